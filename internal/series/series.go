@@ -1,0 +1,70 @@
+// Package series holds time series, and reads them as they were known at a moment.
+package series
+
+import (
+	"slices"
+	"sort"
+)
+
+// Point is a value that holds from Start up to End, both in Unix seconds.
+type Point struct {
+	Start, End int64
+	Value      float64
+}
+
+// Series is a step function of time with holes. Its points may differ in
+// length, so the step can change within one history. The zero value is empty.
+type Series struct {
+	points []Point
+}
+
+// Points returns the points oldest first. The caller must not change them.
+func (s *Series) Points() []Point { return s.points }
+
+// Put stores points. Each replaces whatever the series held during its span.
+func (s *Series) Put(points ...Point) {
+	for _, p := range points {
+		if p.End > p.Start {
+			s.put(p)
+		}
+	}
+}
+
+func (s *Series) put(p Point) {
+	if n := len(s.points); n == 0 || s.points[n-1].End <= p.Start {
+		s.points = append(s.points, p)
+		return
+	}
+	first := firstEndingAfter(s.points, p.Start)
+	past := firstStartingFrom(s.points, p.End)
+	pieces := make([]Point, 0, 3)
+	if first < past && s.points[first].Start < p.Start {
+		pieces = append(pieces, Point{s.points[first].Start, p.Start, s.points[first].Value})
+	}
+	pieces = append(pieces, p)
+	if first < past && s.points[past-1].End > p.End {
+		pieces = append(pieces, Point{p.End, s.points[past-1].End, s.points[past-1].Value})
+	}
+	s.points = slices.Replace(s.points, first, past, pieces...)
+}
+
+// DropBefore forgets the points that ended at or before t.
+func (s *Series) DropBefore(t int64) {
+	s.points = slices.Delete(s.points, 0, firstEndingAfter(s.points, t))
+}
+
+// Between returns the points that overlap the span from from up to to.
+func (s *Series) Between(from, to int64) []Point { return between(s.points, from, to) }
+
+func between(points []Point, from, to int64) []Point {
+	points = points[firstEndingAfter(points, from):]
+	return points[:firstStartingFrom(points, to)]
+}
+
+func firstEndingAfter(points []Point, t int64) int {
+	return sort.Search(len(points), func(i int) bool { return points[i].End > t })
+}
+
+func firstStartingFrom(points []Point, t int64) int {
+	return sort.Search(len(points), func(i int) bool { return points[i].Start >= t })
+}

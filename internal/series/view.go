@@ -1,0 +1,145 @@
+package series
+
+import (
+	"math"
+	"time"
+)
+
+// Known says from when a series' values can be read.
+type Known string
+
+const (
+	// Afterwards values can be read from their slot's end.
+	Afterwards Known = "afterwards"
+	// Live values can be read from their slot's start.
+	Live Known = "live"
+	// DayAhead values can be read from their publication on the day before,
+	// or from the start of their own day if the series has no such time.
+	DayAhead Known = "day-ahead"
+)
+
+// Source declares a series of a History.
+type Source struct {
+	Name  string
+	Known Known
+	// PublishedAt is the wall-clock time, counted from midnight, at which a
+	// day-ahead series gives tomorrow's values; nil if it does not.
+	PublishedAt *time.Duration
+}
+
+// History is the named series that a rule reads.
+type History struct {
+	zone   *time.Location
+	tracks map[string]*track
+}
+
+type track struct {
+	Source
+	Series
+}
+
+// NewHistory returns empty series whose days are those of zone.
+func NewHistory(zone *time.Location, sources []Source) *History {
+	h := &History{zone: zone, tracks: make(map[string]*track, len(sources))}
+	for _, source := range sources {
+		h.tracks[source.Name] = &track{Source: source}
+	}
+	return h
+}
+
+// Series returns a series for writing and scoring, or nil if none has that name.
+// Decisions read through AsOf instead.
+func (h *History) Series(name string) *Series {
+	if t := h.tracks[name]; t != nil {
+		return &t.Series
+	}
+	return nil
+}
+
+// AsOf returns the view that a decision at moment has.
+func (h *History) AsOf(moment time.Time) View {
+	return View{history: h, moment: moment.In(h.zone)}
+}
+
+// View reads a History, and cannot return what became known after its moment.
+type View struct {
+	history *History
+	moment  time.Time
+}
+
+// Moment returns the view's time, in the history's zone.
+func (v View) Moment() time.Time { return v.moment }
+
+// Earlier returns the view as of moment, or v itself if moment is later than v's.
+func (v View) Earlier(moment time.Time) View {
+	if moment.After(v.moment) {
+		return v
+	}
+	return v.history.AsOf(moment)
+}
+
+// Points returns the known points of a series that overlap from up to to.
+func (v View) Points(name string, from, to int64) []Point {
+	t := v.history.tracks[name]
+	if t == nil {
+		return nil
+	}
+	points := between(t.points, from, to)
+	switch t.Known {
+	case Live:
+		return points[:firstStartingFrom(points, v.moment.Unix()+1)]
+	case DayAhead:
+		return points[:firstStartingFrom(points, v.PublishedUntil(name).Unix())]
+	default:
+		return points[:firstEndingAfter(points, v.moment.Unix())]
+	}
+}
+
+// PublishedUntil returns the time up to which a series is due to be known.
+func (v View) PublishedUntil(name string) time.Time {
+	t := v.history.tracks[name]
+	if t == nil || t.Known != DayAhead {
+		return v.moment
+	}
+	if t.PublishedAt != nil && SinceMidnight(v.moment) >= *t.PublishedAt {
+		return Midnight(v.moment, 2)
+	}
+	return Midnight(v.moment, 1)
+}
+
+// Read sets dst[i] to the series' mean from edges[i] up to edges[i+1], or to
+// NaN where nothing is known in that span. It returns the number of NaNs.
+func (v View) Read(dst []float64, name string, edges []int64) (missing int) {
+	return Resample(dst, v.Points(name, edges[0], edges[len(dst)]), edges)
+}
+
+// Resample sets dst[i] to the time-weighted mean of points from edges[i] up to
+// edges[i+1], or to NaN where none overlaps. It returns the number of NaNs.
+func Resample(dst []float64, points []Point, edges []int64) (missing int) {
+	for i := range dst {
+		from, to := edges[i], edges[i+1]
+		for len(points) > 0 && points[0].End <= from {
+			points = points[1:]
+		}
+		if len(points) > 0 && points[0].Start <= from && points[0].End >= to {
+			dst[i] = points[0].Value // as it is, free of rounding
+			continue
+		}
+		var sum, covered float64
+		for _, p := range points {
+			if p.Start >= to {
+				break
+			}
+			overlap := float64(min(p.End, to) - max(p.Start, from))
+			sum += overlap * p.Value
+			covered += overlap
+		}
+		if covered == 0 {
+			dst[i] = math.NaN()
+			missing++
+			continue
+		}
+		dst[i] = sum / covered
+	}
+	return missing
+}
