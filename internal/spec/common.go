@@ -13,6 +13,14 @@ type Data struct {
 	Where map[string]string `toml:"where,omitempty"`
 	// TestFrom is the first day that training must not see.
 	TestFrom Date `toml:"test_from,omitempty"`
+	// DateOrder settles dates such as 01/02/2024: "day-first" or "month-first".
+	DateOrder string `toml:"date_order,omitempty"`
+	// Decimal settles numbers such as 1,234: "point" or "comma".
+	Decimal string `toml:"decimal,omitempty"`
+	// Sheet is the sheet to read from a workbook that has several.
+	Sheet string `toml:"sheet,omitempty"`
+	// TimeMarks says which edge of its interval a time is: "start" or "end".
+	TimeMarks string `toml:"time_marks,omitempty"`
 }
 
 // Series is a [series.NAME] section.
@@ -24,6 +32,25 @@ type Series struct {
 	Known series.Known `toml:"known"`
 	// PublishedAt is when a day-ahead series gives tomorrow's values, such as "13:00".
 	PublishedAt TimeOfDay `toml:"published_at,omitempty"`
+
+	// File keeps to the files whose names match this pattern, such as "prices-*.csv".
+	File string `toml:"file,omitempty"`
+	// Time, Timezone, TimeMarks and Where take the place of those in [data] for this series.
+	Time      Column            `toml:"time,omitempty"`
+	Timezone  string            `toml:"timezone,omitempty"`
+	TimeMarks string            `toml:"time_marks,omitempty"`
+	Where     map[string]string `toml:"where,omitempty"`
+	// Missing is a number that the files write where they have no value.
+	Missing *float64 `toml:"missing,omitempty"`
+	// Scale multiplies the files' values, which gives them in Unit. Zero means 1.
+	Scale float64 `toml:"scale,omitempty"`
+	// Readings says what a row of the files holds: the "mean" or the "energy" of
+	// its slot, an "instant" reading, or the total of a "counter".
+	Readings string `toml:"readings,omitempty"`
+	// StepMinutes is the length of the slots that instant and counter readings are averaged into.
+	StepMinutes int `toml:"step_minutes,omitempty"`
+	// HoldMinutes is the longest silence after such a reading that leaves no hole.
+	HoldMinutes int `toml:"hold_minutes,omitempty"`
 }
 
 // Column is a column's name or number. TOML may give it as a string or an integer.

@@ -1,0 +1,158 @@
+package series
+
+import (
+	"math"
+	"time"
+)
+
+// Meter averages readings that come at any time into slots. Its memory is
+// constant. A slot's value is the mean over the part of it that readings cover;
+// a slot that none covers is a hole.
+type Meter struct {
+	step, hold time.Duration
+	zone       *time.Location
+	counter    *counter // nil for instant readings
+
+	last    time.Time // of the latest reading
+	value   float64   // of the latest reading
+	reached time.Time // what lies before is summed up
+
+	slot         time.Time // start of the open slot
+	sum, covered float64   // value × seconds, and seconds, in the open slot
+}
+
+// NewMeter returns a meter for instant readings, such as power. Each holds
+// until the next, but no longer than hold. step must divide an hour.
+func NewMeter(step, hold time.Duration, zone *time.Location) *Meter {
+	return &Meter{step: step, hold: hold, zone: zone, value: math.NaN()}
+}
+
+// NewCounterMeter returns a meter for the totals of an energy counter, which
+// may reset. Its slots hold mean power: kW from kWh. Readings further apart
+// than hold leave a hole.
+func NewCounterMeter(step, hold time.Duration, zone *time.Location) *Meter {
+	m := NewMeter(step, hold, zone)
+	m.counter = &counter{}
+	return m
+}
+
+// Add takes a reading, and appends to dst the slots that it completes. NaN
+// says that the sensor has no value. A reading dated before the latest one
+// counts from that one's time, or is dropped if it is a counter's; when the
+// clock has gone back by more than a slot, the meter starts afresh.
+func (m *Meter) Add(dst []Point, at time.Time, value float64) []Point {
+	at = at.Round(0) // slots follow the wall clock
+	if m.reached.Sub(at) > m.step {
+		m.restart()
+	}
+	if math.IsInf(value, 0) {
+		value = math.NaN()
+	}
+	if m.counter != nil {
+		return m.addTotal(dst, at, value)
+	}
+	dst = m.Advance(dst, at)
+	m.last, m.value = m.reached, value
+	return dst
+}
+
+func (m *Meter) restart() {
+	*m = Meter{step: m.step, hold: m.hold, zone: m.zone, counter: m.counter, value: math.NaN()}
+	if m.counter != nil {
+		*m.counter = counter{}
+	}
+}
+
+func (m *Meter) addTotal(dst []Point, at time.Time, total float64) []Point {
+	if math.IsNaN(total) || !at.After(m.last) {
+		return dst // the next total still tells how much has flowed
+	}
+	elapsed := at.Sub(m.last)
+	m.value = m.counter.power(total, elapsed.Hours())
+	if elapsed > m.hold {
+		m.value = math.NaN()
+	}
+	m.last = at
+	return m.cover(dst, at, m.value)
+}
+
+// Advance appends to dst the slots that are complete at now without a new
+// reading. A counter's slot waits for the next total, or until hold has passed.
+func (m *Meter) Advance(dst []Point, now time.Time) []Point {
+	now = now.Round(0)
+	expiry := m.last.Add(m.hold)
+	if !now.After(expiry) {
+		if m.counter != nil {
+			return dst
+		}
+		return m.cover(dst, now, m.value)
+	}
+	if m.counter == nil {
+		dst = m.cover(dst, expiry, m.value)
+	}
+	return m.cover(dst, now, math.NaN())
+}
+
+// Current returns the slot that holds now with its mean so far, in which the
+// latest reading holds on. It is false if no reading bears on that slot.
+func (m *Meter) Current(now time.Time) (Point, bool) {
+	start := SlotStart(now.In(m.zone), m.step)
+	var sum, covered float64
+	if m.slot.Equal(start) {
+		sum, covered = m.sum, m.covered
+	}
+	expiry := m.last.Add(m.hold)
+	if !math.IsNaN(m.value) {
+		held := max(0, earlier(now, expiry).Sub(later(start, m.reached)).Seconds())
+		sum, covered = sum+held*m.value, covered+held
+	}
+	point := Point{Start: start.Unix(), End: start.Add(m.step).Unix()}
+	switch {
+	case covered > 0:
+		point.Value = sum / covered
+	case !math.IsNaN(m.value) && now.Before(expiry) && !now.Before(m.last):
+		point.Value = m.value
+	default:
+		return Point{}, false
+	}
+	return point, true
+}
+
+// cover accounts for the time up to until with value, or as a hole if that is NaN.
+func (m *Meter) cover(dst []Point, until time.Time, value float64) []Point {
+	for m.reached.Before(until) {
+		end := m.slot.Add(m.step)
+		next := earlier(end, until)
+		if !math.IsNaN(value) {
+			seconds := next.Sub(m.reached).Seconds()
+			m.sum += seconds * value
+			m.covered += seconds
+		}
+		m.reached = next
+		if next.Before(end) {
+			break
+		}
+		if m.covered > 0 {
+			dst = append(dst, Point{m.slot.Unix(), end.Unix(), m.sum / m.covered})
+		}
+		m.slot, m.sum, m.covered = end, 0, 0
+		if math.IsNaN(value) { // a hole may last for years
+			m.slot, m.reached = SlotStart(until.In(m.zone), m.step), until
+		}
+	}
+	return dst
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
