@@ -37,6 +37,10 @@ type Learner interface {
 type Optimizer struct {
 	// Adam preconditions the gradient, with bias correction. Without it the
 	// direction is the gradient itself, as in the paper's Algorithm 1.
+	// With it, at step t = 1, 2, ... and from m = v = 0:
+	//
+	//	m ← β1·m + (1−β1)·g        v ← β2·v + (1−β2)·g²
+	//	direction = m/(1−β1^t) / (√(v/(1−β2^t)) + 1e-8)
 	Adam         bool
 	Beta1, Beta2 float32
 	// Seed keys the noise, which depends only on it, the step's number and the weight's index.
@@ -44,9 +48,9 @@ type Optimizer struct {
 }
 
 // StepSize is one update: w ← w − Rate·(direction + Decay·w) + Noise·ξ, with ξ
-// standard normal. OutputBias gets no decay and no noise.
+// from kernel.Noise. OutputBias gets no decay and no noise.
 type StepSize struct {
 	Rate, Decay, Noise float32
-	// LinearRate stands in for Rate on the linear path; 0 freezes that path, noise included.
+	// LinearRate stands in for Rate on the linear path; 0 freezes that path, noise and m and v included.
 	LinearRate float32
 }
