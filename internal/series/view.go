@@ -62,6 +62,7 @@ func (h *History) AsOf(moment time.Time) View {
 }
 
 // View reads a History, and cannot return what became known after its moment.
+// The zero View knows nothing.
 type View struct {
 	history *History
 	moment  time.Time
@@ -72,15 +73,22 @@ func (v View) Moment() time.Time { return v.moment }
 
 // Earlier returns the view as of moment, or v itself if moment is later than v's.
 func (v View) Earlier(moment time.Time) View {
-	if moment.After(v.moment) {
+	if !moment.Before(v.moment) {
 		return v
 	}
 	return v.history.AsOf(moment)
 }
 
+func (v View) track(name string) *track {
+	if v.history == nil {
+		return nil
+	}
+	return v.history.tracks[name]
+}
+
 // Points returns the known points of a series that overlap from up to to.
 func (v View) Points(name string, from, to int64) []Point {
-	t := v.history.tracks[name]
+	t := v.track(name)
 	if t == nil {
 		return nil
 	}
@@ -97,7 +105,7 @@ func (v View) Points(name string, from, to int64) []Point {
 
 // PublishedUntil returns the time up to which a series is due to be known.
 func (v View) PublishedUntil(name string) time.Time {
-	t := v.history.tracks[name]
+	t := v.track(name)
 	if t == nil || t.Known != DayAhead {
 		return v.moment
 	}

@@ -1,0 +1,155 @@
+// Package dispatch is the step of a controller that decides on a schedule. The
+// daemon and the backtest both drive it, so a backtest reports what a device does.
+package dispatch
+
+import (
+	"errors"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/problem"
+)
+
+// Source says where a command came from.
+type Source string
+
+// The sources of a command.
+const (
+	FromPlan     Source = "plan"
+	FromFallback Source = "fallback"
+	FromOverride Source = "override"
+)
+
+// Command is the power from a moment on, at the latest until its slot ends.
+type Command struct {
+	// PowerW is on the grid side; positive discharges.
+	PowerW float64
+	// RawPowerW is the power before the projection.
+	RawPowerW float64
+	Until     time.Time
+	Source    Source
+	Reason    string
+	// Lacks names the series that were missing, wholly or in part. It is valid until the next step.
+	Lacks []string
+	// Planned says that the command is the first slot of Memory.Plan.
+	Planned bool
+}
+
+// Memory is what one step leaves for the next. The daemon stores it across restarts.
+type Memory struct {
+	// Plan is the latest plan, from the step that made it on.
+	Plan problem.Plan
+	// PowerW is the last command, which held from Since at most up to Until.
+	PowerW       float64
+	Since, Until time.Time
+	// DischargedPercent is the share of the capacity that commands took out on Since's day.
+	DischargedPercent float64
+}
+
+// Dispatcher turns a rule's plans into commands, and falls back when there is no plan.
+type Dispatcher struct {
+	Memory Memory
+
+	rule    *model.Rule
+	planner problem.Planner
+	step    time.Duration
+	draft   problem.Plan
+}
+
+// New returns a dispatcher with an empty memory.
+func New(m *model.Model) (*Dispatcher, error) {
+	rule, err := m.NewRule()
+	if err != nil {
+		return nil, err
+	}
+	if rule.Planner() == nil {
+		return nil, errors.New("this model decides on request, not on a schedule")
+	}
+	return &Dispatcher{rule: rule, planner: rule.Planner(), step: m.Parts().Problem.Step()}, nil
+}
+
+// Rule returns the rule that the dispatcher drives.
+func (d *Dispatcher) Rule() *model.Rule { return d.rule }
+
+// Step decides at the view's moment from the measured state. It takes the first
+// of: a fresh plan; a plan from filled-in context; the last plan, projected again; idle.
+func (d *Dispatcher) Step(view series.View, state problem.State) Command {
+	now := view.Moment()
+	if !(state.SocPercent >= 0 && state.SocPercent <= 100) {
+		return d.Idle(now, "no valid state of charge")
+	}
+	state.DischargedPercent = d.dischargedBy(now)
+	err := d.rule.Plan(&d.draft, view, state)
+	if err == nil {
+		command := d.adopt(FromPlan)
+		if command.Lacks = d.Memory.Plan.Lacks; len(command.Lacks) > 0 {
+			command.Source = FromFallback
+			command.Reason = "filled in gaps in " + strings.Join(command.Lacks, ", ") + "; " + command.Reason
+		}
+		return command
+	}
+	var command Command
+	if last := d.Memory.Plan.Slots; holds(last, now) && d.planner.Follow(&d.draft, last, view, state) == nil {
+		command = d.adopt(FromFallback)
+		command.Reason = "following the last plan: " + err.Error()
+	} else {
+		command = d.Idle(now, err.Error())
+	}
+	if lack := (*recipe.LackError)(nil); errors.As(err, &lack) {
+		command.Lacks = lack.Series
+	}
+	return command
+}
+
+func holds(slots []problem.Slot, now time.Time) bool {
+	return len(slots) > 0 && !now.Before(slots[0].Start) && now.Before(slots[len(slots)-1].End())
+}
+
+// Idle commands 0 W, and says why.
+func (d *Dispatcher) Idle(now time.Time, cause string) Command {
+	return d.issue(now, Command{Until: d.slotEnd(now), Source: FromFallback, Reason: "idle: " + cause})
+}
+
+// Override commands the power nearest to powerW that keeps every limit up to until or the slot's end.
+func (d *Dispatcher) Override(now, until time.Time, powerW float64, state problem.State) Command {
+	if end := d.slotEnd(now); end.Before(until) {
+		until = end
+	}
+	state.DischargedPercent = d.dischargedBy(now)
+	clipped := d.planner.Clip(powerW, until.Sub(now), state)
+	return d.issue(now, Command{PowerW: clipped, RawPowerW: powerW, Until: until, Source: FromOverride, Reason: "override"})
+}
+
+func (d *Dispatcher) slotEnd(now time.Time) time.Time {
+	return series.SlotStart(now, d.step).Add(d.step)
+}
+
+// adopt makes the draft the plan, and commands its first slot.
+func (d *Dispatcher) adopt(source Source) Command {
+	d.Memory.Plan, d.draft = d.draft, d.Memory.Plan
+	slot := d.Memory.Plan.Slots[0]
+	return d.issue(slot.Start, Command{
+		PowerW: slot.PowerW, RawPowerW: slot.RawPowerW, Until: slot.End(),
+		Source: source, Reason: d.Memory.Plan.Reason, Planned: true,
+	})
+}
+
+func (d *Dispatcher) issue(now time.Time, command Command) Command {
+	d.Memory.DischargedPercent = d.dischargedBy(now)
+	d.Memory.PowerW, d.Memory.Since, d.Memory.Until = command.PowerW, now, command.Until
+	return command
+}
+
+// dischargedBy returns the share of the capacity that commands took out from now's midnight up to now.
+func (d *Dispatcher) dischargedBy(now time.Time) float64 {
+	m := &d.Memory
+	if m.Since.Before(series.Midnight(now, 0)) {
+		return 0
+	}
+	held := max(0, min(now.Sub(m.Since), m.Until.Sub(m.Since)))
+	return m.DischargedPercent - d.planner.SocAfter(0, math.Max(m.PowerW, 0), held)
+}

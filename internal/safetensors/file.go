@@ -1,0 +1,147 @@
+// Package safetensors reads and writes the safetensors container: the length of
+// a JSON header as 8 little-endian bytes, that header, then the tensors' bytes.
+package safetensors
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// The limits past which a file is refused before anything is allocated for it.
+const (
+	MaxHeaderBytes = 8 << 20
+	MaxTensors     = 4096
+)
+
+const (
+	lengthBytes = 8
+	metadataKey = "__metadata__"
+)
+
+// The ways in which bytes fail to be a file.
+var (
+	ErrForeign   = errors.New("not a safetensors file")
+	ErrTruncated = errors.New("truncated")
+	ErrDamaged   = errors.New("altered or damaged")
+)
+
+// File is a container's content.
+type File struct {
+	Metadata map[string]string
+	Tensors  map[string]Tensor
+}
+
+type entry struct {
+	Type    Type     `json:"dtype"`
+	Shape   []int    `json:"shape"`
+	Offsets [2]int64 `json:"data_offsets"`
+}
+
+// Bytes returns the file. The same content gives the same bytes.
+func (f File) Bytes() ([]byte, error) {
+	names := slices.Sorted(maps.Keys(f.Tensors))
+	// Wider formats go first, so that every tensor is aligned.
+	slices.SortStableFunc(names, func(a, b string) int { return f.Tensors[b].Type.size() - f.Tensors[a].Type.size() })
+	entries := map[string]any{metadataKey: f.Metadata}
+	var body []byte
+	for _, name := range names {
+		t := f.Tensors[name]
+		entries[name] = entry{t.Type, append([]int{}, t.Shape...), [2]int64{int64(len(body)), int64(len(body) + len(t.data))}}
+		body = append(body, t.data...)
+	}
+	header, err := json.Marshal(entries)
+	if err != nil {
+		return nil, err
+	}
+	header = append(header, bytes.Repeat([]byte(" "), -len(header)&7)...)
+	if len(header) > MaxHeaderBytes {
+		return nil, fmt.Errorf("the header takes %d bytes, and the limit is %d", len(header), MaxHeaderBytes)
+	}
+	return slices.Concat(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header, body), nil
+}
+
+// Parse reads a file, whose tensors share data's memory. With an error about the
+// tensors it still returns the metadata, which may say that the file is of another version.
+func Parse(data []byte) (File, error) {
+	var f File
+	entries, body, err := splitHeader(data)
+	if err != nil {
+		return f, err
+	}
+	if text, ok := entries[metadataKey]; ok && json.Unmarshal(text, &f.Metadata) != nil {
+		return f, fmt.Errorf("%w: its metadata is not text", ErrDamaged)
+	}
+	delete(entries, metadataKey)
+	if len(entries) > MaxTensors {
+		return f, fmt.Errorf("%w: it has %d tensors, and the limit is %d", ErrDamaged, len(entries), MaxTensors)
+	}
+	f.Tensors, err = parseTensors(entries, body)
+	return f, err
+}
+
+func splitHeader(data []byte) (entries map[string]json.RawMessage, body []byte, err error) {
+	if len(data) <= lengthBytes {
+		return nil, nil, fmt.Errorf("%w: it has only %d bytes", ErrTruncated, len(data))
+	}
+	length, rest := binary.LittleEndian.Uint64(data), data[lengthBytes:]
+	switch {
+	case rest[0] != '{':
+		return nil, nil, ErrForeign
+	case length > MaxHeaderBytes:
+		return nil, nil, fmt.Errorf("%w: its header claims %d bytes, and the limit is %d", ErrDamaged, length, MaxHeaderBytes)
+	case length > uint64(len(rest)):
+		return nil, nil, fmt.Errorf("%w: it ends inside its header", ErrTruncated)
+	case json.Unmarshal(rest[:length], &entries) != nil:
+		return nil, nil, fmt.Errorf("%w: its header is not JSON", ErrDamaged)
+	}
+	return entries, rest[length:], nil
+}
+
+func parseTensors(texts map[string]json.RawMessage, body []byte) (map[string]Tensor, error) {
+	entries := make(map[string]entry, len(texts))
+	for name, text := range texts {
+		var e entry
+		if json.Unmarshal(text, &e) != nil || !e.consistent() {
+			return nil, fmt.Errorf("%w: the entry of tensor %.40q is not valid", ErrDamaged, name)
+		}
+		entries[name] = e
+	}
+	names := slices.SortedFunc(maps.Keys(entries), func(a, b string) int {
+		return cmp.Or(cmp.Compare(entries[a].Offsets[0], entries[b].Offsets[0]), cmp.Compare(entries[a].Offsets[1], entries[b].Offsets[1]))
+	})
+	tensors := make(map[string]Tensor, len(names))
+	var end int64
+	for _, name := range names {
+		e := entries[name]
+		if e.Offsets[0] != end {
+			return nil, fmt.Errorf("%w: tensor %.40q does not follow the one before", ErrDamaged, name)
+		}
+		if end = e.Offsets[1]; end > int64(len(body)) {
+			return nil, fmt.Errorf("%w: it ends inside tensor %.40q", ErrTruncated, name)
+		}
+		tensors[name] = Tensor{Type: e.Type, Shape: e.Shape, data: body[e.Offsets[0]:end]}
+	}
+	if end != int64(len(body)) {
+		return nil, fmt.Errorf("%w: %d bytes follow the last tensor", ErrDamaged, int64(len(body))-end)
+	}
+	return tensors, nil
+}
+
+// consistent reports whether the entry's shape fills its span exactly.
+func (e entry) consistent() bool {
+	const largest = 1 << 30
+	size := int64(e.Type.size())
+	for _, length := range e.Shape {
+		if length < 0 || length > largest || size > largest {
+			return false
+		}
+		size *= int64(length)
+	}
+	return e.Type.size() > 0 && e.Offsets[0] >= 0 && e.Offsets[1] >= e.Offsets[0] && e.Offsets[1]-e.Offsets[0] == size
+}

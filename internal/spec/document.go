@@ -1,0 +1,146 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxBytes is the size of the largest TOML document that is read.
+const MaxBytes = 4 << 20
+
+// Document is parsed TOML that remembers where each key came from.
+type Document struct {
+	name   string
+	tree   map[string]any
+	places map[string]string
+}
+
+// ReadFile parses the TOML file at path.
+func ReadFile(path string) (*Document, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	text, err := io.ReadAll(io.LimitReader(decoded, MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, text)
+}
+
+// Parse parses TOML text, which messages call name.
+func Parse(name string, text []byte) (*Document, error) {
+	if len(text) > MaxBytes {
+		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", name, MaxBytes>>20)
+	}
+	d := &Document{name: name, tree: map[string]any{}}
+	if err := toml.Unmarshal(text, &d.tree); err != nil {
+		cause := strings.TrimPrefix(err.Error(), "toml: ")
+		var syntax *toml.DecodeError
+		if !errors.As(err, &syntax) {
+			return nil, fmt.Errorf("%s: %s", name, cause)
+		}
+		line, _ := syntax.Position()
+		return nil, fmt.Errorf("%s:%d: not valid TOML: %s%s", name, line, cause, quoteLine(text, line))
+	}
+	d.places = keyPlaces(name, text)
+	return d, nil
+}
+
+func quoteLine(text []byte, line int) string {
+	for content := range strings.Lines(string(text)) {
+		if line--; line == 0 {
+			return fmt.Sprintf(", in %.80q", strings.TrimSpace(content))
+		}
+	}
+	return ""
+}
+
+// Set overrides a key, given as "section.key=value". The value is TOML, or else plain text.
+func (d *Document) Set(assignment string) error {
+	key, text, found := strings.Cut(assignment, "=")
+	key, text = strings.TrimSpace(key), strings.TrimSpace(text)
+	if !found || key == "" {
+		return fmt.Errorf("--set %s: want key=value, such as train.epochs=20", assignment)
+	}
+	var parsed struct{ Value any }
+	if err := toml.Unmarshal([]byte("Value="+text), &parsed); err != nil {
+		parsed.Value = text
+	}
+	path := strings.Split(key, ".")
+	var node any = d.tree
+	for i, part := range path {
+		here := strings.ToLower(strings.Join(path[:i+1], "."))
+		if _, known := d.places[here]; !known || i == len(path)-1 {
+			d.places[here] = "--set " + assignment
+		}
+		if i == len(path)-1 && assign(node, part, parsed.Value) {
+			return nil
+		}
+		if node = descend(node, part); node == nil {
+			break
+		}
+	}
+	return fmt.Errorf("--set %s: the spec has no section for %s", assignment, key)
+}
+
+// Text returns a top-level string, or "" if there is none.
+func (d *Document) Text(key string) string {
+	text, _ := d.tree[spelling(d.tree, key)].(string)
+	return text
+}
+
+// Decode fills target, a pointer to a struct that holds the defaults. A key
+// that target lacks, or a value of the wrong type, is an error with its place.
+func (d *Document) Decode(target any) error {
+	tree, err := conform(d.tree, reflect.TypeOf(target), "")
+	if err != nil {
+		return d.Locate(err)
+	}
+	text, err := toml.Marshal(tree)
+	if err == nil {
+		err = toml.Unmarshal(text, target)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", d.name, err)
+	}
+	return nil
+}
+
+// KeyError says what is wrong with a key. Keys are dotted, and count the
+// entries of an array from 1: "battery.charge_kw", "resource.2.limit".
+type KeyError struct {
+	Key, Cause string
+}
+
+func (e *KeyError) Error() string { return e.Key + " " + e.Cause }
+
+// Invalid returns a KeyError whose cause continues a sentence that the key begins.
+func Invalid(key, format string, args ...any) error {
+	return &KeyError{Key: key, Cause: fmt.Sprintf(format, args...)}
+}
+
+// Locate puts the file and line of a KeyError's key, or of its section, before it.
+// It returns other errors as they are.
+func (d *Document) Locate(err error) error {
+	var invalid *KeyError
+	if !errors.As(err, &invalid) {
+		return err
+	}
+	for key := strings.ToLower(invalid.Key); key != ""; key = key[:max(0, strings.LastIndex(key, "."))] {
+		if place, ok := d.places[key]; ok {
+			return fmt.Errorf("%s: %w", place, err)
+		}
+	}
+	return fmt.Errorf("%s: %w", d.name, err)
+}

@@ -1,0 +1,111 @@
+package spec
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// keyPlaces maps each dotted key of valid TOML, in lower case, to "name:line".
+func keyPlaces(name string, text []byte) map[string]string {
+	places, entries := map[string]string{}, map[string]int{}
+	var parser unstable.Parser
+	parser.Reset(text)
+	section, line, counted := "", 1, 0
+	for parser.NextExpression() {
+		node := parser.Expression()
+		key := ""
+		if node.Kind == unstable.KeyValue {
+			key = section
+		}
+		for parts := node.Key(); parts.Next(); {
+			offset := max(counted, int(parts.Node().Raw.Offset))
+			line += bytes.Count(text[counted:offset], []byte("\n"))
+			counted = offset
+			key = join(key, strings.ToLower(string(parts.Node().Data)))
+			if node.Kind == unstable.ArrayTable && parts.IsLast() {
+				entries[key]++
+			}
+			place := fmt.Sprintf("%s:%d", name, line)
+			if places[key] == "" {
+				places[key] = place
+			}
+			if entry := entries[key]; entry > 0 {
+				if key = join(key, strconv.Itoa(entry)); places[key] == "" {
+					places[key] = place
+				}
+			}
+		}
+		if node.Kind != unstable.KeyValue {
+			section = key
+		}
+	}
+	return places
+}
+
+func join(section, key string) string {
+	if section == "" {
+		return key
+	}
+	return section + "." + key
+}
+
+// spelling returns key in the letter case that table has it in.
+func spelling(table map[string]any, key string) string {
+	if _, exact := table[key]; !exact {
+		for written := range table {
+			if strings.EqualFold(written, key) {
+				return written
+			}
+		}
+	}
+	return key
+}
+
+// descend returns the section or array entry that part names, making a section
+// where there is none. It returns nil if node cannot hold one.
+func descend(node any, part string) any {
+	switch node := node.(type) {
+	case map[string]any:
+		part = spelling(node, part)
+		if node[part] == nil {
+			node[part] = map[string]any{}
+		}
+		return node[part]
+	case []any:
+		if i := entryIndex(node, part); i >= 0 {
+			return node[i]
+		}
+	}
+	return nil
+}
+
+func assign(node any, part string, value any) bool {
+	switch node := node.(type) {
+	case map[string]any:
+		node[spelling(node, part)] = value
+		return true
+	case []any:
+		if i := entryIndex(node, part); i >= 0 {
+			node[i] = value
+			return true
+		}
+	}
+	return false
+}
+
+// entryIndex finds an array's entry by its name key or its number from 1.
+func entryIndex(array []any, part string) int {
+	for i, entry := range array {
+		if table, ok := entry.(map[string]any); ok && table["name"] == part {
+			return i
+		}
+	}
+	if number, err := strconv.Atoi(part); err == nil && number >= 1 && number <= len(array) {
+		return number - 1
+	}
+	return -1
+}

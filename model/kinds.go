@@ -1,0 +1,29 @@
+package model
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/problem"
+)
+
+// kinds is the list of every kind's controller half. Each returns a spec that holds the defaults.
+var kinds = map[string]func() problem.Problem{}
+
+// ParseProblem returns the valid problem that a spec describes.
+func ParseProblem(document *spec.Document) (problem.Problem, error) {
+	kind := document.Text("kind")
+	if err := spec.OneOf("kind", &kind, slices.Sorted(maps.Keys(kinds))...); err != nil {
+		return nil, document.Locate(err)
+	}
+	p := kinds[kind]()
+	if err := document.Decode(p); err != nil {
+		return nil, err
+	}
+	p.Shared().Kind = kind
+	if err := p.Validate(); err != nil {
+		return nil, document.Locate(err)
+	}
+	return p, nil
+}
