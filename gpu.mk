@@ -5,8 +5,9 @@ CUDA_PREFIX ?= $(CURDIR)/.tools/cuda
 CUDA_TARGET = $(CUDA_PREFIX)/targets/x86_64-linux
 CUDA_PACKAGES = cuda-version=12.9 cuda-cudart-dev cuda-driver-dev cuda-nvcc-tools cuda-nvcc-dev_linux-64
 CUDA_INSTALLER ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+# Lazy binding lets a driver, or the stand-in, lack the functions that are never called.
 CUDA_ENV = CGO_ENABLED=1 CGO_CFLAGS="-O2 -Wno-deprecated-declarations -I$(CUDA_TARGET)/include" \
-	CGO_LDFLAGS="-L$(CUDA_TARGET)/lib/stubs"
+	CGO_LDFLAGS="-L$(CUDA_TARGET)/lib/stubs -Wl,-z,lazy"
 
 KERNELS = internal/backend/cuda/kernels
 STANDIN = internal/backend/cuda/testdata/standin

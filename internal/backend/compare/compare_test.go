@@ -2,6 +2,7 @@ package compare
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/edgerule/edgerule/internal/backend"
@@ -78,5 +79,13 @@ func TestStepsNoticesEachFault(t *testing.T) {
 		if Steps(cpu.New(), test.device, test.c) == nil {
 			t.Errorf("%s went unnoticed", name)
 		}
+	}
+}
+
+func TestReportFailsOnAMismatchAndTimesNothing(t *testing.T) {
+	var out strings.Builder
+	err := Report(t.Context(), &out, cpu.New(), faulty{size: func(s *backend.StepSize) { s.Noise = 0 }}, 2)
+	if err == nil || !strings.Contains(out.String(), "FAIL") || strings.Contains(out.String(), "items") {
+		t.Errorf("got %v after\n%s", err, &out)
 	}
 }

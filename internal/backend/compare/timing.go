@@ -16,8 +16,11 @@ const (
 	newsvendorResources = 3
 )
 
-// timedRounds follow one round of warming up.
-const timedRounds = 5
+// The timed rounds follow one round of warming up.
+const (
+	timedRounds = 5
+	roundTime   = 50 * time.Millisecond
+)
 
 // Newsvendor returns the primal and the dual network of the paper's newsvendor.
 func Newsvendor(hidden, items, batch int) (primal, dual Case) {
@@ -30,10 +33,10 @@ func Newsvendor(hidden, items, batch int) (primal, dual Case) {
 	return primal, dual
 }
 
-// StepTime is the time that a device takes for one ALM-SGDA step on the
-// newsvendor's networks: the median over several rounds of that many steps.
+// stepTime is the time that a device takes for one ALM-SGDA step on the
+// newsvendor's networks: the median over several rounds.
 // The gradients are made up, so the costs and constraints are not in it.
-func StepTime(device backend.Device, hidden, items, batch, steps int) (median time.Duration, err error) {
+func stepTime(device backend.Device, hidden, items, batch int) (median time.Duration, err error) {
 	random := rand.New(rand.NewPCG(3, 4))
 	primalCase, dualCase := Newsvendor(hidden, items, batch)
 	var opened resources
@@ -53,8 +56,8 @@ func StepTime(device backend.Device, hidden, items, batch, steps int) (median ti
 	// that, so in a run of rounds each pays for what the one before left.
 	var rounds []time.Duration
 	for range 1 + timedRounds {
-		began := time.Now()
-		for range steps {
+		began, steps := time.Now(), 0
+		for ; steps == 0 || time.Since(began) < roundTime; steps++ {
 			pickRows(random, rows)
 			if err := cmp.Or(
 				dual.Forward(prices, rows),

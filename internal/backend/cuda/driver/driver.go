@@ -46,7 +46,7 @@ func (e Error) Error() string {
 		cause = "the NVIDIA driver failed"
 	}
 	var name *C.char
-	if C.cuGetErrorName(C.CUresult(e), &name) != C.CUDA_SUCCESS {
+	if C.cuGetErrorName(C.CUresult(e), &name) != C.CUDA_SUCCESS { //nolint:gocritic // in the code that cgo writes
 		return fmt.Sprintf("%s (CUDA error %d)", cause, int(e))
 	}
 	return fmt.Sprintf("%s (%s)", cause, C.GoString(name))
@@ -55,7 +55,7 @@ func (e Error) Error() string {
 // AllocShared returns page-locked host memory and the address at which kernels
 // reach it. It needs a current context, and cu.MemFreeHost frees it.
 func AllocShared(bytes int) (host unsafe.Pointer, device uintptr, err error) {
-	if code := C.cuMemHostAlloc(&host, C.size_t(bytes), C.CU_MEMHOSTALLOC_DEVICEMAP); code != C.CUDA_SUCCESS {
+	if code := C.cuMemHostAlloc(&host, C.size_t(bytes), C.CU_MEMHOSTALLOC_DEVICEMAP); code != C.CUDA_SUCCESS { //nolint:gocritic // in the code that cgo writes
 		return nil, 0, Error(code)
 	}
 	var address C.CUdeviceptr
