@@ -18,6 +18,9 @@ type Series struct {
 	points []Point
 }
 
+// New returns a series that takes over points, which must be oldest first and not overlap.
+func New(points []Point) *Series { return &Series{points} }
+
 // Points returns the points oldest first. The caller must not change them.
 func (s *Series) Points() []Point { return s.points }
 

@@ -1,0 +1,57 @@
+package table
+
+import "slices"
+
+const chunkRows = 1024
+
+// column holds texts compactly: a million rows as Go strings would cost more than the file.
+type column struct {
+	chunks []chunk
+	// The chunk being filled.
+	text   []byte
+	ends   []uint32
+	varied bool
+}
+
+// chunk is the cells of chunkRows rows end to end, or one cell if they are all the same.
+type chunk struct {
+	text string
+	ends []uint32
+}
+
+func (c *column) add(cell string) {
+	if !c.varied && len(c.ends) > 0 && string(c.text[:c.ends[0]]) != cell {
+		c.varied = true
+	}
+	c.text = append(c.text, cell...)
+	c.ends = append(c.ends, uint32(len(c.text)))
+	if len(c.ends) == chunkRows {
+		c.seal()
+	}
+}
+
+func (c *column) seal() {
+	switch {
+	case c.varied:
+		c.chunks = append(c.chunks, chunk{string(c.text), slices.Clone(c.ends)})
+	case len(c.ends) > 0:
+		c.chunks = append(c.chunks, chunk{text: string(c.text[:c.ends[0]])})
+	}
+	c.text, c.ends, c.varied = c.text[:0], c.ends[:0], false
+}
+
+func (c *column) finish() {
+	c.seal()
+	c.text, c.ends = nil, nil
+}
+
+func (c *column) cell(row int) string {
+	chunk, i := &c.chunks[row/chunkRows], row%chunkRows
+	switch {
+	case chunk.ends == nil:
+		return chunk.text
+	case i == 0:
+		return chunk.text[:chunk.ends[0]]
+	}
+	return chunk.text[chunk.ends[i-1]:chunk.ends[i]]
+}

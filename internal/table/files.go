@@ -1,0 +1,198 @@
+// Package table reads users' files as portals, meters and spreadsheets write
+// them. What a file leaves open is an error that names the setting which settles it.
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // Windows has no zone database
+
+	"github.com/edgerule/edgerule/internal/spec"
+)
+
+// Files is the content of a user's data files. It serves one goroutine at a time.
+type Files struct {
+	data     spec.Data
+	zone     *time.Location // nil if none is set
+	sheets   []*sheet
+	digests  [][]byte
+	warnings []string
+}
+
+// Open reads the CSV, TSV and xlsx files that patterns name or match; "-" is standard input.
+func Open(patterns []string, data spec.Data) (*Files, error) {
+	f := &Files{data: data}
+	var err error
+	if f.zone, err = loadZone(data.Timezone, "data.timezone (--timezone)"); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(
+		oneOf("data.date_order", data.DateOrder, dayFirst, monthFirst),
+		oneOf("data.decimal", data.Decimal, decimalPoint, decimalComma),
+		oneOf("data.time_marks", data.TimeMarks, marksStart, marksEnd),
+	); err != nil {
+		return nil, err
+	}
+	paths, err := expand(patterns)
+	if err != nil {
+		return nil, err
+	}
+	room := &budget{bytes: maxBytes, rows: maxRows, cells: maxCells}
+	for _, path := range paths {
+		if err := f.load(path, room); err != nil {
+			return nil, err
+		}
+	}
+	for column := range data.Where {
+		if len(f.sheetsWith(column)) == 0 {
+			return nil, fmt.Errorf("data.where (--where): %w", missingColumn(f.sheets, column))
+		}
+	}
+	return f, nil
+}
+
+// Hash returns the SHA-256 of the content in hex: for one file its own, for
+// several that of their sorted hashes.
+func (f *Files) Hash() string {
+	if len(f.digests) == 1 {
+		return hex.EncodeToString(f.digests[0])
+	}
+	sorted := slices.SortedFunc(slices.Values(f.digests), bytes.Compare)
+	sum := sha256.Sum256(bytes.Join(sorted, nil))
+	return hex.EncodeToString(sum[:])
+}
+
+// Warnings returns what the user should hear about the files and the series read so far.
+func (f *Files) Warnings() []string { return f.warnings }
+
+// Has reports whether any file has the column.
+func (f *Files) Has(column string) bool { return len(f.sheetsWith(column)) > 0 }
+
+func (f *Files) warn(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(f.warnings, text) {
+		f.warnings = append(f.warnings, text)
+	}
+}
+
+func (f *Files) sheetsWith(column string) []*sheet {
+	return slices.DeleteFunc(slices.Clone(f.sheets), func(s *sheet) bool { return !s.has(column) })
+}
+
+// dayZone is the zone in which days begin.
+func (f *Files) dayZone() *time.Location {
+	if f.zone == nil {
+		return time.UTC
+	}
+	return f.zone
+}
+
+func (f *Files) load(path string, room *budget) error {
+	var source io.Reader = os.Stdin
+	name := "standard input"
+	if path != "-" {
+		file, err := openFile(path, room)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		source, name = file, path
+	}
+	digest := sha256.New()
+	content := bufio.NewReader(io.TeeReader(&metered{source, room}, digest))
+	s, err := readSheet(name, content, f.data, room)
+	if err != nil {
+		return err
+	}
+	sum := digest.Sum(nil)
+	if slices.ContainsFunc(f.digests, func(d []byte) bool { return bytes.Equal(d, sum) }) {
+		f.warn("%s repeats another file, and is read once", name)
+		return nil
+	}
+	f.sheets, f.digests = append(f.sheets, s), append(f.digests, sum)
+	f.warnings = append(f.warnings, s.notes...)
+	return nil
+}
+
+func openFile(path string, room *budget) (*os.File, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s: no such file", path)
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is a folder; name its files, as in %q", path, filepath.Join(path, "*.csv"))
+	case info.Size() > room.bytes:
+		return nil, fmt.Errorf("%s: %w", path, errTooManyBytes)
+	}
+	return os.Open(path)
+}
+
+func readSheet(name string, content *bufio.Reader, data spec.Data, room *budget) (*sheet, error) {
+	magic, _ := content.Peek(4) // an error comes again with the next read
+	switch {
+	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
+		return readWorkbook(name, content, data, room)
+	case bytes.HasPrefix(magic, []byte("\xd0\xcf\x11\xe0")):
+		return nil, fmt.Errorf("%s is an old .xls workbook or has a password; save it as .xlsx or CSV", name)
+	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+		return nil, fmt.Errorf("%s is compressed with gzip; unpack it first", name)
+	}
+	return readText(name, content, data, room)
+}
+
+func expand(patterns []string) ([]string, error) {
+	var paths []string
+	for _, pattern := range patterns {
+		matches := []string{pattern}
+		if _, err := os.Stat(pattern); err != nil && strings.ContainsAny(pattern, "*?[") {
+			if matches, err = filepath.Glob(pattern); err != nil || len(matches) == 0 {
+				return nil, fmt.Errorf("no file matches %s", pattern)
+			}
+		}
+		for _, match := range matches {
+			if len(paths) == maxFiles {
+				return nil, fmt.Errorf("more than %d data files, which is the limit", maxFiles)
+			}
+			if !slices.Contains(paths, match) {
+				paths = append(paths, match)
+			}
+		}
+	}
+	if len(paths) == 0 {
+		return nil, errors.New("no data file is given (--data)")
+	}
+	return paths, nil
+}
+
+func loadZone(name, key string) (*time.Location, error) {
+	if name == "" {
+		return nil, nil
+	}
+	if strings.EqualFold(name, "UTC") {
+		return time.UTC, nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "Local" {
+		return nil, fmt.Errorf("%s: %q is not a time zone; use a name such as Europe/Berlin or UTC", key, name)
+	}
+	return zone, nil
+}
+
+func oneOf(key, value string, choices ...string) error {
+	if value == "" || slices.Contains(choices, value) {
+		return nil
+	}
+	return fmt.Errorf("%s is %q; it can be %s", key, value, quoted(choices))
+}

@@ -1,0 +1,198 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// sampleRows is how many rows show a table's shape.
+const sampleRows = 120
+
+// content is what a cell or a column holds.
+type content uint8
+
+const (
+	holdsNothing content = iota
+	holdsText
+	holdsNumber
+	holdsTime
+)
+
+func classify(cell string) content {
+	if isMissing(cell) {
+		return holdsNothing
+	}
+	if _, ok := parseSpan(cell); ok {
+		return holdsTime
+	}
+	for _, mark := range []byte{'.', ','} {
+		if _, ok := parseNumber(cell, mark); ok {
+			return holdsNumber
+		}
+	}
+	return holdsText
+}
+
+// findHeader sets the sheet's columns from its first records, and returns those that are rows.
+func (s *sheet) findHeader(sample []record) []record {
+	classes := make([][]content, len(sample))
+	for i, r := range sample {
+		classes[i] = make([]content, len(r.cells))
+		for column, cell := range r.cells {
+			classes[i][column] = classify(cell)
+		}
+	}
+	kinds := columnKinds(classes)
+	first := firstRow(classes, kinds)
+	header := bestHeader(sample[:first], classes, kinds)
+	width := len(kinds)
+	if header >= 0 {
+		width = len(sample[header].cells)
+		s.headers = sample[header].cells
+		for _, title := range sample[:header] {
+			s.titles = append(s.titles, strings.Join(title.cells, " "))
+		}
+		// Words under the header are units or a second header. Anything else is a row, if a bad one.
+		below := header + 1
+		for ; below < first && !slices.ContainsFunc(classes[below], func(c content) bool { return c >= holdsNumber }); below++ {
+			s.titles = append(s.titles, strings.Join(sample[below].cells, " "))
+			s.notes = append(s.notes, fmt.Sprintf("%s:%d: left out as a second header row", s.name, sample[below].line))
+		}
+		first = below
+	} else {
+		s.headers = make([]string, width)
+	}
+	s.kinds = append(kinds, make([]content, max(0, width-len(kinds)))...)[:width]
+	s.columns = make([]column, width)
+	s.byName = map[string][]int{}
+	for i, name := range s.headers {
+		if name != "" {
+			s.byName[fold(name)] = append(s.byName[fold(name)], i)
+		}
+	}
+	return sample[first:]
+}
+
+// columnKinds returns what each column holds in most of the sample's later rows.
+func columnKinds(classes [][]content) []content {
+	var counts [][holdsTime + 1]int
+	for _, row := range classes[len(classes)/2:] {
+		for len(counts) < len(row) {
+			counts = append(counts, [holdsTime + 1]int{})
+		}
+		for column, class := range row {
+			counts[column][class]++
+		}
+	}
+	kinds := make([]content, len(counts))
+	for column, count := range counts {
+		count[holdsNothing] = 0
+		for class := holdsText; class <= holdsTime; class++ {
+			if count[class] > 0 && count[class] >= count[kinds[column]] {
+				kinds[column] = class
+			}
+		}
+	}
+	// In a short file, the titles can fill the later half.
+	if last := classes[len(classes)-1]; !slices.Contains(kinds, holdsTime) && slices.Contains(last, holdsTime) && len(classes) < 12 {
+		copy(kinds, last)
+	}
+	return kinds
+}
+
+// firstRow returns the first record that holds what the columns hold, as the one after it does.
+func firstRow(classes [][]content, kinds []content) int {
+	for i, row := range classes {
+		if fits(row, kinds) && (i+1 == len(classes) || fits(classes[i+1], kinds)) {
+			return i
+		}
+	}
+	for i, row := range classes {
+		if fits(row, kinds) {
+			return i
+		}
+	}
+	// Nothing but words: the header is the first row as wide as the rest.
+	return 1 + max(0, slices.IndexFunc(classes, func(row []content) bool { return len(row) >= len(kinds) }))
+}
+
+func fits(row, kinds []content) bool {
+	matches, timed := 0, false
+	for column, class := range row[:min(len(row), len(kinds))] {
+		if kinds[column] < holdsNumber || class == holdsNothing {
+			continue
+		}
+		if class != kinds[column] {
+			return false
+		}
+		matches++
+		timed = timed || class == holdsTime
+	}
+	return matches > 0 && (timed || !slices.Contains(kinds, holdsTime))
+}
+
+// bestHeader returns the record that names most columns, or -1 if none names enough.
+func bestHeader(above []record, classes [][]content, kinds []content) int {
+	best, bestScore := -1, 0
+	for i, r := range above {
+		named, score := 0, 0
+		for column, class := range classes[i] {
+			if r.cells[column] == "" {
+				continue
+			}
+			named++
+			switch {
+			case column >= len(kinds):
+				score += 2
+			case class >= holdsNumber && class == kinds[column]: // a value, or an item's number
+				score++
+			case kinds[column] == holdsTime && hasWord(r.cells[column], timeWords):
+				score += 5
+			default:
+				score += 4
+			}
+		}
+		wideEnough := named*2 > len(kinds) || len(r.cells) >= len(kinds)
+		if wideEnough && score >= bestScore && !isRow(classes[i], kinds) {
+			best, bestScore = i, score
+		}
+	}
+	return best
+}
+
+// isRow reports whether a record that does not fit has its time in place, and so is a row with a bad cell.
+func isRow(row, kinds []content) bool {
+	column := slices.Index(kinds, holdsTime)
+	return column >= 0 && column < len(row) && row[column] == holdsTime
+}
+
+// footerRows counts the totals and remarks at the end of the table.
+func (s *sheet) footerRows() int {
+	const most = 10
+	count := 0
+	for row := s.len() - 1; row >= 0 && count < most && s.isFooter(row); row-- {
+		count++
+	}
+	return count
+}
+
+func (s *sheet) isFooter(row int) bool {
+	label := s.firstText(row)
+	if column := slices.Index(s.kinds, holdsTime); column >= 0 {
+		// A mistyped time begins with a digit or a month, and is an error.
+		cell := s.cell(column, row)
+		return classify(label) == holdsText && classify(cell) != holdsTime && (cell == "" || !unicode.IsDigit(rune(cell[0])))
+	}
+	if classify(label) != holdsText {
+		return false
+	}
+	filled := 0
+	for column := range s.columns {
+		if s.cell(column, row) != "" {
+			filled++
+		}
+	}
+	return slices.Contains(totalWords, strings.TrimSuffix(fold(label), ":")) || filled == 1 && len(s.columns) > 1 && s.kinds[0] == holdsNumber
+}

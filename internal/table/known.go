@@ -1,0 +1,125 @@
+package table
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Words in headers, in English and the languages of the European portals.
+var (
+	timeWords = []string{"time", "date", "datetime", "timestamp", "ts", "epoch", "unix", "day", "hour", "hours", "period", "interval",
+		"mtu", "start", "from", "settlementdate", "datum", "zeit", "uhrzeit", "zeitstempel", "anfang", "beginn", "von", "dato", "tid", "heure", "fecha", "hora"}
+	endWords    = []string{"end", "ending", "to", "until", "bis", "ende", "fin", "slut", "he"}
+	startWords  = []string{"start", "beginning", "from", "von", "anfang", "beginn"}
+	hourWords   = []string{"hour", "hours", "hr", "he", "stunde", "heure", "hora"}
+	recordWords = []string{"updated", "created", "modified", "published", "exported", "retrieved"}
+	totalWords  = []string{"total", "totals", "sum", "grand total", "summe", "gesamt", "average", "mean"}
+)
+
+// convention is what a time column's header says about its cells.
+type convention struct {
+	zone      *time.Location
+	dateOrder string
+	marksEnd  bool
+	// onChange marks a log that gets a row only when the value changes.
+	onChange bool
+}
+
+// knownHeaders holds what portals document but do not write into their files.
+// A header matches if it begins with one of the prefixes.
+var knownHeaders = []struct {
+	prefixes           []string
+	zone, dateOrder    string
+	marksEnd, onChange bool
+}{
+	// ENTSO-E, and Nord Pool's data portal
+	{prefixes: []string{"mtu", "time (cet", "time (utc", "delivery start (", "delivery end ("}, dateOrder: dayFirst},
+	// SMARD, in German
+	{prefixes: []string{"datum"}, dateOrder: dayFirst},
+	// Energinet
+	{prefixes: []string{"hourdk", "timedk", "minutes5dk"}, zone: "Europe/Copenhagen"},
+	// AEMO: market time has no summer time, in any region
+	{prefixes: []string{"settlementdate"}, zone: "Australia/Brisbane", dateOrder: dayFirst, marksEnd: true},
+	// PJM Data Miner
+	{prefixes: []string{"datetime_beginning_utc", "datetime_ending_utc"}, dateOrder: monthFirst},
+	{prefixes: []string{"datetime_beginning_ept", "datetime_ending_ept"}, zone: "America/New_York", dateOrder: monthFirst},
+	// Home Assistant
+	{prefixes: []string{"last_changed"}, onChange: true},
+}
+
+// headerZones are the zones that a word in a header names. Portals write "CET" all year for local time.
+var headerZones = map[string]string{
+	"utc": "UTC", "gmt": "UTC", "cet": "Europe/Berlin", "mez": "Europe/Berlin", "eet": "Europe/Helsinki", "wet": "Europe/Lisbon",
+}
+
+var offsetInHeader = regexp.MustCompile(`(?i)(?:utc|gmt) ?([+-])(\d\d?)(?::?(\d\d))?`)
+
+func conventionOf(header string) convention {
+	var c convention
+	folded, zone := fold(header), ""
+	for _, word := range words(header) {
+		if name := headerZones[word]; name != "" {
+			zone = name
+		}
+	}
+	if strings.HasSuffix(folded, "utc") {
+		zone = "UTC"
+	}
+	for _, known := range knownHeaders {
+		if slices.ContainsFunc(known.prefixes, func(prefix string) bool { return strings.HasPrefix(folded, prefix) }) {
+			c = convention{dateOrder: known.dateOrder, marksEnd: known.marksEnd, onChange: known.onChange}
+			if zone == "" {
+				zone = known.zone
+			}
+		}
+	}
+	if zone != "" {
+		c.zone = knownZone(zone)
+	}
+	if m := offsetInHeader.FindStringSubmatch(header); m != nil {
+		hours, _ := strconv.Atoi(m[1] + m[2])
+		minutes, _ := strconv.Atoi(m[1] + "0" + m[3])
+		c.zone = time.FixedZone(m[0], hours*3600+minutes*60)
+	}
+	c.marksEnd = c.marksEnd || namesEnd(header)
+	return c
+}
+
+func namesEnd(header string) bool { return hasWord(header, endWords) && !hasWord(header, startWords) }
+
+var knownZones sync.Map
+
+func knownZone(name string) *time.Location {
+	if zone, ok := knownZones.Load(name); ok {
+		return zone.(*time.Location)
+	}
+	zone, _ := time.LoadLocation(name) // the names above are in the embedded database
+	knownZones.Store(name, zone)
+	return zone
+}
+
+// zoneOffsets are the abbreviations that mean one offset everywhere, in hours.
+// BST, CST and IST do not, and are read by the zone that is set.
+var zoneOffsets = map[string]int{
+	"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2, "EEST": 3,
+	"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AEST": 10, "AEDT": 11, "JST": 9, "NZST": 12, "NZDT": 13,
+}
+
+var monthNames = map[string]int{
+	"jan": 1, "feb": 2, "mar": 3, "apr": 4, "may": 5, "jun": 6, "jul": 7, "aug": 8, "sep": 9, "oct": 10, "nov": 11, "dec": 12,
+	"january": 1, "february": 2, "march": 3, "april": 4, "june": 6, "july": 7, "august": 8, "sept": 9, "september": 9,
+	"october": 10, "november": 11, "december": 12,
+	"januar": 1, "februar": 2, "mär": 3, "mrz": 3, "märz": 3, "mai": 5, "juni": 6, "juli": 7, "okt": 10, "oktober": 10, "dez": 12, "dezember": 12,
+}
+
+var weekdayNames = []string{"mon", "tue", "wed", "thu", "fri", "sat", "sun", "monday", "tuesday", "wednesday", "thursday", "friday",
+	"saturday", "sunday", "mo", "di", "mi", "do", "fr", "sa", "so"}
+
+var missingMarks = []string{"-", "--", "–", "—", "n/e", "n/a", "na", "n.a.", "nan", "null", "none", "nil", "#n/a", "#nv", "?", "unavailable", "unknown"}
+
+// entityColumn names the sensor of each row in Home Assistant's history, and stateColumn holds its value.
+const entityColumn, stateColumn = "entity_id", "state"

@@ -1,0 +1,143 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/unicode/norm"
+)
+
+// fold gives the spellings of a name that mean the same one form.
+func fold(name string) string {
+	return strings.ToLower(strings.Join(strings.Fields(norm.NFC.String(name)), " "))
+}
+
+// matches returns the columns that a name or a number from 1 stands for.
+func (s *sheet) matches(name string) []int {
+	found := s.byName[fold(name)]
+	if len(found) > 1 {
+		exact := slices.DeleteFunc(slices.Clone(found), func(i int) bool { return s.headers[i] != name })
+		if len(exact) == 1 {
+			return exact
+		}
+	}
+	if n, err := strconv.Atoi(strings.TrimSpace(name)); len(found) == 0 && err == nil && n >= 1 && n <= len(s.columns) {
+		return []int{n - 1}
+	}
+	return found
+}
+
+func (s *sheet) has(name string) bool { return len(s.matches(name)) > 0 }
+
+func (s *sheet) find(name string) (int, error) {
+	switch found := s.matches(name); len(found) {
+	case 0:
+		return 0, missingColumn([]*sheet{s}, name)
+	case 1:
+		return found[0], nil
+	default:
+		return 0, fmt.Errorf("%s: columns %d and %d are both named %q; give the one you mean by its number", s.name, found[0]+1, found[1]+1, name)
+	}
+}
+
+// label returns the name or else the number by which a column can be asked for.
+func (s *sheet) label(column int) string {
+	if len(s.byName[fold(s.headers[column])]) == 1 {
+		return s.headers[column]
+	}
+	return strconv.Itoa(column + 1)
+}
+
+func missingColumn(sheets []*sheet, name string) error {
+	var files, names []string
+	seen := map[string]bool{}
+	for _, s := range sheets {
+		files = append(files, s.name)
+		for _, header := range s.headers {
+			if header != "" && !seen[header] {
+				names, seen[header] = append(names, header), true
+			}
+		}
+	}
+	problem := fmt.Sprintf("%s: no column %q", fileList(files), name)
+	if len(names) == 0 {
+		return fmt.Errorf("%s; there is no header, so give a column by its number from 1 to %d", problem, len(sheets[0].columns))
+	}
+	if near := nearest(name, names); near != "" {
+		problem += fmt.Sprintf(" (did you mean %q?)", near)
+	}
+	problem += "; the columns are " + quoted(names)
+	if slices.ContainsFunc(names, isGarbled) {
+		problem += "; the file is not UTF-8: save it so, or give the column by its number"
+	}
+	return fmt.Errorf("%s", problem)
+}
+
+func isGarbled(text string) bool { return strings.ContainsRune(text, utf8.RuneError) }
+
+func nearest(name string, names []string) string {
+	name = fold(clip(name))
+	best, bestDistance := "", len(name)/3+2
+	for _, candidate := range names {
+		folded := fold(clip(candidate))
+		distance := levenshtein.ComputeDistance(name, folded)
+		if len(name) > 2 && strings.Contains(folded, name) {
+			distance = min(distance, 2)
+		}
+		if distance < bestDistance {
+			best, bestDistance = candidate, distance
+		}
+	}
+	return best
+}
+
+func fileList(files []string) string {
+	if len(files) > 3 {
+		return fmt.Sprintf("%s and %d other files", files[0], len(files)-1)
+	}
+	return strings.Join(files, ", ")
+}
+
+// quoted lists texts for a message.
+func quoted(texts []string) string {
+	const most = 20
+	var list []string
+	for _, text := range texts[:min(len(texts), most)] {
+		list = append(list, strconv.Quote(clip(text)))
+	}
+	if len(texts) > most {
+		list = append(list, "...")
+	}
+	return strings.Join(list, ", ")
+}
+
+func clip(text string) string {
+	const most = 80
+	if len(text) > most {
+		return strings.ToValidUTF8(text[:most], "") + "..."
+	}
+	return text
+}
+
+// words splits a header at punctuation and where a capital follows a small letter.
+func words(header string) []string {
+	var spaced strings.Builder
+	var previous rune
+	for _, r := range header {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		previous = r
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+func hasWord(header string, among []string) bool {
+	return slices.ContainsFunc(words(header), func(word string) bool { return slices.Contains(among, word) })
+}

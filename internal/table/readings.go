@@ -1,0 +1,115 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/spec"
+)
+
+// What a row holds.
+const (
+	readingsMean    = "mean"
+	readingsEnergy  = "energy"
+	readingsInstant = "instant"
+	readingsCounter = "counter"
+)
+
+const (
+	defaultStepMinutes = 15
+	defaultHoldMinutes = 60
+	// A log of changes is silent while nothing changes, and says so when a sensor fails.
+	onChangeHoldMinutes = 24 * 60
+	maxHoldMinutes      = 31 * 24 * 60
+)
+
+func checkMeterKeys(key string, s spec.Series) error {
+	err := oneOf(key+".readings", s.Readings, readingsMean, readingsEnergy, readingsInstant, readingsCounter)
+	if s.StepMinutes < 0 || s.StepMinutes > 0 && 60%s.StepMinutes != 0 {
+		err = errors.Join(err, fmt.Errorf("%s.step_minutes is %d; it must divide an hour", key, s.StepMinutes))
+	}
+	if s.HoldMinutes < 0 || s.HoldMinutes > maxHoldMinutes {
+		err = errors.Join(err, fmt.Errorf("%s.hold_minutes is %d; it can be from 1 to %d", key, s.HoldMinutes, maxHoldMinutes))
+	}
+	return err
+}
+
+func (q *query) isMetered() bool {
+	return q.Readings == readingsInstant || q.Readings == readingsCounter || q.Readings == "" && q.onChange
+}
+
+// toSlots turns rows, oldest first, into slots by what they hold.
+func (q *query) toSlots(points []series.Point) ([]series.Point, error) {
+	if q.Readings == "" && !q.onChange && isIrregular(points) {
+		q.Readings = readingsInstant
+		q.files.warn("%s: the times are irregular, so the readings are averaged over time into slots", q.name)
+	}
+	if q.Readings == "" && isRising(points) {
+		q.files.warn("%s: the values only rise; if they are a meter's totals, set series.%s.readings (--readings) to %q", q.name, q.name, readingsCounter)
+	}
+	if q.isMetered() {
+		return q.meter(points)
+	}
+	series.SetEnds(points, q.loneStep(), q.zone())
+	if q.Readings == readingsEnergy {
+		for i, p := range points {
+			points[i].Value /= float64(p.End-p.Start) / 3600
+		}
+	}
+	return points, nil
+}
+
+// isIrregular reports whether many rows that give no end lie off the grids that markets and meters use.
+func isIrregular(points []series.Point) bool {
+	offGrid := 0
+	for i := 2; i < len(points); i++ {
+		p, distance := points[i], points[i].Start-points[i-1].Start
+		steady := p.Start%60 == 0 && distance == points[i-1].Start-points[i-2].Start
+		offGrid += count(p.End == p.Start && p.Start%300 != 0 && !steady)
+	}
+	return offGrid*5 > len(points)
+}
+
+func isRising(points []series.Point) bool {
+	rises, falls, last := 0, 0, math.NaN()
+	for _, p := range points {
+		if !isHole(p) {
+			rises, falls, last = rises+count(p.Value > last), falls+count(p.Value < last), p.Value
+		}
+	}
+	return rises > 48 && falls*20 < rises && rises*2 > len(points)
+}
+
+func (q *query) meter(points []series.Point) ([]series.Point, error) {
+	step := time.Duration(cmp.Or(q.StepMinutes, defaultStepMinutes)) * time.Minute
+	hold := time.Duration(cmp.Or(q.HoldMinutes, defaultHoldMinutes)) * time.Minute
+	if q.HoldMinutes == 0 && (q.onChange || q.Readings == readingsCounter) {
+		hold = onChangeHoldMinutes * time.Minute
+	}
+	meter := series.NewMeter(step, hold, q.zone())
+	if q.Readings == readingsCounter {
+		meter = series.NewCounterMeter(step, hold, q.zone())
+	}
+	var slots []series.Point
+	var last time.Time
+	for _, p := range points {
+		last = time.Unix(p.Start, 0)
+		if slots = meter.Add(slots, last, p.Value); len(slots) > maxMeterSlots {
+			return nil, fmt.Errorf("%s: the readings fill more slots than the limit of %d", names(q.sheets), maxMeterSlots)
+		}
+	}
+	// The last instant reading holds to its slot's end; a counter says nothing past its last total.
+	end := series.SlotStart(last.In(q.zone()), step).Add(step)
+	if q.Readings == readingsCounter {
+		end = last.Add(hold + step)
+	}
+	slots = meter.Advance(slots, end)
+	if len(slots) == 0 {
+		return nil, fmt.Errorf("%s: column %q has no two totals within series.%s.hold_minutes of each other", names(q.sheets), q.column, q.name)
+	}
+	return slots, nil
+}

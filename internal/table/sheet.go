@@ -1,0 +1,175 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// sheet is the table in one file.
+type sheet struct {
+	name      string
+	separator rune     // 0 in a workbook
+	decimal   string   // as the spec sets it
+	titles    []string // the rows above the header
+	headers   []string // all empty in a file without a header
+	byName    map[string][]int
+	kinds     []content // of each column, by its first rows
+	columns   []column
+	lines     []int32 // of each row
+	notes     []string
+
+	marks map[int]byte // each column's evidence of its decimal mark, once looked for
+}
+
+// record is a row as the file has it.
+type record struct {
+	cells []string
+	line  int
+}
+
+func (s *sheet) len() int                    { return len(s.lines) }
+func (s *sheet) cell(column, row int) string { return s.columns[column].cell(row) }
+func (s *sheet) place(row int) string        { return fmt.Sprintf("%s:%d", s.name, s.lines[row]) }
+
+// buildSheet fills s with the table among the records that next yields.
+func buildSheet(s *sheet, next func() (record, error), room *budget) (*sheet, error) {
+	read := func() (record, error) { return nextFilled(s.name, next, room) }
+	var sample []record
+	for len(sample) < sampleRows {
+		r, err := read()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		sample = append(sample, record{slices.Clone(r.cells), r.line})
+	}
+	if len(sample) == 0 {
+		return nil, fmt.Errorf("%s is empty", s.name)
+	}
+	filler := rowFiller{sheet: s, room: room}
+	for _, r := range s.findHeader(sample) {
+		if err := filler.add(r); err != nil {
+			return nil, err
+		}
+	}
+	for more := len(sample) == sampleRows; more; {
+		r, err := read()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err == nil {
+			err = filler.add(r)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return s, filler.finish()
+}
+
+// nextFilled returns the next record that is not blank, trimmed of space and of empty cells at its end.
+func nextFilled(name string, next func() (record, error), room *budget) (record, error) {
+	for {
+		r, err := next()
+		if errors.Is(err, io.EOF) {
+			return r, err
+		}
+		if err == nil {
+			err = room.takeRow(len(r.cells))
+		}
+		if err != nil {
+			return r, fmt.Errorf("%s:%d: %w", name, r.line, err)
+		}
+		width := 0
+		for i, cell := range r.cells {
+			if r.cells[i] = trimCell(cell); r.cells[i] != "" {
+				width = i + 1
+			}
+		}
+		if r.cells = r.cells[:width]; width > 0 {
+			return r, nil
+		}
+	}
+}
+
+func trimCell(cell string) string {
+	cell = strings.TrimSpace(cell)
+	if len(cell) > 2 && cell[0] == 0xEF { // joined files keep their byte-order marks
+		cell = strings.TrimPrefix(cell, "\ufeff")
+	}
+	return cell
+}
+
+// rowFiller stores the rows under the header.
+type rowFiller struct {
+	*sheet
+	room *budget
+}
+
+func (f rowFiller) add(r record) error {
+	if f.repeatsHeader(r.cells) {
+		return nil
+	}
+	if len(r.cells) > len(f.columns) {
+		hint := ""
+		if f.separator == ',' {
+			hint = "; a decimal comma or a comma in a text needs quotes"
+		}
+		return fmt.Errorf("%s:%d: the row has %d cells, but the table has %d columns%s", f.name, r.line, len(r.cells), len(f.columns), hint)
+	}
+	if f.room.cells -= int64(len(f.columns) - len(r.cells)); f.room.cells < 0 {
+		return fmt.Errorf("%s:%d: %w", f.name, r.line, errTooManyCells)
+	}
+	for i := range f.columns {
+		f.columns[i].add(cellAt(r.cells, i))
+	}
+	f.lines = append(f.lines, int32(r.line))
+	return nil
+}
+
+// repeatsHeader finds the headers of files that were joined.
+func (f rowFiller) repeatsHeader(cells []string) bool {
+	if len(f.byName) == 0 {
+		return false
+	}
+	for i, header := range f.headers {
+		if cellAt(cells, i) != header {
+			return false
+		}
+	}
+	return true
+}
+
+func (f rowFiller) finish() error {
+	for i := range f.columns {
+		f.columns[i].finish()
+	}
+	if rows := f.len() - f.footerRows(); rows < f.len() && rows > 0 {
+		f.notes = append(f.notes, fmt.Sprintf("%s: left out as a footer, from %q on", f.place(rows), clip(f.firstText(rows))))
+		f.lines = f.lines[:rows]
+	}
+	if f.len() == 0 {
+		return fmt.Errorf("%s has no rows under its header", f.name)
+	}
+	return nil
+}
+
+func (s *sheet) firstText(row int) string {
+	for column := range s.columns {
+		if cell := s.cell(column, row); cell != "" {
+			return cell
+		}
+	}
+	return ""
+}
+
+func cellAt(cells []string, i int) string {
+	if i < len(cells) {
+		return cells[i]
+	}
+	return ""
+}

@@ -1,0 +1,371 @@
+package table
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+const (
+	daySeconds = 86400
+
+	dayFirst   = "day-first"
+	monthFirst = "month-first"
+)
+
+// serialEpoch is the day from which spreadsheets count.
+var serialEpoch = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
+
+// stamp is a time as written, before the order of its date and its zone are settled.
+type stamp struct {
+	year, month, day int
+	// swappable is set if day and month were taken in this order, but could be the other way round.
+	swappable, dotted, shortYear bool
+	clock
+}
+
+// clock is a time of day as written.
+type clock struct {
+	hasClock, hasOffset bool
+	seconds, offset     int
+	zoneName            string // an abbreviation that only the zone can read
+}
+
+// span is a time cell: a start, and for an interval its end. An end with year 0 has only a clock.
+type span struct {
+	start, end stamp
+	hasEnd     bool
+}
+
+// wall returns the clock's reading as seconds since 1970.
+func (s *stamp) wall(order string) (int64, bool) {
+	month, day := s.month, s.day
+	if s.swappable && order == monthFirst {
+		month, day = day, month
+	}
+	date := time.Date(s.year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	return date.Unix() + int64(s.seconds), month >= 1 && month <= 12 && (day >= 1 && day <= 28 || date.Day() == day)
+}
+
+// parseSpan reads a date, with or without a time of day and a zone, or an interval of two.
+func parseSpan(cell string) (s span, ok bool) {
+	c := cursor{text: cell}
+	if !c.stamp(&s.start) {
+		return s, false
+	}
+	if c.done() {
+		return s, true
+	}
+	if !c.rangeMark() {
+		return s, false
+	}
+	s.hasEnd = true
+	if attempt := c; attempt.stamp(&s.end) {
+		return s, attempt.done()
+	}
+	s.end = stamp{}
+	return s, c.clock(&s.end.clock) && c.done()
+}
+
+// parseClockCell reads a time of day, or a range such as "21 - 22" or "21:00-21:15".
+func parseClockCell(cell string) (s span, ok bool) {
+	c := cursor{text: cell}
+	if c.clock(&s.start.clock) {
+		if c.done() {
+			return s, true
+		}
+		s.hasEnd = true
+		return s, c.rangeMark() && c.clock(&s.end.clock) && c.done()
+	}
+	c = cursor{text: cell}
+	from, fromDigits := c.number()
+	c.spaces()
+	ranged := c.rangeMark()
+	to, toDigits := c.number()
+	s.start.clock, s.end.clock = clock{hasClock: true, seconds: from * 3600}, clock{hasClock: true, seconds: to * 3600}
+	s.hasEnd = true
+	return s, ranged && fromDigits > 0 && toDigits > 0 && from < 24 && (to == from+1 || to == 0 && from == 23 || to == from) && c.done()
+}
+
+// parseNumericTime reads Unix time in seconds or a finer unit, YYYYMMDD with or
+// without HHMM, or a spreadsheet's serial day.
+func parseNumericTime(cell string) (s span, ok bool) {
+	for _, layout := range []string{"20060102", "200601021504", "20060102150405"} {
+		if len(cell) != len(layout) {
+			continue
+		}
+		if t, err := time.Parse(layout, cell); err == nil && t.Year() >= 1970 && t.Year() < 2200 {
+			return span{start: stampOf(t, false)}, true
+		}
+	}
+	value, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+	if err != nil {
+		return s, false
+	}
+	if value > 25569 && value < 80000 { // from 1970 on
+		return span{start: stampOf(time.Unix(serialEpoch.Unix()+int64(math.Round(value*daySeconds)), 0), false)}, true
+	}
+	for _, perSecond := range []float64{1, 1e3, 1e6, 1e9} {
+		if seconds := value / perSecond; seconds > 6e8 && seconds < 4.2e9 {
+			return span{start: stampOf(time.Unix(int64(math.Round(seconds)), 0), true)}, true
+		}
+	}
+	return s, false
+}
+
+func stampOf(t time.Time, utc bool) stamp {
+	t = t.UTC()
+	seconds := int(t.Unix() % daySeconds)
+	return stamp{year: t.Year(), month: int(t.Month()), day: t.Day(), clock: clock{hasClock: utc || seconds > 0, hasOffset: utc, seconds: seconds}}
+}
+
+// cursor reads a cell from left to right. It is written out because trying
+// layouts with time.Parse takes several times as long as all the rest of a read.
+type cursor struct {
+	text string
+	at   int
+}
+
+func (c *cursor) done() bool { return c.at == len(c.text) }
+
+func (c *cursor) take(prefix string) bool {
+	if !strings.HasPrefix(c.text[c.at:], prefix) {
+		return false
+	}
+	c.at += len(prefix)
+	return true
+}
+
+// oneOf takes one of the bytes in set, or returns 0.
+func (c *cursor) oneOf(set string) byte {
+	if c.done() || strings.IndexByte(set, c.text[c.at]) < 0 {
+		return 0
+	}
+	c.at++
+	return c.text[c.at-1]
+}
+
+func (c *cursor) spaces() {
+	for !c.done() && (c.oneOf(" ") != 0 || c.text[c.at] >= 0x80 && (c.take("\u00a0") || c.take("\u202f"))) {
+	}
+}
+
+func (c *cursor) number() (value, digits int) {
+	for ; !c.done() && isDigit(c.text[c.at]) && digits < 9; digits++ {
+		value = value*10 + int(c.text[c.at]-'0')
+		c.at++
+	}
+	return value, digits
+}
+
+func (c *cursor) word() string {
+	rest := c.text[c.at:]
+	if end := strings.IndexFunc(rest, func(r rune) bool { return !unicode.IsLetter(r) }); end >= 0 {
+		rest = rest[:end]
+	}
+	c.at += len(rest)
+	return rest
+}
+
+func (c *cursor) rangeMark() bool {
+	found := c.oneOf("-/") != 0 || c.take("–") || c.take("to ") || c.take("bis ")
+	c.spaces()
+	return found
+}
+
+func (c *cursor) stamp(s *stamp) bool {
+	if !c.date(s) {
+		return false
+	}
+	attempt := *c
+	attempt.oneOf("Tt,_")
+	attempt.spaces()
+	attempt.take("at ")
+	if attempt.clock(&s.clock) {
+		*c = attempt
+	} else {
+		s.clock = clock{}
+		c.spaces()
+	}
+	return s.year >= 1900 && s.year < 2200
+}
+
+func (c *cursor) date(s *stamp) bool {
+	c.oneOf("'")
+	if !c.done() && !isDigit(c.text[c.at]) {
+		return c.dateFromWord(s)
+	}
+	first, firstDigits := c.number()
+	if firstDigits == 8 && strings.HasPrefix(c.text[c.at:], "T") {
+		s.year, s.month, s.day = first/10000, first/100%100, first%100
+		return true
+	}
+	mark := c.oneOf("-/.")
+	if firstDigits <= 2 && mark == 0 {
+		c.ordinal()
+	}
+	c.spaces()
+	second, secondDigits := c.number()
+	if secondDigits == 0 { // 5 Jan 2024, 05-Jan-24 or 2024-Jan-05
+		s.month, s.day = c.monthName(), first
+		if firstDigits == 4 {
+			s.year = first
+			s.day, _ = c.number()
+			return s.month > 0
+		}
+		return s.month > 0 && firstDigits <= 2 && c.year(s)
+	}
+	if mark == 0 || secondDigits > 2 || c.oneOf("-/.") != mark {
+		return false
+	}
+	if firstDigits == 4 {
+		day, digits := c.number()
+		s.year, s.month, s.day = first, second, day
+		return digits == 1 || digits == 2
+	}
+	c.spaces()
+	s.day, s.month, s.swappable, s.dotted = first, second, true, mark == '.'
+	return firstDigits <= 2 && c.year(s)
+}
+
+// dateFromWord reads "Jan 5, 2024", or a weekday and then any date.
+func (c *cursor) dateFromWord(s *stamp) bool {
+	attempt := *c
+	if slices.Contains(weekdayNames, strings.ToLower(attempt.word())) && c.at < 2 {
+		attempt.oneOf(".")
+		attempt.oneOf(",")
+		attempt.spaces()
+		*c = attempt
+		return c.date(s)
+	}
+	if s.month = c.monthName(); s.month == 0 {
+		return false
+	}
+	day, digits := c.number()
+	c.ordinal()
+	c.oneOf(",-/")
+	c.spaces()
+	s.day = day
+	return digits > 0 && digits <= 2 && c.year(s)
+}
+
+func (c *cursor) ordinal() bool {
+	return c.take("st") || c.take("nd") || c.take("rd") || c.take("th")
+}
+
+func (c *cursor) monthName() int {
+	month := monthNames[strings.ToLower(c.word())]
+	c.oneOf(".")
+	c.oneOf(",-/")
+	c.spaces()
+	return month
+}
+
+func (c *cursor) year(s *stamp) bool {
+	year, digits := c.number()
+	if s.shortYear = digits == 2; s.shortYear {
+		year = 1970 + (year+30)%100
+	}
+	s.year = year
+	return digits == 2 || digits == 4
+}
+
+func (c *cursor) clock(k *clock) bool {
+	hour, digits := c.number()
+	minute, second, complete := 0, 0, true
+	compact := c.at > digits && c.text[c.at-digits-1] == 'T'
+	switch {
+	case digits == 6 && compact:
+		hour, minute, second = hour/10000, hour/100%100, hour%100
+	case digits == 4 && compact:
+		hour, minute = hour/100, hour%100
+	case digits == 0 || digits > 2:
+		return false
+	case c.oneOf(":") != 0 || c.at > digits && c.oneOf(".") != 0:
+		if minute, digits = c.number(); digits != 2 {
+			return false
+		}
+		if c.oneOf(":.") != 0 {
+			second, _ = c.number()
+			if c.oneOf(".,") != 0 {
+				c.number()
+			}
+		}
+	default:
+		complete = compact // otherwise an hour alone needs AM or PM
+	}
+	if half, ok := c.halfOfDay(); ok && hour <= 12 {
+		hour, complete = hour%12+half, true
+	} else if ok {
+		return false
+	}
+	k.hasClock, k.seconds = true, hour*3600+minute*60+second
+	return complete && minute < 60 && second < 60 && k.seconds <= daySeconds && c.zone(k)
+}
+
+func (c *cursor) halfOfDay() (hours int, ok bool) {
+	attempt := *c
+	attempt.spaces()
+	half := attempt.oneOf("aApP")
+	attempt.oneOf(".")
+	if half == 0 || attempt.oneOf("mM") == 0 {
+		return 0, false
+	}
+	attempt.oneOf(".")
+	*c = attempt
+	if half == 'p' || half == 'P' {
+		return 12, true
+	}
+	return 0, true
+}
+
+// zone reads what may follow a clock: Z, +01:00, UTC+1, (CEST) and their like.
+func (c *cursor) zone(k *clock) bool {
+	c.spaces()
+	if c.done() {
+		return true
+	}
+	attempt := *c
+	bracketed := attempt.oneOf("(") != 0
+	name := attempt.word()
+	if offset, known := zoneOffsets[strings.ToUpper(name)]; known {
+		k.hasOffset, k.offset = true, offset*3600
+	} else if len(name) >= 3 && len(name) <= 5 && name == strings.ToUpper(name) {
+		k.zoneName = name
+	} else if name != "" && name != "Uhr" {
+		return !bracketed // the word of a range
+	}
+	attempt.offset(k)
+	if bracketed && attempt.oneOf(")") == 0 {
+		return false
+	}
+	attempt.spaces()
+	*c = attempt
+	return true
+}
+
+func (c *cursor) offset(k *clock) {
+	attempt := *c
+	sign := attempt.oneOf("+-")
+	hours, digits := attempt.number()
+	minutes := 0
+	if digits == 4 {
+		hours, minutes = hours/100, hours%100
+	} else if attempt.oneOf(":") != 0 {
+		minutes, _ = attempt.number()
+	}
+	// 09:00-10:00 is a range, unless seconds or a T show a machine's format.
+	before := c.text[:c.at]
+	isRange := sign == '-' && !k.hasOffset && digits != 4 && strings.Count(before, ":") < 2 && !strings.Contains(before, "T")
+	if sign == 0 || digits == 0 || hours > 14 || minutes%15 != 0 || isRange || attempt.oneOf(":./") != 0 {
+		return
+	}
+	k.hasOffset, k.offset = true, hours*3600+minutes*60
+	if sign == '-' {
+		k.offset = -k.offset
+	}
+	*c = attempt
+}
