@@ -1,0 +1,137 @@
+package projector
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/edgerule/edgerule/projector/internal/chaindp"
+)
+
+// A Link is one slot of a [Chain]:
+//
+//	level[t] = Retention*level[t-1] + change[t]
+//
+// A bound may be infinite if the other bounds keep the change and the level finite.
+type Link struct {
+	// MinChange and MaxChange are hard: Relax never moves them.
+	MinChange, MaxChange float64
+	// MinLevel and MaxLevel bound the level at the link's end.
+	MinLevel, MaxLevel float64
+	// Retention is in (0, 1]. The zero value means 1.
+	Retention float64
+	// Pieces give the cost of the change, in rising order. It is continuous, is
+	// 0 for no change, and need not be convex. Without pieces a change is free.
+	Pieces []Piece
+	// LevelSlope and LevelCurvature add LevelSlope*level + LevelCurvature*level²/2
+	// to the cost. LevelCurvature is at least 0.
+	LevelSlope, LevelCurvature float64
+}
+
+// A Piece has the marginal cost Slope + Curvature*change from the previous
+// piece's UpTo to its own. The first and the last extend for ever, so the last
+// UpTo is ignored. Curvature is at least 0.
+type Piece struct{ UpTo, Slope, Curvature float64 }
+
+// A Budget limits the sum of the decreases, -min(change, 0), in Links[From:To].
+type Budget struct {
+	From, To    int
+	MaxDecrease float64
+}
+
+// A Chain is the set of changes that keep a store, such as a battery, within
+// its bounds. Its fields may change between calls. It serves one goroutine at
+// a time, and keeps its workspace, so that repeated calls allocate nothing.
+//
+// Answers keep the change limits exactly, and the other bounds to 1e-12 of the
+// size of the levels. Time grows with the number of links times the number
+// that it takes to cross the band of levels at the change limits.
+type Chain struct {
+	// Start is the level before the first link. It may lie outside the band.
+	Start float64
+	Links []Link
+	// With HasEnd, the last level must also lie in [MinEnd, MaxEnd].
+	HasEnd         bool
+	MinEnd, MaxEnd float64
+	// Budgets are at most three, in rising order, and do not overlap.
+	Budgets []Budget
+	// MaxBranches limits the work on costs that are not convex: it is the number
+	// of alternatives that Minimize keeps for each link. The zero value means 256.
+	MaxBranches int
+
+	solver   chaindp.Solver
+	point    []float64 // what is being projected
+	solution []float64
+	task     task
+}
+
+// A task is what a chain is solving, or solved last.
+type task int
+
+const (
+	noTask task = iota
+	projecting
+	minimizing
+)
+
+const defaultMaxBranches = 256
+
+// An Optimum is the cost of the changes that Minimize found, and a bound that
+// no feasible changes can beat. The two are equal, to rounding, unless costs
+// that are not convex meet a binding budget or exhaust MaxBranches.
+type Optimum struct{ Cost, Bound float64 }
+
+// Project writes to dst the feasible changes nearest to point, ignoring the
+// costs. dst may be point. After an error, which is [ErrInfeasible] for an
+// empty set, dst is as it was.
+func (c *Chain) Project(dst, point []float64) error {
+	c.task = noTask
+	if len(dst) != len(c.Links) || len(point) != len(c.Links) {
+		return fmt.Errorf("projector: the chain has %d links, but dst has %d values and point %d", len(c.Links), len(dst), len(point))
+	}
+	for t, x := range point {
+		if !usable(x) {
+			return fmt.Errorf("projector: point[%d] is %g, not a number within ±%g", t, x, chainLimit)
+		}
+	}
+	c.point = append(c.point[:0], point...)
+	_, err := c.solve(dst, projecting)
+	return err
+}
+
+// Minimize writes to dst the cheapest feasible changes. Where several cost the
+// same, each change in turn is the smallest, so equal prices move nothing, and
+// without budgets solving again from a level on the way gives the same rest.
+// After an error, which is [ErrInfeasible] for an empty set, dst is as it was.
+func (c *Chain) Minimize(dst []float64) (Optimum, error) {
+	c.task = noTask
+	if len(dst) != len(c.Links) {
+		return Optimum{}, fmt.Errorf("projector: the chain has %d links, but dst has %d values", len(c.Links), len(dst))
+	}
+	if err := c.checkCosts(); err != nil {
+		return Optimum{}, err
+	}
+	gap, err := c.solve(dst, minimizing)
+	if err != nil {
+		return Optimum{}, err
+	}
+	cost := c.cost(dst)
+	return Optimum{Cost: cost, Bound: cost - gap}, nil
+}
+
+// solve returns how far its answer's cost may be above the least.
+func (c *Chain) solve(dst []float64, what task) (gap float64, err error) {
+	if err := c.tighten(c.HasEnd); err != nil {
+		return 0, err
+	}
+	c.task = what
+	c.solution = resized(c.solution, len(dst))
+	c.loadCosts()
+	if !c.solver.Solve(c.solution, math.MaxInt) {
+		return 0, ErrInfeasible
+	}
+	copy(dst, c.solution)
+	return 0, nil
+}
+
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -1,0 +1,147 @@
+package projector
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/edgerule/edgerule/projector/internal/chaindp"
+)
+
+const (
+	// reachTolerance is the share of the levels' size by which a bound may be missed.
+	reachTolerance = 4e-13
+	// reportTolerance is the share by which a bound may give way unreported.
+	reportTolerance = 1e-9
+)
+
+// A Relaxation says what gave way in [Chain.Relax].
+type Relaxation struct{ Band, Budget, End bool }
+
+// Relax widens bounds in place, just enough that the chain is feasible. Change
+// limits never give way. The band of levels gives way only to them, a budget
+// only to the band too, and the end target to all of these. A level outside
+// the band therefore returns as fast as the change limits allow. Of two bounds
+// that cross, the lower gives way. Widening by mere rounding is not reported.
+//
+// Relax does not repair misuse, such as NaN, which Project and Minimize report.
+func (c *Chain) Relax() Relaxation {
+	c.task = noTask
+	var gave Relaxation
+	if c.checkBounds() != nil {
+		return gave
+	}
+	r := reach{c.Start, c.Start, math.Abs(c.Start)}
+	for t := range c.Links {
+		link := &c.Links[t]
+		r.advance(link)
+		gave.Band = r.widen(&link.MinLevel, &link.MaxLevel) || gave.Band
+	}
+	if c.HasEnd {
+		gave.End = r.widen(&c.MinEnd, &c.MaxEnd)
+	}
+	return gave
+}
+
+func (l *Link) retention() float64 {
+	if l.Retention == 0 {
+		return 1
+	}
+	return l.Retention
+}
+
+// A reach is the range of levels that can be had, and the largest seen so far.
+type reach struct{ low, high, scale float64 }
+
+func (r *reach) advance(link *Link) {
+	retention := link.retention()
+	r.low, r.high = retention*r.low+link.MinChange, retention*r.high+link.MaxChange
+}
+
+// narrow keeps the levels in [low, high], or else the nearest, and returns by
+// how much that misses.
+func (r *reach) narrow(low, high float64) (miss float64) {
+	r.low, r.high = chaindp.Clamp(low, r.low, r.high), chaindp.Clamp(high, r.low, r.high)
+	if r.low > r.high {
+		r.low = r.high
+	}
+	if r.high > r.scale && r.high <= chainLimit {
+		r.scale = r.high
+	}
+	if -r.low > r.scale && -r.low <= chainLimit {
+		r.scale = -r.low
+	}
+	if r.low < low {
+		miss = low - r.low
+	}
+	if r.high > high {
+		miss += r.high - high
+	}
+	return miss
+}
+
+// widen narrows the reach to the bounds, and moves those that it cannot meet.
+// It reports whether that was more than rounding.
+func (r *reach) widen(low, high *float64) bool {
+	miss := r.narrow(*low, *high)
+	*low, *high = min(*low, r.low), max(*high, r.high)
+	return miss > reportTolerance*r.scale
+}
+
+func (c *Chain) checkBounds() error {
+	if !usable(c.Start) {
+		return fmt.Errorf("projector: the chain starts at %g, not a number within ±%g", c.Start, chainLimit)
+	}
+	if c.HasEnd && (math.IsNaN(c.MinEnd) || math.IsNaN(c.MaxEnd)) {
+		return fmt.Errorf("projector: the end target [%g, %g] is not a range", c.MinEnd, c.MaxEnd)
+	}
+	for t := range c.Links {
+		switch l := &c.Links[t]; {
+		case !(l.MinChange <= l.MaxChange) || l.MinChange > chainLimit || l.MaxChange < -chainLimit:
+			return fmt.Errorf("projector: link %d's change limits [%g, %g] hold no usable change", t, l.MinChange, l.MaxChange)
+		case math.IsNaN(l.MinLevel) || math.IsNaN(l.MaxLevel):
+			return fmt.Errorf("projector: link %d's level bounds [%g, %g] are not a range", t, l.MinLevel, l.MaxLevel)
+		case !(l.Retention >= 0 && l.Retention <= 1):
+			return fmt.Errorf("projector: link %d's retention is %g, not in (0, 1]", t, l.Retention)
+		}
+	}
+	return nil
+}
+
+// tighten gives the solver its steps: the levels that can be reached from the
+// start and can reach the end, and the changes between them.
+func (c *Chain) tighten(toEnd bool) error {
+	if err := c.checkBounds(); err != nil {
+		return err
+	}
+	steps := resized(c.solver.Steps, len(c.Links))
+	c.solver.Start, c.solver.Steps = c.Start, steps
+	r := reach{c.Start, c.Start, math.Abs(c.Start)}
+	for t := range c.Links {
+		link, step := &c.Links[t], &steps[t]
+		r.advance(link)
+		if r.narrow(link.MinLevel, link.MaxLevel) > reachTolerance*r.scale {
+			return ErrInfeasible
+		}
+		step.MinChange, step.MaxChange, step.MinLevel, step.MaxLevel = link.MinChange, link.MaxChange, r.low, r.high
+		step.Retention, step.LevelSlope, step.LevelCurvature = link.retention(), 0, 0
+	}
+	if toEnd && r.narrow(c.MinEnd, c.MaxEnd) > reachTolerance*r.scale {
+		return ErrInfeasible
+	}
+	low, high := r.low, r.high
+	for t := len(steps) - 1; t >= 0; t-- {
+		if !usable(low) || !usable(high) {
+			return fmt.Errorf("projector: link %d's level can be anywhere in [%g, %g]; bound it within ±%g", t, low, high, chainLimit)
+		}
+		step := &steps[t]
+		step.MinLevel, step.MaxLevel = low, high
+		lowBefore, highBefore := c.Start, c.Start
+		if t > 0 {
+			lowBefore, highBefore = step.Entries(low, high, steps[t-1].MinLevel, steps[t-1].MaxLevel)
+		}
+		step.MinChange = chaindp.Clamp(low-step.Retention*highBefore, step.MinChange, step.MaxChange)
+		step.MaxChange = chaindp.Clamp(high-step.Retention*lowBefore, step.MinChange, step.MaxChange)
+		low, high = lowBefore, highBefore
+	}
+	return nil
+}

@@ -1,0 +1,113 @@
+package projector
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/edgerule/edgerule/projector/internal/chaindp"
+)
+
+// chainLimit is the largest level, change or cost coefficient. Products of
+// three such numbers, summed over any chain, stay finite.
+const chainLimit = 1e90
+
+func usable(x float64) bool { return math.Abs(x) <= chainLimit }
+
+func (c *Chain) checkCosts() error {
+	for t := range c.Links {
+		link := &c.Links[t]
+		if !usable(link.LevelSlope) || !usable(link.LevelCurvature) || link.LevelCurvature < 0 {
+			return fmt.Errorf("projector: link %d has level slope %g and curvature %g; want numbers within ±%g, the curvature at least 0",
+				t, link.LevelSlope, link.LevelCurvature, chainLimit)
+		}
+		from := math.Inf(-1)
+		for i, p := range link.Pieces {
+			if !usable(p.Slope) || !usable(p.Curvature) || p.Curvature < 0 {
+				return fmt.Errorf("projector: piece %d of link %d has slope %g and curvature %g; want numbers within ±%g, the curvature at least 0",
+					i, t, p.Slope, p.Curvature, chainLimit)
+			}
+			if i < len(link.Pieces)-1 && !(p.UpTo >= from) {
+				return fmt.Errorf("projector: piece %d of link %d ends at %g, but starts at %g", i, t, p.UpTo, from)
+			}
+			from = p.UpTo
+		}
+	}
+	return nil
+}
+
+// pieces returns link t's cost in the present task, using room if it must.
+func (c *Chain) pieces(t int, room *[1]Piece) []Piece {
+	if c.task == projecting {
+		room[0] = Piece{Slope: -c.point[t], Curvature: 1}
+	} else if pieces := c.Links[t].Pieces; len(pieces) > 0 {
+		return pieces
+	}
+	return room[:]
+}
+
+func (p Piece) marginal(change float64) float64 { return p.Slope + p.Curvature*change }
+
+// cost is the present task's objective.
+func (c *Chain) cost(changes []float64) float64 {
+	var room [1]Piece
+	sum, level := 0.0, c.Start
+	for t, change := range changes {
+		step := &c.solver.Steps[t]
+		level = step.Retention*level + change
+		sum += level*(step.LevelSlope+step.LevelCurvature*level/2) + changeCost(c.pieces(t, &room), change)
+	}
+	return sum
+}
+
+// changeCost integrates the marginal cost from 0 to change.
+func changeCost(pieces []Piece, change float64) float64 {
+	from, end, sign := 0.0, change, 1.0
+	if change < 0 {
+		from, end, sign = change, 0, -1
+	}
+	sum := 0.0
+	for i := 0; from < end; i++ {
+		to := end
+		if i < len(pieces)-1 {
+			to = chaindp.Clamp(pieces[i].UpTo, from, end)
+		}
+		sum += (to - from) * pieces[i].marginal((from+to)/2)
+		from = to
+	}
+	return sign * sum
+}
+
+// loadCosts gives the solver the present task's costs.
+func (c *Chain) loadCosts() {
+	var room [1]Piece
+	costs := &c.solver.Costs
+	costs.Reset()
+	for t := range c.Links {
+		step := &c.solver.Steps[t]
+		if c.task == minimizing {
+			step.LevelSlope, step.LevelCurvature = c.Links[t].LevelSlope, c.Links[t].LevelCurvature
+		}
+		addCost(costs, c.pieces(t, &room), step.MinChange, step.MaxChange, 0)
+	}
+}
+
+// addCost appends a link's cost on [from, end], with a toll on each unit of decrease.
+func addCost(costs *chaindp.Costs, pieces []Piece, from, end, toll float64) {
+	for {
+		for len(pieces) > 1 && pieces[0].UpTo <= from {
+			pieces = pieces[1:]
+		}
+		p, to := pieces[0], end
+		if len(pieces) > 1 && p.UpTo < to {
+			to = p.UpTo
+		}
+		if toll != 0 && from < 0 {
+			p.Slope, to = p.Slope-toll, min(to, 0)
+		}
+		costs.Add(chaindp.Vertex{X: from, Slope: p.marginal(from)}, chaindp.Vertex{X: to, Slope: p.marginal(to)})
+		if from = to; from >= end {
+			costs.EndLink()
+			return
+		}
+	}
+}
