@@ -1,0 +1,112 @@
+package qp
+
+import "math"
+
+// This file is where the active set tells rounding from a real violation or conflict.
+
+// refine puts Y back on the working rows, and reports whether it had drifted.
+// A far point leaves an error in proportion to its distance, of which each
+// round removes about fifteen digits.
+func (s *ActiveSet) refine() (moved bool) {
+	previous := math.Inf(1)
+	for {
+		worst := 0.0
+		for position, i := range s.rows {
+			residual := s.Rows[i].Dot(s.Y) - s.bound(i, s.side[i])
+			// Chasing one row's rounding would spill into rows with smaller terms.
+			if size := math.Abs(residual); size <= s.floor/16 || size <= rounding*s.Rows[i].magnitude(s.Y) {
+				residual = 0
+			}
+			s.scratch[position] = residual
+			worst = max(worst, math.Abs(residual))
+		}
+		if worst == 0 || !(worst < previous/2) {
+			return moved
+		}
+		s.basis.correct(s.Y, s.scratch)
+		moved, previous = true, worst
+	}
+}
+
+// followsFromWorkingSet sets the entering constraint aside if it is violated
+// by no more than the rounding in the working constraints explains.
+func (s *ActiveSet) followsFromWorkingSet(independent bool) bool {
+	s.refine()
+	id := s.entering
+	if s.isEquality(id) {
+		if s.violation() < 0 {
+			s.side[id] = -s.side[id]
+		}
+		if independent {
+			return false
+		}
+	}
+	noise := s.floor + s.tolerance*math.Abs(s.bound(id, s.side[id]))
+	if id < len(s.Rows) {
+		noise += s.tolerance * s.Rows[id].magnitude(s.Y)
+	}
+	for position, i := range s.rows {
+		noise += math.Abs(s.rowShare[position]) * (s.floor/16 + 4*rounding*s.Rows[i].magnitude(s.Y))
+	}
+	if s.violation() > noise {
+		return false
+	}
+	if independent {
+		s.standing[id] = implied
+	} else {
+		s.setAside()
+	}
+	return true
+}
+
+// setAside marks a dependent entering constraint as needing no multiplier of its own.
+func (s *ActiveSet) setAside() {
+	s.standing[s.entering] = redundant
+	for id, share := range s.shares {
+		if s.matters(share) && !s.isEquality(id) {
+			s.standing[s.entering] = implied
+			return
+		}
+	}
+}
+
+func (s *ActiveSet) matters(share float64) bool {
+	return math.Abs(share) > dependence*s.largestShare
+}
+
+// conflictIsReal judges a dependent constraint that nothing makes way for. It
+// looks at the bounds alone, so the verdict does not depend on the point.
+func (s *ActiveSet) conflictIsReal() bool {
+	side := s.side[s.entering]
+	own := s.bound(s.entering, side)
+	gap, doubt := -own, inconsistency*math.Abs(own)
+	for id, share := range s.shares {
+		if share != 0 {
+			bound := s.bound(id, s.side[id])
+			gap += share * bound
+			doubt += math.Abs(bound) * (inconsistency*math.Abs(share) + rounding*s.largestShare)
+		}
+	}
+	return !(side*gap <= doubt)
+}
+
+// Conflict visits the constraints that made the last solve infeasible, with the
+// side of each. Their normals are dependent, and independent without any one of
+// them, so the conflict is irreducible.
+func (s *ActiveSet) Conflict(visit func(id int, side float64)) {
+	side := s.side[s.entering]
+	visit(s.entering, side)
+	for id, share := range s.shares {
+		if s.matters(share) {
+			visit(id, -side*math.Copysign(1, share))
+		}
+	}
+}
+
+// Multiplier returns a constraint's multiplier, cleared of a wrong sign that rounding left.
+func (s *ActiveSet) Multiplier(id int) float64 {
+	if multiplier := s.Multipliers[id]; multiplier*s.side[id] > 0 || s.isEquality(id) {
+		return multiplier
+	}
+	return 0
+}
