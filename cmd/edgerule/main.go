@@ -1,0 +1,35 @@
+// Command edgerule learns decision rules from history, and evaluates and ships them.
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/edgerule/edgerule/internal/cli"
+)
+
+// commands is the list of sub-commands, in the order of the help text.
+var commands = []func() *cobra.Command{
+	sampleCommand,
+	trainCommand,
+	evaluateCommand,
+	inspectCommand,
+}
+
+func main() { os.Exit(cli.Run(rootCommand())) }
+
+func rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "edgerule",
+		Short: "Learn a decision rule from history, for a controller to run",
+		Example: `  edgerule sample market > market.csv
+  edgerule train examples/market-battery.toml --data market.csv -o battery.edgerule
+  edgerule evaluate battery.edgerule --data market.csv`,
+	}
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	return root
+}

@@ -1,0 +1,36 @@
+package workstation
+
+import (
+	"errors"
+
+	"github.com/edgerule/edgerule/internal/series"
+)
+
+// ErrNoData says that the work needs files, and the user gave none.
+var ErrNoData = errors.New("this rule is learnt from history: give it with --data FILE")
+
+// ReadSeries reads each [series] section of the spec from the files. With
+// partial, a series that cannot be read is a warning, as long as another can.
+func (j Job) ReadSeries(partial bool) (*series.History, error) {
+	if j.Files == nil {
+		return nil, ErrNoData
+	}
+	shared := j.Problem.Shared()
+	history := series.NewHistory(shared.Zone(), j.Problem.Sources())
+	var failures []error
+	for _, source := range shared.Sources() {
+		read, err := j.Files.Series(source.Name, shared.Series[source.Name])
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		*history.Series(source.Name) = *read
+	}
+	if len(failures) > 0 && (!partial || len(failures) == len(shared.Sources())) {
+		return nil, failures[0]
+	}
+	for _, failure := range failures {
+		j.Warn("%v", failure)
+	}
+	return history, nil
+}

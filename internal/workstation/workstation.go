@@ -1,0 +1,57 @@
+// Package workstation says what a kind of problem offers on a workstation: its
+// training course, its evaluation and its sample data. Each kind has a
+// sub-package, and package kinds lists them.
+package workstation
+
+import (
+	"io"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/sample"
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/problem"
+)
+
+// Kind is a kind's workstation half.
+type Kind interface {
+	// Course prepares the rows before data.test_from for training.
+	Course(Job) (learn.Course, error)
+	// Evaluate scores a model's decisions within span, with the earlier rows as history.
+	Evaluate(m *model.Model, job Job, span Span) (Evaluation, error)
+	// History returns the problem's series as the files hold them, for a controller.
+	// A series that they lack stays empty, with a warning.
+	History(Job) (*series.History, error)
+	Samples() []sample.Generator
+}
+
+// Job is a problem with the user's files.
+type Job struct {
+	Problem problem.Problem
+	// SpecDir is the folder of the spec, for the paths in it; empty for a model's spec.
+	SpecDir string
+	// Files is nil when the user gave none.
+	Files *table.Files
+	// Warn tells the user something that does not stop the work.
+	Warn func(format string, args ...any)
+}
+
+// Span is the range to score, To exclusive. A zero From means the end of the
+// model's training data, and a zero To the end of the files.
+type Span struct {
+	From, To time.Time
+}
+
+// Evaluation is a model's results beside its baselines.
+type Evaluation interface {
+	// WriteTable writes the results for a terminal.
+	WriteTable(io.Writer) error
+	// Summary returns the results for --json.
+	Summary() any
+	// WriteDecisions writes the CSV of --decisions.
+	WriteDecisions(io.Writer) error
+	// WriteReport writes the page of --report.
+	WriteReport(io.Writer) error
+}

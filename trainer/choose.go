@@ -1,0 +1,70 @@
+package trainer
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/model"
+)
+
+// finishShare is the part of the progress bar that is kept for the final fit.
+const finishShare = 0.2
+
+// choose tries the method's candidates, and finishes the one with the lowest validation cost.
+func choose(run learn.Run, course learn.Course, method learn.Method, options Options) (learn.Fitted, error) {
+	candidates := slices.DeleteFunc(slices.Clone(course.Candidates), func(c learn.Candidate) bool {
+		return c.Method != method && (method != learn.Auto || c.Baseline)
+	})
+	if len(candidates) == 0 {
+		return learn.Fitted{}, spec.Invalid("train.method", "cannot be %q for this spec; %q chooses among those that fit it", method, learn.Auto)
+	}
+	provenance := course.Provenance
+	var best learn.Trial
+	for i, candidate := range candidates {
+		if i > 0 && run.Stopped() {
+			break
+		}
+		trial, err := candidate.Try(run.Share((1 - finishShare) / float64(len(candidates))))
+		if err != nil {
+			return learn.Fitted{}, fmt.Errorf("%s: %w", candidate.Method, err)
+		}
+		if i == 0 || trial.Cost < best.Cost {
+			best, provenance.Method, provenance.Candidate = trial, string(candidate.Method), candidate.Name
+		}
+		if math.IsInf(trial.Cost, 0) {
+			return learn.Fitted{}, errors.New("the validation cost is not finite: look for absurd values in the data")
+		}
+		if math.IsNaN(trial.Cost) {
+			break // with nothing held out there is no way to choose
+		}
+		provenance.Trials = append(provenance.Trials, model.Trial{Method: string(candidate.Method), Candidate: candidate.Name, ValidationCost: trial.Cost})
+		options.logf("%-9s %-44s %12.6g %s on validation data", candidate.Method, candidate.Name, trial.Cost, provenance.CostUnit)
+	}
+	if len(provenance.Trials) > 1 {
+		options.logf("chose %s (%s), whose validation cost is the lowest", provenance.Method, provenance.Candidate)
+	}
+	fitted, err := best.Finish(run.Share(finishShare))
+	if !math.IsNaN(best.Cost) {
+		provenance.ValidationCost = &best.Cost
+	}
+	provenance.Seed, provenance.Curve, provenance.Interrupted = run.Seed, thinCurve(best.Curve), run.Stopped()
+	fitted.Parts.Provenance = provenance
+	return fitted, err
+}
+
+// thinCurve keeps enough evenly spaced points to draw, the last among them.
+func thinCurve(curve []model.CurvePoint) []model.CurvePoint {
+	const points = 40
+	if len(curve) <= points {
+		return curve
+	}
+	kept := make([]model.CurvePoint, points)
+	for i := range kept {
+		kept[i] = curve[i*(len(curve)-1)/(points-1)]
+	}
+	return kept
+}
