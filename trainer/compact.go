@@ -33,13 +33,6 @@ func compact(fitted learn.Fitted, maxSizeKiB *int, options Options) (*model.Mode
 			options.warnf("the model takes %d KiB: this problem is too large for the usual %d KiB", len(m.Bytes())>>10, defaultSizeKiB)
 		case units < 1:
 			return nil, spec.Invalid("train.max_size_kib", "is too small for this model, which takes %d KiB before it is thinned", len(m.Bytes())>>10)
-		default:
-			if parts.Predictor, err = learn.Thin(wide, fitted.Features, units); err != nil {
-				return nil, err
-			}
-			if m, err = model.New(parts); err != nil {
-				return nil, err
-			}
 		}
 	}
 	if wide == nil || fitted.Score == nil {
