@@ -1,7 +1,6 @@
 package table
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -47,32 +46,63 @@ func (s *sheet) findHeader(sample []record) []record {
 	kinds := columnKinds(classes)
 	first := firstRow(classes, kinds)
 	header := bestHeader(sample[:first], classes, kinds)
-	width := len(kinds)
-	if header >= 0 {
-		width = len(sample[header].cells)
-		s.headers = sample[header].cells
-		for _, title := range sample[:header] {
-			s.titles = append(s.titles, strings.Join(title.cells, " "))
-		}
+	var second []string
+	if header < 0 {
+		s.headers = make([]string, len(kinds))
+	} else {
 		// Words under the header are units or a second header. Anything else is a row, if a bad one.
 		below := header + 1
-		for ; below < first && !slices.ContainsFunc(classes[below], func(c content) bool { return c >= holdsNumber }); below++ {
-			s.titles = append(s.titles, strings.Join(sample[below].cells, " "))
-			s.notes = append(s.notes, fmt.Sprintf("%s:%d: left out as a second header row", s.name, sample[below].line))
+		for below < first && !slices.ContainsFunc(classes[below], func(c content) bool { return c >= holdsNumber }) {
+			below++
 		}
-		first = below
-	} else {
-		s.headers = make([]string, width)
+		s.headers, first = sample[header].cells, below
+		if below > header+1 {
+			second = sample[header+1].cells
+		} else if header > 0 && namesTimeAlone(sample[header-1].cells, s.headers, kinds) {
+			s.headers, second = sample[header-1].cells, s.headers
+		}
 	}
+	for i, title := range sample[:first] {
+		if i != header {
+			s.titles = append(s.titles, strings.Join(title.cells, " "))
+		}
+	}
+	s.nameColumns(second)
+	width := len(s.headers)
 	s.kinds = append(kinds, make([]content, max(0, width-len(kinds)))...)[:width]
 	s.columns = make([]column, width)
-	s.byName = map[string][]int{}
-	for i, name := range s.headers {
-		if name != "" {
+	return sample[first:]
+}
+
+// namesTimeAlone finds the upper of two header rows, where the time's header spans both.
+func namesTimeAlone(upper, lower []string, kinds []content) bool {
+	column := slices.Index(kinds, holdsTime)
+	return column >= 0 && len(upper) > 1 && cellAt(lower, column) == "" && hasWord(cellAt(upper, column), timeWords)
+}
+
+// nameColumns indexes the headers. A second header row names the columns that
+// the first leaves open, or groups.
+func (s *sheet) nameColumns(second []string) {
+	s.headers = append(s.headers, make([]string, max(0, len(second)-len(s.headers)))...)
+	uses := map[string]int{}
+	for _, name := range s.headers {
+		uses[name]++
+	}
+	upper := slices.Clone(s.headers)
+	s.byName, s.byAlias = map[string][]int{}, map[string][]int{}
+	for i, name := range upper {
+		lower := cellAt(second, i)
+		grouped := name == "" || uses[name] > 1 || cellAt(upper, i+1) == "" && cellAt(second, i+1) != ""
+		if lower != "" && grouped {
+			name = lower
+		} else if lower != "" {
+			s.byAlias[looseName(lower)] = append(s.byAlias[looseName(lower)], i)
+		}
+		if s.headers[i] = name; name != "" {
 			s.byName[fold(name)] = append(s.byName[fold(name)], i)
+			s.byAlias[looseName(name)] = append(s.byAlias[looseName(name)], i)
 		}
 	}
-	return sample[first:]
 }
 
 // columnKinds returns what each column holds in most of the sample's later rows.

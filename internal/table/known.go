@@ -17,6 +17,8 @@ var (
 	startWords  = []string{"start", "beginning", "from", "von", "anfang", "beginn"}
 	hourWords   = []string{"hour", "hours", "hr", "he", "stunde", "heure", "hora"}
 	recordWords = []string{"updated", "created", "modified", "published", "exported", "retrieved"}
+	keyWords    = []string{"id", "sequence", "version", "node", "zone", "area", "number"}
+	sensorWords = []string{"entity", "sensor", "meter", "device"}
 	totalWords  = []string{"total", "totals", "sum", "grand total", "summe", "gesamt", "average", "mean"}
 )
 
@@ -120,6 +122,18 @@ var weekdayNames = []string{"mon", "tue", "wed", "thu", "fri", "sat", "sun", "mo
 	"saturday", "sunday", "mo", "di", "mi", "do", "fr", "sa", "so"}
 
 var missingMarks = []string{"-", "--", "–", "—", "n/e", "n/a", "na", "n.a.", "nan", "null", "none", "nil", "#n/a", "#nv", "?", "unavailable", "unknown"}
+
+// renames gives one name to the columns that a portal's layouts name differently, so that old and new downloads join.
+var renames = strings.NewReplacer(
+	"[", "(", "]", ")", // ENTSO-E
+	" originalauflösungen", "", " berechnete auflösungen", "", " original resolutions", "", " calculated resolutions", "", // SMARD
+	"dayaheadpriceeur", "spotpriceeur", "dayaheadpricedkk", "spotpricedkk", // Energinet
+)
+
+func looseName(name string) string { return renames.Replace(fold(name)) }
+
+// nordPoolColumn is the system price, which marks Nord Pool's older files. Their date column has no name.
+const nordPoolColumn = "SYS"
 
 // entityColumn names the sensor of each row in Home Assistant's history, and stateColumn holds its value.
 const entityColumn, stateColumn = "entity_id", "state"

@@ -38,7 +38,7 @@ func (q *query) merge(points []series.Point) ([]series.Point, error) {
 			if p.End > p.Start {
 				earlier.End = max(earlier.End, p.End)
 			}
-		case q.isMetered() && q.differingKey(before, index) == "":
+		case q.isMetered():
 			kept[len(kept)-1] = index // a sensor can change twice in a second
 		default:
 			return nil, q.conflict(before, index, p.Start)
@@ -71,7 +71,7 @@ func (q *query) conflict(a, b int32, moment int64) error {
 	problem := fmt.Sprintf("%s: two values of %q for %s: %s here and %s at %s", second.sheet.place(secondRow), q.column,
 		time.Unix(moment, 0).In(q.zone()).Format(time.RFC3339),
 		second.sheet.cell(second.column, secondRow), first.sheet.cell(first.column, firstRow), first.sheet.place(firstRow))
-	if choice := q.differingKey(a, b); choice != "" {
+	if choice := differingKey(first, firstRow, second, secondRow); choice != "" {
 		return fmt.Errorf("%s; choose with data.where, as in --where %s", problem, choice)
 	}
 	if first.sheet != second.sheet {
@@ -81,9 +81,7 @@ func (q *query) conflict(a, b int32, moment int64) error {
 }
 
 // differingKey returns, as COLUMN=TEXT, what tells two rows apart besides their values, if anything does.
-func (q *query) differingKey(a, b int32) string {
-	first, firstRow := q.origin(a)
-	second, secondRow := q.origin(b)
+func differingKey(first *part, firstRow int, second *part, secondRow int) string {
 	s, numeric := first.sheet, ""
 	for column, kind := range s.kinds {
 		others := second.sheet.matches(s.label(column))
@@ -95,10 +93,10 @@ func (q *query) differingKey(a, b int32) string {
 			continue
 		}
 		choice := shellWord(s.label(column) + "=" + clip(cell))
-		if kind == holdsText {
+		if _, isClock := parseClockCell(cell); kind == holdsText && !isClock {
 			return choice
 		}
-		if numeric == "" && hasWord(s.headers[column], []string{"id", "sequence", "version", "node", "zone", "area", "number"}) {
+		if numeric == "" && hasWord(s.headers[column], keyWords) {
 			numeric = choice
 		}
 	}

@@ -20,6 +20,9 @@ func fold(name string) string {
 // matches returns the columns that a name or a number from 1 stands for.
 func (s *sheet) matches(name string) []int {
 	found := s.byName[fold(name)]
+	if len(found) == 0 {
+		found = s.byAlias[looseName(name)]
+	}
 	if len(found) > 1 {
 		exact := slices.DeleteFunc(slices.Clone(found), func(i int) bool { return s.headers[i] != name })
 		if len(exact) == 1 {

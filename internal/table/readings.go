@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/series"
@@ -84,7 +85,31 @@ func isRising(points []series.Point) bool {
 	return rises > 48 && falls*20 < rises && rises*2 > len(points)
 }
 
+// checkOneSensor keeps the readings of several sensors from being averaged into one series.
+func checkOneSensor(parts []part) error {
+	firstOf := map[string]string{}
+	for _, p := range parts {
+		for column, header := range p.sheet.headers {
+			if p.sheet.kinds[column] != holdsText || !hasWord(header, sensorWords) || len(p.rows) == 0 {
+				continue
+			}
+			first := cmp.Or(firstOf[fold(header)], p.sheet.cell(column, int(p.rows[0])))
+			firstOf[fold(header)] = first
+			for _, row := range p.rows {
+				if other := p.sheet.cell(column, int(row)); !strings.EqualFold(other, first) {
+					return fmt.Errorf("%s: readings of %q follow those of %q; choose with data.where, as in --where %s",
+						p.sheet.place(int(row)), clip(other), clip(first), shellWord(header+"="+clip(first)))
+				}
+			}
+		}
+	}
+	return nil
+}
+
 func (q *query) meter(points []series.Point) ([]series.Point, error) {
+	if err := checkOneSensor(q.parts); err != nil {
+		return nil, err
+	}
 	step := time.Duration(cmp.Or(q.StepMinutes, defaultStepMinutes)) * time.Minute
 	hold := time.Duration(cmp.Or(q.HoldMinutes, defaultHoldMinutes)) * time.Minute
 	if q.HoldMinutes == 0 && (q.onChange || q.Readings == readingsCounter) {

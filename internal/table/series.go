@@ -156,6 +156,11 @@ func (q *query) readSheet(points []series.Point, s *sheet) ([]series.Point, erro
 	if err != nil || len(rows) == 0 {
 		return points, err
 	}
+	if s.has(entityColumn) { // before the values, since other entities' states may be words
+		if err := checkOneSensor([]part{{sheet: s, rows: rows}}); err != nil {
+			return nil, err
+		}
+	}
 	times, err := q.files.timesOf(s, q.times)
 	if err != nil {
 		return nil, err

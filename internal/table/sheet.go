@@ -16,7 +16,8 @@ type sheet struct {
 	titles    []string // the rows above the header
 	headers   []string // all empty in a file without a header
 	byName    map[string][]int
-	kinds     []content // of each column, by its first rows
+	byAlias   map[string][]int // by loose names, and by those in a second header row
+	kinds     []content        // of each column, by its first rows
 	columns   []column
 	lines     []int32 // of each row
 	notes     []string

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 )
 
 const (
@@ -42,6 +43,9 @@ func (s *sheet) findTimes(name string) (*timeColumns, error) {
 	}
 	t.numeric = s.kinds[t.start] == holdsNumber
 	t.convention = conventionOf(s.headers[t.start])
+	if s.has(nordPoolColumn) && s.has("Hours") {
+		t.dateOrder = dayFirst
+	}
 	if !s.anyStamp(t.start, func(first *stamp) bool { return first.seconds > 0 || first.hasOffset }) {
 		t.findClock()
 	}
@@ -84,7 +88,7 @@ func prefer(columns []int, passes func(int) bool) []int {
 	return columns
 }
 
-// numericTimeColumn takes numbers for times only under a header that says so, and only if they change.
+// numericTimeColumn takes numbers for times only under a header that says so.
 func (s *sheet) numericTimeColumn() int {
 	for column, kind := range s.kinds {
 		if _, ok := parseNumericTime(s.cell(column, 0)); ok && kind == holdsNumber && isTimeHeader(s.headers[column]) {
@@ -193,13 +197,14 @@ func (t *timeColumns) findEnd() {
 		return
 	}
 	for column, header := range s.headers {
-		if s.kinds[column] == holdsTime && column != t.start && namesEnd(header) &&
-			conventionOf(header).zone.String() == t.zone.String() && (conventionOf(header).zone == nil) == (t.zone == nil) {
+		if s.kinds[column] == holdsTime && column != t.start && namesEnd(header) && sameZone(conventionOf(header).zone, t.zone) {
 			t.end = column
 			return
 		}
 	}
 }
+
+func sameZone(a, b *time.Location) bool { return (a == nil) == (b == nil) && a.String() == b.String() }
 
 // uses reports whether a column is part of the time.
 func (t *timeColumns) uses(column int) bool {
