@@ -32,18 +32,11 @@ type Files struct {
 
 // Open reads the CSV, TSV and xlsx files that patterns name or match; "-" is standard input.
 func Open(patterns []string, data spec.Data) (*Files, error) {
+	if err := CheckSettings(data); err != nil {
+		return nil, err
+	}
 	f := &Files{data: data}
-	var err error
-	if f.zone, err = loadZone(data.Timezone, "data.timezone (--timezone)"); err != nil {
-		return nil, err
-	}
-	if err := errors.Join(
-		oneOf("data.date_order", data.DateOrder, dayFirst, monthFirst),
-		oneOf("data.decimal", data.Decimal, decimalPoint, decimalComma),
-		oneOf("data.time_marks", data.TimeMarks, marksStart, marksEnd),
-	); err != nil {
-		return nil, err
-	}
+	f.zone, _ = loadZone(data.Timezone, "")
 	paths, err := expand(patterns)
 	if err != nil {
 		return nil, err
@@ -60,6 +53,16 @@ func Open(patterns []string, data spec.Data) (*Files, error) {
 		}
 	}
 	return f, nil
+}
+
+// CheckSettings refuses a setting whose value is not among its choices.
+func CheckSettings(data spec.Data) error {
+	_, err := loadZone(data.Timezone, "data.timezone (--timezone)")
+	return errors.Join(err,
+		oneOf("data.date_order (--date-order)", data.DateOrder, dayFirst, monthFirst),
+		oneOf("data.decimal (--decimal)", data.Decimal, decimalPoint, decimalComma),
+		oneOf("data.time_marks (--time-marks)", data.TimeMarks, marksStart, marksEnd),
+	)
 }
 
 // Hash returns the SHA-256 of the content in hex: for one file its own, for

@@ -17,15 +17,15 @@ import (
 // Series returns the series NAME of a spec, merged from every file that has its
 // column. Missing values are holes.
 func (f *Files) Series(name string, s spec.Series) (*series.Series, error) {
-	slots, err := f.Slots(name, s)
+	slots, err := f.slots(name, s)
 	if err != nil {
 		return nil, err
 	}
 	return series.New(slices.DeleteFunc(slots, isHole)), nil
 }
 
-// Slots is like Series, but keeps the rows without a value, as NaN.
-func (f *Files) Slots(name string, s spec.Series) ([]series.Point, error) {
+// slots is like Series, but keeps the rows without a value, as NaN.
+func (f *Files) slots(name string, s spec.Series) ([]series.Point, error) {
 	q, err := f.newQuery(name, s)
 	if err != nil {
 		return nil, err

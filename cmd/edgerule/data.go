@@ -1,0 +1,93 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/edgerule/edgerule/internal/cli"
+	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/internal/table"
+)
+
+func dataCommand() *cobra.Command {
+	var (
+		reading readingFlags
+		column  spec.Series
+	)
+	command := &cobra.Command{
+		Use:   "data FILE...",
+		Short: "Show how a data file is read",
+		Long: `Show a file's columns, time zone, step, range, gaps and duplicates.
+With --column, print that column as time,value, exactly as training reads it.`,
+		Example: `  edgerule data prices.csv --timezone Europe/Berlin
+  edgerule data Elspotprices.csv --where PriceArea=DK1 --column SpotPriceEUR
+  edgerule data history.csv --column sensor.grid_energy --readings counter`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(c *cobra.Command, paths []string) error {
+			if column.Column == "" && (column.Readings != "" || column.StepMinutes != 0) {
+				return cli.WrongCall("--readings and --step-minutes need --column")
+			}
+			files, _, err := reading.open(paths)
+			if err != nil {
+				return err
+			}
+			defer warnAbout(c, files)
+			if column.Column == "" {
+				return files.Describe(c.OutOrStdout())
+			}
+			return files.WriteSeries(c.OutOrStdout(), column)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar((*string)(&column.Column), "column", "", "print this `column`, given by name or by number from 1")
+	flags.StringVar(&column.Readings, "readings", "", "what a row of the column holds: mean, energy, instant or counter")
+	flags.IntVar(&column.StepMinutes, "step-minutes", 0, "the slots that instant and counter readings are averaged into (default 15)")
+	reading.add(command)
+	return command
+}
+
+// readingFlags stand for a spec's [data] section, in the commands that have no spec.
+type readingFlags struct {
+	data  spec.Data
+	where []string
+}
+
+func (r *readingFlags) add(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&r.data.Timezone, "timezone", "", "the `zone` of times without an offset, such as Europe/Berlin or UTC")
+	flags.StringVar((*string)(&r.data.Time), "time", "", "the time `column`, where there are several")
+	flags.StringArrayVar(&r.where, "where", nil, "keep the rows with this `column=value`; can be repeated")
+	flags.StringVar(&r.data.DateOrder, "date-order", "", "day-first or month-first, for dates such as 01/02/2024")
+	flags.StringVar(&r.data.Decimal, "decimal", "", "point or comma, for numbers such as 1,234")
+	flags.StringVar(&r.data.Sheet, "sheet", "", "the sheet to read from a workbook")
+	flags.StringVar(&r.data.TimeMarks, "time-marks", "", "start or end: which edge of its interval a time is")
+}
+
+func (r *readingFlags) open(paths []string) (*table.Files, spec.Data, error) {
+	data := r.data
+	for _, condition := range r.where {
+		column, value, found := strings.Cut(condition, "=")
+		if column = strings.TrimSpace(column); !found || column == "" {
+			return nil, data, cli.WrongCall("--where %s: want column=value, such as PriceArea=DK1", condition)
+		}
+		if _, twice := data.Where[column]; twice {
+			return nil, data, cli.WrongCall("--where names %s twice, but a row has only one value there", column)
+		}
+		if data.Where == nil {
+			data.Where = map[string]string{}
+		}
+		data.Where[column] = strings.TrimSpace(value)
+	}
+	if err := table.CheckSettings(data); err != nil {
+		return nil, data, cli.WrongCall("%w", err)
+	}
+	files, err := table.Open(paths, data)
+	return files, data, err
+}
+
+func warnAbout(c *cobra.Command, files *table.Files) {
+	for _, warning := range files.Warnings() {
+		cli.Warner(c)("%s", warning)
+	}
+}
