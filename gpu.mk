@@ -17,7 +17,7 @@ GPU_PACKAGES = ./internal/backend/cuda/... ./internal/backend/devices ./cmd/edge
 .PHONY: build-gpu gpu-toolkit gpu-ptx gpu-kernels gpu-check-kernels gpu-standin gpu-lint gpu-test
 
 build-gpu: gpu-toolkit
-	$(CUDA_ENV) go build -tags gpu -trimpath -o bin/edgerule-gpu ./cmd/edgerule
+	$(CUDA_ENV) $(GO) build -tags gpu -o bin/edgerule-gpu ./cmd/edgerule
 
 gpu-toolkit: $(CUDA_TARGET)/include/cuda.h
 
@@ -51,8 +51,8 @@ $(GPU_BUILD)/libcuda.so.1: $(wildcard $(STANDIN)/* $(KERNELS)/*.cu $(KERNELS)/*.
 		-isystem $(CUDA_TARGET)/include -Wl,-soname,libcuda.so.1 -o $@ $(STANDIN)/*.cpp
 
 gpu-lint: gpu-toolkit
-	$(CUDA_ENV) go vet -tags gpu $(GPU_PACKAGES)
-	$(CUDA_ENV) $(or $(GOLANGCI_LINT),golangci-lint) run --allow-serial-runners --build-tags gpu $(GPU_PACKAGES)
+	$(CUDA_ENV) $(GO) vet -tags gpu $(GPU_PACKAGES)
+	$(CUDA_ENV) golangci-lint run --allow-serial-runners --build-tags gpu $(GPU_PACKAGES)
 
 gpu-test: gpu-standin
-	$(CUDA_ENV) LD_LIBRARY_PATH=$(GPU_BUILD) go test -tags gpu -count=1 ./internal/backend/cuda/...
+	$(CUDA_ENV) LD_LIBRARY_PATH=$(GPU_BUILD) $(GO) test -tags gpu -count=1 ./internal/backend/cuda/...
