@@ -15,6 +15,7 @@ var commands = []func() *cobra.Command{
 	dataCommand,
 	trainCommand,
 	evaluateCommand,
+	decideCommand,
 	inspectCommand,
 }
 

@@ -60,7 +60,9 @@ type LackError struct {
 
 func (e *LackError) Error() string { return "lacks " + strings.Join(e.Series, ", ") }
 
-var recipes = []func() Recipe{}
+var recipes = []func() Recipe{
+	func() Recipe { return &Context{} },
+}
 
 // Parse returns the recipe of that name from its JSON.
 func Parse(name string, text []byte) (Recipe, error) {

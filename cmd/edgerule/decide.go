@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/edgerule/edgerule/internal/cli"
+	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/workstation/kinds"
+	"github.com/edgerule/edgerule/model"
+)
+
+func decideCommand() *cobra.Command {
+	var data, context []string
+	var day string
+	command := &cobra.Command{
+		Use:   "decide MODEL --data FILE",
+		Short: "Write a model's decisions as CSV, without a broker",
+		Long: `Write a model's decisions as CSV, naming the limits that bind.
+An inventory model takes the sales so far and tomorrow's context, and writes the
+order list. Other models answer each row of the file.`,
+		Example: `  edgerule decide restaurant.edgerule --data sales.csv > orders.csv
+  edgerule decide restaurant.edgerule --data sales.csv --for 2025-11-08 --context rain=4.5`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			if len(data) == 0 && len(context) == 0 {
+				return cli.WrongCall("give the context with --data FILE or --context name=value")
+			}
+			question := workstation.Question{Context: map[string]any{}}
+			for _, assignment := range context {
+				name, value, found := strings.Cut(assignment, "=")
+				if !found {
+					return cli.WrongCall("--context %s: want name=value, such as rain=4.5", assignment)
+				}
+				question.Context[strings.TrimSpace(name)] = value
+			}
+			return withJob(c, args[0], data, func(m *model.Model, job workstation.Job) (err error) {
+				adviser, ok := kinds.Of(job.Problem).(workstation.Adviser)
+				if !ok {
+					return fmt.Errorf("%s is a %s model, which decides on a schedule: run it with edgeruled, or see its decisions with evaluate --decisions", args[0], job.Problem.Shared().Kind)
+				}
+				if question.For, err = dateFlag("for", day, m); err != nil {
+					return err
+				}
+				return adviser.Decide(c.OutOrStdout(), m, job, question)
+			})
+		},
+	}
+	dataFlag(command, &data)
+	command.Flags().StringVar(&day, "for", "", "the `date` to decide for (default for inventory: the day after the last sales)")
+	command.Flags().StringArrayVar(&context, "context", nil, "a `name=value` of the context, in place of the file's; can be repeated")
+	return command
+}

@@ -1,0 +1,134 @@
+package contexts
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/table"
+)
+
+// Table gives each row of the user's files as a request's context.
+type Table struct {
+	rows    *table.Rows
+	fields  recipe.Fields
+	columns []column
+}
+
+type column struct {
+	name    string
+	numbers []float64
+	texts   []string
+}
+
+// Read reads the fields' columns, and further columns of numbers such as live
+// limits. A column that the files lack is missing from every context.
+func Read(rows *table.Rows, fields recipe.Fields, further ...string) (*Table, error) {
+	t := &Table{rows: rows, fields: fields}
+	wanted := slices.Clone(fields.List)
+	for _, name := range further {
+		wanted = append(wanted, recipe.Field{Name: name})
+	}
+	for _, field := range wanted {
+		if !rows.Has(field.Name) {
+			continue
+		}
+		c := column{name: field.Name}
+		var err error
+		if len(field.Categories) > 0 {
+			c.texts, err = rows.Texts(field.Name)
+		} else {
+			c.numbers, err = rows.Numbers(field.Name)
+		}
+		if err != nil {
+			return nil, err
+		}
+		t.columns = append(t.columns, c)
+	}
+	return t, nil
+}
+
+// value returns a row's value in the table's column i, or nil where it has none.
+func (t *Table) value(i, row int) any {
+	switch c := &t.columns[i]; {
+	case c.texts != nil && c.texts[row] != "":
+		return c.texts[row]
+	case c.numbers != nil && !math.IsNaN(c.numbers[row]):
+		return c.numbers[row]
+	}
+	return nil
+}
+
+// Context overwrites dst, which may be nil, with a row's values and returns it.
+func (t *Table) Context(dst map[string]any, row int) map[string]any {
+	if dst == nil {
+		dst = make(map[string]any, len(t.columns))
+	}
+	clear(dst)
+	for i := range t.columns {
+		if value := t.value(i, row); value != nil {
+			dst[t.columns[i].name] = value
+		}
+	}
+	return dst
+}
+
+// Features returns the features of the given rows as a recipe.Context reads
+// them, row-major and max(1, fields.Width()) wide. It warns of the fallbacks taken.
+func (t *Table) Features(rows []int, warn func(string, ...any)) ([]float32, error) {
+	width := max(1, t.fields.Width())
+	features := make([]float32, len(rows)*width)
+	var context map[string]any
+	var tally Tally
+	for i, row := range rows {
+		context = t.Context(context, row)
+		notes, err := t.fields.Read(features[i*width:], context, nil)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", t.rows.Place(row), err)
+		}
+		tally.Add(notes, func() string { return t.rows.Place(row) })
+	}
+	tally.Tell(warn)
+	return features, nil
+}
+
+// Tally gathers the notes of many decisions into a few warnings. The zero value is ready.
+type Tally struct {
+	notes  []tallied
+	others int
+}
+
+type tallied struct {
+	note, first string
+	count       int
+}
+
+// Add counts one decision's notes. Place says which decision it is.
+func (t *Tally) Add(notes []string, place func() string) {
+	const kept = 5
+	for _, note := range notes {
+		switch i := slices.IndexFunc(t.notes, func(n tallied) bool { return n.note == note }); {
+		case i >= 0:
+			t.notes[i].count++
+		case len(t.notes) < kept:
+			t.notes = append(t.notes, tallied{note, place(), 1})
+		default:
+			t.others++
+		}
+	}
+}
+
+// Tell gives the warnings.
+func (t *Tally) Tell(warn func(string, ...any)) {
+	for _, n := range t.notes {
+		if n.count == 1 {
+			warn("%s: %s", n.first, n.note)
+		} else {
+			warn("%s and %d more: %s", n.first, n.count-1, n.note)
+		}
+	}
+	if t.others > 0 {
+		warn("%d more fallbacks were taken", t.others)
+	}
+}
