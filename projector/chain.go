@@ -1,8 +1,8 @@
 package projector
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/edgerule/edgerule/projector/internal/chaindp"
@@ -63,6 +63,12 @@ type Chain struct {
 	point    []float64 // what is being projected
 	solution []float64
 	task     task
+	scale    float64 // the largest level that can be reached
+
+	search     tollSearch
+	directions [][2]float64 // if any, the range that each change is confined to
+	responses  []response
+	pulls      [maxBudgets][]float64
 }
 
 // A task is what a chain is solving, or solved last.
@@ -124,14 +130,29 @@ func (c *Chain) solve(dst []float64, what task) (gap float64, err error) {
 	if err := c.tighten(c.HasEnd); err != nil {
 		return 0, err
 	}
-	c.task = what
-	c.solution = resized(c.solution, len(dst))
-	c.loadCosts()
-	if !c.solver.Solve(c.solution, math.MaxInt) {
+	if len(c.Budgets) > 0 && !c.findAnchor() {
 		return 0, ErrInfeasible
 	}
+	c.task = what
+	c.solution = resized(c.solution, len(dst))
+	if len(c.Budgets) > 0 {
+		gap = c.solveWithBudgets()
+	} else {
+		c.search.tolls = [maxBudgets]float64{}
+		gap = c.solveLoose(c.solution)
+	}
 	copy(dst, c.solution)
-	return 0, nil
+	return gap, nil
+}
+
+// solveLoose pays the budgets' tolls instead of keeping them.
+func (c *Chain) solveLoose(dst []float64) (gap float64) {
+	tolled := slices.Max(c.search.tolls[:]) > 0
+	if c.task == projecting && !tolled && c.solver.Project(dst, c.point) {
+		return 0
+	}
+	c.loadCosts()
+	return c.solver.Solve(dst, cmp.Or(c.MaxBranches, defaultMaxBranches))
 }
 
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -39,6 +39,9 @@ func (c *Chain) Relax() Relaxation {
 	if c.HasEnd {
 		gave.End = r.widen(&c.MinEnd, &c.MaxEnd)
 	}
+	if len(c.Budgets) > 0 {
+		c.relaxBudgets(&gave)
+	}
 	return gave
 }
 
@@ -104,7 +107,7 @@ func (c *Chain) checkBounds() error {
 			return fmt.Errorf("projector: link %d's retention is %g, not in (0, 1]", t, l.Retention)
 		}
 	}
-	return nil
+	return c.checkBudgets()
 }
 
 // tighten gives the solver its steps: the levels that can be reached from the
@@ -128,6 +131,7 @@ func (c *Chain) tighten(toEnd bool) error {
 	if toEnd && r.narrow(c.MinEnd, c.MaxEnd) > reachTolerance*r.scale {
 		return ErrInfeasible
 	}
+	c.scale = r.scale
 	low, high := r.low, r.high
 	for t := len(steps) - 1; t >= 0; t-- {
 		if !usable(low) || !usable(high) {

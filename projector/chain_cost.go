@@ -54,7 +54,7 @@ func (c *Chain) cost(changes []float64) float64 {
 	for t, change := range changes {
 		step := &c.solver.Steps[t]
 		level = step.Retention*level + change
-		sum += level*(step.LevelSlope+step.LevelCurvature*level/2) + changeCost(c.pieces(t, &room), change)
+		sum += step.LevelCost(level) + changeCost(c.pieces(t, &room), change)
 	}
 	return sum
 }
@@ -77,7 +77,7 @@ func changeCost(pieces []Piece, change float64) float64 {
 	return sign * sum
 }
 
-// loadCosts gives the solver the present task's costs.
+// loadCosts gives the solver the present task's costs, tolls included.
 func (c *Chain) loadCosts() {
 	var room [1]Piece
 	costs := &c.solver.Costs
@@ -87,7 +87,16 @@ func (c *Chain) loadCosts() {
 		if c.task == minimizing {
 			step.LevelSlope, step.LevelCurvature = c.Links[t].LevelSlope, c.Links[t].LevelCurvature
 		}
-		addCost(costs, c.pieces(t, &room), step.MinChange, step.MaxChange, 0)
+		from, to, toll := step.MinChange, step.MaxChange, 0.0
+		if len(c.directions) > 0 {
+			from, to = c.directions[t][0], c.directions[t][1]
+		}
+		for k, b := range c.Budgets {
+			if b.From <= t && t < b.To {
+				toll = c.search.tolls[k]
+			}
+		}
+		addCost(costs, c.pieces(t, &room), from, to, toll)
 	}
 }
 

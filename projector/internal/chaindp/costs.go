@@ -1,10 +1,13 @@
 package chaindp
 
+import "math"
+
 // Costs holds each link's continuous cost of change, split into convex
 // branches where the marginal cost falls.
 type Costs struct {
 	functions
 	open int // the first branch of the link being written
+	hull []corner
 }
 
 // Reset removes all links.
@@ -15,6 +18,12 @@ func (c *Costs) Reset() {
 // Add continues the present link's marginal cost with a line from a to b.
 func (c *Costs) Add(a, b Vertex) {
 	n := len(c.vertices)
+	if len(c.branches) > c.open {
+		// A fall by mere rounding is not worth a branch.
+		if last := c.vertices[n-1].Slope; a.Slope < last && last-a.Slope <= roundoff*math.Abs(last) {
+			a.Slope, b.Slope = last, max(last, b.Slope)
+		}
+	}
 	switch {
 	case len(c.branches) == c.open:
 		c.branches = append(c.branches, branch{span: span{from: n}})
@@ -40,6 +49,12 @@ func (c *Costs) EndLink() {
 
 // Convex reports whether every link's cost is convex.
 func (c *Costs) Convex() bool { return len(c.branches) == len(c.links) }
+
+// Range returns the changes that a link's first branch covers.
+func (c *Costs) Range(link int) (from, to float64) {
+	first := c.curve(c.of(link)[0])
+	return first.left(), first.right()
+}
 
 // Restrict keeps, of each link's cost, the convex branch that holds its change.
 func (c *Costs) Restrict(changes []float64) {

@@ -51,6 +51,11 @@ func (s *Step) Entries(low, high, floor, ceiling float64) (from, to float64) {
 	return Clamp(from, floor, ceiling), Clamp(to, floor, ceiling)
 }
 
+// LevelCost is the cost of ending the step at a level.
+func (s *Step) LevelCost(level float64) float64 {
+	return level * (s.LevelSlope + s.LevelCurvature*level/2)
+}
+
 func (s *Step) size() float64 { return math.Abs(s.MinLevel) + math.Abs(s.MaxLevel) }
 
 type span struct{ from, to int }
@@ -83,12 +88,13 @@ type Solver struct {
 	stages      functions // the cost from each link's end on, by level
 	checkpoints []checkpoint
 	envelope    envelope
+	convexified Costs
 	blockSize   int // overrides blockVertices in tests
 }
 
-// Solve writes the cheapest changes. It gives up, returning false, if a stage
-// needs more than maxBranches branches, which convex costs never do.
-func (s *Solver) Solve(dst []float64, maxBranches int) bool {
+// sweep writes the cheapest changes. It gives up, returning false, if a stage
+// needs more than maxBranches branches.
+func (s *Solver) sweep(dst []float64, maxBranches int) bool {
 	n := len(s.Steps)
 	if n == 0 {
 		return true
@@ -192,16 +198,22 @@ func (s *Solver) extend(t int, ahead, cost branch, rivals bool) {
 	from, to := c.clip(low, high)
 	c = c[from:to]
 	if retention != 1 {
-		for i, v := range c {
-			c[i] = Vertex{Clamp(v.X/retention, before.MinLevel, before.MaxLevel), v.Slope * retention}
-		}
+		c.undoRetention(retention, before)
 	}
 	if before.LevelSlope != 0 || before.LevelCurvature != 0 {
 		addLevelCost(c, before)
-		value += c.left() * (before.LevelSlope + before.LevelCurvature*c.left()/2)
+		value += before.LevelCost(c.left())
 	}
 	f.vertices = f.vertices[:start+to]
 	f.branches = append(f.branches, branch{span{start + from, start + to}, value})
+}
+
+// undoRetention turns a function of the carried level into one of the level
+// at the end of the link before.
+func (c curve) undoRetention(retention float64, before *Step) {
+	for i, v := range c {
+		c[i] = Vertex{Clamp(v.X/retention, before.MinLevel, before.MaxLevel), v.Slope * retention}
+	}
 }
 
 func addLevelCost(c curve, step *Step) {

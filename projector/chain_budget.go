@@ -1,0 +1,202 @@
+package projector
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/edgerule/edgerule/projector/internal/chaindp"
+)
+
+const (
+	maxBudgets = 3
+	// maxTrials bounds the search for one toll, which takes about ten.
+	maxTrials = 60
+	// costTolerance is the relative difference below which two costs are equal.
+	costTolerance = 1e-13
+)
+
+// A plan is a set of changes within all bounds but perhaps the budgets.
+type plan struct {
+	changes []float64
+	cost    float64
+	used    [maxBudgets]float64
+}
+
+func (p *plan) set(q *plan) {
+	p.changes, p.cost, p.used = append(p.changes[:0], q.changes...), q.cost, q.used
+}
+
+// A tollSearch meets the budgets by charging a toll (a Lagrange multiplier)
+// for each unit of decrease.
+type tollSearch struct {
+	tolls       [maxBudgets]float64
+	over, under [maxBudgets]plan // the bracket for each toll
+	anchor      plan             // keeps every budget
+	best, rival plan
+	bound       float64
+	ceilings    []float64
+}
+
+func (c *Chain) checkBudgets() error {
+	if len(c.Budgets) > maxBudgets {
+		return fmt.Errorf("projector: the chain has %d budgets, and the most is %d", len(c.Budgets), maxBudgets)
+	}
+	from := 0
+	for k, b := range c.Budgets {
+		if b.From < from || b.To < b.From || b.To > len(c.Links) {
+			return fmt.Errorf("projector: budget %d covers links [%d:%d], which is not within [%d:%d]", k, b.From, b.To, from, len(c.Links))
+		}
+		if math.IsNaN(b.MaxDecrease) {
+			return fmt.Errorf("projector: budget %d is NaN", k)
+		}
+		from = b.To
+	}
+	return nil
+}
+
+func (c *Chain) budgetSlack(b Budget) float64 {
+	return reachTolerance * max(c.scale, chaindp.Clamp(b.MaxDecrease, 0, chainLimit))
+}
+
+func decrease(changes []float64) float64 {
+	sum := 0.0
+	for _, change := range changes {
+		if change < 0 {
+			sum -= change
+		}
+	}
+	return sum
+}
+
+func (c *Chain) measure(p *plan) {
+	p.cost = c.cost(p.changes)
+	for k, b := range c.Budgets {
+		p.used[k] = decrease(p.changes[b.From:b.To])
+	}
+}
+
+// solveWithBudgets writes the solution, starting from the anchor, and returns its gap.
+func (c *Chain) solveWithBudgets() float64 {
+	s := &c.search
+	c.measure(&s.anchor)
+	s.best.set(&s.anchor)
+	s.bound = math.Inf(-1)
+	c.meetBudgets(0, &s.best)
+	bound := s.bound
+	if s.best.cost-bound > costTolerance*math.Abs(bound) && c.fixDirections(s.best.changes) {
+		// Blending is optimal only for convex costs, so repeat it on convex ones.
+		s.anchor.set(&s.best)
+		s.rival.set(&s.best)
+		if c.meetBudgets(0, &s.rival); s.rival.cost < s.best.cost {
+			s.best.set(&s.rival)
+		}
+		c.directions = c.directions[:0]
+	}
+	copy(c.solution, s.best.changes)
+	return max(0, s.best.cost-bound)
+}
+
+// fixDirections confines each change to the convex part of its cost where it
+// lies now. It reports false if the costs are convex anyway.
+func (c *Chain) fixDirections(changes []float64) bool {
+	c.search.tolls = [maxBudgets]float64{}
+	c.loadCosts()
+	if c.solver.Costs.Convex() {
+		return false
+	}
+	c.solver.Costs.Restrict(changes)
+	for t := range changes {
+		from, to := c.solver.Costs.Range(t)
+		c.directions = append(c.directions, [2]float64{from, to})
+	}
+	return true
+}
+
+// meetBudgets finds the best plan that keeps budgets k and later, and pays the
+// present tolls on the earlier ones.
+func (c *Chain) meetBudgets(k int, result *plan) {
+	s := &c.search
+	if k == len(c.Budgets) {
+		c.solveWithTolls(result)
+		return
+	}
+	s.tolls[k] = 0
+	c.meetBudgets(k+1, result)
+	limit, slack := c.Budgets[k].MaxDecrease, c.budgetSlack(c.Budgets[k])
+	if result.used[k] <= limit+slack {
+		return
+	}
+	over, under := &s.over[k], &s.under[k]
+	over.set(result)
+	under.set(&s.anchor)
+	low, high := 0.0, math.Inf(1)
+	lastToll, lastUsed, secant := 0.0, result.used[k], math.NaN()
+	for trial := range maxTrials {
+		// The toll at which both ends cost the same finds a jump in the decrease,
+		// and the secant finds a point on a slope.
+		toll, even := secant, trial%3 == 0 || !(secant > low && secant < high)
+		if even {
+			toll = (s.tolled(under, k) - s.tolled(over, k)) / (over.used[k] - under.used[k])
+		}
+		if !(toll > low && toll < high && toll < chainLimit*chainLimit) {
+			break
+		}
+		s.tolls[k] = toll
+		c.meetBudgets(k+1, result)
+		used := result.used[k]
+		if math.Abs(used-limit) <= slack {
+			return
+		}
+		gain := s.tolled(over, k+1) - s.tolled(result, k+1)
+		if even && gain <= costTolerance*(math.Abs(result.cost)+toll*over.used[k]) {
+			break
+		}
+		if used > limit {
+			over.set(result)
+			low = toll
+		} else {
+			under.set(result)
+			high = toll
+		}
+		secant = toll + (limit-used)*((toll-lastToll)/(used-lastUsed))
+		lastToll, lastUsed = toll, used
+	}
+	c.blend(result, under, over, (limit-under.used[k])/(over.used[k]-under.used[k]))
+}
+
+// tolled is a plan's cost with the tolls of the first few budgets.
+func (s *tollSearch) tolled(p *plan, budgets int) float64 {
+	sum := p.cost
+	for k, toll := range s.tolls[:budgets] {
+		sum += toll * p.used[k]
+	}
+	return sum
+}
+
+func (c *Chain) solveWithTolls(result *plan) {
+	s := &c.search
+	gap := c.solveLoose(result.changes)
+	c.measure(result)
+	bound := result.cost - gap
+	for k, b := range c.Budgets {
+		if s.tolls[k] != 0 {
+			bound += s.tolls[k] * (result.used[k] - b.MaxDecrease)
+		}
+	}
+	if bound > s.bound {
+		s.bound = bound
+	}
+}
+
+// blend writes the plan that lies a share of the way from one to another.
+func (c *Chain) blend(result, from, to *plan, share float64) {
+	share = chaindp.Clamp(share, 0, 1)
+	level := c.Start
+	for t, change := range from.changes {
+		step := &c.solver.Steps[t]
+		carried := step.Retention * level
+		result.changes[t] = step.Settle(carried, change+share*(to.changes[t]-change))
+		level = carried + result.changes[t]
+	}
+	c.measure(result)
+}

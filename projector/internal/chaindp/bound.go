@@ -1,0 +1,86 @@
+package chaindp
+
+// Solve writes the cheapest changes and returns 0. If a stage needs more than
+// maxBranches branches, which convex costs never do, it solves with the costs'
+// convex envelope, and again with each cost cut to the branch which that chose.
+// It then returns how far the answer may be above the least, and has used up Costs.
+func (s *Solver) Solve(dst []float64, maxBranches int) (gap float64) {
+	if s.sweep(dst, maxBranches) {
+		return 0
+	}
+	s.convexified.underestimate(&s.Costs)
+	s.Costs, s.convexified = s.convexified, s.Costs
+	s.sweep(dst, 1)
+	bound := s.objective(dst)
+	s.Costs, s.convexified = s.convexified, s.Costs
+	s.Costs.Restrict(dst)
+	s.sweep(dst, 1)
+	return max(0, s.objective(dst)-bound)
+}
+
+// objective is the cost, less a constant, while the costs are convex.
+func (s *Solver) objective(changes []float64) float64 {
+	sum, level := 0.0, s.Start
+	for t, change := range changes {
+		step, cost := &s.Steps[t], s.Costs.of(t)[0]
+		level = step.Retention*level + change
+		sum += cost.value + s.Costs.curve(cost).rise(change) + step.LevelCost(level)
+	}
+	return sum
+}
+
+// A corner is a point of a function's graph.
+type corner struct{ x, value float64 }
+
+func (a corner) slopeTo(b corner) float64 { return (b.value - a.value) / (b.x - a.x) }
+
+// underestimate sets c to convex costs that are nowhere above the given ones,
+// and are their convex envelope where they are convex or piecewise linear.
+func (c *Costs) underestimate(given *Costs) {
+	c.Reset()
+	for t := range given.links {
+		branches := given.of(t)
+		if len(branches) == 1 {
+			only := given.curve(branches[0])
+			for i := 1; i < len(only); i++ {
+				c.Add(only[i-1], only[i])
+			}
+		} else {
+			c.findHull(given, branches)
+			for i := 1; i < len(c.hull); i++ {
+				slope := c.hull[i-1].slopeTo(c.hull[i])
+				c.Add(Vertex{c.hull[i-1].x, slope}, Vertex{c.hull[i].x, slope})
+			}
+		}
+		c.EndLink()
+	}
+}
+
+// findHull takes the lower hull of each parabola's ends and the point where
+// its end tangents meet.
+func (c *Costs) findHull(given *Costs, branches []branch) {
+	c.hull = append(c.hull[:0], corner{x: given.curve(branches[0]).left()})
+	for _, b := range branches {
+		value, curve := b.value, given.curve(b)
+		for i := 1; i < len(curve); i++ {
+			from, to := curve[i-1], curve[i]
+			half := (to.X - from.X) / 2
+			if to.Slope > from.Slope {
+				c.extendHull(corner{from.X + half, value + half*from.Slope})
+			}
+			value += half * (from.Slope + to.Slope)
+			c.extendHull(corner{to.X, value})
+		}
+	}
+}
+
+func (c *Costs) extendHull(next corner) {
+	n := len(c.hull)
+	if next.x <= c.hull[n-1].x {
+		return
+	}
+	for n > 1 && c.hull[n-2].slopeTo(c.hull[n-1]) >= c.hull[n-1].slopeTo(next) {
+		n--
+	}
+	c.hull = append(c.hull[:n], next)
+}
