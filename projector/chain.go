@@ -134,6 +134,12 @@ func (c *Chain) solve(dst []float64, what task) (gap float64, err error) {
 		return 0, ErrInfeasible
 	}
 	c.task = what
+	if what == minimizing {
+		for t := range c.Links {
+			step, link := &c.solver.Steps[t], &c.Links[t]
+			step.LevelSlope, step.LevelCurvature = link.LevelSlope, link.LevelCurvature
+		}
+	}
 	c.solution = resized(c.solution, len(dst))
 	if len(c.Budgets) > 0 {
 		gap = c.solveWithBudgets()

@@ -50,8 +50,9 @@ func (c *Chain) anchorFits() bool {
 func (c *Chain) idle(from, to int, level, ceiling float64) float64 {
 	steps, s := c.solver.Steps, &c.search
 	for t := to - 1; t >= from; t-- {
-		s.ceilings[t] = max(min(ceiling, steps[t].MaxLevel), steps[t].MinLevel)
-		ceiling = (s.ceilings[t] - steps[t].MinChange) / steps[t].Retention
+		step := &steps[t]
+		s.ceilings[t] = max(min(ceiling, step.MaxLevel), step.MinLevel)
+		_, ceiling = step.Entries(step.MinLevel, s.ceilings[t], math.Inf(-1), math.Inf(1))
 	}
 	for t := from; t < to; t++ {
 		carried := steps[t].Retention * level

@@ -30,7 +30,7 @@ func (c *Chain) Relax() Relaxation {
 	if c.checkBounds() != nil {
 		return gave
 	}
-	r := reach{c.Start, c.Start, math.Abs(c.Start)}
+	r := c.startingReach()
 	for t := range c.Links {
 		link := &c.Links[t]
 		r.advance(link)
@@ -54,6 +54,21 @@ func (l *Link) retention() float64 {
 
 // A reach is the range of levels that can be had, and the largest seen so far.
 type reach struct{ low, high, scale float64 }
+
+// startingReach takes its scale from the bounds too, as a level that is 0 but
+// for rounding says nothing of the units.
+func (c *Chain) startingReach() reach {
+	scale := math.Abs(c.Start)
+	for t := range c.Links {
+		l := &c.Links[t]
+		if swing := l.MaxChange - l.MinChange; swing > scale && l.MaxLevel-l.MinLevel > scale {
+			if size := min(swing, l.MaxLevel-l.MinLevel); size <= chainLimit {
+				scale = size
+			}
+		}
+	}
+	return reach{c.Start, c.Start, scale}
+}
 
 func (r *reach) advance(link *Link) {
 	retention := link.retention()
@@ -118,7 +133,7 @@ func (c *Chain) tighten(toEnd bool) error {
 	}
 	steps := resized(c.solver.Steps, len(c.Links))
 	c.solver.Start, c.solver.Steps = c.Start, steps
-	r := reach{c.Start, c.Start, math.Abs(c.Start)}
+	r := c.startingReach()
 	for t := range c.Links {
 		link, step := &c.Links[t], &steps[t]
 		r.advance(link)

@@ -34,6 +34,7 @@ type tollSearch struct {
 	anchor      plan             // keeps every budget
 	best, rival plan
 	bound       float64
+	steepest    float64 // about the largest marginal cost
 	ceilings    []float64
 }
 
@@ -80,7 +81,7 @@ func (c *Chain) solveWithBudgets() float64 {
 	s := &c.search
 	c.measure(&s.anchor)
 	s.best.set(&s.anchor)
-	s.bound = math.Inf(-1)
+	s.bound, s.steepest = math.Inf(-1), c.steepest()
 	c.meetBudgets(0, &s.best)
 	bound := s.bound
 	if s.best.cost-bound > costTolerance*math.Abs(bound) && c.fixDirections(s.best.changes) {
@@ -138,7 +139,11 @@ func (c *Chain) meetBudgets(k int, result *plan) {
 		if even {
 			toll = (s.tolled(under, k) - s.tolled(over, k)) / (over.used[k] - under.used[k])
 		}
-		if !(toll > low && toll < high && toll < chainLimit*chainLimit) {
+		// A needlessly large toll would drown the costs in rounding.
+		if most := max(s.steepest, 8*low); toll > most {
+			toll, even = most, false
+		}
+		if !(toll > low && toll < high) {
 			break
 		}
 		s.tolls[k] = toll
@@ -148,7 +153,8 @@ func (c *Chain) meetBudgets(k int, result *plan) {
 			return
 		}
 		gain := s.tolled(over, k+1) - s.tolled(result, k+1)
-		if even && gain <= costTolerance*(math.Abs(result.cost)+toll*over.used[k]) {
+		repeated := used >= over.used[k]-slack || used <= under.used[k]+slack
+		if even && repeated && gain <= costTolerance*(math.Abs(result.cost)+toll*over.used[k]) {
 			break
 		}
 		if used > limit {

@@ -59,6 +59,19 @@ func (c *Chain) cost(changes []float64) float64 {
 	return sum
 }
 
+// steepest estimates the largest marginal cost, and is positive.
+func (c *Chain) steepest() float64 {
+	var room [1]Piece
+	most := 1 / chainLimit
+	for t, step := range c.solver.Steps {
+		most = max(most, math.Abs(step.LevelSlope)+step.LevelCurvature*c.scale)
+		for _, p := range c.pieces(t, &room) {
+			most = max(most, math.Abs(p.Slope)+p.Curvature*c.scale)
+		}
+	}
+	return most
+}
+
 // changeCost integrates the marginal cost from 0 to change.
 func changeCost(pieces []Piece, change float64) float64 {
 	from, end, sign := 0.0, change, 1.0
@@ -84,9 +97,6 @@ func (c *Chain) loadCosts() {
 	costs.Reset()
 	for t := range c.Links {
 		step := &c.solver.Steps[t]
-		if c.task == minimizing {
-			step.LevelSlope, step.LevelCurvature = c.Links[t].LevelSlope, c.Links[t].LevelCurvature
-		}
 		from, to, toll := step.MinChange, step.MaxChange, 0.0
 		if len(c.directions) > 0 {
 			from, to = c.directions[t][0], c.directions[t][1]

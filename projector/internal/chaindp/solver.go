@@ -46,7 +46,9 @@ func (s *Step) Settle(carried, change float64) float64 {
 func (s *Step) Entries(low, high, floor, ceiling float64) (from, to float64) {
 	from, to = low-s.MaxChange, high-s.MinChange
 	if s.Retention != 1 {
-		from, to = from/s.Retention, to/s.Retention
+		// Dividing must not magnify rounding into a demand on the level before.
+		margin := roundoff / 8 * (math.Abs(low) + math.Abs(high))
+		from, to = (from-margin)/s.Retention, (to+margin)/s.Retention
 	}
 	return Clamp(from, floor, ceiling), Clamp(to, floor, ceiling)
 }
