@@ -18,6 +18,7 @@ const maxBlockCells = 1 << (19 + strconv.IntSize/8)
 // clones share it.
 type layout struct {
 	rows, variables int
+	given           [][]coefficient
 	emptyRows       []int
 	boundRows       []boundRow
 	blocks          []blockLayout
@@ -40,7 +41,7 @@ type blockLayout struct {
 
 // newLayout sorts rows into bounds and blocks. group names each variable's block.
 func newLayout(rows [][]coefficient, group []int) (*layout, error) {
-	l := &layout{rows: len(rows), variables: len(group), order: make([]int, len(group))}
+	l := &layout{given: rows, rows: len(rows), variables: len(group), order: make([]int, len(group))}
 	for j := range l.order {
 		l.order[j] = j
 	}

@@ -1,9 +1,11 @@
 package projector_test
 
 import (
+	"flag"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -13,6 +15,8 @@ import (
 )
 
 var inf = math.Inf(1)
+
+var effort = flag.Int("effort", 1, "run this many times as many seeds")
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -110,4 +114,11 @@ func checkDerivative(t *testing.T, set projector.Set, random *rand.Rand, point [
 		t.Fatalf("the derivative is off by %g", miss)
 	}
 	return true
+}
+
+// forSeeds runs a property on a fixed series of generators.
+func forSeeds(t *testing.T, count int, property func(t *testing.T, random *rand.Rand)) {
+	for seed := range count * *effort {
+		t.Run(strconv.Itoa(seed), func(t *testing.T) { property(t, rand.New(rand.NewPCG(uint64(seed), 7))) })
+	}
 }

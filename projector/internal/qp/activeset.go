@@ -13,6 +13,7 @@ const (
 	Solved Status = iota
 	Infeasible
 	Unsolved
+	Undefined // a constraint could not be evaluated
 )
 
 // Tolerances, each relative to the terms of the sum that it judges.
@@ -153,7 +154,7 @@ func (s *ActiveSet) mostViolated() (id int, side float64) {
 		if lower == upper {
 			return i, direction
 		}
-		if excess > worst && excess > s.tolerance*s.Rows[i].magnitude(s.Y) {
+		if excess > worst && excess > s.tolerance*s.Rows[i].Magnitude(s.Y) {
 			id, side, worst = i, direction, excess
 		}
 	}

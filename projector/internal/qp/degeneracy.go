@@ -14,7 +14,7 @@ func (s *ActiveSet) refine() (moved bool) {
 		for position, i := range s.rows {
 			residual := s.Rows[i].Dot(s.Y) - s.bound(i, s.side[i])
 			// Chasing one row's rounding would spill into rows with smaller terms.
-			if size := math.Abs(residual); size <= s.floor/16 || size <= rounding*s.Rows[i].magnitude(s.Y) {
+			if size := math.Abs(residual); size <= s.floor/16 || size <= rounding*s.Rows[i].Magnitude(s.Y) {
 				residual = 0
 			}
 			s.scratch[position] = residual
@@ -43,10 +43,10 @@ func (s *ActiveSet) followsFromWorkingSet(independent bool) bool {
 	}
 	noise := s.floor + s.tolerance*math.Abs(s.bound(id, s.side[id]))
 	if id < len(s.Rows) {
-		noise += s.tolerance * s.Rows[id].magnitude(s.Y)
+		noise += s.tolerance * s.Rows[id].Magnitude(s.Y)
 	}
 	for position, i := range s.rows {
-		noise += math.Abs(s.rowShare[position]) * (s.floor/16 + 4*rounding*s.Rows[i].magnitude(s.Y))
+		noise += math.Abs(s.rowShare[position]) * (s.floor/16 + 4*rounding*s.Rows[i].Magnitude(s.Y))
 	}
 	if s.violation() > noise {
 		return false

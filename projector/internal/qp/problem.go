@@ -84,17 +84,17 @@ func (r *Row) AddTo(y []float64, factor float64) {
 	}
 }
 
-// magnitude returns Σ|rowⱼ·yⱼ|, to which the rounding error of Dot is proportional.
-func (r *Row) magnitude(y []float64) float64 {
+// Magnitude returns Σ|rowⱼ·yⱼ|, to which the rounding error of Dot is proportional.
+func (r *Row) Magnitude(y []float64) float64 {
 	sum := 0.0
 	for k, v := range r.Value {
-		sum += math.Abs(v * y[r.variable(k)])
+		sum += math.Abs(v * y[r.Variable(k)])
 	}
 	return sum
 }
 
-// variable returns the variable that Value[k] belongs to.
-func (r *Row) variable(k int) int {
+// Variable returns the variable that Value[k] belongs to.
+func (r *Row) Variable(k int) int {
 	if r.Index == nil {
 		return k
 	}

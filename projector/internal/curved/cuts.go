@@ -1,0 +1,112 @@
+package curved
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/edgerule/edgerule/projector/internal/qp"
+)
+
+// cuts is the polyhedron with a ring of further rows, each a tangent plane of a function.
+type cuts struct {
+	*qp.ActiveSet
+	first int       // the row of slot 0
+	next  int       // the slot to try next
+	owner []int     // by slot: the function that it touches
+	slope []float64 // by slot: the norm of that function's gradient
+	alone int       // a function whose limit is below its minimum, or −1
+	probe []float64
+}
+
+func newCuts(linear *qp.Problem, functions int) cuts {
+	n := len(linear.Min)
+	slots := n + 8 + min(n, 2*functions) // at most n are working
+	problem := qp.NewProblem(slices.Concat(linear.Rows, denseRows(slots, n)), 0)
+	problem.Min, problem.Max = linear.Min, linear.Max
+	return cuts{
+		ActiveSet: qp.NewActiveSet(problem), first: len(linear.Rows),
+		owner: make([]int, slots), slope: make([]float64, slots), probe: make([]float64, n),
+	}
+}
+
+func denseRows(count, variables int) []qp.Row {
+	rows := make([]qp.Row, count)
+	for i := range rows {
+		rows[i].Value = make([]float64, variables)
+	}
+	return rows
+}
+
+func (c *cuts) start(linear *qp.Problem, point []float64) qp.Status {
+	copy(c.Lower, linear.Lower)
+	copy(c.Upper, linear.Upper)
+	for row := c.first; row < len(c.Rows); row++ {
+		c.Lower[row], c.Upper[row] = math.Inf(-1), math.Inf(1)
+	}
+	c.next, c.alone = 0, -1
+	return c.Solve(point)
+}
+
+// multipliers adds up each function's multiplier from those of its cuts.
+func (c *cuts) multipliers(dst []float64) {
+	clear(dst)
+	for slot, k := range c.owner {
+		if c.Working(c.first + slot) {
+			dst[k] += c.Multiplier(c.first+slot) / c.slope[slot]
+		}
+	}
+}
+
+// cut separates the current point from a constraint that it violates, and projects again.
+func (s *Solver) cut(k int) qp.Status {
+	c := &s.cuts
+	value := s.findViolation(k)
+	if math.IsNaN(value) {
+		return qp.Undefined
+	}
+	slope := floats.Norm(s.gradient, 2)
+	if slope == 0 {
+		c.alone = k
+		return qp.Infeasible
+	}
+	for c.Working(c.first + c.next) {
+		c.next = (c.next + 1) % len(c.owner)
+	}
+	slot, row := c.next, c.first+c.next
+	c.next = (c.next + 1) % len(c.owner)
+	c.owner[slot], c.slope[slot] = k, slope
+	normal := floats.ScaleTo(c.Rows[row].Value, 1/slope, s.gradient)
+	// Far out the terms cancel, and without the margin their rounding could cut into the set.
+	margin := 1e-14 * (c.Rows[row].Magnitude(c.probe) + math.Abs(value-s.Limits[k])/slope)
+	c.Upper[row] = floats.Dot(normal, c.probe) - (value-s.Limits[k])/slope + margin
+	c.Forget(row)
+	return c.Resume()
+}
+
+// findViolation evaluates a function at the current point, which it leaves in
+// cuts.probe. Where the function overflows there, it looks on the way to the
+// box's point nearest the origin for a place where it is finite and too large.
+func (s *Solver) findViolation(k int) float64 {
+	c := &s.cuts
+	inside, outside, t := 0.0, 1.0, 1.0
+	copy(c.probe, c.Y)
+	for range 500 {
+		value := evaluate(s.functions[k], s.gradient, c.probe)
+		switch {
+		case value > s.Limits[k]:
+			return value
+		case math.IsNaN(value):
+			outside = t
+		default:
+			inside = t
+		}
+		t = (inside + outside) / 2
+		for j, y := range c.Y {
+			anchor := min(max(0, c.Min[j]), c.Max[j])
+			c.probe[j] = anchor + t*(y-anchor)
+		}
+	}
+	return math.NaN()
+}
