@@ -1,0 +1,55 @@
+package series
+
+import (
+	"math"
+	"time"
+)
+
+// GridEdges fills edges, in Unix seconds, with a grid of cells that are even on
+// the wall clock. It begins at start's time of day, days after start's day. So a
+// cell is empty where the clocks go forward, and longer where they go back.
+func GridEdges(edges []int64, start time.Time, days int, cell time.Duration) {
+	const day = 24 * 3600
+	first, seconds := start.Unix()+int64(days)*day, int64(cell/time.Second)
+	last := first + seconds*int64(len(edges)-1)
+	if from, to := start.ZoneBounds(); (from.IsZero() || from.Unix()+day < min(first, start.Unix())) && (to.IsZero() || last < to.Unix()) {
+		for i := range edges {
+			edges[i] = first + int64(i)*seconds
+		}
+		return
+	}
+	offset := SinceMidnight(start)
+	if start.Equal(Midnight(start, 0)) {
+		offset = 0 // some zones skip midnight itself
+	}
+	for i := range edges {
+		edges[i] = WallClock(start, days, offset+time.Duration(i)*cell).Unix()
+	}
+	if days == 0 {
+		// In the hour that repeats, start may be the later of two moments with its time of day.
+		for i := range edges {
+			edges[i] = max(edges[i], start.Unix())
+		}
+	}
+}
+
+// FillGaps replaces each run of NaNs by a line between its neighbours, or by the
+// one neighbour at an end. It reports whether there was any value to fill from.
+func FillGaps(values []float64) bool {
+	previous := -1
+	for i, value := range values {
+		if math.IsNaN(value) {
+			continue
+		}
+		for j := previous + 1; j < i; j++ {
+			if values[j] = value; previous >= 0 {
+				values[j] += (values[previous] - value) * float64(i-j) / float64(i-previous)
+			}
+		}
+		previous = i
+	}
+	for j := previous + 1; previous >= 0 && j < len(values); j++ {
+		values[j] = values[previous]
+	}
+	return previous >= 0
+}

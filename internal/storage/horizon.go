@@ -1,0 +1,99 @@
+package storage
+
+import (
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/problem"
+	"github.com/edgerule/edgerule/projector"
+)
+
+// maxBudgets is how many days' caps a chain takes.
+const maxBudgets = 3
+
+// Horizon is a battery's chain over a list of slots. It keeps its memory from
+// one use to the next, and serves one goroutine at a time.
+type Horizon struct {
+	projector.Chain
+	// Hours is each slot's length.
+	Hours []float64
+
+	battery *Battery
+	pieces  []projector.Piece
+}
+
+// NewHorizon returns a horizon without slots.
+func NewHorizon(b *Battery) *Horizon { return &Horizon{battery: b} }
+
+// Reset makes the slots those between edges, in Unix seconds, and bounds them by
+// the battery, its end target and state. Their costs are 0 until SetPrices.
+func (h *Horizon) Reset(edges []int64, state problem.State) {
+	b, n := h.battery, len(edges)-1
+	h.Links, h.Hours = slices.Grow(h.Links[:0], n)[:n], slices.Grow(h.Hours[:0], n)[:n]
+	for t := range n {
+		h.Hours[t] = float64(edges[t+1]-edges[t]) / 3600
+		if t > 0 && h.Hours[t] == h.Hours[t-1] {
+			h.Links[t] = h.Links[t-1]
+			continue
+		}
+		h.Links[t] = b.link(h.Hours[t], state.Limits)
+	}
+	h.Start, h.Budgets, h.HasEnd = state.SocPercent/100, h.Budgets[:0], true
+	// A reserve above the end target is the operator's wish, not a missed target.
+	low, high := b.EndLevels()
+	band := h.Links[n-1]
+	h.MinEnd, h.MaxEnd = min(max(low, band.MinLevel), band.MaxLevel), max(min(high, band.MaxLevel), band.MinLevel)
+}
+
+// CapDays applies the daily cycle cap, if there is one, to each day of zone
+// between edges. Used is the share of the capacity that the first has spent.
+func (h *Horizon) CapDays(edges []int64, zone *time.Location, used float64) {
+	limit := h.battery.MaxCyclesPerDay
+	for from := 0; limit != nil && from < len(h.Links) && len(h.Budgets) < maxBudgets; used = 0 {
+		to, _ := slices.BinarySearch(edges[:len(h.Links)], series.Midnight(time.Unix(edges[from], 0).In(zone), 1).Unix())
+		h.Budgets = append(h.Budgets, projector.Budget{From: from, To: to, MaxDecrease: max(0, *limit-used)})
+		from = to
+	}
+}
+
+// SetPrices gives each slot its Cost at a price for each MWh, less a constant.
+// Smoothing adds smoothing·P²/2 for each hour, with P in MW.
+func (h *Horizon) SetPrices(prices []float64, smoothing float64) {
+	b := h.battery
+	h.pieces = slices.Grow(h.pieces[:0], 2*len(prices))[:2*len(prices)]
+	taken, delivered := h.GridMWh(1), h.GridMWh(-1)
+	levelWeight := b.SocPenalty * b.CapacityMWh() * b.CapacityMWh()
+	for t, price := range prices {
+		curvature := (2*b.PowerPenalty + smoothing) / h.Hours[t]
+		h.pieces[2*t] = projector.Piece{Slope: (price - b.WearPerMWh - b.DischargeFeePerMWh) * delivered, Curvature: curvature * delivered * delivered}
+		h.pieces[2*t+1] = projector.Piece{Slope: (price + b.ChargeFeePerMWh) * taken, Curvature: curvature * taken * taken}
+		link := &h.Links[t]
+		link.Pieces = h.pieces[2*t : 2*t+2]
+		link.LevelSlope, link.LevelCurvature = -levelWeight*h.Hours[t], 2*levelWeight*h.Hours[t]
+	}
+	h.Links[len(prices)-1].LevelSlope -= b.EndValue(1)
+}
+
+// GridMWh returns the energy that crosses the meter for each unit of a change of that sign.
+func (h *Horizon) GridMWh(change float64) float64 {
+	if change > 0 {
+		return h.battery.CapacityMWh() / h.battery.ChargeEfficiency
+	}
+	return h.battery.CapacityMWh() * h.battery.DischargeEfficiency
+}
+
+// Cost returns what changes cost at prices, less the value that they add to the store by the end.
+// Nil changes leave the battery idle.
+func (h *Horizon) Cost(changes, prices []float64) float64 {
+	level, total := h.Start, 0.0
+	for t, price := range prices {
+		change := 0.0
+		if changes != nil {
+			change = changes[t]
+		}
+		level = level*h.Links[t].Retention + change
+		total += h.battery.Cost(price, change, level, h.Hours[t])
+	}
+	return total - h.battery.EndValue(level-h.Start)
+}

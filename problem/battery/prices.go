@@ -1,0 +1,89 @@
+package battery
+
+import (
+	"math"
+	"slices"
+
+	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/storage"
+	"github.com/edgerule/edgerule/problem"
+)
+
+// pricePlanner is the decoder "solve": the plan is the cheapest at the prices
+// that are known, and at the predicted ones for the rest. With no prediction it
+// plans as far as prices are published.
+type pricePlanner struct {
+	*planner
+	cells []series.Point
+}
+
+func (p *pricePlanner) Extend(plan *problem.Plan, period problem.Period, predicted []float64, view series.View, measured problem.State) error {
+	state, err := p.begin(plan, period, predicted, view, measured)
+	if err != nil {
+		return err
+	}
+	zone := view.Moment().Location()
+	if p.schedule.PlanAt != "" {
+		view = view.Earlier(period.AsOf) // a bid stands, whatever is published after it
+	}
+	unknown := view.Read(p.prices, storage.PriceSeries, p.edges)
+	reason := "the cheapest plan at the published prices"
+	if unknown > 0 && len(predicted) > 0 {
+		p.fillFromPrediction(predicted)
+		reason = "the cheapest plan at the forecast prices"
+	} else if unknown > 0 {
+		if err := p.endWithPrices(plan, view); err != nil {
+			return err
+		}
+	}
+	p.bound(state, zone)
+	for t, price := range p.prices {
+		if p.prices[t] = price * p.unit.PerMWh; math.IsNaN(price) {
+			p.prices[t], p.horizon.Links[t].MinChange, p.horizon.Links[t].MaxChange = 0, 0, 0 // no trade without a price
+		}
+	}
+	p.horizon.SetPrices(p.prices, 0)
+	gave := p.horizon.Relax()
+	optimum, err := p.horizon.Minimize(p.changes)
+	if err != nil {
+		return err
+	}
+	copy(p.wanted, p.changes)
+	p.finish(plan, state, zone)
+	plan.Priced, plan.Gap = true, plan.Gap+optimum.Cost-optimum.Bound
+	p.appraise(plan, measured.SocPercent, gave, reason)
+	return nil
+}
+
+func (p *pricePlanner) fillFromPrediction(predicted []float64) {
+	p.cells = p.cells[:0]
+	for i, price := range predicted {
+		if p.cellEdges[i+1] > p.cellEdges[i] {
+			p.cells = append(p.cells, series.Point{Start: p.cellEdges[i], End: p.cellEdges[i+1], Value: price})
+		}
+	}
+	series.Resample(p.wanted, p.cells, p.edges)
+	for t, price := range p.prices {
+		if math.IsNaN(price) {
+			p.prices[t] = p.wanted[t]
+		}
+	}
+}
+
+// endWithPrices drops the slots after the last published price, and notes any price that is due and missing.
+func (p *pricePlanner) endWithPrices(plan *problem.Plan, view series.View) error {
+	if math.IsNaN(p.prices[0]) {
+		return &recipe.LackError{Series: []string{storage.PriceSeries}}
+	}
+	firstUnknown := slices.IndexFunc(p.prices, math.IsNaN)
+	if p.kept == 0 && p.edges[firstUnknown] < view.PublishedUntil(storage.PriceSeries).Unix() {
+		plan.Lacks = append(plan.Lacks, storage.PriceSeries)
+	}
+	slots := len(p.prices)
+	for math.IsNaN(p.prices[slots-1]) {
+		slots--
+	}
+	p.setEdges(p.edges[:slots+1])
+	return nil
+}
