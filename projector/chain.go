@@ -45,7 +45,8 @@ type Budget struct {
 //
 // Answers keep the change limits exactly, and the other bounds to 1e-12 of the
 // size of the levels. Time grows with the number of links times the number
-// that it takes to cross the band of levels at the change limits.
+// that it takes to cross the band of levels at the change limits, and several
+// times over for each budget that binds.
 type Chain struct {
 	// Start is the level before the first link. It may lie outside the band.
 	Start float64
@@ -53,7 +54,8 @@ type Chain struct {
 	// With HasEnd, the last level must also lie in [MinEnd, MaxEnd].
 	HasEnd         bool
 	MinEnd, MaxEnd float64
-	// Budgets are at most three, in rising order, and do not overlap.
+	// Budgets are at most three, in rising order, and do not overlap. Where one
+	// binds, the cost is exact and the changes are within about 1e-7 of the best.
 	Budgets []Budget
 	// MaxBranches limits the work on costs that are not convex: it is the number
 	// of alternatives that Minimize keeps for each link. The zero value means 256.

@@ -30,13 +30,18 @@ func (p *plan) set(q *plan) {
 // for each unit of decrease.
 type tollSearch struct {
 	tolls       [maxBudgets]float64
-	over, under [maxBudgets]plan // the bracket for each toll
-	anchor      plan             // keeps every budget
+	over, under [maxBudgets]plan      // the closest plans on either side of each budget
+	brackets    [maxBudgets]tollRange // their tolls
+	anchor      plan                  // keeps every budget
 	best, rival plan
 	bound       float64
 	steepest    float64 // about the largest marginal cost
 	ceilings    []float64
 }
+
+type tollRange struct{ low, high float64 }
+
+func (r tollRange) holds(toll float64) bool { return toll > r.low && toll < r.high }
 
 func (c *Chain) checkBudgets() error {
 	if len(c.Budgets) > maxBudgets {
@@ -81,7 +86,7 @@ func (c *Chain) solveWithBudgets() float64 {
 	s := &c.search
 	c.measure(&s.anchor)
 	s.best.set(&s.anchor)
-	s.bound, s.steepest = math.Inf(-1), c.steepest()
+	s.bound, s.steepest, s.brackets = math.Inf(-1), c.steepest(), [maxBudgets]tollRange{}
 	c.meetBudgets(0, &s.best)
 	bound := s.bound
 	if s.best.cost-bound > costTolerance*math.Abs(bound) && c.fixDirections(s.best.changes) {
@@ -123,33 +128,33 @@ func (c *Chain) meetBudgets(k int, result *plan) {
 	}
 	s.tolls[k] = 0
 	c.meetBudgets(k+1, result)
-	limit, slack := c.Budgets[k].MaxDecrease, c.budgetSlack(c.Budgets[k])
-	if result.used[k] <= limit+slack {
-		return
+	if b := c.Budgets[k]; result.used[k] > b.MaxDecrease+c.budgetSlack(b) {
+		c.findToll(k, result)
 	}
+}
+
+// findToll turns a plan that overdraws budget k into the best that spends it
+// exactly: the plan at the right toll, or a blend of two that tie there.
+func (c *Chain) findToll(k int, result *plan) {
+	s := &c.search
+	limit, slack := c.Budgets[k].MaxDecrease, c.budgetSlack(c.Budgets[k])
 	over, under := &s.over[k], &s.under[k]
 	over.set(result)
 	under.set(&s.anchor)
-	low, high := 0.0, math.Inf(1)
+	// The last search for this toll, under other tolls, probably ended nearby.
+	hints, bracket := s.brackets[k], &s.brackets[k]
+	*bracket = tollRange{0, math.Inf(1)}
 	lastToll, lastUsed, secant := 0.0, result.used[k], math.NaN()
 	for trial := range maxTrials {
-		// The toll at which both ends cost the same finds a jump in the decrease,
-		// and the secant finds a point on a slope.
-		toll, even := secant, trial%3 == 0 || !(secant > low && secant < high)
-		if even {
-			toll = (s.tolled(under, k) - s.tolled(over, k)) / (over.used[k] - under.used[k])
-		}
-		// A needlessly large toll would drown the costs in rounding.
-		if most := max(s.steepest, 8*low); toll > most {
-			toll, even = most, false
-		}
-		if !(toll > low && toll < high) {
+		toll, even := s.nextToll(k, hints, secant, trial)
+		if !bracket.holds(toll) {
 			break
 		}
 		s.tolls[k] = toll
 		c.meetBudgets(k+1, result)
 		used := result.used[k]
 		if math.Abs(used-limit) <= slack {
+			bracket.low = toll
 			return
 		}
 		gain := s.tolled(over, k+1) - s.tolled(result, k+1)
@@ -159,15 +164,36 @@ func (c *Chain) meetBudgets(k int, result *plan) {
 		}
 		if used > limit {
 			over.set(result)
-			low = toll
+			bracket.low = toll
 		} else {
 			under.set(result)
-			high = toll
+			bracket.high = toll
 		}
 		secant = toll + (limit-used)*((toll-lastToll)/(used-lastUsed))
 		lastToll, lastUsed = toll, used
 	}
 	c.blend(result, under, over, (limit-under.used[k])/(over.used[k]-under.used[k]))
+}
+
+// nextToll picks the toll to try. The even one, at which both ends of the
+// bracket cost the same, finds a jump in the decrease; the secant, a slope.
+func (s *tollSearch) nextToll(k int, hints tollRange, secant float64, trial int) (toll float64, even bool) {
+	bracket, over, under := s.brackets[k], &s.over[k], &s.under[k]
+	switch {
+	case bracket.holds(hints.low):
+		return hints.low, false
+	case bracket.holds(hints.high):
+		return hints.high, false
+	case bracket.holds(secant) && trial%3 != 2:
+		toll = secant
+	default:
+		toll, even = (s.tolled(under, k)-s.tolled(over, k))/(over.used[k]-under.used[k]), true
+	}
+	// A needlessly large toll would drown the costs in rounding.
+	if most := max(s.steepest, 8*bracket.low); toll > most {
+		return most, false
+	}
+	return toll, even
 }
 
 // tolled is a plan's cost with the tolls of the first few budgets.

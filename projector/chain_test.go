@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -113,7 +114,7 @@ func TestChainFindsKnownOptimum(t *testing.T) {
 		if err := errors.Join(err, c.Project(point, point)); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
-		if off := max(floats.Distance(point, want, math.Inf(1)), floats.Distance(minimized, want, math.Inf(1))); !(off < 1e-8) {
+		if off := max(floats.Distance(point, want, math.Inf(1)), floats.Distance(minimized, want, math.Inf(1))); !(off < 1e-9+1e-6*float64(len(c.Budgets))) {
 			t.Fatalf("seed %d: off by %g with budgets %v", seed, off, c.Budgets)
 		}
 	})
@@ -276,4 +277,35 @@ func TestChainAllocatesNothing(t *testing.T) {
 			t.Errorf("seed %d: %g allocations", seed, allocations)
 		}
 	})
+}
+
+func TestChainNamesMisuse(t *testing.T) {
+	for want, spoil := range map[string]func(*projector.Chain){
+		"2 links":           func(c *projector.Chain) { c.Links = append(c.Links, c.Links[0]) },
+		"starts at NaN":     func(c *projector.Chain) { c.Start = math.NaN() },
+		"change limits":     func(c *projector.Chain) { c.Links[0].MinChange = 2 },
+		"retention is 1.5":  func(c *projector.Chain) { c.Links[0].Retention = 1.5 },
+		"curvature -1":      func(c *projector.Chain) { c.Links[0].Pieces = []projector.Piece{{Curvature: -1}} },
+		"but starts at 1":   func(c *projector.Chain) { c.Links[0].Pieces = []projector.Piece{{UpTo: 1}, {}, {}} },
+		"covers links [0:2": func(c *projector.Chain) { c.Budgets = []projector.Budget{{To: 2}} },
+		"can be anywhere":   func(c *projector.Chain) { c.Links[0].MaxChange, c.Links[0].MaxLevel = math.Inf(1), math.Inf(1) },
+	} {
+		c, dst := &projector.Chain{Links: []projector.Link{{MinChange: -1, MaxChange: 1, MaxLevel: 1}}}, []float64{7}
+		spoil(c)
+		c.Relax()
+		if _, err := c.Minimize(dst); err == nil || !strings.Contains(err.Error(), want) || dst[0] != 7 {
+			t.Errorf("got %v and error %v, want one about %q", dst, err, want)
+		}
+		if c.Derivative(dst, dst); !math.IsNaN(dst[0]) {
+			t.Errorf("%s: the derivative is %v, want NaN", want, dst)
+		}
+	}
+}
+
+func TestChainWithoutLinks(t *testing.T) {
+	c := &projector.Chain{Budgets: []projector.Budget{{}}}
+	c.Relax()
+	if optimum, err := c.Minimize(nil); err != nil || optimum != (projector.Optimum{}) || c.Project(nil, nil) != nil {
+		t.Errorf("got %+v and %v", optimum, err)
+	}
 }

@@ -1,5 +1,7 @@
 package chaindp
 
+import "math"
+
 // A Vertex is a corner of a convex function's derivative.
 type Vertex struct{ X, Slope float64 }
 
@@ -132,6 +134,14 @@ func bestChange(ahead, cost curve, carried float64) float64 {
 	return walkDown(ahead, cost, carried, start, i-1, j-1)
 }
 
+// netSlope adds two slopes, and takes those that cancel but for rounding as a tie.
+func netSlope(a, b float64) float64 {
+	if math.Abs(a+b) <= roundoff*math.Abs(b) {
+		return 0
+	}
+	return a + b
+}
+
 func walkUp(ahead, cost curve, carried, e float64, i, j int) float64 {
 	for i < len(ahead) && j < len(cost) {
 		aheadEnd := ahead[i].X - carried
@@ -143,7 +153,7 @@ func walkUp(ahead, cost curve, carried, e float64, i, j int) float64 {
 			j++
 			continue
 		}
-		here := slopeAt(ahead[i-1], ahead[i], carried+e) + slopeAt(cost[j-1], cost[j], e)
+		here := netSlope(slopeAt(ahead[i-1], ahead[i], carried+e), slopeAt(cost[j-1], cost[j], e))
 		if here >= 0 {
 			break
 		}
@@ -173,7 +183,7 @@ func walkDown(ahead, cost curve, carried, e float64, i, j int) float64 {
 			j--
 			continue
 		}
-		here := slopeAt(ahead[i], ahead[i+1], carried+e) + slopeAt(cost[j], cost[j+1], e)
+		here := netSlope(slopeAt(ahead[i], ahead[i+1], carried+e), slopeAt(cost[j], cost[j+1], e))
 		if here <= 0 {
 			break
 		}
