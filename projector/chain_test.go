@@ -13,14 +13,14 @@ import (
 	"github.com/edgerule/edgerule/projector"
 )
 
-func forSeeds(count uint64, test func(seed uint64, random *rand.Rand)) {
+func eachChainSeed(count uint64, test func(seed uint64, random *rand.Rand)) {
 	for seed := range count {
 		test(seed, rand.New(rand.NewPCG(seed, 1)))
 	}
 }
 
 func TestChainMatchesGridSearch(t *testing.T) {
-	forSeeds(3000, func(seed uint64, random *rand.Rand) {
+	eachChainSeed(3000, func(seed uint64, random *rand.Rand) {
 		shape := randomShape(random)
 		shape.leaky = false
 		c := randomChain(random, 1+random.IntN(16), shape)
@@ -42,7 +42,7 @@ func TestChainMatchesGridSearch(t *testing.T) {
 }
 
 func TestChainMatchesEveryChoiceOfPieces(t *testing.T) {
-	forSeeds(1000, func(seed uint64, random *rand.Rand) {
+	eachChainSeed(1000, func(seed uint64, random *rand.Rand) {
 		shape := randomShape(random)
 		shape.concave, shape.budgets = true, false
 		c := randomChain(random, 1+random.IntN(8), shape)
@@ -100,7 +100,7 @@ func chainAround(random *rand.Rand, n int) (c *projector.Chain, point, want []fl
 }
 
 func TestChainFindsKnownOptimum(t *testing.T) {
-	forSeeds(2000, func(seed uint64, random *rand.Rand) {
+	eachChainSeed(2000, func(seed uint64, random *rand.Rand) {
 		n := 1 + random.IntN(40)
 		if seed == 0 {
 			n = 20000
@@ -121,7 +121,7 @@ func TestChainFindsKnownOptimum(t *testing.T) {
 }
 
 func TestChainInAnyUnits(t *testing.T) {
-	forSeeds(1500, func(seed uint64, random *rand.Rand) {
+	eachChainSeed(1500, func(seed uint64, random *rand.Rand) {
 		shape, n := randomShape(random), 1+random.IntN(30)
 		plain := randomChain(rand.New(rand.NewPCG(seed, 2)), n, shape)
 		scaled := randomChain(rand.New(rand.NewPCG(seed, 2)), n, shape)
@@ -139,7 +139,7 @@ func TestChainInAnyUnits(t *testing.T) {
 }
 
 func TestChainRepeatsItsTail(t *testing.T) {
-	forSeeds(1000, func(seed uint64, random *rand.Rand) {
+	eachChainSeed(1000, func(seed uint64, random *rand.Rand) {
 		shape := randomShape(random)
 		shape.budgets = false
 		c := randomChain(random, 24, shape)
@@ -167,7 +167,7 @@ func TestChainRestsAtEqualPrices(t *testing.T) {
 
 func TestChainSurvivesAbsurdNumbers(t *testing.T) {
 	absurd := []float64{math.NaN(), math.Inf(1), math.Inf(-1), 1e300, -1e300, 1e89, -1e89, 1e17, -1e17, 1e-300, 5e-324, 0}
-	forSeeds(6000, func(seed uint64, random *rand.Rand) {
+	eachChainSeed(6000, func(seed uint64, random *rand.Rand) {
 		n := 1 + random.IntN(12)
 		c, point, got := randomChain(random, n, randomShape(random)), make([]float64, n), make([]float64, n)
 		for range 1 + random.IntN(4) {
@@ -221,7 +221,7 @@ func TestChainRelaxesInOrder(t *testing.T) {
 func TestChainDerivative(t *testing.T) {
 	const step, trials = 1e-6, 1500
 	degenerate := 0
-	forSeeds(trials, func(seed uint64, random *rand.Rand) {
+	eachChainSeed(trials, func(seed uint64, random *rand.Rand) {
 		shape, n := randomShape(random), 1+random.IntN(16)
 		shape.curved, shape.concave = true, shape.concave && !shape.budgets
 		c, point, direction := randomChain(random, n, shape), make([]float64, n), make([]float64, n)
@@ -263,7 +263,7 @@ func TestChainDerivative(t *testing.T) {
 }
 
 func TestChainAllocatesNothing(t *testing.T) {
-	forSeeds(32, func(seed uint64, random *rand.Rand) {
+	eachChainSeed(32, func(seed uint64, random *rand.Rand) {
 		c, point, dst := randomChain(random, 24, randomShape(random)), make([]float64, 24), make([]float64, 24)
 		allocations := testing.AllocsPerRun(2, func() {
 			c.Relax()
