@@ -72,7 +72,7 @@ func randomCurvedSet(t testing.TB, random *rand.Rand, n int) *curvedSet {
 	return s
 }
 
-// checkOptimal checks the Karush-Kuhn-Tucker conditions, and whether every constraint was smooth there.
+// checkOptimal checks the Karush-Kuhn-Tucker conditions.
 func (s *curvedSet) checkOptimal(t *testing.T, set *projector.Intersection, point []float64, tolerance float64) {
 	t.Helper()
 	y, gradient := make([]float64, len(point)), make([]float64, len(point))
@@ -86,6 +86,10 @@ func (s *curvedSet) checkOptimal(t *testing.T, set *projector.Intersection, poin
 		if !(excess <= slack) || multiplier < 0 || multiplier > 0 && excess < -max(10, 1e9*tolerance)*slack {
 			t.Fatalf("constraint %d exceeds its limit by %g, with multiplier %g", k, excess, multiplier)
 		}
+		if multiplier > 0 && hasKink(g, y) {
+			checkNoneIsNearer(t, set, point, y)
+			return
+		}
 		floats.AddScaled(residual, -multiplier, gradient)
 	}
 	if miss := floats.Norm(residual, inf); !(miss <= tolerance*force) {
@@ -93,8 +97,31 @@ func (s *curvedSet) checkOptimal(t *testing.T, set *projector.Intersection, poin
 	}
 }
 
+func hasKink(g projector.Constraint, y []float64) bool {
+	n := len(y)
+	direction, ahead, behind := gaussian(rand.New(rand.NewPCG(1, 1)), n, 1), make([]float64, n), make([]float64, n)
+	g.Evaluate(ahead, floats.AddScaledTo(make([]float64, n), y, 1e-8, direction))
+	g.Evaluate(behind, floats.AddScaledTo(make([]float64, n), y, -1e-8, direction))
+	return floats.Distance(ahead, behind, 2) > 1e-2*floats.Norm(ahead, 2)
+}
+
+// checkNoneIsNearer compares y with points of the set around it. It serves
+// where one gradient does not describe a constraint, as at a cone's apex.
+func checkNoneIsNearer(t *testing.T, set projector.Set, point, y []float64) {
+	t.Helper()
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 10 {
+		other := gaussian(random, len(y), 1e-3)
+		floats.Add(other, y)
+		must(t, set.Project(other, other))
+		if floats.Distance(other, point, 2) < (1-1e-11)*floats.Distance(y, point, 2) {
+			t.Fatalf("%v is nearer than %v", other, y)
+		}
+	}
+}
+
 func TestIntersectionIsOptimalAndDifferentiable(t *testing.T) {
-	forSeeds(t, 300, func(t *testing.T, random *rand.Rand) {
+	eachSeed(t, 300, func(t *testing.T, random *rand.Rand) {
 		n := 2 + random.IntN(20)
 		shape := randomCurvedSet(t, random, n)
 		set := shape.build(t)
@@ -124,7 +151,7 @@ func TestConeIncludingItsApex(t *testing.T) {
 	must(t, err)
 	set, err := projector.NewIntersection(unconstrained(t, 5), []projector.Constraint{cone, disc}, []float64{0, 1})
 	must(t, err)
-	forSeeds(t, 200, func(t *testing.T, random *rand.Rand) {
+	eachSeed(t, 200, func(t *testing.T, random *rand.Rand) {
 		point, got := gaussian(random, 5, 2), make([]float64, 5)
 		want := slices.Clone(point)
 		if radius := math.Hypot(point[0], point[1]); radius > point[2] {

@@ -54,8 +54,8 @@ func newLayout(rows [][]coefficient, group []int) (*layout, error) {
 		position[j], blockOf[j] = at, len(l.blocks)-1
 		l.blocks[blockOf[j]].to = at + 1
 	}
-	for i, row := range rows {
-		switch len(row) {
+	for _, i := range narrowestFirst(rows) {
+		switch row := rows[i]; len(row) {
 		case 0:
 			l.emptyRows = append(l.emptyRows, i)
 		case 1:
@@ -72,6 +72,21 @@ func newLayout(rows [][]coefficient, group []int) (*layout, error) {
 		}
 	}
 	return l, nil
+}
+
+// narrowestFirst orders rows so that disjoint groups come before the wide rows
+// that they share, which keeps Newton's factorisation sparse. Rows that are
+// not wide keep their order, in which a band is usually written.
+func narrowestFirst(rows [][]coefficient) []int {
+	order, width, count := make([]int, len(rows)), 0, 0
+	for i, row := range rows {
+		if order[i] = i; len(row) > 1 {
+			width, count = width+len(row), count+1
+		}
+	}
+	usual := 3 * width / max(2*count, 1)
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(max(len(rows[a]), usual), max(len(rows[b]), usual)) })
+	return order
 }
 
 // add appends a row, scaled to a norm near one by a power of two, which rounds nothing.

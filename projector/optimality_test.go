@@ -116,8 +116,8 @@ func checkDerivative(t *testing.T, set projector.Set, random *rand.Rand, point [
 	return true
 }
 
-// forSeeds runs a property on a fixed series of generators.
-func forSeeds(t *testing.T, count int, property func(t *testing.T, random *rand.Rand)) {
+// eachSeed runs a property on a fixed series of generators.
+func eachSeed(t *testing.T, count int, property func(t *testing.T, random *rand.Rand)) {
 	for seed := range count * *effort {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) { property(t, rand.New(rand.NewPCG(uint64(seed), 7))) })
 	}
