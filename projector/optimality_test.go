@@ -79,7 +79,7 @@ func (s *linearSet) checkRows(t *testing.T, point, y, multipliers []float64, tol
 	for i, row := range s.rows {
 		value, slack := floats.Dot(row, y), tolerance*size*floats.Norm(row, 1)
 		if !(value >= s.lower[i]-slack && value <= s.upper[i]+slack) {
-			t.Fatalf("row %d is %g, outside [%g, %g]", i, value, s.lower[i], s.upper[i])
+			t.Fatalf("row %d is %g, outside [%g, %g]; sizes: row %g, point %g, projection %g", i, value, s.lower[i], s.upper[i], floats.Norm(row, 1), floats.Norm(point, inf), size)
 		}
 		if multipliers[i] > 0 && value < s.upper[i]-slack || multipliers[i] < 0 && value > s.lower[i]+slack {
 			t.Fatalf("row %d has multiplier %g, but is %g in [%g, %g]", i, multipliers[i], value, s.lower[i], s.upper[i])
