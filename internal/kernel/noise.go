@@ -49,10 +49,13 @@ func NewNoiseKey(seed, step uint64) NoiseKey {
 // OutputWeights and LinearWeights, each row-major, laid end to end in that
 // order. OutputBias gets no noise.
 func Noise(key NoiseKey, index uint32) float32 {
-	x := index + key.Low
-	x = (x^x>>16)*noiseMix1 ^ key.High
+	t := byteSum(index+key.Low, key.High)
+	return t * (noiseLinear + noiseCubic*(t*t))
+}
+
+func byteSum(x, keyHigh uint32) float32 {
+	x = (x^x>>16)*noiseMix1 ^ keyHigh
 	x = (x ^ x>>15) * noiseMix2
 	x ^= x >> 15
-	t := float32(int32(x&0xff+x>>8&0xff+x>>16&0xff+x>>24) - noiseCentre)
-	return t * (noiseLinear + noiseCubic*(t*t))
+	return float32(int32(x&0xff+x>>8&0xff+x>>16&0xff+x>>24) - noiseCentre)
 }

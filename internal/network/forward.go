@@ -1,36 +1,70 @@
 package network
 
-import "math"
+import "github.com/edgerule/edgerule/internal/kernel"
+
+// Forward works on this many rows and units at a time, which stay in cache from one layer to the next.
+const (
+	blockRows  = 48
+	blockUnits = 256
+)
 
 // ScratchLen is the length of the scratch that Forward needs, for any number of rows.
-func (n *Network) ScratchLen() int { return n.Hidden }
+func (n *Network) ScratchLen() int { return blockRows * min(n.Hidden, blockUnits) }
 
 // Forward writes the outputs for each row of features into dst, both row-major.
+// A row's outputs do not depend on the rows beside it, to the last bit.
 // It allocates nothing, and goroutines with their own scratch may share the network.
+// A network without inputs fills all of dst.
 func (n *Network) Forward(dst, features, scratch []float32) {
-	for row := range len(features) / n.Inputs {
-		x, y, h := features[row*n.Inputs:][:n.Inputs], dst[row*n.Outputs:][:n.Outputs], scratch[:n.Hidden]
-		copy(h, n.HiddenBias)
-		addProduct(h, x, n.HiddenWeights)
-		for j, v := range h {
-			if n.Activation == Sigmoid {
-				h[j] = float32(1 / (1 + math.Exp(-float64(v))))
-			} else {
-				h[j] = max(v, 0)
-			}
-		}
-		copy(y, n.OutputBias)
-		addProduct(y, h, n.OutputWeights)
-		if n.LinearWeights != nil {
-			addProduct(y, x, n.LinearWeights)
-		}
+	var rows int
+	if n.Inputs > 0 {
+		rows = len(features) / n.Inputs
+	} else if n.Outputs > 0 {
+		rows = len(dst) / n.Outputs
+	}
+	x, y := kernel.Dense(features, rows, n.Inputs), kernel.Dense(dst, rows, n.Outputs)
+	for first := 0; first < rows; first += blockRows {
+		count := min(blockRows, rows-first)
+		n.forwardBlock(y.RowRange(first, count), x.RowRange(first, count), scratch)
 	}
 }
 
-func addProduct(dst, x, weights []float32) {
-	for i, v := range x {
-		for j, w := range weights[i*len(dst):][:len(dst)] {
-			dst[j] += v * w
-		}
+func (n *Network) forwardBlock(y, x kernel.Matrix, scratch []float32) {
+	for row := range y.Rows {
+		copy(y.Row(row), n.OutputBias)
+	}
+	if n.LinearWeights != nil {
+		kernel.Product(y, y, x, kernel.Dense(n.LinearWeights, n.Inputs, n.Outputs))
+	}
+	for first := 0; first < n.Hidden; first += blockUnits {
+		count := min(blockUnits, n.Hidden-first)
+		n.Units(scratch, x, first, count)
+		kernel.Product(y, y, kernel.Dense(scratch, x.Rows, count), kernel.Dense(n.OutputWeights[first*n.Outputs:], count, n.Outputs))
+	}
+}
+
+// Units writes the activations of count units, starting at first, for each row of features into dst, row-major.
+func (n *Network) Units(dst []float32, features kernel.Matrix, first, count int) {
+	bias := kernel.Matrix{Data: n.HiddenBias[first:], Rows: features.Rows, Cols: count}
+	weights := kernel.Dense(n.HiddenWeights, n.Inputs, n.Hidden).ColRange(first, count)
+	kernel.Product(kernel.Dense(dst, features.Rows, count), bias, features, weights)
+	n.Activation.Apply(dst[:features.Rows*count])
+}
+
+// Apply replaces each unit's sum by its activation.
+func (a Activation) Apply(sums []float32) {
+	if a == Sigmoid {
+		kernel.Sigmoid(sums)
+	} else {
+		kernel.ReLU(sums)
+	}
+}
+
+// Backward turns gradients in the activations into gradients in the sums that gave them.
+func (a Activation) Backward(gradients, activations []float32) {
+	if a == Sigmoid {
+		kernel.SigmoidSlope(gradients, activations)
+	} else {
+		kernel.ReLUSlope(gradients, activations)
 	}
 }

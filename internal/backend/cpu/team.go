@@ -1,0 +1,82 @@
+package cpu
+
+import "sync/atomic"
+
+// workPerHelper is the least number of multiply-adds, some tens of
+// microseconds' worth, that repays waking another core.
+const workPerHelper = 2 << 20
+
+// team counts the cores that a device's learners keep busy, so that learners
+// which already fill the machine do not also ask for help.
+type team struct {
+	cores int
+	busy  atomic.Int32
+}
+
+func newTeam(cores int) *team { return &team{cores: cores} }
+
+// job shares one learner's tasks among goroutines. The caller works too, and
+// waits only for tasks that have been begun, never for a helper that the
+// system has not got round to. Nobody spins.
+type job struct {
+	team *team
+	help func() // j.takeTasks as a value, so that starting a helper allocates nothing
+
+	do                    func(task, worker int)
+	tasks                 int
+	unclaimed, unfinished atomic.Int32
+	finished              chan struct{}
+	seats                 chan int // worker numbers for helpers; the caller is 0
+}
+
+func newJob(t *team) *job {
+	j := &job{team: t, finished: make(chan struct{}, 1), seats: make(chan int, t.cores)}
+	for worker := 1; worker < t.cores; worker++ {
+		j.seats <- worker
+	}
+	j.help = func() {
+		select {
+		case worker := <-j.seats:
+			j.takeTasks(worker)
+			j.seats <- worker
+		default:
+		}
+	}
+	return j
+}
+
+// run calls do for each task, with a worker number below the team's cores that
+// no other call has at that time. work is the multiply-adds in all tasks.
+func (j *job) run(tasks int, work int64, do func(task, worker int)) {
+	idle := j.team.cores - int(j.team.busy.Add(1))
+	defer j.team.busy.Add(-1)
+	helpers := min(int64(idle), int64(tasks-1), work/workPerHelper-1)
+	if helpers <= 0 {
+		for task := range tasks {
+			do(task, 0)
+		}
+		return
+	}
+	j.do, j.tasks = do, tasks
+	j.unfinished.Store(int32(tasks))
+	j.unclaimed.Store(int32(tasks)) // last, as a late helper of an earlier run may claim at once
+	// Go keeps the newest goroutine back for this core, so one more is started than is wanted.
+	for range helpers + 1 {
+		go j.help()
+	}
+	j.takeTasks(0)
+	<-j.finished
+}
+
+func (j *job) takeTasks(worker int) {
+	for {
+		left := j.unclaimed.Add(-1)
+		if left < 0 {
+			return
+		}
+		j.do(j.tasks-1-int(left), worker)
+		if j.unfinished.Add(-1) == 0 {
+			j.finished <- struct{}{}
+		}
+	}
+}

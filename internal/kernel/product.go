@@ -1,0 +1,119 @@
+package kernel
+
+// maxDepth is how many terms are summed in one pass, so that the strip of b
+// which a column of tiles shares stays in the first-level cache.
+const maxDepth = 256
+
+// Product sets dst = start + a·b. The zero Matrix as start stands for zeros, and
+// one with Stride 0 adds the same row to each. start may be dst; a and b may not overlap dst.
+func Product(dst, start, a, b Matrix) {
+	a.mustBe(dst.Rows, b.Rows)
+	active.product(&dst, &start, factor{a.Data, a.Stride, 1}, &b)
+}
+
+// TransposedProduct is Product with aᵀ for a.
+func TransposedProduct(dst, start, a, b Matrix) {
+	a.mustBe(b.Rows, dst.Rows)
+	active.product(&dst, &start, factor{a.Data, 1, a.Stride}, &b)
+}
+
+// factor is the left side of a product. It is read one value at a time, so either stride can be 1.
+type factor struct {
+	data                 []float32
+	rowStride, colStride int
+}
+
+// tiling tells a kernel to fill strips × tiles tiles of dst, a strip at a time.
+// Each tile is held in registers while depth terms are added. Strides are in bytes.
+type tiling struct {
+	dst, start, a, b                *float32
+	dstStride, startStride, bStride int
+	aRowStride, aColStride          int
+	strips, tiles, depth            int
+	lastLanes                       int // in each row's last vector, for partial tiles
+}
+
+func (l *level) product(dst, start *Matrix, a factor, b *Matrix) {
+	dst.mustBe(dst.Rows, b.Cols)
+	b.mustBe(b.Rows, dst.Cols)
+	if start.Data != nil {
+		start.mustBe(dst.Rows, dst.Cols)
+	}
+	if dst.Rows == 0 || dst.Cols == 0 {
+		return
+	}
+	cols := dst.Cols
+	if l.tiles == nil || b.Rows == 0 {
+		cols = 0
+	} else if l.partialTiles == nil {
+		cols -= cols % l.lanes
+	}
+	if cols < dst.Cols {
+		productPlain(dst, start, a, b, cols)
+	}
+	if cols == 0 {
+		return
+	}
+	for term := 0; term < b.Rows; term += maxDepth {
+		l.addTerms(dst, start, a, b, cols, term)
+		start = dst
+	}
+}
+
+// addTerms covers the first cols columns of dst with tiles of at most two
+// heights that differ by one, since a low tile cannot keep the processor busy.
+func (l *level) addTerms(dst, start *Matrix, a factor, b *Matrix, cols, term int) {
+	t := tiling{
+		dstStride: dst.Stride * floatSize, startStride: start.Stride * floatSize, bStride: b.Stride * floatSize,
+		aRowStride: a.rowStride * floatSize, aColStride: a.colStride * floatSize,
+		depth: min(maxDepth, b.Rows-term),
+	}
+	tilesLeft := (dst.Rows + len(l.tiles) - 1) / len(l.tiles)
+	for row := 0; row < dst.Rows; {
+		height := (dst.Rows - row + tilesLeft - 1) / tilesLeft
+		t.tiles = dst.Rows - row - (height-1)*tilesLeft
+		t.a = &a.data[row*a.rowStride+term*a.colStride]
+		for col := 0; col < cols; {
+			width := min(cols-col, len(l.tiles[height-1])*l.lanes)
+			vectors := (width + l.lanes - 1) / l.lanes
+			t.strips, t.lastLanes = (cols-col)/width, width-(vectors-1)*l.lanes
+			t.dst, t.start, t.b = dst.at(row, col), start.at(row, col), b.at(term, col)
+			if t.lastLanes == l.lanes {
+				l.tiles[height-1][vectors-1](t)
+			} else {
+				l.partialTiles[height-1][vectors-1](t)
+			}
+			col += t.strips * width
+		}
+		row += t.tiles * height
+		tilesLeft -= t.tiles
+	}
+}
+
+// productPlain fills the columns of dst from firstCol on.
+func productPlain(dst, start *Matrix, a factor, b *Matrix, firstCol int) {
+	for i := range dst.Rows {
+		sums := dst.Row(i)[firstCol:]
+		if start.Data == nil {
+			clear(sums)
+		} else {
+			copy(sums, start.Row(i)[firstCol:])
+		}
+		left := func(k int) float32 { return a.data[i*a.rowStride+k*a.colStride] }
+		right := func(k int) []float32 { return b.Data[k*b.Stride+firstCol:][:len(sums)] }
+		k := 0
+		for ; k+4 <= b.Rows; k += 4 {
+			a0, a1, a2, a3 := left(k), left(k+1), left(k+2), left(k+3)
+			b0, b1, b2, b3 := right(k), right(k+1), right(k+2), right(k+3)
+			for j, sum := range sums {
+				sums[j] = sum + a0*b0[j] + a1*b1[j] + a2*b2[j] + a3*b3[j]
+			}
+		}
+		for ; k < b.Rows; k++ {
+			a0, b0 := left(k), right(k)
+			for j := range sums {
+				sums[j] += a0 * b0[j]
+			}
+		}
+	}
+}
