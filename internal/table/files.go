@@ -41,7 +41,7 @@ func Open(patterns []string, data spec.Data) (*Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	room := &budget{bytes: maxBytes, rows: maxRows, cells: maxCells}
+	room := newBudget()
 	for _, path := range paths {
 		if err := f.load(path, room); err != nil {
 			return nil, err

@@ -45,6 +45,9 @@ func (s *sheet) findHeader(sample []record) []record {
 	}
 	kinds := columnKinds(classes)
 	first := firstRow(classes, kinds)
+	for first > 0 && len(classes[first-1]) > 1 && isRow(classes[first-1], kinds) {
+		first--
+	}
 	header := bestHeader(sample[:first], classes, kinds)
 	var second []string
 	if header < 0 {
@@ -185,7 +188,8 @@ func bestHeader(above []record, classes [][]content, kinds []content) int {
 			}
 		}
 		wideEnough := named*2 > len(kinds) || len(r.cells) >= len(kinds)
-		if wideEnough && score >= bestScore && !isRow(classes[i], kinds) {
+		joined := best >= 0 && slices.Equal(r.cells, above[best].cells) // the header of a second file
+		if wideEnough && score >= bestScore && !joined && !isRow(classes[i], kinds) {
 			best, bestScore = i, score
 		}
 	}

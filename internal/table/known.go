@@ -35,6 +35,7 @@ type convention struct {
 // A header matches if it begins with one of the prefixes.
 var knownHeaders = []struct {
 	prefixes           []string
+	beside             []string // if set, the file must have one of these columns too
 	zone, dateOrder    string
 	marksEnd, onChange bool
 }{
@@ -45,7 +46,7 @@ var knownHeaders = []struct {
 	// Energinet
 	{prefixes: []string{"hourdk", "timedk", "minutes5dk"}, zone: "Europe/Copenhagen"},
 	// AEMO: market time has no summer time, in any region
-	{prefixes: []string{"settlementdate"}, zone: "Australia/Brisbane", dateOrder: dayFirst, marksEnd: true},
+	{prefixes: []string{"settlementdate"}, beside: []string{"REGION", "REGIONID", "RRP", "TOTALDEMAND", "DUID"}, zone: "Australia/Brisbane", dateOrder: dayFirst, marksEnd: true},
 	// PJM Data Miner
 	{prefixes: []string{"datetime_beginning_utc", "datetime_ending_utc"}, dateOrder: monthFirst},
 	{prefixes: []string{"datetime_beginning_ept", "datetime_ending_ept"}, zone: "America/New_York", dateOrder: monthFirst},
@@ -60,9 +61,10 @@ var headerZones = map[string]string{
 
 var offsetInHeader = regexp.MustCompile(`(?i)(?:utc|gmt) ?([+-])(\d\d?)(?::?(\d\d))?`)
 
-func conventionOf(header string) convention {
+func (s *sheet) conventionOf(column int) convention {
 	var c convention
-	folded, zone := fold(header), ""
+	header := s.headers[column]
+	folded, zone := joinWords(header), ""
 	for _, word := range words(header) {
 		if name := headerZones[word]; name != "" {
 			zone = name
@@ -72,7 +74,8 @@ func conventionOf(header string) convention {
 		zone = "UTC"
 	}
 	for _, known := range knownHeaders {
-		if slices.ContainsFunc(known.prefixes, func(prefix string) bool { return strings.HasPrefix(folded, prefix) }) {
+		if slices.ContainsFunc(known.prefixes, func(prefix string) bool { return strings.HasPrefix(folded, joinWords(prefix)) }) &&
+			(known.beside == nil || slices.ContainsFunc(known.beside, s.has)) {
 			c = convention{dateOrder: known.dateOrder, marksEnd: known.marksEnd, onChange: known.onChange}
 			if zone == "" {
 				zone = known.zone
@@ -130,7 +133,13 @@ var renames = strings.NewReplacer(
 	"dayaheadpriceeur", "spotpriceeur", "dayaheadpricedkk", "spotpricedkk", // Energinet
 )
 
-func looseName(name string) string { return renames.Replace(fold(name)) }
+// wordBreak is what stands between two words in one spelling of a name and not in another.
+var wordBreak = regexp.MustCompile(`(\pL)[ _-]+([\pL(\[])`)
+
+func joinWords(name string) string { return wordBreak.ReplaceAllString(fold(name), "$1$2") }
+
+// looseName is the form in which a name is sought when no column has it exactly.
+func looseName(name string) string { return joinWords(renames.Replace(fold(name))) }
 
 // nordPoolColumn is the system price, which marks Nord Pool's older files. Their date column has no name.
 const nordPoolColumn = "SYS"

@@ -29,6 +29,8 @@ var (
 // budget is what is left of the limits.
 type budget struct{ bytes, rows, cells int64 }
 
+func newBudget() *budget { return &budget{bytes: maxBytes, rows: maxRows, cells: maxCells} }
+
 func (b *budget) takeRow(cells int) error {
 	b.rows--
 	b.cells -= int64(cells)

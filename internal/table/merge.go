@@ -88,11 +88,11 @@ func differingKey(first *part, firstRow int, second *part, secondRow int) string
 		if column == first.column || first.times.uses(column) || kind == holdsTime || len(others) != 1 {
 			continue
 		}
-		cell := s.cell(column, firstRow)
-		if cell == second.sheet.cell(others[0], secondRow) {
+		cell, other := s.cell(column, firstRow), second.sheet.cell(others[0], secondRow)
+		if cell == other {
 			continue
 		}
-		choice := shellWord(s.label(column) + "=" + clip(cell))
+		choice := shellWord(s.label(column) + "=" + clip(min(cell, other)))
 		if _, isClock := parseClockCell(cell); kind == holdsText && !isClock {
 			return choice
 		}

@@ -73,11 +73,11 @@ func (f *Files) timeColumnsOf(s *sheet) (*timeColumns, error) {
 func (f *Files) ClockZone() *time.Location {
 	var found *time.Location
 	for _, s := range f.sheets {
-		for column, header := range s.headers {
-			zone := conventionOf(header).zone
-			if s.kinds[column] != holdsTime {
+		for column, kind := range s.kinds {
+			if kind != holdsTime {
 				continue
 			}
+			zone := s.conventionOf(column).zone
 			if zone == nil && s.anyStamp(column, func(t *stamp) bool { return t.hasOffset }) {
 				zone = time.UTC
 			}

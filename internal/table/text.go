@@ -63,8 +63,8 @@ func refuseOtherFormats(head []byte) error {
 			return errors.New("holds HTML, XML or JSON, not a table; a download may have failed")
 		}
 	}
-	if bytes.IndexByte(head, 0) >= 0 {
-		return errors.New("is neither UTF-8 text nor an .xlsx workbook")
+	if before, _, found := bytes.Cut(head, []byte{0}); found {
+		return fmt.Errorf("has a NUL byte in line %d, so it is neither UTF-8 text nor an .xlsx workbook", 1+bytes.Count(before, []byte("\n")))
 	}
 	return nil
 }

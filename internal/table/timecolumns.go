@@ -42,7 +42,7 @@ func (s *sheet) findTimes(name string) (*timeColumns, error) {
 		t.start = slices.Index(s.kinds, holdsTime)
 	}
 	t.numeric = s.kinds[t.start] == holdsNumber
-	t.convention = conventionOf(s.headers[t.start])
+	t.convention = s.conventionOf(t.start)
 	if s.has(nordPoolColumn) && s.has("Hours") {
 		t.dateOrder = dayFirst
 	}
@@ -74,7 +74,7 @@ func (s *sheet) chooseTimeColumn() (int, error) {
 	}
 	candidates = prefer(candidates, func(c int) bool { return s.anyStamp(c, func(t *stamp) bool { return t.hasClock }) })
 	candidates = prefer(candidates, func(c int) bool {
-		zone := conventionOf(s.headers[c]).zone
+		zone := s.conventionOf(c).zone
 		return zone != nil && zone.String() == "UTC" || s.anyStamp(c, func(t *stamp) bool { return t.hasOffset })
 	})
 	return candidates[0], nil
@@ -91,7 +91,7 @@ func prefer(columns []int, passes func(int) bool) []int {
 // numericTimeColumn takes numbers for times only under a header that says so.
 func (s *sheet) numericTimeColumn() int {
 	for column, kind := range s.kinds {
-		if _, ok := parseNumericTime(s.cell(column, 0)); ok && kind == holdsNumber && isTimeHeader(s.headers[column]) {
+		if _, ok := parseNumericTime(s.cell(column, 0)); ok && kind == holdsNumber && (isTimeHeader(s.headers[column]) || s.conventionOf(column).zone != nil && hasWord(s.headers[column], timeWords)) {
 			return column
 		}
 	}
@@ -161,7 +161,7 @@ func (t *timeColumns) findClock() {
 	default:
 		return
 	}
-	if zone := conventionOf(s.headers[t.clock]).zone; zone != nil {
+	if zone := s.conventionOf(t.clock).zone; zone != nil {
 		t.zone = zone
 	}
 }
@@ -197,7 +197,7 @@ func (t *timeColumns) findEnd() {
 		return
 	}
 	for column, header := range s.headers {
-		if s.kinds[column] == holdsTime && column != t.start && namesEnd(header) && sameZone(conventionOf(header).zone, t.zone) {
+		if s.kinds[column] == holdsTime && column != t.start && namesEnd(header) && sameZone(s.conventionOf(column).zone, t.zone) {
 			t.end = column
 			return
 		}
