@@ -28,7 +28,11 @@ With --column, print that column as time,value, exactly as training reads it.`,
 			if column.Column == "" && (column.Readings != "" || column.StepMinutes != 0) {
 				return cli.WrongCall("--readings and --step-minutes need --column")
 			}
-			files, _, err := reading.open(paths)
+			data, err := reading.settings()
+			if err != nil {
+				return err
+			}
+			files, err := table.Open(paths, data)
 			if err != nil {
 				return err
 			}
@@ -64,15 +68,15 @@ func (r *readingFlags) add(command *cobra.Command) {
 	flags.StringVar(&r.data.TimeMarks, "time-marks", "", "start or end: which edge of its interval a time is")
 }
 
-func (r *readingFlags) open(paths []string) (*table.Files, spec.Data, error) {
+func (r *readingFlags) settings() (spec.Data, error) {
 	data := r.data
 	for _, condition := range r.where {
 		column, value, found := strings.Cut(condition, "=")
 		if column = strings.TrimSpace(column); !found || column == "" {
-			return nil, data, cli.WrongCall("--where %s: want column=value, such as PriceArea=DK1", condition)
+			return data, cli.WrongCall("--where %s: want column=value, such as PriceArea=DK1", condition)
 		}
 		if _, twice := data.Where[column]; twice {
-			return nil, data, cli.WrongCall("--where names %s twice, but a row has only one value there", column)
+			return data, cli.WrongCall("--where names %s twice, but a row has only one value there", column)
 		}
 		if data.Where == nil {
 			data.Where = map[string]string{}
@@ -80,10 +84,9 @@ func (r *readingFlags) open(paths []string) (*table.Files, spec.Data, error) {
 		data.Where[column] = strings.TrimSpace(value)
 	}
 	if err := table.CheckSettings(data); err != nil {
-		return nil, data, cli.WrongCall("%w", err)
+		return data, cli.WrongCall("%w", err)
 	}
-	files, err := table.Open(paths, data)
-	return files, data, err
+	return data, nil
 }
 
 func warnAbout(c *cobra.Command, files *table.Files) {

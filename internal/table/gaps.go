@@ -67,8 +67,8 @@ func plural(n int, one, many string) string {
 
 var plainWord = regexp.MustCompile(`^[\w=./:@+-]+$`)
 
-// shellWord quotes a suggested argument so that it can be pasted.
-func shellWord(text string) string {
+// ShellWord quotes a suggested argument so that it can be pasted.
+func ShellWord(text string) string {
 	if plainWord.MatchString(text) {
 		return text
 	}

@@ -92,7 +92,7 @@ func differingKey(first *part, firstRow int, second *part, secondRow int) string
 		if cell == other {
 			continue
 		}
-		choice := shellWord(s.label(column) + "=" + clip(min(cell, other)))
+		choice := ShellWord(s.label(column) + "=" + clip(min(cell, other)))
 		if _, isClock := parseClockCell(cell); kind == holdsText && !isClock {
 			return choice
 		}

@@ -98,7 +98,7 @@ func checkOneSensor(parts []part) error {
 			for _, row := range p.rows {
 				if other := p.sheet.cell(column, int(row)); !strings.EqualFold(other, first) {
 					return fmt.Errorf("%s: readings of %q follow those of %q; choose with data.where, as in --where %s",
-						p.sheet.place(int(row)), clip(other), clip(first), shellWord(header+"="+clip(first)))
+						p.sheet.place(int(row)), clip(other), clip(first), ShellWord(header+"="+clip(first)))
 				}
 			}
 		}

@@ -68,9 +68,21 @@ func (f *Files) timeColumnsOf(s *sheet) (*timeColumns, error) {
 	return s.findTimes(name)
 }
 
-// ClockZone returns the zone that the files' headers or offsets imply: a
+// AdoptZone returns the name of the zone that is set. If none is, it first sets
+// the one that the files imply, if any.
+func (f *Files) AdoptZone() string {
+	if f.zone == nil {
+		f.zone = f.clockZone()
+	}
+	if f.zone == nil {
+		return ""
+	}
+	return f.zone.String()
+}
+
+// clockZone returns the zone that the files' headers or offsets imply: a
 // portal's own zone before UTC, and nil where the files say nothing.
-func (f *Files) ClockZone() *time.Location {
+func (f *Files) clockZone() *time.Location {
 	var found *time.Location
 	for _, s := range f.sheets {
 		for column, kind := range s.kinds {

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/edgerule/edgerule/internal/atomicfile"
+	"github.com/edgerule/edgerule/internal/cli"
+	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/workstation/kinds"
+)
+
+func initCommand() *cobra.Command {
+	var (
+		reading readingFlags
+		outset  workstation.Outset
+		paths   []string
+		output  string
+	)
+	starters := slices.DeleteFunc(kinds.Names(), func(name string) bool {
+		_, ok := kinds.Named(name).(workstation.Starter)
+		return !ok
+	})
+	command := &cobra.Command{
+		Use:   "init KIND --data FILE",
+		Short: "Write a first spec for a data file",
+		Long:  "Write a commented spec that trains on the files as it is. KIND is one of: " + strings.Join(starters, ", ") + ".",
+		Example: `  edgerule init battery --data Elspotprices.csv --where PriceArea=DK1 -o battery.toml
+  edgerule init battery --data prices.xlsx --column spot --unit ct/kWh --timezone Europe/Vienna`,
+		Args:      cobra.ExactArgs(1),
+		ValidArgs: starters,
+		RunE: func(c *cobra.Command, args []string) (err error) {
+			kind := strings.ToLower(args[0])
+			if !slices.Contains(starters, kind) {
+				return cli.WrongCall("KIND must be one of %s, not %q", strings.Join(starters, ", "), args[0])
+			}
+			if _, err := os.Lstat(output); output != "" && !errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("%s exists; remove it or choose another name", output)
+			}
+			if outset.Data, err = reading.settings(); err != nil {
+				return err
+			}
+			outset.Warn = cli.Warner(c)
+			text, err := workstation.FirstSpec(kind, kinds.Named(kind), paths, outset)
+			if err != nil {
+				return err
+			}
+			if output == "" {
+				_, err = io.WriteString(c.OutOrStdout(), text)
+				return err
+			}
+			return atomicfile.Write(output, []byte(text))
+		},
+	}
+	flags := command.Flags()
+	dataFlag(command, &paths)
+	flags.StringVarP(&output, "output", "o", "", "the spec `file` to write (default: standard output)")
+	flags.StringArrayVar(&outset.Columns, "column", nil, "the `column` to decide on, such as the price or an item's demand; can be repeated")
+	flags.StringVar(&outset.Unit, "unit", "", "the price's `unit`, such as EUR/MWh or p/kWh, where the file does not give it")
+	reading.add(command)
+	return command
+}

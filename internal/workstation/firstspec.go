@@ -1,0 +1,87 @@
+package workstation
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/model"
+)
+
+// FirstSpec returns a commented spec for the files at paths, once it has
+// prepared them for training by that spec. The kind must be a Starter.
+func FirstSpec(name string, kind Kind, paths []string, outset Outset) (string, error) {
+	if len(paths) > 0 {
+		var err error
+		if outset.Files, err = table.Open(paths, outset.Data); err != nil {
+			return "", err
+		}
+		outset.Data.Timezone = outset.Files.AdoptZone()
+	}
+	var head, body spec.Draft
+	if err := kind.(Starter).Start(&body, &outset); err != nil {
+		return "", err
+	}
+	head.Comment("A first spec, written by edgerule init. Next:")
+	head.Comment("  edgerule train SPEC%s -o %s.edgerule", dataFlags(paths), name)
+	head.Comment("  edgerule evaluate %s.edgerule%s --report report.html", name, dataFlags(paths))
+	head.Blank()
+	head.Key("kind", name, "")
+	if outset.Files != nil {
+		writeData(&head, outset.Data)
+	}
+	text := head.String() + body.String()
+	return text, rehearse(text, kind, outset)
+}
+
+func dataFlags(paths []string) string {
+	var flags strings.Builder
+	for _, path := range paths {
+		flags.WriteString(" --data " + table.ShellWord(path))
+	}
+	return flags.String()
+}
+
+func writeData(draft *spec.Draft, data spec.Data) {
+	draft.Section("data")
+	for _, setting := range []struct{ key, value, remark string }{
+		{"time", string(data.Time), ""},
+		{"timezone", data.Timezone, "of days, and of times that name no zone"},
+		{"time_marks", data.TimeMarks, "which edge of its interval a time is"},
+		{"date_order", data.DateOrder, ""},
+		{"decimal", data.Decimal, ""},
+		{"sheet", data.Sheet, ""},
+	} {
+		if setting.value != "" {
+			draft.Key(setting.key, setting.value, setting.remark)
+		}
+	}
+	if len(data.Where) > 0 {
+		draft.Key("where", data.Where, "the rows to read")
+	}
+	if data.TestFrom != "" {
+		draft.Key("test_from", data.TestFrom, "training stops here, and evaluation begins")
+	}
+}
+
+// rehearse finds now what would stop training later.
+func rehearse(text string, kind Kind, outset Outset) error {
+	document, err := spec.Parse("the spec", []byte(text))
+	if err != nil {
+		return err
+	}
+	job := Job{Files: outset.Files, Warn: outset.Warn}
+	if job.Problem, err = model.ParseProblem(document); err != nil {
+		return err
+	}
+	if _, err = kind.Course(job); err != nil {
+		return fmt.Errorf("a first spec would not train: %w", err)
+	}
+	if job.Files != nil {
+		for _, warning := range job.Files.Warnings() {
+			job.Warn("%s", warning)
+		}
+	}
+	return nil
+}
