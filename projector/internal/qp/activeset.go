@@ -22,6 +22,7 @@ const (
 	feasibility   = 1e-13 // a smaller violation is left alone
 	dependence    = 1e-13 // a normal this close to the working span lies in it
 	inconsistency = 1e-9  // bounds that conflict by less are taken as rounded data
+	refusal       = 1e-7  // a point that misses a row by more is never returned
 )
 
 // standing is a constraint's part in a solve.
@@ -31,7 +32,7 @@ const (
 	waiting   standing = iota
 	working            // held at a bound
 	implied            // follows from the working set, until that loses a member
-	redundant          // follows from equalities, for good
+	redundant          // follows from equalities
 )
 
 // ActiveSet is the dual method of Goldfarb and Idnani. It starts from the
@@ -48,6 +49,7 @@ type ActiveSet struct {
 	side      []float64 // +1 at the upper bound, −1 at the lower
 	tolerance float64
 	floor     float64 // a violation too small to matter even where every term is zero
+	moved     bool    // the working set has grown since the last [ActiveSet.reopen]
 
 	// The entering normal is z plus a combination of the working normals.
 	entering     int
@@ -114,10 +116,10 @@ func (s *ActiveSet) Resume() Status {
 				return status
 			}
 			settled = false
-		case settled || !s.refine():
-			return s.finish()
-		default:
+		case !settled && s.refine():
 			settled = true
+		case !s.reopen():
+			return s.finish()
 		}
 	}
 	return Unsolved
@@ -135,6 +137,9 @@ func (s *ActiveSet) finish() Status {
 			return Unsolved
 		}
 		s.Y[j] = clamp(y, s.Min[j], s.Max[j])
+	}
+	if !s.rowsHold() {
+		return Unsolved
 	}
 	return Solved
 }
@@ -211,10 +216,14 @@ func (s *ActiveSet) enter(id int, side float64) Status {
 
 func (s *ActiveSet) violation() float64 {
 	id, side := s.entering, s.side[s.entering]
+	return side * (s.value(id) - s.bound(id, side))
+}
+
+func (s *ActiveSet) value(id int) float64 {
 	if id < len(s.Rows) {
-		return side * (s.Rows[id].Dot(s.Y) - s.bound(id, side))
+		return s.Rows[id].Dot(s.Y)
 	}
-	return side * (s.Y[id-len(s.Rows)] - s.bound(id, side))
+	return s.Y[id-len(s.Rows)]
 }
 
 // split decomposes the entering normal over the working set. It is delicate
@@ -303,7 +312,7 @@ func (s *ActiveSet) advance(step float64, moveY bool) {
 // hold adds the entering constraint to the working set.
 func (s *ActiveSet) hold() {
 	id := s.entering
-	s.standing[id] = working
+	s.standing[id], s.moved = working, true
 	if j := id - len(s.Rows); j >= 0 {
 		s.Y[j] = s.bound(id, s.side[id])
 		s.basis.fix(j, s.z, s.zNorm)

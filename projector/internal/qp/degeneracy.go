@@ -1,6 +1,10 @@
 package qp
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // This file is where the active set tells rounding from a real violation or conflict.
 
@@ -68,6 +72,40 @@ func (s *ActiveSet) setAside() {
 			return
 		}
 	}
+}
+
+// reopen has the violated constraints among those set aside judged again, and
+// reports whether there are any. What was rounding at an earlier Y need not be now.
+func (s *ActiveSet) reopen() (found bool) {
+	if !s.moved {
+		return false
+	}
+	s.moved = false
+	for id, standing := range s.standing {
+		if standing != implied && standing != redundant {
+			continue
+		}
+		value := s.value(id)
+		lower, upper := s.bounds(id)
+		if excess, _ := beyond(value, lower, upper); excess > s.floor+s.tolerance*math.Abs(value) {
+			s.standing[id], found = waiting, true
+		}
+	}
+	return found
+}
+
+// rowsHold is the last check of an answer. Waiting rows have just passed a stricter one.
+func (s *ActiveSet) rowsHold() bool {
+	slack := refusal*floats.Norm(s.Y, math.Inf(1)) + s.floor*(refusal/rounding)
+	for i := range s.Rows {
+		if s.standing[i] == waiting {
+			continue
+		}
+		if excess, _ := beyond(s.value(i), s.Lower[i], s.Upper[i]); excess > slack {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *ActiveSet) matters(share float64) bool {
