@@ -31,8 +31,15 @@ func compact(fitted learn.Fitted, maxSizeKiB *int, options Options) (*model.Mode
 		switch {
 		case maxSizeKiB == nil && units < fewestUnits:
 			options.warnf("the model takes %d KiB: this problem is too large for the usual %d KiB", len(m.Bytes())>>10, defaultSizeKiB)
-		case units < 1:
+		case units < 0:
 			return nil, spec.Invalid("train.max_size_kib", "is too small for this model, which takes %d KiB before it is thinned", len(m.Bytes())>>10)
+		default:
+			if parts.Predictor, err = learn.Thin(wide, fitted.Features, units); err != nil {
+				return nil, err
+			}
+			if m, err = model.New(parts); err != nil {
+				return nil, err
+			}
 		}
 	}
 	if wide == nil || fitted.Score == nil {
@@ -41,11 +48,12 @@ func compact(fitted learn.Fitted, maxSizeKiB *int, options Options) (*model.Mode
 	return priceCompaction(fitted, parts, m, options)
 }
 
-// unitsWithout returns how many hidden units are left once excess bytes of float16 weights are saved.
+// unitsWithout returns how many hidden units are left once excess bytes of float16
+// weights are saved. It is negative if dropping them all does not save enough.
 func unitsWithout(excess int, parts model.Parts) int {
 	n := parts.Predictor
 	if n == nil {
-		return 0
+		return -1
 	}
 	if n.LinearWeights == nil {
 		excess += 2*n.Inputs*n.Outputs + spareBytes // the refit adds a linear path
