@@ -61,7 +61,7 @@ func Load(path string) (*Model, error) {
 	if info, err := file.Stat(); err == nil && info.Size() > MaxBytes {
 		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
 	}
-	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1)) // a pipe has no size
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,9 @@ import (
 	"github.com/edgerule/edgerule/internal/safetensors"
 	"github.com/edgerule/edgerule/internal/spec"
 )
+
+// maxObjects caps the JSON objects in one metadata value. Two bytes of text can ask for a hundred of memory.
+const maxObjects = 100_000
 
 var (
 	errTooLarge = fmt.Errorf("the model file is larger than the limit of %d MiB", MaxBytes>>20)
@@ -44,7 +48,9 @@ func verify(data []byte) (safetensors.File, error) {
 	switch {
 	case file.Metadata["format"] == formatName && version > FormatVersion:
 		return file, fmt.Errorf("the model file is newer than this program: its format is version %d, and this reads up to %d", version, FormatVersion)
-	case errors.Is(err, safetensors.ErrForeign), err == nil && file.Metadata["format"] != formatName && stated == "":
+	case errors.Is(err, safetensors.ErrForeign) && bytes.Contains(data, []byte(`"format":"`+formatName+`"`)):
+		return file, fmt.Errorf("the model file is %w: its start is wrong", safetensors.ErrDamaged)
+	case errors.Is(err, safetensors.ErrForeign), file.Metadata != nil && !bytes.Contains(data, []byte(formatName)) && stated == "":
 		return file, errForeign
 	case err != nil:
 		return file, fmt.Errorf("the model file is %w", err)
@@ -60,6 +66,11 @@ func verify(data []byte) (safetensors.File, error) {
 
 func decode(file safetensors.File) (Parts, error) {
 	parts := Parts{Decoder: file.Metadata["decoder"], Arrays: map[string]safetensors.Tensor{}}
+	for key, text := range file.Metadata {
+		if strings.Count(text, "{") > maxObjects {
+			return parts, fmt.Errorf("its %.40q has more than the limit of %d entries", key, maxObjects)
+		}
+	}
 	document, err := spec.Parse("its spec", []byte(file.Metadata["spec"]))
 	if err != nil {
 		return parts, err

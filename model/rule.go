@@ -12,6 +12,9 @@ import (
 	"github.com/edgerule/edgerule/problem"
 )
 
+// maxProducts caps the work of one forward pass, so that no file can stall a controller.
+const maxProducts = 1 << 32
+
 // Rule makes a model's decisions: features, forward pass, decoder. It reuses its
 // memory from one decision to the next, so it serves one goroutine at a time.
 type Rule struct {
@@ -68,6 +71,9 @@ func (r *Rule) setPredictor(features recipe.Recipe, predictor *network.Network) 
 	}
 	if sized.Inputs != shape.Inputs || sized.Outputs != shape.Outputs || shape.Inputs == 0 {
 		return fmt.Errorf("its predictor maps %d values to %d, and its recipe %d to %d", sized.Inputs, sized.Outputs, shape.Inputs, shape.Outputs)
+	}
+	if int64(shape.Rows)*int64(sized.Parameters()) > maxProducts {
+		return fmt.Errorf("its predictor's %d weights on %d rows are past the limit of %d products", sized.Parameters(), shape.Rows, int64(maxProducts))
 	}
 	r.predictor = &sized
 	r.outputs = make([]float32, len(r.prediction))

@@ -8,21 +8,52 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"regexp"
 
 	"github.com/google/renameio/v2/maybe"
 )
 
-// Write replaces the file at path with data. A device or pipe, such as /dev/stdout, is written in place.
+// Write replaces the file at path, or the one that it links to, with data.
+// A device, a pipe or an open stream, such as /dev/stdout, is appended to.
 func Write(path string, data []byte) error {
-	write := maybe.WriteFile
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		write = os.WriteFile
+	write := replace
+	info, err := os.Stat(path)
+	if err == nil && (!info.Mode().IsRegular() || openStream.MatchString(filepath.Clean(path))) {
+		write = appendTo
 	}
-	err := write(path, data, 0o644)
+	err = write(path, data)
 	if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
 		return fmt.Errorf("cannot write %s: %w", path, cause.Err) // the cause names a temporary file
 	}
 	return err
+}
+
+// openStream matches names that look like regular files once a shell has redirected them.
+var openStream = regexp.MustCompile(`^/(dev/std(out|err)|(dev|proc/self)/fd/\d+)$`)
+
+func replace(path string, data []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := maybe.WriteFile(path, data, 0o644); err != nil {
+		return err
+	}
+	// Until its folder is synced, a power cut can undo the rename. Not every system can do that.
+	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = folder.Sync()
+		folder.Close()
+	}
+	return nil
+}
+
+func appendTo(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
 }
 
 // WriteFrom replaces the file at path with what fill writes, unless fill fails.

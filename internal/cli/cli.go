@@ -89,5 +89,6 @@ func Warner(command *cobra.Command) func(format string, args ...any) {
 func WriteJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
 }

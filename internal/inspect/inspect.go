@@ -9,7 +9,9 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+	"unicode"
 
+	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/model"
 )
 
@@ -69,7 +71,8 @@ func Describe(m *model.Model) (Description, error) {
 
 // Write prints the description for a terminal.
 func (d Description) Write(out io.Writer) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(w, "model\t%s, %s, %.1f KiB\n", d.ID, d.Kind, float64(d.Bytes)/1024)
 	if d.Recipe != "" {
 		fmt.Fprintf(w, "recipe\t%s\n", d.Recipe)
@@ -79,7 +82,7 @@ func (d Description) Write(out io.Writer) error {
 	}
 	fmt.Fprintf(w, "decoder\t%s\n", d.Decoder)
 	if len(d.Series) > 0 {
-		fmt.Fprintf(w, "series\t%s; reads %d days of history\n", firstFew(d.Series), d.HistoryDays)
+		fmt.Fprintf(w, "series\t%s; reads %d days of history\n", recipe.FirstFew(d.Series), d.HistoryDays)
 	}
 	if example, err := json.Marshal(d.Example); err == nil && len(d.Example) > 0 {
 		fmt.Fprintf(w, "example context\t%.200s\n", example)
@@ -88,13 +91,23 @@ func (d Description) Write(out io.Writer) error {
 	if err := w.Flush(); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(out, "\n%s", d.Spec)
+	_, err := io.WriteString(out, strings.Map(withoutControls, text.String()+"\n"+d.Spec))
 	return err
+}
+
+// withoutControls keeps a file's text from driving the terminal.
+func withoutControls(r rune) rune {
+	if unicode.IsControl(r) && r != '\n' {
+		return ' '
+	}
+	return r
 }
 
 func (d Description) writeTraining(w io.Writer) {
 	t := d.Training
-	fmt.Fprintf(w, "method\t%s (%s), seed %d\n", t.Method, t.Candidate, t.Seed)
+	if t.Method != "" {
+		fmt.Fprintf(w, "method\t%s, seed %d\n", methodName(t.Method, t.Candidate), t.Seed)
+	}
 	if t.Interrupted {
 		fmt.Fprintln(w, "\tinterrupted: the best model so far")
 	}
@@ -105,17 +118,16 @@ func (d Description) writeTraining(w io.Writer) {
 		fmt.Fprintf(w, "\t%s up to %s\n", t.From.In(d.zone).Format(time.DateOnly), t.To.In(d.zone).Format(time.DateOnly))
 	}
 	for _, trial := range t.Trials {
-		fmt.Fprintf(w, "validation\t%.6g %s: %s (%s)\n", trial.ValidationCost, t.CostUnit, trial.Method, trial.Candidate)
+		fmt.Fprintf(w, "validation\t%.6g %s: %s\n", trial.ValidationCost, t.CostUnit, methodName(trial.Method, trial.Candidate))
 	}
 	if t.CompactionCost != 0 {
 		fmt.Fprintf(w, "compaction\t%+.3g %s\n", t.CompactionCost, t.CostUnit)
 	}
 }
 
-func firstFew(names []string) string {
-	const shown = 12
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
+func methodName(method, candidate string) string {
+	if candidate == "" {
+		return method
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	return method + " (" + candidate + ")"
 }

@@ -17,6 +17,11 @@ import (
 const (
 	MaxHeaderBytes = 8 << 20
 	MaxTensors     = 4096
+
+	maxMetadataKeys = 256
+	maxEntryBytes   = 512
+	// maxEmptyShape caps the product of an empty tensor's other lengths, which no bytes vouch for.
+	maxEmptyShape = 1 << 20
 )
 
 const (
@@ -48,11 +53,18 @@ func (f File) Bytes() ([]byte, error) {
 	names := slices.Sorted(maps.Keys(f.Tensors))
 	// Wider formats go first, so that every tensor is aligned.
 	slices.SortStableFunc(names, func(a, b string) int { return f.Tensors[b].Type.size() - f.Tensors[a].Type.size() })
-	entries := map[string]any{metadataKey: f.Metadata}
+	entries := map[string]any{}
+	if f.Metadata != nil {
+		entries[metadataKey] = f.Metadata
+	}
 	var body []byte
 	for _, name := range names {
 		t := f.Tensors[name]
-		entries[name] = entry{t.Type, append([]int{}, t.Shape...), [2]int64{int64(len(body)), int64(len(body) + len(t.data))}}
+		e := entry{t.Type, append([]int{}, t.Shape...), [2]int64{int64(len(body)), int64(len(body) + len(t.data))}}
+		if !e.consistent() {
+			return nil, fmt.Errorf("the values of tensor %q do not fill its shape %v", name, t.Shape)
+		}
+		entries[name] = e
 		body = append(body, t.data...)
 	}
 	header, err := json.Marshal(entries)
@@ -67,25 +79,29 @@ func (f File) Bytes() ([]byte, error) {
 }
 
 // Parse reads a file, whose tensors share data's memory. With an error about the
-// tensors it still returns the metadata, which may say that the file is of another version.
+// tensors it still returns the metadata, which may say that the file is of another
+// version. The metadata is nil only if the header could not be read.
 func Parse(data []byte) (File, error) {
-	var f File
-	entries, body, err := splitHeader(data)
+	header, body, err := splitHeader(data)
 	if err != nil {
-		return f, err
+		return File{}, err
 	}
-	if text, ok := entries[metadataKey]; ok && json.Unmarshal(text, &f.Metadata) != nil {
-		return f, fmt.Errorf("%w: its metadata is not text", ErrDamaged)
+	entries, err := members[json.RawMessage](header, MaxTensors+1)
+	if err != nil {
+		return File{}, fmt.Errorf("%w: its header %w", ErrDamaged, err)
+	}
+	f := File{Metadata: map[string]string{}}
+	if text, ok := entries[metadataKey]; ok {
+		if f.Metadata, err = members[string](text, maxMetadataKeys); err != nil {
+			return File{}, fmt.Errorf("%w: its metadata %w", ErrDamaged, err)
+		}
 	}
 	delete(entries, metadataKey)
-	if len(entries) > MaxTensors {
-		return f, fmt.Errorf("%w: it has %d tensors, and the limit is %d", ErrDamaged, len(entries), MaxTensors)
-	}
 	f.Tensors, err = parseTensors(entries, body)
 	return f, err
 }
 
-func splitHeader(data []byte) (entries map[string]json.RawMessage, body []byte, err error) {
+func splitHeader(data []byte) (header, body []byte, err error) {
 	if len(data) <= lengthBytes {
 		return nil, nil, fmt.Errorf("%w: it has only %d bytes", ErrTruncated, len(data))
 	}
@@ -95,19 +111,45 @@ func splitHeader(data []byte) (entries map[string]json.RawMessage, body []byte, 
 		return nil, nil, ErrForeign
 	case length > MaxHeaderBytes:
 		return nil, nil, fmt.Errorf("%w: its header claims %d bytes, and the limit is %d", ErrDamaged, length, MaxHeaderBytes)
-	case length > uint64(len(rest)):
-		return nil, nil, fmt.Errorf("%w: it ends inside its header", ErrTruncated)
-	case json.Unmarshal(rest[:length], &entries) != nil:
-		return nil, nil, fmt.Errorf("%w: its header is not JSON", ErrDamaged)
+	case length <= uint64(len(rest)):
+		return rest[:length], rest[length:], nil
+	case !json.Valid(rest) && json.NewDecoder(bytes.NewReader(rest)).Decode(&struct{}{}) == nil: // a whole header, and more
+		return nil, nil, fmt.Errorf("%w: its header is shorter than it claims", ErrDamaged)
 	}
-	return entries, rest[length:], nil
+	return nil, nil, fmt.Errorf("%w: it ends inside its header", ErrTruncated)
+}
+
+// members reads a JSON object one member at a time, so as to stop at the limit.
+func members[T any](text []byte, limit int) (map[string]T, error) {
+	errSyntax := errors.New("is not the JSON that it should be")
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	if opening, _ := decoder.Token(); opening != json.Delim('{') || !json.Valid(text) {
+		return nil, errSyntax
+	}
+	found := map[string]T{}
+	for decoder.More() {
+		if len(found) == limit {
+			return nil, fmt.Errorf("has more than the limit of %d entries", limit)
+		}
+		token, _ := decoder.Token()
+		key, _ := token.(string)
+		var value T
+		if decoder.Decode(&value) != nil {
+			return nil, errSyntax
+		}
+		if _, twice := found[key]; twice {
+			return nil, fmt.Errorf("has %.40q twice", key)
+		}
+		found[key] = value
+	}
+	return found, nil
 }
 
 func parseTensors(texts map[string]json.RawMessage, body []byte) (map[string]Tensor, error) {
 	entries := make(map[string]entry, len(texts))
 	for name, text := range texts {
 		var e entry
-		if json.Unmarshal(text, &e) != nil || !e.consistent() {
+		if len(text) > maxEntryBytes || json.Unmarshal(text, &e) != nil || !e.consistent() {
 			return nil, fmt.Errorf("%w: the entry of tensor %.40q is not valid", ErrDamaged, name)
 		}
 		entries[name] = e
@@ -135,13 +177,20 @@ func parseTensors(texts map[string]json.RawMessage, body []byte) (map[string]Ten
 
 // consistent reports whether the entry's shape fills its span exactly.
 func (e entry) consistent() bool {
-	const largest = 1 << 30
-	size := int64(e.Type.size())
+	const largest = 1 << 29 // count × size cannot overflow
+	count := int64(1)
 	for _, length := range e.Shape {
-		if length < 0 || length > largest || size > largest {
+		if length < 0 || length > largest || count > largest {
 			return false
 		}
-		size *= int64(length)
+		count *= int64(max(length, 1))
 	}
-	return e.Type.size() > 0 && e.Offsets[0] >= 0 && e.Offsets[1] >= e.Offsets[0] && e.Offsets[1]-e.Offsets[0] == size
+	if slices.Contains(e.Shape, 0) {
+		if count > maxEmptyShape {
+			return false
+		}
+		count = 0
+	}
+	size := int64(e.Type.size())
+	return size > 0 && e.Offsets[0] >= 0 && e.Offsets[1] >= e.Offsets[0] && e.Offsets[1]-e.Offsets[0] == count*size
 }
