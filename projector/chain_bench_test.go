@@ -53,7 +53,11 @@ func BenchmarkChainMinimize(b *testing.B) {
 		name  string
 		chain *projector.Chain
 	}{
+		{"24", marketChain(24, 24, 2, 60, 0, 0)},
 		{"24-curved", marketChain(24, 24, 2, 60, 0, 1)},
+		{"96", marketChain(96, 96, 2, 60, 0, 0)},
+		{"96-curved", marketChain(96, 96, 2, 60, 0, 1)},
+		{"192x20", marketChain(192, 96, 20, 60, 0, 0)},
 		{"192x10", marketChain(192, 96, 10, 60, 0, 0)},
 		{"192-two-budgets", capped},
 		{"24-negative", marketChain(24, 24, 2, 0, -99, 0)},

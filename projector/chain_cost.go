@@ -106,27 +106,6 @@ func (c *Chain) loadCosts() {
 				toll = c.search.tolls[k]
 			}
 		}
-		addCost(costs, c.pieces(t, &room), from, to, toll)
-	}
-}
-
-// addCost appends a link's cost on [from, end], with a toll on each unit of decrease.
-func addCost(costs *chaindp.Costs, pieces []Piece, from, end, toll float64) {
-	for {
-		for len(pieces) > 1 && pieces[0].UpTo <= from {
-			pieces = pieces[1:]
-		}
-		p, to := pieces[0], end
-		if len(pieces) > 1 && p.UpTo < to {
-			to = p.UpTo
-		}
-		if toll != 0 && from < 0 {
-			p.Slope, to = p.Slope-toll, min(to, 0)
-		}
-		costs.Add(chaindp.Vertex{X: from, Slope: p.marginal(from)}, chaindp.Vertex{X: to, Slope: p.marginal(to)})
-		if from = to; from >= end {
-			costs.EndLink()
-			return
-		}
+		chaindp.AddLink(costs, c.pieces(t, &room), from, to, toll)
 	}
 }

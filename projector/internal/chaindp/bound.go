@@ -41,18 +41,15 @@ func (c *Costs) underestimate(given *Costs) {
 	for t := range given.links {
 		branches := given.of(t)
 		if len(branches) == 1 {
-			only := given.curve(branches[0])
-			for i := 1; i < len(only); i++ {
-				c.Add(only[i-1], only[i])
-			}
-		} else {
-			c.findHull(given, branches)
-			for i := 1; i < len(c.hull); i++ {
-				slope := c.hull[i-1].slopeTo(c.hull[i])
-				c.Add(Vertex{c.hull[i-1].x, slope}, Vertex{c.hull[i].x, slope})
-			}
+			c.addCurve(given.curve(branches[0]))
+			continue
 		}
-		c.EndLink()
+		c.findHull(given, branches)
+		c.sides = c.sides[:0]
+		for i, corner := range c.hull[1:] {
+			c.sides = append(c.sides, Piece{UpTo: corner.x, Slope: c.hull[i].slopeTo(corner)})
+		}
+		AddLink(c, c.sides, c.hull[0].x, c.hull[len(c.hull)-1].x, 0)
 	}
 }
 

@@ -1,50 +1,79 @@
 package chaindp
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Costs holds each link's continuous cost of change, split into convex
 // branches where the marginal cost falls.
 type Costs struct {
 	functions
-	open int // the first branch of the link being written
-	hull []corner
+	hull  []corner
+	sides []Piece // of the hull
 }
 
 // Reset removes all links.
 func (c *Costs) Reset() {
-	c.vertices, c.branches, c.links, c.open = c.vertices[:0], c.branches[:0], c.links[:0], 0
+	c.vertices, c.branches, c.links = c.vertices[:0], c.branches[:0], c.links[:0]
 }
 
-// Add continues the present link's marginal cost with a line from a to b.
-func (c *Costs) Add(a, b Vertex) {
-	n := len(c.vertices)
-	if len(c.branches) > c.open {
-		// A fall by mere rounding is not worth a branch.
-		if last := c.vertices[n-1].Slope; a.Slope < last && last-a.Slope <= roundoff*math.Abs(last) {
-			a.Slope, b.Slope = last, max(last, b.Slope)
+// A Piece has the marginal cost Slope + Curvature*change as far as UpTo.
+type Piece struct{ UpTo, Slope, Curvature float64 }
+
+// AddLink appends a link's cost on [from, end], with a toll on each unit of
+// decrease. There is at least one piece, and the last extends for ever.
+func AddLink[P ~struct{ UpTo, Slope, Curvature float64 }](c *Costs, pieces []P, from, end, toll float64) {
+	n, firstBranch, lastPiece := len(c.vertices), len(c.branches), len(pieces)-1
+	if room := 2*len(pieces) + 2; n+room > cap(c.vertices) {
+		c.vertices = slices.Grow(c.vertices, room)
+	}
+	v, start, value := c.vertices[:cap(c.vertices)], n, 0.0
+	for i := 0; ; {
+		p, to := Piece(pieces[i]), end
+		if i < lastPiece {
+			if p.UpTo <= from {
+				i++
+				continue
+			}
+			if p.UpTo < to {
+				to = p.UpTo
+			}
+		}
+		if toll != 0 && from < 0 {
+			p.Slope, to = p.Slope-toll, min(to, 0)
+		}
+		a, b := p.Slope+p.Curvature*from, p.Slope+p.Curvature*to
+		switch {
+		case n == start || a > v[n-1].Slope:
+			v[n] = Vertex{from, a}
+			n++
+		case v[n-1].Slope-a > roundoff*math.Abs(a): // a fall by mere rounding is not worth a branch
+			c.branches = append(c.branches, branch{span{start, n}, value})
+			value += curve(v[start:n]).rise(from)
+			start, v[n] = n, Vertex{from, a}
+			n++
+		case b <= v[n-1].Slope:
+			if b = v[n-1].Slope; b == v[n-2].Slope {
+				n--
+			}
+		}
+		v[n] = Vertex{to, b}
+		n++
+		if from = to; from >= end {
+			break
 		}
 	}
-	switch {
-	case len(c.branches) == c.open:
-		c.branches = append(c.branches, branch{span: span{from: n}})
-		c.vertices = append(c.vertices, a)
-	case a.Slope < c.vertices[n-1].Slope:
-		last := c.branches[len(c.branches)-1]
-		c.branches = append(c.branches, branch{span{from: n}, last.value + c.curve(last).rise(a.X)})
-		c.vertices = append(c.vertices, a)
-	case a.Slope > c.vertices[n-1].Slope:
-		c.vertices = append(c.vertices, a)
-	case b.Slope == c.vertices[n-2].Slope:
-		c.vertices = c.vertices[:n-1]
-	}
-	c.vertices = append(c.vertices, b)
-	c.branches[len(c.branches)-1].to = len(c.vertices)
+	c.vertices = c.vertices[:n]
+	c.branches = append(c.branches, branch{span{start, n}, value})
+	c.links = append(c.links, span{firstBranch, len(c.branches)})
 }
 
-// EndLink completes a link, after at least one Add.
-func (c *Costs) EndLink() {
-	c.links = append(c.links, span{c.open, len(c.branches)})
-	c.open = len(c.branches)
+// addCurve appends a link whose cost is convex.
+func (c *Costs) addCurve(cost curve) {
+	c.links = append(c.links, span{len(c.branches), len(c.branches) + 1})
+	c.branches = append(c.branches, branch{span: span{len(c.vertices), len(c.vertices) + len(cost)}})
+	c.vertices = append(c.vertices, cost...)
 }
 
 // Convex reports whether every link's cost is convex.

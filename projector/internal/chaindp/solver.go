@@ -101,6 +101,9 @@ func (s *Solver) sweep(dst []float64, maxBranches int) bool {
 	if n == 0 {
 		return true
 	}
+	if s.Costs.Convex() && s.sweepConvex(dst) {
+		return true
+	}
 	s.reset()
 	if !s.backward(n-1, 0, maxBranches) {
 		return false

@@ -14,9 +14,7 @@ func TestDroppedStagesChangeNothing(t *testing.T) {
 		for range links {
 			s.Steps = append(s.Steps, Step{MinChange: -1, MaxChange: 0.7, MaxLevel: 5, Retention: 0.99})
 			price := random.NormFloat64()
-			s.Costs.Add(Vertex{-1, 0.9 * price}, Vertex{0, 0.9 * price})
-			s.Costs.Add(Vertex{0, price}, Vertex{0.7, price + 0.1})
-			s.Costs.EndLink()
+			AddLink(&s.Costs, []Piece{{Slope: 0.9 * price}, {Slope: price, Curvature: 0.1}}, -1, 0.7, 0)
 		}
 		changes = make([]float64, links)
 		if gap := s.Solve(changes, 256); gap != 0 {
