@@ -133,7 +133,7 @@ func (c *Chain) solve(dst []float64, what task) (gap float64, err error) {
 		return 0, err
 	}
 	if len(c.Budgets) > 0 && !c.findAnchor() {
-		return 0, ErrInfeasible
+		return 0, fmt.Errorf("%w: the bounds need more decrease than the budgets allow", ErrInfeasible)
 	}
 	c.task = what
 	if what == minimizing {

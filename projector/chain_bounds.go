@@ -137,14 +137,14 @@ func (c *Chain) tighten(toEnd bool) error {
 	for t := range c.Links {
 		link, step := &c.Links[t], &steps[t]
 		r.advance(link)
-		if r.narrow(link.MinLevel, link.MaxLevel) > reachTolerance*r.scale {
-			return ErrInfeasible
+		if miss := r.narrow(link.MinLevel, link.MaxLevel); miss > reachTolerance*r.scale {
+			return fmt.Errorf("%w: link %d misses its levels [%g, %g] by %g", ErrInfeasible, t, link.MinLevel, link.MaxLevel, miss)
 		}
 		step.MinChange, step.MaxChange, step.MinLevel, step.MaxLevel = link.MinChange, link.MaxChange, r.low, r.high
 		step.Retention, step.LevelSlope, step.LevelCurvature = link.retention(), 0, 0
 	}
 	if toEnd && r.narrow(c.MinEnd, c.MaxEnd) > reachTolerance*r.scale {
-		return ErrInfeasible
+		return fmt.Errorf("%w: the level nearest to the end target [%g, %g] is %g", ErrInfeasible, c.MinEnd, c.MaxEnd, r.low)
 	}
 	c.scale = r.scale
 	low, high := r.low, r.high

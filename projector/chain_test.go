@@ -165,6 +165,26 @@ func TestChainRestsAtEqualPrices(t *testing.T) {
 	}
 }
 
+// Equal negative prices make every order of charging and discharging a rival.
+func TestChainStaysNearItsBoundWhenBranchesRunOut(t *testing.T) {
+	c := marketChain(576, 288, 2, -30, -20, 0)
+	for i := range c.Links {
+		c.Links[i].MaxLevel, c.Links[i].MaxChange = 4, 0.87*c.Links[i].MaxChange
+	}
+	_, optimum := feasibleOptimum(t, 0, c, 1)
+	if gap := optimum.Cost - optimum.Bound; !(gap > 0 && gap < 0.002*-optimum.Cost) {
+		t.Errorf("got %+v, want a small gap", optimum)
+	}
+}
+
+func TestChainSolvesAYearOfNegativePricesExactly(t *testing.T) {
+	c := marketChain(8760, 24, 2, 20, -99, 0)
+	changes, optimum := feasibleOptimum(t, 0, c, 1)
+	if cost, _ := simulate(c, changes); optimum.Bound != optimum.Cost || math.Abs(cost-gridOptimum(c, 1)) > 1e-6 {
+		t.Errorf("got %+v, want %g", optimum, gridOptimum(c, 1))
+	}
+}
+
 func TestChainSurvivesAbsurdNumbers(t *testing.T) {
 	absurd := []float64{math.NaN(), math.Inf(1), math.Inf(-1), 1e300, -1e300, 1e89, -1e89, 1e17, -1e17, 1e-300, 5e-324, 0}
 	eachChainSeed(6000, func(seed uint64, random *rand.Rand) {

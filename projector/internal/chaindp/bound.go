@@ -1,20 +1,22 @@
 package chaindp
 
 // Solve writes the cheapest changes and returns 0. If a stage needs more than
-// maxBranches branches, which convex costs never do, it solves with the costs'
-// convex envelope, and again with each cost cut to the branch which that chose.
-// It then returns how far the answer may be above the least, and has used up Costs.
+// maxBranches branches, which convex costs never do, it returns good changes and
+// how far they may be above the least, and has used up Costs.
 func (s *Solver) Solve(dst []float64, maxBranches int) (gap float64) {
-	if s.sweep(dst, maxBranches) {
+	if s.sweep(dst, &s.Costs, maxBranches) {
 		return 0
 	}
-	s.convexified.underestimate(&s.Costs)
-	s.Costs, s.convexified = s.convexified, s.Costs
-	s.sweep(dst, 1)
+	s.other.underestimate(&s.Costs)
+	s.Costs, s.other = s.other, s.Costs
+	s.sweep(dst, &s.Costs, 1)
 	bound := s.objective(dst)
-	s.Costs, s.convexified = s.convexified, s.Costs
+	// Where the envelope mixes two branches, paying the true cost of each link in
+	// turn alternates between them. Rounding each link alone would pick one for all.
+	s.sweep(dst, &s.other, 1)
+	s.Costs, s.other = s.other, s.Costs
 	s.Costs.Restrict(dst)
-	s.sweep(dst, 1)
+	s.sweep(dst, &s.Costs, 1)
 	return max(0, s.objective(dst)-bound)
 }
 

@@ -62,14 +62,14 @@ func (s *Solver) extendAll(t int) {
 
 // chooseAmongRivals returns the cheapest change over all pairs of branches,
 // and of equal ones the smallest, then the increase.
-func (s *Solver) chooseAmongRivals(t int, carried float64) float64 {
+func (s *Solver) chooseAmongRivals(paid *Costs, t int, carried float64) float64 {
 	slack := s.slack(t)
-	costSlack := 8 * (s.stages.costSlack(s.stages.of(t), slack) + s.Costs.costSlack(s.Costs.of(t), slack))
+	costSlack := 8 * (s.stages.costSlack(s.stages.of(t), slack) + paid.costSlack(paid.of(t), slack))
 	best, bestValue, bestMiss := 0.0, math.Inf(1), math.Inf(1)
 	for _, a := range s.stages.of(t) {
 		ahead := s.stages.curve(a)
-		for _, c := range s.Costs.of(t) {
-			cost := s.Costs.curve(c)
+		for _, c := range paid.of(t) {
+			cost := paid.curve(c)
 			miss := max(4*slack, ahead.left()-carried-cost.right(), carried+cost.left()-ahead.right())
 			if miss > bestMiss {
 				continue

@@ -90,18 +90,19 @@ type Solver struct {
 	stages      functions // the cost from each link's end on, by level
 	checkpoints []checkpoint
 	envelope    envelope
-	convexified Costs
-	blockSize   int // overrides blockVertices in tests
+	other       Costs // the costs' convex envelope, or the costs while that stands in for them
+	blockSize   int   // overrides blockVertices in tests
 }
 
-// sweep writes the cheapest changes. It gives up, returning false, if a stage
-// needs more than maxBranches branches.
-func (s *Solver) sweep(dst []float64, maxBranches int) bool {
+// sweep picks each change by what it costs in paid and what the rest costs in
+// Costs. Where the two are one, those are the cheapest changes. It gives up,
+// returning false, if a stage needs more than maxBranches branches.
+func (s *Solver) sweep(dst []float64, paid *Costs, maxBranches int) bool {
 	n := len(s.Steps)
 	if n == 0 {
 		return true
 	}
-	if s.Costs.Convex() && s.sweepConvex(dst) {
+	if paid.Convex() && s.sweepConvex(dst) {
 		return true
 	}
 	s.reset()
@@ -112,7 +113,7 @@ func (s *Solver) sweep(dst []float64, maxBranches int) bool {
 	for t := range s.Steps {
 		step := &s.Steps[t]
 		carried := step.Retention * level
-		dst[t] = step.Settle(carried, s.choose(t, carried))
+		dst[t] = step.Settle(carried, s.choose(paid, t, carried))
 		level = carried + dst[t]
 		if last := len(s.checkpoints) - 1; last > 0 && s.checkpoints[last].link == t {
 			s.checkpoints = s.checkpoints[:last]
@@ -232,10 +233,10 @@ func addLevelCost(c curve, step *Step) {
 }
 
 // choose returns link t's best change from the level carried into it.
-func (s *Solver) choose(t int, carried float64) float64 {
-	ahead, costs := s.stages.of(t), s.Costs.of(t)
+func (s *Solver) choose(paid *Costs, t int, carried float64) float64 {
+	ahead, costs := s.stages.of(t), paid.of(t)
 	if len(ahead) == 1 && len(costs) == 1 {
-		return bestChange(s.stages.curve(ahead[0]), s.Costs.curve(costs[0]), carried)
+		return bestChange(s.stages.curve(ahead[0]), paid.curve(costs[0]), carried)
 	}
-	return s.chooseAmongRivals(t, carried)
+	return s.chooseAmongRivals(paid, t, carried)
 }
