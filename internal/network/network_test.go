@@ -1,6 +1,7 @@
 package network
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -139,10 +140,16 @@ func TestRandomizeStartsSmallButNotFlat(t *testing.T) {
 	}
 }
 
-func BenchmarkForwardOneRow(b *testing.B) {
-	n := example(173, 256, 24, ReLU, false)
-	dst, features, scratch := make([]float32, n.Outputs), normal(1, n.Inputs), make([]float32, n.ScratchLen())
-	for b.Loop() {
-		n.Forward(dst, features, scratch)
+func BenchmarkForward(b *testing.B) {
+	for _, c := range []struct{ rows, inputs, hidden, outputs int }{
+		{24, 90, 64, 2}, {96, 90, 64, 2}, {24, 90, 0, 2}, {1, 250, 128, 24}, {1, 250, 0, 24}, {1, 250, 128, 96}, {1, 100, 160, 10},
+	} {
+		b.Run(fmt.Sprintf("%+v", c), func(b *testing.B) {
+			n := example(c.inputs, c.hidden, c.outputs, ReLU, true)
+			dst, features, scratch := make([]float32, c.rows*n.Outputs), normal(1, c.rows*n.Inputs), make([]float32, n.ScratchLen())
+			for b.Loop() {
+				n.Forward(dst, features, scratch)
+			}
+		})
 	}
 }
