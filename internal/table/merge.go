@@ -80,7 +80,7 @@ func (q *query) conflict(a, b int32, moment int64) error {
 	return fmt.Errorf("%s; if the clocks went back then, set data.timezone (--timezone) to the file's own zone, and otherwise choose rows with data.where (--where) or remove one", problem)
 }
 
-// differingKey returns, as COLUMN=TEXT, what tells two rows apart besides their values, if anything does.
+// differingKey returns, as "COLUMN=TEXT or COLUMN=OTHER", what tells two rows apart besides their values, if anything does.
 func differingKey(first *part, firstRow int, second *part, secondRow int) string {
 	s, numeric := first.sheet, ""
 	for column, kind := range s.kinds {
@@ -92,7 +92,7 @@ func differingKey(first *part, firstRow int, second *part, secondRow int) string
 		if cell == other {
 			continue
 		}
-		choice := ShellWord(s.label(column) + "=" + clip(min(cell, other)))
+		choice := ShellWord(s.label(column)+"="+clip(min(cell, other))) + " or " + ShellWord(s.label(column)+"="+clip(max(cell, other)))
 		if _, isClock := parseClockCell(cell); kind == holdsText && !isClock {
 			return choice
 		}

@@ -148,8 +148,9 @@ func (c *cursor) oneOf(set string) byte {
 	return c.text[c.at-1]
 }
 
+// spaces also takes what is left of the no-break spaces in Nord Pool's Latin-1 files.
 func (c *cursor) spaces() {
-	for !c.done() && (c.oneOf(" ") != 0 || c.text[c.at] >= 0x80 && (c.take("\u00a0") || c.take("\u202f"))) {
+	for !c.done() && (c.oneOf(" ") != 0 || c.text[c.at] >= 0x80 && (c.take("\u00a0") || c.take("\u202f") || c.take("\ufffd"))) {
 	}
 }
 

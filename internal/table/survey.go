@@ -85,6 +85,9 @@ func (f *Files) AdoptZone() string {
 func (f *Files) clockZone() *time.Location {
 	var found *time.Location
 	for _, s := range f.sheets {
+		if m := marketOf(s); m != nil {
+			return knownZone(m.zone)
+		}
 		for column, kind := range s.kinds {
 			if kind != holdsTime {
 				continue
@@ -153,7 +156,7 @@ type timeline struct {
 	lacksZone           bool
 	irregular, reversed bool
 	skipped, repeats    int
-	// choice tells the first two rows of one time apart, as COLUMN=TEXT.
+	// choice tells the first two rows of one time apart.
 	choice string
 }
 

@@ -1,0 +1,87 @@
+package table
+
+import (
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/series"
+)
+
+// market is what a portal documents about its prices.
+type market struct {
+	name string
+	// marks holds for the portal's files.
+	marks func(*sheet) bool
+	// prices matches the loose names of its price columns; the first pattern that matches any is the choice.
+	prices []price
+	// zone is the one in which its days are traded.
+	zone string
+}
+
+type price struct {
+	column *regexp.Regexp
+	// unit stands where the header has none; $1 is taken from the column's name.
+	unit string
+	// publishedAt is zero for a price that is known afterwards.
+	publishedAt time.Duration
+}
+
+func priceIn(column, unit string, publishedAt time.Duration) price {
+	return price{regexp.MustCompile(column), unit, publishedAt}
+}
+
+func (p price) known() series.Known {
+	if p.publishedAt == 0 {
+		return series.Afterwards
+	}
+	return series.DayAhead
+}
+
+// auction is when the results of Europe's coupled day-ahead auction are out.
+const auction = 13 * time.Hour
+
+var markets = []market{
+	{"Energinet", hasHeader(`^(hour|time)dk$|^spotprice(eur|dkk)$`), []price{priceIn(`^spotprice(eur)$`, "$1/MWh", auction), priceIn(`^spotprice(dkk)$`, "$1/MWh", auction)}, "Europe/Copenhagen"},
+	{"ENTSO-E", hasHeader(`^mtu\(`), []price{priceIn(`^dayaheadprice`, "", auction)}, "Europe/Brussels"},
+	{"SMARD", hasHeader(`^(datumvon|deutschland/luxemburg|germany/luxembourg)`), []price{priceIn(`\(€/mwh\)`, "", auction)}, "Europe/Berlin"},
+	{"Nord Pool", hasHeader(`^deliverystart\(`), []price{priceIn(`price\((\pL{3})\)$`, "$1/MWh", auction)}, "Europe/Oslo"},
+	{"Nord Pool", hasAll(nordPoolColumn, "Hours"), []price{priceIn(``, "", auction)}, "Europe/Oslo"},
+	{"AEMO", hasAll("SETTLEMENTDATE", "RRP"), []price{priceIn(`^rrp$`, "AUD/MWh", 0)}, "Australia/Brisbane"},
+	{"PJM", hasHeader(`^datetimebeginning`), []price{priceIn(`^totallmpda$`, "USD/MWh", 13*time.Hour+30*time.Minute), priceIn(`^totallmprt$`, "USD/MWh", 0)}, "America/New_York"},
+	{"Octopus Agile", hasAll("value_inc_vat", "valid_from"), []price{priceIn(`^valueincvat$`, "p/kWh", 16*time.Hour), priceIn(`^valueexcvat$`, "p/kWh", 16*time.Hour)}, "Europe/London"},
+	{"Octopus Agile", isAgileArchive, []price{priceIn(`^5$`, "p/kWh", 16*time.Hour)}, "Europe/London"},
+}
+
+func hasAll(columns ...string) func(*sheet) bool {
+	return func(s *sheet) bool {
+		return !slices.ContainsFunc(columns, func(column string) bool { return !s.has(column) })
+	}
+}
+
+func hasHeader(pattern string) func(*sheet) bool {
+	header := regexp.MustCompile(pattern)
+	return func(s *sheet) bool {
+		return slices.ContainsFunc(s.headers, func(name string) bool { return header.MatchString(looseName(name)) })
+	}
+}
+
+// agileRegions are Britain's distribution regions, as energy-stats.uk's files spell them.
+var agileRegions = map[string]string{
+	"A": "Eastern_England", "B": "East_Midlands", "C": "London", "D": "Merseyside_and_Northern_Wales", "E": "West_Midlands",
+	"F": "North_Eastern_England", "G": "North_Western_England", "H": "Southern_England", "J": "South_Eastern_England",
+	"K": "Southern_Wales", "L": "South_Western_England", "M": "Yorkshire", "N": "Southern_Scotland", "P": "Northern_Scotland",
+}
+
+// isAgileArchive knows those files, which have no header, by their rows: time, local clock, region's letter and name, price.
+func isAgileArchive(s *sheet) bool {
+	return len(s.byName) == 0 && len(s.columns) == 5 && s.cell(3, 0) != "" && agileRegions[s.cell(2, 0)] == s.cell(3, 0)
+}
+
+// marketOf returns nil for a file from no known portal.
+func marketOf(s *sheet) *market {
+	if i := slices.IndexFunc(markets, func(m market) bool { return m.marks(s) }); i >= 0 {
+		return &markets[i]
+	}
+	return nil
+}
