@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,6 +28,9 @@ With --column, print that column as time,value, exactly as training reads it.`,
 		RunE: func(c *cobra.Command, paths []string) error {
 			if column.Column == "" && (column.Readings != "" || column.StepMinutes != 0) {
 				return cli.WrongCall("--readings and --step-minutes need --column")
+			}
+			if err := column.ValidateReading(""); err != nil {
+				return asFlagError(err)
 			}
 			data, err := reading.settings()
 			if err != nil {
@@ -83,10 +87,20 @@ func (r *readingFlags) settings() (spec.Data, error) {
 		}
 		data.Where[column] = strings.TrimSpace(value)
 	}
-	if err := table.CheckSettings(data); err != nil {
-		return data, cli.WrongCall("%w", err)
+	if err := data.Validate(); err != nil {
+		return data, asFlagError(err)
 	}
 	return data, nil
+}
+
+// asFlagError names the flag that stands for a key.
+func asFlagError(err error) error {
+	var invalid *spec.KeyError
+	if !errors.As(err, &invalid) {
+		return err
+	}
+	key := invalid.Key[strings.LastIndex(invalid.Key, ".")+1:]
+	return cli.WrongCall("--%s %s", strings.ReplaceAll(key, "_", "-"), invalid.Cause)
 }
 
 func warnAbout(c *cobra.Command, files *table.Files) {

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -54,7 +55,7 @@ func conformTable(value any, want reflect.Type, key string) (any, error) {
 		}
 		if field == nil {
 			nearest := Nearest(name, slices.Sorted(maps.Keys(fields)))
-			return nil, Invalid(join(key, written), "is not a known key; the nearest is %s", join(key, nearest))
+			return nil, unknownKey{Invalid(join(key, written), "is not a known key; the nearest is %s", join(key, nearest)), name}
 		}
 		if _, twice := conformed[name]; twice {
 			return nil, Invalid(join(key, written), "is given twice")
@@ -65,6 +66,44 @@ func conformTable(value any, want reflect.Type, key string) (any, error) {
 		}
 	}
 	return conformed, nil
+}
+
+// unknownKey is the error for a key whose last part, name, its section lacks.
+type unknownKey struct {
+	error
+	name string
+}
+
+func (u unknownKey) Unwrap() error { return u.error }
+
+// pointToSection says where an unknown key belongs, if other sections of the document's type have it.
+func pointToSection(err error, document reflect.Type) error {
+	var unknown unknownKey
+	if !errors.As(err, &unknown) {
+		return err
+	}
+	var homes []string
+	for name, section := range fieldTypes(document) {
+		if name == unknown.name && section.Kind() == reflect.String {
+			return fmt.Errorf("%w, and %s belongs above the first section", err, name)
+		}
+		header := "[" + name + "]"
+		switch section.Kind() {
+		case reflect.Map:
+			header, section = "["+name+".NAME]", section.Elem()
+		case reflect.Slice:
+			header, section = "["+header+"]", section.Elem()
+		case reflect.Pointer:
+			section = section.Elem()
+		}
+		if fieldTypes(section)[unknown.name] != nil {
+			homes = append(homes, header)
+		}
+	}
+	if slices.Sort(homes); homes == nil {
+		return err
+	}
+	return fmt.Errorf("%w, and %s belongs under %s", err, unknown.name, strings.Join(homes, " or "))
 }
 
 func conformArray(value any, element reflect.Type, key string) (any, error) {

@@ -43,27 +43,15 @@ func Parse(name string, text []byte) (*Document, error) {
 	if len(text) > MaxBytes {
 		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", name, MaxBytes>>20)
 	}
-	d := &Document{name: name, tree: map[string]any{}}
+	places, err := keyPlaces(name, text)
+	if err != nil {
+		return nil, err
+	}
+	d := &Document{name: name, tree: map[string]any{}, places: places}
 	if err := toml.Unmarshal(text, &d.tree); err != nil {
-		cause := strings.TrimPrefix(err.Error(), "toml: ")
-		var syntax *toml.DecodeError
-		if !errors.As(err, &syntax) {
-			return nil, fmt.Errorf("%s: %s", name, cause)
-		}
-		line, _ := syntax.Position()
-		return nil, fmt.Errorf("%s:%d: not valid TOML: %s%s", name, line, cause, quoteLine(text, line))
+		return nil, syntaxError(name, text, err)
 	}
-	d.places = keyPlaces(name, text)
 	return d, nil
-}
-
-func quoteLine(text []byte, line int) string {
-	for content := range strings.Lines(string(text)) {
-		if line--; line == 0 {
-			return fmt.Sprintf(", in %.80q", strings.TrimSpace(content))
-		}
-	}
-	return ""
 }
 
 // Set overrides a key, given as "section.key=value". The value is TOML, or else plain text.
@@ -105,7 +93,7 @@ func (d *Document) Text(key string) string {
 func (d *Document) Decode(target any) error {
 	tree, err := conform(d.tree, reflect.TypeOf(target), "")
 	if err != nil {
-		return d.Locate(err)
+		return d.Locate(pointToSection(err, reflect.TypeOf(target).Elem()))
 	}
 	text, err := toml.Marshal(tree)
 	if err == nil {

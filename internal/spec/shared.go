@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata" // controllers and Windows may have no zone files
 	"unicode"
 
 	"github.com/edgerule/edgerule/internal/series"
@@ -41,17 +40,17 @@ func (c *Common) TestFrom() time.Time { return c.testFrom }
 
 // Validate checks the shared sections, and must precede the other methods.
 func (c *Common) Validate() error {
-	var err error
-	if c.zone, err = time.LoadLocation(c.Data.Timezone); err != nil || c.zone == time.Local {
-		return Invalid("data.timezone", `must be a zone such as "Europe/Berlin" or "UTC", not %.40q`, c.Data.Timezone)
+	if err := c.Data.Validate(); err != nil {
+		return err
 	}
-	c.testFrom = time.Time{}
+	zone, _ := LoadZone("", c.Data.Timezone)
+	c.zone, c.testFrom = cmp.Or(zone, time.UTC), time.Time{}
 	if c.Data.TestFrom != "" {
-		day, err := time.Parse(time.DateOnly, string(c.Data.TestFrom))
-		if err != nil {
+		day, err := series.ParseDate(string(c.Data.TestFrom), c.zone)
+		if err != nil || !day.Equal(series.Midnight(day, 0)) {
 			return Invalid("data.test_from", "must be a date such as 2024-06-30, not %.40q", c.Data.TestFrom)
 		}
-		c.testFrom = series.Midnight(time.Date(day.Year(), day.Month(), day.Day(), 12, 0, 0, 0, c.zone), 0)
+		c.testFrom, c.Data.TestFrom = day, Date(day.Format(time.DateOnly))
 	}
 	return cmp.Or(c.validateSeries(), c.Train.validate())
 }
@@ -66,7 +65,7 @@ func (c *Common) validateSeries() error {
 		if !IsTopicLevel(name) {
 			return Invalid(key, "names a topic, so it needs 1 to 128 characters without /, + or #")
 		}
-		if err := OneOf(key+".known", &s.Known, series.Afterwards, series.Live, series.DayAhead); err != nil {
+		if err := cmp.Or(OneOf(key+".known", &s.Known, series.Afterwards, series.Live, series.DayAhead), s.ValidateReading(key)); err != nil {
 			return err
 		}
 		c.Series[name] = s

@@ -1,50 +1,9 @@
 package spec
 
 import (
-	"bytes"
-	"fmt"
 	"strconv"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2/unstable"
 )
-
-// keyPlaces maps each dotted key of valid TOML, in lower case, to "name:line".
-func keyPlaces(name string, text []byte) map[string]string {
-	places, entries := map[string]string{}, map[string]int{}
-	var parser unstable.Parser
-	parser.Reset(text)
-	section, line, counted := "", 1, 0
-	for parser.NextExpression() {
-		node := parser.Expression()
-		key := ""
-		if node.Kind == unstable.KeyValue {
-			key = section
-		}
-		for parts := node.Key(); parts.Next(); {
-			offset := max(counted, int(parts.Node().Raw.Offset))
-			line += bytes.Count(text[counted:offset], []byte("\n"))
-			counted = offset
-			key = join(key, strings.ToLower(string(parts.Node().Data)))
-			if node.Kind == unstable.ArrayTable && parts.IsLast() {
-				entries[key]++
-			}
-			place := fmt.Sprintf("%s:%d", name, line)
-			if places[key] == "" {
-				places[key] = place
-			}
-			if entry := entries[key]; entry > 0 {
-				if key = join(key, strconv.Itoa(entry)); places[key] == "" {
-					places[key] = place
-				}
-			}
-		}
-		if node.Kind != unstable.KeyValue {
-			section = key
-		}
-	}
-	return places
-}
 
 func join(section, key string) string {
 	if section == "" {

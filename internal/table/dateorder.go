@@ -1,6 +1,10 @@
 package table
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/edgerule/edgerule/internal/spec"
+)
 
 // settleDateOrder returns how to read dates such as 01/02/2024: as set, as the
 // dates themselves show, or as the portal or the dots imply.
@@ -30,9 +34,9 @@ func (t *timeColumns) settleDateOrder(set string) (string, error) {
 		switch {
 		case set != "":
 		case date.day > 12:
-			set = dayFirst
+			set = spec.DayFirst
 		case date.month > 12:
-			set = monthFirst
+			set = spec.MonthFirst
 		case date.day != date.month && open == none:
 			open, dotted = row, date.dotted
 		}
@@ -48,10 +52,10 @@ func (t *timeColumns) settleDateOrder(set string) (string, error) {
 	case t.dateOrder != "":
 		return t.dateOrder, nil
 	case open == none || dotted:
-		return dayFirst, nil
+		return spec.DayFirst, nil
 	}
 	return "", fmt.Errorf("%s: %q can have the day or the month first, and no date in the file shows which; set data.date_order (--date-order) to %q or %q",
-		s.place(open), s.cell(t.start, open), dayFirst, monthFirst)
+		s.place(open), s.cell(t.start, open), spec.DayFirst, spec.MonthFirst)
 }
 
 func count(happened bool) int {

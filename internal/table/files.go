@@ -16,7 +16,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata" // Windows has no zone database
 
 	"github.com/edgerule/edgerule/internal/spec"
 )
@@ -32,11 +31,11 @@ type Files struct {
 
 // Open reads the CSV, TSV and xlsx files that patterns name or match; "-" is standard input.
 func Open(patterns []string, data spec.Data) (*Files, error) {
-	if err := CheckSettings(data); err != nil {
+	if err := data.Validate(); err != nil {
 		return nil, err
 	}
 	f := &Files{data: data}
-	f.zone, _ = loadZone(data.Timezone, "")
+	f.zone, _ = spec.LoadZone("", data.Timezone)
 	paths, err := expand(patterns)
 	if err != nil {
 		return nil, err
@@ -53,16 +52,6 @@ func Open(patterns []string, data spec.Data) (*Files, error) {
 		}
 	}
 	return f, nil
-}
-
-// CheckSettings refuses a setting whose value is not among its choices.
-func CheckSettings(data spec.Data) error {
-	_, err := loadZone(data.Timezone, "data.timezone (--timezone)")
-	return errors.Join(err,
-		oneOf("data.date_order (--date-order)", data.DateOrder, dayFirst, monthFirst),
-		oneOf("data.decimal (--decimal)", data.Decimal, decimalPoint, decimalComma),
-		oneOf("data.time_marks (--time-marks)", data.TimeMarks, marksStart, marksEnd),
-	)
 }
 
 // Hash returns the SHA-256 of the content in hex: for one file its own, for
@@ -177,25 +166,4 @@ func expand(patterns []string) ([]string, error) {
 		return nil, errors.New("no data file is given (--data)")
 	}
 	return paths, nil
-}
-
-func loadZone(name, key string) (*time.Location, error) {
-	if name == "" {
-		return nil, nil
-	}
-	if strings.EqualFold(name, "UTC") {
-		return time.UTC, nil
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "Local" {
-		return nil, fmt.Errorf("%s: %q is not a time zone; use a name such as Europe/Berlin or UTC", key, name)
-	}
-	return zone, nil
-}
-
-func oneOf(key, value string, choices ...string) error {
-	if value == "" || slices.Contains(choices, value) {
-		return nil
-	}
-	return fmt.Errorf("%s is %q; it can be %s", key, value, quoted(choices))
 }

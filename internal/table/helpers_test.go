@@ -38,7 +38,7 @@ func parse(text string, data spec.Data) (*Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	zone, err := loadZone(data.Timezone, "")
+	zone, err := spec.LoadZone("", data.Timezone)
 	return &Files{data: data, zone: zone, sheets: []*sheet{s}}, err
 }
 

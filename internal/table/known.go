@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/edgerule/edgerule/internal/spec"
 )
 
 // Words in headers, in English and the languages of the European portals.
@@ -40,16 +42,16 @@ var knownHeaders = []struct {
 	marksEnd, onChange bool
 }{
 	// ENTSO-E, and Nord Pool's data portal
-	{prefixes: []string{"mtu", "time (cet", "time (utc", "delivery start (", "delivery end ("}, dateOrder: dayFirst},
+	{prefixes: []string{"mtu", "time (cet", "time (utc", "delivery start (", "delivery end ("}, dateOrder: spec.DayFirst},
 	// SMARD, in German
-	{prefixes: []string{"datum"}, dateOrder: dayFirst},
+	{prefixes: []string{"datum"}, dateOrder: spec.DayFirst},
 	// Energinet
 	{prefixes: []string{"hourdk", "timedk", "minutes5dk"}, zone: "Europe/Copenhagen"},
 	// AEMO: market time has no summer time, in any region
-	{prefixes: []string{"settlementdate"}, beside: []string{"REGION", "REGIONID", "RRP", "TOTALDEMAND", "DUID"}, zone: "Australia/Brisbane", dateOrder: dayFirst, marksEnd: true},
+	{prefixes: []string{"settlementdate"}, beside: []string{"REGION", "REGIONID", "RRP", "TOTALDEMAND", "DUID"}, zone: "Australia/Brisbane", dateOrder: spec.DayFirst, marksEnd: true},
 	// PJM Data Miner
-	{prefixes: []string{"datetime_beginning_utc", "datetime_ending_utc"}, dateOrder: monthFirst},
-	{prefixes: []string{"datetime_beginning_ept", "datetime_ending_ept"}, zone: "America/New_York", dateOrder: monthFirst},
+	{prefixes: []string{"datetime_beginning_utc", "datetime_ending_utc"}, dateOrder: spec.MonthFirst},
+	{prefixes: []string{"datetime_beginning_ept", "datetime_ending_ept"}, zone: "America/New_York", dateOrder: spec.MonthFirst},
 	// Home Assistant
 	{prefixes: []string{"last_changed"}, onChange: true},
 }

@@ -17,6 +17,8 @@ type market struct {
 	prices []price
 	// zone is the one in which its days are traded.
 	zone string
+	// localClock is set if its files keep that zone's time without saying so.
+	localClock bool
 }
 
 type price struct {
@@ -42,15 +44,15 @@ func (p price) known() series.Known {
 const auction = 13 * time.Hour
 
 var markets = []market{
-	{"Energinet", hasHeader(`^(hour|time)dk$|^spotprice(eur|dkk)$`), []price{priceIn(`^spotprice(eur)$`, "$1/MWh", auction), priceIn(`^spotprice(dkk)$`, "$1/MWh", auction)}, "Europe/Copenhagen"},
-	{"ENTSO-E", hasHeader(`^mtu\(`), []price{priceIn(`^dayaheadprice`, "", auction)}, "Europe/Brussels"},
-	{"SMARD", hasHeader(`^(datumvon|deutschland/luxemburg|germany/luxembourg)`), []price{priceIn(`\(€/mwh\)`, "", auction)}, "Europe/Berlin"},
-	{"Nord Pool", hasHeader(`^deliverystart\(`), []price{priceIn(`price\((\pL{3})\)$`, "$1/MWh", auction)}, "Europe/Oslo"},
-	{"Nord Pool", hasAll(nordPoolColumn, "Hours"), []price{priceIn(``, "", auction)}, "Europe/Oslo"},
-	{"AEMO", hasAll("SETTLEMENTDATE", "RRP"), []price{priceIn(`^rrp$`, "AUD/MWh", 0)}, "Australia/Brisbane"},
-	{"PJM", hasHeader(`^datetimebeginning`), []price{priceIn(`^totallmpda$`, "USD/MWh", 13*time.Hour+30*time.Minute), priceIn(`^totallmprt$`, "USD/MWh", 0)}, "America/New_York"},
-	{"Octopus Agile", hasAll("value_inc_vat", "valid_from"), []price{priceIn(`^valueincvat$`, "p/kWh", 16*time.Hour), priceIn(`^valueexcvat$`, "p/kWh", 16*time.Hour)}, "Europe/London"},
-	{"Octopus Agile", isAgileArchive, []price{priceIn(`^5$`, "p/kWh", 16*time.Hour)}, "Europe/London"},
+	{"Energinet", hasHeader(`^(hour|time)dk$|^spotprice(eur|dkk)$`), []price{priceIn(`^spotprice(eur)$`, "$1/MWh", auction), priceIn(`^spotprice(dkk)$`, "$1/MWh", auction)}, "Europe/Copenhagen", false},
+	{"ENTSO-E", hasHeader(`^mtu\(`), []price{priceIn(`^dayaheadprice`, "", auction)}, "Europe/Brussels", false},
+	{"SMARD", hasHeader(`^(datumvon|deutschland/luxemburg|germany/luxembourg)`), []price{priceIn(`\(€/mwh\)`, "", auction)}, "Europe/Berlin", true},
+	{"Nord Pool", hasHeader(`^deliverystart\(`), []price{priceIn(`price\((\pL{3})\)$`, "$1/MWh", auction)}, "Europe/Oslo", false},
+	{"Nord Pool", hasAll(nordPoolColumn, "Hours"), []price{priceIn(``, "", auction)}, "Europe/Oslo", true},
+	{"AEMO", hasAll("SETTLEMENTDATE", "RRP"), []price{priceIn(`^rrp$`, "AUD/MWh", 0)}, "Australia/Brisbane", false},
+	{"PJM", hasHeader(`^datetimebeginning`), []price{priceIn(`^totallmpda$`, "USD/MWh", 13*time.Hour+30*time.Minute), priceIn(`^totallmprt$`, "USD/MWh", 0)}, "America/New_York", false},
+	{"Octopus Agile", hasAll("value_inc_vat", "valid_from"), []price{priceIn(`^valueincvat$`, "p/kWh", 16*time.Hour), priceIn(`^valueexcvat$`, "p/kWh", 16*time.Hour)}, "Europe/London", false},
+	{"Octopus Agile", isAgileArchive, []price{priceIn(`^5$`, "p/kWh", 16*time.Hour)}, "Europe/London", false},
 }
 
 func hasAll(columns ...string) func(*sheet) bool {

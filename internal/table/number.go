@@ -7,11 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-)
 
-const (
-	decimalPoint = "point"
-	decimalComma = "comma"
+	"github.com/edgerule/edgerule/internal/spec"
 )
 
 func isDigit(b byte) bool { return b >= '0' && b <= '9' }
@@ -130,9 +127,9 @@ func (s *sheet) evidence(column int) byte {
 // the other columns, and last by the file's format.
 func (s *sheet) decimalMark(column int) (byte, error) {
 	switch {
-	case s.decimal == decimalPoint:
+	case s.decimal == spec.DecimalPoint:
 		return '.', nil
-	case s.decimal == decimalComma:
+	case s.decimal == spec.DecimalComma:
 		return ',', nil
 	case s.evidence(column) != 0:
 		return s.evidence(column), nil
@@ -163,7 +160,7 @@ func (s *sheet) decimalMark(column int) (byte, error) {
 		return '.', nil
 	}
 	return 0, fmt.Errorf("%s: the mark in %q can be a decimal mark or group thousands; set data.decimal (--decimal) to %q or %q",
-		s.place(open), s.cell(column, open), decimalPoint, decimalComma)
+		s.place(open), s.cell(column, open), spec.DecimalPoint, spec.DecimalComma)
 }
 
 // numbers returns a column's values in rows, with NaN where one is missing.

@@ -2,7 +2,6 @@ package table
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -12,51 +11,31 @@ import (
 	"github.com/edgerule/edgerule/internal/spec"
 )
 
-// What a row holds.
-const (
-	readingsMean    = "mean"
-	readingsEnergy  = "energy"
-	readingsInstant = "instant"
-	readingsCounter = "counter"
-)
-
 const (
 	defaultStepMinutes = 15
 	defaultHoldMinutes = 60
 	// A log of changes is silent while nothing changes, and says so when a sensor fails.
 	onChangeHoldMinutes = 24 * 60
-	maxHoldMinutes      = 31 * 24 * 60
 )
 
-func checkMeterKeys(key string, s spec.Series) error {
-	err := oneOf(key+".readings", s.Readings, readingsMean, readingsEnergy, readingsInstant, readingsCounter)
-	if s.StepMinutes < 0 || s.StepMinutes > 0 && 60%s.StepMinutes != 0 {
-		err = errors.Join(err, fmt.Errorf("%s.step_minutes is %d; it must divide an hour", key, s.StepMinutes))
-	}
-	if s.HoldMinutes < 0 || s.HoldMinutes > maxHoldMinutes {
-		err = errors.Join(err, fmt.Errorf("%s.hold_minutes is %d; it can be from 1 to %d", key, s.HoldMinutes, maxHoldMinutes))
-	}
-	return err
-}
-
 func (q *query) isMetered() bool {
-	return q.Readings == readingsInstant || q.Readings == readingsCounter || q.Readings == "" && q.onChange
+	return q.Readings == spec.ReadingsInstant || q.Readings == spec.ReadingsCounter || q.Readings == "" && q.onChange
 }
 
 // toSlots turns rows, oldest first, into slots by what they hold.
 func (q *query) toSlots(points []series.Point) ([]series.Point, error) {
 	if q.Readings == "" && !q.onChange && isIrregular(points) {
-		q.Readings = readingsInstant
+		q.Readings = spec.ReadingsInstant
 		q.files.warn("%s: the times are irregular, so the readings are averaged over time into slots", q.name)
 	}
 	if q.Readings == "" && isRising(points) {
-		q.files.warn("%s: the values only rise; if they are a meter's totals, set series.%s.readings (--readings) to %q", q.name, q.name, readingsCounter)
+		q.files.warn("%s: the values only rise; if they are a meter's totals, set series.%s.readings (--readings) to %q", q.name, q.name, spec.ReadingsCounter)
 	}
 	if q.isMetered() {
 		return q.meter(points)
 	}
 	series.SetEnds(points, q.loneStep(), q.zone())
-	if q.Readings == readingsEnergy {
+	if q.Readings == spec.ReadingsEnergy {
 		for i, p := range points {
 			points[i].Value /= float64(p.End-p.Start) / 3600
 		}
@@ -112,11 +91,11 @@ func (q *query) meter(points []series.Point) ([]series.Point, error) {
 	}
 	step := time.Duration(cmp.Or(q.StepMinutes, defaultStepMinutes)) * time.Minute
 	hold := time.Duration(cmp.Or(q.HoldMinutes, defaultHoldMinutes)) * time.Minute
-	if q.HoldMinutes == 0 && (q.onChange || q.Readings == readingsCounter) {
+	if q.HoldMinutes == 0 && (q.onChange || q.Readings == spec.ReadingsCounter) {
 		hold = onChangeHoldMinutes * time.Minute
 	}
 	meter := series.NewMeter(step, hold, q.zone())
-	if q.Readings == readingsCounter {
+	if q.Readings == spec.ReadingsCounter {
 		meter = series.NewCounterMeter(step, hold, q.zone())
 	}
 	var slots []series.Point
@@ -129,7 +108,7 @@ func (q *query) meter(points []series.Point) ([]series.Point, error) {
 	}
 	// The last instant reading holds to its slot's end; a counter says nothing past its last total.
 	end := series.SlotStart(last.In(q.zone()), step).Add(step)
-	if q.Readings == readingsCounter {
+	if q.Readings == spec.ReadingsCounter {
 		end = last.Add(hold + step)
 	}
 	slots = meter.Advance(slots, end)

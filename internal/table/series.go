@@ -2,7 +2,6 @@ package table
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -70,11 +69,11 @@ type part struct {
 
 func (f *Files) newQuery(name string, s spec.Series) (*query, error) {
 	key := "series." + name
-	q := &query{Series: s, files: f, name: name, column: cmp.Or(string(s.Column), name)}
-	own, err := loadZone(s.Timezone, key+".timezone")
-	if err = errors.Join(err, oneOf(key+".time_marks", s.TimeMarks, marksStart, marksEnd), checkMeterKeys(key, s)); err != nil {
+	if err := s.ValidateReading(key); err != nil {
 		return nil, err
 	}
+	own, _ := spec.LoadZone("", s.Timezone)
+	q := &query{Series: s, files: f, name: name, column: cmp.Or(string(s.Column), name)}
 	q.times = timeSettings{
 		column: string(cmp.Or(s.Time, f.data.Time)), marks: cmp.Or(s.TimeMarks, f.data.TimeMarks),
 		dateOrder: f.data.DateOrder, own: own, shared: f.zone,

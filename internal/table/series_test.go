@@ -52,7 +52,7 @@ func TestRefusals(t *testing.T) {
 		want []string
 	}{
 		"no zone":           {"time,price\n" + rows, spec.Data{}, []string{"a.csv:2", "data.timezone (--timezone)"}},
-		"unknown zone":      {"time,price\n" + rows, spec.Data{Timezone: "Berlin"}, []string{`"Berlin" is not a time zone`}},
+		"unknown zone":      {"time,price\n" + rows, spec.Data{Timezone: "Berlin"}, []string{"data.timezone", `not "Berlin"`}},
 		"day or month":      {"time,price\n01/02/2024 00:00,1\n01/02/2024 01:00,2\n", inUTC, []string{"a.csv:2", "data.date_order (--date-order)"}},
 		"both orders":       {"time,price\n13/02/2024,1\n02/14/2024,2\n", inUTC, []string{"a.csv:3", "date_order"}},
 		"two-digit year":    {"time,price\n24-01-13,1\n24-01-14,2\n24-01-15,2\n", inUTC, []string{"two-digit year"}},

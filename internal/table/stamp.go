@@ -7,14 +7,11 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/edgerule/edgerule/internal/spec"
 )
 
-const (
-	daySeconds = 86400
-
-	dayFirst   = "day-first"
-	monthFirst = "month-first"
-)
+const daySeconds = 86400
 
 // serialEpoch is the day from which spreadsheets count.
 var serialEpoch = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
@@ -43,7 +40,7 @@ type span struct {
 // wall returns the clock's reading as seconds since 1970.
 func (s *stamp) wall(order string) (int64, bool) {
 	month, day := s.month, s.day
-	if s.swappable && order == monthFirst {
+	if s.swappable && order == spec.MonthFirst {
 		month, day = day, month
 	}
 	date := time.Date(s.year, time.Month(month), day, 0, 0, 0, 0, time.UTC)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/edgerule/edgerule/internal/series"
 )
@@ -66,48 +65,6 @@ func (f *Files) timeColumnsOf(s *sheet) (*timeColumns, error) {
 		name = ""
 	}
 	return s.findTimes(name)
-}
-
-// AdoptZone returns the name of the zone that is set. If none is, it first sets
-// the one that the files imply, if any.
-func (f *Files) AdoptZone() string {
-	if f.zone == nil {
-		f.zone = f.clockZone()
-	}
-	if f.zone == nil {
-		return ""
-	}
-	return f.zone.String()
-}
-
-// clockZone returns the zone that the files' headers or offsets imply: a
-// portal's own zone before UTC, and nil where the files say nothing.
-func (f *Files) clockZone() *time.Location {
-	var found *time.Location
-	for _, s := range f.sheets {
-		if m := marketOf(s); m != nil {
-			return knownZone(m.zone)
-		}
-		for column, kind := range s.kinds {
-			if kind != holdsTime {
-				continue
-			}
-			zone := s.conventionOf(column).zone
-			if zone == nil && s.anyStamp(column, func(t *stamp) bool { return t.hasOffset }) {
-				zone = time.UTC
-			}
-			if zone == nil {
-				continue
-			}
-			if _, err := time.LoadLocation(zone.String()); err != nil { // a fixed offset has no name for a spec
-				zone = time.UTC
-			}
-			if found == nil || found.String() == "UTC" {
-				found = zone
-			}
-		}
-	}
-	return found
 }
 
 func (s *sheet) survey(rows []int32, times *timeColumns) []Column {

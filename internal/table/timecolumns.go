@@ -5,14 +5,11 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/edgerule/edgerule/internal/spec"
 )
 
-const (
-	marksStart = "start"
-	marksEnd   = "end"
-
-	none = -1
-)
+const none = -1
 
 // timeColumns says where a sheet keeps its times.
 type timeColumns struct {
@@ -44,7 +41,7 @@ func (s *sheet) findTimes(name string) (*timeColumns, error) {
 	t.numeric = s.kinds[t.start] == holdsNumber
 	t.convention = s.conventionOf(t.start)
 	if s.has(nordPoolColumn) && s.has("Hours") {
-		t.dateOrder = dayFirst
+		t.dateOrder = spec.DayFirst
 	}
 	if !s.anyStamp(t.start, func(first *stamp) bool { return first.seconds > 0 || first.hasOffset }) {
 		t.findClock()
@@ -106,7 +103,7 @@ func isTimeHeader(header string) bool {
 
 // sameMoments reports whether two columns differ by no more than time zones do.
 func (s *sheet) sameMoments(a, b int) bool {
-	return slices.ContainsFunc([]string{dayFirst, monthFirst}, func(order string) bool {
+	return slices.ContainsFunc([]string{spec.DayFirst, spec.MonthFirst}, func(order string) bool {
 		for row := range min(s.len(), sampleRows) {
 			first, firstOK := parseSpan(s.cell(a, row))
 			second, secondOK := parseSpan(s.cell(b, row))

@@ -7,6 +7,8 @@ import (
 	"math"
 	"strconv"
 	"time"
+
+	"github.com/edgerule/edgerule/internal/spec"
 )
 
 // noTime stands for an end that the file does not give, and for the start of a row that is passed over.
@@ -45,7 +47,7 @@ func newTimeReader(s *sheet, settings timeSettings) (*timeReader, error) {
 	zone := cmp.Or(settings.own, columns.zone, settings.shared)
 	r.local.zone, r.zoneKnown = cmp.Or(zone, time.UTC), zone != nil
 	if settings.marks != "" {
-		r.marksEnd = settings.marks == marksEnd
+		r.marksEnd = settings.marks == spec.MarksEnd
 	}
 	if r.hourNumbers {
 		r.marksEnd = false

@@ -1,6 +1,7 @@
 package workstation
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/series"
@@ -35,7 +36,7 @@ type Outset struct {
 // last, but no more than a year, is left for evaluation.
 func (o *Outset) HoldOut(first, last time.Time) {
 	const year = 365 * 24 * time.Hour
-	zone, _ := time.LoadLocation(o.Data.Timezone) // the files were opened with it
+	zone, _ := spec.LoadZone("", cmp.Or(o.Data.Timezone, "UTC")) // the files were opened with it
 	day := series.Midnight(last.Add(-min(last.Sub(first)/5, year)).In(zone), 0)
 	if day.After(first) {
 		o.Data.TestFrom = spec.Date(day.Format(time.DateOnly))

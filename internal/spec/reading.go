@@ -1,0 +1,64 @@
+package spec
+
+import (
+	"cmp"
+	"strings"
+	"time"
+	_ "time/tzdata" // controllers and Windows may have no zone files
+)
+
+// The values of date_order, decimal, time_marks and readings.
+const (
+	DayFirst, MonthFirst       = "day-first", "month-first"
+	DecimalPoint, DecimalComma = "point", "comma"
+	MarksStart, MarksEnd       = "start", "end"
+
+	ReadingsMean, ReadingsEnergy, ReadingsInstant, ReadingsCounter = "mean", "energy", "instant", "counter"
+)
+
+const maxHoldMinutes = 31 * 24 * 60
+
+// Validate checks the keys that say how files are read, and puts their values in the usual letter case.
+func (d *Data) Validate() error {
+	_, err := LoadZone("data.timezone", d.Timezone)
+	return cmp.Or(err,
+		ifGiven("data.date_order", &d.DateOrder, DayFirst, MonthFirst),
+		ifGiven("data.decimal", &d.Decimal, DecimalPoint, DecimalComma),
+		ifGiven("data.time_marks", &d.TimeMarks, MarksStart, MarksEnd),
+	)
+}
+
+// ValidateReading does the same for the section of a series, which key names.
+func (s *Series) ValidateReading(key string) error {
+	if s.StepMinutes < 0 || s.StepMinutes > 0 && 60%s.StepMinutes != 0 {
+		return Invalid(key+".step_minutes", "must divide an hour, such as 5, 15 or 60, not %d", s.StepMinutes)
+	}
+	_, err := LoadZone(key+".timezone", s.Timezone)
+	return cmp.Or(err,
+		ifGiven(key+".time_marks", &s.TimeMarks, MarksStart, MarksEnd),
+		ifGiven(key+".readings", &s.Readings, ReadingsMean, ReadingsEnergy, ReadingsInstant, ReadingsCounter),
+		Within(key+".hold_minutes", cmp.Or(s.HoldMinutes, 1), 1, maxHoldMinutes),
+	)
+}
+
+func ifGiven(key string, value *string, choices ...string) error {
+	if *value == "" {
+		return nil
+	}
+	return OneOf(key, value, choices...)
+}
+
+// LoadZone returns the IANA zone that is the value of key, or nil for no name.
+func LoadZone(key, name string) (*time.Location, error) {
+	switch name = strings.TrimSpace(name); {
+	case name == "":
+		return nil, nil
+	case strings.EqualFold(name, "UTC"):
+		return time.UTC, nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil || zone == time.Local {
+		return nil, Invalid(key, `must be a zone such as "Europe/Berlin" or "UTC", in that letter case, not %.40q`, name)
+	}
+	return zone, nil
+}

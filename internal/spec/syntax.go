@@ -1,0 +1,61 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// slips are the usual ways to mistype a line. The first that matches gives the advice.
+var slips = []struct {
+	line   *regexp.Regexp
+	advice string
+}{
+	{regexp.MustCompile(`^[^#]*[“”„‘’]`), `use straight quotes, "like these"`},
+	{regexp.MustCompile(`^[^#]*[\x{a0}\x{202f}\x{2212}\x{2013}]`), "type plain spaces and a plain minus"},
+	{regexp.MustCompile(`\r.`), "end lines with LF or CRLF"},
+	{regexp.MustCompile(`^(//|;)`), "a comment begins with #"},
+	{regexp.MustCompile(`^\w+ *:`), "write key = value"},
+	{regexp.MustCompile(`= *"[^"]*\\`), `write a path with / or in 'single quotes'`},
+	{regexp.MustCompile(`= *\d+[./]\d+[./]\d+`), "write a date as 2024-06-30"},
+	{regexp.MustCompile(`= *-?(\d+,\d|\.\d)`), "write a number as 1234.5 or 0.5"},
+	{regexp.MustCompile(`= *-?[\d.]+ *[\pL%€$£]`), "write the number alone: the key gives its unit"},
+	{regexp.MustCompile(`= *(True|TRUE|False|FALSE)\b`), "write true and false in lower case"},
+	{regexp.MustCompile(`= *\pL`), "put text in quotes"},
+}
+
+func syntaxError(name string, text []byte, err error) error {
+	cause := strings.TrimPrefix(err.Error(), "toml: ")
+	var syntax *toml.DecodeError
+	if !errors.As(err, &syntax) {
+		return fmt.Errorf("%s: %s", name, cause)
+	}
+	number, _ := syntax.Position()
+	line := lineOf(text, number)
+	return fmt.Errorf("%s:%d: not valid TOML: %s, in %.80q%s", name, number, cause, line, advise(line, cause))
+}
+
+func advise(line, cause string) string {
+	if !utf8.ValidString(line) {
+		return "; save the file as UTF-8"
+	}
+	for _, slip := range slips {
+		if !strings.Contains(cause, "already") && slip.line.MatchString(line[:min(len(line), 500)]) {
+			return "; " + slip.advice
+		}
+	}
+	return ""
+}
+
+func lineOf(text []byte, number int) string {
+	for line := range strings.Lines(string(text)) {
+		if number--; number == 0 {
+			return strings.TrimSpace(line)
+		}
+	}
+	return ""
+}

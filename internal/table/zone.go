@@ -1,0 +1,46 @@
+package table
+
+import "time"
+
+// AdoptZone returns the name of the zone that is set. If none is, it first sets
+// the one that the files imply, if any: a portal's own zone before UTC.
+func (f *Files) AdoptZone() string {
+	if f.zone == nil {
+		for _, s := range f.sheets {
+			f.zone = localBeforeUTC(f.zone, s.impliedZone())
+		}
+	}
+	if f.zone == nil {
+		return ""
+	}
+	return f.zone.String()
+}
+
+func (s *sheet) impliedZone() *time.Location {
+	var found *time.Location
+	numeric := s.numericTimeColumn()
+	for column, kind := range s.kinds {
+		if kind != holdsTime && column != numeric {
+			continue
+		}
+		zone := s.conventionOf(column).zone
+		if zone == nil && s.anyStamp(column, func(t *stamp) bool { return t.hasOffset }) {
+			zone = time.UTC
+		}
+		if zone != nil && knownZone(zone.String()) == nil { // a fixed offset has no name for a spec
+			zone = time.UTC
+		}
+		found = localBeforeUTC(found, zone)
+	}
+	if m := marketOf(s); m != nil && (found != nil || m.localClock) {
+		return localBeforeUTC(found, knownZone(m.zone))
+	}
+	return found
+}
+
+func localBeforeUTC(first, second *time.Location) *time.Location {
+	if second != nil && (first == nil || first.String() == "UTC") {
+		return second
+	}
+	return first
+}
