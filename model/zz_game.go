@@ -1,0 +1,5 @@
+package model
+
+import "github.com/edgerule/edgerule/problem/game"
+
+func init() { kinds["game"] = game.New }
