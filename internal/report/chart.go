@@ -45,6 +45,10 @@ type Chart struct {
 	Diagonal bool
 	// Short halves the height, for charts that are stacked.
 	Short bool
+
+	// alsoY is kept on the axis, and left is the least room for its labels.
+	alsoY []float64
+	left  int
 }
 
 // Seconds returns times as the X of a chart with a Zone.

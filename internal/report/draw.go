@@ -11,6 +11,9 @@ import (
 // placed in percent, and shapes on a square of canvas units that is scaled to fit.
 const canvas = 2000
 
+// narrowPlot is a plot's width on a phone, in pixels.
+const narrowPlot = 250
+
 // colours is how many the style sheet has.
 const colours = 8
 
@@ -70,16 +73,15 @@ func (c Chart) draw() (drawing, error) {
 		d.addCategories(c.Categories, all)
 		return d, nil
 	}
-	ySteps := 6.0
 	if c.Short {
-		d.Height, ySteps = 120, 4
+		d.Height /= 2
 	}
-	x, y, ok := c.axes(all, ySteps)
+	x, y, ok := c.axes(all)
 	if d.Empty = !ok; d.Empty {
 		return d, nil
 	}
 	d.XTicks, d.YTicks, d.TimeTicks = placeTicks(x, false), placeTicks(y, true), c.Zone != nil
-	d.Left = 44
+	d.Left = max(44, c.left)
 	for _, t := range y.ticks {
 		d.Left = max(d.Left, 10+textWidth(t.label))
 	}
@@ -90,8 +92,9 @@ func (c Chart) draw() (drawing, error) {
 // textWidth is about how many pixels a label takes.
 func textWidth(text string) int { return 7 * utf8.RuneCountInString(text) }
 
-func (c Chart) axes(all []Series, ySteps float64) (x, y axis, ok bool) {
+func (c Chart) axes(all []Series) (x, y axis, ok bool) {
 	across, up := extent{log: c.LogX}, extent{log: c.LogY}
+	up.include(c.alsoY...)
 	for _, s := range all {
 		across.include(s.X...)
 		up.include(s.Y...)
@@ -105,12 +108,19 @@ func (c Chart) axes(all []Series, ySteps float64) (x, y axis, ok bool) {
 	if c.Diagonal {
 		up.include(across.low, across.high)
 	}
+	ySteps := 6.0
+	if c.Short {
+		ySteps = 5
+	}
 	y = numberAxis(up, ySteps, true)
 	switch {
 	case c.Diagonal:
 		x = y
 	case c.Zone != nil:
 		x = timeAxis(across, c.Zone, 8.5)
+		if last := len(x.ticks) - 1; last > 0 && (1-x.place(x.ticks[last].value))*narrowPlot+20 < float64(textWidth(x.ticks[last].label)) {
+			x.ticks[last].label = "" // it would run off the edge
+		}
 	default:
 		x = numberAxis(across, 8, false)
 	}
@@ -122,7 +132,6 @@ func placeTicks(a axis, upward bool) []placedTick {
 	for _, t := range a.ticks {
 		room += textWidth(t.label) + 12
 	}
-	const narrowPlot = 230
 	placed := make([]placedTick, len(a.ticks))
 	for i, t := range a.ticks {
 		at := a.place(t.value)

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-//go:embed assets/*.tmpl assets/*.css
+//go:embed assets/*.tmpl assets/*.css assets/days.js
 var assets embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
@@ -34,7 +34,7 @@ type Section struct {
 // Add appends blocks to the section.
 func (s *Section) Add(blocks ...Block) { s.Blocks = append(s.Blocks, blocks...) }
 
-// Block is a Text, Note, Warning, Figures, Table, Chart, Row or Days.
+// Block is a Text, Note, Warning, Figures, Table, Chart, Row, Column or Days.
 type Block interface {
 	HTML() (template.HTML, error)
 }
@@ -82,6 +82,12 @@ type Row []Block
 
 // HTML implements Block.
 func (r Row) HTML() (template.HTML, error) { return render("row", r) }
+
+// Column stacks blocks in one place of a Row.
+type Column []Block
+
+// HTML implements Block.
+func (c Column) HTML() (template.HTML, error) { return render("column", c) }
 
 // Table has a name at the start of each row, and figures after it.
 type Table struct {

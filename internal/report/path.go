@@ -3,10 +3,11 @@ package report
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"strings"
 )
 
-// maxDots is how many dots of a series are drawn, evenly chosen.
+// maxDots is how many dots of a series are drawn.
 const maxDots = 2000
 
 // point is in canvas units, from the top left.
@@ -39,7 +40,9 @@ func trace(s Series, x, y axis) string {
 	if s.Mark == Dots {
 		stride = max(1, (len(s.Y)+maxDots-1)/maxDots)
 	}
-	for i := 0; i < len(s.Y); i += stride {
+	random := rand.New(rand.NewPCG(1, 1))
+	for first := 0; first < len(s.Y); first += stride {
+		i := min(first+random.IntN(stride), len(s.Y)-1) // an even stride could always hit the same hour
 		if !drawable(s.X[i], x.log) || !drawable(s.Y[i], y.log) {
 			flush()
 			continue

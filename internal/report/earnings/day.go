@@ -1,0 +1,76 @@
+package earnings
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/edgerule/edgerule/internal/report"
+)
+
+func (b *book) oneDay() report.Section {
+	days := report.Days{Zone: b.Zone, Starts: b.Starts, Ends: b.Ends, Panels: b.panels(), Captions: map[string]string{}}
+	for day, midnight := range b.midnights {
+		format := money(b.rule.earned[day], b.perDay(b.rule.earned))
+		caption := fmt.Sprintf("%s: earned %s %s", midnight.Format("Monday 2 January 2006"), format(b.rule.earned[day]), b.Currency)
+		if b.foresight != nil {
+			caption += " of a possible " + format(b.foresight.earned[day])
+		}
+		days.Captions[midnight.Format(time.DateOnly)] = caption + ". Times are in " + b.Zone.String() + "."
+	}
+	choose := func(label string, day int) {
+		days.Choices = append(days.Choices, report.Choice{Label: label, Date: b.midnights[day].Format(time.DateOnly)})
+	}
+	ranked := b.ranked(b.rule.earned)
+	choose("Median day", ranked[len(ranked)/2])
+	choose("Best", ranked[len(ranked)-1])
+	choose("Worst", ranked[0])
+	if missed := b.missed(); missed != nil {
+		choose("Most missed", floats.MinIdx(missed))
+	}
+	return report.Section{Title: "One day", Blocks: []report.Block{days}}
+}
+
+func (b *book) panels() []report.Panel {
+	price := report.Panel{Title: "Price", Unit: b.PriceUnit, Series: []report.Series{{Mark: report.Steps, Y: b.Price}}}
+	if differs(b.ExpectedPrice, b.Price) {
+		price.Series[0].Name = "price"
+		price.Series = append(price.Series, report.Series{Name: "expected", Mark: report.Steps, Y: b.ExpectedPrice, Dashed: true})
+	}
+	power := report.Panel{Title: "Power, positive discharges", Unit: "kW", Range: []float64{0, 0}}
+	charge := report.Panel{Title: "Charge", Unit: "%", Range: []float64{0, 100}}
+	// The rule and one other run are all that can be told apart.
+	for i, a := range b.accounts[:min(2, len(b.accounts))] {
+		if a.PowerW != nil {
+			kW := kilo(a.PowerW)
+			power.Series = append(power.Series, report.Series{Name: a.Name, Mark: report.Steps, Y: kW, Dashed: i > 0})
+			for _, v := range kW {
+				if !math.IsNaN(v) {
+					power.Range[0], power.Range[1] = min(power.Range[0], v), max(power.Range[1], v)
+				}
+			}
+		}
+		if a.SocPercent != nil {
+			charge.Series = append(charge.Series, report.Series{Name: a.Name, Y: a.SocPercent, Dashed: i > 0})
+		}
+	}
+	panels := slices.Concat([]report.Panel{price}, b.Panels, []report.Panel{power, charge})
+	return slices.DeleteFunc(panels, func(p report.Panel) bool { return p.Series == nil })
+}
+
+// differs reports whether some expected value is known, and is not the actual one.
+func differs(expected, actual []float64) bool {
+	for i, v := range expected {
+		if math.Abs(v-actual[i]) > 1e-6*math.Abs(actual[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+func kilo(watts []float64) []float64 {
+	return floats.ScaleTo(make([]float64, len(watts)), 1e-3, watts)
+}

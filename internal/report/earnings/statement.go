@@ -1,0 +1,61 @@
+// Package earnings is a battery's report: what its decisions earned, beside
+// what others would have. The slots may come from a backtest or from a log.
+package earnings
+
+import (
+	"errors"
+	"io"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/report"
+)
+
+// Run is one way of operating the battery. Its slices have a value for each slot.
+type Run struct {
+	// Name fits into a sentence, such as "yesterday's prices". About says what the run is, as a sentence.
+	Name, About string
+	// Cost is in the Statement's currency, and nil for none.
+	Cost []float64
+	// PowerW is on the grid side, and positive discharges. SocPercent is at the
+	// slot's end. Either is nil, or NaN in a slot, where it is not known.
+	PowerW, SocPercent []float64
+}
+
+// Statement is what the page shows. Its slices have a value for each slot.
+type Statement struct {
+	Title, Subtitle string
+	// Warnings head the page, and Notes follow the main table.
+	Warnings, Notes []string
+
+	Zone *time.Location
+	// Starts and Ends bound the slots in Unix seconds, oldest first. There may be gaps.
+	Starts, Ends        []int64
+	Currency, PriceUnit string
+	// ExpectedPrice is what the plan took the Price to be, and may be nil.
+	Price, ExpectedPrice []float64
+	// CycleKWh is what a full discharge delivers. Zero leaves cycles out.
+	CycleKWh float64
+
+	// Rule is the run that is reported on. Projection may be nil.
+	Rule       Run
+	Projection *Projection
+	// Every run earns what it costs less than Reference: an idle battery, or none.
+	Reference Run
+	Baselines []Run
+	// Foresight is the best that was possible, and may be nil.
+	Foresight *Run
+
+	// Panels follow the price in the view of a day, and Sections end the page.
+	Panels   []report.Panel
+	Sections []report.Section
+}
+
+// Write writes the statement as an HTML page.
+func (s Statement) Write(w io.Writer) error {
+	if len(s.Starts) == 0 {
+		return errors.New("there are no slots to report on")
+	}
+	b := newBook(s)
+	sections := []report.Section{b.headline(), b.comparison(), b.oneDay(), b.calendar(), b.use()}
+	return report.Page{Title: s.Title, Subtitle: s.Subtitle, Sections: append(sections, s.Sections...)}.Write(w)
+}

@@ -1,0 +1,60 @@
+package earnings
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/edgerule/edgerule/internal/report"
+)
+
+// use shows how hard the battery worked, and how far the projection moved the decisions.
+func (b *book) use() report.Section {
+	section := report.Section{Title: "Cycles and limits"}
+	var charts report.Row
+	if b.rule.cycles != nil {
+		section.Add(report.Text(fmt.Sprintf("A full cycle delivers %s kWh. At this rate the battery makes %s of them a year.",
+			brief(b.CycleKWh), report.Fixed(365.25*b.perDay(b.rule.cycles), 0))))
+		cycles := report.Histogram("Cycles a day", "full cycles", b.rule.cycles)
+		cycles.YLabel = "days"
+		charts = append(charts, cycles)
+	} else {
+		section.Title = "Limits"
+	}
+	if b.Projection != nil {
+		text, moved := b.Projection.describe()
+		section.Add(report.Text(text))
+		if moved {
+			charts = append(charts, report.Chart{
+				Title: "Power after the projection", YLabel: "kW", XLabel: "before it, kW", Diagonal: true,
+				Series: []report.Series{{Mark: report.Dots, X: kilo(b.Projection.BeforeW), Y: kilo(b.Projection.AfterW)}},
+			})
+		}
+	}
+	if charts != nil {
+		section.Add(charts)
+	}
+	return section
+}
+
+// Projection holds decisions as the rule asked for them, and as they were made to fit the limits.
+type Projection struct {
+	BeforeW, AfterW []float64
+}
+
+func (p *Projection) describe() (text string, moved bool) {
+	scale := 0.0
+	for _, power := range p.AfterW {
+		scale = max(scale, math.Abs(power))
+	}
+	var count, sum, largest float64
+	for i, before := range p.BeforeW {
+		if move := math.Abs(p.AfterW[i] - before); move > 1e-6*scale {
+			count, sum, largest = count+1, sum+move, max(largest, move)
+		}
+	}
+	if count == 0 {
+		return "Every decision was made inside the battery's limits, so the projection moved none.", false
+	}
+	return fmt.Sprintf("The projection moved %s of the decisions to keep the battery's limits: by %s kW on average, and by %s kW at most. Points off the diagonal are those decisions.",
+		report.Percent(count/float64(len(p.BeforeW))), brief(sum/count/1000), brief(largest/1000)), true
+}
