@@ -33,32 +33,38 @@ type Saddle struct {
 // updated rule, both with weight decay and noise. Nothing is projected but the
 // decisions that are scored.
 func DescendAscend(run Run, lesson Lesson, problem Constrained) (Saddle, error) {
-	inequalities, equalities := problem.Counts()
-	count := max(1, inequalities+equalities)
-	dualStart := network.New(lesson.Start.Inputs, lesson.Settings.Dual.Hidden, count, network.ReLU, false)
-	dualStart.Randomize(run.Branch(1).Seed)
-	clear(dualStart.OutputWeights) // the multipliers start at 0
-
-	primal, err := newBatchLearner(lesson, lesson.Start, run.Seed)
+	primal, dual, dualStart, err := newPlayers(run, lesson, problem)
 	if err != nil {
 		return Saddle{}, err
 	}
 	defer primal.Close()
-	dual, err := newBatchLearner(lesson, dualStart, run.Branch(2).Seed)
-	if err != nil {
-		return Saddle{}, err
-	}
 	defer dual.Close()
-	dual.unbounded = true
-
+	inequalities, equalities := problem.Counts()
 	g := &game{
 		settings: lesson.Settings, problem: problem, inequalities: inequalities, primal: primal, dual: dual,
 		gradient: make([]float64, primal.width), dualGradient: make([]float64, dual.width),
-		values: make([]float64, inequalities+equalities), multipliers: make([]float64, count),
+		values: make([]float64, inequalities+equalities), multipliers: make([]float64, dualStart.Outputs),
 		weights: make([]float64, inequalities+equalities),
 	}
 	result, err := runEpochs(run, lesson, primal, g.step)
 	return Saddle{Result: result, Dual: dualStart}, cmp.Or(err, dual.Weights(dualStart))
+}
+
+// newPlayers starts the rule's learner, and that of the multipliers from a network that gives 0.
+func newPlayers(run Run, lesson Lesson, problem Constrained) (primal, dual *batchLearner, dualStart *network.Network, err error) {
+	inequalities, equalities := problem.Counts()
+	dualStart = network.New(lesson.Start.Inputs, lesson.Settings.Dual.Hidden, max(1, inequalities+equalities), network.ReLU, false)
+	dualStart.Randomize(run.Branch(1).Seed)
+	clear(dualStart.OutputWeights)
+	if primal, err = newBatchLearner(lesson, lesson.Start, run.Seed); err != nil {
+		return nil, nil, nil, err
+	}
+	if dual, err = newBatchLearner(lesson, dualStart, run.Branch(2).Seed); err != nil {
+		primal.Close()
+		return nil, nil, nil, err
+	}
+	dual.unbounded = true
+	return primal, dual, dualStart, nil
 }
 
 // game is the two players of the augmented Lagrangian, equation (3). With the
@@ -94,15 +100,19 @@ func (g *game) step(examples []int, at moment) (loss, violation float64, err err
 }
 
 func (g *game) ascend(examples []int, at moment, penalty float64) error {
+	if len(g.values) == 0 {
+		return nil
+	}
 	if err := g.primal.forward(examples); err != nil {
 		return err
 	}
+	share := dualShare(g.dual, g.settings)
 	for i, example := range examples {
 		g.weigh(i, g.primal.output(i), example, penalty)
 		for row := 0; row < len(g.dualGradient); row += len(g.multipliers) {
 			for k, weight := range g.weights {
 				// Negated, since the back end descends.
-				g.dualGradient[row+k] = g.dualShare() * (g.multipliers[k] - weight) / penalty
+				g.dualGradient[row+k] = share * (g.multipliers[k] - weight) / penalty
 			}
 		}
 		g.dual.setGradient(i, g.dualGradient)
@@ -111,19 +121,24 @@ func (g *game) ascend(examples []int, at moment, penalty float64) error {
 }
 
 // dualShare is what one row's output adds to a multiplier.
-func (g *game) dualShare() float64 {
-	return cmp.Or(g.settings.Dual.Scale, 1) / float64(g.dual.rowsPerExample)
+func dualShare(dual *batchLearner, settings Settings) float64 {
+	return cmp.Or(settings.Dual.Scale, 1) / float64(dual.rowsPerExample)
+}
+
+// readMultipliers overwrites dst with the multipliers of the batch's example i.
+func readMultipliers(dst []float64, dual *batchLearner, i int, settings Settings) {
+	clear(dst)
+	outputs, share := dual.output(i), dualShare(dual, settings)
+	for row := 0; row < len(outputs); row += len(dst) {
+		for k := range dst {
+			dst[k] += share * outputs[row+k]
+		}
+	}
 }
 
 // weigh sets the multipliers Λ and the weights m of the batch's example i, and returns its mean violation.
 func (g *game) weigh(i int, y []float64, example int, penalty float64) (violation float64) {
-	clear(g.multipliers)
-	outputs, share := g.dual.output(i), g.dualShare()
-	for row := 0; row < len(outputs); row += len(g.multipliers) {
-		for k := range g.multipliers {
-			g.multipliers[k] += share * outputs[row+k]
-		}
-	}
+	readMultipliers(g.multipliers, g.dual, i, g.settings)
 	g.problem.Constraints(g.values, y, example)
 	for k, value := range g.values {
 		g.weights[k] = g.multipliers[k] + penalty*value
