@@ -29,16 +29,16 @@ func (c *Chain) findAnchor() bool {
 	s, n := &c.search, len(c.Links)
 	s.anchor.changes, s.ceilings = resized(s.anchor.changes, n), resized(s.ceilings, n)
 	c.idle(0, n, c.Start, math.Inf(1))
-	if c.anchorFits() {
+	if c.fits(s.anchor.changes) {
 		return true
 	}
 	c.stayLow()
-	return c.anchorFits()
+	return c.fits(s.anchor.changes)
 }
 
-func (c *Chain) anchorFits() bool {
+func (c *Chain) fits(changes []float64) bool {
 	for _, b := range c.Budgets {
-		if decrease(c.search.anchor.changes[b.From:b.To]) > b.MaxDecrease+c.budgetSlack(b) {
+		if decrease(changes[b.From:b.To]) > b.MaxDecrease+c.budgetSlack(b) {
 			return false
 		}
 	}

@@ -49,6 +49,8 @@ func BenchmarkChainProject(b *testing.B) {
 func BenchmarkChainMinimize(b *testing.B) {
 	capped := marketChain(192, 96, 2, 60, 0, 0)
 	capped.Budgets = []projector.Budget{{To: 96, MaxDecrease: 1.5}, {From: 96, To: 192, MaxDecrease: 1.5}}
+	thrice := marketChain(192, 96, 20, 60, 0, 0)
+	thrice.Budgets = []projector.Budget{{To: 64, MaxDecrease: 1}, {From: 64, To: 128, MaxDecrease: 1}, {From: 128, To: 192, MaxDecrease: 1}}
 	for _, bench := range []struct {
 		name  string
 		chain *projector.Chain
@@ -58,12 +60,12 @@ func BenchmarkChainMinimize(b *testing.B) {
 		{"96", marketChain(96, 96, 2, 60, 0, 0)},
 		{"96-curved", marketChain(96, 96, 2, 60, 0, 1)},
 		{"192x20", marketChain(192, 96, 20, 60, 0, 0)},
-		{"192x10", marketChain(192, 96, 10, 60, 0, 0)},
 		{"192-two-budgets", capped},
+		{"192x20-three-budgets", thrice},
 		{"24-negative", marketChain(24, 24, 2, 0, -99, 0)},
 		{"24-negative-curved", marketChain(24, 24, 2, 0, -99, 1)},
-		{"192x10-negative", marketChain(192, 96, 10, 20, -99, 0)},
-		{"288-negative", marketChain(288, 288, 2, 0, -99, 0)},
+		{"192x20-negative", marketChain(192, 96, 20, 20, -99, 0)},
+		{"576-negative", marketChain(576, 288, 2, 0, -99, 0)},
 		{"288-equal-negative", marketChain(288, 288, 2, -30, -20, 0)},
 		{"ten-years", marketChain(87600, 24, 2, 40, -99, 0)},
 	} {

@@ -8,9 +8,11 @@ import (
 )
 
 const (
-	maxBudgets = 3
+	maxBudgets = chaindp.Limits
 	// maxTrials bounds the search for one toll, which takes about ten.
 	maxTrials = 60
+	// maxSolves bounds the nested searches together. Past it they blend what they have.
+	maxSolves = 4000
 	// costTolerance is the relative difference below which two costs are equal.
 	costTolerance = 1e-13
 )
@@ -37,6 +39,9 @@ type tollSearch struct {
 	bound       float64
 	steepest    float64 // about the largest marginal cost
 	ceilings    []float64
+	solves      int
+	mix         chaindp.Mix
+	mixed       []float64 // the changes of the mix's plans, by slot
 }
 
 type tollRange struct{ low, high float64 }
@@ -86,14 +91,14 @@ func (c *Chain) solveWithBudgets() float64 {
 	s := &c.search
 	c.measure(&s.anchor)
 	s.best.set(&s.anchor)
-	s.bound, s.steepest, s.brackets = math.Inf(-1), c.steepest(), [maxBudgets]tollRange{}
-	c.meetBudgets(0, &s.best)
+	s.bound, s.steepest, s.brackets, s.solves = math.Inf(-1), c.steepest(), [maxBudgets]tollRange{}, 0
+	c.meetAllBudgets(&s.best)
 	bound := s.bound
 	if s.best.cost-bound > costTolerance*math.Abs(bound) && c.fixDirections(s.best.changes) {
 		// Blending is optimal only for convex costs, so repeat it on convex ones.
 		s.anchor.set(&s.best)
 		s.rival.set(&s.best)
-		if c.meetBudgets(0, &s.rival); s.rival.cost < s.best.cost {
+		if c.meetAllBudgets(&s.rival); s.rival.cost < s.best.cost {
 			s.best.set(&s.rival)
 		}
 		c.directions = c.directions[:0]
@@ -147,7 +152,7 @@ func (c *Chain) findToll(k int, result *plan) {
 	lastToll, lastUsed, secant := 0.0, result.used[k], math.NaN()
 	for trial := range maxTrials {
 		toll, even := s.nextToll(k, hints, secant, trial)
-		if !bracket.holds(toll) {
+		if !bracket.holds(toll) || s.solves > maxSolves {
 			break
 		}
 		s.tolls[k] = toll
@@ -207,6 +212,7 @@ func (s *tollSearch) tolled(p *plan, budgets int) float64 {
 
 func (c *Chain) solveWithTolls(result *plan) {
 	s := &c.search
+	s.solves++
 	gap := c.solveLoose(result.changes)
 	c.measure(result)
 	bound := result.cost - gap
@@ -223,12 +229,20 @@ func (c *Chain) solveWithTolls(result *plan) {
 // blend writes the plan that lies a share of the way from one to another.
 func (c *Chain) blend(result, from, to *plan, share float64) {
 	share = chaindp.Clamp(share, 0, 1)
-	level := c.Start
 	for t, change := range from.changes {
+		result.changes[t] = change + share*(to.changes[t]-change)
+	}
+	c.settle(result)
+}
+
+// settle takes the rounding out of a mean of plans, and measures it.
+func (c *Chain) settle(p *plan) {
+	level := c.Start
+	for t, change := range p.changes {
 		step := &c.solver.Steps[t]
 		carried := step.Retention * level
-		result.changes[t] = step.Settle(carried, change+share*(to.changes[t]-change))
-		level = carried + result.changes[t]
+		p.changes[t] = step.Settle(carried, change)
+		level = carried + p.changes[t]
 	}
-	c.measure(result)
+	c.measure(p)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func eachChainSeed(count uint64, test func(seed uint64, random *rand.Rand)) {
-	for seed := range count {
+	for seed := range count * uint64(*effort) {
 		test(seed, rand.New(rand.NewPCG(seed, 1)))
 	}
 }
@@ -277,7 +277,7 @@ func TestChainDerivative(t *testing.T) {
 			}
 		}
 	})
-	if degenerate > trials/50 {
+	if degenerate > *effort*trials/50 {
 		t.Errorf("%d solutions have no derivative", degenerate)
 	}
 }
