@@ -6,10 +6,13 @@ import (
 
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/problem"
+	"github.com/edgerule/edgerule/problem/battery"
 )
 
 // kinds is the list of every kind's controller half. Each returns a spec that holds the defaults.
-var kinds = map[string]func() problem.Problem{}
+var kinds = map[string]func() problem.Problem{
+	"battery": battery.New,
+}
 
 // ParseProblem returns the valid problem that a spec describes.
 func ParseProblem(document *spec.Document) (problem.Problem, error) {

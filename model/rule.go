@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -58,7 +59,7 @@ func (r *Rule) setPredictor(features recipe.Recipe, predictor *network.Network) 
 	}
 	r.reader, r.lookback = features.NewReader(), features.Lookback()
 	r.features = make([]float32, shape.Rows*shape.Inputs)
-	r.prediction = make([]float64, shape.Rows*shape.Outputs)
+	r.prediction = make([]float64, cmp.Or(shape.Predicted, shape.Rows*shape.Outputs))
 	if predictor == nil {
 		if r.outputs = r.features; shape.Inputs != shape.Outputs {
 			return errors.New("its recipe needs a predictor")
@@ -76,7 +77,7 @@ func (r *Rule) setPredictor(features recipe.Recipe, predictor *network.Network) 
 		return fmt.Errorf("its predictor's %d weights on %d rows are past the limit of %d products", sized.Parameters(), shape.Rows, int64(maxProducts))
 	}
 	r.predictor = &sized
-	r.outputs = make([]float32, len(r.prediction))
+	r.outputs = make([]float32, shape.Rows*shape.Outputs)
 	r.scratch = make([]float32, sized.ScratchLen())
 	return nil
 }

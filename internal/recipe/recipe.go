@@ -31,6 +31,8 @@ type Recipe interface {
 // Rows, so one small network can serve every item or slot.
 type Shape struct {
 	Rows, Inputs, Outputs int
+	// Predicted is how many values Restore makes of the outputs; 0 means as many.
+	Predicted int
 }
 
 // Input is what a decision is made from.
@@ -62,6 +64,8 @@ func (e *LackError) Error() string { return "lacks " + strings.Join(e.Series, ",
 
 var recipes = []func() Recipe{
 	func() Recipe { return &Context{} },
+	func() Recipe { return &DayLevels{} },
+	func() Recipe { return &HourPrices{} },
 }
 
 // Parse returns the recipe of that name from its JSON.

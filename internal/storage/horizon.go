@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -9,8 +10,8 @@ import (
 	"github.com/edgerule/edgerule/projector"
 )
 
-// maxBudgets is how many days' caps a chain takes.
-const maxBudgets = 3
+// MaxCappedDays is how many days' cycle caps a chain takes.
+const MaxCappedDays = 3
 
 // Horizon is a battery's chain over a list of slots. It keeps its memory from
 // one use to the next, and serves one goroutine at a time.
@@ -40,9 +41,12 @@ func (h *Horizon) Reset(edges []int64, state problem.State) {
 		h.Links[t] = b.link(h.Hours[t], state.Limits)
 	}
 	h.Start, h.Budgets, h.HasEnd = state.SocPercent/100, h.Budgets[:0], true
-	// A reserve above the end target is the operator's wish, not a missed target.
-	low, high := b.EndLevels()
-	band := h.Links[n-1]
+	h.SetEnd(b.EndLevels())
+}
+
+// SetEnd makes the last level lie from low to high. A reserve above that is the operator's wish, not a missed target.
+func (h *Horizon) SetEnd(low, high float64) {
+	band := h.Links[len(h.Links)-1]
 	h.MinEnd, h.MaxEnd = min(max(low, band.MinLevel), band.MaxLevel), max(min(high, band.MaxLevel), band.MinLevel)
 }
 
@@ -50,10 +54,19 @@ func (h *Horizon) Reset(edges []int64, state problem.State) {
 // between edges. Used is the share of the capacity that the first has spent.
 func (h *Horizon) CapDays(edges []int64, zone *time.Location, used float64) {
 	limit := h.battery.MaxCyclesPerDay
-	for from := 0; limit != nil && from < len(h.Links) && len(h.Budgets) < maxBudgets; used = 0 {
+	for from := 0; limit != nil && from < len(h.Links) && len(h.Budgets) < MaxCappedDays; used = 0 {
 		to, _ := slices.BinarySearch(edges[:len(h.Links)], series.Midnight(time.Unix(edges[from], 0).In(zone), 1).Unix())
 		h.Budgets = append(h.Budgets, projector.Budget{From: from, To: to, MaxDecrease: max(0, *limit-used)})
 		from = to
+	}
+}
+
+// HoldWithoutPrices allows no trade in a slot whose price is NaN, and makes that price 0.
+func (h *Horizon) HoldWithoutPrices(prices []float64) {
+	for t, price := range prices {
+		if math.IsNaN(price) {
+			prices[t], h.Links[t].MinChange, h.Links[t].MaxChange = 0, 0, 0
+		}
 	}
 }
 
@@ -73,6 +86,29 @@ func (h *Horizon) SetPrices(prices []float64, smoothing float64) {
 		link.LevelSlope, link.LevelCurvature = -levelWeight*h.Hours[t], 2*levelWeight*h.Hours[t]
 	}
 	h.Links[len(prices)-1].LevelSlope -= b.EndValue(1)
+}
+
+// Gradient writes the derivative in each change of the cost that SetPrices set. At a kink it takes the middle.
+func (h *Horizon) Gradient(dst, changes []float64) {
+	level := h.Start
+	for t, change := range changes {
+		level = level*h.Links[t].Retention + change
+		dst[t] = h.Links[t].LevelSlope + h.Links[t].LevelCurvature*level
+	}
+	later := 0.0
+	for t, change := range slices.Backward(changes) {
+		later += dst[t]
+		out, in := h.pieces[2*t], h.pieces[2*t+1]
+		switch {
+		case change < 0:
+			dst[t] = later + out.Slope + out.Curvature*change
+		case change > 0:
+			dst[t] = later + in.Slope + in.Curvature*change
+		default:
+			dst[t] = later + (out.Slope+in.Slope)/2
+		}
+		later *= h.Links[t].Retention
+	}
 }
 
 // GridMWh returns the energy that crosses the meter for each unit of a change of that sign.

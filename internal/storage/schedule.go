@@ -57,20 +57,20 @@ func (s *Schedule) Step() time.Duration {
 	return time.Duration(s.StepMinutes) * time.Minute
 }
 
-// Horizon returns a period's length on the wall clock.
-func (s *Schedule) Horizon() time.Duration { return time.Duration(s.HorizonHours) * time.Hour }
+// GridHours returns how many hours a prediction covers from its period's start.
+func (s *Schedule) GridHours() int { return max(24, s.HorizonHours) }
 
 // Period returns the period whose plan is carried out at now. A planning time of
 // 00:00 is the day's own midnight.
 func (s *Schedule) Period(now time.Time) problem.Period {
-	start := series.Midnight(now, 0)
+	horizon := time.Duration(s.HorizonHours) * time.Hour
 	if s.Rolling {
-		start = series.SlotStart(now, s.Step())
+		start := series.SlotStart(now, time.Hour)
+		end := series.WallClock(start, 0, series.SinceMidnight(start)+horizon)
+		return problem.Period{AsOf: series.SlotStart(now, s.Step()), Start: start, End: end}
 	}
-	period := problem.Period{AsOf: start, Start: start, End: series.WallClock(start, 0, series.SinceMidnight(start)+s.Horizon())}
-	if !s.Rolling {
-		period.End = series.WallClock(start, 0, s.Horizon()) // some zones skip midnight itself
-	}
+	start := series.Midnight(now, 0)
+	period := problem.Period{AsOf: start, Start: start, End: series.WallClock(start, 0, horizon)}
 	if s.planAt > 0 {
 		period.AsOf = series.WallClock(start, -1, s.planAt)
 	}

@@ -53,9 +53,9 @@ func (p *Problem) NewDecoder(name string, predicted int, _ map[string]safetensor
 	}
 	base := &planner{battery: &p.Battery, schedule: &p.Schedule, unit: unit, horizon: storage.NewHorizon(&p.Battery)}
 	if predicted > 0 {
-		base.cell = p.Schedule.Horizon() / time.Duration(predicted)
-		if base.cell < time.Minute || base.cell*time.Duration(predicted) != p.Schedule.Horizon() || base.cell%time.Second != 0 {
-			return nil, fmt.Errorf("%d predicted values do not divide a horizon of %d hours", predicted, p.Schedule.HorizonHours)
+		minutes := 60 * p.Schedule.GridHours()
+		if base.cell = time.Duration(minutes/predicted) * time.Minute; minutes%predicted != 0 {
+			return nil, fmt.Errorf("%d predicted values do not divide %d hours", predicted, p.Schedule.GridHours())
 		}
 		base.cellEdges = make([]int64, predicted+1)
 	}

@@ -38,11 +38,10 @@ func (p *pricePlanner) Extend(plan *problem.Plan, period problem.Period, predict
 		}
 	}
 	p.bound(state, zone)
-	for t, price := range p.prices {
-		if p.prices[t] = price * p.unit.PerMWh; math.IsNaN(price) {
-			p.prices[t], p.horizon.Links[t].MinChange, p.horizon.Links[t].MaxChange = 0, 0, 0 // no trade without a price
-		}
+	for t := range p.prices {
+		p.prices[t] *= p.unit.PerMWh
 	}
+	p.horizon.HoldWithoutPrices(p.prices)
 	p.horizon.SetPrices(p.prices, 0)
 	gave := p.horizon.Relax()
 	optimum, err := p.horizon.Minimize(p.changes)

@@ -6,10 +6,13 @@ import (
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/workstation/battery"
 	"github.com/edgerule/edgerule/problem"
 )
 
-var halves = map[string]workstation.Kind{}
+var halves = map[string]workstation.Kind{
+	"battery": battery.Kind{},
+}
 
 // Names returns the kinds in order.
 func Names() []string { return slices.Sorted(maps.Keys(halves)) }

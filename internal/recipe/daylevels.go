@@ -1,0 +1,47 @@
+package recipe
+
+// DayLevels gives the paper's decision rule its context: one row for the whole
+// period, from which the network gives the level of charge at each hour's end.
+type DayLevels struct {
+	Market
+}
+
+// Name is the recipe's entry in the model file.
+func (*DayLevels) Name() string { return "day-levels" }
+
+// The profiles that come first are those that the row holds.
+const dayPriceProfiles, dayContextProfiles = fortnightShape + 1, latestContext + 1
+
+// Shape returns one row.
+func (d *DayLevels) Shape() Shape {
+	return Shape{Rows: 1, Inputs: d.levelCount() + 7 + (dayPriceProfiles+dayContextProfiles*len(d.Context))*d.Hours, Outputs: d.Hours}
+}
+
+// NewReader returns a reader with memory of its own.
+func (d *DayLevels) NewReader() Reader { return &dayLevelsReader{d.newReader()} }
+
+type dayLevelsReader struct {
+	MarketReader
+}
+
+func (r *dayLevelsReader) Read(features []float32, input Input) ([]string, error) {
+	if err := r.read(input); err != nil {
+		return nil, err
+	}
+	rest := features[copy(features, r.levels):]
+	clear(rest[:7])
+	rest[input.Start.Weekday()], rest = 1, rest[7:]
+	rest = rest[copy(rest, r.profiles[:dayPriceProfiles*r.market.Hours]):]
+	for i := range r.market.Context {
+		for profile := range dayContextProfiles {
+			rest = rest[copy(rest, r.contextProfile(i, profile)):]
+		}
+	}
+	return r.lacks, nil
+}
+
+func (r *dayLevelsReader) Restore(levels []float64, outputs []float32) {
+	for t, level := range outputs {
+		levels[t] = float64(level)
+	}
+}

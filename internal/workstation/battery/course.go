@@ -1,0 +1,88 @@
+package battery
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/storage"
+	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/model"
+)
+
+// Course prepares the candidates for the days before data.test_from.
+func (Kind) Course(job workstation.Job) (learn.Course, error) {
+	m := marketOf(job.Problem)
+	course := learn.Course{Provenance: model.Provenance{CostUnit: m.costUnit()}}
+	if m.pricesArePublished() {
+		course.Candidates = []learn.Candidate{m.published()}
+	}
+	learns := !m.pricesArePublished() || m.Train.Method == string(learn.ALMSGDA) || m.Train.Method == string(learn.PDL)
+	if job.Files == nil && !learns {
+		if m.Schedule.StepMinutes == 0 {
+			m.Schedule.StepMinutes = finestMarketMinutes
+		}
+		return course, nil
+	}
+	history, err := job.ReadSeries(false)
+	if err != nil {
+		return course, err
+	}
+	if m.Schedule.StepMinutes == 0 {
+		m.Schedule.StepMinutes = m.latestStep(history.Series(storage.PriceSeries))
+	}
+	if !learns {
+		return course, nil
+	}
+	periods, err := m.gather(m.screen(history, job.Warn), job.Warn)
+	if err != nil {
+		return course, err
+	}
+	course.Provenance.From, course.Provenance.To, course.Provenance.Examples = periods.from, periods.to, len(periods.all)
+	if !m.pricesArePublished() {
+		course.Candidates = periods.forecasters()
+	}
+	if !m.Schedule.Rolling {
+		course.Candidates = append(course.Candidates, periods.decisionRules()...)
+	}
+	return course, nil
+}
+
+// finestMarketMinutes is the step without data. Coarser prices lose nothing by it.
+const finestMarketMinutes = 15
+
+// published is the candidate with nothing to learn.
+func (m market) published() learn.Candidate {
+	return learn.Untrained(learn.Forecast, "the published prices, solved exactly", model.Parts{Problem: m.Problem, Decoder: storage.Solve})
+}
+
+// latestStep returns the minutes of the slots in which the latest prices come, within what a schedule allows.
+func (m market) latestStep(prices *series.Series) int {
+	points := prices.Points()
+	var lengths []int64
+	for _, p := range points[max(0, len(points)-25):] {
+		lengths = append(lengths, (p.End-p.Start)/60)
+	}
+	slices.Sort(lengths)
+	for _, minutes := range []int{60, 30, 20, 15, 10} {
+		if len(lengths) == 0 || lengths[len(lengths)/2]%int64(minutes) == 0 {
+			return minutes
+		}
+	}
+	return 5
+}
+
+func day(t time.Time) string { return t.Format(time.DateOnly) }
+
+func moment(unix int64, zone *time.Location) string {
+	return time.Unix(unix, 0).In(zone).Format("2006-01-02 15:04")
+}
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}

@@ -1,0 +1,153 @@
+package battery
+
+import (
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/edgerule/edgerule/internal/backend"
+	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/network"
+	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/storage"
+)
+
+func knob(name string, usual float64) float64 {
+	if v, err := strconv.ParseFloat(os.Getenv("K_"+name), 64); err == nil {
+		return v
+	}
+	return usual
+}
+
+// forecaster learns prices for the decoder "solve". Each stage starts from the one before.
+type forecaster struct {
+	*features
+	// targets are laid out as the outputs of recipe.HourPrices.
+	targets []float64
+	// ridges and ensembles keep each fold's results for the stages that follow.
+	ridges, ensembles []learn.Result
+}
+
+func (p *periods) forecasters() []learn.Candidate {
+	prepare := sync.OnceValues(p.newForecaster)
+	candidate := func(method learn.Method, name string, fit func(*forecaster) fitter) learn.Candidate {
+		return learn.Candidate{Method: method, Name: name, Try: func(run learn.Run) (learn.Trial, error) {
+			f, err := prepare()
+			if err != nil {
+				return learn.Trial{}, err
+			}
+			return f.try(run, fit(f))
+		}}
+	}
+	return []learn.Candidate{
+		candidate(learn.Forecast, "ridge on the price's shape", func(f *forecaster) fitter { return f.ridge }),
+		candidate(learn.Forecast, "networks from the ridge, merged into one", func(f *forecaster) fitter { return f.ensemble }),
+		candidate(learn.Task, "the merged networks, trained through the solve", func(f *forecaster) fitter { return f.task }),
+	}
+}
+
+func (p *periods) newForecaster() (*forecaster, error) {
+	hourly := &recipe.HourPrices{Market: p.scalers, SlotsPerHour: 60 / p.Schedule.StepMinutes}
+	features, err := p.read(hourly, storage.Solve, func() scorer { return p.newPlanner().scorePrices })
+	f := &forecaster{features: features, ridges: make([]learn.Result, len(p.folds)+1), ensembles: make([]learn.Result, len(p.folds)+1)}
+	for _, period := range p.all {
+		mean := stat.Mean(period.prices, nil)
+		for _, price := range period.prices {
+			f.targets = append(f.targets, math.Asinh((price-mean)/period.scale), math.Asinh((mean-period.centre)/period.scale))
+		}
+	}
+	return f, err
+}
+
+func (f *forecaster) target(period int) []float64 {
+	return f.targets[period*2*f.shape.Rows:][:2*f.shape.Rows]
+}
+
+func (f *forecaster) ridge(_ learn.Run, _ backend.Data, index int, train []int) (result learn.Result, err error) {
+	if f.ridges[index].Network == nil {
+		rows := upTo(len(train) * f.shape.Rows) // training periods are always the first ones
+		// The penalty weighs as much as a few days, so it matters in a short history only.
+		penalty := knob("RIDGE", 5) / float64(len(train))
+		f.ridges[index].Network, err = learn.NewMoments(f.rows, f.shape.Inputs, f.targets, 2, rows, nil).Ridge(penalty)
+	}
+	return f.ridges[index], err
+}
+
+func (f *forecaster) settings() learn.Settings {
+	return learn.Settings{
+		Hidden: int(knob("HIDDEN", 64)), Activation: network.ReLU, LinearPath: true, LinearShare: knob("LINEAR", 1),
+		Epochs: int(knob("EPOCHS", 30)), Batch: int(knob("BATCH", 32)), Rate: knob("RATE", 5e-3), Decay: knob("DECAY", 0.5),
+	}.With(f.Train)
+}
+
+// ensemble trains several networks from the ridge, and then one of them to give their mean.
+func (f *forecaster) ensemble(run learn.Run, data backend.Data, index int, train []int) (learn.Result, error) {
+	members := int(knob("MEMBERS", 4))
+	if f.ensembles[index].Network != nil {
+		return f.ensembles[index], nil
+	}
+	ridge, err := f.ridge(run, data, index, train)
+	if err != nil {
+		return ridge, err
+	}
+	lesson := learn.Lesson{Data: data, Rows: f.shape.Rows, Settings: f.settings(), Train: train}
+	results, err := learn.Each(run.Share(0.8), members, func(run learn.Run, _ int) (learn.Result, error) {
+		lesson := lesson
+		lesson.Start = lesson.Settings.NewNetwork(f.shape.Inputs, 2, run.Seed)
+		copy(lesson.Start.LinearWeights, ridge.Network.LinearWeights)
+		copy(lesson.Start.OutputBias, ridge.Network.OutputBias)
+		return learn.Descend(run, lesson, shapeLoss(f.target))
+	})
+	if err != nil {
+		return learn.Result{}, err
+	}
+	var networks []*network.Network
+	for _, result := range results {
+		networks = append(networks, result.Network)
+	}
+	merged := network.Merge(networks, slices.Repeat([]float32{1 / float32(members)}, members))
+	result := learn.Result{Network: merged, Curve: results[0].Curve}
+	if knob("DISTIL", 1) > 0 {
+		result.Network, err = f.distil(run.Share(0.2), lesson, merged, networks[0])
+	}
+	f.ensembles[index] = result
+	return result, err
+}
+
+// distil trains student to give teacher's outputs, so that an ensemble costs a controller no more than one network.
+func (f *forecaster) distil(run learn.Run, lesson learn.Lesson, teacher, student *network.Network) (*network.Network, error) {
+	taught, scratch := make([][]float64, len(lesson.Train)), make([]float32, teacher.ScratchLen())
+	for _, period := range lesson.Train {
+		taught[period] = f.outputs(teacher, period, scratch)
+	}
+	lesson.Start, lesson.Settings.Decay, lesson.Settings.Rate = student, lesson.Settings.Decay/50, lesson.Settings.Rate/2
+	result, err := learn.Descend(run, lesson, shapeLoss(func(period int) []float64 { return taught[period] }))
+	return result.Network, err
+}
+
+// shapeLoss is a Huber loss on the places, less their mean error, since a battery
+// earns on differences within a period; and a light one on the mean vote.
+func shapeLoss(target func(period int) []float64) learn.Loss {
+	knee, levelWeight := knob("KNEE", 0.3), knob("LEVEL", 0.1)
+	return func(gradient, y []float64, period int, _ float64) (total float64, _ error) {
+		wanted, share := target(period), 2/float64(len(y))
+		var offset, vote, meanSlope float64
+		for t := 0; t < len(y); t += 2 {
+			offset, vote = offset+share*(y[t]-wanted[t]), vote+share*(y[t+1]-wanted[t+1])
+		}
+		for t := 0; t < len(y); t += 2 {
+			loss, slope := learn.Huber(y[t]-wanted[t]-offset, knee)
+			total, meanSlope, gradient[t] = total+share*loss, meanSlope+share*slope, slope
+		}
+		offsetLoss, offsetSlope := learn.Huber(offset, knee)
+		voteLoss, voteSlope := learn.Huber(vote, knee)
+		for t := 0; t < len(y); t += 2 {
+			gradient[t], gradient[t+1] = share*(gradient[t]-meanSlope+offsetSlope), share*levelWeight*voteSlope
+		}
+		return total + offsetLoss + levelWeight*voteLoss, nil
+	}
+}
