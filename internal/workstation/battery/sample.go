@@ -49,7 +49,9 @@ func writeMarket(w io.Writer, at time.Time, step time.Duration, rows int, seed u
 	_, err := fmt.Fprintln(w, "time,price_eur_mwh,load_forecast,solar_forecast,wind_forecast")
 	for row := 0; row < rows && err == nil; row, at = row+1, at.Add(step) {
 		hour, winter := series.SinceMidnight(at).Hours(), math.Cos(2*math.Pi*float64(at.YearDay()-10)/365)
-		bump := func(centre, width float64) float64 { return math.Exp(-(hour - centre) * (hour - centre) / (2 * width * width)) }
+		bump := func(centre, width float64) float64 {
+			return math.Exp(-(hour - centre) * (hour - centre) / (2 * width * width))
+		}
 		activity := 9*bump(8.5, 2) + 9*bump(13, 3) + 14*bump(19, 2.3)
 		if at.Weekday() == time.Saturday || at.Weekday() == time.Sunday {
 			activity *= 0.55
