@@ -58,10 +58,14 @@ func (s *sheet) findHeader(sample []record) []record {
 		for below < first && !slices.ContainsFunc(classes[below], func(c content) bool { return c >= holdsNumber }) {
 			below++
 		}
-		s.headers, first = sample[header].cells, below
+		unnamed := len(kinds) - len(sample[header].cells) // the last columns
+		if s.separator != 0 {                             // where the header has no separators for them, they are split numbers
+			unnamed = min(unnamed, sample[header].width-len(sample[header].cells))
+		}
+		s.headers, first = append(sample[header].cells, make([]string, max(0, unnamed))...), below
 		if below > header+1 {
 			second = sample[header+1].cells
-		} else if header > 0 && namesTimeAlone(sample[header-1].cells, s.headers, kinds) {
+		} else if header > 0 && isUpperHeader(sample[header-1].cells, s.headers, kinds) {
 			s.headers, second = sample[header-1].cells, s.headers
 		}
 	}
@@ -77,10 +81,13 @@ func (s *sheet) findHeader(sample []record) []record {
 	return sample[first:]
 }
 
-// namesTimeAlone finds the upper of two header rows, where the time's header spans both.
-func namesTimeAlone(upper, lower []string, kinds []content) bool {
+// isUpperHeader finds the upper of two header rows, where the time's header spans both or neither has one.
+func isUpperHeader(upper, lower []string, kinds []content) bool {
 	column := slices.Index(kinds, holdsTime)
-	return column >= 0 && len(upper) > 1 && cellAt(lower, column) == "" && hasWord(cellAt(upper, column), timeWords)
+	if column < 0 || len(upper) < 2 || cellAt(lower, column) != "" {
+		return false
+	}
+	return hasWord(cellAt(upper, column), timeWords) || cellAt(upper, column) == "" && len(upper) == len(lower)
 }
 
 // nameColumns indexes the headers. A second header row names the columns that
@@ -187,7 +194,7 @@ func bestHeader(above []record, classes [][]content, kinds []content) int {
 				score += 4
 			}
 		}
-		wideEnough := named*2 > len(kinds) || len(r.cells) >= len(kinds)
+		wideEnough := named*2 > len(kinds) || len(r.cells) >= len(kinds)-count(kinds[len(kinds)-1] == holdsTime)
 		joined := best >= 0 && slices.Equal(r.cells, above[best].cells) // the header of a second file
 		if wideEnough && score >= bestScore && !joined && !isRow(classes[i], kinds) {
 			best, bestScore = i, score

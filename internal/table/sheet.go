@@ -29,6 +29,7 @@ type sheet struct {
 type record struct {
 	cells []string
 	line  int
+	width int // with the empty cells at its end
 }
 
 func (s *sheet) len() int                    { return len(s.lines) }
@@ -46,7 +47,7 @@ func buildSheet(s *sheet, next func() (record, error), room *budget) (*sheet, er
 		} else if err != nil {
 			return nil, err
 		}
-		sample = append(sample, record{slices.Clone(r.cells), r.line})
+		sample = append(sample, record{slices.Clone(r.cells), r.line, r.width})
 	}
 	if len(sample) == 0 {
 		return nil, fmt.Errorf("%s is empty", s.name)
@@ -91,7 +92,7 @@ func nextFilled(name string, next func() (record, error), room *budget) (record,
 				width = i + 1
 			}
 		}
-		if r.cells = r.cells[:width]; width > 0 {
+		if r.cells, r.width = r.cells[:width], len(r.cells); width > 0 {
 			return r, nil
 		}
 	}

@@ -138,11 +138,13 @@ func (c *cursor) take(prefix string) bool {
 
 // oneOf takes one of the bytes in set, or returns 0.
 func (c *cursor) oneOf(set string) byte {
-	if c.done() || strings.IndexByte(set, c.text[c.at]) < 0 {
-		return 0
+	for i := 0; i < len(set) && c.at < len(c.text); i++ {
+		if set[i] == c.text[c.at] {
+			c.at++
+			return set[i]
+		}
 	}
-	c.at++
-	return c.text[c.at-1]
+	return 0
 }
 
 // spaces also takes what is left of the no-break spaces in Nord Pool's Latin-1 files.

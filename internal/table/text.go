@@ -51,7 +51,7 @@ func readText(name string, content io.Reader, data spec.Data, room *budget) (*sh
 		}
 		guard.sinceRow = 0
 		line, _ = reader.FieldPos(0)
-		return record{cells, line}, checkQuotes(cells, separator)
+		return record{cells: cells, line: line}, checkQuotes(cells, separator)
 	}
 	return buildSheet(&sheet{name: name, separator: separator, decimal: data.Decimal}, next, room)
 }

@@ -173,5 +173,5 @@ func (r *tabReader) next() (record, error) {
 			}
 		}
 	}
-	return record{cells, r.line}, err
+	return record{cells: cells, line: r.line}, err
 }
