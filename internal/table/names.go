@@ -144,3 +144,8 @@ func words(header string) []string {
 func hasWord(header string, among []string) bool {
 	return slices.ContainsFunc(words(header), func(word string) bool { return slices.Contains(among, word) })
 }
+
+// Same reports whether two names or numbers stand for one column in any file.
+func (f *Files) Same(a, b string) bool {
+	return slices.ContainsFunc(f.sheets, func(s *sheet) bool { return s.has(a) && slices.Equal(s.matches(a), s.matches(b)) })
+}
