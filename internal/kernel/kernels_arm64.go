@@ -42,6 +42,44 @@ var tilesNEON = [][]func(tiling){
 	{tile6x1NEON, tile6x2NEON, tile6x3NEON, tile6x4NEON},
 }
 
+func tile1x1PartialNEON(t tiling)
+func tile1x2PartialNEON(t tiling)
+func tile1x3PartialNEON(t tiling)
+func tile1x4PartialNEON(t tiling)
+func tile1x5PartialNEON(t tiling)
+func tile1x6PartialNEON(t tiling)
+func tile1x7PartialNEON(t tiling)
+func tile1x8PartialNEON(t tiling)
+func tile2x1PartialNEON(t tiling)
+func tile2x2PartialNEON(t tiling)
+func tile2x3PartialNEON(t tiling)
+func tile2x4PartialNEON(t tiling)
+func tile3x1PartialNEON(t tiling)
+func tile3x2PartialNEON(t tiling)
+func tile3x3PartialNEON(t tiling)
+func tile3x4PartialNEON(t tiling)
+func tile4x1PartialNEON(t tiling)
+func tile4x2PartialNEON(t tiling)
+func tile4x3PartialNEON(t tiling)
+func tile4x4PartialNEON(t tiling)
+func tile5x1PartialNEON(t tiling)
+func tile5x2PartialNEON(t tiling)
+func tile5x3PartialNEON(t tiling)
+func tile5x4PartialNEON(t tiling)
+func tile6x1PartialNEON(t tiling)
+func tile6x2PartialNEON(t tiling)
+func tile6x3PartialNEON(t tiling)
+func tile6x4PartialNEON(t tiling)
+
+var partialTilesNEON = [][]func(tiling){
+	{tile1x1PartialNEON, tile1x2PartialNEON, tile1x3PartialNEON, tile1x4PartialNEON, tile1x5PartialNEON, tile1x6PartialNEON, tile1x7PartialNEON, tile1x8PartialNEON},
+	{tile2x1PartialNEON, tile2x2PartialNEON, tile2x3PartialNEON, tile2x4PartialNEON},
+	{tile3x1PartialNEON, tile3x2PartialNEON, tile3x3PartialNEON, tile3x4PartialNEON},
+	{tile4x1PartialNEON, tile4x2PartialNEON, tile4x3PartialNEON, tile4x4PartialNEON},
+	{tile5x1PartialNEON, tile5x2PartialNEON, tile5x3PartialNEON, tile5x4PartialNEON},
+	{tile6x1PartialNEON, tile6x2PartialNEON, tile6x3PartialNEON, tile6x4PartialNEON},
+}
+
 func reluNEON(values []float32)
 func sigmoidNEON(values []float32)
 func saturateNEON(rounds int) (operations int)

@@ -16,7 +16,7 @@ type level struct {
 	// tiles[rows-1][vectors-1] multiplies in tiles of that shape; see Product.
 	// A nil table leaves products to plain Go.
 	tiles [][]func(tiling)
-	// partialTiles are for a last vector that is not full. Without them plain Go takes those columns.
+	// partialTiles are for a last vector that is not full.
 	partialTiles [][]func(tiling)
 	lanes        int
 

@@ -42,27 +42,19 @@ func (l *level) product(dst, start *Matrix, a factor, b *Matrix) {
 	if dst.Rows == 0 || dst.Cols == 0 {
 		return
 	}
-	cols := dst.Cols
 	if l.tiles == nil || b.Rows == 0 {
-		cols = 0
-	} else if l.partialTiles == nil {
-		cols -= cols % l.lanes
-	}
-	if cols < dst.Cols {
-		productPlain(dst, start, a, b, cols)
-	}
-	if cols == 0 {
+		productPlain(dst, start, a, b)
 		return
 	}
 	for term := 0; term < b.Rows; term += maxDepth {
-		l.addTerms(dst, start, a, b, cols, term)
+		l.addTerms(dst, start, a, b, term)
 		start = dst
 	}
 }
 
-// addTerms covers the first cols columns of dst with tiles of at most two
+// addTerms covers dst with tiles of at most two
 // heights that differ by one, since a low tile cannot keep the processor busy.
-func (l *level) addTerms(dst, start *Matrix, a factor, b *Matrix, cols, term int) {
+func (l *level) addTerms(dst, start *Matrix, a factor, b *Matrix, term int) {
 	t := tiling{
 		dstStride: dst.Stride * floatSize, startStride: start.Stride * floatSize, bStride: b.Stride * floatSize,
 		aRowStride: a.rowStride * floatSize, aColStride: a.colStride * floatSize,
@@ -73,10 +65,10 @@ func (l *level) addTerms(dst, start *Matrix, a factor, b *Matrix, cols, term int
 		height := (dst.Rows - row + tilesLeft - 1) / tilesLeft
 		t.tiles = dst.Rows - row - (height-1)*tilesLeft
 		t.a = &a.data[row*a.rowStride+term*a.colStride]
-		for col := 0; col < cols; {
-			width := min(cols-col, len(l.tiles[height-1])*l.lanes)
+		for col := 0; col < dst.Cols; {
+			width := min(dst.Cols-col, len(l.tiles[height-1])*l.lanes)
 			vectors := (width + l.lanes - 1) / l.lanes
-			t.strips, t.lastLanes = (cols-col)/width, width-(vectors-1)*l.lanes
+			t.strips, t.lastLanes = (dst.Cols-col)/width, width-(vectors-1)*l.lanes
 			t.dst, t.start, t.b = dst.at(row, col), start.at(row, col), b.at(term, col)
 			if t.lastLanes == l.lanes {
 				l.tiles[height-1][vectors-1](t)
@@ -90,17 +82,16 @@ func (l *level) addTerms(dst, start *Matrix, a factor, b *Matrix, cols, term int
 	}
 }
 
-// productPlain fills the columns of dst from firstCol on.
-func productPlain(dst, start *Matrix, a factor, b *Matrix, firstCol int) {
+func productPlain(dst, start *Matrix, a factor, b *Matrix) {
 	for i := range dst.Rows {
-		sums := dst.Row(i)[firstCol:]
+		sums := dst.Row(i)
 		if start.Data == nil {
 			clear(sums)
 		} else {
-			copy(sums, start.Row(i)[firstCol:])
+			copy(sums, start.Row(i))
 		}
 		left := func(k int) float32 { return a.data[i*a.rowStride+k*a.colStride] }
-		right := func(k int) []float32 { return b.Data[k*b.Stride+firstCol:][:len(sums)] }
+		right := func(k int) []float32 { return b.Data[k*b.Stride:][:len(sums)] }
 		k := 0
 		for ; k+4 <= b.Rows; k += 4 {
 			a0, a1, a2, a3 := left(k), left(k+1), left(k+2), left(k+3)

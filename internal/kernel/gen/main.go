@@ -66,6 +66,14 @@ func (d *declarations) declare(name, signature string) {
 	fmt.Fprintf(d, "func %s%s\n", name, strings.TrimPrefix(signature, "func"))
 }
 
+func tileName(rows, vectors int, partial bool) string {
+	name := fmt.Sprintf("tile%dx%d", rows, vectors)
+	if partial {
+		name += "Partial"
+	}
+	return name
+}
+
 // tileTable generates tiles of every shape, and lists them by height and width.
 // A single row needs eight sums in flight to hide the multiply-add's latency.
 func (d *declarations) tileTable(name string, maxVectors int, generate func(rows, vectors int) (name string)) {

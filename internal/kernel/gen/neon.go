@@ -18,7 +18,8 @@ type neon struct {
 func generateNEON() {
 	g := &neon{}
 	g.text.WriteString(header + "#include \"textflag.h\"\n")
-	g.stubs.tileTable("tilesNEON", 4, g.tile)
+	g.stubs.tileTable("tilesNEON", 4, func(rows, vectors int) string { return g.tile(rows, vectors, false) })
+	g.stubs.tileTable("partialTilesNEON", 4, func(rows, vectors int) string { return g.tile(rows, vectors, true) })
 	g.relu()
 	g.sigmoid()
 	g.saturate()
@@ -67,8 +68,34 @@ var tilingFields = []string{
 	"strips", "tiles", "depth", "lastLanes",
 }
 
+// Registers that say how many lanes a partial vector has, from 1 to 3, and reach its third.
+const lastLanes, thirdLane = "R14", "R15"
+
+// move loads or stores vector v at offset from pointer. NEON has no masks, so
+// a partial vector moves one or two lanes, and then perhaps the third.
+func (g *neon) move(store, partial bool, v, offset int, pointer string) {
+	emit := func(instruction, register, memory string) {
+		if store {
+			register, memory = memory, register
+		}
+		g.emit("%s %s, %s", instruction, memory, register)
+	}
+	register, memory := fmt.Sprintf("F%d", v), fmt.Sprintf("%d(%s)", offset, pointer)
+	if !partial {
+		emit("FMOVQ", register, memory)
+		return
+	}
+	g.emit("TBNZ $1, %s, 3(PC)", lastLanes)
+	emit("FMOVS", register, memory)
+	g.emit("B 5(PC)")
+	emit("FMOVD", register, memory)
+	g.emit("TBZ $0, %s, 3(PC)", lastLanes)
+	g.emit("ADD $%d, %s, %s", offset+2*floatSize, pointer, thirdLane)
+	emit(map[bool]string{false: "VLD1", true: "VST1"}[store], fmt.Sprintf("V%d.S[2]", v), "("+thirdLane+")")
+}
+
 // tile keeps its sums from V0 up, then a row of b, and values of a in V30 and V31.
-func (g *neon) tile(rows, vectors int) string {
+func (g *neon) tile(rows, vectors int, partial bool) string {
 	const (
 		dst, start, a, column, strips, tiles, depth = "R0", "R1", "R2", "R3", "R4", "R5", "R6"
 		aTerm, aValue, bTerm, stride                = "R7", "R8", "R9", "R10"
@@ -81,18 +108,18 @@ func (g *neon) tile(rows, vectors int) string {
 		field(name, register)
 		g.emit("ADD %s, %s", column, register)
 	}
-	walk := func(move, pointer, strideName string) {
+	walk := func(store bool, pointer, strideName string) {
 		field(strideName, stride)
 		for r := range rows {
 			for v := range vectors {
-				g.emit(move, r*vectors+v, v*neonSize, pointer)
+				g.move(store, partial && v == vectors-1, r*vectors+v, v*neonSize, pointer)
 			}
 			g.emit("ADD %s, %s", stride, pointer)
 		}
 	}
 	term := func() {
 		for v := range vectors {
-			g.emit("FMOVQ %d(%s), F%d", v*neonSize, bTerm, rows*vectors+v)
+			g.move(false, partial && v == vectors-1, rows*vectors+v, v*neonSize, bTerm)
 		}
 		g.emit("MOVD %s, %s", aTerm, aValue)
 		for r := range rows {
@@ -110,18 +137,21 @@ func (g *neon) tile(rows, vectors int) string {
 		}
 		field("start", stride)
 		g.emit("CBZ %s, started", stride)
-		walk("FMOVQ %[2]d(%[3]s), F%[1]d", start, "startStride")
+		walk(false, start, "startStride")
 		g.label("started")
 		g.emit("MOVD %s, %s", a, aTerm)
 		inStrip("b", bTerm)
 		field("depth", depth)
 		g.repeat("term", depth, term)
-		walk("FMOVQ F%d, %d(%s)", dst, "dstStride")
+		walk(true, dst, "dstStride")
 		for range rows {
 			g.emit("ADD %s, %s", aRowStride, a)
 		}
 	}
-	return g.function(fmt.Sprintf("tile%dx%d", rows, vectors), "func(t tiling)", len(tilingFields), func() {
+	return g.function(tileName(rows, vectors, partial), "func(t tiling)", len(tilingFields), func() {
+		if partial {
+			field("lastLanes", lastLanes)
+		}
 		field("aRowStride", aRowStride)
 		field("aColStride", aColStride)
 		field("bStride", bStride)

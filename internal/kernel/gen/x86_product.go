@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -17,11 +15,7 @@ type x86Tile struct {
 
 // tile generates the product kernel for one shape; see type tiling in package kernel.
 func (g *x86) tile(rows, vectors int, partial bool) string {
-	name := fmt.Sprintf("tile%dx%d", rows, vectors)
-	if partial {
-		name += "Partial"
-	}
-	return g.function(name, "func(t tiling)", func() {
+	return g.function(tileName(rows, vectors, partial), "func(t tiling)", func() {
 		t := &x86Tile{x86: g, field: fields(g.Param("t")), sums: make([][]reg.VecVirtual, rows)}
 		for r := range t.sums {
 			for range vectors {
