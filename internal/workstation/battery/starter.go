@@ -1,0 +1,131 @@
+package battery
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/cli"
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/internal/storage"
+	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/internal/workstation"
+)
+
+// Start writes the price as the files describe it, and a battery for the user to replace.
+func (Kind) Start(draft *spec.Draft, outset *workstation.Outset) error {
+	if outset.Files == nil {
+		return workstation.ErrNoData
+	}
+	price, unit, err := findPrice(outset)
+	if err != nil {
+		return err
+	}
+	prices, err := outset.Files.Series(storage.PriceSeries, price.Series)
+	if err != nil {
+		return err
+	}
+	outset.HoldOut(span(prices, time.UTC))
+	if price.DayZone != "" {
+		outset.Warn("%s trades the days of %s, so the last prices of a day in %s come a day later than the spec says; --timezone %[2]s is exact",
+			price.Portal, price.DayZone, cmp.Or(outset.Data.Timezone, "UTC"))
+	}
+	writePrice(draft, price)
+	if err := suggestSeries(draft, outset.Files, price); err != nil {
+		return err
+	}
+	writeBattery(draft, unit)
+	return nil
+}
+
+func findPrice(outset *workstation.Outset) (table.Price, storage.PriceUnit, error) {
+	if len(outset.Columns) > 1 {
+		return table.Price{}, storage.PriceUnit{}, cli.WrongCall("a battery trades on one price, so give one --column")
+	}
+	price, err := outset.Files.Price(strings.Join(outset.Columns, ""))
+	if err != nil {
+		return price, storage.PriceUnit{}, err
+	}
+	if price.Unit = cmp.Or(outset.Unit, price.Unit); price.Unit == "" {
+		_, err := outset.Files.Series(storage.PriceSeries, price.Series)
+		return price, storage.PriceUnit{}, errors.Join(err, fmt.Errorf("the data gives no unit for %q; name it with --unit, such as EUR/MWh or p/kWh", price.Column))
+	}
+	unit, err := storage.PriceUnitOf(&spec.Common{Series: map[string]spec.Series{storage.PriceSeries: price.Series}})
+	if invalid := new(spec.KeyError); errors.As(err, &invalid) {
+		err = cli.WrongCall("--unit %s", invalid.Cause)
+	}
+	return price, unit, err
+}
+
+func writePrice(draft *spec.Draft, price table.Price) {
+	draft.Section("series", storage.PriceSeries)
+	draft.Key("column", price.Column, "")
+	draft.Key("unit", price.Unit, "")
+	switch {
+	case price.Known == series.DayAhead:
+		draft.Key("known", price.Known, `so a plan needs no forecast; "afterwards" learns one, as for bidding`)
+		draft.Key("published_at", price.PublishedAt, fmt.Sprintf("when %s has tomorrow's prices", price.Portal))
+	case price.Portal != "":
+		draft.Key("known", price.Known, "so the rule learns to forecast it")
+	default:
+		draft.Key("known", price.Known, `so the rule forecasts it; write "day-ahead" if you have each day's prices in advance`)
+		draft.Hint("published_at", "13:00", `with "day-ahead": when tomorrow's prices come`)
+	}
+}
+
+// suggestSeries lists the other columns as comments, since only the user knows when their values are known.
+func suggestSeries(draft *spec.Draft, files *table.Files, price table.Price) error {
+	const most = 6
+	if price.Known == series.DayAhead {
+		return nil
+	}
+	columns, err := files.Columns()
+	suggested := 0
+	for _, column := range columns {
+		if column.Min == column.Max || files.Same(column.Name, string(price.Column)) || suggested == most {
+			continue
+		}
+		if draft.Blank(); suggested == 0 {
+			draft.Comment(`Other columns can help the forecast. Write "day-ahead" only for one that you have in advance.`)
+		}
+		suggested++
+		draft.SectionHint("series", seriesName(column.Name))
+		draft.Hint("column", column.Name, "")
+		draft.Hint("known", series.Afterwards, "")
+	}
+	return err
+}
+
+// seriesName makes a header fit for a topic, and keeps it from the names that have a meaning.
+func seriesName(header string) string {
+	name := strings.Trim(notInName.ReplaceAllString(strings.ToLower(header), "_"), "_")
+	switch name {
+	case "", storage.PriceSeries, "soc", "battery_power", "grid_power":
+		return "other_" + name
+	}
+	return name
+}
+
+var notInName = regexp.MustCompile(`[^\pL\pN]+`)
+
+func writeBattery(draft *spec.Draft, unit storage.PriceUnit) {
+	capacity := 2000
+	if unit.PerMWh > 1 { // prices for each kWh are a household's
+		capacity = 10
+	}
+	draft.Section("battery")
+	draft.Comment("An example: put in your battery's figures.")
+	draft.Key("capacity_kwh", capacity, "")
+	draft.Key("charge_kw", capacity/2, "on the grid side")
+	draft.Key("discharge_kw", capacity/2, "")
+	draft.Key("charge_efficiency", 0.95, "")
+	draft.Key("discharge_efficiency", 0.95, "")
+	draft.Key("soc_start_percent", 50, "each day starts and ends here")
+	draft.Hint("soc_min_percent", 10, "a reserve")
+	draft.Hint("wear_per_mwh", 0, fmt.Sprintf("in %s for each MWh delivered", unit.Currency))
+	draft.Hint("max_cycles_per_day", 2, "as a warranty may ask")
+}
