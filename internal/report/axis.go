@@ -137,7 +137,7 @@ func timeAxis(e extent, zone *time.Location, steps float64) axis {
 		layout, at = "15:04", func(i int) time.Time { return time.Date(y, m, d, i*hours, 0, 0, 0, zone) }
 	} else if days := atLeast(day, 1, 2, 4, 7, 14); days > 0 {
 		layout, at = "2 Jan", func(i int) time.Time { return time.Date(y, m, d+i*days, 0, 0, 0, 0, zone) }
-	} else if months := atLeast(month, 1, 2, 3, 6); months > 0 {
+	} else if months := atLeast(0.8*month, 1, 2, 3, 6); months > 0 { // their labels are wider
 		layout, at = "Jan 2006", func(i int) time.Time { return time.Date(y, time.Month(1+i*months), 1, 0, 0, 0, 0, zone) }
 	}
 	for i := 0; float64(at(i).Unix()) < a.high; i++ {

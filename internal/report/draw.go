@@ -132,6 +132,7 @@ func placeTicks(a axis, upward bool) []placedTick {
 	for _, t := range a.ticks {
 		room += textWidth(t.label) + 12
 	}
+	zero := max(0, slices.IndexFunc(a.ticks, func(t tick) bool { return t.value == 0 }))
 	placed := make([]placedTick, len(a.ticks))
 	for i, t := range a.ticks {
 		at := a.place(t.value)
@@ -140,7 +141,7 @@ func placeTicks(a axis, upward bool) []placedTick {
 		}
 		placed[i] = placedTick{
 			Percent: fmt.Sprintf("%.2f%%", 100*at), Label: t.label,
-			Minor: !upward && room > narrowPlot && i%2 == 1, Zero: t.value == 0,
+			Minor: !upward && room > narrowPlot && i%2 != zero%2, Zero: t.value == 0,
 		}
 	}
 	return placed

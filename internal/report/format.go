@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // missing stands for a figure that is not a finite number.
@@ -55,4 +57,22 @@ func Percent(share float64) string {
 		return missing
 	}
 	return Fixed(100*share, 1) + "\u00a0%"
+}
+
+// Brief formats v for a sentence, with three significant digits and no trailing zeros.
+func Brief(v float64) string {
+	text := Fixed(v, max(Decimals(v)-1, 0))
+	if strings.Contains(text, ".") {
+		return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+	}
+	return text
+}
+
+// Capital returns text with its first letter in upper case.
+func Capital(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	if size == 0 {
+		return text
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
 }

@@ -24,10 +24,10 @@ func Training(p model.Provenance, zone *time.Location) Section {
 		section.Add(trialTable(p))
 	}
 	if p.CompactionCost != 0 {
-		section.Add(Note(fmt.Sprintf("Fitting the file to its size budget changed the validation cost by %s %s.", Number(p.CompactionCost), p.CostUnit)))
+		section.Add(Note(fmt.Sprintf("Fitting the file to its size budget changed the validation cost by %s %s.", Brief(p.CompactionCost), p.CostUnit)))
 	}
 	if len(p.Curve) > 1 {
-		section.Add(curves(p))
+		section.Add(curves(p), Note("The curves follow one run of the chosen candidate. Its held-out rows may be only some of those on which it was chosen."))
 	}
 	return section
 }
@@ -101,6 +101,6 @@ func curves(p model.Provenance) Row {
 	}
 	add("Training loss", "the method's own scale", func(c model.CurvePoint) float32 { return c.Loss })
 	add("Validation cost", p.CostUnit, func(c model.CurvePoint) float32 { return c.ValidationCost })
-	add("Limits broken before the projection", "scaled", func(c model.CurvePoint) float32 { return c.Violation })
+	add("Limits broken", "scaled, unprojected", func(c model.CurvePoint) float32 { return c.Violation })
 	return row
 }

@@ -2,10 +2,7 @@ package earnings
 
 import (
 	"math"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -97,20 +94,6 @@ func money(size ...float64) func(float64) string {
 	// Never three decimals, which many read as thousands.
 	decimals := [...]int{0, 2, 2, 2, 2, 4}[min(report.Decimals(size...), 5)]
 	return func(v float64) string { return report.Fixed(v, decimals) }
-}
-
-// brief formats a number for a sentence.
-func brief(v float64) string {
-	text := report.Fixed(v, max(report.Decimals(v)-1, 0))
-	if strings.Contains(text, ".") {
-		return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
-	}
-	return text
-}
-
-func capital(text string) string {
-	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + text[size:]
 }
 
 func countDays(days float64) string {

@@ -56,10 +56,13 @@ func (b *book) calendar() report.Section {
 	section := report.Section{Title: "Months, and the worst days"}
 	losses := slices.DeleteFunc(slices.Clone(b.rule.earned), func(earned float64) bool { return earned > -1e-9 })
 	if lost := -floats.Sum(losses); len(losses) > 0 {
-		section.Add(report.Text(fmt.Sprintf("%s did worse than %s on %d of %d days, by %s %s in all. A day that ends fuller than it began has paid for energy that a later day sells.",
-			capital(b.rule.Name), b.Reference.Name, len(losses), len(b.midnights), money(lost)(lost), b.Currency)))
+		section.Add(report.Text(fmt.Sprintf("%s did worse than %s on %d of %d days, by %s %s in all.",
+			report.Capital(b.rule.Name), b.Reference.Name, len(losses), len(b.midnights), money(lost)(lost), b.Currency)))
 	} else {
 		section.Add(report.Text(fmt.Sprintf("On no day did %s do worse than %s.", b.rule.Name, b.Reference.Name)))
+	}
+	if b.carriesOver() {
+		section.Add(report.Note("The battery carries energy over midnight, so one day can pay for what the next one sells."))
 	}
 	days := report.Column{b.dayTable("Days that earned least", b.ranked(b.rule.earned))}
 	if missed := b.missed(); missed != nil {
@@ -67,6 +70,17 @@ func (b *book) calendar() report.Section {
 	}
 	section.Add(report.Row{b.periodTable("Months", "Jan 2006", b.months()), days})
 	return section
+}
+
+// carriesOver reports whether the days end at different charges.
+func (b *book) carriesOver() bool {
+	low, high := 100.0, 0.0
+	for _, midnight := range b.midnights {
+		if slot, ok := slices.BinarySearch(b.Ends, midnight.Unix()); ok && b.Rule.SocPercent != nil && !math.IsNaN(b.Rule.SocPercent[slot]) {
+			low, high = min(low, b.Rule.SocPercent[slot]), max(high, b.Rule.SocPercent[slot])
+		}
+	}
+	return high-low > 5
 }
 
 // missed returns each day's earnings less foresight's, or nil if no day fell short.

@@ -14,7 +14,7 @@ import (
 type Run struct {
 	// Name fits into a sentence, such as "yesterday's prices". About says what the run is, as a sentence.
 	Name, About string
-	// Cost is in the Statement's currency, and nil for none.
+	// Cost is in the Statement's currency, and nil for none. Only each day's sum is shown.
 	Cost []float64
 	// PowerW is on the grid side, and positive discharges. SocPercent is at the
 	// slot's end. Either is nil, or NaN in a slot, where it is not known.

@@ -65,7 +65,7 @@ func TestFiguresAddUp(t *testing.T) {
 		"Foresight 160.00 4.00 100.0 % 1.50 The rule 112.00 2.80 70.0 % 1.50 A timer 80.00 2.00 50.0 % 1.50 Idle 0.00",
 		"The rule earned 0.80 EUR a day more than a timer", "worse than idle on 1 of 40 days, by 5.00 EUR",
 		"Mar 2024 (22 days) 58.00 88.00 65.9 % 33.0 Apr 2024 (18 days) 54.00 72.00 75.0 % 27.0",
-		"Cycles 11 Mar 2024 −5.00 4.00 −125.0 % 1.5", "moved 25.0 % of the decisions to keep the battery's limits: by 1.5 kW")
+		"Cycles 11 Mar 2024 −5.00 4.00 −125.0 % 1.5", "by 0.375 kW on average, and by 1.5 kW at most. It moved 25.0 % of them by more than 0.03 kW")
 }
 
 func TestAWorseRuleIsCalledWorse(t *testing.T) {

@@ -69,7 +69,7 @@ func (b *book) comparison() report.Section {
 }
 
 func (b *book) runTable() report.Table {
-	table := report.Table{Header: []string{"", "Earned, " + b.Currency, "A day"}, Highlight: capital(b.rule.Name)}
+	table := report.Table{Header: []string{"", "Earned, " + b.Currency, "A day"}, Highlight: report.Capital(b.rule.Name)}
 	if b.foresight != nil {
 		table.Header = append(table.Header, "Of the possible")
 	}
@@ -86,7 +86,7 @@ func (b *book) runTable() report.Table {
 		totals, dailies = append(totals, floats.Sum(a.earned)), append(dailies, b.perDay(a.earned))
 	}
 	for i, a := range rows {
-		cells := []string{capital(a.Name), money(totals...)(totals[i]), money(dailies...)(dailies[i])}
+		cells := []string{report.Capital(a.Name), money(totals...)(totals[i]), money(dailies...)(dailies[i])}
 		if b.foresight != nil {
 			cells = append(cells, report.Percent(b.share(a, 0, len(b.covered))))
 		}
@@ -108,10 +108,10 @@ func (b *book) advantage(baseline *account) string {
 	}
 	format := money(gain, b.perDay(b.rule.earned))
 	if format(gain) == format(0) {
-		return fmt.Sprintf("%s earned the same as %s.", capital(b.rule.Name), baseline.Name)
+		return fmt.Sprintf("%s earned the same as %s.", report.Capital(b.rule.Name), baseline.Name)
 	}
 	text := fmt.Sprintf("%s earned %s %s a day %s than %s (%s).",
-		capital(b.rule.Name), format(gain), b.Currency, word, baseline.Name, interval(gains, b.covered, format))
+		report.Capital(b.rule.Name), format(gain), b.Currency, word, baseline.Name, interval(gains, b.covered, format))
 	if found, ok := report.RatioInterval(gains, b.covered); ok && found.Low <= 0 {
 		text += " That may be chance."
 	}

@@ -13,7 +13,7 @@ func (b *book) use() report.Section {
 	var charts report.Row
 	if b.rule.cycles != nil {
 		section.Add(report.Text(fmt.Sprintf("A full cycle delivers %s kWh. At this rate the battery makes %s of them a year.",
-			brief(b.CycleKWh), report.Fixed(365.25*b.perDay(b.rule.cycles), 0))))
+			report.Brief(b.CycleKWh), report.Fixed(365.25*b.perDay(b.rule.cycles), 0))))
 		cycles := report.Histogram("Cycles a day", "full cycles", b.rule.cycles)
 		cycles.YLabel = "days"
 		charts = append(charts, cycles)
@@ -46,15 +46,17 @@ func (p *Projection) describe() (text string, moved bool) {
 	for _, power := range p.AfterW {
 		scale = max(scale, math.Abs(power))
 	}
-	var count, sum, largest float64
+	var far, sum, largest float64
 	for i, before := range p.BeforeW {
-		if move := math.Abs(p.AfterW[i] - before); move > 1e-6*scale {
-			count, sum, largest = count+1, sum+move, max(largest, move)
+		move := math.Abs(p.AfterW[i] - before)
+		if sum, largest = sum+move, max(largest, move); move > scale/100 {
+			far++
 		}
 	}
-	if count == 0 {
+	if largest <= 1e-6*scale {
 		return "Every decision was made inside the battery's limits, so the projection moved none.", false
 	}
-	return fmt.Sprintf("The projection moved %s of the decisions to keep the battery's limits: by %s kW on average, and by %s kW at most. Points off the diagonal are those decisions.",
-		report.Percent(count/float64(len(p.BeforeW))), brief(sum/count/1000), brief(largest/1000)), true
+	count := float64(len(p.BeforeW))
+	return fmt.Sprintf("To keep the battery's limits, the projection moved a decision by %s kW on average, and by %s kW at most. It moved %s of them by more than %s kW.",
+		report.Brief(sum/count/1000), report.Brief(largest/1000), report.Percent(far/count), report.Brief(scale/100/1000)), true
 }
