@@ -41,6 +41,9 @@ func Open(patterns []string, data spec.Data) (*Files, error) {
 		return nil, err
 	}
 	room := newBudget()
+	if err := refuseOversized(paths, *room); err != nil {
+		return nil, err
+	}
 	for _, path := range paths {
 		if err := f.load(path, room); err != nil {
 			return nil, err
@@ -93,7 +96,7 @@ func (f *Files) load(path string, room *budget) error {
 	var source io.Reader = os.Stdin
 	name := "standard input"
 	if path != "-" {
-		file, err := openFile(path, room)
+		file, err := openFile(path)
 		if err != nil {
 			return err
 		}
@@ -116,7 +119,7 @@ func (f *Files) load(path string, room *budget) error {
 	return nil
 }
 
-func openFile(path string, room *budget) (*os.File, error) {
+func openFile(path string) (*os.File, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -125,8 +128,6 @@ func openFile(path string, room *budget) (*os.File, error) {
 		return nil, err
 	case info.IsDir():
 		return nil, fmt.Errorf("%s is a folder; name its files, as in %q", path, filepath.Join(path, "*.csv"))
-	case info.Size() > room.bytes:
-		return nil, fmt.Errorf("%s: %w", path, errTooManyBytes)
 	}
 	return os.Open(path)
 }

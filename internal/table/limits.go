@@ -1,8 +1,10 @@
 package table
 
 import (
+	"bytes"
 	"fmt"
 	"io"
+	"os"
 )
 
 // The limits on bytes, rows and cells hold for all the files of a call together.
@@ -34,15 +36,62 @@ func newBudget() *budget { return &budget{bytes: maxBytes, rows: maxRows, cells:
 func (b *budget) takeRow(cells int) error {
 	b.rows--
 	b.cells -= int64(cells)
-	switch {
-	case cells > maxColumns:
+	if cells > maxColumns {
 		return errTooManyColumns
+	}
+	return b.overdrawn()
+}
+
+func (b *budget) overdrawn() error {
+	switch {
 	case b.rows < 0:
 		return errTooManyRows
 	case b.cells < 0:
 		return errTooManyCells
 	}
 	return nil
+}
+
+// refuseOversized counts the bytes, lines and separators of all files before any
+// is parsed, which would take many times as long. Reading reports a file that cannot be opened.
+func refuseOversized(paths []string, room budget) error {
+	var regular []string
+	var size int64
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && path != "-" {
+			if regular, size = append(regular, path), size+info.Size(); size > room.bytes {
+				return fmt.Errorf("%s: %w", path, errTooManyBytes)
+			}
+		}
+	}
+	if size <= min(room.rows, room.cells) {
+		return nil
+	}
+	for _, path := range regular {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(counted{&room}, file)
+		file.Close()
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return nil
+}
+
+// counted takes the lines and cells of what is written to it from the budget.
+type counted struct{ room *budget }
+
+func (c counted) Write(p []byte) (int, error) {
+	lines, separated := bytes.Count(p, []byte{'\n'}), 0
+	for _, separator := range []byte(separators) {
+		separated = max(separated, bytes.Count(p, []byte{separator}))
+	}
+	c.room.rows -= int64(lines)
+	c.room.cells -= int64(lines + separated)
+	return len(p), c.room.overdrawn()
 }
 
 // metered holds a stream, whose size is not known beforehand, to the budget.

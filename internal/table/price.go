@@ -135,7 +135,7 @@ func (s *sheet) unitOf(column int) string {
 
 var priceUnit = regexp.MustCompile(`(?i)(?:^|[^\pL])(` +
 	`eur|usd|gbp|dkk|sek|nok|chf|pln|czk|huf|ron|bgn|aud|nzd|cad|jpy|inr|try|uah|brl|zar|€|\$|£|¢|p|pence|c|ct|cents?|snt|rp|kr|øre|öre|ore` +
-	`)(?: ?/ ?|[ _]per[ _]|_)([km])wh`)
+	`)(?: ?/ ?|[ _]per[ _]|[ _-])([km])wh`)
 
 // unitIn returns the one price unit that a text spells, or "".
 func unitIn(text string) string {

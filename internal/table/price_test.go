@@ -28,6 +28,7 @@ func TestPricesOfPortals(t *testing.T) {
 		{"MTU (Local),Day-ahead Price [EUR/MWh]\n" + entsoe + ",5", "", "", "Day-ahead Price [EUR/MWh] EUR/MWh day-ahead 12:00 Europe/Brussels"},
 		{"time,load_mwh,price_usd_per_mwh\n2024-01-02 01:00,5,6", "", "", "price_usd_per_mwh USD/MWh afterwards"},
 		{"timestamp,load,Tarif (ct / kWh)\n1710414000,5,6", "", "", "UTC Tarif (ct / kWh) ct/kWh afterwards"},
+		{"Time,Price Eur Mwh\n2024-01-02,5", "", "", "Price Eur Mwh EUR/MWh afterwards"},
 		{"time,price,unit\n2024-01-02,5,øre/kWh", "", "", "price øre/kWh afterwards"},
 		{"time,price,fee\nlocal,EUR/MWh,ct/kWh\n2024-01-02,5,6", "", "", "price afterwards"},
 		{"time,price (EUR)\n2024-01-02,5", "", "", "price (EUR) afterwards"},

@@ -16,7 +16,10 @@ import (
 	"github.com/edgerule/edgerule/internal/spec"
 )
 
-const sniffBytes = 256 << 10
+const (
+	sniffBytes = 256 << 10
+	separators = "\t;,|"
+)
 
 // readText reads a file of separated values.
 func readText(name string, content io.Reader, data spec.Data, room *budget) (*sheet, error) {
@@ -82,7 +85,7 @@ func newCSVReader(source io.Reader, separator rune) *csv.Reader {
 // Tabs and semicolons come first, because commas beside them are decimal marks.
 func findSeparator(head []byte) rune {
 	best, bestRows := ',', 0
-	for _, separator := range "\t;,|" {
+	for _, separator := range separators {
 		reader := newCSVReader(bytes.NewReader(head), separator)
 		rowsOfWidth, rows := map[int]int{}, 0
 		for range sampleRows {

@@ -83,4 +83,9 @@ func TestLimits(t *testing.T) {
 	wantError(t, err, "more columns than the limit")
 	_, err = readText("a.csv", strings.NewReader("x\n1\n2\n"), inUTC, &budget{bytes: 100, rows: 2, cells: 100})
 	wantError(t, err, "a.csv:3", "more rows than the limit")
+	two := save(t, "x;y\n1,5;2\n", "x;y\n3;4\n")
+	must(t, refuseOversized(two, budget{bytes: 18, rows: 4, cells: 8}))
+	wantError(t, refuseOversized(two, budget{bytes: 17, rows: 4, cells: 8}), "b.csv", "larger than the limit")
+	wantError(t, refuseOversized(two, budget{bytes: 18, rows: 3, cells: 8}), "b.csv", "more rows")
+	wantError(t, refuseOversized(two, budget{bytes: 18, rows: 4, cells: 7}), "b.csv", "more cells")
 }
