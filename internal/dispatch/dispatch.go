@@ -37,6 +37,8 @@ type Command struct {
 	Lacks []string
 	// Planned says that the command is the first slot of Memory.Plan.
 	Planned bool
+	// Followed says that this plan was made from the last one, not from the series.
+	Followed bool
 }
 
 // Memory is what one step leaves for the next. The daemon stores it across restarts.
@@ -95,7 +97,7 @@ func (d *Dispatcher) Step(view series.View, state problem.State) Command {
 	var command Command
 	if last := d.Memory.Plan.Slots; holds(last, now) && d.planner.Follow(&d.draft, last, view, state) == nil {
 		command = d.adopt(FromFallback)
-		command.Reason = "following the last plan: " + err.Error()
+		command.Followed, command.Reason = true, "following the last plan: "+err.Error()
 	} else {
 		command = d.Idle(now, err.Error())
 	}
@@ -119,9 +121,22 @@ func (d *Dispatcher) Override(now, until time.Time, powerW float64, state proble
 	if end := d.slotEnd(now); end.Before(until) {
 		until = end
 	}
+	command := Command{PowerW: d.Clip(now, until, powerW, state), RawPowerW: powerW, Until: until, Source: FromOverride, Reason: "override"}
+	if command.PowerW != powerW {
+		command.Reason = "override, cut to the limits"
+	}
+	return d.issue(now, command)
+}
+
+// Clip returns the power nearest to powerW that keeps every limit from now up to until.
+func (d *Dispatcher) Clip(now, until time.Time, powerW float64, state problem.State) float64 {
 	state.DischargedPercent = d.dischargedBy(now)
-	clipped := d.planner.Clip(powerW, until.Sub(now), state)
-	return d.issue(now, Command{PowerW: clipped, RawPowerW: powerW, Until: until, Source: FromOverride, Reason: "override"})
+	return d.planner.Clip(powerW, until.Sub(now), state)
+}
+
+// Amend changes the power of the command that was just issued. The plan stays as it is.
+func (d *Dispatcher) Amend(command *Command, powerW float64) {
+	command.PowerW, d.Memory.PowerW = powerW, powerW
 }
 
 func (d *Dispatcher) slotEnd(now time.Time) time.Time {

@@ -1,0 +1,27 @@
+// Command edgeruled runs a model on a field controller.
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/edgerule/edgerule/internal/cli"
+)
+
+// commands is the list of sub-commands, in the order of the help text.
+var commands = []func() *cobra.Command{
+	logCommand,
+	replayCommand,
+	benchCommand,
+	verifyLogCommand,
+}
+
+func main() {
+	cobra.EnableCommandSorting = false
+	root := runCommand()
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	os.Exit(cli.Run(root))
+}

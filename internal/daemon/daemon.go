@@ -1,0 +1,61 @@
+// Package daemon joins a controller to a broker.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/edgerule/edgerule/runtime/controller"
+	"github.com/edgerule/edgerule/transport"
+)
+
+// Config is all that a daemon needs.
+type Config struct {
+	ID     string
+	Broker transport.Broker
+	// Mapping is the plain one for ID unless set.
+	Mapping transport.Mapping
+	// Controller has no Publisher: that is the link.
+	Controller controller.Options
+}
+
+// Daemon is a controller with its link. Handlers and observers are added between New and Run.
+type Daemon struct {
+	Controller *controller.Controller
+	Link       *transport.Link
+}
+
+// New checks the configuration and opens the state directory. It needs no broker yet.
+func New(config Config) (*Daemon, error) {
+	plain, err := transport.NewPlain(config.ID)
+	if err != nil {
+		return nil, err
+	}
+	if config.Mapping == nil {
+		config.Mapping = plain
+	}
+	logger := cmp.Or(config.Controller.Logger, slog.New(slog.DiscardHandler))
+	link, err := transport.NewLink(config.Broker, "edgeruled-"+config.ID, config.Mapping, logger)
+	if err != nil {
+		return nil, err
+	}
+	config.Controller.Publisher = link
+	c, err := controller.New(config.Controller)
+	if err != nil {
+		return nil, err
+	}
+	return &Daemon{Controller: c, Link: link}, nil
+}
+
+// Run serves until ctx ends. The link outlives the controller, to carry its last setpoint.
+func (d *Daemon) Run(ctx context.Context) error {
+	linked, unlink := context.WithCancel(context.WithoutCancel(ctx))
+	topics := d.Controller.Topics()
+	var link sync.WaitGroup
+	link.Go(func() { d.Link.Run(linked, topics, d.Controller) })
+	defer link.Wait()
+	defer unlink()
+	return d.Controller.Run(ctx)
+}

@@ -1,0 +1,115 @@
+// Package message holds the topics and payloads that a controller exchanges.
+// docs/topics.md describes them.
+package message
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// MaxPayload is the size of the largest payload that a controller reads.
+const MaxPayload = 1 << 20
+
+// Message is one message to or from a controller.
+type Message struct {
+	// Topic is one of the constants of this package, or Input and a series' name.
+	// It has no prefix: the transport maps it to the broker's.
+	Topic   string
+	Payload []byte
+	// Retained marks an inbound message that the broker had stored, so its age is
+	// unknown, and an outbound one that the broker is to store.
+	Retained bool
+	// Perishable marks an outbound message that is better lost than late.
+	Perishable bool
+}
+
+// The topics that a controller reads.
+const (
+	// Input precedes a series' name.
+	Input          = "in/"
+	Soc            = Input + "soc"
+	BatteryPower   = Input + "battery_power"
+	GridPower      = Input + "grid_power"
+	Availability   = "availability"
+	ChargeLimit    = "limit/charge_w"
+	DischargeLimit = "limit/discharge_w"
+	Reserve        = "set/reserve_percent"
+	Override       = "set/override"
+	Request        = "request"
+	Sync           = "sync"
+)
+
+// The topics that a controller writes.
+const (
+	Setpoint = "setpoint"
+	Plan     = "plan"
+	Decision = "decision"
+	Status   = "status"
+	Synced   = "synced"
+)
+
+// Offline returns the status that stands while a controller is away: its last will.
+func Offline() Message {
+	return Message{Topic: Status, Payload: []byte(`{"state":"offline"}`), Retained: true}
+}
+
+// Value is one entry of a list on a series' topic.
+type Value struct {
+	Start time.Time `json:"start"`
+	// End may be left out: a value then lasts for the step of those around it.
+	End time.Time `json:"end,omitzero"`
+	// Value is nil where the source has none.
+	Value *float64 `json:"value"`
+}
+
+// SetpointPayload is the power that the battery is to hold.
+type SetpointPayload struct {
+	// PowerW is on the grid side; positive discharges.
+	PowerW     float64   `json:"power_w"`
+	ValidUntil time.Time `json:"valid_until"`
+	// Source is "plan", "fallback" or "override".
+	Source     string `json:"source"`
+	Reason     string `json:"reason"`
+	DecisionID uint64 `json:"decision_id"`
+	// Logged is false while the decision could not be written to the log.
+	Logged bool `json:"logged"`
+	// Release marks the last setpoint of a clean stop, which hands control back to the inverter.
+	Release bool `json:"release,omitempty"`
+}
+
+// PlanPayload is the slots ahead.
+type PlanPayload struct {
+	Model      string `json:"model"`
+	DecisionID uint64 `json:"decision_id"`
+	// Active is false while the setpoint does not follow the plan.
+	Active bool   `json:"active"`
+	Reason string `json:"reason"`
+	// ExpectedGain is what the plan earns over staying idle, in the price's currency.
+	ExpectedGain *float64   `json:"expected_gain,omitempty"`
+	PriceUnit    string     `json:"price_unit,omitempty"`
+	Slots        []PlanSlot `json:"slots"`
+}
+
+// PlanSlot is one step of a plan.
+type PlanSlot struct {
+	Start  time.Time `json:"start"`
+	End    time.Time `json:"end"`
+	PowerW float64   `json:"power_w"`
+	// SocPercent is the state of charge at End.
+	SocPercent float64 `json:"soc_percent"`
+	// Price is what the plan expects.
+	Price *float64 `json:"price,omitempty"`
+}
+
+// Receipt answers a message on Sync, once all that came before it is dealt with.
+type Receipt struct {
+	ID    json.RawMessage `json:"id"`
+	Model string          `json:"model"`
+	// Stored says that the history is on disk.
+	Stored bool `json:"stored"`
+	// Dropped and Refused are about the input since the last receipt.
+	Dropped uint64   `json:"dropped"`
+	Refused []string `json:"refused"`
+	// Lacks names the series that the current decision had to do without.
+	Lacks []string `json:"lacks"`
+}
