@@ -128,6 +128,7 @@ func TestIntersectionIsOptimalAndDifferentiable(t *testing.T) {
 		for _, scale := range []float64{0.3, 3, 300} {
 			shape.checkOptimal(t, set, gaussian(random, n, scale), 1e-7)
 		}
+		shape.checkOptimal(t, set, gaussian(random, n, 1e12), inf)
 		shape.checkOptimal(t, set, gaussian(random, n, 1e30), inf)
 		for tries := 0; !checkDerivative(t, set, random, gaussian(random, n, 2), 1e-5); tries++ {
 			if tries > 3 {

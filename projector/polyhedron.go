@@ -12,7 +12,8 @@ const farthest = 1e100
 // Polyhedron is the set lower ≤ rows·y ≤ upper.
 //
 // A row with one variable is a bound on it, and holds exactly. Other rows hold
-// to rounding. Groups of variables that share no row are projected separately,
+// to rounding, which nearly dependent rows can magnify to 1e-7 of the answer's size.
+// Groups of variables that share no row are projected separately,
 // each by the fastest method that its rows allow.
 type Polyhedron struct {
 	bounds    *bounds

@@ -18,6 +18,8 @@ type cuts struct {
 	slope []float64 // by slot: the norm of that function's gradient
 	alone int       // a function whose limit is below its minimum, or −1
 	probe []float64
+	// A rival to the probe, and the gradient there.
+	nearer, gradient []float64
 }
 
 func newCuts(linear *qp.Problem, functions int) cuts {
@@ -28,6 +30,7 @@ func newCuts(linear *qp.Problem, functions int) cuts {
 	return cuts{
 		ActiveSet: qp.NewActiveSet(problem), first: len(linear.Rows),
 		owner: make([]int, slots), slope: make([]float64, slots), probe: make([]float64, n),
+		nearer: make([]float64, n), gradient: make([]float64, n),
 	}
 }
 
@@ -66,6 +69,9 @@ func (s *Solver) cut(k int) qp.Status {
 	if math.IsNaN(value) {
 		return qp.Undefined
 	}
+	if value-s.Limits[k] > 100*math.Abs(s.Limits[k]) {
+		value = s.deepen(k, value)
+	}
 	slope := floats.Norm(s.gradient, 2)
 	if slope == 0 {
 		c.alone = k
@@ -85,9 +91,38 @@ func (s *Solver) cut(k int) qp.Status {
 	return c.Resume()
 }
 
+// anchor is the box's point nearest the origin.
+func (c *cuts) anchor(j int) float64 { return min(max(0, c.Min[j]), c.Max[j]) }
+
+// deepen halves the probe's distance to the anchor for as long as the tangent
+// there cuts off more, and returns the value at the probe. The tangent of a
+// steep function, such as an exponential, gains almost nothing from far out.
+func (s *Solver) deepen(k int, value float64) float64 {
+	c := &s.cuts
+	depth := func(value float64, gradient, at []float64) float64 {
+		for j, y := range c.Y {
+			value += gradient[j] * (y - at[j])
+		}
+		return (value - s.Limits[k]) / floats.Norm(gradient, 2)
+	}
+	for best := depth(value, s.gradient, c.probe); ; {
+		for j, v := range c.probe {
+			c.nearer[j] = (v + c.anchor(j)) / 2
+		}
+		rival := evaluate(s.functions[k], c.gradient, c.nearer)
+		deeper := depth(rival, c.gradient, c.nearer)
+		if !(rival > s.Limits[k] && deeper > best) {
+			return value
+		}
+		value, best = rival, deeper
+		copy(c.probe, c.nearer)
+		copy(s.gradient, c.gradient)
+	}
+}
+
 // findViolation evaluates a function at the current point, which it leaves in
 // cuts.probe. Where the function overflows there, it looks on the way to the
-// box's point nearest the origin for a place where it is finite and too large.
+// anchor for a place where it is finite and too large.
 func (s *Solver) findViolation(k int) float64 {
 	c := &s.cuts
 	inside, outside, t := 0.0, 1.0, 1.0
@@ -104,8 +139,7 @@ func (s *Solver) findViolation(k int) float64 {
 		}
 		t = (inside + outside) / 2
 		for j, y := range c.Y {
-			anchor := min(max(0, c.Min[j]), c.Max[j])
-			c.probe[j] = anchor + t*(y-anchor)
+			c.probe[j] = c.anchor(j) + t*(y-c.anchor(j))
 		}
 	}
 	return math.NaN()
