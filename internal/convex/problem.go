@@ -1,0 +1,52 @@
+package convex
+
+import (
+	"time"
+
+	"github.com/edgerule/edgerule/internal/safetensors"
+	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/problem"
+)
+
+// Kind is the spec's kind.
+const Kind = "convex"
+
+// Problem is a spec of kind "convex".
+type Problem struct {
+	spec.Common
+	Spec
+	Context spec.Context `toml:"context,omitempty"`
+
+	program *Program
+}
+
+// Validate implements problem.Problem.
+func (p *Problem) Validate() (err error) {
+	if err := p.Common.Validate(); err != nil {
+		return err
+	}
+	if len(p.Series) > 0 {
+		return spec.Invalid("series", "has no use in a convex problem, whose context comes with each request")
+	}
+	p.program, err = p.compile()
+	return err
+}
+
+// Program returns what a valid spec compiles to.
+func (p *Problem) Program() *Program { return p.program }
+
+// Step implements problem.Problem. No series has slots here.
+func (*Problem) Step() time.Duration { return 24 * time.Hour }
+
+// NewDecoder implements problem.Problem.
+func (p *Problem) NewDecoder(name string, predicted int, arrays map[string]safetensors.Tensor) (problem.Decoder, error) {
+	learnt, err := p.program.ReadLearnt(arrays)
+	if err != nil {
+		return nil, err
+	}
+	decider, err := p.program.NewDecider(name, predicted, learnt)
+	if err != nil {
+		return nil, err
+	}
+	return decider, nil
+}

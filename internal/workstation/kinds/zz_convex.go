@@ -1,0 +1,5 @@
+package kinds
+
+import "github.com/edgerule/edgerule/internal/workstation/convex"
+
+func init() { halves["convex"] = convex.Kind{} }

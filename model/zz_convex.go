@@ -1,0 +1,5 @@
+package model
+
+import "github.com/edgerule/edgerule/problem/convex"
+
+func init() { kinds["convex"] = convex.New }
