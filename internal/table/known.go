@@ -61,7 +61,13 @@ var headerZones = map[string]string{
 	"utc": "UTC", "gmt": "UTC", "cet": "Europe/Berlin", "mez": "Europe/Berlin", "eet": "Europe/Helsinki", "wet": "Europe/Lisbon",
 }
 
-var offsetInHeader = regexp.MustCompile(`(?i)(?:utc|gmt) ?([+-])(\d\d?)(?::?(\d\d))?`)
+// localClocks are the headers that name a zone with its summer time, whatever offset stands beside it.
+var localClocks = [][2]string{
+	{"gmt/bst", "Europe/London"}, {"utc/bst", "Europe/London"}, {"wet/west", "Europe/Lisbon"},
+	{"cet/cest", "Europe/Berlin"}, {"mez/mesz", "Europe/Berlin"}, {"eet/eest", "Europe/Helsinki"},
+}
+
+var offsetInHeader = regexp.MustCompile(`(?i)(?:utc|gmt) ?([+-])(\d\d?)(?::?(\d\d))?( ?/)?`)
 
 func (s *sheet) conventionOf(column int) convention {
 	var c convention
@@ -87,13 +93,27 @@ func (s *sheet) conventionOf(column int) convention {
 	if zone != "" {
 		c.zone = knownZone(zone)
 	}
-	if m := offsetInHeader.FindStringSubmatch(header); m != nil {
-		hours, _ := strconv.Atoi(m[1] + m[2])
-		minutes, _ := strconv.Atoi(m[1] + "0" + m[3])
-		c.zone = time.FixedZone(m[0], hours*3600+minutes*60)
-	}
-	c.marksEnd = c.marksEnd || namesEnd(header)
+	c.zone, c.marksEnd = refineZone(header, c.zone), c.marksEnd || namesEnd(header)
 	return c
+}
+
+// refineZone returns the zone that a header spells out, or else the one that a word in it names.
+func refineZone(header string, named *time.Location) *time.Location {
+	for _, local := range localClocks {
+		if strings.Contains(strings.ToLower(header), local[0]) {
+			return knownZone(local[1])
+		}
+	}
+	m := offsetInHeader.FindStringSubmatch(header)
+	switch {
+	case m == nil:
+		return named
+	case m[4] != "":
+		return nil // winter and summer, but of which zone?
+	}
+	hours, _ := strconv.Atoi(m[1] + m[2])
+	minutes, _ := strconv.Atoi(m[1] + "0" + m[3])
+	return time.FixedZone(m[0], hours*3600+minutes*60)
 }
 
 func namesEnd(header string) bool { return hasWord(header, endWords) && !hasWord(header, startWords) }

@@ -73,6 +73,9 @@ func TestRefusals(t *testing.T) {
 		"infinite":          {"time,price\n" + rows + "2024-03-14 15:00,1e999\n", inUTC, []string{"a.csv:5", "not a number"}},
 		"unquoted comma":    {"time,price\n" + rows + "2024-03-14 15:00,4,5\n", inUTC, []string{"a.csv:5", "3 cells"}},
 		"unquoted commas":   {"time,price\n2024-03-14,4,5\n2024-03-15,4,5\n", inUTC, []string{"a.csv:2", "3 cells"}},
+		"hours from 0 or 1": {"date,hour,price\n2024-03-14,1,4\n2024-03-14,2,5\n", inUTC, []string{"data.time_marks (--time-marks)"}},
+		"two offsets":       {"Time (UTC+1/+2),price\n" + rows, spec.Data{}, []string{"data.timezone"}},
+		"no such entity":    {"entity_id,state,last_changed\nsensor.a,1,2024-03-14T12:00:00Z\n", inUTC, []string{`the entities are "sensor.a"`}},
 		"open quote":        {"time,price,note\n2024-03-14 11:00,1,\"x\n2024-03-14 12:00,1,y\n2024-03-14 13:00,1,y\n", inUTC, []string{"a.csv:2", "quote"}},
 		"no values":         {"time,price\n2024-03-14,n/e\n2024-03-15,-\n", inUTC, []string{"no values"}},
 		"misspelt column":   {"time,prize\n" + rows, inUTC, []string{"a.csv", `did you mean "prize"`}},
@@ -107,6 +110,8 @@ func TestSettingsAndSources(t *testing.T) {
 		want   string
 	}{
 		"month first":                  {[]string{"time,x\n01/02/2024,1\n01/03/2024,2\n"}, spec.Data{DateOrder: "month-first"}, spec.Series{}, "01-02 00:00+1440=1, 01-03 00:00+1440=2"},
+		"British summer":               {[]string{"Time (GMT/BST),x\n2024-07-01 12:00,1\n"}, inUTC, spec.Series{}, "07-01 11:00+60=1"},
+		"hours from 1":                 {[]string{"date,hour,x\n2024-03-14,1,4\n2024-03-14,2,5\n"}, inUTC, spec.Series{TimeMarks: "End"}, "03-14 00:00+60=4, 03-14 01:00+60=5"},
 		"decimal comma":                {[]string{"time;x\n2024-01-02;1.234\n"}, spec.Data{Decimal: "comma"}, spec.Series{}, "01-02 00:00+1440=1234"},
 		"mark shown by another column": {[]string{"time;x;y\n2024-01-02;1.234;0,5\n"}, inUTC, spec.Series{}, "01-02 00:00+1440=1234"},
 		"local days":                   {[]string{"date,x\n2024-03-30,1\n2024-03-31,2\n2024-04-02,3\n"}, inBerlin, spec.Series{}, "03-29 23:00+1440=1, 03-30 23:00+1380=2, 04-01 22:00+1440=3"},

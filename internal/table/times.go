@@ -51,22 +51,32 @@ func newTimeReader(s *sheet, settings timeSettings) (*timeReader, error) {
 	}
 	if r.hourNumbers {
 		r.marksEnd = false
-		r.firstHour = r.findFirstHour()
+		if r.firstHour, err = r.findFirstHour(settings.marks); err != nil {
+			return nil, err
+		}
 	}
 	return r, nil
 }
 
-func (r *timeReader) findFirstHour() int {
-	first := count(namesEnd(r.sheet.headers[r.clock]))
+// findFirstHour tells hours from 0 to 23 from hours from 1 to 24.
+func (r *timeReader) findFirstHour(marks string) (int, error) {
+	header := r.sheet.headers[r.clock]
 	for row := range r.sheet.len() {
 		switch r.sheet.cell(r.clock, row) {
 		case "0", "00":
-			return 0
+			return 0, nil
 		case "24":
-			first = 1
+			marks = spec.MarksEnd
 		}
 	}
-	return first
+	switch {
+	case marks != "":
+		return count(marks == spec.MarksEnd), nil
+	case namesEnd(header) || hasWord(header, startWords):
+		return count(namesEnd(header)), nil
+	}
+	return 0, fmt.Errorf("%s: column %q has neither hour 0 nor hour 24; set data.time_marks (--time-marks) to %q if a day's first hour is 0, or to %q if it is 1",
+		r.sheet.name, header, spec.MarksStart, spec.MarksEnd)
 }
 
 // read returns the time of each row, and the ends if the file has any. A row
