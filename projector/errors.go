@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // ErrInfeasible says that no point satisfies every constraint. Test for it
@@ -44,6 +46,9 @@ func checkProjection(dst, point []float64, variables int) error {
 }
 
 func checkAllFinite(name string, values []float64) error {
+	if floats.Dot(values, values) <= math.MaxFloat64 { // the usual case, several times faster
+		return nil
+	}
 	for i, v := range values {
 		if !(math.Abs(v) <= math.MaxFloat64) {
 			return fmt.Errorf("projector: %s[%d] is %v", name, i, v)

@@ -133,7 +133,7 @@ func clampAll(y, v, lower, upper []float64, free []uint8, changed []int32) (coun
 
 // optimal finds the bound that each row is at or beyond, and reports whether all are met.
 func (s *Newton) optimal(tolerance float64) bool {
-	met := true
+	met, most := true, math.Sqrt(dot(s.Y, s.Y)) // no row's magnitude is larger
 	for i, activity := range s.activity {
 		excess, side := beyond(activity, s.Lower[i], s.Upper[i])
 		if s.lambda[i] != 0 {
@@ -145,7 +145,7 @@ func (s *Newton) optimal(tolerance float64) bool {
 		bound := s.bound(i, side)
 		s.side[i], s.residual[i] = side, activity-bound
 		miss := math.Abs(s.residual[i])
-		met = met && (miss <= tolerance*math.Abs(bound) || miss <= tolerance*s.Rows[i].Magnitude(s.Y))
+		met = met && (miss <= tolerance*math.Abs(bound) || miss <= tolerance*most && miss <= tolerance*s.Rows[i].Magnitude(s.Y))
 	}
 	return met
 }
