@@ -28,7 +28,7 @@ func (q *query) toSlots(points []series.Point) ([]series.Point, error) {
 		q.Readings = spec.ReadingsInstant
 		q.files.warn("%s: the times are irregular, so the readings are averaged over time into slots", q.name)
 	}
-	if q.Readings == "" && isRising(points) {
+	if isRate := strings.Contains(q.Unit, "/"); q.Readings == "" && !isRate && isRising(points) {
 		q.files.warn("%s: the values only rise; if they are a meter's totals, set series.%s.readings (--readings) to %q", q.name, q.name, spec.ReadingsCounter)
 	}
 	if q.isMetered() {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -187,5 +188,19 @@ func TestHashFollowsContentAlone(t *testing.T) {
 	}
 	if hashes := []string{hash(paths...), hash(paths[0]), hash(paths[1])}; len(slices.Compact(slices.Sorted(slices.Values(hashes)))) != 3 {
 		t.Errorf("different content has one hash: %q", hashes)
+	}
+}
+
+func TestRisingValuesWarnUnlessTheyAreRates(t *testing.T) {
+	text := "timestamp,x\n"
+	for i := range 60 {
+		text += fmt.Sprintf("%d,%d\n", 1710414000+3600*i, i)
+	}
+	for unit, warnings := range map[string]int{"kWh": 1, "EUR/MWh": 0} {
+		files, err := parse(text, inUTC)
+		must(t, err)
+		if _, err = files.Series("x", spec.Series{Unit: unit}); err != nil || len(files.Warnings()) != warnings {
+			t.Errorf("in %s, got warnings %q (%v)", unit, files.Warnings(), err)
+		}
 	}
 }
