@@ -1,8 +1,11 @@
 package model
 
 import (
+	"flag"
+	"fmt"
 	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -11,11 +14,12 @@ import (
 	"github.com/edgerule/edgerule/problem"
 )
 
-// storedModels were written by earlier builds, and must stay usable.
-func storedModels(t testing.TB) map[string]*Model {
+var trainedModels = flag.String("models", "", "a glob of trained model files to add to the seeds")
+
+func seedModels(t testing.TB) map[string]*Model {
 	t.Helper()
-	paths, _ := filepath.Glob("testdata/*.edgerule")
-	models := map[string]*Model{}
+	paths, _ := filepath.Glob(*trainedModels)
+	models, parts := map[string]*Model{}, batteryParts(t)
 	for _, path := range paths {
 		m, err := Load(path)
 		if err != nil {
@@ -23,12 +27,6 @@ func storedModels(t testing.TB) map[string]*Model {
 		}
 		models[path] = m
 	}
-	return models
-}
-
-func seedModels(t testing.TB) map[string]*Model {
-	t.Helper()
-	models, parts := storedModels(t), batteryParts(t)
 	models["levels"] = newModel(t, parts)
 	parts.Decoder, parts.HalfPrecision = "solve", true
 	models["forecast"] = newModel(t, parts)
@@ -77,6 +75,23 @@ func TestSeedModelsDecide(t *testing.T) {
 	}
 }
 
+// Random bytes seldom make a telling number, so each is tried in the place of every number of the header.
+func TestExtremeNumbersDoNoHarm(t *testing.T) {
+	numbers := regexp.MustCompile(`-?\b\d+(\.\d+)?(e[-+]?\d+)?\b`)
+	for name, m := range seedModels(t) {
+		header, body := split(m.Bytes())
+		for _, at := range numbers.FindAllIndex(header, -1) {
+			for _, extreme := range []string{"0", "-1", "1", "1000000", "9223372036854775807", "1e-300", "-1e300", "nan"} {
+				t.Run(fmt.Sprintf("%s/%s=%s", name, header[max(0, at[0]-30):at[0]], extreme), func(t *testing.T) {
+					if m, err := Parse(seal(slices.Concat(header[:at[0]], []byte(extreme), header[at[1]:]), body)); err == nil {
+						_ = decide(t, m) // an error is a proper answer
+					}
+				})
+			}
+		}
+	}
+}
+
 // FuzzParse seals each file, so that changes get past the checksum, and then decides with what loads.
 func FuzzParse(f *testing.F) {
 	for _, m := range seedModels(f) {
@@ -86,7 +101,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, header, body []byte) {
 		_, _ = Parse(header) // as a whole file, for the length before the header
 		if m, err := Parse(seal(header, body)); err == nil {
-			_ = decide(t, m) // an error is a proper answer
+			_ = decide(t, m)
 		}
 	})
 }

@@ -17,10 +17,7 @@ import (
 	"github.com/edgerule/edgerule/internal/safetensors"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/problem"
-	"github.com/edgerule/edgerule/problem/battery"
 )
-
-func init() { kinds["battery"] = battery.New }
 
 const batterySpec = `kind = "battery"
 data.timezone = "Europe/Berlin"

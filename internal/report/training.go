@@ -77,9 +77,12 @@ func trialTable(p model.Provenance) Table {
 		costs[i] = trial.ValidationCost
 	}
 	best := slices.Min(costs)
-	decimals := Decimals(best) + 1
+	format := func(v float64) string { return Fixed(v, Decimals(best)+1) }
+	if math.Abs(best) < 0.01 {
+		format = Number
+	}
 	for _, trial := range p.Trials {
-		table.Add(trialName(trial.Method, trial.Candidate), Fixed(trial.ValidationCost, decimals), Fixed(trial.ValidationCost-best, decimals))
+		table.Add(trialName(trial.Method, trial.Candidate), format(trial.ValidationCost), format(trial.ValidationCost-best))
 	}
 	return table
 }
