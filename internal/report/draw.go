@@ -121,10 +121,19 @@ func (c Chart) axes(all []Series) (x, y axis, ok bool) {
 		if last := len(x.ticks) - 1; last > 0 && (1-x.place(x.ticks[last].value))*narrowPlot+20 < float64(textWidth(x.ticks[last].label)) {
 			x.ticks[last].label = "" // it would run off the edge
 		}
+	case !c.LogX && whole(all):
+		x = numberAxis(across, min(8, max(1, across.high-across.low)), false) // there is no epoch 1.5
 	default:
 		x = numberAxis(across, 8, false)
 	}
 	return x, y, true
+}
+
+// whole reports whether every X is a whole number.
+func whole(all []Series) bool {
+	return !slices.ContainsFunc(all, func(s Series) bool {
+		return slices.ContainsFunc(s.X, func(x float64) bool { return x != math.Trunc(x) })
+	})
 }
 
 func placeTicks(a axis, upward bool) []placedTick {
@@ -249,7 +258,7 @@ func newSheet(d drawing) sheet {
 	s := sheet{Drawing: d, Width: width, PlotWidth: width - d.Left - d.Right() - margin}
 	x, y := margin, 2*line+6
 	for _, entry := range d.Legend {
-		size := 40 + textWidth(entry.Name)
+		size := 50 + textWidth(entry.Name)
 		if x > margin && x+size > width {
 			x, y = margin, y+line
 		}

@@ -1,0 +1,52 @@
+package logreport
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/edgerule/edgerule/internal/report"
+)
+
+// controllerSection tells where the decisions came from, and how well the battery followed them.
+func controllerSection(all []decision) report.Section {
+	span := float64(all[len(all)-1].end-all[0].start) / 3600
+	sources, reasons := map[string]float64{}, map[string]float64{}
+	followed := report.Series{Mark: report.Dots}
+	var measuredHours, departure float64
+	for _, d := range all {
+		if sources[d.source] += d.hours(); d.source != "plan" {
+			reasons[fmt.Sprintf("%.200s", d.reason)] += d.hours()
+		}
+		if !d.shadow && !math.IsNaN(d.measuredW) {
+			followed.X, followed.Y = append(followed.X, d.commandedW/1000), append(followed.Y, d.measuredW/1000)
+			measuredHours, departure = measuredHours+d.hours(), departure+math.Abs(d.measuredW-d.commandedW)/1000*d.hours()
+		}
+	}
+	if silent := span - hoursOf(all, always); silent >= 0.05 {
+		sources["nothing logged"] = silent
+	}
+	tables := report.Column{timeTable("Where the decisions came from", sources, span)}
+	if len(reasons) > 0 {
+		tables = append(tables, timeTable("The commonest reasons for leaving the plan", reasons, span))
+	}
+	section, row := report.Section{Title: "The controller"}, report.Row{tables}
+	if measuredHours > 0 {
+		section.Add(report.Text("Measured power was " + report.Fixed(departure/measuredHours, 2) + " kW from the command, on average."))
+		row = append(row, report.Chart{Title: "Measured power", YLabel: "kW", XLabel: "commanded, kW", Diagonal: true, Series: []report.Series{followed}})
+	}
+	section.Add(row)
+	return section
+}
+
+func timeTable(title string, hours map[string]float64, span float64) report.Table {
+	const shown = 8
+	table := report.Table{Title: title, Header: []string{"", "Hours", "Share"}}
+	names := slices.SortedFunc(maps.Keys(hours), func(a, b string) int { return cmp.Or(cmp.Compare(hours[b], hours[a]), cmp.Compare(a, b)) })
+	for _, name := range names[:min(shown, len(names))] {
+		table.Add(name, report.Fixed(hours[name], 1), report.Percent(hours[name]/span))
+	}
+	return table
+}
