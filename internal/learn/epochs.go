@@ -34,6 +34,8 @@ type Result struct {
 	Network *network.Network
 	// Cost is its mean Score on the validation examples, or NaN.
 	Cost float64
+	// StartCost is that of the network that training started from.
+	StartCost float64
 	// Epochs is how many epochs made it; 0 if none improved on the start.
 	Epochs int
 	Curve  []model.CurvePoint
@@ -61,6 +63,7 @@ func runEpochs(run Run, lesson Lesson, primal *batchLearner, step stepper) (Resu
 	if best.Cost, err = lesson.validate(primal); err != nil {
 		return best, err
 	}
+	best.StartCost = best.Cost
 	order, shuffler := slices.Clone(lesson.Train), rand.New(rand.NewPCG(run.Seed, 0))
 	epoch := 0
 	for epoch < epochs && !run.Stopped() {

@@ -49,8 +49,17 @@ func Read(rows *table.Rows, fields recipe.Fields, further ...string) (*Table, er
 	return t, nil
 }
 
-// value returns a row's value in the table's column i, or nil where it has none.
-func (t *Table) value(i, row int) any {
+// Names returns the columns that the files have, in the order that Value counts them.
+func (t *Table) Names() []string {
+	names := make([]string, len(t.columns))
+	for i := range t.columns {
+		names[i] = t.columns[i].name
+	}
+	return names
+}
+
+// Value returns a row's value in the table's column i, or nil where it has none.
+func (t *Table) Value(i, row int) any {
 	switch c := &t.columns[i]; {
 	case c.texts != nil && c.texts[row] != "":
 		return c.texts[row]
@@ -67,7 +76,7 @@ func (t *Table) Context(dst map[string]any, row int) map[string]any {
 	}
 	clear(dst)
 	for i := range t.columns {
-		if value := t.value(i, row); value != nil {
+		if value := t.Value(i, row); value != nil {
 			dst[t.columns[i].name] = value
 		}
 	}

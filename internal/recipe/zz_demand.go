@@ -1,0 +1,3 @@
+package recipe
+
+func init() { recipes = append(recipes, func() Recipe { return &Demand{} }) }

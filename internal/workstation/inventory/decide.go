@@ -1,0 +1,170 @@
+package inventory
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/stock"
+	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/workstation/contexts"
+	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/problem"
+	"github.com/edgerule/edgerule/problem/inventory"
+)
+
+// Decide implements workstation.Adviser. A rule that was learnt from dates writes
+// one day's order list, and any other answers each row.
+func (Kind) Decide(w io.Writer, m *model.Model, job workstation.Job, question workstation.Question) error {
+	fields := fieldsOf(m.Parts().Recipe)
+	if m.Parts().Provenance.To.IsZero() {
+		catalog, err := stock.NewCatalog(&job.Problem.(*inventory.Problem).Spec)
+		if err != nil {
+			return err
+		}
+		asked, err := contexts.Ask(job, question, fields, (&ledger{catalog: catalog}).limitColumns()...)
+		if err != nil {
+			return err
+		}
+		return contexts.Answer(w, m, asked, job.Warn)
+	}
+	l, err := openModelLedger(m, job)
+	if err != nil {
+		return err
+	}
+	if err := question.CheckContext(l.contextKeys(fields)); err != nil {
+		return err
+	}
+	request, err := l.ask(fields, question, job.Warn)
+	if err != nil {
+		return err
+	}
+	rule, err := m.NewRule()
+	if err != nil {
+		return err
+	}
+	var decision problem.Decision
+	if err := rule.Decide(&decision, request); err != nil {
+		return fmt.Errorf("the order for %s: %w", request.Context[recipe.DateField], err)
+	}
+	for _, note := range decision.Notes {
+		job.Warn("%s", note)
+	}
+	return l.writeOrderList(w, request.Context[recipe.DateField].(string), decision)
+}
+
+// contextKeys returns every key that a request's context can have, but the date.
+func (l *ledger) contextKeys(fields recipe.Fields) []string {
+	c, keys := l.catalog, map[string]bool{}
+	scoped := []string{c.Closed}
+	for _, field := range fields.List {
+		scoped = append(scoped, field.Name)
+	}
+	for _, name := range c.Names {
+		for _, field := range stock.ItemFields {
+			keys[name+"."+field] = true
+		}
+		for _, field := range scoped {
+			if keys[field] = true; l.long() && field != "" {
+				for _, key := range recipe.ScopedKeys(name, len(c.Keys), field) {
+					keys[key] = true
+				}
+			}
+		}
+	}
+	for _, limit := range c.Limits {
+		keys[limit.Name+"."+stock.Capacity] = true
+	}
+	delete(keys, "")
+	return slices.Sorted(maps.Keys(keys))
+}
+
+func (l *ledger) ask(fields recipe.Fields, question workstation.Question, warn func(string, ...any)) (problem.Request, error) {
+	lastSales := l.len() - 1
+	for lastSales >= 0 && !l.hasSales(lastSales) {
+		lastSales--
+	}
+	number := dayNumber(question.For)
+	if question.For.IsZero() {
+		if lastSales < 0 || !l.dated() {
+			return problem.Request{}, errors.New("give the sales so far with --data FILE, or the day to order for with --for")
+		}
+		for number = l.number(lastSales) + 1 + l.catalog.LeadDays; !l.tradesOn(number); {
+			number++
+		}
+	}
+	request := problem.Request{Context: map[string]any{}}
+	if l.dated() {
+		asked, err := newRequests(l, fields, append(l.limitColumns(), l.itemColumns(stock.OnHand, stock.OnOrder)...))
+		if err != nil {
+			return request, err
+		}
+		// The latest count wins, from the evening before the order to the row of the delivery.
+		counts := map[string]any{}
+		for day := number - l.catalog.LeadDays - 1; day <= number; day++ {
+			request = asked.request(day)
+			for key, value := range request.Context {
+				if strings.HasSuffix(key, "."+stock.OnHand) || strings.HasSuffix(key, "."+stock.OnOrder) {
+					counts[key] = value
+				}
+			}
+		}
+		maps.Copy(request.Context, counts)
+		if eve := number - l.catalog.LeadDays - 1; lastSales >= 0 && l.number(lastSales) < eve && l.tradesOn(eve) {
+			warn("the sales end on %s, and an order for %s can use them up to %s", l.place(l.number(lastSales)), l.place(number), l.place(eve))
+		}
+	}
+	for key := range question.Context {
+		maps.DeleteFunc(request.Context, func(own string, _ any) bool { return strings.HasSuffix(own, "."+key) })
+	}
+	maps.Copy(request.Context, question.Context)
+	request.Context[recipe.DateField] = dateOf(number).Format(time.DateOnly)
+	return request, nil
+}
+
+// tradesOn reports whether a day's weekday has sales, or the data is too short to tell.
+func (l *ledger) tradesOn(number int) bool {
+	return l.trades[dateOf(number).Weekday()] || l.number(l.len()-1)-l.number(0) < 14
+}
+
+func (l *ledger) writeOrderList(w io.Writer, date string, decision problem.Decision) error {
+	c, binds := l.catalog, map[string]bool{}
+	for _, name := range decision.Binding {
+		binds[name] = true
+	}
+	keys := c.Keys
+	if !l.long() {
+		keys = []string{"item"}
+	}
+	records := [][]string{contexts.TextCells(slices.Concat([]string{recipe.DateField}, keys, []string{"order", "packs", "binding"})...)}
+	for j, item := range c.Items {
+		order, packs := decision.Values[j], ""
+		if item.Pack > 0 {
+			packs = contexts.NumberCells(math.Round(order / item.Pack))[0]
+		}
+		var binding []string
+		for _, use := range item.Uses {
+			if name := c.Limits[use.Limit].Name; binds[name] {
+				binding = append(binding, name)
+			}
+		}
+		for _, own := range []string{"min_order", stock.MaxOrder} {
+			if binds[item.Name+"."+own] {
+				binding = append(binding, own)
+			}
+		}
+		if order == 0 && c.Closed != "" && binds[c.Closed] {
+			binding = append(binding, c.Closed)
+		}
+		records = append(records, slices.Concat([]string{date}, contexts.TextCells(c.Parts(item.Name)...),
+			contexts.NumberCells(order), []string{packs}, contexts.TextCells(strings.Join(binding, "; "))))
+	}
+	return csv.NewWriter(w).WriteAll(records)
+}

@@ -1,0 +1,247 @@
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/internal/stock"
+	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/problem/inventory"
+)
+
+// mostGroups is how many values a label may have and still tell the network which kind of item it sees.
+const mostGroups = 24
+
+// closeSpec returns a copy of the spec that holds its tables' rows and lists
+// its items, so that the model file needs nothing else.
+func closeSpec(job workstation.Job, rows *table.Rows, training []int) (*inventory.Problem, *stock.Catalog, error) {
+	p := *job.Problem.(*inventory.Problem)
+	own := p.Items
+	p.Items = nil
+	for _, path := range p.Inventory.Tables {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(job.SpecDir, path)
+		}
+		entries, err := readItemTable(path, &p, job.Warn)
+		if err != nil {
+			return nil, nil, err
+		}
+		p.Items = append(p.Items, entries...)
+	}
+	p.Items, p.Inventory.Tables = append(p.Items, own...), nil
+	if p.Open() {
+		names, err := itemOfRows(rows, p.Inventory.Keys)
+		if err != nil {
+			return nil, nil, err
+		}
+		p.Inventory.Items = distinct(names, training)
+	}
+	if err := p.Validate(); err != nil {
+		return nil, nil, err
+	}
+	catalog, err := stock.NewCatalog(&p.Spec)
+	if err != nil {
+		return nil, nil, err
+	}
+	if unmatched := catalog.Unmatched(p.Items); unmatched != nil {
+		job.Warn("no item in the training data matches %s, so nothing is ordered for that", recipe.FirstFew(unmatched))
+	}
+	return &p, catalog, nil
+}
+
+// distinct returns the names that the chosen rows hold, in alphabetical order, so that the rows' order does not matter.
+func distinct(names []string, chosen []int) []string {
+	var found []string
+	seen := map[string]bool{}
+	for _, row := range chosen {
+		if !seen[names[row]] {
+			found, seen[names[row]] = append(found, names[row]), true
+		}
+	}
+	slices.SortStableFunc(found, func(a, b string) int { return strings.Compare(stock.Fold(a), stock.Fold(b)) })
+	return slices.CompactFunc(found, func(a, b string) bool { return stock.Fold(a) == stock.Fold(b) })
+}
+
+// itemOfRows returns the name of the item that each row of a long file is about.
+func itemOfRows(rows *table.Rows, keys []string) ([]string, error) {
+	columns := make([][]string, len(keys))
+	for k, key := range keys {
+		var err error
+		if columns[k], err = rows.Texts(key); err != nil {
+			return nil, err
+		}
+	}
+	names, known := make([]string, rows.Len()), map[[stock.MaxKeys]string]string{}
+	for row := range names {
+		var parts [stock.MaxKeys]string
+		for k, key := range keys {
+			switch parts[k] = columns[k][row]; {
+			case parts[k] == "":
+				return nil, fmt.Errorf("%s: %s is empty, so the row is about no item", rows.Place(row), key)
+			case k < len(keys)-1 && strings.Contains(parts[k], stock.Separator):
+				return nil, fmt.Errorf("%s: %s is %.40q, and only the last of inventory.keys may hold %q", rows.Place(row), key, parts[k], stock.Separator)
+			}
+		}
+		if names[row] = known[parts]; names[row] == "" {
+			names[row] = strings.Join(parts[:len(keys)], stock.Separator)
+			known[parts] = names[row]
+		}
+	}
+	return names, nil
+}
+
+// itemTable is one of inventory.tables in the reading.
+type itemTable struct {
+	rows    *table.Rows
+	entries []stock.Entry
+	used    map[string]bool
+}
+
+func readItemTable(path string, p *inventory.Problem, warn func(string, ...any)) ([]stock.Entry, error) {
+	files, err := table.Open([]string{path}, spec.Data{Decimal: p.Data.Decimal})
+	if err != nil {
+		return nil, spec.Invalid("inventory.tables", "cannot be read: %v", err)
+	}
+	t := &itemTable{used: map[string]bool{}}
+	if t.rows, err = files.Rows(); err != nil {
+		return nil, err
+	}
+	if t.rows.Len() > stock.MaxItems {
+		return nil, fmt.Errorf("%s has %d rows, and the limit is %d", path, t.rows.Len(), stock.MaxItems)
+	}
+	if err := t.readNames(path, p.Inventory.Keys); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(t.readTerms(p.Resources), t.readLabels(path, p.Resources, warn)); err != nil {
+		return nil, err
+	}
+	first := map[string]int{}
+	for row, entry := range t.entries {
+		if earlier, twice := first[stock.Fold(entry.Name)]; twice {
+			return nil, fmt.Errorf("%s: %.40q has a row already, at %s", t.rows.Place(row), entry.Name, t.rows.Place(earlier))
+		}
+		first[stock.Fold(entry.Name)] = row
+		if err := p.CheckEntry("", entry); err != nil {
+			return nil, fmt.Errorf("%s: %s", t.rows.Place(row), err.Error()) // not wrapped: the place is the table's, not the spec's
+		}
+	}
+	return t.entries, nil
+}
+
+func (t *itemTable) readNames(path string, keys []string) error {
+	if len(keys) == 0 {
+		if keys = []string{"item"}; t.rows.Has("name") {
+			keys = []string{"name"}
+		}
+	}
+	if !slices.ContainsFunc(keys, t.rows.Has) {
+		return fmt.Errorf("%s needs the column %s, which says what a row is about", path, strings.Join(keys, " or "))
+	}
+	t.entries = make([]stock.Entry, t.rows.Len())
+	for k, key := range keys {
+		values := slices.Repeat([]string{stock.Any}, t.rows.Len())
+		if t.rows.Has(key) {
+			var err error
+			if values, err = t.rows.Texts(key); err != nil {
+				return err
+			}
+		}
+		t.used[stock.Fold(key)] = true
+		for row, value := range values {
+			if value == "" {
+				return fmt.Errorf("%s: %s is empty", t.rows.Place(row), key)
+			}
+			if k > 0 {
+				value = stock.Separator + value
+			}
+			t.entries[row].Name += value
+		}
+	}
+	return nil
+}
+
+func (t *itemTable) readTerms(resources []stock.Resource) error {
+	setters := map[string]func(*stock.Entry, float64){
+		"shortage_cost": func(e *stock.Entry, v float64) { e.ShortageCost = &v },
+		"holding_cost":  func(e *stock.Entry, v float64) { e.HoldingCost = &v },
+		"min_order":     func(e *stock.Entry, v float64) { e.MinOrder = &v },
+		"max_order":     func(e *stock.Entry, v float64) { e.MaxOrder = &v },
+		"case_pack":     func(e *stock.Entry, v float64) { e.CasePack = &v },
+		"carries_over":  func(e *stock.Entry, v float64) { e.CarriesOver = new(v != 0) },
+	}
+	for _, resource := range resources {
+		setters[termName(resource.Name)] = func(e *stock.Entry, v float64) {
+			if e.Use == nil {
+				e.Use = map[string]float64{}
+			}
+			e.Use[resource.Name] = v
+		}
+	}
+	for _, column := range t.rows.Columns() {
+		set := setters[termName(column)]
+		if set == nil || t.used[stock.Fold(column)] || isLabel(column, resources) {
+			continue
+		}
+		values, err := t.rows.Numbers(column)
+		if err != nil {
+			return err
+		}
+		t.used[stock.Fold(column)] = true
+		for row, value := range values {
+			if !math.IsNaN(value) {
+				set(&t.entries[row], value)
+			}
+		}
+	}
+	return nil
+}
+
+// termName reads the header "Shortage cost" as shortage_cost.
+func termName(header string) string { return strings.Join(strings.Fields(stock.Fold(header)), "_") }
+
+// isLabel reports whether a resource picks or groups its items by the column.
+func isLabel(column string, resources []stock.Resource) bool {
+	return slices.ContainsFunc(resources, func(r stock.Resource) bool {
+		for label := range r.Where {
+			if stock.Fold(label) == stock.Fold(column) {
+				return true
+			}
+		}
+		return stock.Fold(r.Per) == stock.Fold(column)
+	})
+}
+
+// readLabels keeps the other columns that a resource names or that sort the items into a few groups.
+func (t *itemTable) readLabels(path string, resources []stock.Resource, warn func(string, ...any)) error {
+	for _, column := range t.rows.Columns() {
+		if t.used[stock.Fold(column)] {
+			continue
+		}
+		values, err := t.rows.Texts(column)
+		if err != nil {
+			return err
+		}
+		_, notNumbers := t.rows.Numbers(column)
+		groups := len(slices.Compact(slices.Sorted(slices.Values(values))))
+		if !isLabel(column, resources) && (notNumbers == nil || groups > mostGroups) {
+			warn("%s: the column %q is not used: it is no term of an item, no resource, and no label with a few values", path, column)
+			continue
+		}
+		for row, value := range values {
+			if entry := &t.entries[row]; value != "" {
+				if entry.Labels == nil {
+					entry.Labels = map[string]string{}
+				}
+				entry.Labels[column] = value
+			}
+		}
+	}
+	return nil
+}

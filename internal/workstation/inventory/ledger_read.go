@@ -1,0 +1,214 @@
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/internal/stock"
+	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/internal/workstation/contexts"
+	"github.com/edgerule/edgerule/problem/inventory"
+)
+
+func readLedger(p *inventory.Problem, c *stock.Catalog, rows *table.Rows, warn func(string, ...any)) (*ledger, error) {
+	l := &ledger{problem: p, catalog: c, rows: rows}
+	entryOfRow, entries, err := l.findEntries()
+	if err != nil {
+		return nil, err
+	}
+	if entries > maxCells/l.items() {
+		return nil, fmt.Errorf("%d days or rows of %d items are past the limit of %d values", entries, l.items(), maxCells)
+	}
+	cells := entries * l.items()
+	l.sales, l.soldOut, l.rowOf = slices.Repeat([]float64{math.NaN()}, cells), make([]bool, cells), slices.Repeat([]int32{-1}, cells)
+	e := &entering{ledger: l, entryOfRow: entryOfRow, order: contexts.Between(rows, time.Time{}, time.Time{}), lastRow: slices.Repeat([]int32{-1}, l.items())}
+	if l.long() {
+		err = e.enterLong(warn)
+	} else {
+		err = e.enterWide()
+	}
+	if err != nil {
+		return nil, err
+	}
+	e.tell(warn)
+	for entry, day := range l.days {
+		l.trades[day.Weekday()] = l.trades[day.Weekday()] || l.hasSales(entry)
+	}
+	return l, nil
+}
+
+func (l *ledger) findEntries() (entryOfRow []int32, entries int, err error) {
+	c, times := l.catalog, l.rows.Times()
+	entryOfRow = make([]int32, l.rows.Len())
+	if times == nil {
+		for _, need := range []struct {
+			key  string
+			used bool
+		}{{"keys", l.long()}, {"lead_days", c.LeadDays > 0}, {"review_days", c.ReviewDays > 1}, {"holidays", c.Holidays != ""}, {"carries_over", c.HoldsStock()}} {
+			if need.used {
+				return nil, 0, spec.Invalid("inventory."+need.key, "needs a column of dates, and the data has none")
+			}
+		}
+		for row := range entryOfRow {
+			entryOfRow[row] = int32(row)
+		}
+		return entryOfRow, len(entryOfRow), nil
+	}
+	l.entryOf = map[int]int{}
+	for _, row := range contexts.Between(l.rows, time.Time{}, time.Time{}) {
+		number := dayNumber(times[row])
+		if _, known := l.entryOf[number]; !known {
+			l.entryOf[number], l.days = len(l.days), append(l.days, series.Midnight(times[row], 0))
+		}
+		if entryOfRow[row] = int32(l.entryOf[number]); number-l.number(0) > maxSpanDays {
+			return nil, 0, fmt.Errorf("%s: the date is more than 100 years after the first, %s: is one mistyped?", l.rows.Place(row), l.place(l.number(0)))
+		}
+	}
+	return entryOfRow, len(l.days), nil
+}
+
+// entering is a ledger in the reading.
+type entering struct {
+	*ledger
+	entryOfRow []int32
+	// order is the rows by time, and lastRow each item's latest with sales so far.
+	order   []int
+	lastRow []int32
+
+	negative, repeated, added sighting
+}
+
+// sighting counts something odd, and keeps the first row that had it.
+type sighting struct{ count, row int }
+
+func (s *sighting) add(row int) {
+	if s.count++; s.count == 1 {
+		s.row = row
+	}
+}
+
+func (e *entering) tell(warn func(string, ...any)) {
+	for _, odd := range []struct {
+		sighting
+		what string
+	}{
+		{e.negative, "sales below 0, as of returns, are read as 0"},
+		{e.repeated, "sales that repeat an earlier row's time, item and amount are read once"},
+		{e.added, "sales at several times of one day are added up"},
+	} {
+		if odd.count > 0 {
+			warn("%s: %s (%d in all)", e.rows.Place(odd.row), odd.what, odd.count)
+		}
+	}
+}
+
+// flags returns a column of sold-out flags, or nil if the files lack it.
+func (e *entering) flags(column string) ([]float64, error) {
+	if e.catalog.SoldOut == "" || !e.rows.Has(column) {
+		return nil, nil
+	}
+	return e.rows.Numbers(column)
+}
+
+func (e *entering) enterWide() error {
+	for j, name := range e.catalog.Names {
+		sales, err := e.rows.Numbers(name)
+		if err != nil {
+			return err
+		}
+		flags, err := e.flags(name + "." + e.catalog.SoldOut)
+		if flags == nil && err == nil {
+			flags, err = e.flags(e.catalog.SoldOut)
+		}
+		for k := 0; k < len(e.order) && err == nil; k++ {
+			err = e.enter(e.order[k], j, sales, flags)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *entering) enterLong(warn func(string, ...any)) error {
+	names, namesErr := itemOfRows(e.rows, e.catalog.Keys)
+	sales, salesErr := e.rows.Numbers(e.catalog.Demand)
+	flags, flagsErr := e.flags(e.catalog.SoldOut)
+	if err := cmp.Or(namesErr, salesErr, flagsErr); err != nil {
+		return err
+	}
+	index := map[string]int{}
+	for j, name := range e.catalog.Names {
+		index[stock.Fold(name)] = j
+	}
+	var strangers []int
+	for _, row := range e.order {
+		if j, known := index[stock.Fold(names[row])]; !known {
+			strangers = append(strangers, row)
+		} else if err := e.enter(row, j, sales, flags); err != nil {
+			return err
+		}
+	}
+	if strangers != nil {
+		warn("nothing is ordered for %s, which the model's items do not include: train on data that has them", recipe.FirstFew(distinct(names, strangers)))
+	}
+	if !slices.Contains(sales, 0) {
+		e.fillZeros(warn)
+	}
+	return nil
+}
+
+func (e *entering) enter(row, j int, sales, flags []float64) error {
+	cell, sold, last := int(e.entryOfRow[row])*e.items()+j, sales[row], int(e.lastRow[j])
+	if e.rowOf[cell] < 0 || isKnown(sold) && !isKnown(e.sales[cell]) {
+		e.rowOf[cell] = int32(row)
+	}
+	switch {
+	case !isKnown(sold):
+		return nil
+	case sold > stock.Largest:
+		return fmt.Errorf("%s: the sales of %s are %g, past the limit of %g", e.rows.Place(row), e.catalog.Names[j], sold, stock.Largest)
+	case !isKnown(e.sales[cell]):
+		e.sales[cell] = max(0, sold)
+	case !e.rows.Times()[row].Equal(e.rows.Times()[last]):
+		e.sales[cell] += max(0, sold)
+		e.added.add(row)
+	case sold == sales[last]:
+		e.repeated.add(row)
+	default:
+		return fmt.Errorf("%s: the sales of %s are %g, and %s gives %g for the same time: add such rows up, or tell them apart with inventory.keys or data.where",
+			e.rows.Place(row), e.catalog.Names[j], sold, e.rows.Place(last), sales[last])
+	}
+	if sold < 0 {
+		e.negative.add(row)
+	}
+	e.lastRow[j], e.soldOut[cell] = int32(row), e.soldOut[cell] || flags != nil && flags[row] > 0
+	return nil
+}
+
+// fillZeros reads a till's export, which has no row for an item that did not sell.
+func (e *entering) fillZeros(warn func(string, ...any)) {
+	filled, listed := 0, make([]bool, e.items())
+	for entry := range e.days {
+		if !e.hasSales(entry) {
+			continue
+		}
+		for j := range listed {
+			if cell := entry*e.items() + j; e.rowOf[cell] >= 0 {
+				listed[j] = true
+			} else if listed[j] {
+				e.sales[cell] = 0
+				filled++
+			}
+		}
+	}
+	if filled > 0 {
+		warn("no row has sales of 0, so an item without a row is read as unsold that day (%d times); write an empty cell where sales are unknown", filled)
+	}
+}

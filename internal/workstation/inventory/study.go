@@ -1,0 +1,290 @@
+package inventory
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/internal/stock"
+	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/workstation/contexts"
+	"github.com/edgerule/edgerule/model"
+)
+
+const (
+	fewestExamples = 10
+	foldCount      = 5
+	// Past mostCrossValidated rows of features, the latest fifth is enough to validate on.
+	mostCrossValidated = 50_000
+)
+
+// study is the training data, as every candidate sees it.
+type study struct {
+	*ledger
+	// entries counts the ledger's entries before data.test_from, and examples lists those that are learnt from.
+	entries  int
+	examples []int
+	// blocks splits the examples. Each of the last folds blocks is held out once.
+	blocks [][]int
+	folds  int
+	// validates is false if the user wants nothing held out. Linear fits still use the folds for their penalty.
+	validates bool
+
+	designs []*design
+	// demand is what each entry's order had to meet, by entry and item, and rooms is what it could order.
+	demand []float64
+	rooms  []*stock.Room
+
+	// constant is the best constant order for all examples.
+	constant   []float64
+	example    map[string]any
+	provenance model.Provenance
+}
+
+func newStudy(job workstation.Job) (*study, error) {
+	rows, err := contexts.Open(job)
+	if err != nil {
+		return nil, err
+	}
+	training, _, err := contexts.Training(rows, job.Problem.Shared())
+	if err != nil {
+		return nil, err
+	}
+	p, catalog, err := closeSpec(job, rows, training)
+	if err != nil {
+		return nil, err
+	}
+	s := &study{}
+	if s.ledger, err = readLedger(p, catalog, rows, job.Warn); err != nil {
+		return nil, err
+	}
+	s.findEnd()
+	caps, err := s.inspectSales(job.Warn)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := s.fitFields(training, job.Warn)
+	if err != nil {
+		return nil, err
+	}
+	asked, err := newRequests(s.ledger, fields, s.limitColumns())
+	if err != nil {
+		return nil, err
+	}
+	if err := s.prepare(asked, fields, caps, job.Warn); err != nil {
+		return nil, err
+	}
+	s.constant = s.bestConstant(s.examples)
+	s.setExample(asked)
+	return s, nil
+}
+
+// findEnd ends the training data at its last day with sales: rows after it only hold tomorrow's context.
+func (s *study) findEnd() {
+	s.entries = s.len()
+	end := s.problem.TestFrom()
+	for s.entries > 1 && (!s.hasSales(s.entries-1) || !end.IsZero() && !s.days[s.entries-1].Before(end)) {
+		s.entries--
+	}
+	if s.provenance.CostUnit = "per row"; s.dated() {
+		s.provenance.From, s.provenance.To = s.days[0].UTC(), series.Midnight(s.days[s.entries-1], 1).UTC()
+		if s.provenance.CostUnit = "per day"; s.catalog.ReviewDays > 1 {
+			s.provenance.CostUnit = "per order"
+		}
+	}
+}
+
+func (s *study) fitFields(training []int, warn func(string, ...any)) (recipe.Fields, error) {
+	c := s.catalog
+	taken := slices.Concat(c.Keys, s.itemColumns(stock.ItemFields...), s.limitColumns())
+	flags := append(s.itemColumns(c.SoldOut), c.SoldOut)
+	switch {
+	case c.SoldOut != "" && !slices.ContainsFunc(flags, s.rows.Has):
+		return recipe.Fields{}, spec.Invalid("inventory.sold_out", "names %.40q, which the data lacks", c.SoldOut)
+	case c.Closed != "" && !s.rows.Has(c.Closed):
+		return recipe.Fields{}, spec.Invalid("inventory.closed", "names %.40q, which the data lacks", c.Closed)
+	case s.long():
+		// One shop may be closed while the others teach the rule, so it must see the flag.
+		taken = append(slices.DeleteFunc(taken, func(name string) bool { return name == c.Closed }), c.Demand)
+	default:
+		taken = append(taken, c.Names...)
+	}
+	fields, err := contexts.Fit(s.rows, s.problem.Context, append(taken, flags...), training, warn)
+	if err != nil {
+		return fields, err
+	}
+	table, err := contexts.Read(s.rows, fields)
+	if err != nil {
+		return fields, err
+	}
+	var kept []recipe.Field
+	for i, field := range fields.List {
+		if s.dated() && followsWeekday(table, i, s.rows.Times(), training) {
+			continue // the calendar has it, and a request then need not
+		}
+		kept = append(kept, field)
+		s.warnOfLeak(table, i, field, warn)
+	}
+	fields.List = kept
+	return fields, nil
+}
+
+func followsWeekday(table *contexts.Table, column int, times []time.Time, rows []int) bool {
+	var values [7]any
+	for _, row := range rows {
+		value, seen := table.Value(column, row), &values[times[row].Weekday()]
+		if *seen == nil {
+			*seen = value
+		} else if value != nil && value != *seen {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *study) prepare(asked *requests, fields recipe.Fields, caps []float32, warn func(string, ...any)) error {
+	if err := s.addDesigns(asked, fields, caps, warn); err != nil {
+		return err
+	}
+	daily, err := s.dailyDemand(asked, caps)
+	if err != nil {
+		return err
+	}
+	s.demand, s.rooms = make([]float64, s.entries*s.items()), make([]*stock.Room, s.entries)
+	live, room := stock.NewLive(s.catalog), s.catalog.NewRoom()
+	varies := s.catalog.HoldsStock() || slices.ContainsFunc(s.limitColumns(), s.rows.Has)
+	for entry := range s.entries {
+		number := s.number(entry)
+		if s.rooms[entry] = room; varies {
+			s.rooms[entry] = s.catalog.NewRoom()
+			if _, err := live.ReadLimits(s.rooms[entry], asked.request(number).Context, nil); err != nil {
+				return fmt.Errorf("%s: %w", s.place(number), err)
+			}
+			s.guessStock(entry, daily)
+		}
+		demand := s.covered(s.demandOf(entry), daily, number)
+		if s.hasSales(entry) && !slices.ContainsFunc(demand, math.IsNaN) && slices.Contains(live.Closed, false) {
+			s.examples = append(s.examples, entry)
+		}
+	}
+	if s.provenance.Examples = len(s.examples); len(s.examples) < fewestExamples {
+		return fmt.Errorf("the training data has %d days or rows with all the sales that an order covers, and a rule needs at least %d", len(s.examples), fewestExamples)
+	}
+	s.split()
+	return nil
+}
+
+func (s *study) addDesigns(asked *requests, fields recipe.Fields, caps []float32, warn func(string, ...any)) error {
+	var recipes []recipe.Recipe
+	if s.dated() {
+		pooled := demandRecipe(s.ledger, fields, caps, s.entries)
+		recipes = append(recipes, &pooled)
+		if joint := pooled; !s.long() && s.items() <= mostJointItems {
+			joint.Pooled, joint.Fractiles, joint.Traits = false, nil, nil
+			recipes = append(recipes, &joint)
+		}
+	} else {
+		recipes = append(recipes, contextRecipe(s.ledger, fields, caps))
+	}
+	tallies := make([]contexts.Tally, len(recipes))
+	for i, r := range recipes {
+		d, err := newDesign(r, asked, s.entries, &tallies[i])
+		if err != nil {
+			return err
+		}
+		if len(recipes) > 1 {
+			d.suffix = []string{", pooled", ", by item"}[i]
+		}
+		s.designs = append(s.designs, d)
+	}
+	tallies[0].Tell(warn)
+	return nil
+}
+
+func (s *study) demandOf(entry int) []float64 { return s.demand[entry*s.items():][:s.items()] }
+
+// guessStock gives an entry the stock that ordering up to a steady level leaves: that level, less the demand since the last order.
+func (s *study) guessStock(entry int, daily []float64) {
+	c, room, d := s.catalog, s.rooms[entry], s.designs[0]
+	if !c.HoldsStock() {
+		return
+	}
+	since, day := make([]float64, s.items()), make([]float64, s.items())
+	cover := float64(c.LeadDays + c.ReviewDays)
+	for back := 1; back <= c.ReviewDays; back++ {
+		for j, sold := range s.day(day, daily, s.number(entry)-c.LeadDays-back) {
+			if !isKnown(sold) {
+				sold = d.centers[entry*s.items()+j] / cover
+			}
+			since[j] += sold
+		}
+	}
+	for j, item := range c.Items {
+		if cell := entry*s.items() + j; item.CarriesOver {
+			room.Stock[j] = max(0, d.centers[cell]+d.scales[cell]/math.Sqrt(cover)-since[j])
+		}
+	}
+	c.CountStock(room, nil)
+}
+
+// split cuts the examples into runs of consecutive ones, since neighbouring days resemble each other.
+func (s *study) split() {
+	n, percent := len(s.examples), s.problem.Train.ValidationPercent
+	s.validates = spec.Or(percent, 1) > 0
+	if s.validates && (percent != nil || n*s.designs[0].shape.Rows > mostCrossValidated) {
+		cut := n - max(2, int(float64(n)*spec.Or(percent, 100/foldCount)/100))
+		s.blocks, s.folds = [][]int{s.examples[:cut], s.examples[cut:]}, 1
+		return
+	}
+	s.folds = foldCount
+	for k := range foldCount {
+		s.blocks = append(s.blocks, s.examples[k*n/foldCount:(k+1)*n/foldCount])
+	}
+}
+
+// heldBlock returns the number of the block that a fold holds out.
+func (s *study) heldBlock(fold int) int { return len(s.blocks) - s.folds + fold }
+
+// fold returns the examples that a fold learns from, and those that it holds out.
+func (s *study) fold(fold int) (train, held []int) {
+	k := s.heldBlock(fold)
+	return slices.Concat(slices.Delete(slices.Clone(s.blocks), k, k+1)...), s.blocks[k]
+}
+
+// held returns every example that some fold holds out.
+func (s *study) held() []int { return slices.Concat(s.blocks[s.heldBlock(0):]...) }
+
+// setExample keeps a request that the model can answer. A chain's own would take a third of the file, so the first item stands for all.
+func (s *study) setExample(asked *requests) {
+	last := s.examples[len(s.examples)-1]
+	s.example = maps.Clone(asked.request(s.number(last)).Context)
+	if s.long() {
+		full := s.example
+		s.example = map[string]any{recipe.DateField: full[recipe.DateField]}
+		for _, field := range fieldsOf(s.designs[0].recipe).List {
+			if _, value := recipe.Lookup(full, recipe.ScopedKeys(s.catalog.Names[0], len(s.catalog.Keys), field.Name)); value != nil {
+				s.example[field.Name] = value
+			}
+		}
+	}
+	for j, item := range s.catalog.Items {
+		if item.CarriesOver {
+			s.example[item.Name+"."+stock.OnHand] = math.Round(s.rooms[last].Stock[j])
+		}
+	}
+}
+
+func fieldsOf(r recipe.Recipe) recipe.Fields {
+	switch r := r.(type) {
+	case *recipe.Context:
+		return r.Fields
+	case *recipe.Demand:
+		return r.Fields
+	}
+	return recipe.Fields{}
+}

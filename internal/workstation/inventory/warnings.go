@@ -1,0 +1,114 @@
+package inventory
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/workstation/contexts"
+)
+
+const (
+	// A day's sales are believed up to spikeFactor times those of the item's busy days.
+	spikeFactor = 10
+	stuckDays   = 14
+	// leakCorrelation is above what the best context, such as bookings, reaches.
+	leakCorrelation = 0.98
+)
+
+// inspectSales warns of gaps, spikes and stuck values in the training data, and returns the most that each item's day is believed.
+func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err error) {
+	var unsold, spiked, stuck []string
+	unknown := 0
+	for j, name := range s.catalog.Names {
+		sales := s.salesByItem(j, s.entries)
+		if unknown += s.entries - len(sales); len(sales) == 0 {
+			return nil, fmt.Errorf("the training data has no sales of %s: check its name, or leave it out of the items", name)
+		}
+		if s.dated() && isStuck(sales) {
+			stuck = append(stuck, name)
+		}
+		sales = slices.DeleteFunc(sales, func(sold float64) bool { return sold == 0 })
+		if len(sales) == 0 {
+			unsold, caps = append(unsold, name), append(caps, 0)
+			continue
+		}
+		slices.Sort(sales)
+		most := short(spikeFactor*sales[max(len(sales)/2, min(len(sales)*99/100, len(sales)-3))], 2)
+		if caps = append(caps, float32(most)); sales[len(sales)-1] > most {
+			spiked = append(spiked, fmt.Sprintf("%s (%g)", name, sales[len(sales)-1]))
+		}
+	}
+	if unknown > 0 {
+		warn("%d of the training data's %d sales figures are missing: they are estimated from the rest", unknown, s.entries*s.items())
+	}
+	if absent := s.absentDays(); absent != nil {
+		warn("the training data has no sales for %s: such days are left out, not read as 0", recipe.FirstFew(absent))
+	}
+	if unsold != nil {
+		warn("%s never sold in the training data, and will be ordered at the minimum", recipe.FirstFew(unsold))
+	}
+	if spiked != nil {
+		warn("the sales of %s have a spike of more than %d times a busy day's: it is read as that much", recipe.FirstFew(spiked), spikeFactor)
+	}
+	if stuck != nil {
+		warn("the sales of %s stay the same for %d days or more: if they sold out, say so with inventory.sold_out", recipe.FirstFew(stuck), stuckDays)
+	}
+	return caps, nil
+}
+
+// isStuck reports a long run of one value that is too large to repeat by chance.
+func isStuck(sales []float64) bool {
+	run := 1
+	for i := 1; i < len(sales) && run < stuckDays; i++ {
+		if run++; sales[i] != sales[i-1] || sales[i] == 0 || sales[i] == 1 {
+			run = 1
+		}
+	}
+	return run >= stuckDays
+}
+
+func (s *study) absentDays() (absent []string) {
+	for number := s.number(0); s.dated() && number < s.number(s.entries-1); number++ {
+		if entry, ok := s.entry(number); (!ok || !s.hasSales(entry)) && s.trades[dateOf(number).Weekday()] {
+			absent = append(absent, s.place(number))
+		}
+	}
+	return absent
+}
+
+// warnOfLeak warns of a column that moves with the same day's sales as only their result can, such as the takings.
+func (s *study) warnOfLeak(table *contexts.Table, column int, field recipe.Field, warn func(string, ...any)) {
+	const mostEntries, fewestEntries = 400, 20
+	if len(field.Categories) > 0 {
+		return
+	}
+	var values, sales []float64
+	follows := func(item int, salesOf func(entry int) float64) bool {
+		values, sales = values[:0], sales[:0]
+		for entry := max(0, s.entries-mostEntries); entry < s.entries; entry++ {
+			if row, sold := s.rowOf[entry*s.items()+item], salesOf(entry); row >= 0 && isKnown(sold) {
+				if value, ok := table.Value(column, int(row)).(float64); ok {
+					values, sales = append(values, value), append(sales, sold)
+				}
+			}
+		}
+		return len(values) >= fewestEntries && math.Abs(stat.Correlation(values, sales, nil)) > leakCorrelation
+	}
+	var given []string
+	for j, name := range s.catalog.Names {
+		if follows(j, func(entry int) float64 { return s.sales[entry*s.items()+j] }) {
+			given = append(given, name)
+		}
+	}
+	if given == nil && follows(0, func(entry int) float64 { return floats.Sum(s.salesOf(entry)) }) {
+		given = []string{"all items together"}
+	}
+	if given != nil && (!s.long() || 10*len(given) >= s.items()) {
+		warn("the column %q gives away the demand for %s: unless it is known when the order is placed, list it in context.ignore", field.Name, recipe.FirstFew(given))
+	}
+}
