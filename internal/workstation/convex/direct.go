@@ -17,8 +17,8 @@ func (s *study) settings() learn.Settings {
 	batch := max(16, min(256, len(s.train)/16))
 	return learn.Settings{
 		Hidden: max(32, min(128, 4*len(s.program.Variables))), Activation: network.ReLU, LinearPath: true,
-		Epochs: max(3, min(200, steps*batch/len(s.train))), Batch: batch,
-		Rate: 0.02, LinearShare: 0.3, Decay: 0.3, FinalDecay: 0.01,
+		Epochs: max(3, min(400, steps*batch/len(s.train))), Batch: batch,
+		Rate: 0.02, LinearShare: 0.3, Decay: 0.03, FinalDecay: 0.001,
 		Dual: learn.DualSettings{Hidden: 32, Rate: 0.002, Penalty: 10},
 	}
 }
@@ -104,10 +104,8 @@ func (s *study) tryDescentAscent(run learn.Run) (learn.Trial, error) {
 }
 
 func (s *study) tryPrimalDual(run learn.Run) (learn.Trial, error) {
-	settings := learn.PrimalDualSettings()
-	// Table 5's rate and epochs are for 100 rows of one problem.
-	settings.Epochs, settings.Batch = max(10, s.settings().Epochs), s.settings().Batch
-	settings.Rate, settings.Dual.Rate = 0.005, 0.005
+	settings := s.settings()
+	settings.Epochs, settings.Rate, settings.Dual.Rate, settings.Dual.Penalty = max(10, settings.Epochs), 0.01, 0.01, 1
 	settings = settings.With(s.problem.Train)
 	return s.tryDirect(run, settings, s.fromConstant(settings, run.Seed), func(run learn.Run, lesson learn.Lesson) (learn.Result, error) {
 		return learn.PrimalDual(run, lesson, s.features, s.newLagrangian())

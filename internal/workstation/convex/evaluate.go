@@ -64,6 +64,8 @@ type evaluation struct {
 	decisions [][]float64
 	// moves are how far the projection moved each decision, in the frame. A solve has none.
 	moves []float64
+	// overlaps says that some rows were trained on.
+	overlaps bool
 }
 
 // Evaluate implements workstation.Kind. It decides each row as a controller would.
@@ -93,6 +95,9 @@ func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span)
 			e.times = append(e.times, rows.Times()[row])
 		}
 	}
+	trained := m.Parts().Provenance
+	e.overlaps = e.times == nil && trained.DataSHA256 == job.Files.Hash() ||
+		slices.ContainsFunc(e.times, func(t time.Time) bool { return !t.Before(trained.From) && t.Before(trained.To) })
 	e.summary = Summary{Model: m.ID(), Kind: convex.Kind, Rows: len(e.seen.rows), CostUnit: p.CostUnit, Binding: map[string]float64{}}
 	if err := e.decide(rows.Place, job.Warn); err != nil {
 		return nil, err

@@ -150,7 +150,7 @@ func (s *study) tryNetworkForecast(run learn.Run) (learn.Trial, error) {
 		return learn.Trial{}, err
 	}
 	count, settings := len(s.program.Outcomes), s.settings()
-	settings.Rate, settings.Patience = 0.01, max(10, settings.Epochs/3)
+	settings.Rate, settings.Decay, settings.FinalDecay, settings.Patience = 0.01, 0.3, 0.01, max(10, settings.Epochs/3)
 	settings = settings.With(s.problem.Train)
 	loss := func(gradient, outputs []float64, example int, _ float64) (total float64, _ error) {
 		for k, output := range outputs {

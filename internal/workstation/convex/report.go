@@ -32,6 +32,9 @@ func (e *evaluation) headline() (section report.Section) {
 		{Label: "Saved against the best constant", Value: report.Number(s.Saving), Unit: s.CostUnit, Detail: e.savingDetail()},
 		{Label: "Furthest past a limit", Value: fmt.Sprintf("%.2g", s.MaxViolation), Detail: "in that limit's unit"},
 	})
+	if e.overlaps {
+		section.Add(report.Warning("Some of these rows were trained on, so the figures flatter the model."))
+	}
 	if s.SavingInterval != nil && s.SavingInterval.Low <= 0 {
 		section.Add(report.Warning("These rows do not show that the model beats the best constant decision."))
 	}

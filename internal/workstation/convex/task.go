@@ -12,7 +12,7 @@ import (
 // tryTask trains through the projection, from a linear rule that imitates forecast-then-solve.
 func (s *study) tryTask(run learn.Run) (learn.Trial, error) {
 	settings := s.settings()
-	settings.Rate, settings.Decay, settings.Patience = 0.01, 0.1, max(10, settings.Epochs/3)
+	settings.Rate, settings.Patience = 0.01, max(10, settings.Epochs/3)
 	settings = settings.With(s.problem.Train)
 	start := s.fromConstant(settings, run.Seed)
 	if s.code.Cost == nil {
