@@ -33,7 +33,7 @@ func (h *HourPrices) Validate() error {
 
 // Shape returns a row for each hour.
 func (h *HourPrices) Shape() Shape {
-	const neighbours, lead, calendar = 2, 2, 7 + hoursPerDay
+	const neighbours, lead, calendar = 4, 2, 7 + hoursPerDay
 	profiles := priceProfiles + 2*neighbours + len(h.Context)*(contextProfiles+neighbours)
 	return Shape{Rows: h.Hours, Inputs: h.levelCount() + calendar + profiles + lead, Outputs: 2, Predicted: h.Hours * h.SlotsPerHour}
 }
@@ -83,8 +83,10 @@ func (r *HourPricesReader) Read(features []float32, input Input) ([]string, erro
 	return r.lacks, nil
 }
 
+// appendSlopes appends how the next hour and the three beyond it differ from hour t, on either side.
 func appendSlopes(row, profile []float32, t int) []float32 {
-	return append(row, profile[max(t-1, 0)]-profile[t], profile[min(t+1, len(profile)-1)]-profile[t])
+	at, own := func(t int) float32 { return profile[min(max(t, 0), len(profile)-1)] }, profile[t]
+	return append(row, at(t-1)-own, at(t+1)-own, (at(t-2)+at(t-3)+at(t-4))/3-own, (at(t+2)+at(t+3)+at(t+4))/3-own)
 }
 
 // surprise is how far the newest price lies from what the past week suggests for its hour. It lasts a few hours.

@@ -3,6 +3,7 @@ package battery
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
@@ -55,6 +56,10 @@ func (p *pricePlanner) Extend(plan *problem.Plan, period problem.Period, predict
 	return nil
 }
 
+// missHalfLife is how long the forecast's miss on a known price lasts. Without it
+// the plan would trade on the step between the known prices and the forecast.
+const missHalfLife = 6 * time.Hour
+
 func (p *pricePlanner) fillFromPrediction(predicted []float64) {
 	p.cells = p.cells[:0]
 	for i, price := range predicted {
@@ -63,10 +68,16 @@ func (p *pricePlanner) fillFromPrediction(predicted []float64) {
 		}
 	}
 	series.Resample(p.wanted, p.cells, p.edges)
+	miss := 0.0
 	for t, price := range p.prices {
-		if math.IsNaN(price) {
-			p.prices[t] = p.wanted[t]
+		if !math.IsNaN(price) {
+			miss = price - p.wanted[t]
+			continue
 		}
+		if miss != 0 {
+			miss *= math.Exp2(-float64(p.edges[t+1]-p.edges[t]) / missHalfLife.Seconds())
+		}
+		p.prices[t] = p.wanted[t] + miss
 	}
 }
 

@@ -86,7 +86,6 @@ func (f *forecaster) settings() learn.Settings {
 
 // ensemble trains several networks from the ridge, and then one of them to give their mean.
 func (f *forecaster) ensemble(run learn.Run, data backend.Data, index int, train []int) (learn.Result, error) {
-	members := int(knob("MEMBERS", 4))
 	if f.ensembles[index].Network != nil {
 		return f.ensembles[index], nil
 	}
@@ -95,7 +94,7 @@ func (f *forecaster) ensemble(run learn.Run, data backend.Data, index int, train
 		return ridge, err
 	}
 	lesson := learn.Lesson{Data: data, Rows: f.shape.Rows, Settings: f.settings(), Train: train}
-	results, err := learn.Each(run.Share(0.8), members, func(run learn.Run, _ int) (learn.Result, error) {
+	results, err := learn.Each(run.Share(0.8), ensembleSize, func(run learn.Run, _ int) (learn.Result, error) {
 		lesson := lesson
 		lesson.Start = lesson.Settings.NewNetwork(f.shape.Inputs, 2, run.Seed)
 		copy(lesson.Start.LinearWeights, ridge.Network.LinearWeights)
@@ -105,17 +104,20 @@ func (f *forecaster) ensemble(run learn.Run, data backend.Data, index int, train
 	if err != nil {
 		return learn.Result{}, err
 	}
+	f.ensembles[index].Curve = results[0].Curve
+	f.ensembles[index].Network, err = f.distil(run.Share(0.2), lesson, average(results), results[0].Network)
+	return f.ensembles[index], err
+}
+
+const ensembleSize = 4
+
+// average returns the one network that gives the mean of the results' networks.
+func average(results []learn.Result) *network.Network {
 	var networks []*network.Network
 	for _, result := range results {
 		networks = append(networks, result.Network)
 	}
-	merged := network.Merge(networks, slices.Repeat([]float32{1 / float32(members)}, members))
-	result := learn.Result{Network: merged, Curve: results[0].Curve}
-	if knob("DISTIL", 1) > 0 {
-		result.Network, err = f.distil(run.Share(0.2), lesson, merged, networks[0])
-	}
-	f.ensembles[index] = result
-	return result, err
+	return network.Merge(networks, slices.Repeat([]float32{1 / float32(len(networks))}, len(networks)))
 }
 
 // distil trains student to give teacher's outputs, so that an ensemble costs a controller no more than one network.

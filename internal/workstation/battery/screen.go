@@ -21,6 +21,7 @@ const (
 type warner = func(format string, args ...any)
 
 // screen returns the history before data.test_from without its stuck stretches, and tells what is wrong with it.
+// The reader of the files reports gaps.
 func (m market) screen(all *series.History, warn warner) *series.History {
 	history := series.NewHistory(m.Zone(), m.Sources())
 	for _, source := range m.Sources() {
@@ -28,31 +29,12 @@ func (m market) screen(all *series.History, warn warner) *series.History {
 		if !m.TestFrom().IsZero() {
 			points = all.Series(source.Name).Between(math.MinInt64, m.TestFrom().Unix())
 		}
-		m.reportGaps(source.Name, points, warn)
 		*history.Series(source.Name) = *series.New(m.withoutStuck(source.Name, points, warn))
 	}
 	if !m.pricesArePublished() {
 		m.reportLeaks(history, warn)
 	}
 	return history
-}
-
-func (m market) reportGaps(name string, points []series.Point, warn warner) {
-	var gaps int
-	var total, longest, longestFrom int64
-	for i := 1; i < len(points); i++ {
-		gap := points[i].Start - points[i-1].End
-		if gap > 0 {
-			gaps, total = gaps+1, total+gap
-		}
-		if gap > longest {
-			longest, longestFrom = gap, points[i-1].End
-		}
-	}
-	if gaps > 0 {
-		warn("%s has %s in the training data, %.4g h in all, the longest from %s: they are filled in from the days around them",
-			name, plural(gaps, "gap"), float64(total)/3600, moment(longestFrom, m.Zone()))
-	}
 }
 
 // withoutStuck drops each long run of one value, except from a context series that would have nothing left.
