@@ -117,7 +117,11 @@ func (c Chart) axes(all []Series) (x, y axis, ok bool) {
 	case c.Diagonal:
 		x = y
 	case c.Zone != nil:
-		x = timeAxis(across, c.Zone, 8.5)
+		steps := 8.5
+		if all[0].Mark == Bars {
+			steps = min(steps, 1.4*float64(len(all[0].Y))) // no ticks inside a bar
+		}
+		x = timeAxis(across, c.Zone, max(steps, 1))
 		if last := len(x.ticks) - 1; last > 0 && (1-x.place(x.ticks[last].value))*narrowPlot+20 < float64(textWidth(x.ticks[last].label)) {
 			x.ticks[last].label = "" // it would run off the edge
 		}

@@ -3,6 +3,7 @@ package logreport
 import (
 	"encoding/json"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -94,6 +95,14 @@ func TestExportsAsUsersSaveThem(t *testing.T) {
 	for _, text := range []string{clean, wide, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n\r\n"), earlier + clean, clean + earlier} {
 		expect(t, text, nil, map[string]float64{"the battery": 0.9, "the plan": 1.8})
 	}
+}
+
+func TestADecisionReplacedAtOnceDoesNotHideTheNext(t *testing.T) {
+	records := threeDays()
+	replaced := *records[3].Command
+	replaced.Until, records[3].MeasuredPowerW, records[3].EndSocPercent = records[3].Time, nil, nil
+	records = slices.Insert(records, 3, store.Record{Time: records[3].Time, Command: &replaced})
+	expect(t, export(records), nil, map[string]float64{"the battery": 1.8, "the plan": 1.8})
 }
 
 func TestWhatIsNotMeasuredIsSaid(t *testing.T) {

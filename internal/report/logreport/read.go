@@ -106,7 +106,8 @@ func (d decision) hours() float64 { return float64(d.end-d.start) / 3600 }
 // inOrder returns the decisions oldest first, each ending by the next one's
 // start. Of two at one time it keeps the finished one, or else the later.
 func (l *Log) inOrder() []decision {
-	all := slices.Clone(l.decisions)
+	instant := func(d decision) bool { return d.end <= d.start }
+	all := slices.DeleteFunc(slices.Clone(l.decisions), instant)
 	finished := func(d decision) int {
 		if d.open() {
 			return 0
@@ -120,5 +121,5 @@ func (l *Log) inOrder() []decision {
 	if last := len(all) - 1; last > 0 && all[last].open() {
 		all = all[:last] // it was still running at the export
 	}
-	return slices.DeleteFunc(all, func(d decision) bool { return d.end <= d.start })
+	return slices.DeleteFunc(all, instant)
 }

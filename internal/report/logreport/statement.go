@@ -114,7 +114,7 @@ func (g *ledger) addRuns(s *earnings.Statement) {
 	}
 	s.CycleKWh = g.battery.CapacityKWh * g.battery.DischargeEfficiency
 	s.Foresight = new(g.replan("foresight", "Foresight knows each day's prices, and starts and ends the day at the logged charge. It ignores any live limit, reserve or override.", s.Price))
-	s.Baselines = append(s.Baselines, g.replan("yesterday's prices", "Yesterday's prices plans in the same way, but on the prices of the day before.", g.yesterdaysPrices()))
+	s.Baselines = append(s.Baselines, g.replan("yesterday's prices", "Yesterday's prices is foresight's task, planned on the prices of the day before.", g.yesterdaysPrices()))
 	s.Notes = append(s.Notes, "Wear and fees are the model's.")
 }
 
