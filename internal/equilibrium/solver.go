@@ -16,9 +16,6 @@ import (
 // ErrNoConvergence says that the search ended without an equilibrium.
 var ErrNoConvergence = errors.New("the equilibrium did not converge")
 
-// tolerance is the residual at which a search ends, for actions of order one.
-const tolerance = 1e-10
-
 // Field is F. Its slopes should be of order one.
 type Field interface {
 	// Evaluate writes F(y).
@@ -29,6 +26,9 @@ type Field interface {
 
 // Solver finds equilibria without allocating. It serves one goroutine at a time.
 type Solver struct {
+	// Tolerance is the residual at which a search ends, for actions of order one.
+	Tolerance float64
+
 	field Field
 	set   projector.Set
 	size  int
@@ -46,7 +46,7 @@ func NewSolver(field Field, set projector.Set, size int) *Solver {
 	vector := func() []float64 { return make([]float64, size) }
 	matrix := func() []float64 { return make([]float64, size*size) }
 	return &Solver{
-		field: field, set: set, size: size,
+		Tolerance: 1e-10, field: field, set: set, size: size,
 		force: vector(), image: vector(), trial: vector(), direction: vector(), unit: vector(), probe: vector(),
 		jacobian: matrix(), tangent: matrix(), system: matrix(), pivots: make([]int, size),
 	}
@@ -75,7 +75,7 @@ func (s *Solver) residual(y []float64, step float64) (float64, error) {
 // settled reports whether a residual is down to the tolerance, or to the rounding of y and its force.
 func (s *Solver) settled(residual float64, y []float64) bool {
 	const rounding = 1e-14
-	return residual <= tolerance+rounding*(floats.Norm(y, 1)+floats.Norm(s.force, 1))
+	return residual <= s.Tolerance+rounding*(floats.Norm(y, 1)+floats.Norm(s.force, 1))
 }
 
 func distance(a, b []float64) float64 {

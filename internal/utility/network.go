@@ -44,7 +44,7 @@ func newNetwork(layout Layout, weights []float64, from, to int) *network {
 // softplus returns log(1 + eˣ) and its derivative.
 func softplus(x float64) (value, slope float64) {
 	small := math.Exp(-math.Abs(x))
-	value = math.Log(1 + small)
+	value = math.Log1p(small)
 	if x > 0 {
 		return value + x, 1 / (1 + small)
 	}

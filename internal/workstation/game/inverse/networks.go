@@ -100,6 +100,7 @@ func (l *networkLearner) next(run learn.Run) (*utility.Costs, error) {
 func (l *networkLearner) step() error {
 	// The rate falls with the misfit, so that steps which suit a rough fit do not shake a close one.
 	const roughLoss = 0.01
+	l.misfit.layer.Solver.Tolerance = 1e-10 + 0.01*math.Sqrt(l.loss) // a closer equilibrium would hardly change the gradient
 	loss, err := l.measureBatch()
 	if err != nil {
 		return err

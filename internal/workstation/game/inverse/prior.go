@@ -11,19 +11,31 @@ import (
 // margin is the least eigenvalue of the quadratic field's symmetric part, for own curvatures that average 1.
 const margin = 0.01
 
+// The weights of the prior's terms, chosen on generated games.
+const (
+	barrierWeight = 10
+	// A pair of actions is cheaper than a column of the context: play cannot tell a
+	// response to a rival from one to what moves the rival, and rivals usually matter.
+	pairWeight = 0.5
+	// The two slopes of a pair are alike in most markets, where both act through one price.
+	skewWeight, skewKnee = 3, 0.1
+)
+
 // prior chooses among the many quadratic games that explain the same play. With
 // λ its strength, A the field's slope in the actions and S = (A + Aᵀ)/2 − margin, it is
 //
-//	λ/2·Σ log(1 + θ²/√λ) + λ·(tr S − log det S) + anchor/2·Σ (a player's mean own curvature − 1)²
+//	λ/2·Σ weight·log(1 + θ²/√λ) + λ·barrierWeight·(tr S − log det S) + anchor/2·Σ (a player's mean own curvature − 1)²
 //
-// The first term prefers few coefficients θ, the second keeps the game monotone,
-// and the third sets each player's scale, which their play cannot show.
+// The first term prefers few θ that are not zero: the context's coefficients, and
+// the entries of A's symmetric and skew parts. The second keeps the game monotone.
+// The third sets each player's scale, which their play cannot show.
 type prior struct {
 	strength, anchor float64
 
-	// These are at the last value. inverse is S⁻¹, and weights bound the first term's curvature.
-	inverse mat.SymDense
-	weights []float64
+	// These are at the last value. inverse is S⁻¹. Weights bound the first term's
+	// curvature in each coefficient, and twins that between Aᵢⱼ and Aⱼᵢ.
+	inverse        mat.SymDense
+	weights, twins []float64
 }
 
 // value returns the prior at costs, which is infinite unless they are monotone, and adds its gradient to gradient.
@@ -40,25 +52,43 @@ func (p *prior) value(gradient []float64, costs *utility.Costs) float64 {
 	if !factor.Factorize(symmetric) || factor.InverseTo(&p.inverse) != nil {
 		return math.Inf(1)
 	}
-	value, knee := p.strength*(symmetric.Trace()-factor.LogDet()-float64(n)), math.Sqrt(p.strength)
-	p.weights = make([]float64, len(gradient))
-	for i, coefficient := range costs.Quadratic {
-		a, term := i/terms, i%terms
-		if term < n {
-			gradient[i] -= p.strength * p.inverse.At(a, term)
-		}
-		if term == a {
-			gradient[i] += p.strength
-		} else if term < terms-1 {
-			value += p.strength / 2 * math.Log1p(coefficient*coefficient/knee)
-			p.weights[i] = p.strength / (knee + coefficient*coefficient)
-			gradient[i] += p.weights[i] * coefficient
+	barrier := barrierWeight * p.strength
+	value := barrier*(symmetric.Trace()-factor.LogDet()-float64(n)) + p.sparsity(gradient, costs)
+	for a := range n {
+		gradient[a*terms+a] += barrier
+		for b := range n {
+			gradient[a*terms+b] -= barrier * p.inverse.At(a, b)
 		}
 	}
 	for player := range costs.Starts[1:] {
 		excess := meanCurvature(costs.Quadratic, costs, player) - 1
 		value += p.anchor / 2 * excess * excess
 		addCurvature(gradient, costs, player, p.anchor*excess/ownActions(costs, player))
+	}
+	return value
+}
+
+// sparsity returns the prior's first term, and adds its gradient to gradient.
+func (p *prior) sparsity(gradient []float64, costs *utility.Costs) (value float64) {
+	n, terms, knee := costs.Actions(), costs.Terms(), math.Sqrt(p.strength)
+	// add adds one θ to the value, and returns the slope of that over θ.
+	add := func(theta, weight, knee float64) float64 {
+		value += weight * p.strength / 2 * math.Log1p(theta*theta/knee)
+		return weight * p.strength / (knee + theta*theta)
+	}
+	p.weights, p.twins = make([]float64, len(gradient)), make([]float64, n*n)
+	for i, coefficient := range costs.Quadratic {
+		switch a, term := i/terms, i%terms; {
+		case term == a || term == terms-1:
+		case term >= n:
+			p.weights[i] = add(coefficient, 1, knee)
+			gradient[i] += p.weights[i] * coefficient
+		default: // each of a pair's two coefficients adds half of its terms
+			twin := costs.Row(term)[a]
+			mean, skew := add((coefficient+twin)/2, pairWeight/2, knee), add((coefficient-twin)/2, skewWeight/2.0, skewKnee*knee)
+			p.weights[i], p.twins[a*n+term] = (mean+skew)/2, (mean-skew)/2
+			gradient[i] += p.weights[i]*coefficient + p.twins[a*n+term]*twin
+		}
 	}
 	return value
 }
@@ -74,7 +104,7 @@ func (p *prior) addProduct(dst, direction []float64, costs *utility.Costs) {
 	both.Mul(&left, &p.inverse)
 	for a := range n {
 		for b := range n {
-			dst[a*terms+b] += p.strength * (both.At(a, b) + both.At(b, a)) / 2
+			dst[a*terms+b] += barrierWeight*p.strength*(both.At(a, b)+both.At(b, a))/2 + p.twins[a*n+b]*direction[b*terms+a]
 		}
 	}
 	for player := range costs.Starts[1:] {
@@ -85,7 +115,10 @@ func (p *prior) addProduct(dst, direction []float64, costs *utility.Costs) {
 // entry returns the prior's curvature between term i of action a and term j of action b.
 func (p *prior) entry(costs *utility.Costs, a, i, b, j int) (curvature float64) {
 	if n := costs.Actions(); i < n && j < n {
-		curvature = p.strength * (p.inverse.At(a, b)*p.inverse.At(i, j) + p.inverse.At(a, j)*p.inverse.At(b, i)) / 2
+		curvature = barrierWeight * p.strength * (p.inverse.At(a, b)*p.inverse.At(i, j) + p.inverse.At(a, j)*p.inverse.At(b, i)) / 2
+	}
+	if a == j && b == i {
+		curvature += p.twins[a*costs.Actions()+b]
 	}
 	if a == b && i == j {
 		curvature += p.weights[a*costs.Terms()+i]

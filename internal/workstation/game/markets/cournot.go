@@ -12,8 +12,8 @@ import (
 // in all costs a firm (Cost + FuelUse·fuel)·q + Congestion·q²/2.
 type Cournot struct {
 	Slope, Cost, FuelUse, Congestion [2]float64
-	// Curved makes the game not quadratic: a price then falls exponentially from
-	// its demand, and fuel costs more for each unit the more a firm makes.
+	// Curved makes the game not quadratic: a price then falls exponentially with
+	// what is sold, and fuel costs more for each unit the more a firm makes.
 	Curved bool
 }
 
@@ -57,7 +57,7 @@ func (c Cournot) field(dst, sales, context []float64) {
 			demand, slope, sold := context[market], c.Slope[market], sales[market]+sales[2+market]
 			price := demand - slope*sold
 			if c.Curved {
-				price = demand * math.Exp(-slope*sold/5)
+				price = 1.5 * demand * math.Exp(-slope*sold/5)
 				slope *= price / 5
 			}
 			dst[2*firm+market] = c.Cost[firm] + fuel + c.Congestion[firm]*made - price + slope*sales[2*firm+market]

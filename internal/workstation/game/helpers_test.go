@@ -1,0 +1,96 @@
+package game_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/workstation/game"
+	"github.com/edgerule/edgerule/internal/workstation/game/markets"
+	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/trainer"
+)
+
+const (
+	cournotSpec = "../../../examples/cournot.toml"
+	storageSpec = "../../../examples/storage-operators.toml"
+	quadratic   = "game.utility=quadratic"
+)
+
+var cournot = markets.DefaultCournot.Market()
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func save(t *testing.T, name, text string) string {
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func playText(t *testing.T, market markets.Market, rows int, seed uint64, options markets.Options) string {
+	var text strings.Builder
+	if err := market.Write(&text, rows, seed, options); err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
+}
+
+func playFile(t *testing.T, market markets.Market, rows int, seed uint64) string {
+	return save(t, "play.csv", playText(t, market, rows, seed, markets.Options{}))
+}
+
+// train returns the model, and what the user was told.
+func train(t *testing.T, specPath, data string, set ...string) (*model.Model, string) {
+	t.Helper()
+	var log bytes.Buffer
+	m, err := trainer.Train(t.Context(), specPath, []string{data}, trainer.Options{Set: set, Log: &log})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m, log.String()
+}
+
+func cournotModel(t *testing.T, set ...string) *model.Model {
+	t.Helper()
+	m, _ := train(t, cournotSpec, playFile(t, cournot, 100, 1), append([]string{quadratic}, set...)...)
+	return m
+}
+
+func newJob(m *model.Model, data string, warnings *strings.Builder) workstation.Job {
+	job := workstation.Job{Problem: m.Parts().Problem, Warn: func(format string, args ...any) { fmt.Fprintf(warnings, format+"\n", args...) }}
+	if data != "" {
+		job.Files = must(table.Open([]string{data}, job.Problem.Shared().Data))
+	}
+	return job
+}
+
+// score also checks that every prediction is a feasible equilibrium.
+func score(t *testing.T, m *model.Model, data string) game.Summary {
+	t.Helper()
+	s := must(game.Kind{}.Evaluate(m, newJob(m, data, &strings.Builder{}), workstation.Span{})).Summary().(game.Summary)
+	if s.MaxGap >= 1e-8 || s.MaxViolation > 1e-9 {
+		t.Errorf("the largest D-gap is %g, and the largest violation %g", s.MaxGap, s.MaxViolation)
+	}
+	return s
+}
+
+func wantText(t *testing.T, got any, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(fmt.Sprint(got), part) {
+			t.Errorf("want %q in: %.2000v", part, got)
+		}
+	}
+}
