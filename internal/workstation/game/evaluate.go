@@ -56,6 +56,8 @@ type evaluation struct {
 	learnt    play.Learnt
 	seen      *observed
 	predicted [][]float64
+	// overlaps says that some of the scored rows were learnt from.
+	overlaps bool
 }
 
 // Evaluate implements workstation.Kind. It predicts each row as a controller would.
@@ -72,6 +74,10 @@ func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span)
 	e := &evaluation{model: m, summary: Summary{Model: m.ID(), Kind: job.Problem.Shared().Kind, Utility: parts.Decoder}}
 	if e.seen, err = observe(rules, rows, scored, job.Warn); err != nil {
 		return nil, err
+	}
+	e.overlaps = parts.Provenance.DataSHA256 == job.Files.Hash()
+	if times := rows.Times(); times != nil {
+		e.overlaps = times[scored[0]].Before(parts.Provenance.To) && !times[scored[len(scored)-1]].Before(parts.Provenance.From)
 	}
 	if e.summary.OutsideLimits, err = e.seen.reportBreaches(job.Warn); err != nil {
 		return nil, err

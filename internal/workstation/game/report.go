@@ -38,6 +38,9 @@ func (e *evaluation) headline() (section report.Section) {
 		figures = append(figures, report.Figure{Label: "With linear regression", Value: short(s.Baselines[i].MSE), Detail: "within the same limits"})
 	}
 	section.Add(append(figures, report.Figure{Label: "Largest D-gap", Value: short(s.MaxGap), Detail: "0 is an exact equilibrium"}), report.Note(whatIfCaveat))
+	if e.overlaps {
+		section.Add(report.Warning("These rows overlap the training data, so the score flatters the model."))
+	}
 	for _, caveat := range []struct {
 		rows int
 		text string
