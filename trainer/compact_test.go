@@ -25,7 +25,7 @@ func TestAWideNetworkIsCutToItsBudget(t *testing.T) {
 	}
 	const units = 400
 	train := func(budget ...string) (*model.Model, error) {
-		set := append(budget, "train.method=alm-sgda", "train.epochs=3", "train.hidden=400")
+		set := append([]string{"train.method=alm-sgda", "train.epochs=3", "train.hidden=400"}, budget...)
 		return Train(t.Context(), "../examples/market-battery.toml", []string{data}, Options{Set: set})
 	}
 	for _, c := range []struct {

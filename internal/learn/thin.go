@@ -124,8 +124,11 @@ func sumForThinning(wide, candidates *network.Network, features []float32, wante
 		unitsOnly.Forward(y.Data, x.Data[:count*x.Cols], scratch)
 		candidates.Units(units.Data, x.RowRange(0, count), 0, candidates.Hidden)
 		for i := range count {
-			row := append(joined.Row(i)[:0], 1)
-			row = append(append(append(row, x.Row(i)...), units.Row(i)...), y.Row(i)...)
+			row := joined.Row(i)
+			row[0] = 1
+			copy(row[1:], x.Row(i))
+			copy(row[1+x.Cols:], units.Row(i))
+			copy(row[sums.columns:], y.Row(i))
 			if first+i >= len(order) {
 				for j := range row {
 					row[j] *= blendedRowScale
