@@ -112,7 +112,9 @@ func (s spacing) shortest() int64 {
 // run returns the distance after point i, and the first point followed by another.
 func (s spacing) run(i int) (distance int64, past int) {
 	distance = s.distance(i)
-	for past = i + 1; past < len(s.points)-1 && s.distance(past) == distance; past++ {
+	past = i + 1
+	for past < len(s.points)-1 && s.distance(past) == distance {
+		past++
 	}
 	return distance, past
 }

@@ -110,7 +110,7 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		{"litres = 1", 1, "belongs under [[tank]]"},
 		{"[data]\nkind = 'plant'", 2, "above the first section"},
 		{"[[tank]]\n[[tank]]\nlitres = 'x'", 3, "tank.2.litres must be a number"},
-		{"tank = [\n{name = 'a'},\n{nmae = 'b'}]", 3, "the nearest is tank.2.name"},
+		{"tank = [\n{name = 'a'},\n{namex = 'b'}]", 3, "the nearest is tank.2.name"},
 		{"[pump]\nstages = 1\nStages = 2", 2, "given twice"},
 		{"[pump]\nstages = 1.5", 2, "whole number"},
 		{"[pump]\npower_kw = nan", 2, "must be a number"},

@@ -9,11 +9,19 @@ import (
 
 // The values of date_order, decimal, time_marks and readings.
 const (
-	DayFirst, MonthFirst       = "day-first", "month-first"
-	DecimalPoint, DecimalComma = "point", "comma"
-	MarksStart, MarksEnd       = "start", "end"
+	DayFirst   = "day-first"
+	MonthFirst = "month-first"
 
-	ReadingsMean, ReadingsEnergy, ReadingsInstant, ReadingsCounter = "mean", "energy", "instant", "counter"
+	DecimalPoint = "point"
+	DecimalComma = "comma"
+
+	MarksStart = "start"
+	MarksEnd   = "end"
+
+	ReadingsMean    = "mean"
+	ReadingsEnergy  = "energy"
+	ReadingsInstant = "instant"
+	ReadingsCounter = "counter"
 )
 
 const maxHoldMinutes = 31 * 24 * 60

@@ -62,7 +62,7 @@ func (s *sheet) findHeader(sample []record) []record {
 		if s.separator != 0 {                             // where the header has no separators for them, they are split numbers
 			unnamed = min(unnamed, sample[header].width-len(sample[header].cells))
 		}
-		s.headers, first = append(sample[header].cells, make([]string, max(0, unnamed))...), below
+		s.headers, first = slices.Concat(sample[header].cells, make([]string, max(0, unnamed))), below
 		if below > header+1 {
 			second = sample[header+1].cells
 		} else if header > 0 && isUpperHeader(sample[header-1].cells, s.headers, kinds) {

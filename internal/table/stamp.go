@@ -149,7 +149,8 @@ func (c *cursor) oneOf(set string) byte {
 
 // spaces also takes what is left of the no-break spaces in Nord Pool's Latin-1 files.
 func (c *cursor) spaces() {
-	for !c.done() && (c.oneOf(" ") != 0 || c.text[c.at] >= 0x80 && (c.take("\u00a0") || c.take("\u202f") || c.take("\ufffd"))) {
+	for more := true; more && !c.done(); {
+		more = c.oneOf(" ") != 0 || c.text[c.at] >= 0x80 && (c.take("\u00a0") || c.take("\u202f") || c.take("\ufffd"))
 	}
 }
 
