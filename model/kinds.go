@@ -7,11 +7,17 @@ import (
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/problem"
 	"github.com/edgerule/edgerule/problem/battery"
+	"github.com/edgerule/edgerule/problem/convex"
+	"github.com/edgerule/edgerule/problem/game"
+	"github.com/edgerule/edgerule/problem/inventory"
 )
 
 // kinds is the list of every kind's controller half. Each returns a spec that holds the defaults.
 var kinds = map[string]func() problem.Problem{
-	"battery": battery.New,
+	"battery":   battery.New,
+	"convex":    convex.New,
+	"game":      game.New,
+	"inventory": inventory.New,
 }
 
 // ParseProblem returns the valid problem that a spec describes.

@@ -13,10 +13,13 @@ import (
 var commands = []func() *cobra.Command{
 	sampleCommand,
 	dataCommand,
+	initCommand,
 	trainCommand,
 	evaluateCommand,
 	decideCommand,
 	inspectCommand,
+	sendCommand,
+	reportCommand,
 }
 
 func main() { os.Exit(cli.Run(rootCommand())) }

@@ -7,11 +7,17 @@ import (
 
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/battery"
+	"github.com/edgerule/edgerule/internal/workstation/convex"
+	"github.com/edgerule/edgerule/internal/workstation/game"
+	"github.com/edgerule/edgerule/internal/workstation/inventory"
 	"github.com/edgerule/edgerule/problem"
 )
 
 var halves = map[string]workstation.Kind{
-	"battery": battery.Kind{},
+	"battery":   battery.Kind{},
+	"convex":    convex.Kind{},
+	"game":      game.Kind{},
+	"inventory": inventory.Kind{},
 }
 
 // Names returns the kinds in order.

@@ -1,3 +1,0 @@
-package recipe
-
-func init() { recipes = append(recipes, func() Recipe { return &Demand{} }) }
