@@ -41,7 +41,8 @@ func Run(m *model.Model, history *series.History, edges []int64, socPercent floa
 			Lacks:    append([]string(nil), command.Lacks...),
 		}
 		if command.Planned {
-			steps[i].Gap = dispatcher.Memory.Plan.Gap
+			plan := &dispatcher.Memory.Plan
+			steps[i].Gap, steps[i].Price = plan.Gap, plan.Slots[0].Price
 		}
 	}
 	return steps, nil

@@ -9,8 +9,8 @@ type DayLevels struct {
 // Name is the recipe's entry in the model file.
 func (*DayLevels) Name() string { return "day-levels" }
 
-// The profiles that come first are those that the row holds.
-const dayPriceProfiles, dayContextProfiles = fortnightShape + 1, latestContext + 1
+// The row holds the price's first profiles, and two for each context series.
+const dayPriceProfiles, dayContextProfiles = fortnightShape + 1, 2
 
 // Shape returns one row.
 func (d *DayLevels) Shape() Shape {
@@ -33,9 +33,12 @@ func (r *dayLevelsReader) Read(features []float32, input Input) ([]string, error
 	rest[input.Start.Weekday()], rest = 1, rest[7:]
 	rest = rest[copy(rest, r.profiles[:dayPriceProfiles*r.market.Hours]):]
 	for i := range r.market.Context {
-		for profile := range dayContextProfiles {
-			rest = rest[copy(rest, r.contextProfile(i, profile)):]
+		own := r.contextProfile(i, ownContext)
+		rest = rest[copy(rest, own):]
+		for t, latest := range r.contextProfile(i, latestContext) {
+			rest[t] = own[t] - latest // the news, which is small beside the daily shape
 		}
+		rest = rest[len(own):]
 	}
 	return r.lacks, nil
 }

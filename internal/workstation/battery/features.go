@@ -162,9 +162,6 @@ func (f *features) try(run learn.Run, fit fitter) (learn.Trial, error) {
 
 // finish fits on all periods. If that is cut short, the last fold's network stands.
 func (f *features) finish(run learn.Run, fit fitter, folds []learn.Result) (learn.Fitted, error) {
-	if knob("NOFINAL", 0) > 0 {
-		return f.fitted(folds[0].Network), nil
-	}
 	result, err := withData(run, f, func(data backend.Data) (learn.Result, error) { return fit(run, data, len(f.folds), upTo(len(f.all))) })
 	if err != nil {
 		return learn.Fitted{}, err

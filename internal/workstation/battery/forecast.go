@@ -2,9 +2,7 @@ package battery
 
 import (
 	"math"
-	"os"
 	"slices"
-	"strconv"
 	"sync"
 
 	"gonum.org/v1/gonum/stat"
@@ -15,13 +13,6 @@ import (
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/storage"
 )
-
-func knob(name string, usual float64) float64 {
-	if v, err := strconv.ParseFloat(os.Getenv("K_"+name), 64); err == nil {
-		return v
-	}
-	return usual
-}
 
 // forecaster learns prices for the decoder "solve". Each stage starts from the one before.
 type forecaster struct {
@@ -71,7 +62,7 @@ func (f *forecaster) ridge(_ learn.Run, _ backend.Data, index int, train []int) 
 	if f.ridges[index].Network == nil {
 		rows := upTo(len(train) * f.shape.Rows) // training periods are always the first ones
 		// The penalty weighs as much as a few days, so it matters in a short history only.
-		penalty := knob("RIDGE", 5) / float64(len(train))
+		penalty := 5 / float64(len(train))
 		f.ridges[index].Network, err = learn.NewMoments(f.rows, f.shape.Inputs, f.targets, 2, rows, nil).Ridge(penalty)
 	}
 	return f.ridges[index], err
@@ -79,8 +70,8 @@ func (f *forecaster) ridge(_ learn.Run, _ backend.Data, index int, train []int) 
 
 func (f *forecaster) settings() learn.Settings {
 	return learn.Settings{
-		Hidden: int(knob("HIDDEN", 64)), Activation: network.ReLU, LinearPath: true, LinearShare: knob("LINEAR", 1),
-		Epochs: int(knob("EPOCHS", 30)), Batch: int(knob("BATCH", 32)), Rate: knob("RATE", 5e-3), Decay: knob("DECAY", 0.5),
+		Hidden: 64, Activation: network.ReLU, LinearPath: true, LinearShare: 1,
+		Epochs: 30, Batch: 32, Rate: 5e-3, Decay: 0.5,
 	}.With(f.Train)
 }
 
@@ -134,7 +125,7 @@ func (f *forecaster) distil(run learn.Run, lesson learn.Lesson, teacher, student
 // shapeLoss is a Huber loss on the places, less their mean error, since a battery
 // earns on differences within a period; and a light one on the mean vote.
 func shapeLoss(target func(period int) []float64) learn.Loss {
-	knee, levelWeight := knob("KNEE", 0.3), knob("LEVEL", 0.1)
+	const knee, levelWeight = 0.3, 0.1
 	return func(gradient, y []float64, period int, _ float64) (total float64, _ error) {
 		wanted, share := target(period), 2/float64(len(y))
 		var offset, vote, meanSlope float64

@@ -26,8 +26,8 @@ func (p *periods) decisionRules() []learn.Candidate {
 		}
 	}
 	saddle := learn.Settings{
-		Hidden: 128, Activation: network.ReLU, LinearShare: 0.1, Epochs: 100, Batch: 32, Rate: 2e-3, Decay: knob("ADECAY", 1), Noise: 1e-5,
-		Dual: learn.DualSettings{Hidden: 32, Rate: 1e-3, Scale: knob("ASCALE", 3), Penalty: 30},
+		Hidden: 128, Activation: network.ReLU, LinearShare: 0.1, Epochs: 100, Batch: 32, Rate: 2e-3, Decay: 1, Noise: 1e-5,
+		Dual: learn.DualSettings{Hidden: 32, Rate: 1e-3, Scale: 3, Penalty: 30},
 	}
 	doubleLoop := learn.PrimalDualSettings()
 	doubleLoop.Epochs, doubleLoop.Rate = saddle.Epochs, 1e-3

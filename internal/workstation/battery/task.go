@@ -20,7 +20,7 @@ func (f *forecaster) task(run learn.Run, data backend.Data, index int, train []i
 		return start, err
 	}
 	settings := f.settings()
-	settings.Epochs, settings.Rate, settings.Decay = max(1, settings.Epochs/int(knob("TDIV", 3))), settings.Rate*knob("TRATE", 0.1), knob("TDECAY", 0.05)
+	settings.Epochs, settings.Rate, settings.Decay = max(1, settings.Epochs/3), settings.Rate*0.1, 0.05
 	lesson := learn.Lesson{Data: data, Rows: f.shape.Rows, Start: start.Network, Settings: settings, Train: train}
 	return learn.Descend(run.Share(share), lesson, f.newPlanner().taskLoss)
 }
@@ -28,7 +28,7 @@ func (f *forecaster) task(run learn.Run, data backend.Data, index int, train []i
 // smoothing returns the curvature that makes full power dearer by a share of the
 // period's price scale. Without any, a linear cost passes no gradient. The spec's own counts towards it.
 func (p *planner) smoothing(period int, progress float64) float64 {
-	first, last := knob("S0", 1), knob("S1", 0.3)
+	const first, last = 1, 0.3
 	powerMW := (p.Battery.ChargeKW + p.Battery.DischargeKW) / 2000
 	return max(0, first*math.Pow(last/first, progress)*p.all[period].scale/powerMW-2*p.Battery.PowerPenalty)
 }
@@ -38,7 +38,8 @@ func (p *planner) smoothing(period int, progress float64) float64 {
 func (p *planner) taskLoss(gradient, outputs []float64, period int, progress float64) (float64, error) {
 	loss, err := p.planCost(gradient, outputs, period, p.smoothing(period, progress))
 	// One wild day must not undo the rest.
-	if norm, largest := floats.Norm(gradient, 2), knob("CLIP", 2); norm > largest {
+	const largest = 2
+	if norm := floats.Norm(gradient, 2); norm > largest {
 		floats.Scale(largest/norm, gradient)
 	}
 	return loss, err
