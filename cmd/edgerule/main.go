@@ -20,6 +20,7 @@ var commands = []func() *cobra.Command{
 	inspectCommand,
 	sendCommand,
 	reportCommand,
+	fleetCommand,
 }
 
 func main() { os.Exit(cli.Run(rootCommand())) }

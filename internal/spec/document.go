@@ -125,10 +125,15 @@ func (d *Document) Locate(err error) error {
 	if !errors.As(err, &invalid) {
 		return err
 	}
-	for key := strings.ToLower(invalid.Key); key != ""; key = key[:max(0, strings.LastIndex(key, "."))] {
+	return fmt.Errorf("%s: %w", d.Place(invalid.Key), err)
+}
+
+// Place returns the file and line of a dotted key, or else of its section.
+func (d *Document) Place(key string) string {
+	for key = strings.ToLower(key); key != ""; key = key[:max(0, strings.LastIndex(key, "."))] {
 		if place, ok := d.places[key]; ok {
-			return fmt.Errorf("%s: %w", place, err)
+			return place
 		}
 	}
-	return fmt.Errorf("%s: %w", d.name, err)
+	return d.name
 }
