@@ -81,10 +81,10 @@ type compiler struct {
 	tape    *tape
 	names   map[string]value
 	// definitions are compiled when first used. Those in progress are open.
-	definitions map[string]any
-	open        map[string]bool
-	key         string
-	work, depth int
+	definitions           map[string]any
+	open                  map[string]bool
+	key                   string
+	work, stepWork, depth int
 }
 
 // compile returns the spec's program. It refuses a formula that is not convex,
@@ -214,6 +214,9 @@ func (c *compiler) addTerm(name, formula string) {
 		} else {
 			p.constantAtoms = append(p.constantAtoms, a)
 		}
+	}
+	if c.stepWork += stepWork(f.atoms); c.stepWork > maxStepWork {
+		refuse("is too large to solve: it has too many squares, maxes and norms of many variables each")
 	}
 }
 

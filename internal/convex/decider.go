@@ -25,9 +25,6 @@ const (
 	Solve = "solve"
 )
 
-// MaxScenarios bounds the forecast errors that a model stores.
-const MaxScenarios = 64
-
 // Learnt is what a decoder holds beside the spec.
 type Learnt struct {
 	// Frame has the best constant decision as its center.
@@ -56,7 +53,7 @@ func (p *Program) ReadLearnt(arrays map[string]safetensors.Tensor) (Learnt, erro
 	read := func(name string) []float64 { return safetensors.Values[float64](arrays[name]) }
 	l, custom := Learnt{Frame: Frame{read("center"), read("scale")}, Errors: read("forecast_errors")}, read("custom_constraints")
 	switch n, outcomes := len(p.Variables), len(p.Outcomes); {
-	case len(l.Frame.Center) != n || len(l.Frame.Scale) != n || len(custom) != 1 || len(l.Errors)%max(1, outcomes) != 0 || len(l.Errors) > MaxScenarios*outcomes:
+	case len(l.Frame.Center) != n || len(l.Frame.Scale) != n || len(custom) != 1 || len(l.Errors)%max(1, outcomes) != 0 || len(l.Errors) > p.MaxScenarios()*outcomes:
 		return l, errors.New("its decoder's arrays do not fit its spec")
 	case !allFinite(l.Frame.Center) || !allFinite(l.Errors) || !(custom[0] >= 0 && custom[0] <= maxLimits),
 		slices.ContainsFunc(l.Frame.Scale, func(s float64) bool { return !(s > 0) || s != PowerOfTwo(s) }):

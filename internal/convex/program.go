@@ -43,9 +43,14 @@ func (p *Program) NeedsScenarios() bool {
 }
 
 // ScenarioWork returns about how many products a scenario adds to each step of a solve.
-func (p *Program) ScenarioWork() int {
+func (p *Program) ScenarioWork() int { return stepWork(p.varyingAtoms) }
+
+// MaxScenarios returns how many scenarios a decision may be solved over.
+func (p *Program) MaxScenarios() int { return min(64, maxStepWork/p.ScenarioWork()) }
+
+func stepWork(atoms []atom) int {
 	work := 1
-	for _, a := range p.varyingAtoms {
+	for _, a := range atoms {
 		for _, row := range a.rows {
 			work += 4 + len(row.variables)*len(row.variables)/2
 		}

@@ -15,6 +15,8 @@ const (
 	MaxVariables = 256
 	maxOutcomes  = 1024
 	maxLimits    = 4096
+	// maxStepWork bounds the products that the cost adds to each step of a solve.
+	maxStepWork = 1 << 24
 )
 
 // Spec is the sections of a convex spec.

@@ -27,6 +27,8 @@ const (
 // plus ‖x − anchor‖²/(2·penalty), and then moves the multipliers and the anchor.
 type iterate struct {
 	penalty float64
+	// stepsLeft bounds the time of the whole solve.
+	stepsLeft int
 	// By variable:
 	anchor, gradient, step, direction, hessian []float64
 	// By row:
@@ -37,7 +39,7 @@ type iterate struct {
 func (s *Solver) Solve(x []float64) error {
 	n, rows := len(s.Linear), len(s.offsets)
 	s.iterate = iterate{
-		firstPenalty, zeros(s.anchor, n), zeros(s.gradient, n), zeros(s.step, n), zeros(s.direction, n), zeros(s.hessian, n*n),
+		firstPenalty, 400 + 8*n, zeros(s.anchor, n), zeros(s.gradient, n), zeros(s.step, n), zeros(s.direction, n), zeros(s.hessian, n*n),
 		zeros(s.values, rows), zeros(s.changes, rows), zeros(s.slopes, rows), zeros(s.multipliers, rows),
 	}
 	if clear(x); !s.normalizeCost() {
@@ -57,6 +59,9 @@ func (s *Solver) Solve(x []float64) error {
 		if residual = max(drift, violation/size, slack/size); residual <= tolerance {
 			return nil
 		}
+		if s.stepsLeft == 0 {
+			break
+		}
 		copy(s.anchor, x)
 		copy(s.multipliers, s.slopes)
 		s.penalty = min(lastPenalty, 10*s.penalty)
@@ -73,9 +78,10 @@ func largest(v []float64) float64 { return floats.Norm(v, math.Inf(1)) }
 func (s *Solver) minimize(x []float64, enough float64) float64 {
 	for steps := 50 + 2*len(x); ; steps-- {
 		s.updateGradient(x)
-		if size := largest(s.gradient); size <= enough || steps == 0 {
+		if size := largest(s.gradient); size <= enough || steps == 0 || s.stepsLeft == 0 {
 			return size
 		}
+		s.stepsLeft--
 		s.newtonStep()
 		floats.AddScaled(x, s.lineSearch(x), s.step)
 	}

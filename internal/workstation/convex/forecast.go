@@ -89,7 +89,7 @@ func (f *forecaster) solving(predictor *network.Network, examples []int, optimis
 			misses[k] = append(misses[k], optimism*(f.outcomes[example][k]-value))
 		}
 	}
-	scenarios := min(len(examples), max(16, min(convex.MaxScenarios, mostValues/count)))
+	scenarios := min(len(examples), f.program.MaxScenarios(), max(16, mostValues/count))
 	r.errors = make([]float64, scenarios*count)
 	for k, column := range misses {
 		for scenario, miss := range representatives(column, scenarios) {

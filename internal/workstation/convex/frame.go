@@ -20,7 +20,7 @@ const (
 	// probes is how many examples tell a scale.
 	probes = 48
 	// solveWork bounds the products in one Newton step of the best constant's solve.
-	solveWork = 1 << 20
+	solveWork = 1 << 22
 )
 
 // findFrame centers the frame on the best constant decision, and scales it by how far the decisions of hindsight lie from that.
@@ -88,7 +88,7 @@ func (s *study) bestConstant(frame convex.Frame, examples []int) (best []float64
 	if s.program.HasLiveLimits() {
 		tries = 8
 	}
-	examples = spread(examples, max(200, min(20_000, solveWork/s.program.ScenarioWork())))
+	examples = spread(examples, max(s.program.MaxScenarios(), min(20_000, solveWork/s.program.ScenarioWork())))
 	for _, limitsOf := range spread(examples, tries) {
 		y, err := j.best(examples, limitsOf)
 		if err != nil {

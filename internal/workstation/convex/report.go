@@ -52,18 +52,18 @@ func (e *evaluation) chart(title, yLabel string) (report.Chart, []float64) {
 func (e *evaluation) costSection() report.Section {
 	s, section := e.summary, report.Section{Title: "Cost"}
 	savings := floats.SubTo(make([]float64, s.Rows), s.Baselines[0].costs, s.costs)
-	chart, x := e.chart("Saved against the best constant, added up", "saving")
-	chart.Series = []report.Series{{Name: "this model", X: x, Y: floats.CumSum(savings, savings)}}
+	chart, x := e.chart("Saved against the best constant, added up", "")
+	chart.Series = []report.Series{{X: x, Y: floats.CumSum(savings, savings)}}
 	section.Add(e.costTable(), report.Row{chart, report.Histogram("The cost of a row", "cost", s.costs)},
 		report.Note("The best constant is the one decision that cost least on the training rows, moved within each row's limits. Foresight knows each outcome beforehand, so no rule can cost less."))
 	return section
 }
 
 func (e *evaluation) decisionSection() report.Section {
-	const mostLines = 6
+	const mostCharts = 6
 	section, variables := report.Section{Title: "Decisions"}, e.problem.Program().Variables
 	table := report.Table{Header: []string{"variable", "least", "mean", "most", "best constant"}}
-	chart, x := e.chart("Each row's decision", "value")
+	var charts []report.Block
 	for k, name := range variables {
 		values := make([]float64, len(e.decisions))
 		for i, y := range e.decisions {
@@ -75,14 +75,17 @@ func (e *evaluation) decisionSection() report.Section {
 			cells = append(cells, report.Fixed(figure, decimals))
 		}
 		table.Add(cells...)
-		if k < mostLines {
-			chart.Series = append(chart.Series, report.Series{Name: name, X: x, Y: values})
+		if k < mostCharts {
+			chart, x := e.chart(name, "")
+			chart.Series, chart.Short = []report.Series{{X: x, Y: values}}, true
+			charts = append(charts, chart)
 		}
 	}
-	if len(variables) > mostLines {
-		chart.Title += fmt.Sprintf(": the first %d variables", mostLines)
+	section.Add(table)
+	section.Add(charts...)
+	if len(variables) > mostCharts {
+		section.Add(report.Note(fmt.Sprintf("The charts show the first %d variables.", mostCharts)))
 	}
-	section.Add(chart, table)
 	return section
 }
 
@@ -91,7 +94,7 @@ func (e *evaluation) limitSection() report.Section {
 	section := report.Section{Title: "Limits"}
 	var row report.Row
 	if limits := e.bindingLimits(); len(limits) > 0 {
-		bars := report.Series{Name: "this model"}
+		bars := report.Series{}
 		limits = limits[:min(mostBars, len(limits))]
 		for _, name := range limits {
 			bars.Y = append(bars.Y, 100*e.summary.Binding[name])
