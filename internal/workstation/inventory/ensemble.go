@@ -1,7 +1,9 @@
 package inventory
 
 import (
+	"cmp"
 	"math"
+	"os"
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/learn"
@@ -17,6 +19,8 @@ type ensemble struct {
 	// cost is the mean validation score, and curve the mean of the members' curves.
 	cost  float64
 	curve []model.CurvePoint
+	// idle says that training did not improve on its start.
+	idle bool
 	// final returns the predictor that has learnt from every example.
 	final func(learn.Run) (*network.Network, error)
 }
@@ -76,12 +80,25 @@ func (f *forecaster) teach(run learn.Run, start *ensemble, settings learn.Settin
 		return nil, err
 	}
 	e := &ensemble{gain: start.gain, cost: f.fairCost(results), curve: meanCurve(results)}
+	startCost := 0.0
 	for fold, result := range results {
+		startCost += result.StartCost * f.heldShare(fold)
 		if e.members = append(e.members, result.Network); result.Epochs == 0 {
 			e.members[fold] = start.members[fold] // without units that add nothing
 		}
 	}
+	e.idle = e.cost >= startCost*(1-1e-6)
 	e.final = func(run learn.Run) (*network.Network, error) {
+		if os.Getenv("ALL") != "" {
+			st := settings
+			st.StopAfter = int(slices.MinFunc(e.curve, func(a, b model.CurvePoint) int { return cmp.Compare(a.ValidationCost, b.ValidationCost) }).Epoch)
+			println("stop", st.StopAfter)
+			nets, _ := learn.Each(run, 5, func(run learn.Run, _ int) (*network.Network, error) {
+				w, err := f.teachAll(run, start, st, teach)
+				return w.Network, err
+			})
+			return network.Merge(nets, slices.Repeat([]float32{0.2}, 5)), nil
+		}
 		switch {
 		case f.folds > 1 || run.Stopped():
 			return e.merged(), nil
@@ -145,7 +162,7 @@ func (s *study) fairCost(results []learn.Result) (mean float64) {
 				best, least = epoch, others
 			}
 		}
-		mean += costAt(result, best) * float64(len(s.blocks[fold])) / float64(len(s.examples))
+		mean += costAt(result, best) * s.heldShare(fold)
 	}
 	return mean
 }

@@ -1,8 +1,6 @@
 package inventory
 
 import (
-	"slices"
-
 	"github.com/edgerule/edgerule/internal/learn"
 	"github.com/edgerule/edgerule/internal/network"
 	"github.com/edgerule/edgerule/internal/stock"
@@ -148,7 +146,9 @@ func (f *forecaster) fitNetwork(run learn.Run) (*ensemble, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.curve = slices.Clone(e.curve)
+	if e.idle {
+		return start.ensemble, nil
+	}
 	for i := range e.curve {
 		e.curve[i].ValidationCost = 0 // it holds the forecast's error, which is no cost
 	}

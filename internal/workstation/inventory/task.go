@@ -16,7 +16,14 @@ func (f *forecaster) tryThroughSolve(run learn.Run) (learn.Trial, error) {
 	if err != nil {
 		return learn.Trial{}, err
 	}
-	return f.tryTask(run, start.ensemble, start.errors)
+	e, err := f.teachTask(run, start.ensemble, start.errors)
+	switch {
+	case err != nil:
+		return learn.Trial{}, err
+	case e.idle:
+		return f.trial(start.ensemble, start.cost, start.errors), nil
+	}
+	return f.trial(e, e.cost, start.errors), nil
 }
 
 // tryThroughProjection is the paper's OptNet baseline. It starts from the best
@@ -43,22 +50,22 @@ func (f *forecaster) tryThroughProjection(run learn.Run) (learn.Trial, error) {
 	for j := range offsets {
 		offsets[j] = float32(margins[j] / scales[j])
 	}
-	return f.tryTask(run, start.shifted(offsets), nil)
+	e, err := f.teachTask(run, start.shifted(offsets), nil)
+	if err != nil {
+		return learn.Trial{}, err
+	}
+	return f.trial(e, e.cost, nil), nil
 }
 
-func (f *forecaster) tryTask(run learn.Run, start *ensemble, errors *stock.Errors) (learn.Trial, error) {
+func (f *forecaster) teachTask(run learn.Run, start *ensemble, errors *stock.Errors) (*ensemble, error) {
 	costUnit := f.newLagrangian().costUnit
-	e, err := f.teach(run, start, f.settings(taskSettings), func(run learn.Run, lesson learn.Lesson) (learn.Result, error) {
+	return f.teach(run, start, f.settings(taskSettings), func(run learn.Run, lesson learn.Lesson) (learn.Result, error) {
 		lesson, j, err := f.scoreBy(lesson, errors)
 		if err != nil {
 			return learn.Result{}, err
 		}
 		return learn.Descend(run, lesson, j.taskLoss(f.design, costUnit))
 	})
-	if err != nil {
-		return learn.Trial{}, err
-	}
-	return f.trial(e, e.cost, errors), nil
 }
 
 // taskLoss returns the cost of an example's orders before they are packed, differentiated through the orderer.

@@ -1,0 +1,98 @@
+package inventory
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/internal/stock"
+	"github.com/edgerule/edgerule/internal/workstation/contexts"
+)
+
+func (s *study) fitFields(training []int, warn func(string, ...any)) (recipe.Fields, error) {
+	c := s.catalog
+	taken := slices.Concat(c.Keys, s.itemColumns(stock.ItemFields...), s.limitColumns())
+	flags := append(s.itemColumns(c.SoldOut), c.SoldOut)
+	switch {
+	case c.SoldOut != "" && !slices.ContainsFunc(flags, s.rows.Has):
+		return recipe.Fields{}, spec.Invalid("inventory.sold_out", "names %.40q, which the data lacks", c.SoldOut)
+	case c.Closed != "" && !s.rows.Has(c.Closed):
+		return recipe.Fields{}, spec.Invalid("inventory.closed", "names %.40q, which the data lacks", c.Closed)
+	case s.long():
+		// One shop may be closed while the others teach the rule, so it must see the flag.
+		taken = append(slices.DeleteFunc(taken, func(name string) bool { return name == c.Closed }), c.Demand)
+	default:
+		taken = append(taken, c.Names...)
+	}
+	fields, err := contexts.Fit(s.rows, s.problem.Context, append(taken, flags...), training, warn)
+	if err != nil {
+		return fields, err
+	}
+	table, err := contexts.Read(s.rows, fields)
+	if err != nil {
+		return fields, err
+	}
+	var kept []recipe.Field
+	for i, field := range fields.List {
+		if s.dated() && followsWeekday(table, i, s.rows.Times(), training) {
+			continue // the calendar has it, and a request then need not
+		}
+		kept = append(kept, field)
+		s.warnOfLeak(table, i, field, warn)
+	}
+	fields.List = kept
+	return fields, nil
+}
+
+// followsWeekday reports whether a column only restates the weekday, but for a few slips.
+func followsWeekday(table *contexts.Table, column int, times []time.Time, rows []int) bool {
+	const mostSlips = 4
+	var values [7]any
+	changes := 0
+	for _, row := range rows {
+		value, last := table.Value(column, row), &values[times[row].Weekday()]
+		if value == nil {
+			continue
+		}
+		if *last != nil && value != *last {
+			changes++
+		}
+		*last = value
+	}
+	return changes <= min(len(rows)/100, 2*mostSlips) && slices.ContainsFunc(values[:], func(v any) bool {
+		return v != nil && v != values[times[rows[0]].Weekday()]
+	})
+}
+
+// setExample keeps a request that the model can answer. A chain's own would take a third of the file, so the first item stands for all.
+func (s *study) setExample(asked *requests) {
+	last := s.examples[len(s.examples)-1]
+	s.example = maps.Clone(asked.request(s.number(last)).Context)
+	if s.long() {
+		full := s.example
+		s.example = map[string]any{recipe.DateField: full[recipe.DateField]}
+		for _, field := range fieldsOf(s.designs[0].recipe).List {
+			if _, value := recipe.Lookup(full, recipe.ScopedKeys(s.catalog.Names[0], len(s.catalog.Keys), field.Name)); value != nil {
+				s.example[field.Name] = value
+			}
+		}
+	}
+	for j, item := range s.catalog.Items {
+		if item.CarriesOver {
+			s.example[item.Name+"."+stock.OnHand] = math.Round(s.rooms[last].Stock[j])
+		}
+	}
+}
+
+func fieldsOf(r recipe.Recipe) recipe.Fields {
+	switch r := r.(type) {
+	case *recipe.Context:
+		return r.Fields
+	case *recipe.Demand:
+		return r.Fields
+	}
+	return recipe.Fields{}
+}
