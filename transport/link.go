@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -103,6 +104,9 @@ func (l *Link) Run(ctx context.Context, topics []string, receiver Receiver) {
 		connected, err := l.serve(ctx, receiver, filters)
 		if ctx.Err() != nil {
 			return
+		}
+		if connected && slices.Contains(topics, message.Availability) {
+			receiver.Deliver(message.ConnectionLost())
 		}
 		if connected || time.Since(reported) > reportInterval {
 			reported = time.Now()

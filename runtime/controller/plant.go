@@ -124,18 +124,22 @@ func (s *schedule) receivePower(g *gauge, limitW func() float64) func(message.Me
 // receiveAvailability takes a retained message too: the gateway's last will keeps it true.
 func (s *schedule) receiveAvailability(m message.Message) error {
 	p := &s.plant
+	var up, down bool
 	switch word(m.Payload) {
 	case "online", "true", "1", "on":
-		p.vouched, p.down = true, false
+		up = true
 	case "offline", "false", "0", "off":
-		// What the battery does meanwhile is not known, so its return cannot vouch for these.
-		p.vouched, p.down, p.soc = false, true, reading{}
-		p.battery.known, p.grid.known = false, false
+		down = true
 	case "":
-		p.vouched, p.down = false, false
 	default:
 		return fmt.Errorf(`%.40q is neither "online" nor "offline"`, m.Payload)
 	}
+	p.battery.advance(s.now.uptime, p.vouched)
+	p.grid.advance(s.now.uptime, p.vouched)
+	if down || p.vouched && !up { // changes go unheard from now on, so a later "online" must not vouch for these
+		p.soc, p.battery.reading, p.grid.reading = reading{}, reading{}, reading{}
+	}
+	p.vouched, p.down = up, down
 	return nil
 }
 

@@ -158,7 +158,7 @@ func (s *schedule) surprised() bool {
 // decide takes a step, and logs and publishes it unless it leaves all as it was.
 func (s *schedule) decide(idle string) {
 	s.history.settle(s.now)
-	s.due, s.history.revised = false, false
+	s.due, s.history.revised, s.lateChecked = false, false, time.Time{}
 	view := s.history.AsOf(s.now.Truncate(time.Second))
 	sameSlot := s.record != nil && s.now.Before(s.command.Until) && s.record.Model == s.model.ID()
 	basis := step{Idle: idle, Memory: s.dispatcher.Memory}
@@ -258,7 +258,7 @@ func (s *schedule) priceUnit() string {
 // checkLate raises an alarm for each series that is published at a time of day, and has not been.
 func (s *schedule) checkLate() {
 	second := s.now.Truncate(time.Second)
-	if s.now.doubt != "" || second.Equal(s.lateChecked) && len(s.receipts) == 0 {
+	if s.now.doubt != "" || second.Equal(s.lateChecked) {
 		return
 	}
 	s.lateChecked = second

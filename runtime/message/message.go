@@ -53,6 +53,9 @@ func Offline() Message {
 	return Message{Topic: Status, Payload: []byte(`{"state":"offline"}`), Retained: true}
 }
 
+// ConnectionLost returns what a transport delivers when its connection has ended: nothing vouches for a reading any more.
+func ConnectionLost() Message { return Message{Topic: Availability} }
+
 // Value is one entry of a list on a series' topic.
 type Value struct {
 	Start time.Time `json:"start"`
