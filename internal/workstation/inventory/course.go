@@ -1,9 +1,6 @@
 package inventory
 
 import (
-	"os"
-	"strconv"
-
 	"github.com/edgerule/edgerule/internal/learn"
 	"github.com/edgerule/edgerule/internal/network"
 	"github.com/edgerule/edgerule/internal/spec"
@@ -54,8 +51,5 @@ func (f *forecaster) settings(defaults learn.Settings) learn.Settings {
 	s.Batch = max(1, min(64, mostBatchRows/f.design.shape.Rows))
 	batches := 1 + (len(f.examples)*(foldCount-1)/foldCount-1)/spec.Or(f.problem.Train.Batch, s.Batch)
 	s.Epochs = max(fewestEpochs, min(mostEpochs, steps/batches))
-	if v := os.Getenv("LS"); v != "" {
-		s.LinearShare, _ = strconv.ParseFloat(v, 64)
-	}
 	return s.With(f.problem.Train)
 }

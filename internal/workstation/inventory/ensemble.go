@@ -1,9 +1,7 @@
 package inventory
 
 import (
-	"cmp"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/learn"
@@ -89,16 +87,6 @@ func (f *forecaster) teach(run learn.Run, start *ensemble, settings learn.Settin
 	}
 	e.idle = e.cost >= startCost*(1-1e-6)
 	e.final = func(run learn.Run) (*network.Network, error) {
-		if os.Getenv("ALL") != "" {
-			st := settings
-			st.StopAfter = int(slices.MinFunc(e.curve, func(a, b model.CurvePoint) int { return cmp.Compare(a.ValidationCost, b.ValidationCost) }).Epoch)
-			println("stop", st.StopAfter)
-			nets, _ := learn.Each(run, 5, func(run learn.Run, _ int) (*network.Network, error) {
-				w, err := f.teachAll(run, start, st, teach)
-				return w.Network, err
-			})
-			return network.Merge(nets, slices.Repeat([]float32{0.2}, 5)), nil
-		}
 		switch {
 		case f.folds > 1 || run.Stopped():
 			return e.merged(), nil
