@@ -43,6 +43,8 @@ type Link struct {
 	logger   *slog.Logger
 	// outbox is nil while there is no connection. Each connection has its own.
 	outbox atomic.Pointer[outbox]
+	// OnConnect, if set before Run, is called after each new connection has subscribed. It must not block.
+	OnConnect func()
 }
 
 // outbox has a lane for perishable messages, so that a flood of replies cannot delay a setpoint.
@@ -147,6 +149,9 @@ func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (
 		return false, err
 	}
 	l.logger.Info("connected", "broker", l.broker.String())
+	if l.OnConnect != nil {
+		l.OnConnect()
+	}
 	receiver.Connected()
 	// A stalled write must not hold up the end.
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*farewellTime, func() { session.conn.Close() }) })()
