@@ -16,6 +16,12 @@ type Provenance struct {
 	To   time.Time `json:"to,omitzero"`
 	// Examples counts the decisions that were learnt from.
 	Examples int `json:"examples"`
+	// LastRows is a fingerprint of the end of training data without times. Retraining finds the new rows by it.
+	LastRows string `json:"last_rows,omitempty"`
+	// RetrainedFrom is the id of the model that this one followed. ChosenOnExamples
+	// is set where it kept that one's candidate, and counts the examples at the time of the choice.
+	RetrainedFrom    string `json:"retrained_from,omitempty"`
+	ChosenOnExamples int    `json:"chosen_on_examples,omitempty"`
 
 	// CostUnit says what the costs below measure, such as "EUR/day".
 	CostUnit string `json:"cost_unit,omitempty"`

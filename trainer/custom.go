@@ -1,13 +1,11 @@
 package trainer
 
 import (
-	"cmp"
 	"context"
 
-	"github.com/edgerule/edgerule/internal/backend/devices"
 	"github.com/edgerule/edgerule/internal/convex"
-	"github.com/edgerule/edgerule/internal/learn"
 	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/internal/training"
 	studies "github.com/edgerule/edgerule/internal/workstation/convex"
 	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/projector"
@@ -57,27 +55,14 @@ func TrainCustom(ctx context.Context, custom Custom, history []Observation, opti
 	if err != nil {
 		return nil, err
 	}
-	method := cmp.Or(learn.Method(p.Train.Method), learn.Auto)
-	if err := spec.OneOf("train.method", &method, learn.Methods...); err != nil {
-		return nil, err
-	}
 	code := studies.Code{Cost: custom.Cost, Constraints: custom.Constraints}
 	course, err := studies.CustomCourse(p, code, len(history), func(i int) (map[string]float64, []float64) {
 		return history[i].Context, history[i].Outcome
-	}, options.warnf)
+	}, options.run().Warnf)
 	if err != nil {
 		return nil, err
 	}
-	device, err := devices.Open(cmp.Or(options.Device, "cpu"))
-	if err != nil {
-		return nil, err
-	}
-	defer device.Close()
-	fitted, err := choose(learn.NewRun(ctx, device, p.Train.Seed, options.Progress), course, method, options)
-	if err != nil {
-		return nil, err
-	}
-	return compact(fitted, p.Train.MaxSizeKiB, options)
+	return training.Fit(ctx, course, p.Train, options.run())
 }
 
 // problem returns what a model file can hold of c, as a convex spec.

@@ -29,11 +29,8 @@ func withJob(c *cobra.Command, modelPath string, dataPaths []string, work func(*
 	if job.Files, err = table.Open(dataPaths, job.Problem.Shared().Data); err != nil {
 		return err
 	}
-	err = work(m, job)
-	for _, warning := range job.Files.Warnings() {
-		job.Warn("%s", warning)
-	}
-	return err
+	defer job.TellFileWarnings()
+	return work(m, job)
 }
 
 // dateFlag returns the time that a flag's text names in the model's zone, or the zero time for no text.

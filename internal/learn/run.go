@@ -7,12 +7,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/edgerule/edgerule/internal/backend"
+	"github.com/edgerule/edgerule/internal/network"
 )
 
 // Run is what a piece of training work runs under.
 type Run struct {
 	Device backend.Device
 	Seed   uint64
+	// Previous is the predictor of the model that is being retrained, for WarmStart. Only a final fit has one.
+	Previous *network.Network
 
 	ctx      context.Context
 	progress func(float64)

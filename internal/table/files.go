@@ -27,6 +27,7 @@ type Files struct {
 	sheets   []*sheet
 	digests  [][]byte
 	warnings []string
+	window   *[2]int // nil for all rows
 }
 
 // Open reads the CSV, TSV and xlsx files that patterns name or match; "-" is standard input.

@@ -19,13 +19,14 @@ type Rows struct {
 func (f *Files) Rows() (*Rows, error) {
 	r := &Rows{}
 	var untimed *sheet
+	passed := 0
 	settings := timeSettings{column: string(f.data.Time), dateOrder: f.data.DateOrder, shared: f.zone}
 	for _, s := range f.sheets {
 		rows, err := s.filter(f.data.Where)
 		if err != nil {
 			return nil, err
 		}
-		if len(rows) == 0 {
+		if rows = f.inWindow(rows, &passed); len(rows) == 0 {
 			continue
 		}
 		r.parts, r.count = append(r.parts, part{sheet: s, rows: rows}), r.count+len(rows)

@@ -34,3 +34,13 @@ func (j Job) ReadSeries(partial bool) (*series.History, error) {
 	}
 	return history, nil
 }
+
+// TellFileWarnings gives the warnings about the files, and about what was read from them so far.
+func (j Job) TellFileWarnings() {
+	if j.Files == nil {
+		return
+	}
+	for _, warning := range j.Files.Warnings() {
+		j.Warn("%s", warning)
+	}
+}

@@ -42,6 +42,8 @@ type Job struct {
 // model's training data, and a zero To the end of the files.
 type Span struct {
 	From, To time.Time
+	// Successors take over from the model, oldest first. Stock and charge carry over.
+	Successors []Successor
 }
 
 // Evaluation is a model's results beside its baselines.
@@ -50,6 +52,8 @@ type Evaluation interface {
 	WriteTable(io.Writer) error
 	// Summary returns the results for --json.
 	Summary() any
+	// Costs returns the rule's costs, by which retraining compares models.
+	Costs() Costs
 	// WriteDecisions writes the CSV of --decisions.
 	WriteDecisions(io.Writer) error
 	// WriteReport writes the page of --report.

@@ -2,7 +2,6 @@ package battery
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -61,7 +60,7 @@ func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span)
 	if err := e.layOut(prices, span); err != nil {
 		return nil, err
 	}
-	if e.steps, err = backtest.Run(m, history, e.edges, e.Battery.SocStartPercent); err != nil {
+	if err := e.runModels(history, span); err != nil {
 		return nil, err
 	}
 	e.rule = policy{key: "rule", name: "this rule"}
@@ -99,7 +98,7 @@ func (e *evaluation) layOut(prices *series.Series, wanted workstation.Span) erro
 		}
 	}
 	if len(e.scored) == 0 {
-		return fmt.Errorf("there is no whole day of prices to score from %s on: the files run from %s to %s. "+
+		return workstation.TooLittleData("there is no whole day of prices to score from %s on: the files run from %s to %s. "+
 			"Give later data, another --from or --to, or train with data.test_from", day(from), day(first), day(last.Add(-time.Second)))
 	}
 	return nil

@@ -80,6 +80,18 @@ func (f *features) absorb(n *network.Network) *network.Network {
 	return n
 }
 
+// release is the inverse of absorb. It returns nil for no network, or one with other inputs.
+func (f *features) release(n *network.Network) *network.Network {
+	if n == nil || n.Inputs != f.shape.Inputs {
+		return nil
+	}
+	inverse := features{}
+	for j, scale := range f.scales {
+		inverse.means, inverse.scales = append(inverse.means, -f.means[j]/scale), append(inverse.scales, 1/scale)
+	}
+	return inverse.absorb(n)
+}
+
 // plain returns the rows as the recipe writes them.
 func (f *features) plain() *features {
 	plain := *f
@@ -162,6 +174,7 @@ func (f *features) try(run learn.Run, fit fitter) (learn.Trial, error) {
 
 // finish fits on all periods. If that is cut short, the last fold's network stands.
 func (f *features) finish(run learn.Run, fit fitter, folds []learn.Result) (learn.Fitted, error) {
+	run.Previous = f.release(run.Previous)
 	result, err := withData(run, f, func(data backend.Data) (learn.Result, error) { return fit(run, data, len(f.folds), upTo(len(f.all))) })
 	if err != nil {
 		return learn.Fitted{}, err

@@ -90,6 +90,7 @@ func (f *forecaster) ensemble(run learn.Run, data backend.Data, index int, train
 		lesson.Start = lesson.Settings.NewNetwork(f.shape.Inputs, 2, run.Seed)
 		copy(lesson.Start.LinearWeights, ridge.Network.LinearWeights)
 		copy(lesson.Start.OutputBias, ridge.Network.OutputBias)
+		lesson.Start = run.WarmStart(lesson.Start, f.rows)
 		return learn.Descend(run, lesson, shapeLoss(f.target))
 	})
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
+	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/problem"
 )
 
@@ -112,7 +113,7 @@ func (p *periods) tooLittle(days int, lack error) error {
 	if lack != nil && p.to.Sub(p.from) > (fewestDays+2)*24*time.Hour {
 		where += fmt.Sprintf(" (other days were left out, as their history %v)", lack)
 	}
-	return fmt.Errorf("too little history: training needs %d whole days of prices, and there are %d to learn from%s", fewestDays, days, where)
+	return workstation.TooLittleData("too little history: training needs %d whole days of prices, and there are %d to learn from%s", fewestDays, days, where)
 }
 
 func (p *periods) reportSpikes(spikes []series.Point, warn warner) {

@@ -71,6 +71,7 @@ func (r *ruleFitter) fitOne(run learn.Run, lesson learn.Lesson) (learn.Result, e
 	for t := range lesson.Start.OutputBias {
 		lesson.Start.OutputBias[t] = float32(planner.horizon.Start)
 	}
+	lesson.Start = run.WarmStart(lesson.Start, r.rows)
 	if r.method == learn.PDL {
 		return learn.PrimalDual(run, lesson, r.rows, levelProblem{planner})
 	}

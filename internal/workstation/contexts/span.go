@@ -2,7 +2,6 @@ package contexts
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -70,8 +69,16 @@ func Scored(rows *table.Rows, m *model.Model, job workstation.Job, span workstat
 	}
 	scored := Between(rows, span.From, span.To)
 	if len(scored) == 0 {
-		return nil, fmt.Errorf("the data has no rows to score from %s on: give later data, or choose a range with --from and --to",
+		return nil, workstation.TooLittleData("the data has no rows to score from %s on: give later data, or choose a range with --from and --to",
 			span.From.In(job.Problem.Shared().Zone()).Format(time.DateOnly))
 	}
 	return scored, nil
+}
+
+// TimeOf returns a row's time, or the zero time for data without times.
+func TimeOf(rows *table.Rows, row int) time.Time {
+	if rows.Times() == nil {
+		return time.Time{}
+	}
+	return rows.Times()[row]
 }

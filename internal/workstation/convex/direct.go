@@ -48,6 +48,7 @@ func (s *study) teachAgain(run learn.Run, lesson learn.Lesson, method teacher, f
 		return lesson.Start, nil
 	}
 	lesson.Train, lesson.Validation, lesson.Settings.StopAfter = s.all, nil, first.Epochs
+	lesson.Start = run.WarmStart(lesson.Start, s.features)
 	result, err := s.teach(run, lesson, method)
 	return result.Network, err
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/convex"
 	"github.com/edgerule/edgerule/internal/report"
+	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/contexts"
 	"github.com/edgerule/edgerule/model"
@@ -99,14 +100,14 @@ func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span)
 	e.overlaps = e.times == nil && trained.DataSHA256 == job.Files.Hash() ||
 		slices.ContainsFunc(e.times, func(t time.Time) bool { return !t.Before(trained.From) && t.Before(trained.To) })
 	e.summary = Summary{Model: m.ID(), Kind: convex.Kind, Rows: len(e.seen.rows), CostUnit: p.CostUnit, Binding: map[string]float64{}}
-	if err := e.decide(rows.Place, job.Warn); err != nil {
+	if err := e.decide(rows, span, job.Warn); err != nil {
 		return nil, err
 	}
 	return e, e.compare(job.Warn)
 }
 
-func (e *evaluation) decide(place func(row int) string, warn func(string, ...any)) error {
-	rule, err := e.model.NewRule()
+func (e *evaluation) decide(rows *table.Rows, span workstation.Span, warn func(string, ...any)) error {
+	ruleAt, err := span.NewRules(e.model)
 	if err != nil {
 		return err
 	}
@@ -120,11 +121,11 @@ func (e *evaluation) decide(place func(row int) string, warn func(string, ...any
 		for k, name := range inputs {
 			request.Context[name] = e.seen.inputs[i][k] // with the defaults, which have been told of
 		}
-		if err := rule.Decide(&decision, request); err != nil {
-			return nil, fmt.Errorf("%s: %w", place(row), err)
+		if err := ruleAt(contexts.TimeOf(rows, row)).Decide(&decision, request); err != nil {
+			return nil, fmt.Errorf("%s: %w", rows.Place(row), err)
 		}
-		tally.Add(decision.Notes, func() string { return place(row) })
-		e.record(decision)
+		tally.Add(decision.Notes, func() string { return rows.Place(row) })
+		e.record(decision, span.ModelAt(e.model, contexts.TimeOf(rows, row)))
 		return decision.Values, nil
 	})
 	for name := range s.Binding {
@@ -134,7 +135,7 @@ func (e *evaluation) decide(place func(row int) string, warn func(string, ...any
 	return err
 }
 
-func (e *evaluation) record(decision problem.Decision) {
+func (e *evaluation) record(decision problem.Decision, by *model.Model) {
 	s, y := &e.summary, slices.Clone(decision.Values)
 	e.decisions = append(e.decisions, y)
 	for _, name := range decision.Binding {
@@ -147,7 +148,7 @@ func (e *evaluation) record(decision problem.Decision) {
 		}
 		s.MaxViolation = max(s.MaxViolation, excess)
 	}
-	if e.model.Parts().Decoder == convex.Project {
+	if by.Parts().Decoder == convex.Project {
 		floats.Sub(decision.Raw, y)
 		floats.Div(decision.Raw, e.now.Frame().Scale)
 		e.moves = append(e.moves, floats.Norm(decision.Raw, 2))

@@ -2,7 +2,6 @@ package convex
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -12,6 +11,7 @@ import (
 	"github.com/edgerule/edgerule/internal/network"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/model"
 )
 
@@ -47,7 +47,7 @@ func (s *study) width() int { return max(1, s.fields.Width()) }
 func (s *study) course(provenance model.Provenance) (learn.Course, error) {
 	count := len(s.outcomes)
 	if count < minExamples {
-		return learn.Course{}, fmt.Errorf("a rule is learnt from at least %d rows, and the data has %d that can be used", minExamples, count)
+		return learn.Course{}, workstation.TooLittleData("a rule is learnt from at least %d rows, and the data has %d that can be used", minExamples, count)
 	}
 	for example := range count {
 		s.all = append(s.all, example)

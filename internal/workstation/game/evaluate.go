@@ -85,7 +85,7 @@ func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span)
 	if e.learnt, err = rules.ReadLearnt(parts.Decoder, parts.Arrays); err != nil {
 		return nil, err
 	}
-	if err := e.predict(job.Warn); err != nil {
+	if err := e.predict(span, job.Warn); err != nil {
 		return nil, err
 	}
 	e.summary.Rows, e.summary.Errors = len(e.predicted), e.errors(e.predicted)
@@ -95,8 +95,8 @@ func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span)
 	return e, e.scoreBaselines(job.Warn)
 }
 
-func (e *evaluation) predict(warn func(string, ...any)) error {
-	rule, err := e.model.NewRule()
+func (e *evaluation) predict(span workstation.Span, warn func(string, ...any)) error {
+	ruleAt, err := span.NewRules(e.model)
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (e *evaluation) predict(warn func(string, ...any)) error {
 	var tally contexts.Tally
 	for i, row := range e.seen.rows {
 		request.Context = e.seen.contexts.Context(request.Context, row)
-		if err := cmp.Or(rule.Decide(&decision, request), region.Enter(e.seen.plays[i].Situation)); err != nil {
+		if err := cmp.Or(ruleAt(contexts.TimeOf(e.seen.table, row)).Decide(&decision, request), region.Enter(e.seen.plays[i].Situation)); err != nil {
 			return fmt.Errorf("%s: %w", e.seen.table.Place(row), err)
 		}
 		tally.Add(decision.Notes, func() string { return e.seen.table.Place(row) })

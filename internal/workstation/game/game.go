@@ -49,7 +49,7 @@ func (Kind) Course(job workstation.Job) (learn.Course, error) {
 		return learn.Course{}, err
 	}
 	if len(seen.plays) < inverse.MinRows {
-		return learn.Course{}, fmt.Errorf("a game learns from at least %d rows, and the data has %d that can be used", inverse.MinRows, len(seen.plays))
+		return learn.Course{}, workstation.TooLittleData("a game learns from at least %d rows, and the data has %d that can be used", inverse.MinRows, len(seen.plays))
 	}
 	data := inverse.NewData(rules, seen.plays)
 	regression, err := fitRegression(data)

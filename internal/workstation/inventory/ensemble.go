@@ -119,7 +119,8 @@ func (f *forecaster) teachAll(run learn.Run, start *ensemble, settings learn.Set
 		return learn.Result{}, err
 	}
 	defer data.Close()
-	return teach(run, learn.Lesson{Data: data, Rows: f.design.shape.Rows, Start: withUnits(first, settings, run.Seed), Settings: settings, Train: f.examples})
+	first = run.WarmStart(withUnits(first, settings, run.Seed), f.design.features)
+	return teach(run, learn.Lesson{Data: data, Rows: f.design.shape.Rows, Start: first, Settings: settings, Train: f.examples})
 }
 
 // costAt returns a result's validation cost after so many epochs, or at its end.

@@ -50,7 +50,7 @@ func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span)
 		return nil, err
 	}
 	var tally contexts.Tally
-	shops, err := l.newShops(m, &tally)
+	shops, err := l.newShops(m, span, &tally)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span)
 		return nil, err
 	}
 	if e.days == 0 {
-		return nil, errors.New("the range holds no whole period between two deliveries with its sales: give later data, or choose a range with --from and --to")
+		return nil, workstation.TooLittleData("the range holds no whole period between two deliveries with its sales: give later data, or choose a range with --from and --to")
 	}
 	tally.Tell(job.Warn)
 	e.summarize()
@@ -92,14 +92,14 @@ func (l *ledger) scoredRange(m *model.Model, job workstation.Job, span workstati
 	return dayNumber(l.rows.Times()[rows[0]]), dayNumber(l.rows.Times()[rows[len(rows)-1]]), nil
 }
 
-func (l *ledger) newShops(m *model.Model, tally *contexts.Tally) ([]*shop, error) {
-	rule, err := m.NewRule()
+func (l *ledger) newShops(m *model.Model, span workstation.Span, tally *contexts.Tally) ([]*shop, error) {
+	ruleAt, err := span.NewRules(m)
 	if err != nil {
 		return nil, err
 	}
 	var decision problem.Decision
 	shops := []*shop{{name: ruleName, keeps: true, decide: func(orders []float64, number int, request problem.Request, _ *stock.Room) error {
-		err := rule.Decide(&decision, request)
+		err := ruleAt(l.startOf(number-l.catalog.LeadDays)).Decide(&decision, request)
 		copy(orders, decision.Values)
 		tally.Add(decision.Notes, func() string { return l.place(number) })
 		return err

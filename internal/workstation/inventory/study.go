@@ -123,7 +123,7 @@ func (s *study) prepare(asked *requests, fields recipe.Fields, caps []float32, w
 		}
 	}
 	if s.provenance.Examples = len(s.examples); len(s.examples) < fewestExamples {
-		return fmt.Errorf("the training data has %d days or rows with all the sales that an order covers, and a rule needs at least %d", len(s.examples), fewestExamples)
+		return workstation.TooLittleData("the training data has %d days or rows with all the sales that an order covers, and a rule needs at least %d", len(s.examples), fewestExamples)
 	}
 	s.split()
 	return nil

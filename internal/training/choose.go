@@ -1,4 +1,4 @@
-package trainer
+package training
 
 import (
 	"errors"
@@ -23,6 +23,7 @@ func choose(run learn.Run, course learn.Course, method learn.Method, options Opt
 		return learn.Fitted{}, spec.Invalid("train.method", "cannot be %q for this spec; %q chooses among those that fit it", method, learn.Auto)
 	}
 	provenance := course.Provenance
+	candidates = options.follow(candidates, &provenance)
 	var best learn.Trial
 	for i, candidate := range candidates {
 		if i > 0 && run.Stopped() {
@@ -42,11 +43,12 @@ func choose(run learn.Run, course learn.Course, method learn.Method, options Opt
 			break // with nothing held out there is no way to choose
 		}
 		provenance.Trials = append(provenance.Trials, model.Trial{Method: string(candidate.Method), Candidate: candidate.Name, ValidationCost: trial.Cost})
-		options.logf("%-9s %-44s %12.6g %s on validation data", candidate.Method, candidate.Name, trial.Cost, provenance.CostUnit)
+		options.Logf("%-9s %-44s %12.6g %s on validation data", candidate.Method, candidate.Name, trial.Cost, provenance.CostUnit)
 	}
 	if len(provenance.Trials) > 1 {
-		options.logf("chose %s (%s), whose validation cost is the lowest", provenance.Method, provenance.Candidate)
+		options.Logf("chose %s (%s), whose validation cost is the lowest", provenance.Method, provenance.Candidate)
 	}
+	run.Previous = options.previousWeights(provenance)
 	fitted, err := best.Finish(run.Share(finishShare))
 	if !math.IsNaN(best.Cost) {
 		provenance.ValidationCost = &best.Cost

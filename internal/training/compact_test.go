@@ -1,4 +1,4 @@
-package trainer
+package training_test
 
 import (
 	"bytes"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/workstation/kinds"
 	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/trainer"
 )
 
 func TestAWideNetworkIsCutToItsBudget(t *testing.T) {
@@ -26,7 +27,7 @@ func TestAWideNetworkIsCutToItsBudget(t *testing.T) {
 	const units = 400
 	train := func(budget ...string) (*model.Model, error) {
 		set := append([]string{"train.method=alm-sgda", "train.epochs=3", "train.hidden=400"}, budget...)
-		return Train(t.Context(), "../examples/market-battery.toml", []string{data}, Options{Set: set})
+		return trainer.Train(t.Context(), "../../examples/market-battery.toml", []string{data}, trainer.Options{Set: set})
 	}
 	for _, c := range []struct {
 		set               []string

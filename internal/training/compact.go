@@ -1,4 +1,4 @@
-package trainer
+package training
 
 import (
 	"github.com/edgerule/edgerule/internal/learn"
@@ -30,7 +30,7 @@ func compact(fitted learn.Fitted, maxSizeKiB *int, options Options) (*model.Mode
 		units := unitsWithout(excess, parts)
 		switch {
 		case maxSizeKiB == nil && units < fewestUnits:
-			options.warnf("the model takes %d KiB: this problem is too large for the usual %d KiB", len(m.Bytes())>>10, defaultSizeKiB)
+			options.Warnf("the model takes %d KiB: this problem is too large for the usual %d KiB", len(m.Bytes())>>10, defaultSizeKiB)
 		case units < 0:
 			return nil, spec.Invalid("train.max_size_kib", "is too small for this model, which takes %d KiB before it is thinned", len(m.Bytes())>>10)
 		default:
@@ -73,7 +73,7 @@ func priceCompaction(fitted learn.Fitted, parts model.Parts, stored *model.Model
 		return nil, err
 	}
 	parts.Provenance.CompactionCost = after - before
-	options.logf("stored %d of %d units as float16, which changes the validation cost by %+.3g %s",
+	options.Logf("stored %d of %d units as float16, which changes the validation cost by %+.3g %s",
 		parts.Predictor.Hidden, fitted.Parts.Predictor.Hidden, after-before, parts.Provenance.CostUnit)
 	return model.New(parts)
 }

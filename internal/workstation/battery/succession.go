@@ -1,0 +1,36 @@
+package battery
+
+import (
+	"time"
+
+	"github.com/edgerule/edgerule/internal/backtest"
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/model"
+)
+
+// Costs implements workstation.Evaluation.
+func (e *evaluation) Costs() workstation.Costs {
+	costs := workstation.Costs{Unit: e.costUnit(), Values: e.rule.costs}
+	for _, d := range e.scored {
+		costs.Times = append(costs.Times, d.start)
+	}
+	return costs
+}
+
+// runModels backtests each day with the model that was there at its planning time. The charge carries over.
+func (e *evaluation) runModels(history *series.History, span workstation.Span) error {
+	modelOf := func(day time.Time) *model.Model { return span.ModelAt(e.model, e.Schedule.Period(day).AsOf) }
+	socPercent := e.Battery.SocStartPercent
+	for i, d := range e.days {
+		if i+1 < len(e.days) && modelOf(e.days[i+1].start) == modelOf(d.start) {
+			continue
+		}
+		steps, err := backtest.Run(modelOf(d.start), history, e.edges[len(e.steps):d.past+1], socPercent)
+		if err != nil {
+			return err
+		}
+		e.steps, socPercent = append(e.steps, steps...), steps[len(steps)-1].SocPercent
+	}
+	return nil
+}
