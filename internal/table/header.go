@@ -99,6 +99,7 @@ func (s *sheet) nameColumns(second []string) {
 		uses[name]++
 	}
 	upper := slices.Clone(s.headers)
+	s.under = make([]string, len(upper))
 	s.byName, s.byAlias = map[string][]int{}, map[string][]int{}
 	for i, name := range upper {
 		lower := cellAt(second, i)
@@ -106,6 +107,7 @@ func (s *sheet) nameColumns(second []string) {
 		if lower != "" && grouped {
 			name = lower
 		} else if lower != "" {
+			s.under[i] = lower
 			s.byAlias[looseName(lower)] = append(s.byAlias[looseName(lower)], i)
 		}
 		if s.headers[i] = name; name != "" {
@@ -113,6 +115,10 @@ func (s *sheet) nameColumns(second []string) {
 			s.byAlias[looseName(name)] = append(s.byAlias[looseName(name)], i)
 		}
 	}
+}
+
+func (s *sheet) fullHeader(column int) string {
+	return strings.TrimSpace(s.headers[column] + " " + s.under[column])
 }
 
 // columnKinds returns what each column holds in most of the sample's later rows.

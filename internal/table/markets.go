@@ -46,12 +46,13 @@ const auction = 13 * time.Hour
 var markets = []market{
 	{"Energinet", hasHeader(`^(hour|time)dk$|^spotprice(eur|dkk)$`), []price{priceIn(`^spotprice(eur)$`, "$1/MWh", auction), priceIn(`^spotprice(dkk)$`, "$1/MWh", auction)}, "Europe/Copenhagen", false},
 	{"ENTSO-E", hasHeader(`^mtu\(`), []price{priceIn(`^dayaheadprice`, "", auction)}, "Europe/Brussels", false},
-	{"SMARD", hasHeader(`^(datumvon|deutschland/luxemburg|germany/luxembourg)`), []price{priceIn(`\(€/mwh\)`, "", auction)}, "Europe/Berlin", true},
+	{"SMARD", isSMARD, []price{priceIn(`\(€/mwh\)`, "", auction)}, "Europe/Berlin", true},
 	{"Nord Pool", hasHeader(`^deliverystart\(`), []price{priceIn(`price\((\pL{3})\)$`, "$1/MWh", auction)}, "Europe/Oslo", false},
 	{"Nord Pool", hasAll(nordPoolColumn, "Hours"), []price{priceIn(``, "", auction)}, "Europe/Oslo", true},
 	{"AEMO", hasAll("SETTLEMENTDATE", "RRP"), []price{priceIn(`^rrp$`, "AUD/MWh", 0)}, "Australia/Brisbane", false},
 	{"PJM", hasHeader(`^datetimebeginning`), []price{priceIn(`^totallmpda$`, "USD/MWh", 13*time.Hour+30*time.Minute), priceIn(`^totallmprt$`, "USD/MWh", 0)}, "America/New_York", false},
 	{"Octopus Agile", hasAll("value_inc_vat", "valid_from"), []price{priceIn(`^valueincvat$`, "p/kWh", 16*time.Hour), priceIn(`^valueexcvat$`, "p/kWh", 16*time.Hour)}, "Europe/London", false},
+	{"Octopus Agile", hasHeader(`^agile(im|ex)portprice`), []price{priceIn(`^agileimportprice`, "", 16*time.Hour), priceIn(`^agileexportprice`, "", 16*time.Hour)}, "Europe/London", false},
 	{"Octopus Agile", isAgileArchive, []price{priceIn(`^5$`, "p/kWh", 16*time.Hour)}, "Europe/London", false},
 }
 
@@ -66,6 +67,13 @@ func hasHeader(pattern string) func(*sheet) bool {
 	return func(s *sheet) bool {
 		return slices.ContainsFunc(s.headers, func(name string) bool { return header.MatchString(looseName(name)) })
 	}
+}
+
+var smardHeader = regexp.MustCompile(`^(datum[ _-]?von|deutschland/luxemburg|germany/luxembourg)|(original|berechnete |calculated ) ?(auflösungen|resolutions)$`)
+
+// isSMARD goes by the headers as written, since loose names lack the words about the resolution.
+func isSMARD(s *sheet) bool {
+	return slices.ContainsFunc(s.headers, func(name string) bool { return smardHeader.MatchString(fold(name)) })
 }
 
 // agileRegions are Britain's distribution regions, as energy-stats.uk's files spell them.

@@ -60,11 +60,12 @@ func isPlain(cell string, mark byte) bool {
 	return cell != "" && cell[len(cell)-1] != '-'
 }
 
-// bareDigits strips a number of its currency symbol and its sign.
+// bareDigits strips a number of its currency and its sign.
 func bareDigits(cell string) (digits string, negative bool) {
 	trim := func(text string) string {
 		return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Sc, r) })
 	}
+	cell, _ = cutCurrency(cell)
 	cell = trim(strings.TrimPrefix(cell, "'"))
 	if len(cell) > 2 && cell[0] == '(' && cell[len(cell)-1] == ')' {
 		return trim(cell[1 : len(cell)-1]), true

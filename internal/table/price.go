@@ -43,9 +43,13 @@ func (f *Files) Price(column string) (Price, error) {
 		if err != nil {
 			return found, err
 		}
-		unit := s.unitOf(index)
+		rows, err := s.filter(f.data.Where)
+		if err != nil {
+			return found, err
+		}
+		unit := s.unitOf(index, rows)
 		if m := marketOf(s); m != nil {
-			unit = cmp.Or(unit, m.describe(&found, s.label(index), f.dayZone()))
+			unit = cmp.Or(unit, m.describe(&found, cmp.Or(s.fullHeader(index), s.label(index)), f.dayZone()))
 		}
 		if first != nil && unit != "" && unit != found.Unit {
 			return found, fmt.Errorf("%s has %q in %s, but %s in %s; leave one file out", first.name, column, found.Unit, s.name, unit)
@@ -118,23 +122,22 @@ func (m *market) describe(found *Price, column string, zone *time.Location) stri
 	return ""
 }
 
-// unitOf returns a price's unit from its header, from a column of its own, or from the titles.
-func (s *sheet) unitOf(column int) string {
-	header := s.headers[column]
-	for other, name := range s.headers {
-		if s.kinds[other] != holdsText || !slices.Contains([]string{"currency", "unit"}, fold(name)) {
-			continue
-		}
-		texts := slices.DeleteFunc(s.distinct(other, 3), isMissing)
-		if len(texts) == 1 { // ENTSO-E heads some prices "[Currency/MWh]"
-			header = strings.Replace(header, "Currency", texts[0], 1) + " " + texts[0]
+// unitOf returns the unit of a price in rows from its headers, from its cells or a column beside them, or from the titles.
+func (s *sheet) unitOf(column int, rows []int32) string {
+	header := s.fullHeader(column)
+	if code := s.firstCurrency(column, rows); code != "" { // ENTSO-E heads some prices "[Currency/MWh]"
+		header = strings.Replace(header, "Currency", code, 1) + " " + code
+	}
+	if found := s.byName["unit"]; len(found) == 1 {
+		if texts := slices.DeleteFunc(s.distinct(found[0], 3), isMissing); len(texts) == 1 {
+			header += " " + texts[0]
 		}
 	}
 	return cmp.Or(unitIn(header), unitIn(strings.Join(s.titles, " ")))
 }
 
-var priceUnit = regexp.MustCompile(`(?i)(?:^|[^\pL])(` +
-	`eur|usd|gbp|dkk|sek|nok|chf|pln|czk|huf|ron|bgn|aud|nzd|cad|jpy|inr|try|uah|brl|zar|€|\$|£|¢|p|pence|c|ct|cents?|snt|rp|kr|øre|öre|ore` +
+var priceUnit = regexp.MustCompile(`(?i)(?:^|[^\pL])(` + strings.Join(currencyCodes, "|") +
+	`|€|\$|£|¢|p|pence|c|ct|cents?|snt|rp|kr|øre|öre|ore` +
 	`)(?: ?/ ?|[ _]per[ _]|[ _-])([km])wh`)
 
 // unitIn returns the one price unit that a text spells, or "".

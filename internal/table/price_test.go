@@ -23,6 +23,10 @@ func TestPricesOfPortals(t *testing.T) {
 		{"datetime_beginning_utc,pnode_id,total_lmp_da,congestion_price_da\n1/2/2024 8:00:00 PM,1,5,6", "", "", "America/New_York total_lmp_da USD/MWh day-ahead 13:30"},
 		{"value_exc_vat,value_inc_vat,valid_from\n5,6,2024-01-02T00:00:00Z", "", "", "Europe/London value_inc_vat p/kWh day-ahead 16:00"},
 		{"2024-01-02T00:00:00Z,00:00,C,London,9.2", "", "", "Europe/London 5 p/kWh day-ahead 16:00"},
+		{"MTU (CET),Day-ahead Price [Currency/MWh]\n" + entsoe + ",5.5 RON", "", "", "Europe/Berlin Day-ahead Price [Currency/MWh] RON/MWh day-ahead 13:00"},
+		{"Start date;End date;Austria [€/MWh] Original resolutions\nJan 1, 2024 1:00 AM;Jan 1, 2024 2:00 AM;5.5", "", "3", "Europe/Berlin 3 EUR/MWh day-ahead 13:00"},
+		{"Delivery Start (CET);AT;BE\n;Price (EUR);Price (EUR)\n14.01.2024 01:00:00;5;6", "", "BE", "Europe/Berlin BE EUR/MWh day-ahead 13:00"},
+		{"Period from,Agile Import price (p/kWh),Agile Export price (p/kWh)\n14/01/2024 01:00,5,6", "Europe/London", "", "Europe/London Agile Import price (p/kWh) p/kWh day-ahead 16:00"},
 		// From no known portal, only what is written counts.
 		{"2024-01-02T00:00:00Z,00:00,C,Paris,9.2", "", "", "UTC 5 afterwards"},
 		{"MTU (Local),Day-ahead Price [EUR/MWh]\n" + entsoe + ",5", "", "", "Day-ahead Price [EUR/MWh] EUR/MWh day-ahead 12:00 Europe/Brussels"},
@@ -30,7 +34,7 @@ func TestPricesOfPortals(t *testing.T) {
 		{"timestamp,load,Tarif (ct / kWh)\n1710414000,5,6", "", "", "UTC Tarif (ct / kWh) ct/kWh afterwards"},
 		{"Time,Price Eur Mwh\n2024-01-02,5", "", "", "Price Eur Mwh EUR/MWh afterwards"},
 		{"time,price,unit\n2024-01-02,5,øre/kWh", "", "", "price øre/kWh afterwards"},
-		{"time,price,fee\nlocal,EUR/MWh,ct/kWh\n2024-01-02,5,6", "", "", "price afterwards"},
+		{"time,price,fee\nlocal,EUR/MWh,ct/kWh\n2024-01-02,5,6", "", "", "price EUR/MWh afterwards"},
 		{"time,price (EUR)\n2024-01-02,5", "", "", "price (EUR) afterwards"},
 	} {
 		files, err := parse(c.text, spec.Data{Timezone: c.zone})

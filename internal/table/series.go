@@ -138,6 +138,11 @@ func (q *query) slots() ([]series.Point, error) {
 	if !slices.ContainsFunc(points, func(p series.Point) bool { return !isHole(p) }) {
 		return nil, fmt.Errorf("%s: column %q has no values, only empty cells or marks for a missing one", names(q.sheets), q.column)
 	}
+	if err := checkOneCurrency(q.parts); err != nil && q.Unit != "" {
+		return nil, err
+	} else if err != nil { // without a unit, the values are shown or forecast from, and never added up
+		q.files.warn("%v", err)
+	}
 	points, err := q.merge(points)
 	if err != nil {
 		return nil, err

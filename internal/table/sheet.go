@@ -15,6 +15,7 @@ type sheet struct {
 	decimal   string   // as the spec sets it
 	titles    []string // the rows above the header
 	headers   []string // all empty in a file without a header
+	under     []string // what a second header row adds to each, such as a unit
 	byName    map[string][]int
 	byAlias   map[string][]int // by loose names, and by those in a second header row
 	kinds     []content        // of each column, by its first rows
