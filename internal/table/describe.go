@@ -57,6 +57,9 @@ func (f *Files) describeSheet(w io.Writer, s *sheet, rows []int32) error {
 	}
 	fmt.Fprintln(out)
 	columns := s.survey(rows, times)
+	if s.isHistory() {
+		columns = s.splitStates(columns, rows)
+	}
 	for _, c := range columns {
 		fmt.Fprintf(out, "%s\t%s\n", printable(clip(c.Name)), printable(c.describe()))
 		fault = errors.Join(fault, c.Fault)

@@ -75,7 +75,7 @@ func missingColumn(sheets []*sheet, name string) error {
 		problem += fmt.Sprintf(" (did you mean %q?)", near)
 	}
 	problem += "; the columns are " + quoted(names)
-	if i := slices.IndexFunc(sheets, func(s *sheet) bool { return s.has(entityColumn) }); i >= 0 {
+	if i := slices.IndexFunc(sheets, (*sheet).isHistory); i >= 0 {
 		problem += "; the entities are " + quoted(sheets[i].distinct(sheets[i].matches(entityColumn)[0], 20))
 	}
 	if slices.ContainsFunc(names, isGarbled) {

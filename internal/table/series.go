@@ -112,7 +112,7 @@ func (q *query) findSheets(offered []*sheet) {
 	}
 	sensor := map[string]string{entityColumn: q.column}
 	for _, s := range offered {
-		if !s.has(entityColumn) || !s.has(stateColumn) {
+		if !s.isHistory() {
 			continue
 		}
 		if rows, _ := s.filter(sensor); len(rows) > 0 {
