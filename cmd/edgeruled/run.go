@@ -5,49 +5,77 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/edgerule/edgerule/internal/brokerflag"
 	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/daemon"
-	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/internal/device"
+	"github.com/edgerule/edgerule/transport"
 )
 
 func runCommand() *cobra.Command {
-	var (
-		config    daemon.Config
-		modelPath string
-	)
 	command := &cobra.Command{
-		Use:     "edgeruled --model MODEL --broker URL --id ID --state-dir DIR",
-		Short:   "Run a model: inputs and decisions over MQTT, each decision logged first",
-		Example: "  edgeruled --model battery.edgerule --broker mqtt://localhost --id site1 --state-dir /var/lib/edgerule",
-		Args:    cobra.NoArgs,
-		RunE: func(c *cobra.Command, _ []string) (err error) {
-			if config.Controller.Model, err = model.Load(modelPath); err != nil {
-				return err
-			}
-			return run(c, config)
-		},
+		Use:   "edgeruled (--config FILE | --model MODEL --broker URL --id ID --state-dir DIR)",
+		Short: "Run a model: inputs and decisions over MQTT, each decision logged first",
+		Example: `  edgeruled --config /etc/edgerule/edgeruled.toml
+  edgeruled --model battery.edgerule --broker mqtt://localhost --id site1 --state-dir /var/lib/edgerule`,
+		Args: cobra.NoArgs,
 	}
-	flags := command.Flags()
-	flags.SortFlags = false
-	flags.StringVar(&modelPath, "model", "", "the model `file`")
-	brokerflag.AddID(flags, &config.ID)
-	stateDirFlag(command, &config.Controller.StateDir)
-	flags.BoolVar(&config.Controller.Shadow, "shadow", false, "decide and log, and publish no setpoint")
-	brokerflag.Add(flags, &config.Broker)
-	cli.Require(command, "model", "broker", "id", "state-dir")
+	prepare := deviceFlags(command)
+	command.RunE = func(c *cobra.Command, _ []string) error {
+		d, err := prepare()
+		if err != nil {
+			return err
+		}
+		options := &d.Daemon.Controller
+		// The collector works harder near this, which with the program's code keeps a usual model's process within 25 MB.
+		debug.SetMemoryLimit(12<<20 + 4*int64(len(options.Model.Bytes())))
+		options.Logger, options.Log.Verify = slog.New(slog.NewTextHandler(c.ErrOrStderr(), nil)), verifyInChild
+		return d.Run(c.Context())
+	}
 	return command
 }
 
-func run(c *cobra.Command, config daemon.Config) error {
-	// The collector works harder near this, which with the program's code keeps a usual model's process within 25 MB.
-	debug.SetMemoryLimit(12<<20 + 4*int64(len(config.Controller.Model.Bytes())))
-	config.Controller.Logger = slog.New(slog.NewTextHandler(c.ErrOrStderr(), nil))
-	config.Controller.Log.Verify = verifyInChild
-	d, err := daemon.New(config)
+// deviceFlags adds the flags that describe a device, and returns what makes the device from them.
+func deviceFlags(command *cobra.Command) func() (*device.Device, error) {
+	var path string
+	config, flags := device.Defaults(), command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&path, "config", "", "the device's TOML `file`; the other flags take the place of its keys")
+	flags.StringVar(&config.Model, "model", "", "the model `file`")
+	brokerflag.AddID(flags, &config.ID)
+	stateDirFlag(command, &config.StateDir)
+	flags.BoolVar(&config.Shadow, "shadow", false, "decide and log, and publish no setpoint")
+	brokerflag.Add(flags, (*transport.Broker)(&config.Broker))
+	return func() (*device.Device, error) {
+		if path != "" {
+			if err := readUnderFlags(path, config, flags); err != nil {
+				return nil, err
+			}
+			return device.Prepare(config)
+		}
+		for _, name := range []string{"model", "broker", "id", "state-dir"} {
+			if flags.Lookup(name).Value.String() == "" {
+				return nil, cli.WrongCall("--%s is missing: give --config, or --model, --broker, --id and --state-dir", name)
+			}
+		}
+		return device.Prepare(config)
+	}
+}
+
+// readUnderFlags fills config, to which the flags are bound, from a file, and sets the given flags again.
+func readUnderFlags(path string, config *device.Config, flags *pflag.FlagSet) error {
+	given := map[pflag.Value]string{}
+	flags.Visit(func(flag *pflag.Flag) { given[flag.Value] = flag.Value.String() })
+	read, err := device.Read(path)
 	if err != nil {
 		return err
 	}
-	return d.Run(c.Context())
+	*config = *read
+	for value, text := range given {
+		if err := value.Set(text); err != nil {
+			return err
+		}
+	}
+	return nil
 }

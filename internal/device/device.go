@@ -1,0 +1,152 @@
+package device
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/daemon"
+	"github.com/edgerule/edgerule/internal/monitor"
+	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/runtime/message"
+	"github.com/edgerule/edgerule/transport"
+)
+
+// alarmOutput is the key of the alarm that an output cannot be computed.
+const alarmOutput = "output"
+
+// Device is a configuration that has been checked, with its model.
+type Device struct {
+	// Daemon is for the caller to add a logger or a clock to, before Run.
+	Daemon daemon.Config
+
+	config  *Config
+	mapping *mapping
+}
+
+// Prepare checks a configuration and reads its files. It writes nothing, and connects to nothing.
+func Prepare(c *Config) (*Device, error) {
+	if err := c.validate(); err != nil {
+		return nil, c.locate(err)
+	}
+	mapping, err := newMapping(c)
+	if err != nil {
+		return nil, c.locate(err)
+	}
+	d := &Device{Daemon: c.daemon(), config: c, mapping: mapping}
+	d.Daemon.Mapping = mapping
+	if d.Daemon.Controller.Model, err = model.Load(c.Model); err != nil {
+		return nil, c.locate(c.about("model", err))
+	}
+	return d, nil
+}
+
+// Run serves until ctx ends.
+func (d *Device) Run(ctx context.Context) error {
+	d.Daemon.Controller.Logger = cmp.Or(d.Daemon.Controller.Logger, slog.New(slog.DiscardHandler))
+	listener, err := d.listen()
+	if err != nil {
+		return err
+	}
+	if listener != nil {
+		defer listener.Close()
+	}
+	running, err := daemon.New(d.Daemon)
+	if err != nil {
+		return err
+	}
+	// A model that came over the network may read other series than the file's.
+	wills, err := d.wills()
+	if err = cmp.Or(err, d.fit(running.Controller.Model(), d.Daemon.Controller.Model)); err != nil {
+		return errors.Join(d.config.locate(err), running.Controller.Store().Close())
+	}
+	d.attach(running)
+
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	// The wills stand until the controller has sent its own release.
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	for _, link := range wills {
+		helpers.Go(func() { link.Run(serving, nil, will{}) })
+	}
+	helpers.Go(func() { d.tend(serving, running) })
+	helpers.Go(func() { monitor.NotifySystemd(serving, running) })
+	if listener != nil {
+		d.Daemon.Controller.Logger.Info("serving metrics and the health check", "address", listener.Addr().String())
+		helpers.Go(func() { monitor.Serve(serving, listener, running) })
+	}
+	return running.Run(ctx)
+}
+
+func (d *Device) listen() (net.Listener, error) {
+	if d.config.Monitor.Port == 0 {
+		return nil, nil
+	}
+	listener, err := net.Listen("tcp", d.config.Monitor.hostPort())
+	return listener, d.config.locate(d.config.about("monitor.port", err))
+}
+
+// wills returns a link for each release, so that the broker sends it if the controller vanishes.
+func (d *Device) wills() (links []*transport.Link, err error) {
+	for n, out := range d.mapping.outputs {
+		if out.ReleasePayload == nil || d.config.Shadow {
+			continue
+		}
+		release := message.Message{Topic: out.Topic, Payload: []byte(*out.ReleasePayload)}
+		link, err := transport.NewLink(d.Daemon.Broker, fmt.Sprintf("edgeruled-%s/%d", d.config.ID, n+1), will{release}, d.Daemon.Controller.Logger.With("will", out.Topic))
+		if err != nil {
+			return nil, err
+		}
+		link.OnConnect = d.mapping.resend // the last connection's will may have gone out
+		links = append(links, link)
+	}
+	return links, nil
+}
+
+func (d *Device) attach(running *daemon.Daemon) {
+	running.Controller.Handle(unreadable, refuseUnreadable)
+	var discovery []message.Message
+	if d.mapping.discovery != nil {
+		discovery = d.mapping.discovery.Messages(running.Controller.Status())
+	}
+	send := func(messages []message.Message) {
+		for _, m := range messages {
+			running.Link.PublishUnmapped(m)
+		}
+	}
+	d.mapping.reborn = func() { send(discovery) }
+	running.Link.OnConnect = func() {
+		d.mapping.resend()
+		send(discovery)
+		send(d.mapping.keepalivesAt(0))
+	}
+}
+
+// tend sends the keepalives, and keeps the outputs' alarm up to date.
+func (d *Device) tend(ctx context.Context, running *daemon.Daemon) {
+	if len(d.mapping.keepalives)+len(d.mapping.outputs) == 0 {
+		return
+	}
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for second, raised := 1, ""; ; second++ {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+		for _, m := range d.mapping.keepalivesAt(second) {
+			running.Link.PublishUnmapped(m)
+		}
+		if fault := d.mapping.outputFault(); fault != raised {
+			raised = fault
+			_ = running.Controller.Do(ctx, func() { running.Controller.SetAlarm(alarmOutput, fault) }) // it fails only at the end
+		}
+	}
+}

@@ -1,0 +1,185 @@
+package device
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/runtime/message"
+)
+
+// Output copies one of the controller's messages to a broker's topic.
+type Output struct {
+	Name  string `toml:"name"`
+	Topic string `toml:"topic"`
+	// Payload is a template. Without one the message goes as it is.
+	Payload string `toml:"payload"`
+
+	// The rest is for a setpoint.
+	Scale *float64          `toml:"scale"`
+	Sign  *float64          `toml:"sign"`
+	Modes map[string]string `toml:"modes"`
+	// ReleasePayload hands control back to the inverter.
+	ReleasePayload *string `toml:"release_payload"`
+	// RepeatSeconds is how long an unchanged payload is not sent again.
+	RepeatSeconds int `toml:"repeat_seconds"`
+}
+
+const (
+	followLoad = "follow_load"
+	// gridSetpoint is the field that needs measurements.
+	gridSetpoint = "grid_setpoint_w"
+)
+
+var (
+	modes         = []string{followLoad, "hold", "charge", "discharge"}
+	errUnmeasured = errors.New("it needs a grid_power and a battery_power of the last two minutes")
+)
+
+// output is an Output at work.
+type output struct {
+	Output
+	factor float64
+	// paths holds the compiled path of each field, where the message is not a setpoint.
+	paths map[string]string
+
+	last   string
+	sentAt time.Time
+	// failure is why the last setpoint could not be given.
+	failure error
+}
+
+func newOutput(key string, out Output, topic topicMaker) (o *output, err error) {
+	o = &output{Output: out, paths: map[string]string{}}
+	o.Name = cmp.Or(o.Name, message.Setpoint)
+	if err := spec.OneOf(key+".name", &o.Name, message.Setpoint, message.Plan, message.Status, message.Decision); err != nil {
+		return nil, err
+	}
+	if o.Topic, err = topic(key+".topic", out.Topic); err != nil {
+		return nil, err
+	}
+	if o.factor, err = factor(key, out.Scale, out.Sign); err != nil {
+		return nil, err
+	}
+	if _, err := expand(o.Payload, o.checkField); cmp.Or(err, checkPlaceholders(o.Payload)) != nil {
+		return nil, spec.Invalid(key+".payload", "%v", cmp.Or(err, checkPlaceholders(o.Payload)))
+	}
+	return o, o.validate(key)
+}
+
+func (o *output) checkField(name string) (_ string, err error) {
+	if o.Name != message.Setpoint {
+		o.paths[name], err = compilePath(name)
+	} else if setpointFields[name] == nil {
+		err = fmt.Errorf("has ${%.40s}, which a setpoint lacks; the nearest is ${%s}", name, spec.Nearest(name, slices.Sorted(maps.Keys(setpointFields))))
+	} else if name == gridSetpoint && o.ReleasePayload == nil {
+		err = errors.New("has ${" + gridSetpoint + "}, which needs a release_payload for when nothing is measured")
+	}
+	return "", err
+}
+
+func (o *output) validate(key string) error {
+	for _, mode := range slices.Sorted(maps.Keys(o.Modes)) {
+		if !slices.Contains(modes, mode) {
+			return spec.Invalid(key+".modes."+mode, "is no mode; the nearest is %s", spec.Nearest(mode, modes))
+		}
+	}
+	release := cmp.Or(o.ReleasePayload, new(""))
+	switch {
+	case o.Name != message.Setpoint && (o.factor != 1 || o.Modes != nil || o.ReleasePayload != nil || o.RepeatSeconds != 0):
+		return spec.Invalid(key, "is for the %s, so it takes only a topic and a payload", o.Name)
+	case o.Payload == "" && (o.factor != 1 || o.Modes != nil):
+		return spec.Invalid(key+".payload", `is missing: scale, sign and modes apply to its fields, such as "${power_w}"`)
+	case strings.Contains(*release, "${"):
+		return spec.Invalid(key+".release_payload", "is sent as it is, so it can have no ${field}")
+	}
+	return spec.Within(key+".repeat_seconds", o.RepeatSeconds, 0, 3600)
+}
+
+// command is a setpoint with what is known of the site as it goes out.
+type command struct {
+	gjson.Result
+	now time.Time
+	// gridW is the grid power that brings the setpoint about, or NaN if that is not known.
+	gridW float64
+}
+
+// powerW is in whole watts, cut so that rounding passes no limit.
+func (c command) powerW() float64 {
+	const rounding = 1e-6
+	watts := c.Get("power_w").Num
+	return math.Trunc(watts + math.Copysign(rounding, watts))
+}
+
+// mode is the setpoint's own or, for a grid battery, what its power amounts to.
+func (c command) mode() string {
+	bySign := [...]string{"charge", "hold", "discharge"}[1+cmp.Compare(c.powerW(), 0)]
+	return cmp.Or(c.Get("mode").Str, bySign)
+}
+
+// setpointFields gives the text of each field of a setpoint's template.
+var setpointFields = map[string]func(*output, command) string{
+	"power_w":     func(o *output, c command) string { return formatNumber(c.powerW() * o.factor) },
+	"charge_w":    func(o *output, c command) string { return formatNumber(max(-c.powerW(), 0) * math.Abs(o.factor)) },
+	"discharge_w": func(o *output, c command) string { return formatNumber(max(c.powerW(), 0) * math.Abs(o.factor)) },
+	gridSetpoint:  func(o *output, c command) string { return formatNumber(math.Round(c.gridW) * o.factor) },
+	"grid_target_w": func(o *output, c command) string {
+		if target := c.Get("grid_target_w"); target.Type == gjson.Number {
+			return formatNumber(math.Round(target.Num) * o.factor)
+		}
+		return noValue
+	},
+	"mode": func(o *output, c command) string { return cmp.Or(o.Modes[c.mode()], c.mode()) },
+	"valid_seconds": func(_ *output, c command) string {
+		return strconv.Itoa(int(max(0, math.Ceil(c.Get("valid_until").Time().Sub(c.now).Seconds()))))
+	},
+	"valid_until": copied("valid_until"), "source": copied("source"), "reason": copied("reason"), "decision_id": copied("decision_id"),
+}
+
+func copied(key string) func(*output, command) string {
+	return func(_ *output, c command) string { return fieldText(c.Get(key)) }
+}
+
+// fieldText returns a JSON value, and a string without its quotes but still escaped, so that it cannot break out of a template's.
+func fieldText(value gjson.Result) string {
+	if value.Type == gjson.String {
+		return value.Raw[1 : len(value.Raw)-1]
+	}
+	return cmp.Or(value.Raw, noValue)
+}
+
+// copyOf returns the payload for a message that is not a setpoint.
+func (o *output) copyOf(payload json.RawMessage) string {
+	text, _ := expand(o.Payload, func(name string) (string, error) { return fieldText(gjson.GetBytes(payload, o.paths[name])), nil })
+	return cmp.Or(text, string(payload))
+}
+
+// setpoint returns the payload for a setpoint, and whether it is due.
+func (o *output) setpoint(c command) (text string, due bool) {
+	text, o.failure = expand(o.Payload, func(name string) (string, error) {
+		if name == gridSetpoint && math.IsNaN(c.gridW) {
+			return "", errUnmeasured
+		}
+		return setpointFields[name](o, c), nil
+	})
+	released := c.Get("release").Bool()
+	if text = cmp.Or(text, c.Raw); o.ReleasePayload != nil && (released || o.failure != nil) {
+		text = *o.ReleasePayload
+	}
+	// Setpoints come every few seconds, and not on the dot.
+	if text == o.last && !released && c.now.Sub(o.sentAt) < seconds(o.RepeatSeconds)-time.Second {
+		return "", false
+	}
+	o.last, o.sentAt = text, c.now
+	return text, true
+}

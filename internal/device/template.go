@@ -1,0 +1,62 @@
+package device
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+var placeholder = regexp.MustCompile(`\$\{([^{}$]*)\}`)
+
+// expand replaces each ${name} in text. What it puts in is not expanded again.
+func expand(text string, lookup func(name string) (string, error)) (string, error) {
+	var failure error
+	expanded := placeholder.ReplaceAllStringFunc(text, func(match string) string {
+		value, err := lookup(strings.TrimSpace(match[2 : len(match)-1]))
+		if failure == nil {
+			failure = err
+		}
+		return value
+	})
+	return expanded, failure
+}
+
+// checkPlaceholders refuses what would go out as it is, where a value was meant.
+func checkPlaceholders(text string) error {
+	if rest := placeholder.ReplaceAllString(text, ""); strings.Contains(rest, "${") || strings.Contains(rest, "{{") {
+		return errors.New("must write each value as ${name}")
+	}
+	return nil
+}
+
+var pathStep = regexp.MustCompile(`^(?:\[(\d+)\]|\["([^"]+)"\]|([^.\[\]]+))\.?`)
+
+// compilePath turns a path such as $.meters[0]["1.8.0"] into gjson's, with none of its other syntax.
+func compilePath(path string) (string, error) {
+	var steps []string
+	rest := strings.TrimSpace(path)
+	if rest == "$" || strings.HasPrefix(rest, "$.") || strings.HasPrefix(rest, "$[") {
+		rest = strings.TrimPrefix(rest[1:], ".")
+	}
+	for rest != "" {
+		step := pathStep.FindStringSubmatch(rest)
+		if step == nil || strings.Contains(step[3], "{{") {
+			return "", fmt.Errorf(`must be such as battery.soc or meters[0]["1.8.0"], not %.40q`, path)
+		}
+		steps, rest = append(steps, gjson.Escape(step[1]+step[2]+step[3])), rest[len(step[0]):]
+	}
+	return strings.Join(steps, "."), nil
+}
+
+// formatNumber writes a plain decimal, without the noise that scaling leaves in the last digits.
+func formatNumber(value float64) string {
+	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', 15, 64), 64)
+	if value == 0 {
+		return "0" // never -0
+	}
+	return strconv.FormatFloat(value, 'f', -1, 64)
+}
