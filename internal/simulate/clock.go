@@ -8,6 +8,9 @@ import (
 
 // Clock moves only when told to. A controller on it acts when a message comes, or on Tick.
 type Clock struct {
+	// OnChange, if set, is told each new reading.
+	OnChange func(now time.Time, uptime time.Duration)
+
 	mutex  sync.Mutex
 	now    time.Time
 	uptime time.Duration
@@ -44,6 +47,7 @@ func (c *Clock) Advance(d time.Duration) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.now, c.uptime = c.now.Add(d), c.uptime+d
+	c.changed()
 }
 
 // Jump sets the clock, with no time passing.
@@ -51,4 +55,11 @@ func (c *Clock) Jump(to time.Time) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.now = to
+	c.changed()
+}
+
+func (c *Clock) changed() {
+	if c.OnChange != nil {
+		c.OnChange(c.now, c.uptime)
+	}
 }

@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/feed"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/problem"
@@ -26,12 +24,10 @@ type Site struct {
 
 	model     *model.Model
 	physics   problem.Planner
-	history   *series.History
+	market    *Market
 	clock     *Clock
 	client    *transport.Client
 	setpoints chan message.SetpointPayload
-	// sent is the end of each series' last published value.
-	sent map[string]int64
 	// elapsed is the slot that has been run, and by which the clock is behind.
 	elapsed time.Duration
 }
@@ -51,11 +47,8 @@ func NewSite(ctx context.Context, broker transport.Broker, id string, m *model.M
 		return nil, err
 	}
 	s := &Site{
-		SocPercent: 50, model: m, physics: rule.Planner(), history: history, clock: clock,
-		setpoints: make(chan message.SetpointPayload, 1024), sent: map[string]int64{},
-	}
-	for _, source := range m.Parts().Problem.Sources() {
-		s.sent[source.Name] = clock.Time().Add(-rule.Lookback() - 48*time.Hour).Unix()
+		SocPercent: 50, model: m, physics: rule.Planner(), market: NewMarket(m, history, clock.Time().Add(-rule.Lookback()-48*time.Hour)), clock: clock,
+		setpoints: make(chan message.SetpointPayload, 1024),
 	}
 	s.client, err = transport.Connect(ctx, broker, id, []string{message.Setpoint}, func(m message.Message) {
 		var setpoint message.SetpointPayload
@@ -66,18 +59,18 @@ func NewSite(ctx context.Context, broker transport.Broker, id string, m *model.M
 	if err != nil {
 		return nil, err
 	}
-	if err := s.Await(ctx); err != nil {
+	if err := Await(ctx, s.client); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-// Await waits until the controller is connected.
-func (s *Site) Await(ctx context.Context) (err error) {
+// Await waits until a client's controller is connected.
+func Await(ctx context.Context, client *transport.Client) (err error) {
 	const each = 200 * time.Millisecond
 	for range patience / each {
-		if _, err = s.client.Sync(ctx, each); !errors.Is(err, transport.ErrNoController) {
+		if _, err = client.Sync(ctx, each); !errors.Is(err, transport.ErrNoController) {
 			break
 		}
 	}
@@ -91,13 +84,7 @@ func (s *Site) Close() { s.client.Close() }
 func (s *Site) Step(ctx context.Context) (Slot, error) {
 	now := s.clock.Time().Add(s.elapsed)
 	// The values go first, so that the controller meets the new slot with all of them at once.
-	var parts []feed.Part
-	for name, sent := range s.sent {
-		if points := s.history.AsOf(now).Points(name, sent, math.MaxInt64); len(points) > 0 {
-			parts, s.sent[name] = append(parts, feed.Part{Name: name, Points: points}), points[len(points)-1].End
-		}
-	}
-	if err := s.send(ctx, feed.Messages(parts...)...); err != nil {
+	if err := s.send(ctx, s.market.Due(now)...); err != nil {
 		return Slot{}, err
 	}
 	s.clock.Advance(s.elapsed)

@@ -13,8 +13,6 @@ const (
 	clockSettle = time.Minute
 	// A board without a battery starts from a saved time. A clock behind the log gets this long to be set.
 	clockCatchUp = 15 * time.Minute
-	// A system clock before this year has not been set.
-	firstYear = 2025
 )
 
 // Clock tells a controller the time.
@@ -26,17 +24,6 @@ type Clock interface {
 	// After is time.After.
 	After(time.Duration) <-chan time.Time
 }
-
-type systemClock struct{ started time.Time }
-
-func (systemClock) Now() (time.Time, bool) {
-	now := time.Now().Round(0)
-	return now, now.Year() >= firstYear
-}
-
-func (c systemClock) Uptime() time.Duration { return time.Since(c.started) }
-
-func (systemClock) After(wait time.Duration) <-chan time.Time { return time.After(wait) }
 
 // moment is one reading of the clock.
 type moment struct {

@@ -56,7 +56,7 @@ func (o *Options) complete() error {
 		return errors.New("a controller needs a model, a state directory and a publisher")
 	}
 	if o.Clock == nil {
-		o.Clock = systemClock{started: time.Now()}
+		o.Clock = newSystemClock()
 	}
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.Site = cmp.Or(o.Site, new(problem.NoLimits()))

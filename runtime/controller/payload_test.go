@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// FuzzParsers checks that what the parsers accept is usable.
-func FuzzParsers(f *testing.F) {
+// FuzzPayloadParsers checks that what the parsers accept is usable.
+func FuzzPayloadParsers(f *testing.F) {
 	for _, seed := range []string{
 		"42.5", `"unavailable"`, `[{"start": "2026-06-10T03:00:00Z", "end": "2026-06-10T04:00:00Z", "value": "1"}]`,
 		`{"power_w": -1e3, "until": "2026-06-10T03:00:00Z"}`, `{"context": {"id": 1}, "id": "\u0041"}`,
