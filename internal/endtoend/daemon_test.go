@@ -73,6 +73,11 @@ func build(t *testing.T, arch string, fastClock bool) string {
 	if _, err := os.Stat(path); err == nil {
 		return path
 	}
+	// Reading the folders tells go test that its cached result depends on them.
+	for dir := range strings.Lines(goTool(t, arch, "list", "-deps", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", "./cmd/edgeruled")) {
+		_, err := os.ReadDir(strings.TrimSpace(dir))
+		must(t, err)
+	}
 	args := []string{"build", "-trimpath", "-ldflags=-s -w", "-o", path}
 	if fastClock {
 		overlay := `{"Replace": {"runtime/controller/systemclock.go": "internal/endtoend/testdata/fastclock.go"}}`

@@ -54,7 +54,9 @@ func order(t *testing.T, r *simulate.Rig, payload string) (reply orderReply) {
 func TestRealisedDemandEntersTheNextDecision(t *testing.T) {
 	m, morning := restaurantModel(t), midnight.Add(7*time.Hour)
 	r := simulate.NewRig(t, controller.Options{Model: m}, morning)
-	context, _ := json.Marshal(m.Parts().Example)
+	tomorrow := maps.Clone(m.Parts().Example)
+	tomorrow["date"] = "2026-06-11"
+	context, _ := json.Marshal(tomorrow)
 	ask := func(id int) orderReply { return order(t, r, fmt.Sprintf(`{"id": %d, "context": %s}`, id, context)) }
 	blind := ask(1)
 	if len(blind.Notes) == 0 {
@@ -83,10 +85,10 @@ func TestRealisedDemandEntersTheNextDecision(t *testing.T) {
 	rule, err := m.NewRule()
 	var want problem.Decision
 	if err == nil {
-		err = rule.Decide(&want, problem.Request{Context: m.Parts().Example, History: history.AsOf(r.Clock.Time())})
+		err = rule.Decide(&want, problem.Request{Context: tomorrow, History: history.AsOf(r.Clock.Time())})
 	}
 	got := ask(2)
-	if err != nil || maps.Equal(got.Decision, blind.Decision) {
+	if err != nil || len(got.Notes) > 0 || maps.Equal(got.Decision, blind.Decision) {
 		t.Fatalf("the reply is %+v, %v", got, err)
 	}
 	for i, name := range want.Names {

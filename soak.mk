@@ -1,0 +1,9 @@
+# The controller's long runs: see docs/controller.md. SOAK picks some, such as SOAK=Year.
+
+.PHONY: soak soak-short
+
+soak:
+	$(GO) test -tags soak -count=1 -timeout=2h -v -run 'Soak.*$(SOAK)' ./internal/endtoend
+
+soak-short:
+	$(GO) test -tags soak -count=1 -short -v -run Soak -skip ARM ./internal/endtoend
