@@ -18,7 +18,7 @@ import (
 
 // TestNewsvendorTable8 prints the time to convergence by the number of items, with the paper's batch and stopping rule.
 func TestNewsvendorTable8(t *testing.T) {
-	for _, method := range []string{"alm-sgda", "task"} {
+	for _, method := range []string{"alm-sgda", "task", "pdl"} {
 		for _, items := range []int{10, 100, 500, 1000} {
 			used, gap := trainNewsvendorOfSize(t, 1000, items, "--method", method,
 				"--set", "train.batch=128", "--set", "train.patience=10", "--set", "train.validation_percent=20")

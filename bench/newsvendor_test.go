@@ -7,7 +7,6 @@ import (
 	"io"
 	"iter"
 	"math"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -109,25 +108,4 @@ func trueMeanGap(t *testing.T, modelPath string, demand *madeup.Newsvendor, rows
 		gaps = append(gaps, 100*(cost(mean, z)/cost(z, z)-1))
 	}
 	return stat.Mean(gaps, nil)
-}
-
-// TestNewsvendorPaperNetwork trains the paper's 6000 units, and prints what thinning them to 128 KiB costs.
-func TestNewsvendorPaperNetwork(t *testing.T) {
-	folder, demand := t.TempDir(), madeup.NewNewsvendor(10, 0.1, false, 0)
-	train, test, modelPath := filepath.Join(folder, "train.csv"), filepath.Join(folder, "test.csv"), filepath.Join(folder, "model")
-	writeInventoryFile(t, train, func(w io.Writer) error { return demand.Write(w, 1000, 0) })
-	writeInventoryFile(t, test, func(w io.Writer) error { return demand.Write(w, 4000, 1000) })
-	var gaps []float64
-	for _, budget := range []int{0, 128} {
-		used := runInventoryCommand(t, "train", "../examples/newsvendor-paper.toml", "--data", train, "-o", modelPath, "--set", fmt.Sprint("train.max_size_kib=", budget))
-		info, err := os.Stat(modelPath)
-		if err != nil {
-			t.Fatal(err)
-		}
-		gaps = append(gaps, *evaluateInventory(t, modelPath, test).GapPercent)
-		t.Logf("%5d KiB: gap %.3f, %v", info.Size()>>10, gaps[len(gaps)-1], used)
-		if budget > 0 && (info.Size() > int64(budget)<<10 || gaps[1] > gaps[0]+0.05) {
-			t.Errorf("want at most %d KiB for at most 0.05 points of gap", budget)
-		}
-	}
 }

@@ -14,6 +14,9 @@ const (
 	DateField = "date"
 	// LagDays is how many days of sales a Demand reads.
 	LagDays = 8 * 7
+	// StaleSales and NoSales start the notes on items whose recent sales are unknown, and all 0.
+	NoSales    = "the last eight weeks have no sale of "
+	StaleSales = "the last week's sales are missing for "
 )
 
 // Demand is the recipe that reads items' past sales, the calendar and a request's context.

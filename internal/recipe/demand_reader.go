@@ -41,6 +41,8 @@ type lags struct {
 	sameLast, sameFour, sameAll float64
 	deviation                   float64
 	zeroShare, soldOutShare     float64
+	// dormant says that the item was on offer for weeks and never sold, as when it has left the range.
+	dormant bool
 }
 
 func (r *demandReader) Read(features []float32, input Input) (lacks []string, err error) {
@@ -72,7 +74,9 @@ func (r *demandReader) Read(features []float32, input Input) (lacks []string, er
 
 func (r *demandReader) Restore(prediction []float64, outputs []float32) {
 	for j, output := range outputs {
-		prediction[j] = r.centers[j] + r.scales[j]*float64(output)
+		if prediction[j] = r.centers[j] + r.scales[j]*float64(output); r.lags[j].dormant {
+			prediction[j] = 0
+		}
 	}
 }
 
@@ -99,7 +103,7 @@ func (r *demandReader) readSales(history series.View, day time.Time) {
 	for k := range r.edges {
 		r.edges[k] = series.Midnight(day, k-LagDays-d.LeadDays).Unix()
 	}
-	var stale []string
+	var stale, dormant []string
 	for j := range d.Items {
 		history.Read(r.days[:], r.sales[j], r.edges[:])
 		slices.Reverse(r.days[:])
@@ -111,13 +115,19 @@ func (r *demandReader) readSales(history series.View, day time.Time) {
 			history.Read(r.days[:28], r.soldOut[j], r.edges[LagDays-28:])
 			for _, flag := range r.days[:28] {
 				if flag > 0.5 {
-					r.lags[j].soldOutShare += 1.0 / 28
+					r.lags[j].soldOutShare, r.lags[j].dormant = r.lags[j].soldOutShare+1.0/28, false
 				}
 			}
 		}
+		if r.lags[j].dormant {
+			dormant = append(dormant, d.Items[j])
+		}
+	}
+	if dormant != nil {
+		r.notes = append(r.notes, NoSales+FirstFew(dormant)+": took the demand as 0")
 	}
 	if stale != nil {
-		r.notes = append(r.notes, "the last week's sales are missing for "+FirstFew(stale)+": used earlier ones, or the average of the training data")
+		r.notes = append(r.notes, StaleSales+FirstFew(stale)+": used earlier ones, or the average of the training data")
 	}
 }
 
@@ -155,6 +165,7 @@ func (r *demandReader) sumUp(j int) (l lags) {
 			sameLast[age].add(sold)
 		}
 	}
+	l.dormant = all.sum == 0 && all.count >= LagDays/2
 	usual := float64(d.Means[j])
 	l.level = all.or(usual, LagDays)
 	l.unit = outputShare * (0.75*l.level + 0.25*usual + 1e-9)

@@ -107,8 +107,12 @@ type Errors struct {
 	Scenarios []*Scenarios
 }
 
-// Spread returns item j's spread at a forecast, and its derivative.
+// Spread returns item j's spread at a forecast, and its derivative. A forecast of
+// exactly 0 is for an item that no longer sells, which needs no safety stock.
 func (e *Errors) Spread(j int, forecast float64) (spread, slope float64) {
+	if forecast == 0 {
+		return 0, 0
+	}
 	if e.Power == 0 {
 		return e.Scales[j], 0
 	}

@@ -56,10 +56,12 @@ type Settings struct {
 	Tables []string `toml:"tables,omitempty"`
 
 	// Keys are the columns that say which item a row of a long file is about, and Demand is its column of sales.
-	Keys    []string `toml:"keys,omitempty"`
-	Demand  string   `toml:"demand,omitempty"`
-	SoldOut string   `toml:"sold_out,omitempty"`
-	Closed  string   `toml:"closed,omitempty"`
+	Keys   []string `toml:"keys,omitempty"`
+	Demand string   `toml:"demand,omitempty"`
+	// Receipts says that a row is one sale, not a day's total.
+	Receipts bool   `toml:"receipts,omitempty"`
+	SoldOut  string `toml:"sold_out,omitempty"`
+	Closed   string `toml:"closed,omitempty"`
 }
 
 // Terms are an item's costs and rules of ordering. A nil one is not given.

@@ -115,6 +115,17 @@ func (r *Rows) Place(i int) string {
 	return ""
 }
 
+// SameFile reports whether two rows come from one file.
+func (r *Rows) SameFile(a, b int) bool {
+	first := 0
+	for _, p := range r.parts {
+		if first += len(p.rows); a < first || b < first {
+			return a < first && b < first
+		}
+	}
+	return false
+}
+
 func gather[T any](r *Rows, name string, absent T, read func(*sheet, int, []int32) ([]T, error)) ([]T, error) {
 	if !r.Has(name) {
 		var sheets []*sheet

@@ -12,7 +12,7 @@ var (
 	forecastSettings = learn.Settings{Hidden: 32, Activation: network.ReLU, LinearPath: true, Rate: 0.01, LinearShare: 0.1, Decay: 0.1}
 	taskSettings     = learn.Settings{Hidden: 32, Activation: network.ReLU, LinearPath: true, Rate: 0.003, LinearShare: 0.1, Decay: 0.1}
 	saddleSettings   = learn.Settings{
-		Hidden: 32, Activation: network.ReLU, LinearPath: true, Rate: 0.03, LinearShare: 0.1, Decay: 0.1, FinalDecay: 3e-5,
+		Hidden: 32, Activation: network.ReLU, LinearPath: true, Rate: 0.03, LinearShare: 0.1, Decay: 0.3, FinalDecay: 0.3,
 		Dual: learn.DualSettings{Hidden: 16, Rate: 0.001, Penalty: 5},
 	}
 )
@@ -47,9 +47,11 @@ func (Kind) Course(job workstation.Job) (learn.Course, error) {
 // settings fills in the batch and the epochs, and then the user's own keys.
 func (f *forecaster) settings(defaults learn.Settings) learn.Settings {
 	const steps, fewestEpochs, mostEpochs, mostBatchRows = 800, 10, 400, 1024
-	s := defaults
-	s.Batch = max(1, min(64, mostBatchRows/f.design.shape.Rows))
-	batches := 1 + (len(f.examples)*(foldCount-1)/foldCount-1)/spec.Or(f.problem.Train.Batch, s.Batch)
+	s, shape, examples := defaults, f.design.shape, len(f.examples)*(foldCount-1)/foldCount
+	batches := 1 + (examples-1)/spec.Or(f.problem.Train.Batch, max(1, min(64, mostBatchRows/shape.Rows)))
+	s.Batch = 1 + examples/batches // a short last batch would end each epoch on its noisiest step
 	s.Epochs = max(fewestEpochs, min(mostEpochs, steps/batches))
+	// Rows that outnumber the features need less decay.
+	s.FinalDecay *= min(1, float64(shape.Inputs)/float64(examples*shape.Rows))
 	return s.With(f.problem.Train)
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -50,7 +51,11 @@ func newDesign(r recipe.Recipe, asked *requests, entries int, tally *contexts.Ta
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", l.place(l.number(entry)), err)
 		}
-		if !l.dated() || l.number(entry)-l.number(0) > l.catalog.LeadDays { // the first days have no sales before them
+		// Gaps in the sales have a warning of their own, and a day without sales is not learnt from.
+		if l.hasSales(entry) {
+			notes = slices.DeleteFunc(notes, func(note string) bool {
+				return strings.HasPrefix(note, recipe.StaleSales) || strings.HasPrefix(note, recipe.NoSales)
+			})
 			tally.Add(notes, func() string { return l.place(l.number(entry)) })
 		}
 		centers, scales := d.centers[entry*items:][:items], d.scales[entry*items:][:items]

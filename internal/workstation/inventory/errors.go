@@ -15,7 +15,7 @@ const scenarioCount = 100
 // of the entries' errors. Forecasts and demand are by entry and item.
 func fitSpread(forecasts, demand []float64, entries []int, items int, power float64) *stock.Errors {
 	e := &stock.Errors{Power: power, Scales: slices.Repeat([]float64{1}, items), Floors: make([]float64, items)}
-	count, squares := float64(len(entries)), make([]float64, items)
+	count, squares, counts := float64(len(entries)), make([]float64, items), make([]float64, items)
 	for _, entry := range entries {
 		for j := range items {
 			e.Floors[j] += (0.1*demand[entry*items+j] + 1e-9) / count
@@ -24,13 +24,14 @@ func fitSpread(forecasts, demand []float64, entries []int, items int, power floa
 	for _, entry := range entries {
 		for j := range items {
 			cell := entry*items + j
-			spread, _ := e.Spread(j, forecasts[cell])
-			miss := (demand[cell] - forecasts[cell]) / spread
-			squares[j] += miss * miss / count
+			if spread, _ := e.Spread(j, forecasts[cell]); spread > 0 {
+				miss := (demand[cell] - forecasts[cell]) / spread
+				squares[j], counts[j] = squares[j]+miss*miss, counts[j]+1
+			}
 		}
 	}
 	for j, square := range squares {
-		e.Scales[j] = math.Sqrt(square)
+		e.Scales[j] = math.Sqrt(square / max(1, counts[j]))
 	}
 	return e
 }

@@ -27,7 +27,11 @@ func (s *study) fitFields(training []int, warn func(string, ...any)) (recipe.Fie
 	default:
 		taken = append(taken, c.Names...)
 	}
-	fields, err := contexts.Fit(s.rows, s.problem.Context, append(taken, flags...), training, warn)
+	section := s.problem.Context
+	if c.Receipts && section.Columns == nil {
+		section.Columns = &[]string{} // a receipt's other columns are known only after the sale
+	}
+	fields, err := contexts.Fit(s.rows, section, append(taken, flags...), training, warn)
 	if err != nil {
 		return fields, err
 	}
@@ -40,11 +44,31 @@ func (s *study) fitFields(training []int, warn func(string, ...any)) (recipe.Fie
 		if s.dated() && followsWeekday(table, i, s.rows.Times(), training) {
 			continue // the calendar has it, and a request then need not
 		}
+		if s.long() && s.describesItem(table, i) {
+			continue // the item's own sales say more, and a request then need not repeat it
+		}
 		kept = append(kept, field)
 		s.warnOfLeak(table, i, field, warn)
 	}
 	fields.List = kept
 	return fields, nil
+}
+
+// describesItem reports whether a column of a long file never changes for an item, as its name or its list price.
+func (s *study) describesItem(table *contexts.Table, column int) bool {
+	values := make([]any, s.items())
+	for cell, row := range s.rowOf[:s.entries*s.items()] {
+		if row < 0 {
+			continue
+		}
+		switch value, seen := table.Value(column, int(row)), &values[cell%s.items()]; {
+		case *seen == nil:
+			*seen = value
+		case value != nil && value != *seen:
+			return false
+		}
+	}
+	return true
 }
 
 // followsWeekday reports whether a column only restates the weekday, but for a few slips.

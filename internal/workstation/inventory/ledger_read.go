@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
@@ -36,6 +38,12 @@ func readLedger(p *inventory.Problem, c *stock.Catalog, rows *table.Rows, warn f
 	if err != nil {
 		return nil, err
 	}
+	for cell, sold := range l.sales {
+		if sold < 0 {
+			l.sales[cell] = 0
+			e.negative.add(int(l.rowOf[cell]))
+		}
+	}
 	e.tell(warn)
 	for entry, day := range l.days {
 		l.trades[day.Weekday()] = l.trades[day.Weekday()] || l.hasSales(entry)
@@ -50,7 +58,7 @@ func (l *ledger) findEntries() (entryOfRow []int32, entries int, err error) {
 		for _, need := range []struct {
 			key  string
 			used bool
-		}{{"keys", l.long()}, {"lead_days", c.LeadDays > 0}, {"review_days", c.ReviewDays > 1}, {"holidays", c.Holidays != ""}, {"carries_over", c.HoldsStock()}} {
+		}{{"keys", l.long()}, {"receipts", c.Receipts}, {"lead_days", c.LeadDays > 0}, {"review_days", c.ReviewDays > 1}, {"holidays", c.Holidays != ""}, {"carries_over", c.HoldsStock()}} {
 			if need.used {
 				return nil, 0, spec.Invalid("inventory."+need.key, "needs a column of dates, and the data has none")
 			}
@@ -99,7 +107,7 @@ func (e *entering) tell(warn func(string, ...any)) {
 		what string
 	}{
 		{e.negative, "sales below 0, as of returns, are read as 0"},
-		{e.repeated, "sales that repeat an earlier row's time, item and amount are read once"},
+		{e.repeated, "sales that repeat an earlier row's time, item and amount are read once; inventory.receipts = true adds them up"},
 		{e.added, "sales at several times of one day are added up"},
 	} {
 		if odd.count > 0 {
@@ -158,9 +166,7 @@ func (e *entering) enterLong(warn func(string, ...any)) error {
 	if strangers != nil {
 		warn("nothing is ordered for %s, which the model's items do not include: train on data that has them", recipe.FirstFew(distinct(names, strangers)))
 	}
-	if !slices.Contains(sales, 0) {
-		e.fillZeros(warn)
-	}
+	e.fillZeros(sales, warn)
 	return nil
 }
 
@@ -172,29 +178,33 @@ func (e *entering) enter(row, j int, sales, flags []float64) error {
 	switch {
 	case !isKnown(sold):
 		return nil
-	case sold > stock.Largest:
+	case math.Abs(sold) > stock.Largest:
 		return fmt.Errorf("%s: the sales of %s are %g, past the limit of %g", e.rows.Place(row), e.catalog.Names[j], sold, stock.Largest)
 	case !isKnown(e.sales[cell]):
-		e.sales[cell] = max(0, sold)
+		e.sales[cell] = sold
+	case e.catalog.Receipts && !e.rows.SameFile(row, last):
+		return fmt.Errorf("%s: %s has receipts for %s on that day too, and they would count twice if the exports overlap: keep each day in one file",
+			e.rows.Place(row), e.rows.Place(last), e.catalog.Names[j])
+	case e.catalog.Receipts:
+		e.sales[cell] += sold
 	case !e.rows.Times()[row].Equal(e.rows.Times()[last]):
-		e.sales[cell] += max(0, sold)
+		e.sales[cell] += sold
 		e.added.add(row)
 	case sold == sales[last]:
 		e.repeated.add(row)
 	default:
-		return fmt.Errorf("%s: the sales of %s are %g, and %s gives %g for the same time: add such rows up, or tell them apart with inventory.keys or data.where",
+		return fmt.Errorf("%s: the sales of %s are %g, and %s gives %g for the same time: set inventory.receipts = true to add such rows up, or tell them apart with inventory.keys or data.where",
 			e.rows.Place(row), e.catalog.Names[j], sold, e.rows.Place(last), sales[last])
-	}
-	if sold < 0 {
-		e.negative.add(row)
 	}
 	e.lastRow[j], e.soldOut[cell] = int32(row), e.soldOut[cell] || flags != nil && flags[row] > 0
 	return nil
 }
 
 // fillZeros reads a till's export, which has no row for an item that did not sell.
-func (e *entering) fillZeros(warn func(string, ...any)) {
-	filled, listed := 0, make([]bool, e.items())
+// A sale that was taken back leaves the odd 0 in it, so only frequent ones speak for another kind of file.
+func (e *entering) fillZeros(sales []float64, warn func(string, ...any)) {
+	var absent []int
+	listed := make([]bool, e.items())
 	for entry := range e.days {
 		if !e.hasSales(entry) {
 			continue
@@ -203,12 +213,17 @@ func (e *entering) fillZeros(warn func(string, ...any)) {
 			if cell := entry*e.items() + j; e.rowOf[cell] >= 0 {
 				listed[j] = true
 			} else if listed[j] {
-				e.sales[cell] = 0
-				filled++
+				absent = append(absent, cell)
 			}
 		}
 	}
-	if filled > 0 {
-		warn("no row has sales of 0, so an item without a row is read as unsold that day (%d times); write an empty cell where sales are unknown", filled)
+	if zeros := floats.Count(func(sold float64) bool { return sold == 0 }, sales); !e.catalog.Receipts && 10*zeros >= len(absent) {
+		return
+	}
+	for _, cell := range absent {
+		e.sales[cell] = 0
+	}
+	if !e.catalog.Receipts {
+		warn("hardly a row has sales of 0, so an item without a row is read as unsold that day (%d times); write an empty cell where sales are unknown", len(absent))
 	}
 }

@@ -23,6 +23,9 @@ func newTargets(d *design, demand []float64, entries []int) *targets {
 	for _, entry := range entries {
 		for j := range items {
 			cell := entry*items + j
+			if d.scales[cell] == 0 {
+				continue // the item no longer sells
+			}
 			t.values[cell] = max(-farthest, min(farthest, (demand[cell]-d.centers[cell])/d.scales[cell]))
 			squares[j] += t.values[cell] * t.values[cell] / float64(len(entries))
 		}
