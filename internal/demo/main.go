@@ -75,7 +75,11 @@ func run(ctx context.Context, out io.Writer) error {
 	if err := show(out, m, history, slots); err != nil {
 		return err
 	}
-	return showReplay(out, stateDir)
+	if err := showReplay(out, stateDir); err != nil {
+		return err
+	}
+	fmt.Fprintln(out, "\nNext: docs/battery.md trains on your own prices, and docs/controller.md runs the rule on your broker.")
+	return nil
 }
 
 func runWeek(ctx context.Context, broker transport.Broker, stateDir string, m *model.Model, history *series.History) (slots []simulate.Slot, err error) {
