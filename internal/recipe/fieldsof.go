@@ -1,0 +1,16 @@
+package recipe
+
+import "strings"
+
+// FieldsOf returns the fields of a context that a recipe reads. The recipe may be nil.
+func FieldsOf(r Recipe) []Field {
+	if reader, ok := r.(interface{ fields() []Field }); ok {
+		return reader.fields()
+	}
+	return nil
+}
+
+func (f Fields) fields() []Field { return f.List }
+
+// IsKeyOf reports whether a context's key holds the field, for all items or for some.
+func IsKeyOf(key, field string) bool { return key == field || strings.HasSuffix(key, "."+field) }

@@ -1,0 +1,62 @@
+package store
+
+import (
+	"errors"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/edgerule/edgerule/internal/series"
+)
+
+// Live reads a running controller's log from other goroutines, and never makes its writer wait.
+type Live struct {
+	store *Store
+}
+
+// Live returns the reader for other goroutines.
+func (s *Store) Live() Live { return Live{s} }
+
+func (l Live) view(work func(*bolt.Tx) error) error {
+	db := l.store.db.Load()
+	if db == nil {
+		return errors.New("the log is not open")
+	}
+	return guard(func() error {
+		return db.View(func(tx *bolt.Tx) error {
+			defer releasePages(tx)
+			return work(tx)
+		})
+	})
+}
+
+// Fill puts into history the stored values of sources that overlap from up to to, in Unix seconds.
+func (l Live) Fill(history *series.History, sources []series.Source, from, to int64) error {
+	return l.view(func(tx *bolt.Tx) error {
+		for _, source := range sources {
+			points, err := latestPoints(tx, source.Name, from, to)
+			if err != nil {
+				return err
+			}
+			history.Series(source.Name).Put(points...)
+		}
+		return nil
+	})
+}
+
+// Latest returns the newest decisions that fit in so many bytes of the log, at least one and at most count, oldest first.
+func (l Live) Latest(count, bytes int) (records []Record, err error) {
+	err = l.view(func(tx *bolt.Tx) error {
+		cursor := tx.Bucket(decisionsBucket).Cursor()
+		for key, sealed := cursor.Last(); key != nil && len(records) < count && bytes > 0; key, sealed = cursor.Prev() {
+			record, err := decodeRecord(sealed)
+			if err != nil {
+				return err
+			}
+			records, bytes = append(records, record), bytes-len(sealed)
+		}
+		return nil
+	})
+	slices.Reverse(records)
+	return records, err
+}
