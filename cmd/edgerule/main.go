@@ -19,6 +19,10 @@ var commands = []func() *cobra.Command{
 	decideCommand,
 	inspectCommand,
 	sendCommand,
+	keygenCommand,
+	signCommand,
+	pushCommand,
+	rollbackCommand,
 	reportCommand,
 	fleetCommand,
 }

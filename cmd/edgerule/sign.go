@@ -64,8 +64,8 @@ func signCommand() *cobra.Command {
 			if output == "" {
 				output = args[0] + ".signed"
 			}
-			if sameFile(output, args[0]) || sameFile(output, keyPath) {
-				return cli.WrongCall("-o would replace %s: give the signed file a name of its own", output)
+			if err := checkOutput(output, []string{args[0], keyPath}); err != nil {
+				return err
 			}
 			m, err := model.Load(args[0])
 			if err != nil {

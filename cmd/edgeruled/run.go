@@ -46,6 +46,7 @@ func deviceFlags(command *cobra.Command) func() (*device.Device, error) {
 	brokerflag.AddID(flags, &config.ID)
 	stateDirFlag(command, &config.StateDir)
 	flags.BoolVar(&config.Shadow, "shadow", false, "decide and log, and publish no setpoint")
+	flags.StringVar(&config.TrustedKeysFile, "trusted-keys", "", "a `file` of the public keys whose models are taken over the network (default: none)")
 	brokerflag.Add(flags, (*transport.Broker)(&config.Broker))
 	return func() (*device.Device, error) {
 		if path != "" {

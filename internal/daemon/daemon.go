@@ -4,6 +4,7 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 
@@ -19,12 +20,16 @@ type Config struct {
 	Mapping transport.Mapping
 	// Controller has no Publisher: that is the link.
 	Controller controller.Options
+	// TrustedKeysFile holds the public keys whose models are taken over the network. Without it none is.
+	TrustedKeysFile string
 }
 
 // Daemon is a controller with its link. Handlers and observers are added between New and Run.
 type Daemon struct {
 	Controller *controller.Controller
 	Link       *transport.Link
+
+	services *services
 }
 
 // New checks the configuration and opens the state directory. It needs no broker yet.
@@ -46,7 +51,11 @@ func New(config Config) (*Daemon, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Daemon{Controller: c, Link: link}, nil
+	services, err := newServices(c, config)
+	if err != nil {
+		return nil, errors.Join(err, c.Store().Close())
+	}
+	return &Daemon{Controller: c, Link: link, services: services}, nil
 }
 
 // Run serves until ctx ends. The link outlives the controller, to carry its last setpoint.
@@ -57,5 +66,6 @@ func (d *Daemon) Run(ctx context.Context) error {
 	link.Go(func() { d.Link.Run(linked, topics, d.Controller) })
 	defer link.Wait()
 	defer unlink()
+	defer d.services.start(ctx)()
 	return d.Controller.Run(ctx)
 }

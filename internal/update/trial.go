@@ -17,7 +17,7 @@ import (
 
 const (
 	// A model is tried on so many made-up days, and on so many of the latest logged decisions.
-	rehearsals   = 4
+	rehearsals   = 7
 	triedRecords = 8
 	triedBytes   = 1 << 20
 	// maxDecisionTime keeps a model from holding up the setpoint, which is renewed every 5 s.

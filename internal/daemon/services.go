@@ -1,0 +1,41 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/edgerule/edgerule/internal/signed"
+	"github.com/edgerule/edgerule/internal/update"
+	"github.com/edgerule/edgerule/runtime/controller"
+)
+
+// services work beside the controller's goroutine, so that they cannot delay a setpoint.
+type services struct {
+	updater *update.Updater
+}
+
+func newServices(c *controller.Controller, config Config) (s *services, err error) {
+	options := update.Options{ID: config.ID, StateDir: config.Controller.StateDir, Site: config.Controller.Site, Logger: config.Controller.Logger}
+	if config.TrustedKeysFile != "" {
+		if options.Keys, err = signed.ReadKeys(config.TrustedKeysFile); err != nil {
+			return nil, fmt.Errorf("the trusted keys: %w", err)
+		}
+	}
+	s = &services{}
+	s.updater, err = update.New(c, options)
+	return s, err
+}
+
+// start returns the function to call once the controller has stopped.
+func (s *services) start(ctx context.Context) (finish func()) {
+	var running sync.WaitGroup
+	running.Go(func() { s.updater.Run(ctx) })
+	return func() {
+		if ctx.Err() == nil {
+			return // a panic is no clean stop
+		}
+		running.Wait()
+		s.updater.Steady()
+	}
+}
