@@ -232,7 +232,7 @@ func (c *Config) daemon() daemon.Config {
 	for name, r := range c.Ranges {
 		options.Ranges[name] = controller.Range{Min: *r.Min, Max: *r.Max}
 	}
-	return daemon.Config{ID: c.ID, Broker: transport.Broker(c.Broker), Controller: options}
+	return daemon.Config{ID: c.ID, Broker: transport.Broker(c.Broker), Controller: options, TrustedKeysFile: c.TrustedKeysFile}
 }
 
 func seconds(count int) time.Duration { return time.Duration(count) * time.Second }
