@@ -68,10 +68,8 @@ func TrainCustom(ctx context.Context, custom Custom, history []Observation, opti
 // problem returns what a model file can hold of c, as a convex spec.
 func (c Custom) problem(assignments []string) (*convex.Problem, error) {
 	document, err := spec.Parse("Options.Set", nil)
-	for _, assignment := range assignments {
-		if err == nil {
-			err = document.Set(assignment)
-		}
+	if err == nil {
+		err = document.Set(assignments...)
 	}
 	var settings struct {
 		Train   spec.Train   `toml:"train"`

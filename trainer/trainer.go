@@ -34,10 +34,8 @@ func Train(ctx context.Context, specPath string, dataPaths []string, options Opt
 	if err != nil {
 		return nil, err
 	}
-	for _, assignment := range options.Set {
-		if err := document.Set(assignment); err != nil {
-			return nil, err
-		}
+	if err := document.Set(options.Set...); err != nil {
+		return nil, err
 	}
 	return training.FromFiles(ctx, document, specPath, dataPaths, options.run())
 }

@@ -2,12 +2,15 @@ package main
 
 import (
 	"cmp"
-	"io"
+	"errors"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/edgerule/edgerule/internal/atomicfile"
 	"github.com/edgerule/edgerule/internal/cli"
+	"github.com/edgerule/edgerule/internal/retrain"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/kinds"
 	"github.com/edgerule/edgerule/model"
@@ -16,6 +19,7 @@ import (
 type evaluateFlags struct {
 	data                        []string
 	from, to, decisions, report string
+	retrainEvery                days
 	json                        bool
 }
 
@@ -25,7 +29,8 @@ func evaluateCommand() *cobra.Command {
 		Use:   "evaluate MODEL --data FILE",
 		Short: "Score a model on the rows after its training data, beside baselines",
 		Example: `  edgerule evaluate battery.edgerule --data market.csv --report report.html
-  edgerule evaluate battery.edgerule --data market.csv --from 2025-06-01 --to 2025-07-01 --json`,
+  edgerule evaluate battery.edgerule --data market.csv --from 2025-06-01 --to 2025-07-01 --json
+  edgerule evaluate battery.edgerule --data market.csv --retrain-every 30d`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
 			for _, output := range []string{f.decisions, f.report} {
@@ -34,7 +39,7 @@ func evaluateCommand() *cobra.Command {
 				}
 			}
 			return withJob(c, args[0], f.data, func(m *model.Model, job workstation.Job) error {
-				return f.evaluate(c.OutOrStdout(), m, job)
+				return f.evaluate(c, m, job)
 			})
 		},
 	}
@@ -45,11 +50,12 @@ func evaluateCommand() *cobra.Command {
 	flags.BoolVar(&f.json, "json", false, "print JSON instead of a table")
 	flags.StringVar(&f.decisions, "decisions", "", "write each decision to this CSV `file`")
 	flags.StringVar(&f.report, "report", "", "write a self-contained HTML page to this `file`")
+	flags.Var(&f.retrainEvery, "retrain-every", "retrain this often, such as 30d or 2w, and compare with the model left alone")
 	cli.Require(command, "data")
 	return command
 }
 
-func (f evaluateFlags) evaluate(out io.Writer, m *model.Model, job workstation.Job) error {
+func (f evaluateFlags) evaluate(c *cobra.Command, m *model.Model, job workstation.Job) error {
 	from, fromErr := dateFlag("from", f.from, m)
 	to, toErr := dateFlag("to", f.to, m)
 	if err := cmp.Or(fromErr, toErr); err != nil {
@@ -62,7 +68,7 @@ func (f evaluateFlags) evaluate(out io.Writer, m *model.Model, job workstation.J
 		job.Warn("the range overlaps the training data, which ends at %s, so the score flatters the rule",
 			trained.To.In(from.Location()).Format("2006-01-02 15:04"))
 	}
-	evaluation, err := kinds.Of(job.Problem).Evaluate(m, job, workstation.Span{From: from, To: to})
+	evaluation, err := f.score(c, m, job, workstation.Span{From: from, To: to})
 	if err == nil && f.decisions != "" {
 		err = atomicfile.WriteFrom(f.decisions, evaluation.WriteDecisions)
 	}
@@ -73,7 +79,33 @@ func (f evaluateFlags) evaluate(out io.Writer, m *model.Model, job workstation.J
 		return err
 	}
 	if f.json {
-		return cli.WriteJSON(out, evaluation.Summary())
+		return cli.WriteJSON(c.OutOrStdout(), evaluation.Summary())
 	}
-	return evaluation.WriteTable(out)
+	return evaluation.WriteTable(c.OutOrStdout())
+}
+
+func (f evaluateFlags) score(c *cobra.Command, m *model.Model, job workstation.Job, span workstation.Span) (workstation.Evaluation, error) {
+	if f.retrainEvery == 0 {
+		return kinds.Of(job.Problem).Evaluate(m, job, span)
+	}
+	bar := newProgress(c.ErrOrStderr())
+	defer bar.finish()
+	return retrain.Backtest(c.Context(), m, job, span, int(f.retrainEvery), bar.advance)
+}
+
+// days is a flag that holds whole days, written as 30d or 2w.
+type days int
+
+func (d *days) String() string { return strconv.Itoa(int(*d)) }
+func (*days) Type() string     { return "days" }
+
+func (d *days) Set(text string) error {
+	text = strings.ToLower(strings.TrimSpace(text))
+	for unit, length := range map[string]int{"d": 1, "w": 7} {
+		if count, err := strconv.ParseUint(strings.TrimSuffix(text, unit), 10, 16); err == nil && count > 0 && strings.HasSuffix(text, unit) {
+			*d = days(int(count) * length)
+			return nil
+		}
+	}
+	return errors.New("give whole days or weeks, such as 30d or 2w")
 }

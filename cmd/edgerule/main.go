@@ -16,6 +16,7 @@ var commands = []func() *cobra.Command{
 	initCommand,
 	trainCommand,
 	evaluateCommand,
+	retrainCommand,
 	decideCommand,
 	inspectCommand,
 	sendCommand,

@@ -54,8 +54,17 @@ func Parse(name string, text []byte) (*Document, error) {
 	return d, nil
 }
 
-// Set overrides a key, given as "section.key=value". The value is TOML, or else plain text.
-func (d *Document) Set(assignment string) error {
+// Set overrides keys, each given as "section.key=value". The value is TOML, or else plain text.
+func (d *Document) Set(assignments ...string) error {
+	for _, assignment := range assignments {
+		if err := d.set(assignment); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Document) set(assignment string) error {
 	key, text, found := strings.Cut(assignment, "=")
 	key, text = strings.TrimSpace(key), strings.TrimSpace(text)
 	if !found || key == "" {

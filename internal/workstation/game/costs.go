@@ -8,7 +8,7 @@ import (
 
 // Costs implements workstation.Evaluation. A row's cost is its mean squared error.
 func (e *evaluation) Costs() workstation.Costs {
-	costs := workstation.Costs{Unit: "in mean squared error"}
+	costs := workstation.Costs{Unit: "mean squared error"}
 	for i, seen := range e.seen.plays {
 		miss := floats.Distance(e.predicted[i], seen.Actions, 2)
 		costs.Values = append(costs.Values, miss*miss/float64(len(seen.Actions)))
