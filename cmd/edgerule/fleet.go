@@ -5,7 +5,9 @@ import (
 )
 
 // fleetCommands is the list of fleet's sub-commands. Each takes the manifest as its argument.
-var fleetCommands = []func() *cobra.Command{}
+var fleetCommands = []func() *cobra.Command{
+	fleetTrainCommand,
+}
 
 func fleetCommand() *cobra.Command {
 	command := &cobra.Command{

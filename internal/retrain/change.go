@@ -26,7 +26,7 @@ func (c Change) Apply(ctx context.Context, current *model.Model, dataPaths []str
 		return Outcome{}, err
 	}
 	options.Previous = current
-	m, err := finished(training.FromFiles(ctx, document, c.SpecPath, dataPaths, options))
+	m, err := Finished(training.FromFiles(ctx, document, c.SpecPath, dataPaths, options))
 	if err != nil {
 		return Outcome{}, err
 	}

@@ -114,7 +114,7 @@ func (r *round) train(ctx context.Context, held holdout) (*model.Model, error) {
 	course.Provenance.DataSHA256 = r.files.Hash()
 	options := r.options
 	options.Previous, options.KeepChoice = r.current, true
-	return finished(training.Fit(ctx, course, p.Shared().Train, options))
+	return Finished(training.Fit(ctx, course, p.Shared().Train, options))
 }
 
 // costs scores a model on files from a moment on, or with none on all that it has not learnt from.
@@ -136,7 +136,8 @@ func (r *round) costs(m *model.Model, files *table.Files, from time.Time, warn f
 
 func ignore(string, ...any) {}
 
-func finished(m *model.Model, err error) (*model.Model, error) {
+// Finished passes on the results of training, with ErrInterrupted for a model that was cut short.
+func Finished(m *model.Model, err error) (*model.Model, error) {
 	if err == nil && m.Parts().Provenance.Interrupted {
 		return nil, ErrInterrupted
 	}

@@ -37,7 +37,7 @@ func Open(patterns []string, data spec.Data) (*Files, error) {
 	}
 	f := &Files{data: data}
 	f.zone, _ = spec.LoadZone("", data.Timezone)
-	paths, err := expand(patterns)
+	paths, err := Expand(patterns)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +146,8 @@ func readSheet(name string, content *bufio.Reader, data spec.Data, room *budget)
 	return readText(name, content, data, room)
 }
 
-func expand(patterns []string) ([]string, error) {
+// Expand returns the files that patterns name or match.
+func Expand(patterns []string) ([]string, error) {
 	var paths []string
 	for _, pattern := range patterns {
 		matches := []string{pattern}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -25,10 +24,7 @@ func closeSpec(job workstation.Job, rows *table.Rows, training []int) (*inventor
 	p := *job.Problem.(*inventory.Problem)
 	own := p.Items
 	p.Items = nil
-	for _, path := range p.Inventory.Tables {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(job.SpecDir, path)
-		}
+	for _, path := range (Kind{}).SpecFiles(job) {
 		entries, err := readItemTable(path, &p, job.Warn)
 		if err != nil {
 			return nil, nil, err
