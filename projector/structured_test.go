@@ -6,6 +6,9 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/edgerule/edgerule/projector"
 )
 
 // row returns a row of n variables with the given values from column at on.
@@ -98,20 +101,56 @@ func production(random *rand.Rand, n int) *linearSet {
 	return s
 }
 
+// tolerance is 1e-8, unless the rows that bind at a point's projection are so
+// nearly dependent that they magnify rounding past that. It is never above the promised 1e-7.
+func (s *linearSet) tolerance(t *testing.T, set *projector.Polyhedron, point []float64) float64 {
+	t.Helper()
+	const usual, promised, rounding = 1e-8, 1e-7, 0x1p-53
+	y, multipliers := make([]float64, len(point)), make([]float64, len(s.rows))
+	must(t, set.Project(y, point))
+	set.Multipliers(multipliers)
+	var binding []float64
+	misses := false
+	for i, row := range s.rows {
+		if multipliers[i] != 0 {
+			binding = append(binding, floats.ScaleTo(make([]float64, len(row)), 1/floats.Norm(row, 2), row)...)
+		}
+		value := floats.Dot(row, y)
+		misses = misses || max(s.lower[i]-value, value-s.upper[i]) > usual*floats.Norm(y, inf)*floats.Norm(row, 1)
+	}
+	if !misses || binding == nil { // spares the decomposition
+		return usual
+	}
+	condition := mat.Cond(mat.NewDense(len(binding)/len(y), len(y), binding), 2)
+	t.Logf("the binding rows have a condition number of %.1g", condition)
+	return min(promised, max(usual, rounding*condition))
+}
+
+func checkFamily(t *testing.T, family func(*rand.Rand, int) *linearSet, random *rand.Rand) {
+	n := 30 + random.IntN(150)
+	shape := family(random, n)
+	set := shape.build(t)
+	for _, scale := range []float64{0, 1, 100} {
+		point := gaussian(random, n, scale)
+		y := shape.checkOptimal(t, set, point, shape.tolerance(t, set, point))
+		shape.checkOptimal(t, set, y, shape.tolerance(t, set, y))
+	}
+}
+
 func TestStructuredPolyhedra(t *testing.T) {
 	for name, family := range map[string]func(*rand.Rand, int) *linearSet{
 		"monotone": differences(1), "convex": differences(2), "third differences": differences(3),
 		"plate": heatedPlate, "rocket": rocket, "ring": ring, "production": production,
 	} {
 		t.Run(name, func(t *testing.T) {
-			eachSeed(t, 8, func(t *testing.T, random *rand.Rand) {
-				n := 30 + random.IntN(150)
-				shape := family(random, n)
-				set := shape.build(t)
-				for _, scale := range []float64{0, 1, 100} {
-					shape.checkOptimal(t, set, shape.checkOptimal(t, set, gaussian(random, n, scale), 1e-8), 1e-8)
-				}
-			})
+			eachSeed(t, 8, func(t *testing.T, random *rand.Rand) { checkFamily(t, family, random) })
 		})
+	}
+}
+
+// These two sets have condition numbers past 1e11, and some of their projections need widened rows.
+func TestNearlyDependentRowsAreNotRefused(t *testing.T) {
+	for _, seed := range []uint64{13, 255} {
+		checkFamily(t, production, rand.New(rand.NewPCG(seed, 7)))
 	}
 }

@@ -50,6 +50,8 @@ type ActiveSet struct {
 	tolerance float64
 	floor     float64 // a violation too small to matter even where every term is zero
 	moved     bool    // the working set has grown since the last [ActiveSet.reopen]
+	// widened is the problem that [ActiveSet.solveWidened] puts in the place of Problem.
+	widened Problem
 
 	// The entering normal is z plus a combination of the working normals.
 	entering     int
@@ -68,7 +70,8 @@ func NewActiveSet(p *Problem) *ActiveSet {
 	k := min(n, m) + 1
 	return &ActiveSet{
 		Problem: p, Y: make([]float64, n), Multipliers: make([]float64, m+n),
-		basis: newBasis(n, m), rows: make([]int, 0, k),
+		widened: Problem{Lower: make([]float64, m), Upper: make([]float64, m)},
+		basis:   newBasis(n, m), rows: make([]int, 0, k),
 		standing: make([]standing, m+n), side: make([]float64, m+n),
 		z: make([]float64, n), boundShare: make([]float64, n),
 		along: make([]float64, k), rowShare: make([]float64, k), scratch: make([]float64, k),
@@ -189,7 +192,7 @@ func (s *ActiveSet) enter(id int, side float64) Status {
 	s.entering, s.side[id] = id, side
 	for first := true; ; first = false {
 		independent, delicate := s.split()
-		if delicate && first && s.followsFromWorkingSet(independent) {
+		if delicate && first && s.Problem != &s.widened && s.followsFromWorkingSet(independent) {
 			return Solved
 		}
 		step := math.Inf(1)

@@ -94,6 +94,26 @@ func (s *ActiveSet) reopen() (found bool) {
 	return found
 }
 
+// solveWidened follows a solve that ended Unsolved. Nearly dependent rows with
+// no room between them can magnify the rounding of their bounds into a violation
+// that no row can make way for. Widening every row a little gives them room.
+func (s *ActiveSet) solveWidened(point []float64) Status {
+	exact, size := s.Problem, floats.Norm(s.Y, math.Inf(1))
+	defer func() { s.Problem = exact }()
+	s.Problem = &s.widened
+	s.Rows, s.Min, s.Max = exact.Rows, exact.Min, exact.Max
+	for _, share := range [...]float64{1e-12, inconsistency} {
+		room := share * size
+		for i := range s.Rows {
+			s.Lower[i], s.Upper[i] = exact.Lower[i]-room, exact.Upper[i]+room
+		}
+		if s.Solve(point) == Solved && room <= 2*inconsistency*floats.Norm(s.Y, math.Inf(1)) {
+			return Solved
+		}
+	}
+	return Unsolved
+}
+
 // rowsHold is the last check of an answer. Waiting rows have just passed a stricter one.
 func (s *ActiveSet) rowsHold() bool {
 	slack := refusal*floats.Norm(s.Y, math.Inf(1)) + s.floor*(refusal/rounding)

@@ -37,6 +37,9 @@ func (s *Solver) Project(point []float64) Status {
 	}
 	s.method = s.activeSet
 	status := s.activeSet.Solve(point)
+	if status == Unsolved {
+		status = s.activeSet.solveWidened(point)
+	}
 	copy(point, s.activeSet.Y)
 	return status
 }
