@@ -1,6 +1,7 @@
 package play
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -16,6 +17,8 @@ type Region struct {
 	rules        *Rules
 	scale        []float64
 	lower, upper []float64
+	// fixedBy names the what-if that holds each row, if one does.
+	fixedBy []string
 }
 
 // NewRegion returns a region for actions in units of scale, or in their own if it is nil.
@@ -32,6 +35,7 @@ func (r *Rules) NewRegion(scale []float64) (*Region, error) {
 		matrix.Add(row.actions, weights)
 	}
 	region := &Region{rules: r, scale: scale, lower: make([]float64, len(r.rows)), upper: make([]float64, len(r.rows))}
+	region.fixedBy = make([]string, len(r.rows))
 	var err error
 	region.Polyhedron, err = projector.NewPolyhedron(matrix, region.lower, region.upper)
 	return region, err
@@ -47,6 +51,7 @@ func (s side) at(inputs []float64) float64 {
 // Enter moves the limits to a situation.
 func (g *Region) Enter(situation Situation) error {
 	changes := situation.Changes
+	clear(g.fixedBy)
 	for i := range g.rules.rows {
 		row, shift := &g.rules.rows[i], 0.0
 		for k, input := range row.inputs {
@@ -62,7 +67,7 @@ func (g *Region) Enter(situation Situation) error {
 			case change.Value < lower || change.Value > upper:
 				return fmt.Errorf("%s is %g, outside its limits of %g to %g", change.Name, change.Value, lower, upper)
 			default:
-				lower, upper = change.Value, change.Value
+				lower, upper, g.fixedBy[i] = change.Value, change.Value, change.Name
 			}
 		}
 		if lower > upper {
@@ -98,7 +103,7 @@ func (g *Region) Explain(err error) error {
 	}
 	var limits []string
 	for _, i := range conflict.Rows {
-		limits = append(limits, g.rules.rows[i].name)
+		limits = append(limits, cmp.Or(g.fixedBy[i], g.rules.rows[i].name))
 	}
 	return fmt.Errorf("no action meets all of the limits on %s", strings.Join(limits, ", "))
 }
@@ -118,6 +123,8 @@ func (g *Region) Binding(dst []string, actions []float64) []string {
 	const touching = 1e-8
 	for i := range g.rules.rows {
 		switch sum, size := g.sum(i, actions); {
+		case g.fixedBy[i] != "":
+			dst = append(dst, g.fixedBy[i])
 		case g.upper[i]-sum <= touching*size:
 			dst = append(dst, g.rules.rows[i].upper.name)
 		case sum-g.lower[i] <= touching*size:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -105,7 +106,11 @@ func Answer(w io.Writer, m *model.Model, asked []Asked, warn func(string, ...any
 func NumberCells(values ...float64) []string {
 	cells := make([]string, len(values))
 	for i, value := range values {
-		cells[i] = strconv.FormatFloat(value+0, 'f', -1, 64) // +0 drops the sign of a negative zero
+		format := byte('f')
+		if math.Abs(value) < 1e-9 {
+			format = 'g' // rounding residue would be a long run of zeros
+		}
+		cells[i] = strconv.FormatFloat(value+0, format, -1, 64) // +0 drops the sign of a negative zero
 	}
 	return cells
 }

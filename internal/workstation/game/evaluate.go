@@ -180,7 +180,7 @@ func (e *evaluation) WriteTable(out io.Writer) error {
 	}
 	fmt.Fprintf(w, "\nThe largest D-gap is %.2g, and no prediction is past a limit by more than %.2g.\n", s.MaxGap, s.MaxViolation)
 	if s.Extrapolated > 0 {
-		fmt.Fprintf(w, "%d of the rows are extrapolation.\n", s.Extrapolated)
+		fmt.Fprintf(w, "Rows that are extrapolation: %d.\n", s.Extrapolated)
 	}
 	if s.Utilities != nil {
 		fmt.Fprintf(w, "\n%s\n", utilitiesHeading)

@@ -18,13 +18,12 @@ import (
 	"github.com/edgerule/edgerule/internal/workstation/game/inverse"
 	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/problem"
-	gamekind "github.com/edgerule/edgerule/problem/game"
 )
 
 // Kind implements workstation.Kind, Adviser and Starter.
 type Kind struct{}
 
-func rulesOf(p problem.Problem) *play.Rules { return p.(*gamekind.Spec).Rules() }
+func rulesOf(p problem.Problem) *play.Rules { return p.(*play.Problem).Rules() }
 
 // Course implements workstation.Kind.
 func (Kind) Course(job workstation.Job) (learn.Course, error) {

@@ -45,12 +45,12 @@ func (e *evaluation) headline() (section report.Section) {
 		rows int
 		text string
 	}{
-		{s.Extrapolated, "are extrapolation: what-ifs, or conditions that training did not see"},
+		{s.Extrapolated, "are extrapolation (what-ifs, or conditions that training did not see)"},
 		{s.NotMonotone, "have an equilibrium that may not be the only one"},
 		{s.OutsideLimits, "have observed actions outside the limits"},
 	} {
 		if caveat.rows > 0 {
-			section.Add(report.Warning(fmt.Sprintf("%d of the rows %s.", caveat.rows, caveat.text)))
+			section.Add(report.Warning(fmt.Sprintf("Rows that %s: %d.", caveat.text, caveat.rows)))
 		}
 	}
 	return section

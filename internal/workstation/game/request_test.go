@@ -65,7 +65,7 @@ func TestBadRequestsAreNamed(t *testing.T) {
 		"the nearest is firm2.capacity.max":             {"firm2.capacty.max": 1.0},
 		"firm1_a.fixed is -1, outside its limits":       {"firm1_a.fixed": -1.0},
 		"firm1_a.min is 0, above firm1_a.max":           {"firm1_a.max": -1.0},
-		"limits on firm2_a, firm2_b, firm2.capacity":    {"firm2_a.fixed": 3.5},
+		"on firm2_a.fixed, firm2_b, firm2.capacity":     {"firm2_a.fixed": 3.5},
 		"firm2.capacity.fixed is 9, outside its limits": {"firm2.capacity.fixed": 9.0},
 	} {
 		wantText(t, rule.Decide(&problem.Decision{}, request(changes)), want)
@@ -80,7 +80,7 @@ func TestDecideMarksExtrapolation(t *testing.T) {
 		return out.String(), warnings.String(), err
 	}
 	out, warnings, _ := decide(map[string]any{"firm2_a.fixed": "0.25", "firm1.capacity.max": "1"})
-	wantText(t, out, "firm1_a,firm1_b,firm2_a,firm2_b,d_gap,extrapolation,binding\n", ",0.25,", ",1,firm1_b.min; firm2_a.max; firm1.capacity.max\n")
+	wantText(t, out, "firm1_a,firm1_b,firm2_a,firm2_b,d_gap,extrapolation,binding\n", ",0.25,", ",1,firm1_b.min; firm2_a.fixed; firm1.capacity.max\n")
 	wantText(t, warnings, "extrapolation: what if firm2_a.fixed is 0.25")
 	_, warnings, _ = decide(map[string]any{"demand_a": "20"})
 	wantText(t, warnings, "extrapolation: demand_a is outside")

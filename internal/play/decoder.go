@@ -1,11 +1,10 @@
-package game
+package play
 
 import (
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/play"
 	"github.com/edgerule/edgerule/problem"
 )
 
@@ -14,10 +13,10 @@ const rangeMargin = 0.1
 
 // decoder answers a request with the players' equilibrium.
 type decoder struct {
-	rules     *play.Rules
-	scaling   play.Scaling
-	layer     *play.Layer
-	situation play.Situation
+	rules     *Rules
+	scaling   Scaling
+	layer     *Layer
+	situation Situation
 }
 
 func (d *decoder) Lookback() time.Duration { return 0 }
@@ -42,22 +41,22 @@ func (d *decoder) Decide(decision *problem.Decision, _ []float64, request proble
 		decision.Measures = map[string]float64{}
 	}
 	clear(decision.Measures)
-	decision.Measures[play.GapMeasure] = certificate.Gap
-	decision.Measures[play.Extrapolation] = float64(min(1, len(decision.Notes)))
+	decision.Measures[GapMeasure] = certificate.Gap
+	decision.Measures[Extrapolation] = float64(min(1, len(decision.Notes)))
 	if !certificate.Monotone {
-		decision.Notes = append(decision.Notes, play.NotMonotone)
+		decision.Notes = append(decision.Notes, NotMonotone)
 	}
 	return nil
 }
 
 func (d *decoder) noteExtrapolation(notes []string) []string {
 	for _, change := range d.situation.Changes {
-		notes = append(notes, fmt.Sprintf("%s: what if %s is %g; a small test error does not make a what-if right", play.Extrapolation, change.Name, change.Value))
+		notes = append(notes, fmt.Sprintf("%s: what if %s is %g; a small test error does not make a what-if right", Extrapolation, change.Name, change.Value))
 	}
 	for i, value := range d.situation.Inputs {
 		low, high := d.scaling.Min[i], d.scaling.Max[i]
 		if margin := rangeMargin * (high - low); value < low-margin || value > high+margin {
-			notes = append(notes, fmt.Sprintf("%s: %s is outside the %g to %g that training saw", play.Extrapolation, d.rules.Inputs[i], low, high))
+			notes = append(notes, fmt.Sprintf("%s: %s is outside the %g to %g that training saw", Extrapolation, d.rules.Inputs[i], low, high))
 		}
 	}
 	return notes
