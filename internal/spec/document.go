@@ -91,9 +91,10 @@ func (d *Document) set(assignment string) error {
 	return fmt.Errorf("--set %s: the spec has no section for %s", assignment, key)
 }
 
-// Text returns a top-level string, or "" if there is none.
+// Text returns a top-level string or number as text, or "" if there is none.
 func (d *Document) Text(key string) string {
-	text, _ := d.tree[spelling(d.tree, key)].(string)
+	value, _ := conformText(d.tree[spelling(d.tree, key)], key)
+	text, _ := value.(string)
 	return text
 }
 
