@@ -122,12 +122,12 @@ func Read(path string) (*Config, error) {
 	if document.Text("kind") != "" {
 		return nil, document.Locate(spec.Invalid("kind", "belongs to a spec, which is for edgerule train: this is not a device's configuration"))
 	}
-	c := Defaults()
-	err = document.Decode(c)
-	if err == nil && c.Version != formatVersion {
-		err = document.Locate(spec.Invalid("version", "is %d, and this program reads version %d", c.Version, formatVersion))
+	// A newer file's unknown keys are not its mistake.
+	if version := document.Text("version"); version != "" && version != strconv.Itoa(formatVersion) {
+		return nil, document.Locate(spec.Invalid("version", "is %.20s, and this program reads version %d", version, formatVersion))
 	}
-	if err != nil {
+	c := Defaults()
+	if err := document.Decode(c); err != nil {
 		return nil, err
 	}
 	c.document = document

@@ -68,10 +68,7 @@ func (d *Device) Run(ctx context.Context) error {
 	d.attach(running)
 
 	var helpers sync.WaitGroup
-	defer helpers.Wait()
-	// The wills stand until the controller has sent its own release.
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
 	for _, link := range wills {
 		helpers.Go(func() { link.Run(serving, nil, will{}) })
 	}
@@ -81,7 +78,10 @@ func (d *Device) Run(ctx context.Context) error {
 		d.Daemon.Controller.Logger.Info("serving metrics and the health check", "address", listener.Addr().String())
 		helpers.Go(func() { monitor.Serve(serving, listener, running) })
 	}
-	return running.Run(ctx)
+	err = running.Run(ctx)
+	stop() // not deferred: the wills must stand until the controller has sent its own release, which a panic does not
+	helpers.Wait()
+	return err
 }
 
 func (d *Device) listen() (net.Listener, error) {

@@ -45,7 +45,10 @@ var plantInputs = map[string]plantInput{
 	"availability": {topic: message.Availability}, "request": {topic: message.Request},
 }
 
-const noValue = "null"
+const (
+	noValue  = "null"
+	maxTerms = 64
+)
 
 // input is an Input at work.
 type input struct {
@@ -107,6 +110,8 @@ func (i *input) validate() error {
 	switch {
 	case i.Name == "":
 		return spec.Invalid(i.key+".name", `is missing: give "soc", a series' name or another input's`)
+	case len(i.Topics)+len(i.OptionalTopics) > maxTerms:
+		return spec.Invalid(i.key, "may add up at most %d topics", maxTerms)
 	case len(i.Topics)+len(i.OptionalTopics) == 0:
 		return spec.Invalid(i.key+".topic", "is missing")
 	case !i.numeric && (i.isSum() || i.factor != 1 || i.Unit != ""):
@@ -135,8 +140,8 @@ func (i *input) compilePaths() (err error) {
 }
 
 func factor(key string, scale, sign *float64) (float64, error) {
-	if !(valueOr(scale, 1) > 0) {
-		return 0, spec.Invalid(key+".scale", "must be above 0; sign = -1 reverses a value")
+	if size := valueOr(scale, 1); size <= 0 || size > 1e12 {
+		return 0, spec.Invalid(key+".scale", "must be above 0 and at most 1e12; sign = -1 reverses a value")
 	}
 	if math.Abs(valueOr(sign, 1)) != 1 {
 		return 0, spec.Invalid(key+".sign", "must be 1 or -1")

@@ -106,7 +106,7 @@ func (e *ear) hear(m message.Message) {
 		h.read = append(h.read, summary(read))
 		e.shadow.Receive(read)
 	}
-	if len(e.heard) < 2*maxEntries {
+	if len(e.heard) < 2*maxInputs {
 		e.heard[m.Topic] = h
 	}
 }

@@ -25,7 +25,7 @@ const (
 	// unreadable is the controller's topic for what a mapping could not read, so that the status shows it.
 	unreadable = "mapping"
 
-	maxEntries    = 1024
+	maxInputs     = 1024
 	maxOutputs    = 32
 	maxTopicBytes = 1024
 )
@@ -63,8 +63,8 @@ type topicMaker func(key, text string) (string, error)
 func newMapping(c *Config) (*mapping, error) {
 	m := &mapping{terms: map[string][]*term{}, site: c.Site.limits(), maxAge: seconds(c.Control.SocMaxAgeSeconds), now: time.Now, reborn: func() {}}
 	m.plain, _ = transport.NewPlain(c.ID) // the configuration is valid
-	if len(c.Inputs) > maxEntries || max(len(c.Outputs), len(c.Keepalives)) > maxOutputs {
-		return nil, spec.Invalid("input", "may have %d sections, and output and keepalive %d each", maxEntries, maxOutputs)
+	if err := cmp.Or(atMost("input", len(c.Inputs), maxInputs), atMost("output", len(c.Outputs), maxOutputs), atMost("keepalive", len(c.Keepalives), maxOutputs)); err != nil {
+		return nil, err
 	}
 	for n, entry := range c.Inputs {
 		in, err := newInput("input."+strconv.Itoa(n+1), entry, c.topic)
@@ -84,6 +84,13 @@ func newMapping(c *Config) (*mapping, error) {
 		m.discovery = &homeassistant.Discovery{Prefix: strings.TrimSuffix(prefix, "/"), ID: c.ID, Topic: m.plain.Topic}
 	}
 	return m, m.addOutgoing(c)
+}
+
+func atMost(key string, sections, most int) error {
+	if sections > most {
+		return spec.Invalid(key, "may have at most %d sections", most)
+	}
+	return nil
 }
 
 func (m *mapping) addOutgoing(c *Config) error {

@@ -10,7 +10,11 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-var placeholder = regexp.MustCompile(`\$\{([^{}$]*)\}`)
+var (
+	placeholder = regexp.MustCompile(`\$\{[^{}$]*\}`)
+	// otherPlaceholder is how other tools write one. Topics such as $SYS/load are not.
+	otherPlaceholder = regexp.MustCompile(`\$\{|\{\{|\{[a-z_]+\}|\$[a-z]+_[a-z]`)
+)
 
 // expand replaces each ${name} in text. What it puts in is not expanded again.
 func expand(text string, lookup func(name string) (string, error)) (string, error) {
@@ -27,7 +31,7 @@ func expand(text string, lookup func(name string) (string, error)) (string, erro
 
 // checkPlaceholders refuses what would go out as it is, where a value was meant.
 func checkPlaceholders(text string) error {
-	if rest := placeholder.ReplaceAllString(text, ""); strings.Contains(rest, "${") || strings.Contains(rest, "{{") {
+	if otherPlaceholder.MatchString(placeholder.ReplaceAllString(text, "0")) {
 		return errors.New("must write each value as ${name}")
 	}
 	return nil
