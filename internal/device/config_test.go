@@ -106,6 +106,7 @@ func TestMistakesNameTheLineAndCause(t *testing.T) {
 	for _, c := range [][2]string{
 		{"", "site.toml: id is missing"},
 		{"version = 2\nnew_key = 1\n" + head, "site.toml:1: version is 2, and this program reads version 1"},
+		{"trusted_keys_file = 'site.toml'\n" + head, "site.toml:1: trusted_keys_file cannot be used"},
 		{gridSpec, "site.toml:1: kind belongs to a spec"},
 		{strings.Replace(head, "site1", "a/b", 1), "site.toml:1: id cannot be used"},
 		{strings.Replace(head, "model.edgerule", "site.toml", 1), "site.toml:2: model cannot be used"},

@@ -26,8 +26,10 @@ func (d *Device) Describe(w io.Writer) error {
 	for _, out := range d.mapping.outputs {
 		fmt.Fprintf(table, "output\t%s to %s\n", out.Name, out.Topic)
 	}
-	if c.TrustedKeysFile == "" {
+	if len(d.keys) == 0 {
 		fmt.Fprintln(table, "updates\tnone are accepted: there is no trusted_keys_file")
+	} else {
+		fmt.Fprintf(table, "updates\tsigned by %s\n", strings.Join(d.keys.Fingerprints(), " or "))
 	}
 	if c.Monitor.Port != 0 {
 		fmt.Fprintf(table, "monitor\t/metrics and /healthz on %s\n", c.Monitor.hostPort())

@@ -12,6 +12,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/daemon"
 	"github.com/edgerule/edgerule/internal/monitor"
+	"github.com/edgerule/edgerule/internal/signed"
 	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/runtime/message"
 	"github.com/edgerule/edgerule/transport"
@@ -27,6 +28,7 @@ type Device struct {
 
 	config  *Config
 	mapping *mapping
+	keys    signed.Keys
 }
 
 // Prepare checks a configuration and reads its files. It writes nothing, and connects to nothing.
@@ -42,6 +44,11 @@ func Prepare(c *Config) (*Device, error) {
 	d.Daemon.Mapping = mapping
 	if d.Daemon.Controller.Model, err = model.Load(c.Model); err != nil {
 		return nil, c.locate(c.about("model", err))
+	}
+	if c.TrustedKeysFile != "" {
+		if d.keys, err = signed.ReadKeys(c.TrustedKeysFile); err != nil {
+			return nil, c.locate(c.about("trusted_keys_file", err))
+		}
 	}
 	return d, nil
 }
@@ -60,7 +67,7 @@ func (d *Device) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A model that came over the network may read other series than the file's.
+	// A model that came over the network may read fewer series than the file's.
 	wills, err := d.wills()
 	if err = cmp.Or(err, d.fit(running.Controller.Model(), d.Daemon.Controller.Model)); err != nil {
 		return errors.Join(d.config.locate(err), running.Controller.Store().Close())

@@ -93,12 +93,15 @@ func TestMetricsAndHealth(t *testing.T) {
 	resume := hang(t, d)
 	await("/healthz", 503, "the controller does not answer")
 	resume()
+	await("/healthz", 200, "ok")
 	broker.Stop()
 	await("/healthz", 503, "no connection to the broker")
 	await("/metrics", 200, "edgerule_broker_connected 0\n")
 }
 
 func TestTheWatchdogIsFedOnlyWhileTheControllerAnswers(t *testing.T) {
+	broker := testbroker.Mosquitto(t) // first, or it would notify the socket too
+	broker.Stop()
 	path := filepath.Join(t.TempDir(), "n")
 	socket, err := net.ListenPacket("unixgram", path)
 	must(t, err)
@@ -112,8 +115,6 @@ func TestTheWatchdogIsFedOnlyWhileTheControllerAnswers(t *testing.T) {
 		n, _, _ := socket.ReadFrom(buffer)
 		return string(buffer[:n])
 	}
-	broker := testbroker.Mosquitto(t)
-	broker.Stop()
 	d := start(t, broker, NotifySystemd)
 	if got := next(20 * time.Second); !strings.HasPrefix(got, "READY=1\nSTATUS=model ") || !strings.Contains(got, "not connected") {
 		t.Fatalf("systemd first gets %q", got)
