@@ -141,9 +141,26 @@ func (m leaningMean) or(prior, full float64) float64 {
 	return (m.sum + weight*prior) / (m.count + weight)
 }
 
+// dropSpikes forgets a day or two above most, as slips. More of them are a real rise.
+func (r *demandReader) dropSpikes(most float64) {
+	const mostSlips = 2
+	spikes := 0
+	for _, sold := range r.days {
+		if sold > most {
+			spikes++
+		}
+	}
+	for age := 0; spikes > 0 && spikes <= mostSlips && age < LagDays; age++ {
+		if r.days[age] > most {
+			r.days[age] = math.NaN()
+		}
+	}
+}
+
 // sumUp reads r.days, which are newest first and NaN where unknown.
 func (r *demandReader) sumUp(j int) (l lags) {
 	d := r.recipe
+	r.dropSpikes(float64(d.Caps[j]))
 	var all, week, four, zeros, deviation leaningMean
 	var sameLast, sameFour, sameAll [7]leaningMean
 	for age, sold := range r.days {

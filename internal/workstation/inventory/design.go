@@ -104,20 +104,13 @@ func (l *ledger) salesByItem(j, entries int) []float64 {
 }
 
 // contextRecipe returns the recipe for rows without dates.
-func contextRecipe(l *ledger, fields recipe.Fields, caps []float32) *recipe.Context {
+func contextRecipe(l *ledger, fields recipe.Fields) *recipe.Context {
 	r := &recipe.Context{Fields: fields}
 	for j := range l.items() {
-		mean, deviation := stat.PopMeanStdDev(capped(l.salesByItem(j, l.len()), caps[j]), nil)
+		mean, deviation := stat.PopMeanStdDev(l.salesByItem(j, l.len()), nil)
 		r.Centers, r.Scales = append(r.Centers, short(mean, 5)), append(r.Scales, short(max(deviation, 1e-6*mean, 1e-9), 3))
 	}
 	return r
-}
-
-func capped(sales []float64, most float32) []float64 {
-	for i := range sales {
-		sales[i] = min(sales[i], float64(most))
-	}
-	return sales
 }
 
 // short rounds to so many significant digits, since a recipe is stored as text.
@@ -136,7 +129,7 @@ func demandRecipe(l *ledger, fields recipe.Fields, caps []float32, entries int) 
 		Pooled: true, Traits: traits(c), CarriesOver: make([]byte, len(c.Items)),
 	}
 	for j, item := range c.Items {
-		r.Means = append(r.Means, float32(short(stat.Mean(capped(l.salesByItem(j, entries), caps[j]), nil), 3)))
+		r.Means = append(r.Means, float32(short(stat.Mean(l.salesByItem(j, entries), nil), 3)))
 		r.Fractiles = append(r.Fractiles, byte(math.Round(100*item.Shortage/(item.Shortage+c.Overage(j)))))
 		if item.CarriesOver {
 			r.CarriesOver[j] = 1

@@ -125,21 +125,13 @@ func (f *forecaster) addErrors(fit *forecast) error {
 
 // fitNetwork adds hidden units to the better linear forecast, and trains both on a robust error.
 func (f *forecaster) fitNetwork(run learn.Run) (*ensemble, error) {
-	const knee = 3
 	start, err := f.best(run, ridgeForecast, lassoForecast)
 	if err != nil {
 		return nil, err
 	}
-	items, t := f.items(), f.targets
-	loss := func(gradient, y []float64, example int, _ float64) (total float64, _ error) {
-		for j, output := range y {
-			value, slope := learn.Huber(output-t.values[example*items+j], knee)
-			total, gradient[j] = total+t.weights[j]*value/float64(items), t.weights[j]*slope/float64(items)
-		}
-		return total, nil
-	}
+	loss := f.targets.loss
 	e, err := f.teach(run, start.ensemble, f.settings(forecastSettings), func(run learn.Run, lesson learn.Lesson) (learn.Result, error) {
-		unused := make([]float64, items)
+		unused := make([]float64, f.items())
 		lesson.Score = func(y []float64, example int) (float64, error) { return loss(unused, y, example, 0) }
 		return learn.Descend(run, lesson, loss)
 	})

@@ -39,6 +39,17 @@ func newTargets(d *design, demand []float64, entries []int) *targets {
 	return t
 }
 
+// loss is a learn.Loss: a forecast's error, in which one spike counts for little.
+func (t *targets) loss(gradient, y []float64, example int, _ float64) (total float64, _ error) {
+	const knee = 3
+	items := len(y)
+	for j, output := range y {
+		value, slope := learn.Huber(output-t.values[example*items+j], knee)
+		total, gradient[j] = total+t.weights[j]*value/float64(items), t.weights[j]*slope/float64(items)
+	}
+	return total, nil
+}
+
 func (t *targets) moments(entries []int) *learn.Moments {
 	shape := t.design.shape
 	rows, weights := make([]int, 0, len(entries)*shape.Rows), make([]float64, 0, len(entries)*shape.Rows)

@@ -89,6 +89,16 @@ func (r *requests) widestKeys(column int) []string {
 	}
 }
 
+// sharedByAll reports whether each field has one value a day for all items.
+func (r *requests) sharedByAll(fields recipe.Fields) bool {
+	for i := 0; r.keys != nil && i < len(fields.List); i++ {
+		if r.keys[i][0] != r.columns[i] {
+			return false
+		}
+	}
+	return true
+}
+
 // agree reports whether the items that share a key have the same value each day.
 func (r *requests) agree(column int, keys []string) bool {
 	l, seen := r.ledger, map[string]any{}

@@ -23,9 +23,8 @@ func (s *study) dailyDemand(asked *requests, caps []float32) ([]float64, error) 
 			continue
 		}
 		traded = append(traded, entry)
-		for j, most := range caps {
-			cell := entry*s.items() + j
-			if daily[cell] = min(daily[cell], float64(most)); s.soldOut[cell] || !isKnown(daily[cell]) {
+		for j := range s.items() {
+			if cell := entry*s.items() + j; s.soldOut[cell] || !isKnown(daily[cell]) {
 				hidden = append(hidden, cell)
 			}
 		}

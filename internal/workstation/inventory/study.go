@@ -66,6 +66,7 @@ func newStudy(job workstation.Job) (*study, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.dropSpikes(caps)
 	fields, err := s.fitFields(training, job.Warn)
 	if err != nil {
 		return nil, err
@@ -134,12 +135,12 @@ func (s *study) addDesigns(asked *requests, fields recipe.Fields, caps []float32
 	if s.dated() {
 		pooled := demandRecipe(s.ledger, fields, caps, s.entries)
 		recipes = append(recipes, &pooled)
-		if joint := pooled; !s.long() && s.items() <= mostJointItems {
+		if joint := pooled; s.items() <= mostJointItems && asked.sharedByAll(fields) {
 			joint.Pooled, joint.Fractiles, joint.Traits = false, nil, nil
 			recipes = append(recipes, &joint)
 		}
 	} else {
-		recipes = append(recipes, contextRecipe(s.ledger, fields, caps))
+		recipes = append(recipes, contextRecipe(s.ledger, fields))
 	}
 	tallies := make([]contexts.Tally, len(recipes))
 	for i, r := range recipes {

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// A day's sales are believed up to spikeFactor times those of the item's busy days.
+	// Sales above spikeFactor times those of the item's busy days are taken for a slip.
 	spikeFactor = 10
 	stuckDays   = 14
 	// leakCorrelation is above what the best context, such as bookings, reaches.
@@ -53,12 +53,20 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 		warn("%s never sold in the training data, and will be ordered at the minimum", recipe.FirstFew(unsold))
 	}
 	if spiked != nil {
-		warn("the sales of %s have a spike of more than %d times a busy day's: it is read as that much", recipe.FirstFew(spiked), spikeFactor)
+		warn("the sales of %s have a spike of more than %d times a busy day's: such a day is read as missing", recipe.FirstFew(spiked), spikeFactor)
 	}
 	if stuck != nil {
 		warn("the sales of %s stay the same for %d days or more: if they sold out, say so with inventory.sold_out", recipe.FirstFew(stuck), stuckDays)
 	}
 	return caps, nil
+}
+
+func (s *study) dropSpikes(caps []float32) {
+	for cell, sold := range s.sales[:s.entries*s.items()] {
+		if sold > float64(caps[cell%s.items()])*(1+1e-6) {
+			s.sales[cell] = math.NaN()
+		}
+	}
 }
 
 // isStuck reports a long run of one value that is too large to repeat by chance.
