@@ -20,6 +20,7 @@ var commands = []func() *cobra.Command{
 	decideCommand,
 	inspectCommand,
 	sendCommand,
+	pullCommand,
 	keygenCommand,
 	signCommand,
 	pushCommand,

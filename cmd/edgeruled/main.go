@@ -13,6 +13,7 @@ import (
 var commands = []func() *cobra.Command{
 	checkCommand,
 	logCommand,
+	exportCommand,
 	replayCommand,
 	benchCommand,
 	verifyLogCommand,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/edgerule/edgerule/internal/pull"
 	"github.com/edgerule/edgerule/internal/signed"
 	"github.com/edgerule/edgerule/internal/update"
 	"github.com/edgerule/edgerule/runtime/controller"
@@ -13,6 +14,7 @@ import (
 // services work beside the controller's goroutine, so that they cannot delay a setpoint.
 type services struct {
 	updater *update.Updater
+	history *pull.Server
 }
 
 func newServices(c *controller.Controller, config Config) (s *services, err error) {
@@ -22,7 +24,7 @@ func newServices(c *controller.Controller, config Config) (s *services, err erro
 			return nil, fmt.Errorf("the trusted keys: %w", err)
 		}
 	}
-	s = &services{}
+	s = &services{history: pull.NewServer(c)}
 	s.updater, err = update.New(c, options)
 	return s, err
 }
@@ -31,6 +33,7 @@ func newServices(c *controller.Controller, config Config) (s *services, err erro
 func (s *services) start(ctx context.Context) (finish func()) {
 	var running sync.WaitGroup
 	running.Go(func() { s.updater.Run(ctx) })
+	running.Go(func() { s.history.Run(ctx) })
 	return func() {
 		if ctx.Err() == nil {
 			return // a panic is no clean stop

@@ -30,7 +30,7 @@ func (f *Files) Describe(w io.Writer) error {
 		}
 		faults = append(faults, f.describeSheet(w, s, rows))
 	}
-	if described == 0 {
+	if f.describePulled(w, described > 0); described == 0 && len(f.sheets) > 0 {
 		return noRowsLeft(f.sheets, f.data.Where)
 	}
 	return errors.Join(faults...)

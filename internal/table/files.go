@@ -28,6 +28,7 @@ type Files struct {
 	digests  [][]byte
 	warnings []string
 	window   *[2]int // nil for all rows
+	pulled   pulledFiles
 }
 
 // Open reads the CSV, TSV and xlsx files that patterns name or match; "-" is standard input.
@@ -51,7 +52,7 @@ func Open(patterns []string, data spec.Data) (*Files, error) {
 		}
 	}
 	for column := range data.Where {
-		if len(f.sheetsWith(column)) == 0 {
+		if len(f.sheetsWith(column)) == 0 && len(f.sheets) > 0 {
 			return nil, fmt.Errorf("data.where (--where): %w", missingColumn(f.sheets, column))
 		}
 	}
@@ -106,7 +107,13 @@ func (f *Files) load(path string, room *budget) error {
 	}
 	digest := sha256.New()
 	content := bufio.NewReader(io.TeeReader(&metered{source, room}, digest))
+	if isPulled(content) {
+		return f.loadPulled(name, content, digest)
+	}
 	s, err := readSheet(name, content, f.data, room)
+	if err == nil {
+		err = s.refuseConvertedHistory()
+	}
 	if err != nil {
 		return err
 	}

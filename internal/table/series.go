@@ -26,14 +26,14 @@ func (f *Files) Series(name string, s spec.Series) (*series.Series, error) {
 // slots is like Series, but keeps the rows without a value, as NaN.
 func (f *Files) slots(name string, s spec.Series) ([]series.Point, error) {
 	q, err := f.newQuery(name, s)
-	if err != nil {
+	var slots []series.Point
+	if err == nil {
+		slots, err = q.slots()
+	}
+	if slots, err = f.withPulled(name, s, slots, err, q != nil); err != nil {
 		return nil, err
 	}
-	slots, err := q.slots()
-	if err != nil {
-		return nil, err
-	}
-	if q.repeats > 0 {
+	if q != nil && q.repeats > 0 {
 		f.warn("%s: %s the time and value of another, first at %s", name, plural(q.repeats, "row repeats", "rows repeat"), q.firstRepeat)
 	}
 	if gaps := findGaps(slots); gaps.count > 0 {
@@ -208,6 +208,9 @@ func (q *query) readSheet(points []series.Point, s *sheet) ([]series.Point, erro
 
 // timesOf lets a shared time column apply to the files that have it, if any does.
 func (f *Files) timesOf(s *sheet, settings timeSettings) (*timeReader, error) {
+	if s.pulled {
+		return s.pulledTimes(settings)
+	}
 	if settings.column == string(f.data.Time) && !s.has(settings.column) && f.Has(settings.column) {
 		settings.column = ""
 	}

@@ -22,6 +22,8 @@ type sheet struct {
 	columns   []column
 	lines     []int32 // of each row
 	notes     []string
+	// pulled marks a table that is laid out from a controller's history, and timed one whose first column is the time.
+	pulled, timed bool
 
 	marks map[int]byte // each column's evidence of its decimal mark, once looked for
 }

@@ -31,6 +31,9 @@ type Column struct {
 
 // Columns returns each column as the first file with values in it has it.
 func (f *Files) Columns() ([]Column, error) {
+	if len(f.sheets) == 0 {
+		return nil, f.errOnlyPulled()
+	}
 	var all []Column
 	index := map[string]int{}
 	for _, s := range f.sheets {

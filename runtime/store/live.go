@@ -9,26 +9,29 @@ import (
 	"github.com/edgerule/edgerule/internal/series"
 )
 
-// Live reads a running controller's log from other goroutines, and never makes its writer wait.
+// Live reads a log from any goroutine, and never makes its writer wait.
 type Live struct {
-	store *Store
+	view func(func(*bolt.Tx) error) error
 }
 
-// Live returns the reader for other goroutines.
-func (s *Store) Live() Live { return Live{s} }
-
-func (l Live) view(work func(*bolt.Tx) error) error {
-	db := l.store.db.Load()
-	if db == nil {
-		return errors.New("the log is not open")
-	}
-	return guard(func() error {
-		return db.View(func(tx *bolt.Tx) error {
-			defer releasePages(tx)
-			return work(tx)
+// Live returns the reader for other goroutines than the controller's.
+func (s *Store) Live() Live {
+	return Live{func(work func(*bolt.Tx) error) error {
+		db := s.db.Load()
+		if db == nil {
+			return errors.New("the log is not open")
+		}
+		return guard(func() error {
+			return db.View(func(tx *bolt.Tx) error {
+				defer releasePages(tx)
+				return work(tx)
+			})
 		})
-	})
+	}}
 }
+
+// Live returns the same for a copy.
+func (r *Reader) Live() Live { return Live{r.view} }
 
 // Fill puts into history the stored values of sources that overlap from up to to, in Unix seconds.
 func (l Live) Fill(history *series.History, sources []series.Source, from, to int64) error {

@@ -16,6 +16,9 @@ func Open(job workstation.Job) (*table.Rows, error) {
 	if job.Files == nil {
 		return nil, workstation.ErrNoData
 	}
+	if err := job.Files.LayOutPulled(requestRows); err != nil {
+		return nil, err
+	}
 	return job.Files.Rows()
 }
 

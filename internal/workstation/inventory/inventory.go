@@ -7,7 +7,6 @@ import (
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/stock"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/contexts"
 	"github.com/edgerule/edgerule/problem/inventory"
 )
 
@@ -24,7 +23,7 @@ func openLedger(job workstation.Job) (*ledger, error) {
 	if job.Files == nil {
 		return &ledger{problem: p, catalog: catalog}, nil
 	}
-	rows, err := contexts.Open(job)
+	rows, err := openRows(job)
 	if err != nil {
 		return nil, err
 	}

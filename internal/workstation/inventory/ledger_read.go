@@ -217,7 +217,7 @@ func (e *entering) fillZeros(sales []float64, warn func(string, ...any)) {
 			}
 		}
 	}
-	if zeros := floats.Count(func(sold float64) bool { return sold == 0 }, sales); !e.catalog.Receipts && 10*zeros >= len(absent) {
+	if zeros := floats.Count(func(sold float64) bool { return sold == 0 }, sales[:e.rows.Own()]); !e.catalog.Receipts && 10*zeros >= len(absent) {
 		return
 	}
 	for _, cell := range absent {

@@ -45,7 +45,7 @@ type study struct {
 }
 
 func newStudy(job workstation.Job) (*study, error) {
-	rows, err := contexts.Open(job)
+	rows, err := openRows(job)
 	if err != nil {
 		return nil, err
 	}
