@@ -11,6 +11,8 @@ import (
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
+const askInterval = 200 * time.Millisecond
+
 // ErrNoController says that the broker works, and no controller answered.
 var ErrNoController = errors.New("no controller answered")
 
@@ -53,8 +55,18 @@ func (c *Client) Publish(ctx context.Context, m message.Message) error {
 
 // Sync waits until the controller has dealt with all that was published, and returns its receipt.
 func (c *Client) Sync(ctx context.Context, patience time.Duration) (message.Receipt, error) {
+	return c.sync(ctx, patience, nil)
+}
+
+// Await waits until the controller answers. It keeps asking, since one that is starting or reconnecting hears nothing.
+func (c *Client) Await(ctx context.Context, patience time.Duration) (message.Receipt, error) {
+	return c.sync(ctx, patience, time.Tick(askInterval))
+}
+
+func (c *Client) sync(ctx context.Context, patience time.Duration, again <-chan time.Time) (message.Receipt, error) {
 	id := fmt.Sprintf("%q", rand.Text())
-	if err := c.Publish(ctx, message.Message{Topic: message.Sync, Payload: []byte(`{"id":` + id + `}`)}); err != nil {
+	question := message.Message{Topic: message.Sync, Payload: []byte(`{"id":` + id + `}`)}
+	if err := c.Publish(ctx, question); err != nil {
 		return message.Receipt{}, err
 	}
 	for timeout := time.After(patience); ; {
@@ -62,6 +74,10 @@ func (c *Client) Sync(ctx context.Context, patience time.Duration) (message.Rece
 		case receipt := <-c.receipts:
 			if string(receipt.ID) == id {
 				return receipt, nil
+			}
+		case <-again:
+			if err := c.Publish(ctx, question); err != nil {
+				return message.Receipt{}, err
 			}
 		case <-timeout:
 			return message.Receipt{}, fmt.Errorf("%w on %s within %v", ErrNoController, c.plain.Topic("#"), patience)

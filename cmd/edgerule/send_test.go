@@ -31,9 +31,6 @@ func TestSendGivesAControllerWhatItsRuleReads(t *testing.T) {
 	check(err)
 	d, err := daemon.New(daemon.Config{ID: "a", Broker: transport.Broker{URL: broker.URL()}, Controller: controller.Options{Model: m, StateDir: dir}})
 	check(err)
-	var running sync.WaitGroup
-	running.Go(func() { _ = d.Run(t.Context()) })
-	t.Cleanup(running.Wait)
 	send := func(id string) (string, error) {
 		var out bytes.Buffer
 		command := sendCommand()
@@ -47,6 +44,12 @@ func TestSendGivesAControllerWhatItsRuleReads(t *testing.T) {
 	if _, err := send("b"); err == nil || !strings.Contains(err.Error(), "no controller took the values") {
 		t.Fatalf("a wrong id gives %v", err)
 	}
+	var running sync.WaitGroup
+	running.Go(func() {
+		time.Sleep(time.Second) // a script starts the two together, and send may be the quicker
+		_ = d.Run(t.Context())
+	})
+	t.Cleanup(running.Wait)
 	if out, err := send("a"); err != nil || !strings.Contains(out, "sent price") || !strings.Contains(out, "still lacks soc\n") {
 		t.Fatalf("it printed %q, %v", out, err)
 	}

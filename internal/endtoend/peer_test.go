@@ -9,7 +9,6 @@ import (
 
 	"github.com/edgerule/edgerule/internal/feed"
 	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/internal/simulate"
 	"github.com/edgerule/edgerule/runtime/message"
 	"github.com/edgerule/edgerule/transport"
 )
@@ -42,7 +41,11 @@ func newPeer(t *testing.T, brokerURL string, topics ...string) *peer {
 	return p
 }
 
-func (p *peer) await() { must(p.t, simulate.Await(p.t.Context(), p.Client)) }
+func (p *peer) await() {
+	p.t.Helper()
+	_, err := p.Await(p.t.Context(), patience)
+	must(p.t, err)
+}
 
 // send returns when the controller has dealt with the messages.
 func (p *peer) send(messages ...message.Message) message.Receipt {

@@ -75,7 +75,7 @@ func Messages(parts ...Part) []message.Message {
 // Send publishes the parts, and returns the controller's receipt for them all.
 func Send(ctx context.Context, client *transport.Client, parts []Part) (message.Receipt, error) {
 	// The first receipt is about what came before. Without one, the values still go to whoever else listens.
-	_, absent := client.Sync(ctx, patience)
+	_, absent := client.Await(ctx, patience)
 	if absent != nil && !errors.Is(absent, transport.ErrNoController) {
 		return message.Receipt{}, absent
 	}

@@ -3,7 +3,6 @@ package simulate
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -59,22 +58,11 @@ func NewSite(ctx context.Context, broker transport.Broker, id string, m *model.M
 	if err != nil {
 		return nil, err
 	}
-	if err := Await(ctx, s.client); err != nil {
+	if _, err := s.client.Await(ctx, patience); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
-}
-
-// Await waits until a client's controller is connected.
-func Await(ctx context.Context, client *transport.Client) (err error) {
-	const each = 200 * time.Millisecond
-	for range patience / each {
-		if _, err = client.Sync(ctx, each); !errors.Is(err, transport.ErrNoController) {
-			break
-		}
-	}
-	return err
 }
 
 // Close disconnects.
