@@ -130,7 +130,7 @@ func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (
 	if offline := l.mapping.Outbound(message.Offline()); len(offline) > 0 {
 		will = &offline[0]
 	}
-	session, err := dial(ctx, l.broker, l.clientID, will, func(m message.Message) {
+	session, err := dial(ctx, l.broker, l.clientID, linkSilence, will, func(m message.Message) {
 		for _, mapped := range l.mapping.Inbound(m) {
 			receiver.Deliver(mapped)
 		}

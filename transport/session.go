@@ -19,8 +19,13 @@ import (
 
 const (
 	connectTimeout = 5 * time.Second
-	// A connection that has gone silent is noticed within about twice this.
-	keepAlive = 4 * time.Second
+	// A connection ends when not a byte has come for this long. A controller must notice soon. A short job
+	// can wait, and hears nothing while it sends a long message over a slow line.
+	linkSilence = 10 * time.Second
+	jobSilence  = time.Minute
+	// Paho's own watch is as good as off: it drops a slow line when a ping's answer waits behind a long message.
+	pingTimeout  = time.Hour
+	pingInterval = 4 * time.Second
 	// replyTimeout is how long a broker may take over a subscription or a message.
 	replyTimeout = 30 * time.Second
 	// refusedFilter is a broker's answer to a subscription that it does not allow.
@@ -38,7 +43,7 @@ type Session struct {
 
 // Dial connects for a short job. Receive gets each message that matches filters, and must not block.
 func Dial(ctx context.Context, broker Broker, filters []string, receive func(message.Message)) (*Session, error) {
-	session, err := dial(ctx, broker, "edgerule-"+rand.Text()[:12], nil, receive)
+	session, err := dial(ctx, broker, "edgerule-"+rand.Text()[:12], jobSilence, nil, receive)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +54,7 @@ func Dial(ctx context.Context, broker Broker, filters []string, receive func(mes
 	return session, nil
 }
 
-func dial(ctx context.Context, broker Broker, clientID string, will *message.Message, receive func(message.Message)) (*Session, error) {
+func dial(ctx context.Context, broker Broker, clientID string, silence time.Duration, will *message.Message, receive func(message.Message)) (*Session, error) {
 	endpoint, err := broker.resolve()
 	if err != nil {
 		return nil, err
@@ -63,8 +68,10 @@ func dial(ctx context.Context, broker Broker, clientID string, will *message.Mes
 	options := mqtt.NewClientOptions().AddBroker("tcp://" + endpoint.address.Host).SetProtocolVersion(4).
 		SetClientID(clientID).SetUsername(endpoint.username).SetPassword(endpoint.password).
 		SetCleanSession(true).SetAutoReconnect(false).
-		SetConnectTimeout(connectTimeout).SetKeepAlive(keepAlive).SetPingTimeout(keepAlive).SetWriteTimeout(replyTimeout).
-		SetCustomOpenConnectionFn(func(*url.URL, mqtt.ClientOptions) (net.Conn, error) { return newCappedConn(conn), nil }).
+		SetConnectTimeout(connectTimeout).SetKeepAlive(silence).SetPingTimeout(pingTimeout).SetWriteTimeout(replyTimeout).
+		SetCustomOpenConnectionFn(func(*url.URL, mqtt.ClientOptions) (net.Conn, error) {
+			return newCappedConn(watchedConn{conn, silence}), nil
+		}).
 		SetConnectionLostHandler(func(_ mqtt.Client, cause error) { lost(fmt.Errorf("the connection to %s was lost: %w", broker, cause)) }).
 		SetDefaultPublishHandler(func(_ mqtt.Client, m mqtt.Message) {
 			receive(message.Message{Topic: m.Topic(), Payload: m.Payload(), Retained: m.Retained()})
@@ -78,6 +85,7 @@ func dial(ctx context.Context, broker Broker, clientID string, will *message.Mes
 		conn.Close()
 		return nil, fmt.Errorf("the broker at %s did not accept the connection: %w", broker, err)
 	}
+	go ping(conn)
 	return session, nil
 }
 

@@ -4,7 +4,10 @@ package endtoend
 
 import (
 	"fmt"
+	"os"
 	"runtime"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -84,5 +87,32 @@ func awaitObedience(t *testing.T, p *peer, powerW float64) time.Time {
 		if setpoint.PowerW == powerW {
 			return at
 		}
+	}
+}
+
+// A line that is idle, and then busy with one message for longer than a silent one would be given, is not a fault.
+func TestSoakBrokerBehindASlowLine(t *testing.T) {
+	for name, start := range map[string]func(testing.TB) *testbroker.Broker{
+		"nats": testbroker.NATS, "mosquitto": func(t testing.TB) *testbroker.Broker { return testbroker.Mosquitto(t) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			broker := start(t)
+			proxy := testbroker.NewProxy(t, broker)
+			p, d := newPeer(t, broker.URL()), newDaemon(t, runtime.GOARCH, simulate.Solver(t, simulate.PublishedPricesSpec), proxy.URL(), nil)
+			d.args = append(d.args, "--shadow") // so that no heartbeat keeps the line busy
+			d.start()
+			p.await()
+			time.Sleep(sized(time.Minute, 0))
+			const bytesPerSecond = 8000
+			proxy.Throttle(bytesPerSecond)
+			prices := pricesAroundNow()[0]
+			prices.Payload = append(prices.Payload, strings.Repeat(" ", bytesPerSecond*sized(25, 11))...)
+			receipt := p.send(prices)
+			complaints, err := os.ReadFile(d.path("stderr"))
+			if err != nil || slices.Contains(receipt.Lacks, "price") || strings.Contains(string(complaints), "no connection") {
+				t.Fatalf("the receipt is %+v, %v", receipt, err)
+			}
+		})
 	}
 }

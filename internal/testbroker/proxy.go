@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // Proxy stands between a client and a broker on loopback, and breaks the line when told to.
@@ -16,6 +17,8 @@ type Proxy struct {
 	silent     atomic.Bool
 	// tearing cuts the next data from the broker in half, and then closes.
 	tearing atomic.Bool
+	// perByte is the time that each byte takes, in nanoseconds.
+	perByte atomic.Int64
 }
 
 // NewProxy starts a proxy to broker, which ends with the test.
@@ -55,11 +58,12 @@ func NewProxy(t testing.TB, broker *Broker) *Proxy {
 }
 
 func (p *Proxy) carry(dst, src net.Conn, generation int64, toClient bool) {
-	for buffer := make([]byte, 32<<10); ; {
+	for buffer := make([]byte, 4<<10); ; {
 		n, err := src.Read(buffer)
 		if p.generation.Load() != generation || p.silent.Load() {
 			return // neither side is told
 		}
+		time.Sleep(time.Duration(int64(n) * p.perByte.Load()))
 		if toClient && n > 8 && p.tearing.CompareAndSwap(true, false) {
 			n, err = n/2, net.ErrClosed
 		}
@@ -88,3 +92,6 @@ func (p *Proxy) Restore() {
 
 // Tear closes the connection in the middle of the broker's next message.
 func (p *Proxy) Tear() { p.tearing.Store(true) }
+
+// Throttle slows the line in both directions.
+func (p *Proxy) Throttle(bytesPerSecond int64) { p.perByte.Store(int64(time.Second) / bytesPerSecond) }
