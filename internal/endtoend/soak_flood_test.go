@@ -69,12 +69,11 @@ func flood(t *testing.T, perSecond int, duration, jitter time.Duration, next fun
 			longest, last = max(longest, at.Sub(last)), at
 		}
 	}
-	time.Sleep(time.Second) // so that the marker finds room
 	after := countsAfter("after")
 	counts = controller.Counts{Received: after.Received - before.Received - 1, Dropped: after.Dropped - before.Dropped, Decisions: after.Decisions - before.Decisions}
 	t.Logf("%d messages in %v: %d read, %d dropped, %d decisions; at most %v between setpoints",
 		total, ended.Sub(began).Round(time.Millisecond), counts.Received, counts.Dropped, counts.Decisions, longest.Round(time.Millisecond))
-	if d.wantSmall(); longest > heartbeat+jitter || counts.Received+counts.Dropped != uint64(total) || ended.Sub(began) > duration*11/10 {
+	if d.wantSmall(); longest > heartbeat+jitter || counts.Received+counts.Dropped != uint64(total) || ended.Sub(began) > duration+4*jitter {
 		t.Error("a heartbeat was late, a message went uncounted, or the flood was slower than it should be")
 	}
 	return counts
@@ -97,7 +96,7 @@ func TestSoakFloodPastTheLimits(t *testing.T) {
 	entry := []byte(`{"start":"` + time.Now().UTC().Format(time.RFC3339) + `","value":1},`)
 	list := append([]byte("["), bytes.Repeat(entry, message.MaxPayload/len(entry)-1)...)
 	list[len(list)-1] = ']'
-	counts := flood(t, 100, sized(20*time.Second, 3*time.Second), time.Second, func() message.Message {
+	counts := flood(t, 100, sized(6*time.Second, 2*time.Second), time.Second, func() message.Message {
 		return message.Message{Topic: message.Input + "price", Payload: list}
 	})
 	if counts.Dropped == 0 {

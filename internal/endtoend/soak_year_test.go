@@ -14,7 +14,6 @@ import (
 	"github.com/edgerule/edgerule/internal/simulate"
 	"github.com/edgerule/edgerule/internal/testbroker"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/runtime/store"
 )
 
 // faultySite is the market's battery, with its own physics, and all that goes wrong around it.
@@ -40,8 +39,10 @@ func TestSoakYear(t *testing.T) {
 		market: simulate.NewMarket(m.model, m.history, m.start().AddDate(0, 0, -30)), proxy: testbroker.NewProxy(t, broker),
 		percent: 50, chargeLimitW: marketRatingW, dischargeLimitW: marketRatingW, faults: map[string]int{},
 	}
-	logLimit := store.DefaultMaxBytes
 	s.daemon = newDaemon(t, runtime.GOARCH, m.model, s.proxy.URL(), s.clock)
+	logLimit := sized(8<<20, 1<<20) // far less than the days would fill
+	must(t, os.WriteFile(s.daemon.path("device.toml"), fmt.Appendf(nil, "[log]\nmax_mib = %d\n", logLimit>>20), 0o600))
+	s.daemon.args = append(s.daemon.args, "--config", s.daemon.path("device.toml"))
 	s.daemon.start()
 	s.await()
 

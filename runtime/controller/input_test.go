@@ -100,7 +100,10 @@ func TestAReceiptTellsWhatWasRefusedSinceTheLast(t *testing.T) {
 
 func TestInputPastTheLimitsIsDroppedAndCounted(t *testing.T) {
 	r := newRig(t, controller.Options{}, cheapHour)
-	for range 5000 {
+	for range 4 { // three fill the room for long messages, and leave that for readings
+		r.Deliver(message.Message{Topic: "in/price", Payload: make([]byte, message.MaxPayload-len("in/price"))})
+	}
+	for range 4996 {
 		r.Deliver(soc(50))
 	}
 	r.Deliver(message.Message{Topic: message.Request, Payload: []byte(`{"id": 7}`)})

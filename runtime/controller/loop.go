@@ -13,6 +13,8 @@ const (
 	// Input that would wait behind more than this is dropped and counted.
 	maxWaitingMessages = 4096
 	maxWaitingBytes    = 3 * message.MaxPayload
+	// A message up to readingBytes needs no room under maxWaitingBytes, so that long lists cannot crowd out a state of charge.
+	readingBytes = 256
 	// A batch of messages ends after this many or this long, so that a flood cannot delay a decision.
 	maxBatch     = 256
 	maxBatchTime = 50 * time.Millisecond
@@ -71,7 +73,7 @@ func weight(m message.Message) int64 { return int64(len(m.Topic) + len(m.Payload
 
 // Deliver hands a message to Run from any goroutine, and never blocks.
 func (c *Controller) Deliver(m message.Message) {
-	if c.inbox.bytes.Add(weight(m)) <= maxWaitingBytes {
+	if c.inbox.bytes.Add(weight(m)) <= maxWaitingBytes || weight(m) <= readingBytes {
 		select {
 		case c.inbox.messages <- m:
 			return
