@@ -14,7 +14,7 @@ const maxDepth = 100
 var (
 	// A token is a number, a name, a `name in backquotes`, a comparison or any other one character.
 	tokenPattern = regexp.MustCompile("^(?:(?:\\d+\\.?\\d*|\\.\\d+)(?:[eE][-+]?\\d+)?|[\\pL_][\\pL\\pM\\pN_]*|`[^`]+`|[<>=]=|.)")
-	spellings    = strings.NewReplacer("**", "^", "−", "-", "≤", "<=", "≥", ">=", "×", "*", "·", "*", "²", "^2")
+	spellings    = strings.NewReplacer("**", "^", "−", "-", "–", "-", "≤", "<=", "≥", ">=", "×", "*", "·", "*", "²", "^2")
 )
 
 // parser works out a formula as it reads it.

@@ -66,10 +66,27 @@ func (c *Case) FinishSolve(dst []float64) error {
 	if errors.Is(err, conic.ErrUnbounded) {
 		return fmt.Errorf("%w: it falls without end as %s moves, so give that a min, a max or a constraint", ErrUnbounded, c.program.Variables[farthest])
 	}
+	c.pushPastNearBounds(dst)
 	if projectErr := c.Project(dst, dst); projectErr != nil {
 		return projectErr
 	}
 	return err
+}
+
+// pushPastNearBounds moves each variable that the solver left a hair inside a
+// bound to just outside it, so that the projection puts it exactly there: an order of 0, not of 1e-9.
+func (c *Case) pushPastNearBounds(y []float64) {
+	const near, push = 1e-7, 1e-6
+	for k := range c.program.limits {
+		l := &c.program.limits[k]
+		if l.equal || !l.isAffine() || len(l.variables) != 1 {
+			continue
+		}
+		j, factor := l.variables[0], c.values[l.factors[0]]
+		if scale := c.frame.Scale[j]; math.Abs(c.at(&l.affine, y)) < near*scale*math.Abs(factor) {
+			y[j] += math.Copysign(push*scale, factor)
+		}
+	}
 }
 
 func (c *Case) addBlock(kind conic.Kind, weight float64, rows ...affine) {

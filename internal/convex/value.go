@@ -100,7 +100,7 @@ func (c *compiler) dot(a, b value) (products value) {
 func (c *compiler) quad(v, matrix value) form {
 	n := len(v.items)
 	if len(matrix.items) != n*n || max(1, matrix.columns) != n {
-		refuse("needs a matrix of %d by %d as the second argument of quad", n, n)
+		refuse("gives quad a list of %d and a matrix of %d by %d: check both names, since one that the spec does not give is a single column", n, len(matrix.items)/max(1, matrix.columns), max(1, matrix.columns))
 	}
 	entries := make([]float64, n*n)
 	for i, item := range matrix.items {

@@ -86,6 +86,16 @@ func (r *Rows) Has(column string) bool {
 	return slices.ContainsFunc(r.parts, func(p part) bool { return p.sheet.has(column) })
 }
 
+// Labels returns those of [Rows.Columns] that a name or a number stands for, in any file.
+func (r *Rows) Labels(column string) (labels []string) {
+	for _, p := range r.parts {
+		for _, match := range p.sheet.matches(column) {
+			labels = append(labels, p.sheet.label(match))
+		}
+	}
+	return labels
+}
+
 // IsTime reports whether a column is part of the rows' time.
 func (r *Rows) IsTime(column string) bool {
 	return slices.ContainsFunc(r.parts, func(p part) bool {

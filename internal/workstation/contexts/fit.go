@@ -33,8 +33,9 @@ func Fit(rows *table.Rows, section spec.Context, taken []string, training []int,
 	if err != nil {
 		return fields, err
 	}
+	categories := newColumnSet(rows, section.Categories)
 	for _, column := range columns {
-		field, useless, err := fitField(rows, column, hasName(section.Categories, column), training)
+		field, useless, err := fitField(rows, column, categories.has(rows, column), training)
 		switch {
 		case err != nil:
 			return fields, err
@@ -50,8 +51,28 @@ func Fit(rows *table.Rows, section spec.Context, taken []string, training []int,
 	return fields, nil
 }
 
-func hasName(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(strings.TrimSpace(n), name) })
+// columnSet holds columns under the files' own spellings. The spec may spell a
+// column otherwise, and an outcome that passed for context would be peeked at.
+type columnSet map[string]bool
+
+func newColumnSet(rows *table.Rows, columns []string) columnSet {
+	set := columnSet{}
+	for _, column := range columns {
+		if column != "" { // a key that is not set, rather than the columns without a name
+			set.add(rows, column)
+		}
+	}
+	return set
+}
+
+func (s columnSet) add(rows *table.Rows, column string) {
+	for _, label := range rows.Labels(column) {
+		s[label] = true
+	}
+}
+
+func (s columnSet) has(rows *table.Rows, column string) bool {
+	return slices.ContainsFunc(rows.Labels(column), func(label string) bool { return s[label] })
 }
 
 func chooseColumns(rows *table.Rows, section spec.Context, taken []string) ([]string, error) {
@@ -64,17 +85,15 @@ func chooseColumns(rows *table.Rows, section spec.Context, taken []string) ([]st
 			}
 		}
 	}
-	used := map[string]bool{}
-	for _, column := range taken {
-		used[strings.ToLower(strings.TrimSpace(column))] = true
-	}
+	used, ignored := newColumnSet(rows, taken), newColumnSet(rows, section.Ignore)
 	var columns []string
 	for _, column := range spec.Or(section.Columns, all) {
-		switch isTaken := used[strings.ToLower(column)]; {
+		switch isTaken := used.has(rows, column); {
 		case isTaken && section.Columns != nil:
 			return nil, spec.Invalid("context.columns", "names %.40q, which has another use in the spec", column)
-		case !isTaken && !rows.IsTime(column) && !hasName(section.Ignore, column):
-			columns, used[strings.ToLower(column)] = append(columns, column), true
+		case !isTaken && !rows.IsTime(column) && !ignored.has(rows, column):
+			columns = append(columns, column)
+			used.add(rows, column)
 		}
 	}
 	return columns, nil

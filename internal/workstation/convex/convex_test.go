@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -161,6 +164,33 @@ func TestAFewBadRowsAreLeftOutAndNamed(t *testing.T) {
 	}
 	if examples := m.Parts().Provenance.Examples; examples != 30 {
 		t.Errorf("learnt from %d rows", examples)
+	}
+}
+
+func TestAColumnKeepsItsUseHoweverItIsSpelt(t *testing.T) {
+	text := strings.NewReplacer(`= "demand"`, `= "peak_demand"`, "room", "line_room").Replace(plant) + "[context]\nignore = [\"spare_heat\"]\n"
+	data := strings.Replace(plantData(30, 1, 1, 3), "heat,price,room,demand", "Spare Heat,price,Line Room,Peak Demand", 1)
+	example := mustTrain(t, text, data, "train.method=forecast", "train.epochs=2").Parts().Example
+	if names := slices.Sorted(maps.Keys(example)); !slices.Equal(names, []string{"line_room", "price"}) {
+		t.Errorf("the rule reads %v", names)
+	}
+}
+
+func TestASolveMeetsItsBoundsExactly(t *testing.T) {
+	var data bytes.Buffer
+	text, err := os.ReadFile("../../../examples/portfolio.toml")
+	if err := cmp.Or(err, convex.Kind{}.Samples()[0].Flags(nil)(&data, 60, 1)); err != nil {
+		t.Fatal(err)
+	}
+	m := mustTrain(t, string(text), data.String(), "train.method=forecast", "train.validation_percent=0")
+	var answers strings.Builder
+	if err := (convex.Kind{}).Decide(&answers, m, newJob(t, m, data.String()), workstation.Question{}); err != nil {
+		t.Fatal(err)
+	}
+	for _, cell := range strings.Split(answers.String(), ",") {
+		if share, err := strconv.ParseFloat(cell, 64); err == nil && share != 0 && share < 1e-8 {
+			t.Errorf("a share is %g", share)
+		}
 	}
 }
 

@@ -49,6 +49,13 @@ func (Kind) Course(job workstation.Job) (learn.Course, error) {
 	if err != nil {
 		return learn.Course{}, err
 	}
+	// A request gives a value once, under the name that the formulas use.
+	for _, name := range p.Program().InputNames() {
+		labels := rows.Labels(name)
+		if i := slices.IndexFunc(fields.List, func(f recipe.Field) bool { return slices.Contains(labels, f.Name) }); i >= 0 {
+			fields.List[i].Name = name
+		}
+	}
 	seen, err := readExamples(rows, training, p.Program(), fields, job.Warn)
 	if err != nil {
 		return learn.Course{}, err
