@@ -38,6 +38,12 @@ type State struct {
 	Limits     Limits
 	// DischargedPercent is the share of the capacity taken out since midnight, for a daily cycle cap.
 	DischargedPercent float64
+
+	// Behind a meter, NetLoadW is the load less the solar power, if it is known,
+	// and PeakW is the billing period's highest import so far.
+	NetLoadW     float64 `json:",omitzero"`
+	NetLoadKnown bool    `json:",omitzero"`
+	PeakW        float64 `json:",omitzero"`
 }
 
 // Limits are a site's or a moment's own. They narrow the spec's, and never widen them.
@@ -63,6 +69,8 @@ type Plan struct {
 	// the price's currency, and count only if Priced.
 	ExpectedGain, Gap float64
 	Priced            bool
+	// ImportCapW is the import that a plan behind a meter tries not to pass.
+	ImportCapW float64 `json:",omitzero"`
 }
 
 // Reset empties the plan and keeps its memory.
@@ -80,6 +88,8 @@ type Slot struct {
 	RawPowerW float64
 	// Price is what the plan expects, in the spec's unit. It counts only if the plan is Priced.
 	Price float64
+	// Behind a meter, Price and ExportPrice are for each kWh imported and exported, and NetLoadW is the expected net load.
+	ExportPrice, NetLoadW float64 `json:",omitzero"`
 }
 
 // End returns the time at which the slot is over.

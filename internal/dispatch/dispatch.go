@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/model"
@@ -39,6 +40,9 @@ type Command struct {
 	Planned bool
 	// Followed says that this plan was made from the last one, not from the series.
 	Followed bool
+	// Behind a meter, Steering goes with the power, which was decided for NetLoadW.
+	Steering home.Steering
+	NetLoadW float64
 }
 
 // Memory is what one step leaves for the next. The daemon stores it across restarts.
@@ -50,6 +54,9 @@ type Memory struct {
 	Since, Until time.Time
 	// DischargedPercent is the share of the capacity that commands took out on Since's day.
 	DischargedPercent float64
+	// Behind a meter, Steering is the last command's, and Account holds the bills and the peak.
+	Steering home.Steering `json:",omitzero"`
+	Account  home.Account  `json:",omitzero"`
 }
 
 // Dispatcher turns a rule's plans into commands, and falls back when there is no plan.
@@ -58,6 +65,7 @@ type Dispatcher struct {
 
 	rule    *model.Rule
 	planner problem.Planner
+	site    *home.Site
 	step    time.Duration
 	draft   problem.Plan
 }
@@ -71,7 +79,7 @@ func New(m *model.Model) (*Dispatcher, error) {
 	if rule.Planner() == nil {
 		return nil, errors.New("this model decides on request, not on a schedule")
 	}
-	return &Dispatcher{rule: rule, planner: rule.Planner(), step: m.Parts().Problem.Step()}, nil
+	return &Dispatcher{rule: rule, planner: rule.Planner(), site: home.Of(m.Parts().Problem), step: m.Parts().Problem.Step()}, nil
 }
 
 // Rule returns the rule that the dispatcher drives.
@@ -79,15 +87,16 @@ func (d *Dispatcher) Rule() *model.Rule { return d.rule }
 
 // Step decides at the view's moment from the measured state. It takes the first
 // of: a fresh plan; a plan from filled-in context; the last plan, projected again; idle.
+// Behind a meter, self-consumption takes the place of the last two.
 func (d *Dispatcher) Step(view series.View, state problem.State) Command {
 	now := view.Moment()
 	if !(state.SocPercent >= 0 && state.SocPercent <= 100) {
 		return d.Idle(now, "no valid state of charge")
 	}
-	state.DischargedPercent = d.dischargedBy(now)
+	state = d.Complete(view, state)
 	err := d.rule.Plan(&d.draft, view, state)
 	if err == nil {
-		command := d.adopt(FromPlan)
+		command := d.adopt(FromPlan, state)
 		if command.Lacks = d.Memory.Plan.Lacks; len(command.Lacks) > 0 {
 			command.Source = FromFallback
 			command.Reason = "filled in gaps in " + strings.Join(command.Lacks, ", ") + "; " + command.Reason
@@ -95,8 +104,10 @@ func (d *Dispatcher) Step(view series.View, state problem.State) Command {
 		return command
 	}
 	var command Command
-	if last := d.Memory.Plan.Slots; holds(last, now) && d.planner.Follow(&d.draft, last, view, state) == nil {
-		command = d.adopt(FromFallback)
+	if d.site != nil {
+		command = d.selfConsume(now, state, err.Error())
+	} else if last := d.Memory.Plan.Slots; holds(last, now) && d.planner.Follow(&d.draft, last, view, state) == nil {
+		command = d.adopt(FromFallback, state)
 		command.Followed, command.Reason = true, "following the last plan: "+err.Error()
 	} else {
 		command = d.Idle(now, err.Error())
@@ -111,8 +122,11 @@ func holds(slots []problem.Slot, now time.Time) bool {
 	return len(slots) > 0 && !now.Before(slots[0].Start) && now.Before(slots[len(slots)-1].End())
 }
 
-// Idle commands 0 W, and says why.
+// Idle commands 0 W, and says why. Behind a meter it leaves the inverter to follow the load, by its own limits.
 func (d *Dispatcher) Idle(now time.Time, cause string) Command {
+	if d.site != nil {
+		return d.issue(now, Command{Until: d.slotEnd(now), Source: FromFallback, Reason: selfConsuming + cause, Steering: home.SelfConsumption})
+	}
 	return d.issue(now, Command{Until: d.slotEnd(now), Source: FromFallback, Reason: "idle: " + cause})
 }
 
@@ -125,6 +139,8 @@ func (d *Dispatcher) Override(now, until time.Time, powerW float64, state proble
 	if command.PowerW != powerW {
 		command.Reason = "override, cut to the limits"
 	}
+	command.NetLoadW = state.NetLoadW
+	d.steer(&command, state)
 	return d.issue(now, command)
 }
 
@@ -135,8 +151,18 @@ func (d *Dispatcher) Clip(now, until time.Time, powerW float64, state problem.St
 }
 
 // Amend changes the power of the command that was just issued. The plan stays as it is.
-func (d *Dispatcher) Amend(command *Command, powerW float64) {
-	command.PowerW, d.Memory.PowerW = powerW, powerW
+func (d *Dispatcher) Amend(command *Command, powerW float64, state problem.State) {
+	if powerW != command.PowerW {
+		command.PowerW = powerW
+		d.steer(command, state)
+		d.Memory.PowerW, d.Memory.Steering = powerW, command.Steering
+	}
+}
+
+// Keep makes the command that was just issued repeat the last one.
+func (d *Dispatcher) Keep(command *Command, last *Memory) {
+	command.PowerW, command.Steering = last.PowerW, last.Steering
+	d.Memory.PowerW, d.Memory.Steering = last.PowerW, last.Steering
 }
 
 func (d *Dispatcher) slotEnd(now time.Time) time.Time {
@@ -144,18 +170,20 @@ func (d *Dispatcher) slotEnd(now time.Time) time.Time {
 }
 
 // adopt makes the draft the plan, and commands its first slot.
-func (d *Dispatcher) adopt(source Source) Command {
+func (d *Dispatcher) adopt(source Source, state problem.State) Command {
 	d.Memory.Plan, d.draft = d.draft, d.Memory.Plan
 	slot := d.Memory.Plan.Slots[0]
-	return d.issue(slot.Start, Command{
-		PowerW: slot.PowerW, RawPowerW: slot.RawPowerW, Until: slot.End(),
+	command := Command{
+		PowerW: slot.PowerW, RawPowerW: slot.RawPowerW, Until: slot.End(), NetLoadW: slot.NetLoadW,
 		Source: source, Reason: d.Memory.Plan.Reason, Planned: true,
-	})
+	}
+	d.steer(&command, state)
+	return d.issue(slot.Start, command)
 }
 
 func (d *Dispatcher) issue(now time.Time, command Command) Command {
 	d.Memory.DischargedPercent = d.dischargedBy(now)
-	d.Memory.PowerW, d.Memory.Since, d.Memory.Until = command.PowerW, now, command.Until
+	d.Memory.PowerW, d.Memory.Steering, d.Memory.Since, d.Memory.Until = command.PowerW, command.Steering, now, command.Until
 	return command
 }
 

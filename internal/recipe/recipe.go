@@ -67,6 +67,7 @@ var recipes = []func() Recipe{
 	func() Recipe { return &DayLevels{} },
 	func() Recipe { return &Demand{} },
 	func() Recipe { return &HourPrices{} },
+	func() Recipe { return &NetLoad{} },
 }
 
 // Parse returns the recipe of that name from its JSON.

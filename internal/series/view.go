@@ -25,6 +25,8 @@ type Source struct {
 	// PublishedAt is the wall-clock time, counted from midnight, at which a
 	// day-ahead series gives tomorrow's values; nil if it does not.
 	PublishedAt *time.Duration
+	// Optional marks a series that is used if it comes, and is not missed otherwise.
+	Optional bool
 }
 
 // History is the named series that a rule reads.

@@ -99,6 +99,11 @@ func efficiency(key string, value float64) error {
 // CapacityMWh returns the capacity in the unit that prices are converted to.
 func (b *Battery) CapacityMWh() float64 { return b.CapacityKWh / 1000 }
 
+// HasEndRule reports whether the spec says how a horizon ends.
+func (b *Battery) HasEndRule() bool {
+	return b.SocEndPercent != nil || b.SocEndMinPercent != nil || b.EndValuePerMWh != nil
+}
+
 // EndLevels returns the range in which a horizon must end.
 func (b *Battery) EndLevels() (low, high float64) {
 	if b.SocEndMinPercent != nil || b.EndValuePerMWh != nil {

@@ -73,19 +73,34 @@ func (h *Horizon) HoldWithoutPrices(prices []float64) {
 // SetPrices gives each slot its Cost at a price for each MWh, less a constant.
 // Smoothing adds smoothing·P²/2 for each hour, with P in MW.
 func (h *Horizon) SetPrices(prices []float64, smoothing float64) {
-	b := h.battery
 	h.pieces = slices.Grow(h.pieces[:0], 2*len(prices))[:2*len(prices)]
-	taken, delivered := h.GridMWh(1), h.GridMWh(-1)
-	levelWeight := b.SocPenalty * b.CapacityMWh() * b.CapacityMWh()
 	for t, price := range prices {
-		curvature := (2*b.PowerPenalty + smoothing) / h.Hours[t]
-		h.pieces[2*t] = projector.Piece{Slope: (price - b.WearPerMWh - b.DischargeFeePerMWh) * delivered, Curvature: curvature * delivered * delivered}
-		h.pieces[2*t+1] = projector.Piece{Slope: (price + b.ChargeFeePerMWh) * taken, Curvature: curvature * taken * taken}
-		link := &h.Links[t]
-		link.Pieces = h.pieces[2*t : 2*t+2]
-		link.LevelSlope, link.LevelCurvature = -levelWeight*h.Hours[t], 2*levelWeight*h.Hours[t]
+		rise := smoothing / h.Hours[t]
+		h.pieces[2*t], h.pieces[2*t+1] = h.Piece(t, false, price, rise), h.Piece(t, true, price, rise)
+		h.Links[t].Pieces = h.pieces[2*t : 2*t+2]
 	}
-	h.Links[len(prices)-1].LevelSlope -= b.EndValue(1)
+	h.SetLevelCosts()
+}
+
+// Piece returns slot t's cost of charging or of discharging, with wear, fees and the
+// power's penalty, where the price goes up by rise with each MWh that the battery takes.
+func (h *Horizon) Piece(t int, charging bool, price, rise float64) projector.Piece {
+	b := h.battery
+	grid, fee := h.GridMWh(-1), -b.WearPerMWh-b.DischargeFeePerMWh
+	if charging {
+		grid, fee = h.GridMWh(1), b.ChargeFeePerMWh
+	}
+	return projector.Piece{Slope: (price + fee) * grid, Curvature: (2*b.PowerPenalty/h.Hours[t] + rise) * grid * grid}
+}
+
+// SetLevelCosts gives each slot the penalty on its level, and the last the value of what is left.
+func (h *Horizon) SetLevelCosts() {
+	b := h.battery
+	weight := b.SocPenalty * b.CapacityMWh() * b.CapacityMWh()
+	for t, hours := range h.Hours {
+		h.Links[t].LevelSlope, h.Links[t].LevelCurvature = -weight*hours, 2*weight*hours
+	}
+	h.Links[len(h.Hours)-1].LevelSlope -= b.EndValue(1)
 }
 
 // Gradient writes the derivative in each change of the cost that SetPrices set. At a kink it takes the middle.

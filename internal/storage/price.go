@@ -24,11 +24,15 @@ type PriceUnit struct {
 
 // PriceUnitOf returns the unit of a spec's price.
 func PriceUnitOf(shared *spec.Common) (PriceUnit, error) {
-	text := shared.Series[PriceSeries].Unit
+	return ParsePriceUnit("series.price.unit", shared.Series[PriceSeries].Unit)
+}
+
+// ParsePriceUnit returns the unit that text names, or an error about key.
+func ParsePriceUnit(key, text string) (PriceUnit, error) {
 	currency, energy, _ := strings.Cut(text, "/")
 	perMWh := map[string]float64{"mwh": 1, "kwh": 1000}[strings.ToLower(strings.TrimSpace(energy))]
 	if currency = strings.TrimSpace(currency); currency == "" || len(currency) > 16 || perMWh == 0 {
-		return PriceUnit{}, spec.Invalid("series.price.unit", `must be a currency for each MWh or kWh, such as "EUR/MWh" or "p/kWh", not %.40q`, text)
+		return PriceUnit{}, spec.Invalid(key, `must be a currency for each MWh or kWh, such as "EUR/MWh" or "p/kWh", not %.40q`, text)
 	}
 	return PriceUnit{currency, perMWh}, nil
 }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/series"
@@ -24,11 +25,9 @@ type Schedule struct {
 	planAt time.Duration
 }
 
-// DefaultSchedule plans each day at its midnight.
-func DefaultSchedule() Schedule { return Schedule{HorizonHours: 24} }
-
 // Validate checks the section, and must precede the other methods.
 func (s *Schedule) Validate() (err error) {
+	s.HorizonHours = cmp.Or(s.HorizonHours, 24)
 	if s.StepMinutes < 0 || s.StepMinutes > 0 && (s.StepMinutes < 5 || 60%s.StepMinutes != 0) {
 		return spec.Invalid("schedule.step_minutes", "must divide an hour and be at least 5, such as 5, 15, 30 or 60, not %d", s.StepMinutes)
 	}

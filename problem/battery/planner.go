@@ -2,6 +2,7 @@ package battery
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -33,6 +34,14 @@ type planner struct {
 	// edges bound the new slots. Prices are for each MWh, and wanted holds the changes before the projection.
 	edges                   []int64
 	prices, wanted, changes []float64
+}
+
+func (p *planner) setGrid(hours, cells int) error {
+	if 60*hours%cells != 0 {
+		return fmt.Errorf("%d predicted values do not divide %d hours", cells, hours)
+	}
+	p.cell, p.cellEdges = time.Duration(60*hours/cells)*time.Minute, make([]int64, cells+1)
+	return nil
 }
 
 func (p *planner) Lookback() time.Duration { return 48 * time.Hour }
@@ -118,10 +127,8 @@ func (p *planner) appraise(plan *problem.Plan, socPercent float64, gave projecto
 		return // the reason is that of the period at hand
 	}
 	switch {
-	case gave.Band:
-		plan.Reason = "the charge is outside its band: returning as fast as the power limits allow"
-	case gave.End:
-		plan.Reason = "the end target is out of reach: ending as near to it as the limits allow"
+	case gaveWay(gave) != "":
+		plan.Reason = gaveWay(gave)
 	case !moves:
 		plan.Reason = "holding: no move within the limits gains more than its losses and wear"
 	case plan.Priced && plan.ExpectedGain < 0 && math.Abs(left) > 1e-9:
@@ -129,6 +136,17 @@ func (p *planner) appraise(plan *problem.Plan, socPercent float64, gave projecto
 	default:
 		plan.Reason = usual
 	}
+}
+
+// gaveWay names the limit that a plan could not keep, or is empty.
+func gaveWay(gave projector.Relaxation) string {
+	switch {
+	case gave.Band:
+		return "the charge is outside its band: returning as fast as the power limits allow"
+	case gave.End:
+		return "the end target is out of reach: ending as near to it as the limits allow"
+	}
+	return ""
 }
 
 func (p *planner) Follow(plan *problem.Plan, wanted []problem.Slot, view series.View, state problem.State) error {

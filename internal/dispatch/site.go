@@ -1,0 +1,58 @@
+package dispatch
+
+import (
+	"math"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/home"
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/problem"
+)
+
+const selfConsuming = "self-consumption: "
+
+// Site returns the site of a battery behind a meter, or nil for one on a market.
+func (d *Dispatcher) Site() *home.Site { return d.site }
+
+// Complete adds to a measured state what the memory and the series know. A net load that was just measured stays.
+func (d *Dispatcher) Complete(view series.View, state problem.State) problem.State {
+	now := view.Moment()
+	state.DischargedPercent = d.dischargedBy(now)
+	if d.site == nil {
+		return state
+	}
+	state.PeakW = d.Memory.Account.PeakW(d.site, now)
+	if !state.NetLoadKnown {
+		var netW [1]float64
+		if d.site.NetLoad(netW[:], view, []int64{now.Unix(), d.slotEnd(now).Unix()}); !math.IsNaN(netW[0]) {
+			state.NetLoadW, state.NetLoadKnown = netW[0], true
+		}
+	}
+	return state
+}
+
+// steer sets the command's steering for its power.
+func (d *Dispatcher) steer(command *Command, state problem.State) {
+	switch {
+	case d.site == nil:
+	case command.Source == FromOverride:
+		command.Steering = home.Fixed(command.PowerW, command.NetLoadW)
+	case command.Planned:
+		command.Steering = d.site.Steer(command.PowerW, command.NetLoadW, d.Memory.Plan.ImportCapW, state.Limits)
+	case command.NetLoadW == 0:
+		command.Steering = home.SelfConsumption
+	default:
+		command.Steering = d.site.Steer(command.PowerW, command.NetLoadW, math.Inf(1), state.Limits)
+	}
+}
+
+// selfConsume covers the load and stores the surplus, as far as the limits allow.
+func (d *Dispatcher) selfConsume(now time.Time, state problem.State, cause string) Command {
+	command := Command{Until: d.slotEnd(now), Source: FromFallback, Reason: selfConsuming + cause, RawPowerW: state.NetLoadW, NetLoadW: state.NetLoadW}
+	command.PowerW = d.planner.Clip(state.NetLoadW, command.Until.Sub(now), state)
+	d.steer(&command, state)
+	if !state.NetLoadKnown && state.Limits.MinSocPercent >= state.SocPercent && state.SocPercent > 0 {
+		command.Steering = home.Fixed(0, 0) // the inverter does not know of the reserve
+	}
+	return d.issue(now, command)
+}

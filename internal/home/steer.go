@@ -1,0 +1,113 @@
+package home
+
+import (
+	"math"
+	"time"
+
+	"github.com/edgerule/edgerule/problem"
+)
+
+// Mode tells an inverter what to do between decisions.
+type Mode string
+
+// The modes. All but FollowLoad keep the battery at the command's power.
+const (
+	// FollowLoad has the battery hold the grid power at its target.
+	FollowLoad Mode = "follow_load"
+	Hold       Mode = "hold"
+	Charge     Mode = "charge"
+	Discharge  Mode = "discharge"
+)
+
+// Steering goes with a command's power. It is zero for a battery on a market.
+type Steering struct {
+	Mode Mode `json:"mode"`
+	// GridTargetW is the grid power to hold in FollowLoad, and the expected one in the other modes.
+	GridTargetW float64 `json:"grid_target_w"`
+}
+
+// SelfConsumption is what an inverter does by itself.
+var SelfConsumption = Steering{Mode: FollowLoad}
+
+// gridRoom returns the battery's power limits that keep the grid's rules at a net load.
+// The battery never causes a breach. It mends one as far as its plan can.
+func (s *Site) gridRoom(netW float64) (chargeW, dischargeW float64) {
+	chargeW, dischargeW = s.ImportLimitW-netW, s.ExportLimitW+netW
+	if !s.chargeFromGrid {
+		chargeW = -netW
+	}
+	if !s.exportFromBattery {
+		dischargeW = netW
+	}
+	return max(0, chargeW), max(0, dischargeW)
+}
+
+// Clip returns the power nearest to powerW that keeps the battery's limits for
+// duration, and the grid's rules if the net load is known.
+func (s *Site) Clip(powerW float64, duration time.Duration, state problem.State) float64 {
+	if state.NetLoadKnown {
+		chargeW, dischargeW := s.gridRoom(state.NetLoadW)
+		state.Limits.ChargeW, state.Limits.DischargeW = min(state.Limits.ChargeW, chargeW), min(state.Limits.DischargeW, dischargeW)
+	}
+	return s.Battery.Clip(powerW, duration, state)
+}
+
+// Steer returns how an inverter is to carry out powerW, which was decided for a
+// net load and for an import of at most capW.
+//
+// A battery that only covers load, or only stores surplus, follows the load, so
+// that a cloud or a kettle does not make it trade. Where it is to do so for less
+// than the whole, the controller stops it once the charge is where the plan wants it.
+func (s *Site) Steer(powerW, netW, capW float64, limits problem.Limits) Steering {
+	near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-6*s.RatingW() }
+	gridW := netW - powerW
+	chargeW, dischargeW := s.Battery.PowerLimits(limits)
+	switch {
+	case powerW == 0:
+		return Steering{Hold, gridW}
+	case powerW > 0 && near(gridW, capW):
+		return Steering{FollowLoad, capW}
+	case powerW < 0 && near(gridW, -s.ExportLimitW):
+		return Steering{FollowLoad, 0 - s.ExportLimitW}
+	case near(gridW, 0) || powerW*gridW > 0 && netW >= -chargeW && netW <= dischargeW:
+		return SelfConsumption
+	}
+	return Fixed(powerW, netW)
+}
+
+// Fixed returns the steering that keeps powerW whatever the load does.
+func Fixed(powerW, netW float64) Steering {
+	switch {
+	case powerW > 0:
+		return Steering{Discharge, netW - powerW}
+	case powerW < 0:
+		return Steering{Charge, netW - powerW}
+	}
+	return Steering{Hold, netW}
+}
+
+// Drawn returns the power that an inverter asks of the battery at a net load.
+func (g Steering) Drawn(powerW, netW float64) float64 {
+	if g.Mode == FollowLoad {
+		return netW - g.GridTargetW
+	}
+	return powerW
+}
+
+// Carry returns the battery's mean power over a slot in which the net load turns
+// out as state has it, with a controller that watches the limits and the charge.
+// The command was decided for expectedNetW.
+func (s *Site) Carry(powerW float64, steering Steering, expectedNetW float64, duration time.Duration, state problem.State) float64 {
+	drawnW := steering.Drawn(powerW, state.NetLoadW)
+	switch partly := math.Abs(steering.Drawn(powerW, expectedNetW)-powerW) > 1e-6*s.RatingW(); {
+	case !state.NetLoadKnown:
+		drawnW = powerW
+	case steering.GridTargetW != 0 && drawnW*powerW < 0:
+		drawnW = 0
+	case partly && powerW > 0:
+		drawnW = min(drawnW, powerW)
+	case partly && powerW < 0:
+		drawnW = max(drawnW, powerW)
+	}
+	return s.Clip(drawnW, duration, state)
+}
