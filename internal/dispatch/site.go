@@ -38,12 +38,20 @@ func (d *Dispatcher) steer(command *Command, state problem.State) {
 	case command.Source == FromOverride:
 		command.Steering = home.Fixed(command.PowerW, command.NetLoadW)
 	case command.Planned:
-		command.Steering = d.site.Steer(command.PowerW, command.NetLoadW, d.Memory.Plan.ImportCapW, state.Limits)
+		command.Steering = d.site.Steer(command.PowerW, command.NetLoadW, d.Memory.Plan.ImportCapW, state)
 	case command.NetLoadW == 0:
 		command.Steering = home.SelfConsumption
 	default:
-		command.Steering = d.site.Steer(command.PowerW, command.NetLoadW, math.Inf(1), state.Limits)
+		command.Steering = d.site.Steer(command.PowerW, command.NetLoadW, math.Inf(1), state)
 	}
+}
+
+// Drawn returns the power that the inverter takes for duration under a command's power and steering, as far as state tells.
+func (d *Dispatcher) Drawn(powerW float64, steering home.Steering, duration time.Duration, state problem.State) float64 {
+	if steering.Mode != home.FollowLoad || !state.NetLoadKnown || d.site == nil {
+		return powerW
+	}
+	return d.site.Unaided(steering.Drawn(powerW, state.NetLoadW), duration, state.SocPercent)
 }
 
 // selfConsume covers the load and stores the surplus, as far as the limits allow.

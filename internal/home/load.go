@@ -12,7 +12,9 @@ func (s *Site) NetLoad(dst []float64, view series.View, edges []int64) {
 	var value [1]float64
 	for t := range dst {
 		dst[t] = s.Net(func(name string) float64 {
-			view.Read(value[:], name, edges[t:t+2])
+			if view.Read(value[:], name, edges[t:t+2]) > 0 {
+				return s.Unheard(name, view, edges[t])
+			}
 			return value[0]
 		})
 	}
@@ -27,6 +29,18 @@ func (s *Site) Net(value func(name string) float64) (netW float64) {
 		netW -= watts * value(SolarSeries)
 	}
 	return netW
+}
+
+// Unheard returns the value of a series that has none at a time: NaN, except that
+// solar power which fell silent near 0 stays there for the night, as many inverters sleep.
+func (s *Site) Unheard(name string, view series.View, at int64) float64 {
+	const nightSeconds, duskShare = 20 * 3600, 0.02
+	if name == SolarSeries {
+		if last := view.Points(name, at-nightSeconds, at); len(last) > 0 && last[len(last)-1].Value*s.Watts[name] <= duskShare*s.RatingW() {
+			return 0
+		}
+	}
+	return math.NaN()
 }
 
 // RatingW returns the larger of the battery's two power limits.

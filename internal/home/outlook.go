@@ -28,7 +28,9 @@ type Outlook struct {
 }
 
 // NewOutlook returns an outlook without slots.
-func (s *Site) NewOutlook() *Outlook { return &Outlook{site: s, Horizon: storage.NewHorizon(s.Battery)} }
+func (s *Site) NewOutlook() *Outlook {
+	return &Outlook{site: s, Horizon: storage.NewHorizon(s.Battery)}
+}
 
 // SetEdges makes room for the slots between edges, which it keeps.
 func (o *Outlook) SetEdges(edges []int64) {

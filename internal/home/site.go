@@ -123,4 +123,6 @@ func (s *Site) readSeries() error {
 func (s *Site) Sources() []series.Source { return s.sources }
 
 // PriceUnit returns the unit in which plans and logs show prices.
-func (s *Site) PriceUnit() storage.PriceUnit { return storage.PriceUnit{Currency: s.Currency, PerMWh: 1000} }
+func (s *Site) PriceUnit() storage.PriceUnit {
+	return storage.PriceUnit{Currency: s.Currency, PerMWh: 1000}
+}

@@ -52,24 +52,32 @@ func (s *Site) Clip(powerW float64, duration time.Duration, state problem.State)
 	return s.Battery.Clip(powerW, duration, state)
 }
 
+// Unaided returns as much of powerW as an inverter gives for duration by its own
+// limits. It knows its rating, and when the battery is full or empty.
+func (s *Site) Unaided(powerW float64, duration time.Duration, socPercent float64) float64 {
+	bare := *s.Battery
+	bare.SocMinPercent, bare.SocMaxPercent, bare.MaxCyclesPerDay = 0, 100, nil
+	return bare.Clip(powerW, duration, problem.State{SocPercent: socPercent, Limits: problem.NoLimits()})
+}
+
 // Steer returns how an inverter is to carry out powerW, which was decided for a
 // net load and for an import of at most capW.
 //
 // A battery that only covers load, or only stores surplus, follows the load, so
 // that a cloud or a kettle does not make it trade. Where it is to do so for less
 // than the whole, the controller stops it once the charge is where the plan wants it.
-func (s *Site) Steer(powerW, netW, capW float64, limits problem.Limits) Steering {
+func (s *Site) Steer(powerW, netW, capW float64, state problem.State) Steering {
 	near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-6*s.RatingW() }
 	gridW := netW - powerW
-	chargeW, dischargeW := s.Battery.PowerLimits(limits)
-	switch {
-	case powerW == 0:
+	chargeW, dischargeW := s.Battery.PowerLimits(state.Limits)
+	switch unaidedW := s.Unaided(netW, time.Second, state.SocPercent); {
+	case powerW == 0 && unaidedW != 0:
 		return Steering{Hold, gridW}
 	case powerW > 0 && near(gridW, capW):
 		return Steering{FollowLoad, capW}
 	case powerW < 0 && near(gridW, -s.ExportLimitW):
 		return Steering{FollowLoad, 0 - s.ExportLimitW}
-	case near(gridW, 0) || powerW*gridW > 0 && netW >= -chargeW && netW <= dischargeW:
+	case powerW == 0 || near(gridW, 0) || powerW*gridW > 0 && unaidedW >= -chargeW && unaidedW <= dischargeW:
 		return SelfConsumption
 	}
 	return Fixed(powerW, netW)
@@ -84,6 +92,11 @@ func Fixed(powerW, netW float64) Steering {
 		return Steering{Charge, netW - powerW}
 	}
 	return Steering{Hold, netW}
+}
+
+// Same reports whether an inverter acts alike on both, at one power.
+func (g Steering) Same(other Steering) bool {
+	return g.Mode == other.Mode && (g.Mode != FollowLoad || g.GridTargetW == other.GridTargetW)
 }
 
 // Drawn returns the power that an inverter asks of the battery at a net load.

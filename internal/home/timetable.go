@@ -120,7 +120,9 @@ func weekdaysOf(key string, names []string) ([]int, error) {
 	return weekdays, nil
 }
 
-func clock(cell int) string { return fmt.Sprintf("%02d:%02d", cell*cellMinutes/60, cell*cellMinutes%60) }
+func clock(cell int) string {
+	return fmt.Sprintf("%02d:%02d", cell*cellMinutes/60, cell*cellMinutes%60)
+}
 
 func when(month, weekday int) string {
 	return fmt.Sprintf("on %ss in %s", time.Weekday(weekday), time.Month(month+1))

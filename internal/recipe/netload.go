@@ -118,15 +118,15 @@ func (r *NetLoadReader) Read(features []float32, input Input) ([]string, error) 
 		}
 		return nil, &LackError{Series: []string{needed}}
 	}
+	r.load.summarise(true)
+	r.solar.summarise(false)
 	r.lacks = r.lacks[:0]
 	if r.load.silent(r.recipe.Load) {
 		r.lacks = append(r.lacks, r.recipe.Load.Name)
 	}
-	if r.solar.silent(r.recipe.Solar) {
+	if r.solar.silent(r.recipe.Solar) && (!hasSolar || r.solar.cells[0].mean > r.solar.size()/2) { // not at night
 		r.lacks = append(r.lacks, r.recipe.Solar.Name)
 	}
-	r.load.summarise(true)
-	r.solar.summarise(false)
 	r.ScaleW = r.load.size() + r.solar.size() + 1
 
 	clear(features)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
 	"github.com/edgerule/edgerule/model"
@@ -57,8 +58,14 @@ func madeUpHistory(p problem.Problem, from, first time.Time) *series.History {
 	step, end := p.Step(), series.Midnight(first, days+3)
 	for _, source := range p.Sources() {
 		level := 1.0
-		if unit, err := storage.PriceUnitOf(p.Shared()); err == nil && source.Name == storage.PriceSeries {
+		if unit, err := storage.ParsePriceUnit(source.Name, p.Shared().Series[source.Name].Unit); err == nil {
 			level = 60 / unit.PerMWh
+		}
+		if source.Name == home.ImportSeries {
+			level *= 3
+		}
+		if site := home.Of(p); site != nil && site.Watts[source.Name] > 0 {
+			level = site.RatingW() / 5 / site.Watts[source.Name]
 		}
 		for start := series.Midnight(from, -3); start.Before(end); {
 			next := start.Add(step)

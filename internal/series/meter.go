@@ -56,6 +56,14 @@ func (m *Meter) Add(dst []Point, at time.Time, value float64) []Point {
 	return dst
 }
 
+// Latest returns the instant reading that holds at now, or NaN.
+func (m *Meter) Latest(now time.Time) float64 {
+	if now.Sub(m.last) > m.hold {
+		return math.NaN()
+	}
+	return m.value
+}
+
 func (m *Meter) restart() {
 	*m = Meter{step: m.step, hold: m.hold, zone: m.zone, counter: m.counter, value: math.NaN()}
 	if m.counter != nil {

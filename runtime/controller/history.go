@@ -96,8 +96,8 @@ func (h *history) receive(name string, m message.Message, now moment) error {
 	case m.Retained:
 		return errUnknownAge
 	default:
-		if plausible := h.plausible(name, nil); !plausible.holds(value) {
-			return plausible.refuse(value)
+		if err := h.check(name, value, h.plausible(name, nil)); err != nil {
+			return err
 		}
 	}
 	if now.doubt == "" {
@@ -138,12 +138,11 @@ func (h *history) receiveList(name string, payload []byte, now moment) error {
 	var refusal error
 	plausible, refused := h.plausible(name, points), 0
 	points = slices.DeleteFunc(points, func(p series.Point) bool {
-		var cause error
+		cause := h.check(name, p.Value, plausible)
 		switch {
 		case math.IsNaN(p.Value):
 			return true
-		case !plausible.holds(p.Value):
-			cause = plausible.refuse(p.Value)
+		case cause != nil:
 		case now.doubt == "" && p.Start > now.Add(MaxAhead).Unix():
 			cause = fmt.Errorf("it is more than %d days ahead", MaxAhead/day)
 		default:

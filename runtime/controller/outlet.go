@@ -39,6 +39,7 @@ func (s *schedule) setpoint() message.SetpointPayload {
 	return message.SetpointPayload{
 		PowerW: powerW, ValidUntil: earlier(s.now.Add(lease), end).UTC().Truncate(time.Second),
 		Source: s.record.Source, Reason: s.record.Reason, DecisionID: s.record.ID, Logged: !s.journal.holds(s.record), Release: s.released,
+		Mode: s.record.Mode, GridTargetW: s.record.GridTargetW,
 	}
 }
 
@@ -74,6 +75,9 @@ func (s *schedule) publishPlan() {
 		if plan.Priced {
 			shown.Price = &plan.Slots[i].Price
 		}
+		if s.dispatcher.Site() != nil {
+			shown.ExportPrice, shown.NetLoadW = &plan.Slots[i].ExportPrice, &plan.Slots[i].NetLoadW
+		}
 		payload.Slots = append(payload.Slots, shown)
 	}
 	s.publishJSON(message.Message{Topic: message.Plan, Retained: true}, payload)
@@ -90,9 +94,12 @@ func (s *schedule) withLacks(command dispatch.Command, view series.View) dispatc
 		return command
 	}
 	now := view.Moment().Unix()
-	command.Lacks = slices.DeleteFunc(slices.Clone(s.history.names), func(name string) bool {
-		return len(view.Points(name, now-int64(2*day/time.Second), now+1)) > 0
-	})
+	command.Lacks = nil
+	for _, source := range s.history.problem.Sources() {
+		if !source.Optional && len(view.Points(source.Name, now-int64(2*day/time.Second), now+1)) == 0 {
+			command.Lacks = append(command.Lacks, source.Name)
+		}
+	}
 	if len(command.Lacks) > 0 {
 		command.Reason += "; also lacks " + strings.Join(command.Lacks, ", ")
 	}

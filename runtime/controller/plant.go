@@ -150,19 +150,20 @@ func (s *schedule) reckon() {
 	if s.record == nil || s.options.Shadow {
 		return
 	}
-	moved := s.dispatcher.Rule().Planner().SocAfter(0, s.record.PowerW, elapsed)
-	if s.expectedSoc += moved; !s.plant.vouched {
-		s.plant.drift += moved
+	planner, drawnW := s.dispatcher.Rule().Planner(), s.drawnW(elapsed)
+	s.meter.drawnWs += drawnW * elapsed.Seconds()
+	if s.expectedSoc += planner.SocAfter(0, s.record.PowerW, elapsed); !s.plant.vouched {
+		s.plant.drift += planner.SocAfter(0, drawnW, elapsed)
 	}
 }
 
 // checkPower raises an alarm when the battery has not done as told for a while.
 func (s *schedule) checkPower() {
 	p := &s.plant
-	measured, commanded := p.battery.value, s.record.PowerW
+	measured, commanded := p.battery.value, s.drawnW(time.Second)
 	fresh := p.battery.known && (p.vouched || s.now.uptime-p.battery.at <= powerMaxAge)
 	margin := departureShare * s.ratingW
-	if !fresh || s.options.Shadow || math.Abs(measured-commanded) <= margin {
+	if !fresh || s.options.Shadow || s.followsLoad() && (!s.meter.known || s.basis.Idle != "") || math.Abs(measured-commanded) <= margin {
 		p.departingSince = nil
 		s.SetAlarm(alarmSign, "")
 		s.SetAlarm(alarmDeparture, "")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
 )
@@ -41,12 +42,27 @@ func (h *history) plausible(name string, arrived []series.Point) Range {
 	if usual := max(usualSize(h.Series(name).Points()), usualSize(arrived)); usual > 0 {
 		bound = min(bound, absurdFactor*usual)
 	}
-	if name == storage.PriceSeries {
-		if unit, err := storage.PriceUnitOf(h.problem.Shared()); err == nil {
-			bound = max(bound, highestCapPerMWh/unit.PerMWh)
-		}
+	if unit, err := storage.ParsePriceUnit(name, h.problem.Shared().Series[name].Unit); err == nil {
+		bound = max(bound, highestCapPerMWh/unit.PerMWh)
+	}
+	if site := home.Of(h.problem); site != nil && site.Watts[name] > 0 {
+		bound = max(bound, absurdPower*site.RatingW()/site.Watts[name]) // however dark the last weeks were
 	}
 	return Range{-bound, bound}
+}
+
+// check says why a value is set aside, or returns nil.
+func (h *history) check(name string, value float64, plausible Range) error {
+	_, configured := h.ranges[name]
+	if site := home.Of(h.problem); site != nil && site.Watts[name] > 0 && !configured {
+		if err := site.CheckPower(name, value); err != nil {
+			return err
+		}
+	}
+	if !plausible.holds(value) {
+		return plausible.refuse(value)
+	}
+	return nil
 }
 
 // usualSize returns the size that nine in ten of the values other than 0 stay within, or 0 if there are too few.

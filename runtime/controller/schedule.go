@@ -12,6 +12,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/edgerule/edgerule/internal/dispatch"
+	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
 	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/problem"
@@ -37,12 +38,15 @@ type schedule struct {
 	// ratingW is the larger of the model's two power limits.
 	ratingW float64
 	plant   plant
+	meter   meter
 	orders  orders
 
 	// record is the decision in force, and command and basis are what it came from.
 	record  *store.Record
 	command dispatch.Command
 	basis   step
+	// closed is the last record that has its outcome.
+	closed *store.Record
 	// expectedSoc is where that decision should have taken the charge by the uptime reckoned.
 	expectedSoc float64
 	reckoned    time.Duration
@@ -111,6 +115,7 @@ func (s *schedule) restore(text []byte) error {
 
 func (s *schedule) tick() time.Duration {
 	s.reckon()
+	s.readNetLoad()
 	s.SetAlarm(alarmSoc, s.socFault())
 	if o := s.orders.Override; o != nil && s.now.doubt == "" && (!s.now.Before(o.Until) || o.Until.Sub(s.now.Time) > maxOverride) {
 		s.orders.Override = nil
@@ -134,25 +139,26 @@ func (s *schedule) tick() time.Duration {
 }
 
 func (s *schedule) measured() problem.State {
-	return problem.State{SocPercent: s.plant.soc.value, Limits: s.limits()}
+	return problem.State{SocPercent: s.plant.soc.value, Limits: s.limits(), NetLoadW: s.meter.netLoadW, NetLoadKnown: s.meter.known}
 }
 
 // breaksLimit reports whether the power in force would break a limit: at all before
 // the setpoint lapses, or by more than noise before the slot ends.
 func (s *schedule) breaksLimit() bool {
 	excess := func(until time.Time) float64 {
-		return math.Abs(s.dispatcher.Clip(s.now.Time, until, s.record.PowerW, s.measured()) - s.record.PowerW)
+		powerW := s.drawnW(until.Sub(s.now.Time))
+		return math.Abs(s.dispatcher.Clip(s.now.Time, until, powerW, s.measured()) - powerW)
 	}
-	return excess(earlier(s.now.Add(lease), s.command.Until)) > roundingShare*s.ratingW || excess(s.command.Until) > noiseShare*s.ratingW
+	return excess(earlier(s.now.Add(lease), s.command.Until)) > roundingShare*s.ratingW || !s.followsLoad() && excess(s.command.Until) > noiseShare*s.ratingW
 }
 
-// surprised reports whether the charge or a live limit is far from what the plan was made for.
+// surprised reports whether the charge, a live limit or the load is far from what the plan was made for.
 func (s *schedule) surprised() bool {
 	now, then := s.limits(), s.basis.State.Limits
 	moved := func(a, b float64) bool {
 		return math.Abs(min(a, s.ratingW)-min(b, s.ratingW)) > departureShare*s.ratingW
 	}
-	return math.Abs(s.plant.soc.value-s.expectedSoc) > socSurprise || moved(now.ChargeW, then.ChargeW) || moved(now.DischargeW, then.DischargeW)
+	return math.Abs(s.plant.soc.value-s.expectedSoc) > socSurprise || moved(now.ChargeW, then.ChargeW) || moved(now.DischargeW, then.DischargeW) || s.loadSurprised()
 }
 
 // decide takes a step, and logs and publishes it unless it leaves all as it was.
@@ -161,6 +167,9 @@ func (s *schedule) decide(idle string) {
 	s.due, s.history.revised, s.lateChecked = false, false, time.Time{}
 	view := s.history.AsOf(s.now.Truncate(time.Second))
 	sameSlot := s.record != nil && s.now.Before(s.command.Until) && s.record.Model == s.model.ID()
+	if !sameSlot {
+		s.closeRecord(view) // the slot may have set a peak that the next plan must know
+	}
 	basis := step{Idle: idle, Memory: s.dispatcher.Memory}
 	if idle == "" {
 		basis.State, basis.Override, basis.Drift = s.measured(), s.orders.Override, s.plant.drift
@@ -186,7 +195,7 @@ func (s *schedule) decide(idle string) {
 	if s.SetAlarm(alarmModel, errorText(failure)); unchanged {
 		return
 	}
-	s.commitDecision(command, view.Moment())
+	s.commitDecision(command, view)
 	s.publishSetpoint()
 	s.publishPlan()
 	s.observe(*s.record, failure)
@@ -202,30 +211,44 @@ func errorText(err error) string {
 // repeats reports whether command and its plan are those in force, but for noise.
 func (s *schedule) repeats(command dispatch.Command) bool {
 	last := s.command
-	if command.PowerW != last.PowerW || command.Source != last.Source || command.Reason != last.Reason || !command.Until.Equal(last.Until) {
+	if command.PowerW != last.PowerW || command.Source != last.Source || command.Reason != last.Reason || !command.Until.Equal(last.Until) || !command.Steering.Same(last.Steering) {
 		return false
 	}
-	return !command.Planned || slices.EqualFunc(s.dispatcher.Memory.Plan.Slots, s.published, func(a, b problem.Slot) bool {
+	// Behind a meter each reading moves the plan a little.
+	return !command.Planned || s.dispatcher.Site() != nil || slices.EqualFunc(s.dispatcher.Memory.Plan.Slots, s.published, func(a, b problem.Slot) bool {
 		return a.End().Equal(b.End()) && math.Abs(a.PowerW-b.PowerW) <= noiseShare*s.ratingW
 	})
 }
 
-// commitDecision makes command the decision in force, and writes it to the log with the outcome of the last.
-func (s *schedule) commitDecision(command dispatch.Command, at time.Time) {
-	inputs := s.inputs()
+// closeRecord adds its outcome to the decision in force, once.
+func (s *schedule) closeRecord(view series.View) {
+	last := s.record
+	if last != nil && last == s.closed {
+		return
+	}
 	battery, grid := s.plant.battery.mean(s.now.uptime, s.plant.vouched), s.plant.grid.mean(s.now.uptime, s.plant.vouched)
-	if last := s.record; last != nil {
-		last.MeasuredPowerW, last.GridPowerW, last.EndSocPercent = battery, grid, inputs.SocPercent
+	if s.closed = last; last != nil {
+		last.MeasuredPowerW, last.GridPowerW, last.EndSocPercent = battery, grid, s.inputs().SocPercent
+		s.settle(last, view)
 		s.journal.add(last)
 	}
-	if s.record == nil || command.PowerW != s.record.PowerW {
+}
+
+// commitDecision makes command the decision in force, and writes it to the log with the outcome of the last.
+func (s *schedule) commitDecision(command dispatch.Command, view series.View) {
+	s.closeRecord(view)
+	at := view.Moment()
+	if s.record == nil || !command.Steering.Same(s.command.Steering) || command.PowerW != s.record.PowerW && !s.followsLoad() {
 		s.changed = at
 	}
 	s.command = command
 	s.record = &store.Record{ID: s.nextID(), Time: at, Model: s.model.ID(), Command: &store.Command{
 		Until: command.Until, PowerW: command.PowerW, RawPowerW: command.RawPowerW, Source: string(command.Source), Reason: command.Reason,
-		Lacks: command.Lacks, Shadow: s.options.Shadow, Inputs: inputs, PriceUnit: s.priceUnit(),
+		Lacks: command.Lacks, Shadow: s.options.Shadow, Inputs: s.inputs(), PriceUnit: s.priceUnit(),
 	}}
+	if steering := command.Steering; steering.Mode != "" {
+		s.record.Mode, s.record.GridTargetW = string(steering.Mode), &steering.GridTargetW
+	}
 	if plan := &s.dispatcher.Memory.Plan; command.Planned && plan.Priced {
 		s.record.PlannedPrice = new(plan.Slots[0].Price)
 	}
@@ -252,6 +275,9 @@ func (s *schedule) count(logFailure error) {
 }
 
 func (s *schedule) priceUnit() string {
+	if site := s.dispatcher.Site(); site != nil {
+		return site.Currency + "/kWh"
+	}
 	return s.model.Parts().Problem.Shared().Series[storage.PriceSeries].Unit
 }
 
@@ -265,7 +291,7 @@ func (s *schedule) checkLate() {
 	view := s.history.AsOf(s.now.Add(-lateAfter))
 	for _, source := range s.model.Parts().Problem.Sources() {
 		text := ""
-		if due := view.PublishedUntil(source.Name); due.After(view.Moment()) && len(s.history.Series(source.Name).Between(due.Unix()-1, due.Unix())) == 0 {
+		if due := view.PublishedUntil(source.Name); !source.Optional && due.After(view.Moment()) && len(s.history.Series(source.Name).Between(due.Unix()-1, due.Unix())) == 0 {
 			text = fmt.Sprintf("%s is late: its values up to the end of %s are due", source.Name, due.Add(-time.Second).Format(time.DateOnly))
 		}
 		s.SetAlarm(alarmLate+source.Name, text)
@@ -274,6 +300,7 @@ func (s *schedule) checkLate() {
 
 func (s *schedule) describe(status *Status) {
 	status.Shadow, status.Inputs, status.Override = s.options.Shadow, new(s.inputs()), s.orders.Override
+	status.Savings = s.savings()
 	if s.record != nil {
 		status.Setpoint, status.Lacks = new(s.setpoint()), append(status.Lacks, s.record.Lacks...)
 	}
@@ -283,7 +310,7 @@ func (s *schedule) stop() {
 	s.basis = step{Idle: "the controller has stopped, and hands control back to the inverter"}
 	command := s.dispatcher.Idle(s.now.Time, s.basis.Idle)
 	command.Until, s.released = s.now.Truncate(time.Second), true
-	s.commitDecision(command, command.Until)
+	s.commitDecision(command, s.history.AsOf(command.Until))
 	s.publishSetpoint()
 	s.publishPlan()
 }

@@ -52,6 +52,8 @@ type Status struct {
 	Setpoint *message.SetpointPayload `json:"setpoint,omitempty"`
 	Inputs   *store.Inputs            `json:"inputs,omitempty"`
 	Override *Override                `json:"override,omitempty"`
+	// Savings are those of a battery behind a meter.
+	Savings *Savings `json:"savings,omitempty"`
 
 	// Details holds what SetDetail was given.
 	Details map[string]any `json:"details,omitempty"`

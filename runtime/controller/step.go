@@ -35,24 +35,28 @@ func (s *step) take(d *dispatch.Dispatcher, view series.View) (command dispatch.
 
 func (s *step) command(d *dispatch.Dispatcher, view series.View) (command dispatch.Command) {
 	now := view.Moment()
-	switch {
-	case s.Idle != "":
+	if s.Idle != "" {
 		return d.Idle(now, s.Idle)
-	case s.Override != nil:
+	}
+	if s.State = d.Complete(view, s.State); s.Override != nil {
 		command = d.Override(now, s.Override.Until, s.Override.PowerW, s.State)
-	default:
+	} else {
 		command = d.Step(view, s.State)
 	}
-	d.Amend(&command, s.clip(d, now, command.Until, command.PowerW))
-	last := s.Memory.PowerW
-	if !command.Planned || command.PowerW == last {
+	d.Amend(&command, s.clip(d, now, command.Until, command.PowerW), s.State)
+	last, sameMode := s.Memory.PowerW, command.Steering.Same(s.Memory.Steering)
+	if !command.Planned || command.PowerW == last && sameMode {
 		return command
 	}
+	safe := func(until time.Time) bool {
+		drawnW := d.Drawn(last, s.Memory.Steering, until.Sub(now), s.State)
+		return s.clip(d, now, until, last) == last && s.clip(d, now, until, drawnW) == drawnW
+	}
 	switch holdUntil := earlier(s.HoldUntil, command.Until); {
-	case command.PowerW != 0 && math.Abs(command.PowerW-last) < s.DeadBandW && s.clip(d, now, command.Until, last) == last:
-		d.Amend(&command, last)
-	case now.Before(holdUntil) && s.clip(d, now, holdUntil, last) == last:
-		d.Amend(&command, last)
+	case command.PowerW != 0 && sameMode && math.Abs(command.PowerW-last) < s.DeadBandW && safe(command.Until):
+		d.Keep(&command, &s.Memory)
+	case now.Before(holdUntil) && safe(holdUntil):
+		d.Keep(&command, &s.Memory)
 		command.Until, command.Reason = holdUntil, "waiting for the least time between changes; "+command.Reason
 	}
 	return command

@@ -76,6 +76,10 @@ type SetpointPayload struct {
 	DecisionID uint64 `json:"decision_id"`
 	// Logged is false while the decision could not be written to the log.
 	Logged bool `json:"logged"`
+	// Behind a meter, Mode is "follow_load", "hold", "charge" or "discharge". GridTargetW is the
+	// grid power to hold in the first, and the expected one in the others; positive imports.
+	Mode        string   `json:"mode,omitempty"`
+	GridTargetW *float64 `json:"grid_target_w,omitempty"`
 	// Release marks the last setpoint of a clean stop, which hands control back to the inverter.
 	Release bool `json:"release,omitempty"`
 }
@@ -102,6 +106,9 @@ type PlanSlot struct {
 	SocPercent float64 `json:"soc_percent"`
 	// Price is what the plan expects.
 	Price *float64 `json:"price,omitempty"`
+	// Behind a meter, Price is the import's, and the plan also expects these.
+	ExportPrice *float64 `json:"export_price,omitempty"`
+	NetLoadW    *float64 `json:"net_load_w,omitempty"`
 }
 
 // Receipt answers a message on Sync, once all that came before it is dealt with.

@@ -81,6 +81,16 @@ func (r Record) cells(cell func(name, text string)) {
 		number("planned_price", c.PlannedPrice)
 		number("price", c.Price)
 		cell("price_unit", asText(c.PriceUnit))
+		if c.Mode != "" {
+			cell("mode", c.Mode)
+			number("grid_target_w", c.GridTargetW)
+		}
+		if s := c.Settlement; s != nil {
+			numbers("settlement.", map[string]float64{
+				"net_load_w": s.NetLoadW, "grid_w": s.GridW, "self_consumption_w": s.SelfConsumptionW, "import_price": s.ImportPrice, "export_price": s.ExportPrice,
+				"bills.actual": s.Bills.Actual, "bills.no_battery": s.Bills.NoBattery, "bills.self_consumption": s.Bills.SelfConsumption,
+			})
+		}
 		numbers("series.", c.Series)
 	}
 	if a := r.Answer; a != nil {

@@ -120,7 +120,7 @@ func (r *Record) complete(next *Record, history map[string]*series.Series) {
 		mean := []float64{0}
 		switch missing := series.Resample(mean, values.Between(edges[0], edges[1]), edges); {
 		case missing > 0:
-		case name == storage.PriceSeries:
+		case name == storage.PriceSeries && r.Mode == "":
 			r.Price = &mean[0]
 		default:
 			r.Series[name] = mean[0]

@@ -3,6 +3,8 @@ package store
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/edgerule/edgerule/internal/home"
 )
 
 // Record is one decision, and one line of `edgeruled log`. It has a Command or an Answer.
@@ -28,6 +30,9 @@ type Command struct {
 	Source    string   `json:"source"`
 	Reason    string   `json:"reason"`
 	Lacks     []string `json:"lacks,omitempty"`
+	// Mode and GridTargetW are those of a battery behind a meter.
+	Mode        string   `json:"mode,omitempty"`
+	GridTargetW *float64 `json:"grid_target_w,omitempty"`
 	// Shadow marks a decision that was not sent to the battery.
 	Shadow bool   `json:"shadow,omitempty"`
 	Inputs Inputs `json:"inputs"`
@@ -40,6 +45,8 @@ type Command struct {
 	MeasuredPowerW *float64 `json:"measured_power_w,omitempty"`
 	GridPowerW     *float64 `json:"grid_power_w,omitempty"`
 	EndSocPercent  *float64 `json:"end_soc_percent,omitempty"`
+	// Settlement is the bill of a slot behind a meter. The slot's last decision has it.
+	Settlement *home.Settlement `json:"settlement,omitempty"`
 
 	// Price is the mean price from Time up to Until, in PriceUnit, and Series holds the
 	// same for the other series. An export adds them from the values as last received.
