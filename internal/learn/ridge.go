@@ -53,11 +53,18 @@ func NewMoments(features []float32, inputs int, targets []float64, outputs int, 
 
 // Ridge returns the linear network that minimises the weighted mean of the
 // squared error plus penalty·|weights|². The bias is not penalised.
-func (m *Moments) Ridge(penalty float64) (*network.Network, error) {
+func (m *Moments) Ridge(penalty float64) (*network.Network, error) { return m.ridge(penalty, m.inputs) }
+
+// RidgeToZero is Ridge with the bias penalised too, for a correction that is 0 unless the rows say otherwise.
+func (m *Moments) RidgeToZero(penalty float64) (*network.Network, error) {
+	return m.ridge(penalty, m.inputs+1)
+}
+
+func (m *Moments) ridge(penalty float64, penalised int) (*network.Network, error) {
 	system := mat.NewSymDense(m.inputs+1, nil)
 	system.CopySym(m.gram)
 	total := m.gram.At(m.inputs, m.inputs)
-	for i := range m.inputs {
+	for i := range penalised {
 		system.SetSym(i, i, system.At(i, i)+penalty*total)
 	}
 	var factor mat.Cholesky

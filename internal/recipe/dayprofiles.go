@@ -162,7 +162,9 @@ func (p *dayProfiles) sameWeekday(at int, usual float64) (difference float64) {
 type miss struct{ meanW, usualW float64 }
 
 // share returns the miss as a share of the usual, which counts as at least leastW.
-func (m miss) share(leastW float64) float64 { return min(max(m.meanW/(math.Abs(m.usualW)+leastW), -1), 2) }
+func (m miss) share(leastW float64) float64 {
+	return min(max(m.meanW/(math.Abs(m.usualW)+leastW), -1), 2)
+}
 
 // miss weighs the past day's readings by their age. Cell 0 counts if it is known, and a gap misses by nothing.
 func (p *dayProfiles) miss(usual func(at int) float64, halfLifeHours float64) (m miss) {

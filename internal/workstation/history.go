@@ -2,6 +2,7 @@ package workstation
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/edgerule/edgerule/internal/series"
 )
@@ -20,6 +21,10 @@ func (j Job) ReadSeries(partial bool) (*series.History, error) {
 	var failures []error
 	for _, source := range shared.Sources() {
 		read, err := j.Files.Series(source.Name, shared.Series[source.Name])
+		if err != nil && slices.ContainsFunc(j.Problem.Sources(), func(s series.Source) bool { return s.Optional && s.Name == source.Name }) {
+			j.Warn("going on without %s: %v", source.Name, err)
+			continue
+		}
 		if err != nil {
 			failures = append(failures, err)
 			continue

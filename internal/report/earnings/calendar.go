@@ -64,7 +64,7 @@ func (b *book) calendar() report.Section {
 	if b.carriesOver() {
 		section.Add(report.Note("The battery carries energy over midnight, so one day can pay for what the next one sells."))
 	}
-	days := report.Column{b.dayTable("Days that earned least", b.ranked(b.rule.earned))}
+	days := report.Column{b.dayTable(b.worded("Days that earned least"), b.ranked(b.rule.earned))}
 	if missed := b.missed(); missed != nil {
 		days = append(days, b.dayTable("Days furthest below "+b.foresight.Name, b.ranked(missed)))
 	}
@@ -115,7 +115,7 @@ func (b *book) dayTable(title string, days []int) report.Table {
 }
 
 func (b *book) periodTable(title, layout string, periods []period) report.Table {
-	table := report.Table{Title: title, Header: []string{"", "Earned, " + b.Currency}}
+	table := report.Table{Title: title, Header: []string{"", b.worded("Earned, ") + b.Currency}}
 	if b.foresight != nil {
 		table.Header = append(table.Header, "Possible", "Share")
 	}

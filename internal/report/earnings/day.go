@@ -15,7 +15,7 @@ func (b *book) oneDay() report.Section {
 	days := report.Days{Zone: b.Zone, Starts: b.Starts, Ends: b.Ends, Panels: b.panels(), Captions: map[string]string{}}
 	for day, midnight := range b.midnights {
 		format := money(b.rule.earned[day], b.perDay(b.rule.earned))
-		caption := fmt.Sprintf("%s: earned %s %s", midnight.Format("Monday 2 January 2006"), format(b.rule.earned[day]), b.Currency)
+		caption := fmt.Sprintf(b.worded("%s: earned %s %s"), midnight.Format("Monday 2 January 2006"), format(b.rule.earned[day]), b.Currency)
 		if b.foresight != nil {
 			caption += " of a possible " + format(b.foresight.earned[day])
 		}
@@ -39,6 +39,10 @@ func (b *book) panels() []report.Panel {
 	if differs(b.ExpectedPrice, b.Price) {
 		price.Series[0].Name = "price"
 		price.Series = append(price.Series, report.Series{Name: "expected", Mark: report.Steps, Y: b.ExpectedPrice, Dashed: true})
+	}
+	if b.ExportPrice != nil {
+		price.Series[0].Name = "import"
+		price.Series = append(price.Series, report.Series{Name: "export", Mark: report.Steps, Y: b.ExportPrice})
 	}
 	power := report.Panel{Title: "Power, positive discharges", Unit: "kW", Range: []float64{0, 0}}
 	charge := report.Panel{Title: "Charge", Unit: "%", Range: []float64{0, 100}}

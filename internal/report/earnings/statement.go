@@ -5,6 +5,7 @@ package earnings
 import (
 	"errors"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/report"
@@ -33,6 +34,9 @@ type Statement struct {
 	Currency, PriceUnit string
 	// ExpectedPrice is what the plan took the Price to be, and may be nil.
 	Price, ExpectedPrice []float64
+	// Saves words the page for a site behind a meter, where Price is the import's.
+	Saves       bool
+	ExportPrice []float64
 	// CycleKWh is what a full discharge delivers. Zero leaves cycles out.
 	CycleKWh float64
 
@@ -48,6 +52,21 @@ type Statement struct {
 	// Panels follow the price in the view of a day, and Sections end the page.
 	Panels   []report.Panel
 	Sections []report.Section
+}
+
+// worded returns text as it stands for a battery that earns, and reworded for one that saves.
+func (s Statement) worded(text string) string {
+	if !s.Saves {
+		return text
+	}
+	return strings.NewReplacer("Earned", "Saved", "earned", "saved", "Earnings", "Savings", "earnings", "savings").Replace(text)
+}
+
+// MeterPanel returns the panel of a site's net load and grid power.
+func MeterPanel(netKW, gridKW []float64) report.Panel {
+	return report.Panel{Title: "At the meter, positive imports", Unit: "kW", Series: []report.Series{
+		{Name: "grid", Mark: report.Steps, Y: gridKW}, {Name: "load less solar", Mark: report.Steps, Y: netKW, Dashed: true},
+	}}
 }
 
 // Write writes the statement as an HTML page.

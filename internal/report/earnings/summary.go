@@ -16,7 +16,7 @@ func (b *book) headline() report.Section {
 	total, daily := floats.Sum(b.rule.earned), b.perDay(b.rule.earned)
 	dates := report.DateRange(b.midnights[0], time.Unix(b.Ends[len(b.Ends)-1], 0).In(b.Zone))
 	figures := report.Figures{
-		{Label: "Earned", Value: money(total)(total), Unit: b.Currency, Detail: "in " + countDays(floats.Sum(b.covered)) + ", " + dates},
+		{Label: b.worded("Earned"), Value: money(total)(total), Unit: b.Currency, Detail: "in " + countDays(floats.Sum(b.covered)) + ", " + dates},
 		{Label: "A day", Value: money(daily)(daily), Unit: b.Currency, Detail: interval(b.rule.earned, b.covered, money(daily))},
 	}
 	if b.foresight != nil {
@@ -50,7 +50,7 @@ func interval(numerator, denominator []float64, format func(float64) string) str
 }
 
 func (b *book) comparison() report.Section {
-	section := report.Section{Title: "Earnings against " + b.Reference.Name}
+	section := report.Section{Title: b.worded("Earnings against ") + b.Reference.Name}
 	section.Add(b.runTable())
 	for _, baseline := range b.baselines {
 		section.Add(report.Text(b.advantage(baseline)))
@@ -69,7 +69,7 @@ func (b *book) comparison() report.Section {
 }
 
 func (b *book) runTable() report.Table {
-	table := report.Table{Header: []string{"", "Earned, " + b.Currency, "A day"}, Highlight: report.Capital(b.rule.Name)}
+	table := report.Table{Header: []string{"", b.worded("Earned, ") + b.Currency, "A day"}, Highlight: report.Capital(b.rule.Name)}
 	if b.foresight != nil {
 		table.Header = append(table.Header, "Of the possible")
 	}
@@ -108,9 +108,9 @@ func (b *book) advantage(baseline *account) string {
 	}
 	format := money(gain, b.perDay(b.rule.earned))
 	if format(gain) == format(0) {
-		return fmt.Sprintf("%s earned the same as %s.", report.Capital(b.rule.Name), baseline.Name)
+		return fmt.Sprintf(b.worded("%s earned the same as %s."), report.Capital(b.rule.Name), baseline.Name)
 	}
-	text := fmt.Sprintf("%s earned %s %s a day %s than %s (%s).",
+	text := fmt.Sprintf(b.worded("%s earned %s %s a day %s than %s (%s)."),
 		report.Capital(b.rule.Name), format(gain), b.Currency, word, baseline.Name, interval(gains, b.covered, format))
 	if found, ok := report.RatioInterval(gains, b.covered); ok && found.Low <= 0 {
 		text += " That may be chance."
@@ -119,7 +119,7 @@ func (b *book) advantage(baseline *account) string {
 }
 
 func (b *book) cumulative() report.Chart {
-	chart := report.Chart{Title: "Earned so far", YLabel: b.Currency, Zone: b.Zone}
+	chart := report.Chart{Title: b.worded("Earned so far"), YLabel: b.Currency, Zone: b.Zone}
 	times := []time.Time{b.midnights[0]}
 	for _, midnight := range b.midnights {
 		times = append(times, series.Midnight(midnight, 1))

@@ -1,10 +1,11 @@
 // Package battery is the workstation half of the battery kind: how a rule is
-// learnt from prices, the baselines that it is held against, and sample data.
+// learnt on a market and behind a meter, the baselines that it is held against, and sample data.
 package battery
 
 import (
 	"time"
 
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/sample"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
@@ -20,7 +21,7 @@ type Kind struct{}
 func (Kind) History(job workstation.Job) (*series.History, error) { return job.ReadSeries(true) }
 
 // Samples returns the generators of made-up data.
-func (Kind) Samples() []sample.Generator { return []sample.Generator{marketSample} }
+func (Kind) Samples() []sample.Generator { return []sample.Generator{marketSample, homeSample} }
 
 // market is a valid battery spec with the unit of its price.
 type market struct {
@@ -30,6 +31,9 @@ type market struct {
 
 func marketOf(p problem.Problem) market {
 	unit, _ := storage.PriceUnitOf(p.Shared()) // the spec is valid
+	if site := home.Of(p); site != nil {
+		unit = site.PriceUnit()
+	}
 	return market{p.(*batteryspec.Problem), unit}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/learn"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
@@ -16,6 +17,12 @@ import (
 func (Kind) Course(job workstation.Job) (learn.Course, error) {
 	m := marketOf(job.Problem)
 	course := learn.Course{Provenance: model.Provenance{CostUnit: m.costUnit()}}
+	if m.Site() != nil {
+		return m.homeCourse(job, course)
+	}
+	if _, ok := m.Series[home.LoadSeries]; ok {
+		job.Warn("series.load only helps to forecast the price. If it is the site's own load, add a [tariff]")
+	}
 	if m.pricesArePublished() {
 		course.Candidates = []learn.Candidate{m.published()}
 	}

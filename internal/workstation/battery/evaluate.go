@@ -10,7 +10,6 @@ import (
 
 	"github.com/edgerule/edgerule/internal/backtest"
 	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/internal/storage"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/problem"
@@ -20,14 +19,16 @@ import (
 type evaluation struct {
 	market
 	model *model.Model
-	// edges bound the slots, in Unix seconds. Prices are the real ones for each MWh, NaN where missing.
+	// edges bound the slots, in Unix seconds. Prices are the real ones for each MWh taken, NaN where a slot cannot be scored.
 	edges  []int64
 	prices []float64
 	// days holds every day of the range, and scored those that have all their prices.
 	days, scored []daySlots
 	steps        []backtest.Step
 
-	rule, idle, yesterday, foresight policy
+	// policies holds the rule, the reference that gains are counted from, other baselines, and foresight.
+	policies                   []*policy
+	rule, reference, foresight policy
 }
 
 // daySlots is a day, with the indices of its slots from first up to past.
@@ -45,10 +46,6 @@ type policy struct {
 	costs, cycles []float64
 }
 
-func (e *evaluation) policies() []*policy {
-	return []*policy{&e.rule, &e.idle, &e.yesterday, &e.foresight}
-}
-
 // Evaluate runs the controller's step over each whole day in the span.
 func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span) (workstation.Evaluation, error) {
 	history, err := job.ReadSeries(false)
@@ -56,30 +53,15 @@ func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span)
 		return nil, err
 	}
 	e := &evaluation{market: marketOf(job.Problem), model: m}
-	prices := history.Series(storage.PriceSeries)
-	if err := e.layOut(prices, span); err != nil {
-		return nil, err
+	if e.Site() != nil {
+		return e.atHome(history, span, job.Warn)
 	}
-	if err := e.runModels(history, span); err != nil {
-		return nil, err
-	}
-	e.rule = policy{key: "rule", name: "this rule"}
-	for _, step := range e.steps {
-		e.rule.slots = append(e.rule.slots, step.Slot)
-	}
-	if err := e.runBaselines(history); err != nil {
-		return nil, err
-	}
-	for _, p := range e.policies() {
-		e.settle(p)
-	}
-	e.warn(job.Warn)
-	return e, nil
+	return e.onMarket(history, span, job.Warn)
 }
 
-// layOut sets the slots and days, and their prices.
-func (e *evaluation) layOut(prices *series.Series, wanted workstation.Span) error {
-	first, last := span(prices, e.Zone())
+// layOut sets the slots and days within the span of data, and their prices.
+func (e *evaluation) layOut(data *series.Series, wanted workstation.Span, prices func() []float64) error {
+	first, last := span(data, e.Zone())
 	from := cmp.Or(wanted.From, e.model.Parts().Provenance.To, e.TestFrom()).In(e.Zone())
 	start, end := nextMidnight(slices.MaxFunc([]time.Time{from, first}, time.Time.Compare)), last
 	if !wanted.To.IsZero() && wanted.To.Before(end) {
@@ -91,14 +73,14 @@ func (e *evaluation) layOut(prices *series.Series, wanted workstation.Span) erro
 		e.edges = e.Schedule.Edges(e.edges[:slots], start, next)
 		e.days = append(e.days, daySlots{start, slots, len(e.edges) - 1})
 	}
-	e.prices = e.perMWh(prices.Points(), e.edges)
+	e.prices = prices()
 	for _, d := range e.days {
 		if !slices.ContainsFunc(e.prices[d.first:d.past], math.IsNaN) {
 			e.scored = append(e.scored, d)
 		}
 	}
 	if len(e.scored) == 0 {
-		return workstation.TooLittleData("there is no whole day of prices to score from %s on: the files run from %s to %s. "+
+		return workstation.TooLittleData("there is no whole day of data to score from %s on: the files run from %s to %s. "+
 			"Give later data, another --from or --to, or train with data.test_from", day(from), day(first), day(last.Add(-time.Second)))
 	}
 	return nil
@@ -122,13 +104,12 @@ func (e *evaluation) levelBefore(slots []problem.Slot, t int) float64 {
 }
 
 // settle prices a policy's days. What a day adds to the store counts at the spec's end value.
-func (e *evaluation) settle(p *policy) {
+func (e *evaluation) settle(p *policy, slotCost func(t int, change float64) float64) {
 	for _, d := range e.scored {
 		cost, cycles := e.Battery.EndValue(e.levelBefore(p.slots, d.first)-e.levelBefore(p.slots, d.past)), 0.0
 		for t := d.first; t < d.past; t++ {
-			hours := p.slots[t].Duration.Hours()
-			change := e.Battery.Change(p.slots[t].PowerW, hours)
-			cost, cycles = cost+e.Battery.Cost(e.prices[t], change, p.slots[t].SocPercent/100, hours), cycles-min(change, 0)
+			change := e.Battery.Change(p.slots[t].PowerW, p.slots[t].Duration.Hours())
+			cost, cycles = cost+slotCost(t, change), cycles-min(change, 0)
 		}
 		p.costs, p.cycles = append(p.costs, cost), append(p.cycles, cycles)
 	}
@@ -145,7 +126,7 @@ func (e *evaluation) fallbackSlots() (count int) {
 
 func (e *evaluation) warn(warn warner) {
 	if left := len(e.days) - len(e.scored); left > 0 {
-		warn("the score leaves out %s with missing prices", plural(left, "day"))
+		warn("the score leaves out %s with missing data", plural(left, "day"))
 	}
 	lacks := map[string]bool{}
 	for _, step := range e.steps {

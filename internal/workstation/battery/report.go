@@ -2,7 +2,6 @@ package battery
 
 import (
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/report"
@@ -12,19 +11,17 @@ import (
 	"github.com/edgerule/edgerule/problem"
 )
 
-func (e *evaluation) WriteReport(w io.Writer) error { return e.statement().Write(w) }
-
-func (e *evaluation) statement() earnings.Statement {
+// statement returns the report without its baselines and its price's unit.
+func (e *evaluation) statement(aboutForesight string) earnings.Statement {
 	b := &e.Battery
 	s := earnings.Statement{
 		Title: "Battery backtest",
 		Subtitle: fmt.Sprintf("%s kWh, charging at %s kW and discharging at %s kW, %s round trip. Model %s.", report.Brief(b.CapacityKWh),
 			report.Brief(b.ChargeKW), report.Brief(b.DischargeKW), report.Percent(b.ChargeEfficiency*b.DischargeEfficiency), e.model.ID()),
-		Zone: e.Zone(), Currency: e.unit.Currency, PriceUnit: e.Series[storage.PriceSeries].Unit, CycleKWh: b.CapacityKWh * b.DischargeEfficiency,
+		Zone: e.Zone(), Currency: e.unit.Currency, CycleKWh: b.CapacityKWh * b.DischargeEfficiency,
 		Rule:      e.run(&e.rule, "This rule ran through the controller's own step, knowing only what was known at each moment."),
-		Reference: e.run(&e.idle, ""),
-		Baselines: []earnings.Run{e.run(&e.yesterday, "Yesterday's prices is the best plan for the latest day of prices that was known.")},
-		Foresight: new(e.run(&e.foresight, "Foresight knows the actual prices beforehand: what it earns is what was possible.")),
+		Reference: e.run(&e.reference, ""),
+		Foresight: new(e.run(&e.foresight, aboutForesight)),
 		Warnings:  e.reportWarnings(), Notes: e.reportNotes(),
 		Sections: []report.Section{report.Training(e.model.Parts().Provenance, e.Zone())},
 	}
@@ -36,7 +33,7 @@ func (e *evaluation) statement() earnings.Statement {
 		}
 	}
 	expected := e.column(&e.rule, func(slot problem.Slot) float64 { return slot.Price })
-	if e.model.Parts().Decoder == storage.Solve && slices.ContainsFunc(expected, func(price float64) bool { return price != 0 }) {
+	if e.model.Parts().Decoder != storage.Project && slices.ContainsFunc(expected, func(price float64) bool { return price != 0 }) {
 		s.ExpectedPrice = expected
 	}
 	return s

@@ -25,16 +25,19 @@ type warner = func(format string, args ...any)
 func (m market) screen(all *series.History, warn warner) *series.History {
 	history := series.NewHistory(m.Zone(), m.Sources())
 	for _, source := range m.Sources() {
-		points := all.Series(source.Name).Points()
-		if !m.TestFrom().IsZero() {
-			points = all.Series(source.Name).Between(math.MinInt64, m.TestFrom().Unix())
-		}
-		*history.Series(source.Name) = *series.New(m.withoutStuck(source.Name, points, warn))
+		*history.Series(source.Name) = *series.New(m.withoutStuck(source.Name, m.beforeTest(all.Series(source.Name)), warn))
 	}
 	if !m.pricesArePublished() {
 		m.reportLeaks(history, warn)
 	}
 	return history
+}
+
+func (m market) beforeTest(s *series.Series) []series.Point {
+	if m.TestFrom().IsZero() {
+		return s.Points()
+	}
+	return s.Between(math.MinInt64, m.TestFrom().Unix())
 }
 
 // withoutStuck drops each long run of one value, except from a context series that would have nothing left.

@@ -18,19 +18,28 @@ func (e *evaluation) Costs() workstation.Costs {
 	return costs
 }
 
-// runModels backtests each day with the model that was there at its planning time. The charge carries over.
+// runModels backtests each day with the model that was there at its planning time. The charge and the peak carry over.
 func (e *evaluation) runModels(history *series.History, span workstation.Span) error {
 	modelOf := func(day time.Time) *model.Model { return span.ModelAt(e.model, e.Schedule.Period(day).AsOf) }
-	socPercent := e.Battery.SocStartPercent
+	plant := backtest.Plant{SocPercent: e.Battery.SocStartPercent}
 	for i, d := range e.days {
 		if i+1 < len(e.days) && modelOf(e.days[i+1].start) == modelOf(d.start) {
 			continue
 		}
-		steps, err := backtest.Run(modelOf(d.start), history, e.edges[len(e.steps):d.past+1], socPercent)
+		steps, err := plant.Run(modelOf(d.start), history, e.edges[len(e.steps):d.past+1])
 		if err != nil {
 			return err
 		}
-		e.steps, socPercent = append(e.steps, steps...), steps[len(steps)-1].SocPercent
+		e.steps = append(e.steps, steps...)
 	}
+	e.rule = policyOf("rule", "this rule", e.steps)
 	return nil
+}
+
+func policyOf(key, name string, steps []backtest.Step) policy {
+	p := policy{key: key, name: name}
+	for _, step := range steps {
+		p.slots = append(p.slots, step.Slot)
+	}
+	return p
 }

@@ -36,9 +36,8 @@ type policySummary struct {
 	CyclesPerDay float64 `json:"cycles_per_day"`
 	// CapturedPercent is nil where even foresight gains nothing.
 	CapturedPercent *float64 `json:"captured_percent"`
+	*meterSummary
 }
-
-func (e *evaluation) Summary() any { return e.summary() }
 
 func (e *evaluation) summary() summary {
 	s := summary{
@@ -46,9 +45,9 @@ func (e *evaluation) summary() summary {
 		From: day(e.days[0].start), To: day(time.Unix(e.edges[len(e.edges)-1], 0).In(e.Zone())),
 		Policies: map[string]policySummary{}, MaxViolation: e.maxViolation(), Slots: len(e.steps), FallbackSlots: e.fallbackSlots(),
 	}
-	idle := floats.Sum(e.idle.costs)
+	idle := floats.Sum(e.reference.costs)
 	possible := idle - floats.Sum(e.foresight.costs)
-	for _, p := range e.policies() {
+	for _, p := range e.policies {
 		row := policySummary{CostPerDay: stat.Mean(p.costs, nil), Cost: floats.Sum(p.costs), CyclesPerDay: stat.Mean(p.cycles, nil)}
 		if possible > 1e-9 {
 			row.CapturedPercent = new(100 * (idle - row.Cost) / possible)
@@ -80,22 +79,19 @@ func (e *evaluation) maxViolation() (worst float64) {
 	return worst
 }
 
-func (e *evaluation) WriteTable(w io.Writer) error {
+func (e *evaluation) writeTable(w io.Writer, footer string) error {
 	s := e.summary()
 	out := tabwriter.NewWriter(w, 0, 0, 3, ' ', tabwriter.AlignRight)
 	fmt.Fprintf(out, "%s from %s; a negative cost is earnings\n\n", plural(s.Days, "day"), s.From)
 	fmt.Fprintf(out, "%-18s\t%s\t%s in all\tof the possible\tcycles/day\t\n", "", e.costUnit(), s.Currency)
-	for _, p := range e.policies() {
+	for _, p := range e.policies {
 		row, captured := s.Policies[p.key], "-"
 		if row.CapturedPercent != nil {
 			captured = fmt.Sprintf("%.1f %%", *row.CapturedPercent)
 		}
 		fmt.Fprintf(out, "%-18s\t%.3f\t%.2f\t%s\t%.2f\t\n", p.name, row.CostPerDay, row.Cost, captured, row.CyclesPerDay)
 	}
-	fmt.Fprintf(out, "\nlargest breach of a limit: %.1g of the capacity\n", s.MaxViolation)
-	if s.GapPerDay > 1e-9*math.Abs(s.Policies[e.rule.key].CostPerDay) || e.pricesArePublished() {
-		fmt.Fprintf(out, "gap between the plans and their bound: %.3f %s\n", s.GapPerDay, e.costUnit())
-	}
+	fmt.Fprintf(out, "\nlargest breach of a limit: %.1g of the capacity\n%s", s.MaxViolation, footer)
 	return out.Flush()
 }
 
