@@ -158,7 +158,7 @@ func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (
 	return true, out.pump(ctx, session)
 }
 
-func (out *outbox) pump(ctx context.Context, session *Session) error {
+func (out *outbox) pump(ctx context.Context, session *Session) (err error) {
 	var last mqtt.Token
 	for {
 		var next queued
@@ -183,7 +183,9 @@ func (out *outbox) pump(ctx context.Context, session *Session) error {
 		}
 		out.bytes.Add(-int64(len(next.Payload)))
 		if !next.Perishable || time.Since(next.since) <= shelfLife {
-			last = session.start(next.Message)
+			if last, err = session.start(next.Message); err != nil {
+				return err
+			}
 		}
 	}
 }

@@ -122,6 +122,24 @@ func TestATornMessageIsNotDeliveredAndTheWillIsSent(t *testing.T) {
 	next(t, l.connections)
 }
 
+func TestAStalledWriteDoesNotDelayTheNextConnection(t *testing.T) {
+	t.Parallel()
+	proxy := testbroker.NewProxy(t, testbroker.Mosquitto(t))
+	l := link(t, transport.Broker{URL: proxy.URL()})
+	next(t, l.connections)
+	proxy.Silence()
+	proxy.Restore()
+	for range 40 { // more than the kernel's buffers take
+		l.Publish(message.Message{Topic: message.Plan, Payload: make([]byte, message.MaxPayload)})
+		time.Sleep(10 * time.Millisecond)
+	}
+	select {
+	case <-l.connections:
+	case <-time.After(25 * time.Second): // a write is given 30 s
+		t.Fatal("it did not connect again")
+	}
+}
+
 func TestSyncSaysWhenNoControllerAnswers(t *testing.T) {
 	t.Parallel()
 	client, _ := peer(t, testbroker.Mosquitto(t).URL())

@@ -110,7 +110,10 @@ func (s *Session) subscribe(ctx context.Context, filters []string) error {
 	for _, filter := range filters {
 		wanted[filter] = 0
 	}
-	token := s.client.SubscribeMultiple(wanted, nil)
+	token, err := s.handOver(func() mqtt.Token { return s.client.SubscribeMultiple(wanted, nil) })
+	if err != nil {
+		return err
+	}
 	if err := s.wait(ctx, token); err != nil {
 		return err
 	}
@@ -135,17 +138,33 @@ func (s *Session) wait(ctx context.Context, token mqtt.Token) error {
 	}
 }
 
-func (s *Session) start(m message.Message) mqtt.Token {
+// handOver returns when the connection ends, too. Paho's calls go on waiting for their turn on a dead one.
+func (s *Session) handOver(call func() mqtt.Token) (mqtt.Token, error) {
+	taken := make(chan mqtt.Token, 1)
+	go func() { taken <- call() }()
+	select {
+	case token := <-taken:
+		return token, nil
+	case <-s.alive.Done():
+		return nil, context.Cause(s.alive)
+	}
+}
+
+func (s *Session) start(m message.Message) (mqtt.Token, error) {
 	var qos byte = 1
 	if m.Perishable {
 		qos = 0
 	}
-	return s.client.Publish(m.Topic, qos, m.Retained, m.Payload)
+	return s.handOver(func() mqtt.Token { return s.client.Publish(m.Topic, qos, m.Retained, m.Payload) })
 }
 
 // Publish sends m, and waits until the broker has it, or only until it is written if m is perishable.
 func (s *Session) Publish(ctx context.Context, m message.Message) error {
-	return s.wait(ctx, s.start(m))
+	token, err := s.start(m)
+	if err != nil {
+		return err
+	}
+	return s.wait(ctx, token)
 }
 
 // Close ends the connection.
