@@ -3,7 +3,7 @@
 .PHONY: soak soak-short
 
 soak:
-	$(GO) test -tags soak -count=1 -timeout=2h -v -run 'Soak.*$(SOAK)' ./internal/endtoend
+	$(GO) test -tags soak -count=1 -timeout=2h -v -run 'Soak.*$(SOAK)' ./internal/endtoend ./internal/push
 
 soak-short:
 	$(GO) test -tags soak -count=1 -short -v -run Soak -skip ARM ./internal/endtoend

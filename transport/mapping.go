@@ -20,6 +20,9 @@ type Mapping interface {
 	Outbound(message.Message) []message.Message
 }
 
+// AllStatuses is the filter for the status of every controller on a broker.
+const AllStatuses = "edgerule/+/" + message.Status
+
 // Plain is the Mapping that keeps payloads as they are, and puts topics under edgerule/<id>/.
 type Plain struct {
 	prefix string

@@ -167,6 +167,9 @@ func (s *Session) Publish(ctx context.Context, m message.Message) error {
 	return s.wait(ctx, token)
 }
 
+// Lost is closed when the connection breaks.
+func (s *Session) Lost() <-chan struct{} { return s.alive.Done() }
+
 // Close ends the connection.
 func (s *Session) Close() {
 	s.setLinger(-1)

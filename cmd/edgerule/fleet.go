@@ -7,6 +7,8 @@ import (
 // fleetCommands is the list of fleet's sub-commands. Each takes the manifest as its argument.
 var fleetCommands = []func() *cobra.Command{
 	fleetTrainCommand,
+	fleetPushCommand,
+	fleetStatusCommand,
 }
 
 func fleetCommand() *cobra.Command {
