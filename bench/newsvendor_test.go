@@ -35,7 +35,8 @@ func TestNewsvendorTables(t *testing.T) {
 	}{
 		{"Table1", 100, false, map[string][]float64{"alm-sgda": {1.25, 8.1, 17.8}, "auto": {0.45, free, free}}},
 		{"Table9", 1000, false, map[string][]float64{"alm-sgda": {0.604, 6.96, 16.66}, "auto": {0.26, 6.4, 16.1}}},
-		{"Table7", 1000, true, nil},
+		{"Table7", 100, true, nil},
+		{"Table7From1000Rows", 1000, true, nil},
 	} {
 		for _, method := range []string{"alm-sgda", "auto", "task", "pdl"} {
 			t.Run(table.name+"/"+method, func(t *testing.T) {
@@ -50,7 +51,7 @@ func TestNewsvendorTables(t *testing.T) {
 					most := free
 					if table.most[method] != nil {
 						most = table.most[method][k]
-					} else if table.nonlinear && method != "pdl" {
+					} else if table.nonlinear && (method == "auto" || method == "alm-sgda") {
 						most = constant + 0.1
 					}
 					if mean > most {

@@ -48,6 +48,8 @@ type Trial struct {
 	// for every candidate of a Course; NaN if there is none.
 	Cost  float64
 	Curve []model.CurvePoint
+	// Unproven says that any lead over the course's first candidate may be chance, so that one is kept if it was tried.
+	Unproven bool
 	// Finish makes the chosen candidate's final fit, which may use the validation
 	// data too. Once the run is stopped it returns at once with what Try found.
 	Finish func(Run) (Fitted, error)

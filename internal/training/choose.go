@@ -25,6 +25,7 @@ func choose(run learn.Run, course learn.Course, method learn.Method, options Opt
 	provenance := course.Provenance
 	candidates = options.follow(candidates, &provenance)
 	var best learn.Trial
+	reason := "whose validation cost is the lowest"
 	for i, candidate := range candidates {
 		if i > 0 && run.Stopped() {
 			break
@@ -33,7 +34,10 @@ func choose(run learn.Run, course learn.Course, method learn.Method, options Opt
 		if err != nil {
 			return learn.Fitted{}, fmt.Errorf("%s: %w", candidate.Method, err)
 		}
-		if i == 0 || trial.Cost < best.Cost {
+		remark := ""
+		if trial.Unproven && trial.Cost < best.Cost && candidates[0].Name == course.Candidates[0].Name {
+			remark, reason = ", a lead that may be chance", "since no lower validation cost is beyond chance"
+		} else if i == 0 || trial.Cost < best.Cost {
 			best, provenance.Method, provenance.Candidate = trial, string(candidate.Method), candidate.Name
 		}
 		if math.IsInf(trial.Cost, 0) {
@@ -43,10 +47,10 @@ func choose(run learn.Run, course learn.Course, method learn.Method, options Opt
 			break // with nothing held out there is no way to choose
 		}
 		provenance.Trials = append(provenance.Trials, model.Trial{Method: string(candidate.Method), Candidate: candidate.Name, ValidationCost: trial.Cost})
-		options.Logf("%-9s %-44s %12.6g %s on validation data", candidate.Method, candidate.Name, trial.Cost, provenance.CostUnit)
+		options.Logf("%-9s %-44s %12.6g %s on validation data%s", candidate.Method, candidate.Name, trial.Cost, provenance.CostUnit, remark)
 	}
 	if len(provenance.Trials) > 1 {
-		options.Logf("chose %s (%s), whose validation cost is the lowest", provenance.Method, provenance.Candidate)
+		options.Logf("chose %s (%s), %s", provenance.Method, provenance.Candidate, reason)
 	}
 	run.Previous = options.previousWeights(provenance)
 	fitted, err := best.Finish(run.Share(finishShare))

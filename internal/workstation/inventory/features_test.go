@@ -84,9 +84,12 @@ func TestOrdersReadNoSalesAfterTheyArePlaced(t *testing.T) {
 }
 
 func TestAutoIsNoWorseThanAConstantOnValidationData(t *testing.T) {
-	trained := train(t, breadSpec, steadyBread(10), "train.method=auto").Parts().Provenance
-	if constant := trained.Trials[0]; constant.Candidate != "the best constant order" || *trained.ValidationCost > constant.ValidationCost {
-		t.Errorf("%g among %+v", *trained.ValidationCost, trained.Trials)
+	const constant = "the best constant order"
+	for data, patternless := range map[string]bool{steadyBread(10): true, wideBakery(allDays): false} {
+		p := train(t, breadSpec, data, "train.method=auto", "context.columns=[]").Parts().Provenance
+		if p.Trials[0].Candidate != constant || *p.ValidationCost > p.Trials[0].ValidationCost || (p.Candidate == constant) != patternless {
+			t.Errorf("chose %s at %g among %+v", p.Candidate, *p.ValidationCost, p.Trials)
+		}
 	}
 }
 

@@ -43,15 +43,30 @@ func (f *forecaster) try(name string) func(learn.Run) (learn.Trial, error) {
 		if err != nil {
 			return learn.Trial{}, err
 		}
-		return f.trial(fit.ensemble, fit.cost, fit.errors), nil
+		return f.trial(fit.ensemble, fit.cost, fit.errors)
 	}
 }
 
-func (f *forecaster) trial(e *ensemble, cost float64, errors *stock.Errors) learn.Trial {
-	return learn.Trial{Cost: f.reported(cost), Curve: e.curve, Finish: func(run learn.Run) (learn.Fitted, error) {
+func (f *forecaster) trial(e *ensemble, cost float64, errors *stock.Errors) (learn.Trial, error) {
+	trial := learn.Trial{Cost: f.reported(cost), Curve: e.curve, Finish: func(run learn.Run) (learn.Fitted, error) {
 		predictor, err := e.final(run)
 		return f.fitted(f.design, predictor, errors), err
 	}}
+	if f.constantCosts == nil {
+		return trial, nil
+	}
+	costs, err := f.heldCosts(f.heldPredictions(e), errors)
+	trial.Unproven = f.unproven(cost, costs)
+	return trial, err
+}
+
+// heldPredictions returns, by entry and item, what each member predicts for the examples that it has not seen.
+func (f *forecaster) heldPredictions(e *ensemble) []float64 {
+	predictions := make([]float64, len(f.demand))
+	for fold, member := range e.members {
+		f.design.predict(predictions, member, f.blocks[f.heldBlock(fold)])
+	}
+	return predictions
 }
 
 // best returns the cheapest of the named forecasts.
@@ -106,10 +121,7 @@ func (f *forecaster) fitLinear(run learn.Run, name string) (*ensemble, error) {
 
 // addErrors takes the scenarios from the held-out errors. Whether they grow with the forecast is settled by the orders' cost.
 func (f *forecaster) addErrors(fit *forecast) error {
-	predictions := make([]float64, len(f.demand))
-	for fold, member := range fit.members {
-		f.design.predict(predictions, member, f.blocks[f.heldBlock(fold)])
-	}
+	predictions := f.heldPredictions(fit.ensemble)
 	for _, power := range []float64{0, 0.5, 1} {
 		errors := fitErrors(predictions, f.demand, f.held(), f.items(), power)
 		cost, err := f.validate(predictions, errors)

@@ -49,21 +49,28 @@ func (j *judge) cost(prediction []float64, entry int) (total float64, err error)
 	return total, nil
 }
 
-// validate returns the mean cost of the held-out examples' predictions, which are by entry and item.
-func (s *study) validate(predictions []float64, errors *stock.Errors) (mean float64, err error) {
+// heldCosts returns the cost of each held-out example's prediction. Predictions are by entry and item.
+func (s *study) heldCosts(predictions []float64, errors *stock.Errors) ([]float64, error) {
 	j, err := s.newJudge(errors)
-	if err != nil {
-		return 0, err
-	}
 	held := s.held()
-	for _, entry := range held {
-		cost, err := j.cost(predictions[entry*s.items():][:s.items()], entry)
-		if err != nil {
-			return 0, err
-		}
-		mean += cost / float64(len(held))
+	costs := make([]float64, len(held))
+	for k := 0; k < len(held) && err == nil; k++ {
+		costs[k], err = j.cost(predictions[held[k]*s.items():][:s.items()], held[k])
 	}
-	return mean, nil
+	return costs, err
+}
+
+// validate returns the mean of heldCosts.
+func (s *study) validate(predictions []float64, errors *stock.Errors) (float64, error) {
+	costs, err := s.heldCosts(predictions, errors)
+	return stat.Mean(costs, nil), err
+}
+
+// unproven reports whether a mean cost is within two standard errors of the best constant
+// order's. Where the context says nothing, one of many candidates always leads by that much.
+func (s *study) unproven(mean float64, costs []float64) bool {
+	differences := floats.SubTo(make([]float64, len(costs)), costs, s.constantCosts)
+	return stat.Mean(s.constantCosts, nil)-mean < 2*stat.StdErr(stat.StdDev(differences, nil), float64(len(costs)))
 }
 
 // reported returns a validation cost as a Trial holds it.
@@ -103,8 +110,9 @@ func (s *study) tryConstant(learn.Run) (learn.Trial, error) {
 			copy(predictions[entry*s.items():], levels)
 		}
 	}
-	cost, err := s.validate(predictions, nil)
-	return learn.Trial{Cost: cost, Finish: func(learn.Run) (learn.Fitted, error) {
+	var err error
+	s.constantCosts, err = s.heldCosts(predictions, nil)
+	return learn.Trial{Cost: stat.Mean(s.constantCosts, nil), Finish: func(learn.Run) (learn.Fitted, error) {
 		constant := &recipe.Context{Centers: s.constant, Scales: make([]float64, s.items())}
 		return learn.Fitted{Parts: s.parts(constant, network.New(1, 0, s.items(), network.ReLU, false), nil)}, nil
 	}}, err

@@ -141,5 +141,5 @@ func (f *forecaster) tryConstrained(run learn.Run, settings learn.Settings, meth
 	if err != nil {
 		return learn.Trial{}, err
 	}
-	return f.trial(e, e.cost, nil), nil
+	return f.trial(e, e.cost, nil)
 }

@@ -38,10 +38,10 @@ type study struct {
 	demand []float64
 	rooms  []*stock.Room
 
-	// constant is the best constant order for all examples.
-	constant   []float64
-	example    map[string]any
-	provenance model.Provenance
+	// constant is the best constant order for all examples, and constantCosts its heldCosts if it was tried.
+	constant, constantCosts []float64
+	example                 map[string]any
+	provenance              model.Provenance
 }
 
 func newStudy(job workstation.Job) (*study, error) {

@@ -21,9 +21,9 @@ func (f *forecaster) tryThroughSolve(run learn.Run) (learn.Trial, error) {
 	case err != nil:
 		return learn.Trial{}, err
 	case e.idle:
-		return f.trial(start.ensemble, start.cost, start.errors), nil
+		return f.trial(start.ensemble, start.cost, start.errors)
 	}
-	return f.trial(e, e.cost, start.errors), nil
+	return f.trial(e, e.cost, start.errors)
 }
 
 // tryThroughProjection is the paper's OptNet baseline. It starts from the best
@@ -54,7 +54,7 @@ func (f *forecaster) tryThroughProjection(run learn.Run) (learn.Trial, error) {
 	if err != nil {
 		return learn.Trial{}, err
 	}
-	return f.trial(e, e.cost, nil), nil
+	return f.trial(e, e.cost, nil)
 }
 
 func (f *forecaster) teachTask(run learn.Run, start *ensemble, errors *stock.Errors) (*ensemble, error) {
