@@ -19,11 +19,13 @@ var commands = []func() *cobra.Command{
 	verifyLogCommand,
 }
 
-func main() {
+func main() { os.Exit(cli.Run(rootCommand())) }
+
+func rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := runCommand()
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
-	os.Exit(cli.Run(root))
+	return root
 }

@@ -1,0 +1,9 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/edgerule/edgerule/internal/cli/clitest"
+)
+
+func TestEveryCommandHasHelpWithAnExample(t *testing.T) { clitest.CheckHelp(t, rootCommand) }
