@@ -34,7 +34,10 @@ func CheckHelp(t *testing.T, newRoot func() *cobra.Command) {
 		checkExamples(t, newRoot, c.Example)
 		offered := call(append(append([]string{cobra.ShellCompRequestCmd}, path...), "")...)
 		for _, child := range c.Commands() {
-			if !child.Hidden && !strings.Contains(offered, child.Name()+"\t") {
+			if child.Hidden {
+				continue
+			}
+			if !strings.Contains(offered, child.Name()+"\t") {
 				t.Errorf("completion does not offer %s", child.CommandPath())
 			}
 			walk(child)
