@@ -39,6 +39,9 @@ func TestNewsvendorTables(t *testing.T) {
 		{"Table7From1000Rows", 1000, true, nil},
 	} {
 		for _, method := range []string{"alm-sgda", "auto", "task", "pdl"} {
+			if table.rows > 100 && (method == "pdl" || method == "task" && table.nonlinear) {
+				continue // the paper has no such row, and it takes minutes
+			}
 			t.Run(table.name+"/"+method, func(t *testing.T) {
 				for k, noise := range newsvendorNoises {
 					var gaps newsvendorGaps

@@ -125,6 +125,16 @@ func (r *Rows) Place(i int) string {
 	return ""
 }
 
+// FileHas reports whether a row's own file has the column.
+func (r *Rows) FileHas(row int, column string) bool {
+	for _, p := range r.parts {
+		if row -= len(p.rows); row < 0 {
+			return p.sheet.has(column)
+		}
+	}
+	return false
+}
+
 // SameFile reports whether two rows come from one file.
 func (r *Rows) SameFile(a, b int) bool {
 	first := 0

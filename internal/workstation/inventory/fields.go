@@ -68,7 +68,7 @@ func (s *study) describesItem(table *contexts.Table, column int) bool {
 			return false
 		}
 	}
-	return true
+	return slices.ContainsFunc(values, func(value any) bool { return value != nil })
 }
 
 // followsWeekday reports whether a column only restates the weekday, but for a few slips.

@@ -2,7 +2,6 @@ package inventory_test
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"reflect"
@@ -16,7 +15,6 @@ import (
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/inventory"
 	"github.com/edgerule/edgerule/internal/workstation/inventory/madeup"
-	"github.com/edgerule/edgerule/trainer"
 )
 
 func example(t *testing.T, name string) string {
@@ -79,6 +77,33 @@ func TestWideAndLongFilesGiveTheSameOrders(t *testing.T) {
 	want = train(t, wideSpec, wide, "context.columns=[]").decisions()
 	if got := train(t, longSpec, sheet("receipt,cashier,product,sold", allDays, receipts), "inventory.receipts=true").decisions(); !reflect.DeepEqual(got, want) {
 		t.Errorf("receipts: got %v, want %v", got[:2], want[:2])
+	}
+}
+
+func TestContextAndStockMayHaveFilesOfTheirOwn(t *testing.T) {
+	weather := nextFile + sheet("warmth", allDays+1, func(day int) string { warmth, _, _ := bakery(day); return cells(warmth) })
+	wide := sheet("bread,cake", allDays, func(day int) string { _, bread, cake := bakery(day); return cells(bread, cake) })
+	long := sheet("product,sold", allDays, func(day int) string {
+		_, bread, cake := bakery(day)
+		return cells("bread", bread) + cells("cake", cake)
+	})
+	one := train(t, wideSpec, wideBakery(allDays+1), "inventory.carries_over=true")
+	want := one.orders(allDays, map[string]any{"bread.on_hand": "7", "cake.on_hand": "2"})
+	for spec, data := range map[string]string{
+		wideSpec: wide + weather + nextFile + "date,bread.on_hand,cake.on_hand\n" + date(allDays-1) + ",7,2\n",
+		longSpec: long + weather + nextFile + "date,product,on_hand\n" + date(allDays-1) + ",Bread,7\n" + date(allDays-1) + ",cake,2\n",
+	} {
+		if r := train(t, spec, data, "inventory.carries_over=true"); !slices.Equal(r.orders(0, nil), want) || r.told.String() != one.told.String() {
+			t.Errorf("got %v, want %v: %s", r.orders(0, nil), want, r.told)
+		}
+	}
+
+	warmth := func(day, shop int) float64 { return noisy(15, 5, day, shop) }
+	shops := sheet("shop,product,sold", allDays, func(day int) string {
+		return cells("a", "ice", noisy(4*warmth(day, 0)+20, 2, day, 2)) + cells("b", "ice", noisy(4*warmth(day, 1)+20, 2, day, 3))
+	}) + nextFile + sheet("shop,warmth", allDays, func(day int) string { return cells("a", warmth(day, 0)) + cells("B", warmth(day, 1)) })
+	if s := train(t, specHead+"keys = [\"shop\", \"product\"]\ndemand = \"sold\"", shops).score(); s.MeanCost > s.Baselines[0].MeanCost/4 {
+		t.Errorf("each shop's weather is not read: %+v", s)
 	}
 }
 
@@ -147,6 +172,7 @@ func TestBadFilesAreRefusedByName(t *testing.T) {
 		{wideSpec, wideBakery(5), "at least 10"},
 		{wideSpec + `sold_out = "gone"`, good, `names "gone", which the data lacks`},
 		{wideSpec + "min_order = 30\n[[resource]]\nname = \"van\"\nlimit = 50", good, "the min_order of bread, cake takes 60 of van"},
+		{longSpec + "receipts = true", tidy + nextFile + "date,product,sold\n2024-02-01,bread,4\n", "would count twice"},
 		{longSpec, tidy + "2024-02-01,,4\n", "sales.csv:254: product is empty"},
 		{withTable("product,holding_cost\nbread,-1\n"), tidy, "items.csv:2: holding_cost must not be negative"},
 		{withTable("product,case_pack\nbread,1\nBread,2\n"), tidy, `items.csv:3: "Bread" has a row already`},
@@ -155,9 +181,6 @@ func TestBadFilesAreRefusedByName(t *testing.T) {
 		_, err := tryTrain(t, c.spec, c.data)
 		wantText(t, err, c.want)
 	}
-	twice := sheet("receipt,cashier,product,sold", 30, receipts)
-	_, err := trainer.Train(t.Context(), save(t, "spec.toml", longSpec+"receipts = true"), []string{save(t, "a.csv", twice), save(t, "b.csv", sheet("receipt,cashier,product,sold", 40, receipts))}, trainer.Options{Log: io.Discard})
-	wantText(t, err, "b.csv:2", "would count twice")
 }
 
 func TestFlawsInTheSalesAreReportedAndSurvived(t *testing.T) {

@@ -95,18 +95,28 @@ func save(t *testing.T, name, text string) string {
 	return path
 }
 
+// nextFile separates the files within a test's data.
+const nextFile = "\f"
+
+func saveFiles(t *testing.T, data string) (paths []string) {
+	for text := range strings.SplitSeq(data, nextFile) {
+		paths = append(paths, save(t, "sales.csv", text))
+	}
+	return paths
+}
+
 // trained is a model with its data, and what the user has been told.
 type trained struct {
 	*model.Model
 	t    *testing.T
-	data string
+	data []string
 	told *bytes.Buffer
 }
 
 func tryTrain(t *testing.T, spec, data string, set ...string) (trained, error) {
-	r := trained{t: t, data: save(t, "sales.csv", data), told: &bytes.Buffer{}}
+	r := trained{t: t, data: saveFiles(t, data), told: &bytes.Buffer{}}
 	var err error
-	r.Model, err = trainer.Train(t.Context(), save(t, "spec.toml", spec), []string{r.data}, trainer.Options{Set: set, Log: r.told})
+	r.Model, err = trainer.Train(t.Context(), save(t, "spec.toml", spec), r.data, trainer.Options{Set: set, Log: r.told})
 	return r, err
 }
 
@@ -121,14 +131,14 @@ func train(t *testing.T, spec, data string, set ...string) trained {
 
 // on returns the same model with other data.
 func (r trained) on(data string) trained {
-	r.data, r.told = save(r.t, "other.csv", data), &bytes.Buffer{}
+	r.data, r.told = saveFiles(r.t, data), &bytes.Buffer{}
 	return r
 }
 
 func (r trained) job() workstation.Job {
 	p := r.Parts().Problem
 	return workstation.Job{
-		Problem: p, Files: must(table.Open([]string{r.data}, p.Shared().Data)),
+		Problem: p, Files: must(table.Open(r.data, p.Shared().Data)),
 		Warn: func(format string, args ...any) { fmt.Fprintf(r.told, format+"\n", args...) },
 	}
 }

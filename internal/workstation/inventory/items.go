@@ -33,11 +33,11 @@ func closeSpec(job workstation.Job, rows *table.Rows, training []int) (*inventor
 	}
 	p.Items, p.Inventory.Tables = append(p.Items, own...), nil
 	if p.Open() {
-		names, err := itemOfRows(rows, p.Inventory.Keys)
+		names, sales, err := readLong(rows, &p.Inventory)
 		if err != nil {
 			return nil, nil, err
 		}
-		p.Inventory.Items = distinct(names, training)
+		p.Inventory.Items = distinct(names, slices.DeleteFunc(slices.Clone(training), func(row int) bool { return !isKnown(sales[row]) }))
 	}
 	if err := p.Validate(); err != nil {
 		return nil, nil, err
@@ -65,24 +65,30 @@ func distinct(names []string, chosen []int) []string {
 	return slices.CompactFunc(found, func(a, b string) bool { return stock.Fold(a) == stock.Fold(b) })
 }
 
-// itemOfRows returns the name of the item that each row of a long file is about.
-func itemOfRows(rows *table.Rows, keys []string) ([]string, error) {
+// readLong returns the name of the item that each row of a long file is about, and its
+// sales. A row without sales may be about many items, and has stock.Any for the keys that it lacks.
+func readLong(rows *table.Rows, settings *stock.Settings) (names []string, sales []float64, err error) {
+	keys := settings.Keys
 	columns := make([][]string, len(keys))
 	for k, key := range keys {
-		var err error
 		if columns[k], err = rows.Texts(key); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
+	}
+	if sales, err = rows.Numbers(settings.Demand); err != nil {
+		return nil, nil, err
 	}
 	names, known := make([]string, rows.Len()), map[[stock.MaxKeys]string]string{}
 	for row := range names {
 		var parts [stock.MaxKeys]string
 		for k, key := range keys {
 			switch parts[k] = columns[k][row]; {
+			case parts[k] == "" && !isKnown(sales[row]):
+				parts[k] = stock.Any
 			case parts[k] == "":
-				return nil, fmt.Errorf("%s: %s is empty, so the row is about no item", rows.Place(row), key)
+				return nil, nil, fmt.Errorf("%s: %s is empty, so the row is about no item", rows.Place(row), key)
 			case k < len(keys)-1 && strings.Contains(parts[k], stock.Separator):
-				return nil, fmt.Errorf("%s: %s is %.40q, and only the last of inventory.keys may hold %q", rows.Place(row), key, parts[k], stock.Separator)
+				return nil, nil, fmt.Errorf("%s: %s is %.40q, and only the last of inventory.keys may hold %q", rows.Place(row), key, parts[k], stock.Separator)
 			}
 		}
 		if names[row] = known[parts]; names[row] == "" {
@@ -90,7 +96,7 @@ func itemOfRows(rows *table.Rows, keys []string) ([]string, error) {
 			known[parts] = names[row]
 		}
 	}
-	return names, nil
+	return names, sales, nil
 }
 
 // itemTable is one of inventory.tables in the reading.

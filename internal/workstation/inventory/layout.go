@@ -29,19 +29,29 @@ type layout struct {
 
 	demands, keys []string
 	receipts      bool
+	// unsold marks the rows that have no sales, such as those of a file of the weather.
+	unsold []bool
 }
 
 // findLayout starts from the --column flags.
 func findLayout(rows *table.Rows, columns []table.Column, wanted []string) (*layout, error) {
 	l := &layout{rows: rows, columns: slices.DeleteFunc(slices.Clone(columns), func(c table.Column) bool { return c.IsTime })}
+	l.unsold = make([]bool, rows.Len())
 	several := rows.Times() != nil && l.repeats(nil) > 0
 	if err := l.choose(wanted, several); err != nil {
 		return nil, err
 	}
+	sales, err := rows.Numbers(l.demands[0])
+	if err != nil {
+		return nil, err
+	}
+	for row, sold := range sales {
+		l.unsold[row] = !isKnown(sold)
+	}
 	switch {
 	case l.keys != nil && (rows.Times() == nil || len(l.demands) > 1):
 		return nil, fmt.Errorf("--column %s names items: that is for a long file, which has dates and one column of sales", l.keys[0])
-	case several && len(l.demands) == 1:
+	case several && len(l.demands) == 1 && l.repeats(nil) > 0:
 		return l, l.findKeys()
 	}
 	return l, nil
@@ -110,14 +120,17 @@ func (l *layout) groups(keys []string) (groupOf []int, count int) {
 	return groupOf, count
 }
 
-// repeats counts the rows whose day and keys an earlier row has too.
-func (l *layout) repeats(keys []string) int {
+// repeats counts the rows with sales whose day and keys an earlier row has too.
+func (l *layout) repeats(keys []string) (count int) {
 	groupOf, _ := l.groups(keys)
 	seen := map[[2]int]bool{}
 	for row, at := range l.rows.Times() {
-		seen[[2]int{dayNumber(at), groupOf[row]}] = true
+		if !l.unsold[row] {
+			seen[[2]int{dayNumber(at), groupOf[row]}] = true
+			count++
+		}
 	}
-	return l.rows.Len() - len(seen)
+	return count - len(seen)
 }
 
 // recurs reports whether a column's values come back on other days, as a product's do and a receipt's number does not.

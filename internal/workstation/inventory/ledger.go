@@ -35,6 +35,14 @@ type ledger struct {
 	sales   []float64
 	soldOut []bool
 	rowOf   []int32
+	// asides holds, by entry, the rows that have no sales: a file of the weather, or a count of the stock.
+	asides map[int][]aside
+}
+
+// aside is a row whose values go into the context under prefix and their column's name.
+type aside struct {
+	row    int
+	prefix string
 }
 
 func (l *ledger) items() int  { return len(l.catalog.Items) }
@@ -83,7 +91,7 @@ func (l *ledger) place(number int) string {
 // day overwrites dst with a day's values, which are by entry and item, and returns it.
 func (l *ledger) day(dst, values []float64, number int) []float64 {
 	entry, ok := l.entry(number)
-	if ok && (entry+1)*l.items() <= len(values) {
+	if ok && (entry+1)*l.items() <= len(values) && l.hasSales(entry) {
 		copy(dst, values[entry*l.items():])
 		return dst
 	}

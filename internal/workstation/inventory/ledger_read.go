@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
@@ -19,7 +20,7 @@ import (
 )
 
 func readLedger(p *inventory.Problem, c *stock.Catalog, rows *table.Rows, warn func(string, ...any)) (*ledger, error) {
-	l := &ledger{problem: p, catalog: c, rows: rows}
+	l := &ledger{problem: p, catalog: c, rows: rows, asides: map[int][]aside{}}
 	entryOfRow, entries, err := l.findEntries()
 	if err != nil {
 		return nil, err
@@ -124,11 +125,21 @@ func (e *entering) flags(column string) ([]float64, error) {
 	return e.rows.Numbers(column)
 }
 
+func (e *entering) setAside(row int, prefix string) {
+	entry := int(e.entryOfRow[row])
+	e.asides[entry] = append(e.asides[entry], aside{row, prefix})
+}
+
 func (e *entering) enterWide() error {
 	for j, name := range e.catalog.Names {
 		sales, err := e.rows.Numbers(name)
 		if err != nil {
 			return err
+		}
+		for k := 0; j == 0 && k < len(e.order); k++ {
+			if !isKnown(sales[e.order[k]]) {
+				e.setAside(e.order[k], "")
+			}
 		}
 		flags, err := e.flags(name + "." + e.catalog.SoldOut)
 		if flags == nil && err == nil {
@@ -145,19 +156,33 @@ func (e *entering) enterWide() error {
 }
 
 func (e *entering) enterLong(warn func(string, ...any)) error {
-	names, namesErr := itemOfRows(e.rows, e.catalog.Keys)
-	sales, salesErr := e.rows.Numbers(e.catalog.Demand)
+	names, sales, salesErr := readLong(e.rows, &e.catalog.Settings)
 	flags, flagsErr := e.flags(e.catalog.SoldOut)
-	if err := cmp.Or(namesErr, salesErr, flagsErr); err != nil {
+	if err := cmp.Or(salesErr, flagsErr); err != nil {
 		return err
 	}
-	index := map[string]int{}
+	// prefixes holds those of each item and of the groups that it is in, as the model spells them.
+	index, prefixes := map[string]int{}, map[string]string{strings.Repeat(stock.Any+stock.Separator, len(e.catalog.Keys)-1) + stock.Any + ".": ""}
 	for j, name := range e.catalog.Names {
 		index[stock.Fold(name)] = j
+		for _, prefix := range recipe.ScopedKeys(name, len(e.catalog.Keys), "") {
+			prefixes[stock.Fold(prefix)] = prefix
+		}
 	}
 	var strangers []int
 	for _, row := range e.order {
-		if j, known := index[stock.Fold(names[row])]; !known {
+		j, isItem := index[stock.Fold(names[row])]
+		if !isKnown(sales[row]) {
+			prefix, known := prefixes[stock.Fold(names[row])+"."]
+			if known {
+				e.setAside(row, prefix)
+			}
+			// An empty cell says that the sales are unknown, but a file without that column says nothing of them.
+			if known && !(isItem && e.rows.FileHas(row, e.catalog.Demand)) {
+				continue
+			}
+		}
+		if !isItem {
 			strangers = append(strangers, row)
 		} else if err := e.enter(row, j, sales, flags); err != nil {
 			return err

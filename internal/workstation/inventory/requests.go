@@ -104,6 +104,16 @@ func (r *requests) agree(column int, keys []string) bool {
 	l, seen := r.ledger, map[string]any{}
 	for entry := range l.len() {
 		clear(seen)
+		for _, a := range l.asides[entry] {
+			value := r.table.Value(column, a.row)
+			if value == nil || keys[0] != r.columns[column] {
+				continue // it then keeps a key of its own
+			}
+			if earlier := seen[keys[0]]; earlier != nil && value != earlier || a.prefix != "" && !l.rows.FileHas(a.row, l.catalog.Demand) {
+				return false
+			}
+			seen[keys[0]] = value
+		}
 		for j, row := range l.rowOf[entry*l.items():][:l.items()] {
 			if row < 0 {
 				continue
@@ -124,11 +134,13 @@ func (r *requests) request(number int) problem.Request {
 	l := r.ledger
 	clear(r.context)
 	request := problem.Request{Context: r.context}
-	switch entry, ok := l.entry(number); {
-	case ok && l.long():
-		r.readLong(entry)
-	case ok:
-		r.table.Context(r.context, int(l.rowOf[entry*l.items()]))
+	if entry, ok := l.entry(number); ok {
+		if l.long() {
+			r.readItems(entry)
+		} else {
+			r.table.Context(r.context, int(l.rowOf[entry*l.items()]))
+		}
+		r.readAsides(entry)
 	}
 	if l.dated() {
 		r.context[recipe.DateField] = dateOf(number).Format(time.DateOnly)
@@ -140,7 +152,25 @@ func (r *requests) request(number int) problem.Request {
 	return request
 }
 
-func (r *requests) readLong(entry int) {
+func (r *requests) readAsides(entry int) {
+	for _, a := range r.ledger.asides[entry] {
+		for i := range r.columns {
+			if value := r.table.Value(i, a.row); value != nil {
+				r.context[r.asideKey(a, i)] = value
+			}
+		}
+	}
+}
+
+// asideKey leaves the prefix out where the column is the same for all items.
+func (r *requests) asideKey(a aside, column int) string {
+	if r.keys == nil || r.keys[column][0] == r.columns[column] {
+		return r.columns[column]
+	}
+	return a.prefix + r.columns[column]
+}
+
+func (r *requests) readItems(entry int) {
 	l := r.ledger
 	for j := range l.items() {
 		cell := entry*l.items() + j

@@ -23,10 +23,15 @@ const (
 // inspectSales warns of gaps, spikes and stuck values in the training data, and returns the most that each item's day is believed.
 func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err error) {
 	var unsold, spiked, stuck []string
-	unknown := 0
+	unknown, traded := 0, 0
+	for entry := range s.entries {
+		if s.hasSales(entry) {
+			traded++
+		}
+	}
 	for j, name := range s.catalog.Names {
 		sales := s.salesByItem(j, s.entries)
-		if unknown += s.entries - len(sales); len(sales) == 0 {
+		if unknown += traded - len(sales); len(sales) == 0 {
 			return nil, fmt.Errorf("the training data has no sales of %s: check its name, or leave it out of the items", name)
 		}
 		if s.dated() && isStuck(sales) {
@@ -44,7 +49,7 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 		}
 	}
 	if unknown > 0 {
-		warn("%d of the training data's %d sales figures are missing: they are estimated from the rest", unknown, s.entries*s.items())
+		warn("%d of the training data's %d sales figures are missing: they are estimated from the rest", unknown, traded*s.items())
 	}
 	if absent := s.absentDays(); absent != nil {
 		warn("the training data has no sales for %s: such days are left out, not read as 0", recipe.FirstFew(absent))
