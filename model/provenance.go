@@ -27,12 +27,21 @@ type Provenance struct {
 	CostUnit string `json:"cost_unit,omitempty"`
 	// ValidationCost is nil where no rows were held out.
 	ValidationCost *float64 `json:"validation_cost,omitempty"`
+	// Yardstick and Ranges are what a controller holds its results and its series against. Either may be nil.
+	Yardstick *Yardstick            `json:"yardstick,omitempty"`
+	Ranges    map[string][2]float32 `json:"ranges,omitempty"`
 	// CompactionCost is how much fitting the file to its size budget raised the validation cost.
 	CompactionCost float64      `json:"compaction_cost,omitempty"`
 	Trials         []Trial      `json:"trials,omitempty"`
 	Curve          []CurvePoint `json:"curve,omitempty"`
 	// Interrupted marks the best model so far of a run that was stopped.
 	Interrupted bool `json:"interrupted,omitempty"`
+}
+
+// Yardstick is the validation data's cost when nothing is done, and with perfect foresight.
+type Yardstick struct {
+	IdleCost      float64 `json:"idle_cost"`
+	HindsightCost float64 `json:"hindsight_cost"`
 }
 
 // Trial is one candidate's result on the validation data.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/edgerule/edgerule/internal/drift"
 	"github.com/edgerule/edgerule/internal/pull"
 	"github.com/edgerule/edgerule/internal/signed"
 	"github.com/edgerule/edgerule/internal/update"
@@ -15,6 +16,7 @@ import (
 type services struct {
 	updater *update.Updater
 	history *pull.Server
+	drift   *drift.Monitor
 }
 
 func newServices(c *controller.Controller, config Config) (s *services, err error) {
@@ -24,7 +26,7 @@ func newServices(c *controller.Controller, config Config) (s *services, err erro
 			return nil, fmt.Errorf("the trusted keys: %w", err)
 		}
 	}
-	s = &services{history: pull.NewServer(c)}
+	s = &services{history: pull.NewServer(c), drift: drift.NewMonitor(c)}
 	s.updater, err = update.New(c, options)
 	return s, err
 }
@@ -34,6 +36,7 @@ func (s *services) start(ctx context.Context) (finish func()) {
 	var running sync.WaitGroup
 	running.Go(func() { s.updater.Run(ctx) })
 	running.Go(func() { s.history.Run(ctx) })
+	running.Go(func() { s.drift.Run(ctx) })
 	return func() {
 		if ctx.Err() == nil {
 			return // a panic is no clean stop

@@ -68,6 +68,7 @@ func Prepare(job workstation.Job) (learn.Course, error) {
 		return course, err
 	}
 	course.Provenance.DataSHA256 = job.Files.Hash()
+	course.Provenance.Ranges = seriesRanges(job, course.Provenance)
 	if course.Provenance.Examples > 0 && course.Provenance.To.IsZero() {
 		rows, err := job.Files.Rows()
 		if err != nil {

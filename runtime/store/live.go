@@ -47,18 +47,26 @@ func (l Live) Fill(history *series.History, sources []series.Source, from, to in
 	})
 }
 
-// Latest returns the newest decisions that fit in so many bytes of the log, at least one and at most count, oldest first.
-func (l Live) Latest(count, bytes int) (records []Record, err error) {
-	err = l.view(func(tx *bolt.Tx) error {
+// Back calls visit with the newest decisions, newest first, until it returns false or they have filled so many bytes of the log.
+func (l Live) Back(bytes int, visit func(Record) bool) error {
+	return l.view(func(tx *bolt.Tx) error {
 		cursor := tx.Bucket(decisionsBucket).Cursor()
-		for key, sealed := cursor.Last(); key != nil && len(records) < count && bytes > 0; key, sealed = cursor.Prev() {
+		for key, sealed := cursor.Last(); key != nil && bytes > 0; key, sealed = cursor.Prev() {
 			record, err := decodeRecord(sealed)
-			if err != nil {
+			if err != nil || !visit(record) {
 				return err
 			}
-			records, bytes = append(records, record), bytes-len(sealed)
+			bytes -= len(sealed)
 		}
 		return nil
+	})
+}
+
+// Latest returns at most count of the decisions that Back visits, oldest first.
+func (l Live) Latest(count, bytes int) (records []Record, err error) {
+	err = l.Back(bytes, func(record Record) bool {
+		records = append(records, record)
+		return len(records) < count
 	})
 	slices.Reverse(records)
 	return records, err

@@ -48,6 +48,7 @@ func (Kind) Course(job workstation.Job) (learn.Course, error) {
 		return course, err
 	}
 	course.Provenance.From, course.Provenance.To, course.Provenance.Examples = periods.from, periods.to, len(periods.all)
+	course.Provenance.Yardstick = periods.yardstick()
 	if !m.pricesArePublished() {
 		course.Candidates = periods.forecasters()
 	}

@@ -25,6 +25,7 @@ func (Kind) Course(job workstation.Job) (learn.Course, error) {
 	}
 	course := learn.Course{Provenance: s.provenance}
 	if s.validates {
+		course.Provenance.Yardstick = s.yardstick()
 		course.Candidates = []learn.Candidate{{Method: learn.Forecast, Name: "the best constant order", Try: s.tryConstant}}
 	}
 	var slower []learn.Candidate

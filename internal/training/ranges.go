@@ -1,0 +1,41 @@
+package training
+
+import (
+	"slices"
+
+	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/workstation/kinds"
+	"github.com/edgerule/edgerule/model"
+)
+
+const (
+	// Past mostRanges series, the ranges would take too much of a model's size.
+	mostRanges = 64
+	// One value in rarest, at each end, is left out of a range: a spike must not widen it.
+	rarest = 1000
+)
+
+// seriesRanges returns the range of each series in the training data, or nil where nothing was learnt from series.
+func seriesRanges(job workstation.Job, trained model.Provenance) map[string][2]float32 {
+	sources := job.Problem.Sources()
+	if trained.To.IsZero() || len(sources) == 0 || len(sources) > mostRanges {
+		return nil
+	}
+	job.Warn = func(string, ...any) {} // the course has said it all
+	history, err := kinds.Of(job.Problem).History(job)
+	if err != nil {
+		return nil
+	}
+	ranges := map[string][2]float32{}
+	for _, source := range sources {
+		var values []float64
+		for _, p := range history.Series(source.Name).Between(trained.From.Unix(), trained.To.Unix()) {
+			values = append(values, min(max(p.Value, -1e30), 1e30))
+		}
+		if slices.Sort(values); len(values) > 0 {
+			rare := len(values) / rarest
+			ranges[source.Name] = [2]float32{float32(values[rare]), float32(values[len(values)-1-rare])}
+		}
+	}
+	return ranges
+}
