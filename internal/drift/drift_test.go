@@ -49,7 +49,7 @@ func staysQuiet(t *testing.T, m *model.Model, log past.Log) {
 }
 
 func TestABatteryTrainedInWinter(t *testing.T) {
-	m, history := train(t, "market-battery", "market", 24*480, "2023-04-01")
+	m, history := train(t, "market-battery", "market", 24*480, "2024-04-01")
 	staysQuiet(t, m, past.Log{History: history})
 
 	now := m.Parts().Provenance.To.AddDate(0, 2, 0)
