@@ -173,6 +173,10 @@ func TestRetrainKeepsTheBetterModel(t *testing.T) {
 	_, stderr := retrainFor(t, retrain.NotBetter, "--data late.csv")
 	wantAll(t, stderr, "give the earlier history too")
 
+	putFile(t, "renamed.csv", strings.Replace(textOf(t, "late.csv"), "price_eur_mwh", "cost", 1))
+	_, stderr = retrainFor(t, retrain.TooLittleData, "--data early.csv --data renamed.csv")
+	wantAll(t, stderr, "renamed.csv:721: the rows run to 2024-04-09")
+
 	before := textOf(t, "m")
 	say(t, 1, "retrain m --data absent.csv")
 	say(t, 1, "retrain m --data all.csv --spec cournot.toml")

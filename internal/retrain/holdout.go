@@ -39,11 +39,31 @@ func (r *round) holdOut() (holdout, error) {
 	if times == nil && len(unseen.Values) > 0 {
 		return holdout{}, errors.New("the model was learnt from rows with times, and the data has none")
 	}
+	r.warnOfUnreadRows(times)
 	if len(times) < fewestNew {
 		return holdout{}, r.tooFew(len(times))
 	}
 	from, err := firstHeldDay(times)
 	return holdout{r.files, r.files, from}, err
+}
+
+// warnOfUnreadRows tells of later rows that gave no decision. Cron would otherwise keep the model for ever, and say nothing.
+func (r *round) warnOfUnreadRows(scored []time.Time) {
+	if !r.until.IsZero() {
+		return
+	}
+	rows, err := r.files.Rows()
+	if err != nil || rows.Times() == nil {
+		return // series need not be laid out as rows
+	}
+	last, latest := r.current.Parts().Provenance.To, slices.MaxFunc(rows.Times(), time.Time.Compare)
+	if len(scored) > 0 {
+		last = scored[len(scored)-1]
+	}
+	if !last.IsZero() && latest.After(last.AddDate(0, 0, fewestNew)) {
+		r.options.Warnf("%s: the rows run to %s, but none after %s can be used: are their columns named as in the model's spec?",
+			rows.Place(slices.IndexFunc(rows.Times(), latest.Equal)), latest.Format(time.DateOnly), last.In(latest.Location()).Format(time.DateOnly))
+	}
 }
 
 // firstHeldDay parts the new decisions at a midnight, since data.test_from is a date.
