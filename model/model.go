@@ -1,5 +1,9 @@
 // Package model holds the model file, and the rule that it describes: a recipe
 // that makes features, a predictor, and a decoder that makes the decision feasible.
+//
+// A program that embeds a rule needs [Load] or [Parse], [Model.NewRule] and
+// [Rule.Decide]. [New], [Parts], [ParseProblem], [Rule.Plan] and [Rule.Planner]
+// work on this module's internal types, and may change with them.
 package model
 
 import (

@@ -1,5 +1,8 @@
 // Package problem says what is decided. Each kind of problem has a sub-package
 // with its spec, costs, limits and decoders: all that a controller needs of it.
+//
+// A program that embeds a rule needs only [Request] and [Decision]. The interfaces
+// and the sub-packages work on this module's internal types, and may change with them.
 package problem
 
 import (

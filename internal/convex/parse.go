@@ -169,7 +169,7 @@ func (p *parser) entries(closing string) (entries []value) {
 func (p *parser) comparisons(link func(difference value, equal bool)) {
 	left := p.sum()
 	for links := 0; links == 0 || p.token != ""; links++ {
-		if p.token == "" || !strings.Contains("<>=", p.token[:1]) {
+		if p.token == "" || !strings.ContainsAny(p.token[:1], "<>=") {
 			p.unexpected("<=, >= or ==")
 		}
 		relation, right := p.next()[0], p.sum()

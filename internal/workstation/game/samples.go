@@ -18,7 +18,7 @@ func (Kind) Samples() []sample.Generator {
 			Flags: func(flags *pflag.FlagSet) sample.Writer {
 				game := markets.DefaultCournot
 				flags.BoolVar(&game.Curved, "curved", false, "curve demand and costs, so that the game is not quadratic")
-				return marketWriter(flags, func() markets.Market { return game.Market() })
+				return marketWriter(flags, func() markets.Market { return game.Market() }) //nolint:gocritic // game.Market would copy the game before its flag is parsed
 			},
 		},
 		{
