@@ -98,8 +98,8 @@ type kink struct{ rise, from, to float64 }
 const (
 	// A breach of a grid limit costs breachPrices times the dearest price, and twice that in the first slot.
 	breachPrices = 20
-	// capSpreads widens a slot's spread for a peak or a limit, which the rare loads decide.
-	capSpreads = 2
+	// Rare loads decide a peak or a breach: rareShare of them lie within rareSpreads times a slot's spread.
+	rareShare, rareSpreads = 0.03, 6
 )
 
 // SetCosts gives each slot its expected cost, less a constant. With live, the
@@ -124,12 +124,18 @@ func (o *Outlook) SetCosts(leftValue float64, live bool) {
 			o.addKink(t, -s.ExportLimitW, o.Exports[t]-lowest, 1)
 			o.addKink(t, 0, o.Imports[t]-o.Exports[t], 1)
 		}
-		o.addKink(t, o.CapW[t], s.PeakPerW()*1e6/h.Hours[t], capSpreads)
-		o.addKink(t, s.ImportLimitW, limit, capSpreads)
+		o.addCap(t, o.CapW[t], s.PeakPerW()*1e6/h.Hours[t])
+		o.addCap(t, s.ImportLimitW, limit)
 		o.setPieces(t, lowest)
 	}
 	h.SetLevelCosts()
 	h.Links[len(h.Links)-1].LevelSlope -= leftValue
+}
+
+// addCap makes a plan keep energy in hand for a load that would pass gridW.
+func (o *Outlook) addCap(t int, gridW, rise float64) {
+	o.addKink(t, gridW, (1-rareShare)*rise, 1)
+	o.addKink(t, gridW, rareShare*rise, rareSpreads)
 }
 
 func (o *Outlook) addKink(t int, gridW, rise, spreads float64) {

@@ -1,0 +1,146 @@
+//go:build bench
+
+package bench
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/rehearse"
+	"github.com/edgerule/edgerule/internal/shareddata"
+	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/workstation/battery"
+	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/trainer"
+)
+
+// TestBatteryTable2 is the first paper's Table 2 in dollars a day.
+func TestBatteryTable2(t *testing.T) {
+	data := shareddata.Path(t, "pjm.csv")
+	penalties := [][2]float64{{0.1, 0.05}, {1, 0.5}, {10, 5}, {35, 15}}
+	limits := map[string][]float64{"alm-sgda": {-15.7, -12.4, -3.1, -0.85}, "auto": {-16.41, -12.92, -3.34, -1.03}}
+	foresight := []float64{-16.885, -13.550, -3.910, -1.272}
+	for _, method := range []string{"pdl", "alm-sgda", "forecast", "task", "auto"} {
+		t.Run(method, func(t *testing.T) {
+			for i, penalty := range penalties {
+				m, took := trainBattery(t, "../examples/pjm-battery.toml", data, "train.method="+method,
+					fmt.Sprint("battery.soc_penalty=", penalty[0]), fmt.Sprint("battery.power_penalty=", penalty[1]))
+				s := scoreBattery(t, m, data)
+				s.log(t, fmt.Sprint(penalty), m, took)
+				if limit := limits[method]; limit != nil && s.Policies["rule"].CostPerDay > limit[i] {
+					t.Errorf("the cost is above %v", limit[i])
+				}
+				if got := fmt.Sprintf("%.3f", s.Policies["foresight"].CostPerDay); got != fmt.Sprintf("%.3f", foresight[i]) {
+					t.Errorf("foresight costs %s, not %.3f", got, foresight[i])
+				}
+			}
+		})
+	}
+}
+
+func TestBatteryGermany(t *testing.T) {
+	data := shareddata.Path(t, "de.csv")
+	for _, run := range []struct {
+		example, method string
+		limit           float64
+	}{{"de-battery", "auto", -268.8}, {"de-battery", "alm-sgda", -248}, {"de-battery-known-prices", "auto", -287.2 * 0.9995}} {
+		m, took := trainBattery(t, "../examples/"+run.example+".toml", data, "train.method="+run.method)
+		s := scoreBattery(t, m, data)
+		if s.log(t, run.example+", "+run.method, m, took); s.Policies["rule"].CostPerDay > run.limit {
+			t.Errorf("the cost is above %v", run.limit)
+		}
+	}
+}
+
+// TestBatteryDecisionSpeed times features, forward pass and projection beside ONNX Runtime and DAQP.
+func TestBatteryDecisionSpeed(t *testing.T) {
+	for _, size := range []struct {
+		slots int
+		least float64
+	}{{24, 1}, {96, 10}} {
+		peer := ONNXDecisionTime(t, size.slots)
+		for _, method := range []string{"alm-sgda", "task"} {
+			m, _ := trainBattery(t, "../examples/pjm-battery.toml", shareddata.Path(t, "pjm.csv"),
+				"train.method="+method, "train.epochs=6", fmt.Sprint("schedule.step_minutes=", 24*60/size.slots))
+			own := decisionTime(t, m)
+			ratio := float64(peer) / float64(own)
+			if t.Logf("%d slots, %s: %v against %v, %.1f times as fast", size.slots, method, own, peer, ratio); ratio < size.least {
+				t.Errorf("that is less than %v times", size.least)
+			}
+		}
+	}
+}
+
+type batteryScore struct {
+	Days         int
+	MaxViolation float64 `json:"max_violation"`
+	Policies     map[string]struct {
+		Cost       float64
+		CostPerDay float64 `json:"cost_per_day"`
+	}
+}
+
+func (s batteryScore) log(t *testing.T, name string, m *model.Model, took time.Duration) {
+	t.Helper()
+	t.Logf("%-32s %9.3f a day; yesterday's prices %.3f, foresight %.3f; %s, %.0f s, %d KiB", name, s.Policies["rule"].CostPerDay,
+		s.Policies["yesterday"].CostPerDay, s.Policies["foresight"].CostPerDay, m.Parts().Provenance.Method, took.Seconds(), len(m.Bytes())>>10)
+}
+
+func trainBattery(t *testing.T, spec, data string, sets ...string) (*model.Model, time.Duration) {
+	t.Helper()
+	start := time.Now()
+	m, err := trainer.Train(t.Context(), spec, slices.DeleteFunc([]string{data}, func(path string) bool { return path == "" }), trainer.Options{Set: sets})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m, time.Since(start)
+}
+
+func scoreBattery(t *testing.T, m *model.Model, data string) (s batteryScore) {
+	t.Helper()
+	files, err := table.Open([]string{data}, m.Parts().Problem.Shared().Data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	evaluation, err := battery.Kind{}.Evaluate(m, workstation.Job{Problem: m.Parts().Problem, Files: files, Warn: t.Logf}, workstation.Span{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, _ := json.Marshal(evaluation.Summary())
+	if err := json.Unmarshal(text, &s); err != nil || s.MaxViolation > 1e-9 {
+		t.Fatalf("the summary %s breaks a limit, or does not parse: %v", text, err)
+	}
+	return s
+}
+
+func decisionTime(t *testing.T, m *model.Model) time.Duration {
+	t.Helper()
+	timing, err := rehearse.Time(m)
+	if err != nil || timing.Allocations > 0.01 {
+		t.Fatalf("%v allocations a decision: %v", timing.Allocations, err)
+	}
+	return time.Duration(timing.MedianNs)
+}
+
+// rowsBetween copies the rows of a file whose times start with dates from from up to to.
+func rowsBetween(t *testing.T, path, from, to string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	lines := strings.SplitAfter(string(text), "\n")
+	kept := slices.DeleteFunc(lines[1:], func(line string) bool { return line < from || line >= to })
+	path = filepath.Join(t.TempDir(), filepath.Base(path))
+	if err := os.WriteFile(path, []byte(lines[0]+strings.Join(kept, "")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
