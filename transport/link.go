@@ -22,9 +22,12 @@ const (
 	// shelfLife is how long a perishable message may wait to be sent.
 	shelfLife = time.Second
 	// Output that would wait behind more than this is dropped.
-	maxQueuedMessages = 4096
+	maxQueuedMessages = 5000
 	maxQueuedBytes    = 4 << 20
-	farewellTime      = 2 * time.Second
+	// Input pauses while this much output waits. The rest of the queue has room for a reply to all that a controller holds.
+	busyMessages  = 256
+	maxInputPause = 100 * time.Millisecond
+	farewellTime  = 2 * time.Second
 )
 
 // Receiver is the controller's side of a Link. Neither method may block.
@@ -131,6 +134,7 @@ func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (
 		will = &offline[0]
 	}
 	session, err := dial(ctx, l.broker, l.clientID, linkSilence, will, func(m message.Message) {
+		l.awaitRoom()
 		for _, mapped := range l.mapping.Inbound(m) {
 			receiver.Deliver(mapped)
 		}
@@ -156,6 +160,16 @@ func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (
 	// A stalled write must not hold up the end.
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*farewellTime, func() { session.conn.Close() }) })()
 	return true, out.pump(ctx, session)
+}
+
+// awaitRoom keeps requests from coming in faster than their replies can leave, which would lose replies.
+func (l *Link) awaitRoom() {
+	for range maxInputPause / time.Millisecond {
+		if out := l.outbox.Load(); out == nil || len(out.other) < busyMessages {
+			return
+		}
+		time.Sleep(time.Millisecond)
+	}
 }
 
 func (out *outbox) pump(ctx context.Context, session *Session) (err error) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	mqtt "github.com/eclipse/paho.mqtt.golang"
+	"github.com/eclipse/paho.mqtt.golang/packets"
 
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -67,7 +68,7 @@ func dial(ctx context.Context, broker Broker, clientID string, silence time.Dura
 	// A clean session, since readings and commands that a broker had queued would pass for fresh.
 	options := mqtt.NewClientOptions().AddBroker("tcp://" + endpoint.address.Host).SetProtocolVersion(4).
 		SetClientID(clientID).SetUsername(endpoint.username).SetPassword(endpoint.password).
-		SetCleanSession(true).SetAutoReconnect(false).
+		SetCleanSession(true).SetAutoReconnect(false).SetStore(noStore{}).
 		SetConnectTimeout(connectTimeout).SetKeepAlive(silence).SetPingTimeout(pingTimeout).SetWriteTimeout(replyTimeout).
 		SetCustomOpenConnectionFn(func(*url.URL, mqtt.ClientOptions) (net.Conn, error) {
 			return newCappedConn(watchedConn{conn, silence}), nil
@@ -88,6 +89,17 @@ func dial(ctx context.Context, broker Broker, clientID string, silence time.Dura
 	go ping(conn)
 	return session, nil
 }
+
+// noStore spares the memory in which paho would keep each message until the broker confirms it. None is ever sent again.
+type noStore struct{}
+
+func (noStore) Open()                             {}
+func (noStore) Put(string, packets.ControlPacket) {}
+func (noStore) Get(string) packets.ControlPacket  { return nil }
+func (noStore) All() []string                     { return nil }
+func (noStore) Del(string)                        {}
+func (noStore) Close()                            {}
+func (noStore) Reset()                            {}
 
 func (s *Session) setLinger(seconds int) {
 	conn := s.conn

@@ -28,7 +28,7 @@ type arrival struct {
 }
 
 func newPeer(t *testing.T, brokerURL string, topics ...string) *peer {
-	p := &peer{t: t, heard: make(chan arrival, 1<<14)}
+	p := &peer{t: t, heard: make(chan arrival, 1<<16)}
 	var err error
 	p.Client, err = transport.Connect(t.Context(), transport.Broker{URL: brokerURL}, id, topics, func(m message.Message) {
 		select {

@@ -96,10 +96,34 @@ func TestSoakFloodPastTheLimits(t *testing.T) {
 	entry := []byte(`{"start":"` + time.Now().UTC().Format(time.RFC3339) + `","value":1},`)
 	list := append([]byte("["), bytes.Repeat(entry, message.MaxPayload/len(entry)-1)...)
 	list[len(list)-1] = ']'
-	counts := flood(t, 100, sized(6*time.Second, 2*time.Second), time.Second, func() message.Message {
+	counts := flood(t, 100, sized(4*time.Second, time.Second), time.Second, func() message.Message {
 		return message.Message{Topic: message.Input + "price", Payload: list}
 	})
 	if counts.Dropped == 0 {
 		t.Error("none was dropped, so the limits were not reached")
+	}
+}
+
+func TestSoakFloodOfRequests(t *testing.T) {
+	broker := testbroker.Mosquitto(t, "max_queued_messages 0")
+	p := newPeer(t, broker.URL(), message.Decision)
+	d, request := startRestaurant(t, broker)
+	p.await()
+	duration, sent := sized(5*time.Second, time.Second), 0
+	total := 5000 * int(duration/time.Second)
+	pour(t, broker, total, duration, func() message.Message { sent++; return request(sent) })
+	answered, decided := map[int]bool{}, 0
+	for len(answered) < total {
+		reply := decode[struct {
+			ID    int
+			Error string
+		}](t, p.next(message.Decision).Payload)
+		if answered[reply.ID] = true; reply.Error == "" {
+			decided++
+		}
+	}
+	t.Logf("each of %d requests got a reply, and %d of them a decision", total, decided)
+	if d.wantSmall(); len(simulate.Log(t, d.stateDir)) != decided {
+		t.Error("the log holds another number")
 	}
 }

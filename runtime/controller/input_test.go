@@ -100,7 +100,7 @@ func TestAReceiptTellsWhatWasRefusedSinceTheLast(t *testing.T) {
 
 func TestInputPastTheLimitsIsDroppedAndCounted(t *testing.T) {
 	r := newRig(t, controller.Options{}, cheapHour)
-	for range 4 { // three fill the room for long messages, and leave that for readings
+	for range 4 { // two fill the room for long messages, and leave that for readings
 		r.Deliver(message.Message{Topic: "in/price", Payload: make([]byte, message.MaxPayload-len("in/price"))})
 	}
 	for range 4996 {

@@ -12,7 +12,7 @@ import (
 const (
 	// Input that would wait behind more than this is dropped and counted.
 	maxWaitingMessages = 4096
-	maxWaitingBytes    = 3 * message.MaxPayload
+	maxWaitingBytes    = 5 * message.MaxPayload / 2
 	// A message up to readingBytes needs no room under maxWaitingBytes, so that long lists cannot crowd out a state of charge.
 	readingBytes = 256
 	// A batch of messages ends after this many or this long, so that a flood cannot delay a decision.
