@@ -1,10 +1,8 @@
 package device
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -24,7 +22,7 @@ type home struct {
 }
 
 func newHome(t *testing.T, broker *testbroker.Broker) *home {
-	python := cmp.Or(os.Getenv("JINJA_PYTHON"), "/usr/bin/python3")
+	const python = "/usr/bin/python3"
 	if exec.Command(python, "-c", "import jinja2, yaml").Run() != nil {
 		t.Skip("python3-jinja2 and python3-yaml are not installed")
 	}

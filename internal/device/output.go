@@ -78,11 +78,12 @@ func newOutput(key string, out Output, topic topicMaker) (o *output, err error) 
 }
 
 func (o *output) checkField(name string) (_ string, err error) {
-	if o.Name != message.Setpoint {
+	switch {
+	case o.Name != message.Setpoint:
 		o.paths[name], err = compilePath(name)
-	} else if setpointFields[name] == nil {
+	case setpointFields[name] == nil:
 		err = fmt.Errorf("has ${%.40s}, which a setpoint lacks; the nearest is ${%s}", name, spec.Nearest(name, slices.Sorted(maps.Keys(setpointFields))))
-	} else if name == gridSetpoint && o.ReleasePayload == nil {
+	case name == gridSetpoint && o.ReleasePayload == nil:
 		err = errors.New("has ${" + gridSetpoint + "}, which needs a release_payload for when nothing is measured")
 	}
 	return "", err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 
 	"github.com/edgerule/edgerule/internal/cli"
 	"github.com/edgerule/edgerule/runtime/controller"
@@ -85,7 +86,7 @@ func (d *Discovery) Messages(status controller.Status) (messages []message.Messa
 	node := "edgerule_" + notInNodeID.ReplaceAllStringFunc(d.ID, func(character string) string { return fmt.Sprintf("_%x", character) })
 	entities := everyKind
 	if status.Inputs != nil {
-		entities = append(battery[:len(battery):len(battery)], everyKind...)
+		entities = slices.Concat(battery, everyKind)
 	}
 	for _, e := range entities {
 		config := settings{

@@ -98,17 +98,13 @@ def automation(path: str, given: Json) -> Json:
     """Returns a blueprint with its inputs put in."""
     source = Path(path).read_text(encoding="utf-8")
     inputs: Json = {}
-
-    class Loader(yaml.SafeLoader):
-        pass
-
-    Loader.add_constructor("!input", lambda _, node: inputs[node.value] if inputs else None)
+    yaml.SafeLoader.add_constructor("!input", lambda _, node: inputs[node.value] if inputs else None)
     declared: Json = {}
-    for name, entry in yaml.load(source, Loader)["blueprint"]["input"].items():
+    for name, entry in yaml.safe_load(source)["blueprint"]["input"].items():
         declared.update(entry.get("input", {name: entry}))
     assert set(given) <= set(declared), "an input is not declared"
     inputs.update({name: given[name] if name in given else entry["default"] for name, entry in declared.items()})
-    filled: Json = yaml.load(source, Loader)
+    filled: Json = yaml.safe_load(source)
     return filled
 
 
