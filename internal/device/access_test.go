@@ -82,11 +82,11 @@ func TestTheAccessListLetsEveryInputThrough(t *testing.T) {
 		site.await(topic, "1")
 	}
 
-	assistant := connect(t, as("homeassistant"), "#")
+	hub := connect(t, as("homeassistant"), "#")
 	d, _ = prepared(t, profile(t, "home-assistant", "mqtt://127.0.0.1:1"), homeSpec)
 	d.Daemon.Broker = as("home")
 	start(t, d)
-	assistant.await(configTopic("sensor.mode"), "")
-	assistant.send("edgerule/home/ha/soc", "42")
-	assistant.status("home", `"soc_percent":42`)
+	hub.await(configTopic("sensor.mode"), "")
+	hub.send("edgerule/home/ha/soc", "42")
+	hub.status("home", `"soc_percent":42`)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -17,7 +18,7 @@ func (d *Device) fit(models ...*model.Model) error {
 	for _, m := range slices.Backward(models) {
 		p := m.Parts().Problem
 		for _, source := range p.Sources() {
-			units[source.Name] = cmp.Or(p.Shared().Series[source.Name].Unit, usualUnits[source.Name])
+			units[source.Name] = unitOf(source.Name, p.Shared().Series)
 		}
 		battery = battery || p.Shared().Kind == "battery"
 	}
@@ -40,7 +41,7 @@ func (d *Device) fit(models ...*model.Model) error {
 		if !ok {
 			return spec.Invalid(in.key+".unit", "is %.20q, and the model has %s in %q: give the right unit, or a scale in its place", in.Unit, in.Name, wanted)
 		}
-		in.conversion = conversion
+		in.conversion, in.modelUnit = conversion, wanted
 	}
 	return nil
 }
@@ -49,8 +50,16 @@ func list(units map[string]string) string {
 	return cmp.Or(strings.Join(slices.Sorted(maps.Keys(units)), ", "), "none")
 }
 
-// usualUnits are those of series whose spec names none.
-var usualUnits = map[string]string{"load": "kW", "solar": "kW", "solar_forecast": "kW"}
+// unitOf returns a series' unit, which for a home's may go without saying.
+func unitOf(name string, series map[string]spec.Series) string {
+	if _, declared := series[name]; name == home.SolarForecastSeries && !declared {
+		name = home.SolarSeries
+	}
+	if name == home.LoadSeries || name == home.SolarSeries || name == home.SolarForecastSeries {
+		return cmp.Or(series[name].Unit, "kW")
+	}
+	return series[name].Unit
+}
 
 // convert returns the factor between two powers, or two prices in one currency.
 func convert(from, to string) (factor float64, ok bool) {

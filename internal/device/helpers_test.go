@@ -4,9 +4,12 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -16,6 +19,7 @@ import (
 	"github.com/edgerule/edgerule/internal/testbroker"
 	"github.com/edgerule/edgerule/runtime/controller"
 	"github.com/edgerule/edgerule/runtime/message"
+	"github.com/edgerule/edgerule/trainer"
 	"github.com/edgerule/edgerule/transport"
 )
 
@@ -30,9 +34,14 @@ url = "mqtt://127.0.0.1:1"
 `
 	gridSpec = simulate.PublishedPricesSpec
 	homeSpec = gridSpec + `[series.load]
-known = "afterwards"
+known = "live"
 [series.solar]
-known = "afterwards"
+known = "live"
+[tariff.import]
+spot_factor = 1
+fixed_per_kwh = 0.02
+[tariff.export]
+spot_factor = 1
 `
 )
 
@@ -46,11 +55,26 @@ func must(t testing.TB, err error) {
 	}
 }
 
+var firstModels sync.Map
+
+// firstModel returns the model file that a spec gives without any history.
+func firstModel(t testing.TB, specText string) []byte {
+	if file, made := firstModels.Load(specText); made {
+		return file.([]byte)
+	}
+	path := filepath.Join(t.TempDir(), "spec.toml")
+	must(t, os.WriteFile(path, []byte(specText), 0o600))
+	m, err := trainer.Train(t.Context(), path, nil, trainer.Options{})
+	must(t, err)
+	firstModels.Store(specText, m.Bytes())
+	return m.Bytes()
+}
+
 // prepare reads text as a file named site.toml, beside a model of specText.
 func prepare(t testing.TB, text, specText string) (*Device, error) {
 	t.Helper()
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "model.edgerule"), simulate.Solver(t, specText).Bytes(), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "model.edgerule"), firstModel(t, specText), 0o600))
 	must(t, os.WriteFile(filepath.Join(dir, "site.toml"), []byte(text), 0o600))
 	c, err := Read(filepath.Join(dir, "site.toml"))
 	if err != nil {
@@ -150,10 +174,19 @@ func eventually(t *testing.T, holds func() bool, complaint func() string) {
 	}
 }
 
-// await waits until the last payload on a topic holds part, and returns it.
+var longDecimal = regexp.MustCompile(`\d+\.\d{7,}`)
+
+func rounded(text string) string {
+	return longDecimal.ReplaceAllStringFunc(text, func(digits string) string {
+		value, _ := strconv.ParseFloat(digits, 64)
+		return formatNumber(math.Round(value*1000) / 1000)
+	})
+}
+
+// await waits until the last payload on a topic holds part, but for rounding, and returns it.
 func (p *peer) await(topic, part string) (payload string) {
 	p.t.Helper()
-	eventually(p.t, func() bool { payload = p.last(topic); return payload != "" && strings.Contains(payload, part) },
+	eventually(p.t, func() bool { payload = rounded(p.last(topic)); return payload != "" && strings.Contains(payload, part) },
 		func() string { return topic + " has " + payload + ", and not " + part })
 	return payload
 }

@@ -13,15 +13,15 @@ import (
 
 type object = map[string]any
 
-// home is Home Assistant with the blueprint, as testdata/homeassistant.py stands in for it.
-type home struct {
+// assistant is Home Assistant with the blueprint, as testdata/homeassistant.py stands in for it.
+type assistant struct {
 	*peer
 	ask func(request object, answer any)
 	// request holds the blueprint's inputs and the entities.
 	request, inputs, states object
 }
 
-func newHome(t *testing.T, broker *testbroker.Broker) *home {
+func newAssistant(t *testing.T, broker *testbroker.Broker) *assistant {
 	const python = "/usr/bin/python3"
 	if exec.Command(python, "-c", "import jinja2, yaml").Run() != nil {
 		t.Skip("python3-jinja2 and python3-yaml are not installed")
@@ -35,7 +35,7 @@ func newHome(t *testing.T, broker *testbroker.Broker) *home {
 	must(t, command.Start())
 	t.Cleanup(func() { _ = command.Wait() })
 
-	h := &home{peer: listenToAll(t, broker), states: object{}, inputs: object{"command_sensor": "sensor.command", "soc": "sensor.soc"}}
+	h := &assistant{peer: listenToAll(t, broker), states: object{}, inputs: object{"command_sensor": "sensor.command", "soc": "sensor.soc"}}
 	for _, mode := range append([]string{"release"}, modes...) {
 		h.inputs["on_"+mode] = []object{{"action": mode, "data": object{"payload": "{{ power_w }} {{ charge_w }} {{ discharge_w }} {{ grid_target_w }}"}}}
 	}
@@ -50,7 +50,7 @@ func newHome(t *testing.T, broker *testbroker.Broker) *home {
 }
 
 // trigger runs the blueprint, publishes what that does, and returns the inverter's actions.
-func (h *home) trigger(id string) (actions string) {
+func (h *assistant) trigger(id string) (actions string) {
 	h.t.Helper()
 	var answer struct {
 		Calls []struct{ Action, Topic, Payload, Retain string }
@@ -67,7 +67,7 @@ func (h *home) trigger(id string) (actions string) {
 	return actions
 }
 
-func (h *home) render(template any, payload string) string {
+func (h *assistant) render(template any, payload string) string {
 	h.t.Helper()
 	var answer struct{ Text string }
 	h.ask(object{"template": template, "payload": payload}, &answer)
@@ -79,20 +79,20 @@ func configTopic(entity string) string {
 	return "homeassistant/" + component + "/edgerule_home/" + key + "/config"
 }
 
-func (h *home) config(entity string) (config object) {
+func (h *assistant) config(entity string) (config object) {
 	h.t.Helper()
 	must(h.t, json.Unmarshal([]byte(h.await(configTopic(entity), "")), &config))
 	return config
 }
 
 // state returns what a discovered entity shows.
-func (h *home) state(entity string) string {
+func (h *assistant) state(entity string) string {
 	h.t.Helper()
 	config := h.config(entity)
 	return h.render(config["value_template"], h.last(fmt.Sprint(config["state_topic"])))
 }
 
-func (h *home) expect(entity, want string) {
+func (h *assistant) expect(entity, want string) {
 	h.t.Helper()
 	if got := h.state(entity); got != want {
 		h.t.Errorf("%s shows %q, want %q", entity, got, want)
@@ -100,7 +100,7 @@ func (h *home) expect(entity, want string) {
 }
 
 // apply has the blueprint act on the last setpoint.
-func (h *home) apply() string {
+func (h *assistant) apply() string {
 	h.states["sensor.command"] = h.state("sensor.command")
 	return h.trigger("command")
 }
@@ -108,7 +108,7 @@ func (h *home) apply() string {
 func TestHomeAssistantProfileAndBlueprint(t *testing.T) {
 	t.Parallel()
 	broker := testbroker.Mosquitto(t)
-	h := newHome(t, broker)
+	h := newAssistant(t, broker)
 	d, _ := prepared(t, profile(t, "home-assistant", broker.URL(), "# charge_kw = 5", "charge_kw = 2"), homeSpec)
 	stop := start(t, d)
 	h.status("home", "online")
@@ -128,11 +128,12 @@ func TestHomeAssistantProfileAndBlueprint(t *testing.T) {
 	if status := h.status("home", `"power_w":-2000`); len(status.Problems) > 0 {
 		t.Errorf("it refused %v", status.Problems)
 	}
-	if got := h.apply(); !strings.HasPrefix(got, "charge -2000 2000 0 ") {
+	if got := h.apply(); got != "charge -2000 2000 0 2750" {
 		t.Errorf("the inverter gets %q", got)
 	}
 	h.expect("sensor.mode", "charge")
 	h.expect("sensor.power", "-2000")
+	h.expect("sensor.grid_target", "2750")
 	h.expect("binary_sensor.alarm", "OFF")
 	if got := h.trigger("tick"); got != "" {
 		t.Errorf("an unchanged setpoint gives %q", got)
@@ -156,6 +157,10 @@ func TestHomeAssistantProfileAndBlueprint(t *testing.T) {
 	h.trigger("tick")
 	h.status("home", "lacks soc")
 	h.expect("binary_sensor.alarm", "ON")
+	h.await("edgerule/home/setpoint", "lacks soc")
+	if got := h.apply(); got != "follow_load 0 0 0 0" {
+		t.Errorf("the fallback gives %q", got)
+	}
 
 	stop()
 	h.await("edgerule/home/setpoint", "release")
@@ -170,16 +175,16 @@ func TestHomeAssistantProfileAndBlueprint(t *testing.T) {
 		t.Errorf("the entities are %q", got)
 	}
 
-	h.send("edgerule/home/setpoint", `{"power_w": 310.2, "mode": "follow_load", "grid_target_w": -49.7}`)
+	h.send("edgerule/home/setpoint", `{"power_w": 310.2}`)
 	h.await("edgerule/home/setpoint", "310.2")
-	if got := h.apply(); got != "follow_load 310 0 310 -50" {
-		t.Errorf("following the load gives %q", got)
+	if got := h.apply(); got != "discharge 310 0 310 0" {
+		t.Errorf("a grid battery's setpoint gives %q", got)
 	}
 }
 
 func TestBlueprintPublishesAPriceSensorsList(t *testing.T) {
 	t.Parallel()
-	h := newHome(t, testbroker.Mosquitto(t))
+	h := newAssistant(t, testbroker.Mosquitto(t))
 	d, _ := prepared(t, profile(t, "home-assistant", "mqtt://127.0.0.1:1"), homeSpec)
 	h.inputs["price_sensor"] = "sensor.nordpool"
 	today := slots("value", 0.0101, 0.2)

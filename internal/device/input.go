@@ -57,6 +57,7 @@ type input struct {
 	numeric     bool
 	// A value is multiplied by the factor of its scale and sign, and by the conversion to the model's unit.
 	factor, conversion float64
+	modelUnit          string
 	// These paths are compiled.
 	path, start, end, value string
 	terms                   []*term

@@ -106,7 +106,7 @@ func (e *ear) hear(m message.Message) {
 		h.read = append(h.read, summary(read))
 		e.shadow.Receive(read)
 	}
-	if len(e.heard) < 2*maxInputs {
+	if len(e.heard) < maxInputs || e.mapping.terms[m.Topic] != nil {
 		e.heard[m.Topic] = h
 	}
 }
@@ -178,22 +178,38 @@ func (e *ear) report(w io.Writer) error {
 func (e *ear) writeTopics(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "\ninput\ttopic\theard\tlast payload\tread as")
-	row := func(name, topic string, nth int) {
-		if h := e.heard[topic]; h != nil {
-			fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", printable(name), printable(topic), h.count, h.payload, h.read[nth])
-		} else {
-			fmt.Fprintf(table, "%s\t%s\t0\t-\t-\n", name, topic)
-		}
+	row := func(name, topic, read string) {
+		h := cmp.Or(e.heard[topic], &heard{payload: "-"})
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", printable(name), printable(topic), h.count, h.payload, read)
 	}
 	for _, in := range e.mapping.inputs {
-		for _, t := range in.terms {
-			row(in.Name, t.topic, slices.Index(e.mapping.terms[t.topic], t))
+		row(in.Name, in.terms[0].topic, e.reading(in))
+		for _, t := range in.terms[1:] {
+			row("  +", t.topic, "")
 		}
 	}
 	for _, topic := range slices.Sorted(maps.Keys(e.heard)) {
 		if e.mapping.terms[topic] == nil {
-			row(strings.TrimPrefix(strings.TrimPrefix(topic, e.mapping.plain.Topic("")), message.Input), topic, 0)
+			row(strings.TrimPrefix(strings.TrimPrefix(topic, e.mapping.plain.Topic("")), message.Input), topic, e.heard[topic].read[0])
 		}
 	}
 	return table.Flush()
+}
+
+// reading returns what the controller last got from an input.
+func (e *ear) reading(in *input) (text string) {
+	first := in.terms[0]
+	switch {
+	case !slices.ContainsFunc(in.terms, func(t *term) bool { return e.heard[t.topic] != nil }):
+		return "-"
+	case in.isSum():
+		total, _ := in.sum(e.mapping.now(), e.mapping.maxAge)
+		text = summary(message.Message{Payload: []byte(total)})
+	default:
+		text = e.heard[first.topic].read[slices.Index(e.mapping.terms[first.topic], first)]
+	}
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += " " + in.modelUnit
+	}
+	return text
 }

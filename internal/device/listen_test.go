@@ -37,13 +37,13 @@ func check(t *testing.T, publish func(venus)) (report string, err error) {
 func TestListenShowsWhatItHears(t *testing.T) {
 	t.Parallel()
 	report, err := check(t, func(gx venus) {
-		gx.publishAll(57)
+		gx.publishAll(20)
 		gx.send("edgerule/home/in/price", asJSON(t, slots("value", 10, 200)))
 	})
 	must(t, err)
 	for _, want := range []string{
-		`soc N/c0ffee/system/0/Dc/Battery/Soc 1 {"value":57} 57`, `Battery/Power 1 {"value":-600} 600`, `Consumption/L2/Power 1 {"value":200} 0.9`,
-		"PvOnOutput/L3/Power 0 - -", "24 values, the first 10 at 2026-01-14T23:00:00Z", "the setpoint would be -",
+		`soc N/c0ffee/system/0/Dc/Battery/Soc 1 {"value":20} 20 %`, `Battery/Power 1 {"value":-600} 600 W`, `Consumption/L1/Power 1 {"value":700} 0.9 kW + N/`,
+		"PvOnOutput/L3/Power 0 -", "24 values, the first 10 at 2026-01-14T23:00:00Z", "the setpoint would be -",
 	} {
 		if !strings.Contains(report, want) {
 			t.Errorf("the report lacks %q: %s", want, report)

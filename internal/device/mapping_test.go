@@ -70,6 +70,14 @@ func TestInputs(t *testing.T) {
 	}
 }
 
+func TestASolarForecastThatTheSpecLacksHasTheUnitOfSolar(t *testing.T) {
+	inWatts := strings.Replace(homeSpec, "[series.solar]", "[series.solar]\nunit = 'W'", 1)
+	d, _ := prepared(t, head+"[[input]]\nname = 'solar_forecast'\ntopic = 'a'\nunit = 'kW'", inWatts)
+	if got := hear(d, "a", "1.5"); got != "in/solar_forecast 1500" {
+		t.Error(got)
+	}
+}
+
 func TestASumNeedsEachOfItsTopicsButTheOptionalOnes(t *testing.T) {
 	d, clock := prepared(t, head+"[[input]]\nname = 'soc'\ntopic = ['a', 'b']\noptional_topic = 'c'\nscale = 0.5", gridSpec)
 	step := func(topic, payload, want string) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -36,13 +37,13 @@ type Output struct {
 }
 
 const (
-	followLoad = "follow_load"
+	followLoad = string(home.FollowLoad)
 	// gridSetpoint is the field that needs measurements.
 	gridSetpoint = "grid_setpoint_w"
 )
 
 var (
-	modes         = []string{followLoad, "hold", "charge", "discharge"}
+	modes         = []string{followLoad, string(home.Hold), string(home.Charge), string(home.Discharge)}
 	errUnmeasured = errors.New("it needs a grid_power and a battery_power of the last two minutes")
 )
 
@@ -124,8 +125,7 @@ func (c command) powerW() float64 {
 
 // mode is the setpoint's own or, for a grid battery, what its power amounts to.
 func (c command) mode() string {
-	bySign := [...]string{"charge", "hold", "discharge"}[1+cmp.Compare(c.powerW(), 0)]
-	return cmp.Or(c.Get("mode").Str, bySign)
+	return cmp.Or(c.Get("mode").Str, string(home.Fixed(c.powerW(), 0).Mode))
 }
 
 // setpointFields gives the text of each field of a setpoint's template.

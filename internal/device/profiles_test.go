@@ -110,7 +110,11 @@ func TestVictronProfile(t *testing.T) {
 	eventually(t, func() bool { return len(gx.all(venusKeepalive)) >= 2 }, func() string { return "the keepalive does not repeat" })
 	gx.status("home", "needs a grid_power and a battery_power")
 
+	// Without prices the battery covers the load.
 	gx.publishAll(50)
+	gx.await("edgerule/home/setpoint", `"mode":"follow_load"`)
+	gx.await(venusSetpoint, `{"value": 0}`)
+
 	gx.send("edgerule/home/set/override", `{"power_w": -1500, "duration_s": 600}`)
 	gx.await(venusSetpoint, `{"value": 2100}`)
 
@@ -125,11 +129,10 @@ func TestVictronProfile(t *testing.T) {
 
 	gx.send("edgerule/home/set/override", "none")
 	gx.send("edgerule/home/in/price", asJSON(t, slots("value", 10, 200)))
-	gx.await("edgerule/home/setpoint", `"source":"`)
 	eventually(t, func() bool {
 		var setpoint message.SetpointPayload
 		_ = json.Unmarshal([]byte(gx.last("edgerule/home/setpoint")), &setpoint)
-		return setpoint.Source != "override" && setpoint.PowerW < -1000 && math.Abs(gx.batteryW()-setpoint.PowerW) <= 1
+		return setpoint.Source != "override" && setpoint.Mode == "charge" && setpoint.PowerW < -1000 && math.Abs(gx.batteryW()-setpoint.PowerW) <= 1
 	}, func() string {
 		return fmt.Sprint("the battery gives ", gx.batteryW(), " W for ", gx.last("edgerule/home/setpoint"))
 	})

@@ -57,7 +57,7 @@ var battery = []entity{
 	{"sensor", "command", "Command", message.Setpoint, "", settings{
 		"expire_after": 30, "entity_category": "diagnostic",
 		"value_template": "{% set s = value_json %}{% if s.get('release') %}release{% else %}{{ " + mode +
-			" }} {{ s.power_w | int }} {{ s.get('grid_target_w', 0) | round | int }}{% endif %}",
+			" }} {{ s.power_w | round(3) | int }} {{ s.get('grid_target_w', 0) | round | int }}{% endif %}",
 	}},
 	{"sensor", "mode", "Mode", message.Status, "", settings{"value_template": ofSetpoint + "{{ " + mode + " if s else None }}"}},
 	{"sensor", "power", "Battery setpoint", message.Status, "", watts("power_w")},
