@@ -2,8 +2,8 @@ blueprint:
   name: edgerule
   description: >-
     Publishes your sensors and prices to edgeruled, and runs your inverter's actions when its
-    setpoint changes. The actions can use the variables `power_w` (the battery's power, positive
-    discharges), `charge_w`, `discharge_w` and `grid_target_w` (positive imports).
+    setpoint changes. To follow the load, they get the variable `grid_target_w` (positive imports).
+    In the other modes they get `charge_w`, `discharge_w` and `power_w` (positive discharges).
   domain: automation
   homeassistant:
     min_version: 2024.10.0

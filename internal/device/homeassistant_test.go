@@ -128,7 +128,7 @@ func TestHomeAssistantProfileAndBlueprint(t *testing.T) {
 	if status := h.status("home", `"power_w":-2000`); len(status.Problems) > 0 {
 		t.Errorf("it refused %v", status.Problems)
 	}
-	if got := h.apply(); got != "charge -2000 2000 0 2750" {
+	if got := h.apply(); got != "charge -2000 2000 0 0" {
 		t.Errorf("the inverter gets %q", got)
 	}
 	h.expect("sensor.mode", "charge")
@@ -175,10 +175,14 @@ func TestHomeAssistantProfileAndBlueprint(t *testing.T) {
 		t.Errorf("the entities are %q", got)
 	}
 
-	h.send("edgerule/home/setpoint", `{"power_w": 310.2}`)
-	h.await("edgerule/home/setpoint", "310.2")
-	if got := h.apply(); got != "discharge 310 0 310 0" {
-		t.Errorf("a grid battery's setpoint gives %q", got)
+	for setpoint, want := range map[string]string{
+		`{"power_w": 310.2}`: "discharge 310 0 310 0",
+		`{"power_w": 310.2, "mode": "follow_load", "grid_target_w": -49.7}`: "follow_load 0 0 0 -50",
+	} {
+		h.send("edgerule/home/setpoint", setpoint)
+		if h.await("edgerule/home/setpoint", setpoint); h.apply() != want {
+			t.Errorf("%s gives %q", setpoint, h.apply())
+		}
 	}
 }
 
