@@ -10,6 +10,8 @@ linters:
     - revive
     - unconvert
   settings:
+    misspell:
+      ignore-rules: [mosquitto]
     gocognit:
       min-complexity: 35
   exclusions:
