@@ -193,16 +193,3 @@ func (l *Live) countStock(room *Room, notes []string) ([]string, error) {
 	}
 	return notes, nil
 }
-
-// Binds reports whether limit i has no room for one more pack of one of its items, or for any more at all.
-func (c *Catalog) Binds(i int, orders []float64, room *Room) bool {
-	limit := &c.Limits[i]
-	smallest := math.Inf(1)
-	for k, j := range limit.Items {
-		if c.Items[j].Pack > 0 {
-			smallest = min(smallest, limit.Amounts[k]*c.Items[j].Pack*(1-1e-9))
-		}
-	}
-	left := room.Capacity[i] - limit.Used(orders)
-	return left <= 1e-6*room.Capacity[i] || left < smallest && !math.IsInf(smallest, 1)
-}

@@ -19,8 +19,9 @@ const (
 type Orderer interface {
 	// Order writes the orders, whatever prediction holds. They need not be whole packs yet.
 	Order(orders, prediction []float64, room *Room) error
-	// Pack turns the last Order's orders into whole packs that fit the room.
-	Pack(orders []float64, room *Room)
+	// Pack turns the last Order's orders into whole packs that fit the room. It says of each limit, until
+	// the next call, whether it binds: the orders filled it, or it refused a pack that would pay.
+	Pack(orders []float64, room *Room) (binds []bool)
 	// Backward turns a gradient in the last Order's orders into one in its prediction.
 	Backward(gradient []float64)
 }
@@ -40,7 +41,10 @@ func newBeliever(c *Catalog) believer {
 	return b
 }
 
-func (b *believer) Pack(orders []float64, room *Room) { b.packer.pack(orders, room, b.demands) }
+func (b *believer) Pack(orders []float64, room *Room) []bool {
+	b.packer.pack(orders, room, b.demands)
+	return b.packer.binds
+}
 
 // believable returns a predicted quantity, or 0 in place of NaN or an absurd one.
 func believable(quantity float64) float64 {

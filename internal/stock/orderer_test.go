@@ -58,8 +58,22 @@ func TestPacksGoWhereTheySaveMost(t *testing.T) {
 	p := instance{catalog: c, room: c.NewRoom()}
 	for name, o := range p.orderers() {
 		orders := p.order(o, []float64{10, 10})
-		if o.Pack(orders, p.room); !slices.Equal(orders, []float64{6, 12}) || !c.Binds(0, orders, p.room) {
+		if binds := o.Pack(orders, p.room); !slices.Equal(orders, []float64{6, 12}) || !binds[0] {
 			t.Errorf("%s: got %v, want 6 and 12 with the van full", name, orders)
+		}
+	}
+}
+
+func TestLimitBindsWhenItRefusesAPackThatWouldPay(t *testing.T) {
+	c := must(parseCatalog(`item = [{name = "crate", case_pack = 12}, {name = "single", case_pack = 1}]
+		resource = [{name = "van", limit = 25}]
+		inventory = {shortage_cost = 3, holding_cost = 1}`))
+	p := instance{catalog: c, room: c.NewRoom()}
+	for name, o := range p.orderers() {
+		for crates, want := range map[float64]bool{13: false, 19: true, 40: true} {
+			if orders := p.order(o, []float64{crates, 3}); o.Pack(orders, p.room)[0] != want {
+				t.Errorf("%s: for a demand of %g, the van binds at %v: want %v", name, crates, orders, want)
+			}
 		}
 	}
 }

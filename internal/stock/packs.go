@@ -34,6 +34,7 @@ type packer struct {
 	packed  []int
 	offers  []offer
 	left    []float64
+	binds   []bool
 }
 
 // offer is one more pack of an item, and what that saves for the share of the limits that it takes.
@@ -43,7 +44,7 @@ type offer struct {
 }
 
 func newPacker(c *Catalog) packer {
-	p := packer{catalog: c, left: make([]float64, len(c.Limits))}
+	p := packer{catalog: c, left: make([]float64, len(c.Limits)), binds: make([]bool, len(c.Limits))}
 	for j := range c.Items {
 		if c.Items[j].Pack > 0 {
 			p.packed = append(p.packed, j)
@@ -56,10 +57,13 @@ func newPacker(c *Catalog) packer {
 // pack rounds down, which breaks no limit, and then repairs the loss: it adds
 // the packs that lower the expected cost, the best first, while they fit.
 func (p *packer) pack(orders []float64, r *Room, demands []demand) {
+	c := p.catalog
+	for i := range c.Limits {
+		p.binds[i] = c.Limits[i].Used(orders) >= r.Capacity[i]*(1-1e-6)
+	}
 	if len(p.packed) == 0 {
 		return
 	}
-	c := p.catalog
 	p.offers = p.offers[:0]
 	for _, j := range p.packed {
 		orders[j] = c.Items[j].roundDown(orders[j])
@@ -82,6 +86,19 @@ func (p *packer) pack(orders []float64, r *Room, demands []demand) {
 					p.left[use.Limit] -= use.Amount * item.Pack
 				}
 			}
+		}
+	}
+	for _, j := range p.packed {
+		p.noteRefusal(j, orders[j], r, &demands[j])
+	}
+}
+
+// noteRefusal marks the limits that have no room for a further pack of item j, if that pack would pay.
+func (p *packer) noteRefusal(j int, order float64, r *Room, d *demand) {
+	item := &p.catalog.Items[j]
+	for _, use := range item.Uses {
+		if !p.binds[use.Limit] && use.Amount*item.Pack > p.left[use.Limit] && order < r.Max[j] {
+			p.binds[use.Limit] = d.expected(order+item.Pack) < d.expected(order)
 		}
 	}
 }

@@ -42,15 +42,15 @@ func (d *decider) Decide(decision *problem.Decision, prediction []float64, reque
 	if err := d.orderer.Order(decision.Values, prediction, d.room); err != nil {
 		return err
 	}
-	d.orderer.Pack(decision.Values, d.room)
-	decision.Binding = d.binding(decision.Binding[:0], decision.Values)
+	binds := d.orderer.Pack(decision.Values, d.room)
+	decision.Binding = d.binding(decision.Binding[:0], decision.Values, binds)
 	return nil
 }
 
-func (d *decider) binding(names []string, orders []float64) []string {
+func (d *decider) binding(names []string, orders []float64, binds []bool) []string {
 	c, closed := d.catalog, false
 	for i := range c.Limits {
-		if c.Binds(i, orders, d.room) {
+		if binds[i] {
 			names = append(names, c.Limits[i].Name)
 		}
 	}

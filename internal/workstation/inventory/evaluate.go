@@ -98,7 +98,7 @@ func (l *ledger) newShops(m *model.Model, span workstation.Span, tally *contexts
 		return nil, err
 	}
 	var decision problem.Decision
-	shops := []*shop{{name: ruleName, keeps: true, decide: func(orders []float64, number int, request problem.Request, _ *stock.Room) error {
+	shops := []*shop{{name: ruleName, decision: &decision, decide: func(orders []float64, number int, request problem.Request, _ *stock.Room) error {
 		err := ruleAt(l.startOf(number-l.catalog.LeadDays)).Decide(&decision, request)
 		copy(orders, decision.Values)
 		tally.Add(decision.Notes, func() string { return l.place(number) })

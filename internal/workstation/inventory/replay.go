@@ -36,15 +36,15 @@ type shop struct {
 	last delivery
 
 	items, periods []tally
-	// deliveries is kept for the rule alone.
+	// The rule alone has its latest decision, and keeps its deliveries.
+	decision   *problem.Decision
 	deliveries []delivery
-	keeps      bool
 }
 
 type delivery struct {
 	number int
 	orders []float64
-	// shares holds the share of each limit that is taken, and binds whether it has no room left.
+	// shares holds the share of each limit that is taken, and binds whether it held the orders back.
 	shares    []float64
 	binds     []bool
 	violation float64
@@ -146,22 +146,22 @@ func (r *replay) order(number int) error {
 		if err := s.decide(d.orders, number, request, r.room); err != nil {
 			return err
 		}
-		if s.keeps {
-			d.measure(c, r.room)
+		if s.decision != nil {
+			d.measure(c, r.room, s.decision.Binding)
 		}
 		s.due = append(s.due, d)
 	}
 	return nil
 }
 
-func (d *delivery) measure(c *stock.Catalog, room *stock.Room) {
+func (d *delivery) measure(c *stock.Catalog, room *stock.Room, binding []string) {
 	for i := range c.Limits {
 		limit := &c.Limits[i]
 		used, stocked := limit.Used(d.orders), 0.0
 		if limit.IncludesStock {
 			stocked = limit.Used(room.Stock)
 		}
-		d.shares, d.binds = append(d.shares, (used+stocked)/cmp.Or(room.Capacity[i]+stocked, 1)), append(d.binds, c.Binds(i, d.orders, room))
+		d.shares, d.binds = append(d.shares, (used+stocked)/cmp.Or(room.Capacity[i]+stocked, 1)), append(d.binds, slices.Contains(binding, limit.Name))
 		d.violation = max(d.violation, used-room.Capacity[i])
 	}
 	for j, order := range d.orders {
@@ -216,7 +216,7 @@ func (r *replay) closePeriod(start, days int, unknown []bool) {
 		if clear(s.open); scored {
 			s.periods = append(s.periods, period)
 		}
-		if scored && s.keeps {
+		if scored && s.decision != nil {
 			s.deliveries = append(s.deliveries, s.last)
 		}
 	}

@@ -41,7 +41,7 @@ func (e *evaluation) headline() (section report.Section) {
 	if rivalCost := rival.total().cost; rivalCost > 0 {
 		saving := report.Figure{Label: "Saved", Value: report.Percent(1 - e.shops[0].total().cost/rivalCost), Detail: "against the " + rival.name}
 		if interval, ok := report.RatioInterval(e.shops[0].column(costOf), rival.column(costOf)); ok {
-			saving.Detail += fmt.Sprintf("; %s to %s with 95 %% confidence", report.Percent(1-interval.High), report.Percent(1-interval.Low))
+			saving.Detail += fmt.Sprintf("; %s to %s with 95\u00a0%% confidence", report.Percent(1-interval.High), report.Percent(1-interval.Low))
 		}
 		figures = append(figures, saving)
 	}
@@ -70,7 +70,7 @@ func (e *evaluation) timeChart(title, yLabel string) (report.Chart, []float64) {
 
 func (e *evaluation) costSection() report.Section {
 	section := report.Section{Title: "Cost"}
-	chart, x := e.timeChart("Cost so far", "cost")
+	chart, x := e.timeChart("Cost so far", "")
 	for _, s := range e.shops {
 		costs := s.column(costOf)
 		chart.Series = append(chart.Series, report.Series{Name: s.name, X: x, Y: floats.CumSum(costs, costs), Dashed: s.name == foresightName})
@@ -126,6 +126,6 @@ func (e *evaluation) resourceSection() report.Section {
 		}
 		section.Add(chart)
 	}
-	section.Add(uses, report.Note("A limit binds when it has no room for another unit or pack. More of it would then lower the cost."))
+	section.Add(uses, report.Note("A limit binds when it has no room for a unit or a pack that would lower the expected cost."))
 	return section
 }
