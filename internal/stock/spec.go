@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/edgerule/edgerule/internal/holiday"
 	"github.com/edgerule/edgerule/internal/spec"
 )
@@ -99,7 +101,7 @@ type Resource struct {
 func DefaultSpec() Spec { return Spec{Inventory: Settings{Cost: Linear, ReviewDays: 1}} }
 
 // Fold gives the spellings of a name that mean the same one form.
-func Fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+func Fold(name string) string { return strings.ToLower(strings.TrimSpace(norm.NFKC.String(name))) }
 
 // Check checks each section by itself. NewCatalog checks them together.
 func (s *Spec) Check() error {

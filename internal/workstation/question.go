@@ -5,6 +5,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/spec"
@@ -26,13 +27,17 @@ type Question struct {
 }
 
 // CheckContext returns an error if the question's context has a field that is not among names.
+// One that differs only in letter case gets their spelling.
 func (q Question) CheckContext(names []string) error {
 	for _, name := range slices.Sorted(maps.Keys(q.Context)) {
-		switch {
+		switch alike := slices.IndexFunc(names, func(own string) bool { return strings.EqualFold(own, name) }); {
 		case len(names) == 0:
 			return fmt.Errorf("--context %s: the model reads no context", name)
-		case !slices.Contains(names, name):
+		case alike < 0:
 			return fmt.Errorf("--context %s: the model reads no such field; the nearest is %s", name, spec.Nearest(name, names))
+		case !slices.Contains(names, name):
+			q.Context[names[alike]] = q.Context[name]
+			delete(q.Context, name)
 		}
 	}
 	return nil

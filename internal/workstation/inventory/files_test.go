@@ -153,6 +153,15 @@ limits = { south = 100 }`, products, shops), data.String())
 	wantText(t, page.String(), "Fill rate", "Waste", "van:south", "shop03:roll01")
 }
 
+func TestSpellingsOfANameAreOneItemOrDrawAWarning(t *testing.T) {
+	r := train(t, longSpec, sheet("product,sold", allDays, func(day int) string {
+		return cells([]string{"Café", "CAFE\u0301", "Ｃafé"}[day%3], noisy(9, 2, day, 1))
+	})+date(5)+",Caffé,3\n")
+	if wantText(t, r.told, "Caffé sold on only a day or two"); len(r.orders(0, nil)) != 2 {
+		t.Error(must(r.orderList(0, nil)))
+	}
+}
+
 func TestNamesStayText(t *testing.T) {
 	r := train(t, longSpec, sheet("product,sold", allDays, func(day int) string { return cells("=1+<b>", noisy(9, 2, day, 1)) }))
 	var page strings.Builder

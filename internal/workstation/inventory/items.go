@@ -155,7 +155,9 @@ func (t *itemTable) readNames(path string, keys []string) error {
 				return err
 			}
 		}
-		t.used[stock.Fold(key)] = true
+		for _, column := range t.rows.Labels(key) {
+			t.used[stock.Fold(column)] = true
+		}
 		for row, value := range values {
 			if value == "" {
 				return fmt.Errorf("%s: %s is empty", t.rows.Place(row), key)

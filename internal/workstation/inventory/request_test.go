@@ -116,7 +116,7 @@ func TestBadRequestsGetAFallbackOrAnError(t *testing.T) {
 
 func TestOrderListNamesTheLimitsThatBind(t *testing.T) {
 	r, saturday := train(t, ovenSpec, wideBakery(allDays)), allDays+5
-	list := must(r.orderList(saturday, map[string]any{"warmth": "20", "oven.limit": "60", "cake.max_order": "11"}))
+	list := must(r.orderList(saturday, map[string]any{"warmth": "20", "Oven.limit": "60", "cake.max_order": "11"}))
 	if want := fmt.Sprintf("date,item,order,packs,binding\n%[1]s,bread,50,25,oven\n%[1]s,cake,10,5,oven; max_order\n", date(saturday)); list != want {
 		t.Errorf("got\n%swant\n%s", list, want)
 	}

@@ -22,7 +22,7 @@ const (
 
 // inspectSales warns of gaps, spikes and stuck values in the training data, and returns the most that each item's day is believed.
 func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err error) {
-	var unsold, spiked, stuck []string
+	var unsold, spiked, stuck, rare []string
 	unknown, traded := 0, 0
 	for entry := range s.entries {
 		if s.hasSales(entry) {
@@ -42,6 +42,9 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 			unsold, caps = append(unsold, name), append(caps, 0)
 			continue
 		}
+		if s.long() && len(sales) <= 2 && traded >= 2*fewestExamples {
+			rare = append(rare, name)
+		}
 		slices.Sort(sales)
 		most := short(spikeFactor*sales[max(len(sales)/2, min(len(sales)*99/100, len(sales)-3))], 2)
 		if caps = append(caps, float32(most)); sales[len(sales)-1] > most {
@@ -56,6 +59,9 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 	}
 	if unsold != nil {
 		warn("%s never sold in the training data, and will be ordered at the minimum", recipe.FirstFew(unsold))
+	}
+	if rare != nil {
+		warn("%s sold on only a day or two: if that is another item misspelt, correct it in the data", recipe.FirstFew(rare))
 	}
 	if spiked != nil {
 		warn("the sales of %s have a spike of more than %d times a busy day's: such a day is read as missing", recipe.FirstFew(spiked), spikeFactor)
