@@ -35,6 +35,7 @@ func TestDrift(t *testing.T) {
 		{"de-battery", "de", "2019-07-01", "2021-06-01", true},
 		{"restaurant", "yaz", "2014-02-01", "2015-02-01", true},
 		{"restaurant", "yaz", "2014-11-01", "2015-11-07", true},
+		{"home-battery", "home", "2021-10-01", "2022-07-31", true},
 		{"de-battery", "de", "2021-01-01", "2023-01-01", false},
 	} {
 		data := shareddata.Path(t, c.data+".csv")
@@ -63,11 +64,12 @@ func TestDrift(t *testing.T) {
 				captured = append(captured, report.Results.CapturedPercent)
 			}
 		}
-		slices.Sort(captured)
 		p := m.Parts().Provenance
-		t.Logf("%s, trained on %.0f days up to %s, %d weeks: captured %d to %d %% (median %d, validation %d); input alarms %d %v; result alarms %d %v",
-			c.data, p.To.Sub(p.From).Hours()/24, c.testFrom, weeks, captured[0], captured[len(captured)-1], captured[len(captured)/2], report.Results.ValidationPercent,
-			len(inputs), inputs[:min(len(inputs), 3)], len(results), results[:min(len(results), 8)])
+		t.Logf("%s, trained on %.0f days up to %s: in %d weeks, %d alarms for inputs %v and %d for results %v",
+			c.data, p.To.Sub(p.From).Hours()/24, c.testFrom, weeks, len(inputs), inputs[:min(len(inputs), 1)], len(results), results[:min(len(results), 1)])
+		if report.Results != nil {
+			t.Logf("    captured %d %% at validation, and %d to %d %% later", report.Results.ValidationPercent, slices.Min(captured), slices.Max(captured))
+		}
 		if alarms := len(inputs) + len(results); c.ordinary && 20*alarms > weeks || !c.ordinary && 2*alarms < weeks {
 			t.Errorf("%d alarms in %d weeks", alarms, weeks)
 		}

@@ -47,7 +47,11 @@ func Assess(m *model.Model, log Log, now time.Time) (Report, error) {
 	history, inputs := series.NewHistory(until.Location(), p.Sources()), newInputs(m)
 	results := newScorer(m, rule, history, until)
 	if len(m.Parts().Provenance.Ranges) > 0 || results != nil {
-		if err := log.Fill(history, p.Sources(), from.Add(-rule.Lookback()-3*day).Unix(), until.Add(2*day).Unix()); err != nil {
+		before := 7 * day // for an order's lead time
+		if rule.Planner() != nil {
+			before = rule.Lookback() + 3*day
+		}
+		if err := log.Fill(history, p.Sources(), from.Add(-before).Unix(), until.Add(2*day).Unix()); err != nil {
 			return Report{}, err
 		}
 	}

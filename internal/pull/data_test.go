@@ -135,6 +135,42 @@ func TestAnInventorysHistoryScoresAsItsSalesFile(t *testing.T) {
 	}
 }
 
+// A game's outcomes are its players' actions, which a site can put in a request's context.
+func TestRequestsThatHoldTheirOutcomesAreRows(t *testing.T) {
+	data, err := trained.Sample(t.TempDir(), "cournot", 40)
+	field.Must(t, err)
+	m, _, err := trained.Train(t.Context(), "../../examples/cournot.toml", data, "game.utility=quadratic", "train.epochs=2")
+	field.Must(t, err)
+	text, _ := os.ReadFile(data)
+	lines := strings.Fields(string(text))
+	f := field.New(t, noon)
+	site := f.Start("site1", m)
+	var requests []message.Message
+	for i, line := range lines[21:] {
+		context, cells := map[string]json.Number{}, strings.Split(line, ",")
+		for j, column := range strings.Split(lines[0], ",") {
+			context[column] = json.Number(cells[j])
+		}
+		payload, _ := json.Marshal(map[string]any{"id": i, "context": context})
+		requests = append(requests, message.Message{Topic: message.Request, Payload: payload})
+	}
+	site.Give(requests...)
+	path := filepath.Join(t.TempDir(), "site1.csv")
+	mustPull(t, f, path)
+	costs := func(paths ...string) []float64 {
+		evaluation, err := kinds.Of(m.Parts().Problem).Evaluate(m, job(t, m, paths...), workstation.Span{})
+		field.Must(t, err)
+		return evaluation.Costs().Values
+	}
+	want := costs(data)
+	if got := costs(write(t, "own.csv", strings.Join(lines[:21], "\n")), path); len(got) != 40 || !slices.Equal(got, want) {
+		t.Errorf("with the own rows: got %v, want %v", got, want)
+	}
+	if got := costs(path); !slices.Equal(got, want[20:]) {
+		t.Errorf("alone: got %v, want %v", got, want[20:])
+	}
+}
+
 // readContexts returns a file's dates, the context that a till would send for each, and its lines.
 func readContexts(t *testing.T, path string, key func(map[string]string, string) string) (dates []string, contexts map[string]map[string]any, lines []string) {
 	text, _ := os.ReadFile(path)

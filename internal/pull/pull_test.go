@@ -129,7 +129,7 @@ func TestAnotherFileIsLeftAlone(t *testing.T) {
 		"is not a history":        "time,price\n2026-01-01,5\n",
 		"is the history of site2": strings.Replace(string(own), "site1", "site2", 1),
 		"newer than this program": strings.Replace(string(own), "history_1", "history_2", 1),
-		"site1.csv:4: ":           strings.Replace(string(own), "Z,80\n", "Z,eighty\n", 1),
+		"site1.csv:3: ":           strings.Replace(string(own), "Z,80\n", "Z,eighty\n", 1),
 		"earlier values are in":   "edgerule_history_1,name,start,end,value\nunit,price,,,EUR/kWh\n",
 	} {
 		field.Must(t, os.WriteFile(path, []byte(text), 0o600))

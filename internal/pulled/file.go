@@ -50,7 +50,6 @@ func (h *History) Write(w io.Writer) error {
 	out := csv.NewWriter(w)
 	row := func(cells ...string) { _ = out.Write(cells) } // Error reports it
 	row(fmt.Sprint(Mark, version), "name", "start", "end", "value")
-	row(rowController, asText(h.Controller), "", stamp(h.AsOf.Unix()), h.Cursor)
 	for _, name := range slices.Sorted(maps.Keys(h.Units)) {
 		row(rowUnit, asText(name), "", "", asText(h.Units[name]))
 	}
@@ -62,6 +61,8 @@ func (h *History) Write(w io.Writer) error {
 	for _, id := range h.RequestIDs() {
 		row(rowRequest, strconv.FormatUint(id, 10), stamp(h.Requests[id].Time.Unix()), "", h.Requests[id].Context)
 	}
+	// Last, so that a file which was cut short claims nothing that it lacks.
+	row(rowController, asText(h.Controller), "", stamp(h.AsOf.Unix()), h.Cursor)
 	out.Flush()
 	return out.Error()
 }
@@ -97,6 +98,9 @@ func Read(name string, content *bufio.Reader) (*History, error) {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		if header {
+			if f.width = len(cells) + 1; f.width < columns || !strings.EqualFold(strings.Join(strings.Fields(strings.Join(cells[1:4], " ")), " "), "start end value") {
+				return nil, fmt.Errorf("%s:%d: the header must go on with name, start, end and value, and then a new line", name, above+1)
+			}
 			continue
 		}
 		if err := f.add(cells); err != nil {
@@ -109,6 +113,8 @@ func Read(name string, content *bufio.Reader) (*History, error) {
 type filler struct {
 	*History
 	points map[string][]series.Point
+	// width counts the columns that a user may have added too.
+	width int
 }
 
 func (f filler) add(cells []string) error {
@@ -116,8 +122,8 @@ func (f filler) add(cells []string) error {
 	for i, cell := range cells {
 		if cell = strings.TrimSpace(cell); i < columns {
 			row[i] = cell
-		} else if cell != "" {
-			return fmt.Errorf("the row has more than %d cells", columns)
+		} else if cell != "" && i >= f.width {
+			return errors.New("the row has more cells than the header")
 		}
 	}
 	name, text := strings.TrimPrefix(row[1], "'"), row[4]

@@ -22,9 +22,10 @@ import (
 const (
 	magic   = "edgerule-signed "
 	version = 1
-	// MaxHeaderBytes bounds the three lines, and MaxModelBytes what follows them.
+	// MaxHeaderBytes bounds the three lines.
 	MaxHeaderBytes = 16 << 10
-	MaxModelBytes  = 32 << 20
+	// MaxModelBytes bounds what follows them.
+	MaxModelBytes = 32 << 20
 )
 
 var (
@@ -107,7 +108,7 @@ func (k Keys) Verify(start []byte) (Header, error) {
 	}
 	covered := len(lines[0]) + len(lines[1])
 	seal, err := base64.StdEncoding.Strict().DecodeString(string(lines[2]))
-	if err != nil || len(seal) != ed25519.PublicKeySize+ed25519.SignatureSize {
+	if err != nil || len(seal) != ed25519.PublicKeySize+ed25519.SignatureSize || bytes.ContainsRune(lines[2], '\r') { // the decoder skips those
 		return Header{}, errHeaderAltered
 	}
 	key := ed25519.PublicKey(seal[:ed25519.PublicKeySize])

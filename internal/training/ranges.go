@@ -3,6 +3,7 @@ package training
 import (
 	"slices"
 
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/kinds"
 	"github.com/edgerule/edgerule/model"
@@ -28,6 +29,9 @@ func seriesRanges(job workstation.Job, trained model.Provenance) map[string][2]f
 	}
 	ranges := map[string][2]float32{}
 	for _, source := range sources {
+		if site := home.Of(job.Problem); site != nil && site.Watts[source.Name] == 0 {
+			continue // behind a meter, nothing is learnt from prices
+		}
 		var values []float64
 		for _, p := range history.Series(source.Name).Between(trained.From.Unix(), trained.To.Unix()) {
 			values = append(values, min(max(p.Value, -1e30), 1e30))

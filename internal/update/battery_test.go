@@ -17,6 +17,7 @@ import (
 	"github.com/edgerule/edgerule/problem"
 	"github.com/edgerule/edgerule/runtime/controller"
 	"github.com/edgerule/edgerule/runtime/message"
+	"github.com/edgerule/edgerule/trainer"
 )
 
 // overflowing returns good with a unit that overflows on view's inputs, and on no made-up ones.
@@ -45,6 +46,20 @@ func overflowing(t *testing.T, good *model.Model, view series.View) *model.Model
 	}
 	t.Fatal("no feature tells the site's inputs from made-up ones")
 	return nil
+}
+
+func TestAHomeKeepsItsGridLimits(t *testing.T) {
+	home := func(set ...string) *model.Model {
+		m, err := trainer.Train(t.Context(), "../../examples/home-battery.toml", nil, trainer.Options{Set: set})
+		field.Must(t, err)
+		return m
+	}
+	first := home("grid.import_limit_kw=10", "grid.export_from_battery=false")
+	r := start(t, first)
+	r.Give(simulate.Reading(message.Soc, 50))
+	r.expect(r.Sign(home("grid.export_from_battery=false"), signed.Order{}), update.Refused, "grid.import_limit_kw", first)
+	r.expect(r.Sign(home("grid.import_limit_kw=10"), signed.Order{}), update.Refused, "grid.export_from_battery", first)
+	r.install(home("grid.import_limit_kw=8", "grid.export_from_battery=false"))
 }
 
 func TestABatteryGoesBackToTheModelThatCanPlan(t *testing.T) {

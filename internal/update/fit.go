@@ -2,6 +2,7 @@ package update
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -9,10 +10,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/problem"
+	"github.com/edgerule/edgerule/problem/battery"
 	"github.com/edgerule/edgerule/runtime/store"
 )
 
@@ -42,77 +46,62 @@ func (s site) fits(m *model.Model, records []store.Record) error {
 	if added := without(slices.Sorted(maps.Keys(wanted.Series)), slices.Collect(maps.Keys(have.Series))); len(added) > 0 {
 		return fmt.Errorf("it reads %s, which the site does not supply", recipe.FirstFew(added))
 	}
-	if b, ok := batteryOf(m); ok {
-		return s.fitsBattery(b)
+	if p := batteryOf(m); p != nil {
+		return s.fitsBattery(p)
 	}
 	return cmp.Or(sameDecisions(m, s.running), s.suppliesFields(m, records))
 }
 
-// battery is what a model takes the site's battery to be.
-type battery struct {
-	problem.Limits
-	capacityKWh float64
-}
-
-// batteryOf asks the model's own planner, which is what will bound its commands.
-func batteryOf(m *model.Model) (b battery, ok bool) {
-	rule, _ := m.NewRule() // it did when the model was parsed
-	planner := rule.Planner()
-	if planner == nil {
-		return b, false
-	}
-	b.MinSocPercent = 100
-	for tenths := range 1001 {
-		state := problem.State{SocPercent: float64(tenths) / 10, Limits: problem.NoLimits()}
-		chargeW, dischargeW := -planner.Clip(-1e15, time.Second, state), planner.Clip(1e15, time.Second, state)
-		b.ChargeW, b.DischargeW = max(b.ChargeW, chargeW), max(b.DischargeW, dischargeW)
-		// Rounding, and the power that makes up for self-discharge, are not moves.
-		if chargeW > b.ChargeW/2 {
-			b.MaxSocPercent = math.Ceil(state.SocPercent)
-		}
-		if dischargeW > 1 {
-			b.MinSocPercent = min(b.MinSocPercent, math.Floor(state.SocPercent))
-		}
-	}
-	// The losses of the two directions about cancel.
-	powerW := max(b.ChargeW, b.DischargeW)
-	idle := planner.SocAfter(50, 0, time.Second)
-	moved := math.Sqrt((planner.SocAfter(50, -powerW, time.Second) - idle) * (idle - planner.SocAfter(50, powerW, time.Second)))
-	b.capacityKWh = powerW / 1000 / 3600 / (moved / 100)
-	return b, true
+// batteryOf returns nil for a model of another kind.
+func batteryOf(m *model.Model) *battery.Problem {
+	p, _ := m.Parts().Problem.(*battery.Problem)
+	return p
 }
 
 // fitsBattery lets a model widen a limit only as far as the configured model goes, or where the site's own limit bounds it anyway.
-func (s site) fitsBattery(b battery) error {
-	running, _ := batteryOf(s.running)
-	configured, _ := batteryOf(s.configured)
+func (s site) fitsBattery(p *battery.Problem) error {
+	b, running, configured := p.Battery, batteryOf(s.running).Battery, batteryOf(s.configured).Battery
 	own, none := *cmp.Or(s.limits, new(problem.NoLimits())), problem.NoLimits()
-	near := func(other battery) bool {
-		return b.capacityKWh <= capacityFactor*other.capacityKWh && other.capacityKWh <= capacityFactor*b.capacityKWh
-	}
-	const rounding = 1.001
-	chargeW, dischargeW := max(running.ChargeW, configured.ChargeW), max(running.DischargeW, configured.DischargeW)
-	low, high := min(running.MinSocPercent, configured.MinSocPercent), max(running.MaxSocPercent, configured.MaxSocPercent)
+	chargeKW, dischargeKW := max(running.ChargeKW, configured.ChargeKW), max(running.DischargeKW, configured.DischargeKW)
+	low, high := min(running.SocMinPercent, configured.SocMinPercent), max(running.SocMaxPercent, configured.SocMaxPercent)
 	switch {
-	case !near(running):
-		return fmt.Errorf("it is for a battery of about %s kWh, and the site's has about %s kWh", rounded(b.capacityKWh), rounded(running.capacityKWh))
-	case b.ChargeW > rounding*chargeW && own.ChargeW == none.ChargeW:
-		return fmt.Errorf("it charges with up to %s kW, and the site with %s kW", rounded(b.ChargeW/1000), rounded(chargeW/1000))
-	case b.DischargeW > rounding*dischargeW && own.DischargeW == none.DischargeW:
-		return fmt.Errorf("it discharges with up to %s kW, and the site with %s kW", rounded(b.DischargeW/1000), rounded(dischargeW/1000))
-	case b.MinSocPercent < low && own.MinSocPercent == none.MinSocPercent, b.MaxSocPercent > high && own.MaxSocPercent == none.MaxSocPercent:
-		return fmt.Errorf("it keeps the charge within %g to %g %%, and the site within %g to %g %%", b.MinSocPercent, b.MaxSocPercent, low, high)
-	case b.MaxSocPercent <= own.MinSocPercent || b.MinSocPercent >= own.MaxSocPercent:
-		return fmt.Errorf("its band of charge, %g to %g %%, lies outside the site's", b.MinSocPercent, b.MaxSocPercent)
+	case b.CapacityKWh > capacityFactor*running.CapacityKWh || running.CapacityKWh > capacityFactor*b.CapacityKWh:
+		return fmt.Errorf("it is for a battery of %g kWh, and the site's has %g kWh", b.CapacityKWh, running.CapacityKWh)
+	case b.ChargeKW > chargeKW && own.ChargeW == none.ChargeW:
+		return fmt.Errorf("it charges with up to %g kW, and the site with %g kW", b.ChargeKW, chargeKW)
+	case b.DischargeKW > dischargeKW && own.DischargeW == none.DischargeW:
+		return fmt.Errorf("it discharges with up to %g kW, and the site with %g kW", b.DischargeKW, dischargeKW)
+	case b.SocMinPercent < low && own.MinSocPercent == none.MinSocPercent, b.SocMaxPercent > high && own.MaxSocPercent == none.MaxSocPercent:
+		return fmt.Errorf("it keeps the charge within %g to %g %%, and the site within %g to %g %%", b.SocMinPercent, b.SocMaxPercent, low, high)
+	case b.SocMaxPercent <= own.MinSocPercent || b.SocMinPercent >= own.MaxSocPercent:
+		return fmt.Errorf("its band of charge, %g to %g %%, lies outside the site's", b.SocMinPercent, b.SocMaxPercent)
+	case (p.Site() == nil) != (batteryOf(s.running).Site() == nil):
+		return errors.New("one of it and the running model is behind a meter, and the other on a market")
 	}
-	return nil
+	return fitsGrid(p.Grid, batteryOf(s.running).Grid, batteryOf(s.configured).Grid)
 }
 
-// rounded writes three significant digits, without an exponent.
-func rounded(value float64) string {
-	var short float64
-	_, _ = fmt.Sscan(fmt.Sprintf("%.3g", value), &short)
-	return fmt.Sprint(short)
+func fitsGrid(wanted, running, configured home.Grid) error {
+	allowed := func(flag *bool) float64 {
+		if spec.Or(flag, true) {
+			return 1
+		}
+		return 0
+	}
+	for _, key := range []struct {
+		name string
+		room func(home.Grid) float64
+	}{
+		{"import_limit_kw", func(g home.Grid) float64 { return spec.Or(g.ImportLimitKW, math.Inf(1)) }},
+		{"export_limit_kw", func(g home.Grid) float64 { return spec.Or(g.ExportLimitKW, math.Inf(1)) }},
+		{"charge_from_grid", func(g home.Grid) float64 { return allowed(g.ChargeFromGrid) }},
+		{"export_from_battery", func(g home.Grid) float64 { return allowed(g.ExportFromBattery) }},
+	} {
+		if key.room(wanted) > max(key.room(running), key.room(configured)) {
+			return fmt.Errorf("its grid.%s allows more than the site's", key.name)
+		}
+	}
+	return nil
 }
 
 // sameDecisions lets items come and go, but not most of them at once.

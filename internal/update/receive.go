@@ -59,6 +59,7 @@ func (u *Updater) receive(p Part, retained bool) error {
 			u.report(u.result(p.ID, Refused, err.Error()))
 			return err
 		}
+		makeRoom(header.Bytes)
 		t = &transfer{id: p.ID, header: header, size: p.Size}
 		u.transfer = t
 	}

@@ -129,8 +129,8 @@ func TestBadFilesAreRefusedAndTheRunningModelStays(t *testing.T) {
 		"one of the two clocks":            r.Sign(next, signed.Order{SignedAt: noon.AddDate(1, 0, 0)}),
 		"of the kind inventory":            r.Sign(field.Bakery(t, 1, nil), signed.Order{SiteChanged: true}),
 		"in EUR/kWh":                       r.Sign(battery(t, "series.price.unit=EUR/kWh"), signed.Order{SiteChanged: true}),
-		"about 2000 kWh":                   unfit("battery.capacity_kwh=2000"),
-		"about 5 kWh":                      unfit("battery.capacity_kwh=5"),
+		"of 2000 kWh":                      unfit("battery.capacity_kwh=2000"),
+		"of 5 kWh":                         unfit("battery.capacity_kwh=5"),
 		"it charges with up to 6 kW":       unfit("battery.charge_kw=6"),
 		"it discharges with up to 6 kW":    unfit("battery.discharge_kw=6"),
 		"within 5 to 90 %":                 unfit("battery.soc_min_percent=5"),
@@ -254,9 +254,8 @@ func TestAModelThatCannotDecideIsRolledBack(t *testing.T) {
 	r.runs(bad)
 	r.Give(request(2, `{}`))
 	r.Await("the rollback", func(s controller.Status) bool { return s.Model == good.ID() })
-	r.expect(file, update.Refused, "replay", good)
 	r.Restart()
-	r.runs(good)
+	r.expect(file, update.Refused, "replay", good)
 	r.alarmed("could not decide: the context lacks rain")
 	r.install(field.Bakery(t, 4, nil))
 	r.alarmed("")

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -40,7 +41,8 @@ type Options struct {
 	Logger *slog.Logger
 }
 
-// Updater's fields belong to the controller's goroutine. Slow work goes through the channels to Run's.
+// Updater takes a controller's updates. Its fields belong to the controller's goroutine.
+// Slow work goes through the channels to Run's.
 type Updater struct {
 	Options
 	controller *controller.Controller
@@ -137,7 +139,13 @@ func (u *Updater) start(e entry) error {
 	if err != nil {
 		return err
 	}
+	makeRoom(len(m.Bytes()))
 	return u.controller.SetModel(m)
+}
+
+// makeRoom raises the process's soft memory limit, which was set for the configured model, so that a much larger one cannot keep the collector busy.
+func makeRoom(modelBytes int) {
+	debug.SetMemoryLimit(max(debug.SetMemoryLimit(-1), 8<<20+6*int64(modelBytes)))
 }
 
 // commit makes next the ledger, unless it cannot be written.
