@@ -207,6 +207,10 @@ func TestRetrainOfAModelFromTheSpecAlone(t *testing.T) {
 	say(t, 0, "train known.toml -o m")
 	retrainFor(t, retrain.NothingToLearn, "--data all.csv")
 	retrainFor(t, retrain.SpecChanged, "--set battery.capacity_kwh=10")
+
+	putSample(t, "home.csv", "home --rows 384")
+	say(t, 0, "train home-battery.toml -o m --set schedule.step_minutes=60")
+	retrainFor(t, retrain.TooLittleData, "--data home.csv")
 }
 
 func TestRetrainFindsTheNewRowsWithoutTimes(t *testing.T) {

@@ -83,13 +83,14 @@ func (r *round) compare(ctx context.Context) (Outcome, error) {
 // judge wants more than luck from a model that has learnt from less: a few weeks can flatter one that has forgotten the seasons.
 func (r *round) judge(challenger *model.Model, c Comparison) Outcome {
 	known, learnt := r.current.Parts().Provenance.Examples, challenger.Parts().Provenance.Examples
-	if learnt < known {
+	forgets := learnt < known*9/10 // a kind that learns from its latest years only may lose a few to gaps
+	if forgets {
 		r.options.Warnf("the new model learns from %d examples, and the current one learnt from %d: give the earlier history too, with another --data", learnt, known)
 	}
 	switch {
 	case !(c.Saving > 0):
 		return Outcome{Reason: NotBetter, Comparison: &c}
-	case learnt < known && c.Saving < 2*c.StandardError:
+	case forgets && c.Saving < 2*c.StandardError:
 		return Outcome{Reason: NotBetter, Comparison: &c, Detail: "a model that has learnt from less must save twice the standard error"}
 	}
 	return Outcome{Reason: Better, Comparison: &c, Model: challenger}
@@ -108,8 +109,11 @@ func (r *round) train(ctx context.Context, held holdout) (*model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	if course.Provenance.Examples == 0 {
+	switch learnt := course.Provenance; {
+	case learnt.Examples == 0 && learnt.To.IsZero():
 		return nil, errNothingToLearn
+	case learnt.Examples == 0:
+		return nil, workstation.TooLittleData("the history before the held-out days is too short to learn from")
 	}
 	course.Provenance.DataSHA256 = r.files.Hash()
 	options := r.options

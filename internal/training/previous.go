@@ -22,7 +22,9 @@ func (o Options) follow(candidates []learn.Candidate, provenance *model.Provenan
 	before := o.Previous.Parts().Provenance
 	chosenOn := cmp.Or(before.ChosenOnExamples, before.Examples)
 	same := slices.IndexFunc(candidates, func(c learn.Candidate) bool { return string(c.Method) == before.Method && c.Name == before.Candidate })
-	if !o.KeepChoice || same < 0 || before.Interrupted || float64(provenance.Examples) >= outgrown*float64(chosenOn) {
+	// Where the examples no longer grow, new ones take the place of old ones, and nothing tells how many.
+	stands := provenance.Examples > before.Examples && float64(provenance.Examples) < outgrown*float64(chosenOn)
+	if !o.KeepChoice || same < 0 || before.Interrupted || !stands {
 		return candidates
 	}
 	provenance.ChosenOnExamples = chosenOn

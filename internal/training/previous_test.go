@@ -72,7 +72,7 @@ func TestAChoiceStandsUntilTheDataOutgrowsIt(t *testing.T) {
 	for _, c := range []struct {
 		rows    int
 		chooses bool
-	}{{100, true}, {120, false}, {140, false}, {160, true}, {200, false}} {
+	}{{100, true}, {120, false}, {140, false}, {160, true}, {200, false}, {200, true}} {
 		previous = trainOnSample(t, "portfolio.toml", "portfolio", c.rows, Options{Previous: previous, KeepChoice: true})
 		if trials := len(previous.Parts().Provenance.Trials); trials > 1 != c.chooses {
 			t.Errorf("%d rows give %d trials", c.rows, trials)
