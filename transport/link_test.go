@@ -72,7 +72,8 @@ func TestStartsWithoutTheBrokerAndSendsNothingOld(t *testing.T) {
 		broker.Stop()
 		l := link(t, transport.Broker{URL: broker.URL()})
 		for round := range 2 {
-			for !strings.Contains(next(t, l.logged), "no connection") {
+			for line := ""; !strings.Contains(line, "no connection"); {
+				line = next(t, l.logged)
 			}
 			// Retained, so that the peer would see it however late it subscribes.
 			l.Publish(message.Message{Topic: message.Setpoint, Payload: []byte("old"), Retained: true})

@@ -4,6 +4,7 @@ package endtoend
 
 import (
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -70,6 +71,17 @@ func (p *peer) next(topic string) arrival {
 			p.t.Fatalf("nothing came on %s", topic)
 		}
 	}
+}
+
+func (p *peer) nextStatusWith(text string) []byte {
+	p.t.Helper()
+	for range 100 {
+		if payload := p.next(message.Status).Payload; strings.Contains(string(payload), text) {
+			return payload
+		}
+	}
+	p.t.Fatalf("no status holds %s", text)
+	return nil
 }
 
 func (p *peer) nextSetpoint() (message.SetpointPayload, time.Time) {

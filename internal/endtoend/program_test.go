@@ -99,8 +99,7 @@ func TestADaemonSetsADamagedLogAside(t *testing.T) {
 	}
 	must(t, os.WriteFile(d.path("state/log.db"), database, 0o600))
 	d.start()
-	for !strings.Contains(string(p.next(message.Status).Payload), "log_damaged") {
-	}
+	p.nextStatusWith("log_damaged")
 	if kept, err := os.ReadFile(d.path("state/log.db.damaged-1")); err != nil || string(kept) != string(database) || !p.send().Stored {
 		t.Fatalf("the damaged log is not kept as it was, or there is no new one: %v", err)
 	}

@@ -37,8 +37,7 @@ func TestSoakBrokerFaults(t *testing.T) {
 		"cut mid-message": func(_ *testbroker.Broker, proxy *testbroker.Proxy, p *peer) {
 			proxy.Tear()
 			must(p.t, p.Publish(p.t.Context(), pricesAroundNow()[0]))
-			for string(p.next(message.Status).Payload) != string(message.Offline().Payload) {
-			}
+			p.nextStatusWith(string(message.Offline().Payload))
 		},
 		"silent": func(_ *testbroker.Broker, proxy *testbroker.Proxy, _ *peer) {
 			proxy.Silence()

@@ -54,11 +54,7 @@ func flood(t *testing.T, perSecond int, duration, jitter time.Duration, next fun
 	// A refusal brings a status, which holds the counts.
 	countsAfter := func(marker string) controller.Counts {
 		must(t, sender.Publish(t.Context(), text(message.Input+marker, "0")))
-		for {
-			if payload := statuses.next(message.Status).Payload; bytes.Contains(payload, []byte(marker)) {
-				return decode[controller.Status](t, payload).Counts
-			}
-		}
+		return decode[controller.Status](t, statuses.nextStatusWith(message.Input+marker)).Counts
 	}
 	before, began, total := countsAfter("before"), time.Now(), perSecond*int(duration/time.Second)
 	pour(t, broker, total, duration, next)
