@@ -61,7 +61,7 @@ type teacher func(learn.Run, learn.Lesson) (learn.Result, error)
 // teach trains each of start's members further, on its own fold.
 func (f *forecaster) teach(run learn.Run, start *ensemble, settings learn.Settings, teach teacher) (*ensemble, error) {
 	if !f.validates {
-		whole, err := f.teachAll(run, start, settings, teach)
+		whole, err := f.teachAll(run, start, settings, teach, nil)
 		return &ensemble{cost: math.NaN(), curve: whole.Curve, final: func(learn.Run) (*network.Network, error) { return whole.Network, nil }}, err
 	}
 	data, err := run.Device.Load(f.design.features, f.design.shape.Inputs)
@@ -94,8 +94,9 @@ func (f *forecaster) teach(run learn.Run, start *ensemble, settings learn.Settin
 			return start.final(run)
 		}
 		settings.StopAfter = results[0].Epochs
-		whole, err := f.teachAll(run, start, settings, teach)
-		if run.Stopped() {
+		// The same number of epochs can end on a bad step, so the refit must match the member on what that held out.
+		whole, err := f.teachAll(run, start, settings, teach, f.held())
+		if err == nil && (run.Stopped() || whole.Cost > results[0].Cost) {
 			return e.merged(), nil
 		}
 		return whole.Network, err
@@ -109,7 +110,7 @@ func (e *ensemble) merged() *network.Network {
 	return network.Merge(append(slices.Clone(e.members), e.gain), weights)
 }
 
-func (f *forecaster) teachAll(run learn.Run, start *ensemble, settings learn.Settings, teach teacher) (learn.Result, error) {
+func (f *forecaster) teachAll(run learn.Run, start *ensemble, settings learn.Settings, teach teacher, checked []int) (learn.Result, error) {
 	first, err := start.final(run.Share(0))
 	if err != nil {
 		return learn.Result{}, err
@@ -120,7 +121,7 @@ func (f *forecaster) teachAll(run learn.Run, start *ensemble, settings learn.Set
 	}
 	defer data.Close()
 	first = run.WarmStart(withUnits(first, settings, run.Seed), f.design.features)
-	return teach(run, learn.Lesson{Data: data, Rows: f.design.shape.Rows, Start: first, Settings: settings, Train: f.examples})
+	return teach(run, learn.Lesson{Data: data, Rows: f.design.shape.Rows, Start: first, Settings: settings, Train: f.examples, Validation: checked})
 }
 
 // costAt returns a result's validation cost after so many epochs, or at its end.
