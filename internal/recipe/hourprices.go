@@ -3,8 +3,6 @@ package recipe
 import (
 	"errors"
 	"math"
-	"slices"
-	"time"
 
 	"github.com/edgerule/edgerule/internal/series"
 )
@@ -40,7 +38,10 @@ func (h *HourPrices) Shape() Shape {
 
 // NewReader returns a *HourPricesReader.
 func (h *HourPrices) NewReader() Reader {
-	return &HourPricesReader{MarketReader: h.newReader(), recipe: h, splits: make([]float64, hoursPerDay*h.SlotsPerHour)}
+	return &HourPricesReader{
+		MarketReader: h.newReader(), recipe: h, splits: make([]float64, hoursPerDay*h.SlotsPerHour),
+		slots: make([]float64, h.SlotsPerHour), slotEdges: make([]int64, h.SlotsPerHour+1),
+	}
 }
 
 // HourPricesReader is the Reader of HourPrices.
@@ -103,24 +104,32 @@ func (r *HourPricesReader) surprise(view series.View) float32 {
 }
 
 func (r *HourPricesReader) readSplits(view series.View) {
-	perHour := r.recipe.SlotsPerHour
-	end := origin + min(r.price.due, 0)
-	r.slotEdges = r.slotEdges[:0]
-	for at := end - hoursPerWeek; at < end; at++ {
-		for slot := range perHour {
-			r.slotEdges = append(r.slotEdges, min(r.edges[at]+int64(slot*int(time.Hour.Seconds())/perHour), r.edges[at+1]))
-		}
-	}
-	r.slots = slices.Grow(r.slots[:0], len(r.slotEdges))[:len(r.slotEdges)]
-	r.slotEdges = append(r.slotEdges, r.edges[end])
-	view.Read(r.slots, r.recipe.Price, r.slotEdges)
+	perHour, end := r.recipe.SlotsPerHour, origin+min(r.price.due, 0)
+	points, seconds := view.Points(r.recipe.Price, r.edges[end-hoursPerWeek], r.edges[end]), int64(3600/perHour)
 	clear(r.splits)
-	for hour := range hoursPerWeek {
-		slots, splits := r.slots[hour*perHour:][:perHour], r.splits[(end+hour)%hoursPerDay*perHour:]
-		centre := mean(slots)
-		for slot, price := range slots {
+	for at := end - hoursPerWeek; at < end; at++ {
+		from, to := r.edges[at], r.edges[at+1]
+		for len(points) > 0 && points[0].End <= from {
+			points = points[1:]
+		}
+		switch {
+		case len(points) == 0 || points[0].End >= to:
+			continue // one price for the hour, or none
+		case len(points) >= perHour && points[0].Start == from && points[0].End == from+seconds && points[perHour-1].End == to:
+			for slot := range r.slots {
+				r.slots[slot] = points[slot].Value
+			}
+			points = points[perHour:]
+		default:
+			for slot := range r.slotEdges {
+				r.slotEdges[slot] = min(from+int64(slot)*seconds, to)
+			}
+			series.Resample(r.slots, points, r.slotEdges)
+		}
+		splits, centre := r.splits[at%hoursPerDay*perHour:], mean(r.slots)
+		for slot, price := range r.slots {
 			if split := price - centre; math.Abs(split) < 5*r.Scale { // neither a gap nor a spike
-				splits[slot] += split / 7
+				splits[slot] += split * (1. / 7)
 			}
 		}
 	}
@@ -129,8 +138,11 @@ func (r *HourPricesReader) readSplits(view series.View) {
 // Restore writes a price for each slot.
 func (r *HourPricesReader) Restore(prediction []float64, outputs []float32) {
 	HourlyPrices(r.raw, outputs, r.Centre, r.Scale)
-	for slot := range prediction {
-		prediction[slot] = r.raw[slot/r.recipe.SlotsPerHour] + r.splits[slot%len(r.splits)]
+	perHour := r.recipe.SlotsPerHour
+	for hour, price := range r.raw {
+		for slot, split := range r.splits[hour%hoursPerDay*perHour:][:perHour] {
+			prediction[hour*perHour+slot] = price + split
+		}
 	}
 }
 

@@ -126,30 +126,31 @@ func (v View) Read(dst []float64, name string, edges []int64) (missing int) {
 // Resample sets dst[i] to the time-weighted mean of points from edges[i] up to
 // edges[i+1], or to NaN where none overlaps. It returns the number of NaNs.
 func Resample(dst []float64, points []Point, edges []int64) (missing int) {
+	next := 0
 	for i := range dst {
 		from, to := edges[i], edges[i+1]
-		for len(points) > 0 && points[0].End <= from {
-			points = points[1:]
+		for next < len(points) && points[next].End <= from {
+			next++
 		}
-		if len(points) > 0 && points[0].Start <= from && points[0].End >= to {
-			dst[i] = points[0].Value // as it is, free of rounding
+		if next < len(points) && points[next].Start <= from && points[next].End >= to {
+			dst[i] = points[next].Value // as it is, free of rounding
 			continue
 		}
-		var sum, covered float64
-		for _, p := range points {
-			if p.Start >= to {
-				break
+		sum, covered := 0.0, int64(0)
+		for ; next < len(points) && points[next].Start < to; next++ {
+			p := &points[next]
+			overlap := min(p.End, to) - max(p.Start, from)
+			sum, covered = sum+float64(overlap)*p.Value, covered+overlap
+			if p.End > to {
+				break // it reaches into the next span too
 			}
-			overlap := float64(min(p.End, to) - max(p.Start, from))
-			sum += overlap * p.Value
-			covered += overlap
 		}
 		if covered == 0 {
 			dst[i] = math.NaN()
 			missing++
 			continue
 		}
-		dst[i] = sum / covered
+		dst[i] = sum / float64(covered)
 	}
 	return missing
 }

@@ -150,11 +150,16 @@ func (b *Battery) SocAfter(socPercent, powerW float64, duration time.Duration) f
 
 // Cost returns what a slot costs at a price for each MWh, with its change and its level at the end.
 func (b *Battery) Cost(price, change, level, hours float64) float64 {
-	deliveredMW := b.PowerW(change, hours) / 1e6
-	offCentreMWh := (level - 0.5) * b.CapacityMWh()
-	perHour := -price*deliveredMW + b.SocPenalty*offCentreMWh*offCentreMWh + b.PowerPenalty*deliveredMW*deliveredMW +
-		(b.WearPerMWh+b.DischargeFeePerMWh)*max(deliveredMW, 0) + b.ChargeFeePerMWh*max(-deliveredMW, 0)
-	return hours * perHour
+	return hours * b.HourlyCost(price, b.PowerW(change, hours), level)
+}
+
+// HourlyCost is Cost for each hour at a power.
+func (b *Battery) HourlyCost(price, powerW, level float64) float64 {
+	deliveredMW, offCentreMWh, fee := powerW*1e-6, (level-0.5)*b.CapacityKWh*1e-3, -b.ChargeFeePerMWh
+	if powerW > 0 {
+		fee = b.WearPerMWh + b.DischargeFeePerMWh
+	}
+	return (fee-price+b.PowerPenalty*deliveredMW)*deliveredMW + b.SocPenalty*offCentreMWh*offCentreMWh
 }
 
 // EndValue returns what a level is worth at a horizon's end.

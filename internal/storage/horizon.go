@@ -74,9 +74,14 @@ func (h *Horizon) HoldWithoutPrices(prices []float64) {
 // Smoothing adds smoothing·P²/2 for each hour, with P in MW.
 func (h *Horizon) SetPrices(prices []float64, smoothing float64) {
 	h.pieces = slices.Grow(h.pieces[:0], 2*len(prices))[:2*len(prices)]
+	delivered, taken := h.GridMWh(-1), h.GridMWh(1)
+	var out, in projector.Piece
 	for t, price := range prices {
-		rise := smoothing / h.Hours[t]
-		h.pieces[2*t], h.pieces[2*t+1] = h.Piece(t, false, price, rise), h.Piece(t, true, price, rise)
+		if t == 0 || h.Hours[t] != h.Hours[t-1] {
+			out, in = h.Piece(t, false, 0, smoothing/h.Hours[t]), h.Piece(t, true, 0, smoothing/h.Hours[t])
+		}
+		h.pieces[2*t] = projector.Piece{Slope: out.Slope + price*delivered, Curvature: out.Curvature}
+		h.pieces[2*t+1] = projector.Piece{Slope: in.Slope + price*taken, Curvature: in.Curvature}
 		h.Links[t].Pieces = h.pieces[2*t : 2*t+2]
 	}
 	h.SetLevelCosts()

@@ -92,7 +92,7 @@ func (p *planner) bound(state problem.State, zone *time.Location) {
 
 // finish puts the changes in the plan, after the slots that are kept.
 func (p *planner) finish(plan *problem.Plan, state problem.State, zone *time.Location) {
-	plan.Slots = plan.Slots[:p.kept]
+	plan.Slots = slices.Grow(plan.Slots[:p.kept], len(p.changes))[:p.kept+len(p.changes)]
 	level := p.horizon.Start
 	chargeW, dischargeW := p.battery.PowerLimits(state.Limits)
 	for t, change := range p.changes {
@@ -101,24 +101,33 @@ func (p *planner) finish(plan *problem.Plan, state problem.State, zone *time.Loc
 			change = 0 // rounding must not wake the inverter
 		}
 		level = level*p.horizon.Links[t].Retention + change
-		plan.Slots = append(plan.Slots, problem.Slot{
-			Start: time.Unix(p.edges[t], 0).In(zone), Duration: time.Duration(p.edges[t+1]-p.edges[t]) * time.Second,
-			PowerW:     min(max(p.battery.PowerW(change, hours), 0-chargeW), dischargeW),
-			SocPercent: min(max(100*level, 0), 100),
-			RawPowerW:  p.battery.PowerW(p.wanted[t], hours),
-			Price:      p.prices[t] / p.unit.PerMWh,
-		})
+		slot := &plan.Slots[p.kept+t]
+		slot.Start, slot.Duration = time.Unix(p.edges[t], 0).In(zone), time.Duration(p.edges[t+1]-p.edges[t])*time.Second
+		slot.PowerW, slot.RawPowerW = clamp(p.battery.PowerW(change, hours), 0-chargeW, dischargeW), p.battery.PowerW(p.wanted[t], hours)
+		slot.SocPercent, slot.Price, slot.ExportPrice, slot.NetLoadW = clamp(100*level, 0, 100), p.prices[t]/p.unit.PerMWh, 0, 0
 	}
+}
+
+// clamp is several times as fast as min and max, which must pass NaN on.
+func clamp(value, low, high float64) float64 {
+	if value > high {
+		return high
+	}
+	if value > low {
+		return value
+	}
+	return low
 }
 
 // appraise sets the plan's expected gain, from its slots' prices, and its reason.
 func (p *planner) appraise(plan *problem.Plan, socPercent float64, gave projector.Relaxation, usual string) {
 	idleLevel, moves := socPercent/100, false
 	plan.ExpectedGain = 0
-	for _, slot := range plan.Slots {
-		hours, price := slot.Duration.Hours(), slot.Price*p.unit.PerMWh
+	for t := range plan.Slots {
+		slot := &plan.Slots[t]
+		hours, price := float64(slot.Duration)*(1/float64(time.Hour)), slot.Price*p.unit.PerMWh
 		idleLevel *= p.battery.Retention(hours)
-		plan.ExpectedGain += p.battery.Cost(price, 0, idleLevel, hours) - p.battery.Cost(price, p.battery.Change(slot.PowerW, hours), slot.SocPercent/100, hours)
+		plan.ExpectedGain += hours * (p.battery.HourlyCost(price, 0, idleLevel) - p.battery.HourlyCost(price, slot.PowerW, slot.SocPercent*0.01))
 		moves = moves || slot.PowerW != 0
 	}
 	left := plan.Slots[len(plan.Slots)-1].SocPercent/100 - idleLevel

@@ -29,7 +29,7 @@ func AddLink[P ~struct{ UpTo, Slope, Curvature float64 }](c *Costs, pieces []P, 
 		c.vertices = slices.Grow(c.vertices, room)
 	}
 	v, start, value := c.vertices[:cap(c.vertices)], n, 0.0
-	for i := 0; ; {
+	for i, before := 0, 0.0; ; {
 		p, to := Piece(pieces[i]), end
 		if i < lastPiece {
 			if p.UpTo <= from {
@@ -44,11 +44,13 @@ func AddLink[P ~struct{ UpTo, Slope, Curvature float64 }](c *Costs, pieces []P, 
 			p.Slope, to = p.Slope-toll, min(to, 0)
 		}
 		a, b := p.Slope+p.Curvature*from, p.Slope+p.Curvature*to
+		size := math.Abs(p.Slope) + math.Abs(a) + before // of the terms whose rounding shows at the joint
+		before = math.Abs(p.Slope)
 		switch {
 		case n == start || a > v[n-1].Slope:
 			v[n] = Vertex{from, a}
 			n++
-		case v[n-1].Slope-a > roundoff*math.Abs(a): // a fall by mere rounding is not worth a branch
+		case v[n-1].Slope-a > 4*roundoff*size: // a fall by mere rounding is not worth a branch
 			c.branches = append(c.branches, branch{span{start, n}, value})
 			value += curve(v[start:n]).rise(from)
 			start, v[n] = n, Vertex{from, a}
