@@ -56,8 +56,8 @@ func (s *Site) CheckPower(name string, value float64) error {
 	}
 	switch watts := s.Watts[name]; {
 	case watts == 1e3 && math.Abs(value)*watts > largestW:
-		return fmt.Errorf(`%s is %.6g kW beside a battery of %.6g kW, so it looks like W where kW was declared: set series.%[1]s.unit = "W", `+
-			"or grid.import_limit_kw if the site is that large", name, value, s.RatingW()/1000)
+		return fmt.Errorf(`%s is %.6g kW beside a battery of %.6g kW, so it looks like W where kW was declared: write unit = "W", `+
+			"or give grid.import_limit_kw if the site is that large", name, value, s.RatingW()/1000)
 	case name != LoadSeries && value*watts < -standbyShare*min(s.RatingW(), householdW/ratings):
 		return fmt.Errorf("%s is %.6g, so it has the wrong sign: solar power is positive", name, value)
 	}

@@ -20,7 +20,7 @@ func controllerSection(all []decision) report.Section {
 		if sources[d.source] += d.hours(); d.source != "plan" {
 			reasons[fmt.Sprintf("%.200s", d.reason)] += d.hours()
 		}
-		if !d.shadow && !math.IsNaN(d.measuredW) {
+		if !d.shadow && !d.followsLoad && !math.IsNaN(d.measuredW) {
 			followed.X, followed.Y = append(followed.X, d.commandedW/1000), append(followed.Y, d.measuredW/1000)
 			measuredHours, departure = measuredHours+d.hours(), departure+math.Abs(d.measuredW-d.commandedW)/1000*d.hours()
 		}

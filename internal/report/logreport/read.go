@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/runtime/store"
 )
 
@@ -31,7 +32,7 @@ type decision struct {
 	price, expectedPrice        float64
 	socPercent, endSocPercent   float64
 	source, reason, model       string
-	shadow                      bool
+	shadow, followsLoad         bool
 }
 
 // Log gathers the decisions of one controller's exports, which may overlap.
@@ -39,6 +40,10 @@ type Log struct {
 	decisions []decision
 	priceUnit string
 	answers   int
+
+	// metered marks the log of a battery behind a meter, and measured one with measured power.
+	metered, measured bool
+	settlements       []settlement
 }
 
 // Read adds an export in JSON Lines, which messages call name.
@@ -76,17 +81,21 @@ func (l *Log) add(line []byte) error {
 		return errors.New("not a record of `edgeruled log`: it has no time or no power_w")
 	case len(l.decisions) == maxDecisions:
 		return fmt.Errorf("more than the limit of %d decisions", maxDecisions)
-	case c.Price != nil && c.PriceUnit != "" && l.priceUnit != "" && c.PriceUnit != l.priceUnit:
+	case (c.Price != nil || c.Settlement != nil) && c.PriceUnit != "" && l.priceUnit != "" && c.PriceUnit != l.priceUnit:
 		return fmt.Errorf("the price's unit changes from %.20q to %.20q: report on the two parts one by one", l.priceUnit, c.PriceUnit)
-	case c.Price != nil:
+	case c.Price != nil || c.Settlement != nil:
 		l.priceUnit = cmp.Or(c.PriceUnit, l.priceUnit)
+	}
+	l.metered, l.measured = l.metered || c.Mode != "", l.measured || c.MeasuredPowerW != nil || c.GridPowerW != nil
+	if c.Settlement != nil {
+		l.settlements = append(l.settlements, settlement{*c.Settlement, orNaN(c.EndSocPercent)})
 	}
 	l.decisions = append(l.decisions, decision{
 		start: record.Time.Unix(), end: c.Until.Unix(),
 		commandedW: c.PowerW, rawW: c.RawPowerW, measuredW: orNaN(c.MeasuredPowerW),
 		price: orNaN(c.Price), expectedPrice: orNaN(c.PlannedPrice),
 		socPercent: orNaN(c.Inputs.SocPercent), endSocPercent: orNaN(c.EndSocPercent),
-		source: c.Source, reason: c.Reason, model: record.Model, shadow: c.Shadow,
+		source: c.Source, reason: c.Reason, model: record.Model, shadow: c.Shadow, followsLoad: c.Mode == string(home.FollowLoad),
 	})
 	return nil
 }

@@ -27,6 +27,9 @@ type ledger struct {
 // Statement returns the log's report, with days in zone. A model, which may be
 // nil, adds what needs the battery's size: wear, fees, cycles and the baselines.
 func (l *Log) Statement(m *model.Model, zone *time.Location) (earnings.Statement, error) {
+	if l.metered {
+		return l.homeStatement(zone)
+	}
 	all := l.inOrder()
 	g := ledger{decisions: slices.DeleteFunc(slices.Clone(all), func(d decision) bool { return math.IsNaN(d.price) }), zone: zone}
 	if err := g.check(l, m); err != nil {

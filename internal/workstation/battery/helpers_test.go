@@ -90,6 +90,7 @@ type result struct {
 		CostPerDay      float64 `json:"cost_per_day"`
 		Cost            float64
 		CapturedPercent float64 `json:"captured_percent"`
+		PeakCharges     float64 `json:"peak_charges"`
 	}
 	decisions string
 }

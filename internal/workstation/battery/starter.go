@@ -16,10 +16,17 @@ import (
 	"github.com/edgerule/edgerule/internal/workstation"
 )
 
-// Start writes the price as the files describe it, and a battery for the user to replace.
+// Start writes the price, or a home's series, as the files describe them, and a battery for the user to replace.
 func (Kind) Start(draft *spec.Draft, outset *workstation.Outset) error {
 	if outset.Files == nil {
 		return workstation.ErrNoData
+	}
+	columns, err := outset.Files.Columns()
+	if err != nil {
+		return err
+	}
+	if found := homeSeries(columns); found != nil && len(outset.Columns) == 0 {
+		return startHome(draft, outset, found)
 	}
 	price, unit, err := findPrice(outset)
 	if err != nil {
@@ -38,7 +45,11 @@ func (Kind) Start(draft *spec.Draft, outset *workstation.Outset) error {
 	if err := suggestSeries(draft, outset.Files, price); err != nil {
 		return err
 	}
-	writeBattery(draft, unit)
+	capacity := 2000
+	if unit.PerMWh > 1 { // prices for each kWh are a household's
+		capacity = 10
+	}
+	writeBattery(draft, capacity, unit, "each day starts and ends here")
 	return nil
 }
 
@@ -112,11 +123,7 @@ func seriesName(header string) string {
 
 var notInName = regexp.MustCompile(`[^\pL\pN]+`)
 
-func writeBattery(draft *spec.Draft, unit storage.PriceUnit) {
-	capacity := 2000
-	if unit.PerMWh > 1 { // prices for each kWh are a household's
-		capacity = 10
-	}
+func writeBattery(draft *spec.Draft, capacity int, unit storage.PriceUnit, aboutStart string) {
 	draft.Section("battery")
 	draft.Comment("An example: put in your battery's figures.")
 	draft.Key("capacity_kwh", capacity, "")
@@ -124,7 +131,7 @@ func writeBattery(draft *spec.Draft, unit storage.PriceUnit) {
 	draft.Key("discharge_kw", capacity/2, "")
 	draft.Key("charge_efficiency", 0.95, "")
 	draft.Key("discharge_efficiency", 0.95, "")
-	draft.Key("soc_start_percent", 50, "each day starts and ends here")
+	draft.Key("soc_start_percent", 50, aboutStart)
 	draft.Hint("soc_min_percent", 10, "a reserve")
 	draft.Hint("wear_per_mwh", 0, fmt.Sprintf("in %s for each MWh delivered", unit.Currency))
 	draft.Hint("max_cycles_per_day", 2, "as a warranty may ask")
