@@ -27,6 +27,7 @@ func randomPlanner(seed uint64) (*planner, *rand.Rand) {
 		CapacityKWh: 2000, ChargeKW: 900, DischargeKW: 600, ChargeEfficiency: 0.9, DischargeEfficiency: 0.95, SelfDischargePercentPerDay: 3,
 		SocMaxPercent: 100, SocStartPercent: 40, WearPerMWh: 2, SocPenalty: 0.5, PowerPenalty: 1,
 	}
+	p.Schedule.HorizonHours = 24
 	if seed%2 == 1 {
 		p.Battery.MaxCyclesPerDay, p.Battery.EndValuePerMWh = new(1.0), new(90.0)
 	}
