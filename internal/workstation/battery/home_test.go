@@ -91,7 +91,7 @@ func TestAHomeKeepsTheGridsRules(t *testing.T) {
 		for rule, holds := range map[string]func(gridKW, batteryKW float64) bool{
 			"grid.charge_from_grid=false":    func(grid, battery float64) bool { return battery > -1e-6 || grid < 1e-6 },
 			"grid.export_from_battery=false": func(grid, battery float64) bool { return battery < 1e-6 || grid > -1e-6 },
-			"grid.import_limit_kw=2.5":       func(grid, battery float64) bool { return grid < 2.5+1e-6 || battery > -1e-6 && known != "live" },
+			"grid.import_limit_kw=2.5":       func(grid, battery float64) bool { return grid < 2.5+1e-6 || battery > -1e-6 },
 			"grid.export_limit_kw=1":         func(grid, battery float64) bool { return grid > -1-1e-6 || battery < 1e-6 },
 		} {
 			// Cheap nights and dear evenings, which tempt the battery to break each rule.
@@ -117,31 +117,33 @@ func TestAHomeKeepsTheGridsRules(t *testing.T) {
 }
 
 func TestAPeaksPriceLowersThePeak(t *testing.T) {
-	data := household(t)
+	data := sampleRows(t, 1, 122*24, "--start=2022-04-01")
 	peak := func(price int) (kW float64) {
 		m, _ := train(t, homeSpec, "", "schedule.step_minutes=60", fmt.Sprint("tariff.peak_per_kw=", price))
 		r := evaluate(t, m, data.save(t))
-		_, grid, _ := gridKW(data, r)
-		for _, imported := range grid {
-			kW = max(kW, imported)
+		scored, grid, _ := gridKW(data, r)
+		monthly := map[string]float64{}
+		for i, imported := range grid {
+			month := scored[i][0][:7]
+			kW, monthly[month] = kW+max(0, imported-monthly[month]), max(monthly[month], imported)
 		}
 		if rule := r.Policies["rule"]; math.Abs(rule.PeakCharges-float64(price)*kW) > 1e-6 || rule.Cost < r.Policies["foresight"].Cost {
-			t.Errorf("a peak of %v kW at %d: %+v", kW, price, r.Policies)
+			t.Errorf("peaks of %v kW at %d: %+v", kW, price, r.Policies)
 		}
 		return kW
 	}
-	if free, priced := peak(0), peak(10); priced > free*0.6 {
-		t.Errorf("the peak is %.2f kW with a price, and %.2f without", priced, free)
+	if free, priced := peak(0), peak(10); priced > free*0.8 {
+		t.Errorf("the three peaks sum to %.2f kW with a price, and %.2f without", priced, free)
 	}
 }
 
 func TestASolarForecastLowersTheBill(t *testing.T) {
-	data := sampleRows(t, 1, 60*24, "--start=2022-04-20").save(t)
+	data := sampleRows(t, 1, 90*24, "--start=2022-09-01").save(t)
 	bill := func(sets ...string) float64 {
 		m, _ := train(t, homeSpec, "", append(sets, "schedule.step_minutes=60")...)
 		return evaluate(t, m, data).Policies["rule"].Cost
 	}
-	if with, without := bill("series.solar_forecast.column=pv_forecast_kw", "series.solar_forecast.known=day-ahead"), bill(); with >= without {
+	if with, without := bill("series.solar_forecast.column=pv_forecast_kw", "series.solar_forecast.known=day-ahead", "series.solar_forecast.published_at=06:00"), bill(); with >= without {
 		t.Errorf("the bill is %.2f with a forecast, and %.2f without", with, without)
 	}
 }

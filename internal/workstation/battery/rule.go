@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/edgerule/edgerule/internal/backend"
 	"github.com/edgerule/edgerule/internal/learn"
 	"github.com/edgerule/edgerule/internal/network"
@@ -22,12 +24,12 @@ func (p *periods) decisionRules() []learn.Candidate {
 			if err != nil {
 				return learn.Trial{}, err
 			}
-			return f.try(run, (&ruleFitter{f, method, settings, make([]int, len(p.folds))}).fit)
+			return f.try(run, (&ruleFitter{f, method, settings, make([]int, len(p.folds)), make([][len(gains)]float64, len(p.folds))}).fit)
 		}
 	}
 	saddle := learn.Settings{
-		Hidden: 128, Activation: network.ReLU, LinearShare: 0.1, Epochs: 100, Batch: 32, Rate: 2e-3, Decay: 1, Noise: 1e-5,
-		Dual: learn.DualSettings{Hidden: 32, Rate: 1e-3, Scale: 3, Penalty: 30},
+		Hidden: 128, Activation: network.ReLU, LinearShare: 0.1, Epochs: 100, Batch: 32, Rate: 4e-3, Decay: 1, Noise: 1e-5,
+		Dual: learn.DualSettings{Hidden: 32, Rate: 1e-3, Scale: 3, Penalty: 60},
 	}
 	doubleLoop := learn.PrimalDualSettings()
 	doubleLoop.Epochs, doubleLoop.Rate = saddle.Epochs, 1e-3
@@ -42,7 +44,8 @@ type ruleFitter struct {
 	method   learn.Method
 	settings learn.Settings
 	// epochs is where each fold's validation cost was lowest.
-	epochs []int
+	epochs    []int
+	gainCosts [][len(gains)]float64
 }
 
 // fit stops early on a fold. The final fit repeats the folds' longest run on all
@@ -52,7 +55,12 @@ func (r *ruleFitter) fit(run learn.Run, data backend.Data, index int, train []in
 	if index < len(r.folds) {
 		lesson.Validation = r.folds[index].validation
 		result, err := r.fitOne(run, lesson)
-		r.epochs[index] = result.Epochs
+		for i := 0; i < len(gains) && err == nil; i++ {
+			r.gainCosts[index][i], err = r.score(r.sharpened(result.Network, gains[i]), lesson.Validation)
+		}
+		if err == nil {
+			r.epochs[index], result.Network = result.Epochs, r.sharpened(result.Network, bestGain(r.gainCosts[index:index+1]))
+		}
 		return result, err
 	}
 	if len(r.folds) > 0 {
@@ -62,7 +70,27 @@ func (r *ruleFitter) fit(run learn.Run, data backend.Data, index int, train []in
 	if err != nil {
 		return learn.Result{}, err
 	}
-	return learn.Result{Network: average(results)}, nil
+	return learn.Result{Network: r.sharpened(average(results), bestGain(r.gainCosts))}, nil
+}
+
+// gains are what the levels' swing may be multiplied by. A network hedges between
+// the limits, where a linear cost wants one or the other, and the projection takes back any excess.
+var gains = [...]float32{1, 1.1, 1.25, 1.5}
+
+func bestGain(foldCosts [][len(gains)]float64) float32 {
+	var totals [len(gains)]float64
+	for _, costs := range foldCosts {
+		floats.Add(totals[:], costs[:])
+	}
+	return gains[floats.MinIdx(totals[:])]
+}
+
+func (r *ruleFitter) sharpened(n *network.Network, gain float32) *network.Network {
+	n = network.Merge([]*network.Network{n}, []float32{gain})
+	for t := range n.OutputBias {
+		n.OutputBias[t] += (1 - gain) * float32(r.Battery.SocStartPercent/100)
+	}
+	return n
 }
 
 func (r *ruleFitter) fitOne(run learn.Run, lesson learn.Lesson) (learn.Result, error) {
