@@ -33,7 +33,7 @@ func (s *Store) Live() Live {
 // Live returns the same for a copy.
 func (r *Reader) Live() Live { return Live{r.view} }
 
-// Fill puts into history the stored values of sources that overlap from up to to, in Unix seconds.
+// Fill sets the series of history to the stored values that overlap from up to to, in Unix seconds.
 func (l Live) Fill(history *series.History, sources []series.Source, from, to int64) error {
 	return l.view(func(tx *bolt.Tx) error {
 		for _, source := range sources {
@@ -41,7 +41,7 @@ func (l Live) Fill(history *series.History, sources []series.Source, from, to in
 			if err != nil {
 				return err
 			}
-			history.Series(source.Name).Put(points...)
+			*history.Series(source.Name) = *series.New(slices.Clone(points)) // no larger than it must be
 		}
 		return nil
 	})
