@@ -14,15 +14,6 @@ import (
 // longestPoint is how far before a span the start of a point that overlaps it is looked for.
 const longestPoint = 8 * 24 * time.Hour
 
-// SeriesNames returns the names of the stored series, in order.
-func (s *Store) SeriesNames() (names []string, err error) {
-	err = s.transact((*bolt.DB).View, func(tx *bolt.Tx) error {
-		names = seriesNames(tx.Bucket(seriesBucket))
-		return nil
-	})
-	return names, err
-}
-
 // Points returns a series' values as last received that overlap from up to to, in Unix seconds.
 func (s *Store) Points(name string, from, to int64) (points []series.Point, err error) {
 	err = s.transact((*bolt.DB).View, func(tx *bolt.Tx) (err error) {
