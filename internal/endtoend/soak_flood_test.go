@@ -22,8 +22,9 @@ import (
 
 const heartbeat = 5 * time.Second
 
-// pour publishes total messages evenly over duration. It writes them in bursts, as many devices at once do.
-func pour(t *testing.T, broker *testbroker.Broker, total int, duration time.Duration, next func() message.Message) {
+// pour publishes total messages evenly over duration, in bursts as many devices at once do.
+// It returns what waits until the broker has read them all.
+func pour(t *testing.T, broker *testbroker.Broker, total int, duration time.Duration, next func() message.Message) (drain func()) {
 	conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", broker.Port))
 	must(t, err)
 	t.Cleanup(func() { conn.Close() })
@@ -40,7 +41,14 @@ func pour(t *testing.T, broker *testbroker.Broker, total int, duration time.Dura
 		publish.TopicName, publish.Payload = "edgerule/"+id+"/"+m.Topic, m.Payload
 		must(t, publish.Write(out))
 	}
+	must(t, packets.NewControlPacket(packets.Pingreq).Write(out))
 	must(t, out.Flush())
+	return func() {
+		for range 2 { // the answers to the connection and to the ping
+			_, err := packets.ReadPacket(conn)
+			must(t, err)
+		}
+	}
 }
 
 // flood sends perSecond messages, and returns the daemon's counts for them. It fails on a heartbeat that is later than jitter.
@@ -57,8 +65,9 @@ func flood(t *testing.T, perSecond int, duration, jitter time.Duration, next fun
 		return decode[controller.Status](t, statuses.nextStatusWith(message.Input+marker)).Counts
 	}
 	before, began, total := countsAfter("before"), time.Now(), perSecond*int(duration/time.Second)
-	pour(t, broker, total, duration, next)
+	drain := pour(t, broker, total, duration, next)
 	ended := time.Now()
+	drain() // or the next marker could overtake the flood
 	var longest time.Duration
 	for last := began; last.Before(ended); {
 		if _, at := setpoints.nextSetpoint(); at.After(began) {
