@@ -161,6 +161,16 @@ func TestLiveLimitsEnterThePlan(t *testing.T) {
 	wantSetpoint(t, r, fillW, "plan", "")
 }
 
+func TestALiveLimitThatChangedNoDecisionSurvivesAPowerCut(t *testing.T) {
+	r := newRig(t, controller.Options{}, cheapHour)
+	r.Send(message.ChargeLimit, "1500")
+	r.Kill()
+	r.Start()
+	r.SendSeries("price", midnight, time.Hour, dayPrices()...)
+	r.SendAll(soc(50))
+	wantSetpoint(t, r, -1500, "plan", "")
+}
+
 func TestAReserveAndAnOverrideThatExpires(t *testing.T) {
 	r := running(t, controller.Options{}, dearHour, 90)
 	r.Send(message.Reserve, "70")

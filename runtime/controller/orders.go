@@ -74,6 +74,9 @@ func (s *schedule) receiveLimit(limit **float64) func(message.Message) error {
 		default:
 			*limit = &watts
 		}
+		// A narrower limit must survive a power cut. A wider one can wait for the next write, which spares the flash.
+		limits := s.limits()
+		s.journal.stateChanged = s.journal.stateChanged || limits.ChargeW < min(s.saved.ChargeW, s.ratingW) || limits.DischargeW < min(s.saved.DischargeW, s.ratingW)
 		s.unchecked = true
 		return nil
 	}

@@ -40,6 +40,8 @@ type schedule struct {
 	plant   plant
 	meter   meter
 	orders  orders
+	// saved is the limits as they were last written.
+	saved problem.Limits
 
 	// record is the decision in force, and command and basis are what it came from.
 	record  *store.Record
@@ -102,7 +104,10 @@ type scheduleState struct {
 	Orders orders          `json:"orders"`
 }
 
-func (s *schedule) state() any { return scheduleState{s.dispatcher.Memory, s.orders} }
+func (s *schedule) state() any {
+	s.saved = s.limits()
+	return scheduleState{s.dispatcher.Memory, s.orders}
+}
 
 func (s *schedule) restore(text []byte) error {
 	var saved scheduleState
