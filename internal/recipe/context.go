@@ -41,7 +41,7 @@ type contextReader struct {
 }
 
 func (r *contextReader) Read(features []float32, input Input) (lacks []string, err error) {
-	r.notes, err = r.recipe.Fields.Read(features, input.Context, r.notes[:0])
+	r.notes, err = r.recipe.Read(features, input.Context, r.notes[:0])
 	return r.notes, err
 }
 

@@ -14,8 +14,9 @@ const (
 	DateField = "date"
 	// LagDays is how many days of sales a Demand reads.
 	LagDays = 8 * 7
-	// StaleSales and NoSales start the notes on items whose recent sales are unknown, and all 0.
-	NoSales    = "the last eight weeks have no sale of "
+	// NoSales starts the note on items whose recent sales are all 0.
+	NoSales = "the last eight weeks have no sale of "
+	// StaleSales starts the note on items whose recent sales are unknown.
 	StaleSales = "the last week's sales are missing for "
 )
 

@@ -57,7 +57,7 @@ func (r *demandReader) Read(features []float32, input Input) (lacks []string, er
 	r.readCalendar(features, day)
 	if !d.Pooled {
 		r.readJoint(features[calendar+d.Width():])
-		r.notes, err = d.Fields.Read(features[calendar:], input.Context, r.notes)
+		r.notes, err = d.Read(features[calendar:], input.Context, r.notes)
 		return r.notes, err
 	}
 	width, common := len(features)/len(d.Items), r.commonChange()
@@ -86,7 +86,7 @@ func (r *demandReader) readFields(features []float32, j int, context map[string]
 	for i := range d.List {
 		_, r.context[d.List[i].Name] = Lookup(context, r.fieldKeys[j*len(d.List)+i])
 	}
-	if r.ownNotes, err = d.Fields.Read(features, r.context, r.ownNotes[:0]); err != nil {
+	if r.ownNotes, err = d.Read(features, r.context, r.ownNotes[:0]); err != nil {
 		return fmt.Errorf("for %s, %w", d.Items[j], err)
 	}
 	for _, note := range r.ownNotes {

@@ -61,7 +61,7 @@ func findLayout(rows *table.Rows, columns []table.Column, wanted []string) (*lay
 func (l *layout) choose(wanted []string, several bool) error {
 	var names, numbers []string
 	for _, column := range l.columns {
-		if names = append(names, column.Name); column.Numbers > 0 && !(several && isKey(column)) {
+		if names = append(names, column.Name); column.Numbers > 0 && (!several || !isKey(column)) {
 			numbers = append(numbers, column.Name)
 		}
 	}

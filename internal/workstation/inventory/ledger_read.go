@@ -178,7 +178,7 @@ func (e *entering) enterLong(warn func(string, ...any)) error {
 				e.setAside(row, prefix)
 			}
 			// An empty cell says that the sales are unknown, but a file without that column says nothing of them.
-			if known && !(isItem && e.rows.FileHas(row, e.catalog.Demand)) {
+			if known && (!isItem || !e.rows.FileHas(row, e.catalog.Demand)) {
 				continue
 			}
 		}
