@@ -34,22 +34,24 @@ type Period struct {
 
 // State is what is measured at a battery when it decides.
 type State struct {
-	SocPercent float64
-	Limits     Limits
+	SocPercent float64 `json:"soc_percent"`
+	Limits     Limits  `json:"limits"`
 	// DischargedPercent is the share of the capacity taken out since midnight, for a daily cycle cap.
-	DischargedPercent float64
+	DischargedPercent float64 `json:"discharged_percent"`
 
 	// Behind a meter, NetLoadW is the load less the solar power, if it is known,
 	// and PeakW is the billing period's highest import so far.
-	NetLoadW     float64 `json:",omitzero"`
-	NetLoadKnown bool    `json:",omitzero"`
-	PeakW        float64 `json:",omitzero"`
+	NetLoadW     float64 `json:"net_load_w,omitzero"`
+	NetLoadKnown bool    `json:"net_load_known,omitzero"`
+	PeakW        float64 `json:"peak_w,omitzero"`
 }
 
 // Limits are a site's or a moment's own. They narrow the spec's, and never widen them.
 type Limits struct {
-	ChargeW, DischargeW          float64
-	MinSocPercent, MaxSocPercent float64
+	ChargeW       float64 `json:"charge_w"`
+	DischargeW    float64 `json:"discharge_w"`
+	MinSocPercent float64 `json:"min_soc_percent"`
+	MaxSocPercent float64 `json:"max_soc_percent"`
 }
 
 // NoLimits returns the Limits that leave the spec's as they are.
@@ -59,18 +61,19 @@ func NoLimits() Limits {
 
 // Plan is the slots ahead.
 type Plan struct {
-	Slots []Slot
+	Slots []Slot `json:"slots"`
 	// Lacks names the series that had gaps, which were filled in.
-	Lacks []string
+	Lacks []string `json:"lacks"`
 	// Reason says why the plan is as it is, and which limit gave way, if one did.
-	Reason string
+	Reason string `json:"reason"`
 	// ExpectedGain is what the plan earns over staying idle, at the prices that it
 	// expects. Gap bounds how much more any plan could earn at them. Both are in
 	// the price's currency, and count only if Priced.
-	ExpectedGain, Gap float64
-	Priced            bool
+	ExpectedGain float64 `json:"expected_gain"`
+	Gap          float64 `json:"gap"`
+	Priced       bool    `json:"priced"`
 	// ImportCapW is the import that a plan behind a meter tries not to pass.
-	ImportCapW float64 `json:",omitzero"`
+	ImportCapW float64 `json:"import_cap_w,omitzero"`
 }
 
 // Reset empties the plan and keeps its memory.
@@ -78,18 +81,19 @@ func (p *Plan) Reset() { *p = Plan{Slots: p.Slots[:0], Lacks: p.Lacks[:0]} }
 
 // Slot is one step of a Plan.
 type Slot struct {
-	Start    time.Time
-	Duration time.Duration
+	Start    time.Time     `json:"start"`
+	Duration time.Duration `json:"duration_ns"`
 	// PowerW is on the grid side; positive discharges.
-	PowerW float64
+	PowerW float64 `json:"power_w"`
 	// SocPercent is the state of charge at the slot's end.
-	SocPercent float64
+	SocPercent float64 `json:"soc_percent"`
 	// RawPowerW is the power that was asked for, before the projection.
-	RawPowerW float64
+	RawPowerW float64 `json:"raw_power_w"`
 	// Price is what the plan expects, in the spec's unit. It counts only if the plan is Priced.
-	Price float64
+	Price float64 `json:"price"`
 	// Behind a meter, Price and ExportPrice are for each kWh imported and exported, and NetLoadW is the expected net load.
-	ExportPrice, NetLoadW float64 `json:",omitzero"`
+	ExportPrice float64 `json:"export_price,omitzero"`
+	NetLoadW    float64 `json:"net_load_w,omitzero"`
 }
 
 // End returns the time at which the slot is over.

@@ -48,15 +48,16 @@ type Command struct {
 // Memory is what one step leaves for the next. The daemon stores it across restarts.
 type Memory struct {
 	// Plan is the latest plan, from the step that made it on.
-	Plan problem.Plan
+	Plan problem.Plan `json:"plan"`
 	// PowerW is the last command, which held from Since at most up to Until.
-	PowerW       float64
-	Since, Until time.Time
+	PowerW float64   `json:"power_w"`
+	Since  time.Time `json:"since"`
+	Until  time.Time `json:"until"`
 	// DischargedPercent is the share of the capacity that commands took out on Since's day.
-	DischargedPercent float64
+	DischargedPercent float64 `json:"discharged_percent"`
 	// Behind a meter, Steering is the last command's, and Account holds the bills and the peak.
-	Steering home.Steering `json:",omitzero"`
-	Account  home.Account  `json:",omitzero"`
+	Steering home.Steering `json:"steering,omitzero"`
+	Account  home.Account  `json:"account,omitzero"`
 }
 
 // Dispatcher turns a rule's plans into commands, and falls back when there is no plan.
