@@ -4,7 +4,7 @@
 
 soak:
 	$(GO) test -tags soak -count=1 -timeout=2h -v -run 'Soak.*$(SOAK)' ./internal/endtoend ./internal/push
-	$(GO) test -count=1 -run NoRunOfEvents ./runtime/controller -seeds 100
+	$(GO) test -count=1 -run NoRunOfEvents ./internal/controller -seeds 100
 
 soak-short:
 	$(GO) test -tags soak -count=1 -short -v -run Soak -skip ARM ./internal/endtoend

@@ -12,13 +12,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/rehearse"
 	"github.com/edgerule/edgerule/internal/shareddata"
 	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/battery"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/trainer"
 )
 
 // TestBatteryTable2 is the first paper's Table 2 in dollars a day.
@@ -96,7 +96,7 @@ func (s batteryScore) log(t *testing.T, name string, m *model.Model, took time.D
 func trainBattery(t *testing.T, spec, data string, sets ...string) (*model.Model, time.Duration) {
 	t.Helper()
 	start := time.Now()
-	m, err := trainer.Train(t.Context(), spec, slices.DeleteFunc([]string{data}, func(path string) bool { return path == "" }), trainer.Options{Set: sets})
+	m, err := training.Train(t.Context(), spec, slices.DeleteFunc([]string{data}, func(path string) bool { return path == "" }), training.Options{Set: sets})
 	if err != nil {
 		t.Fatal(err)
 	}

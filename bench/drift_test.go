@@ -12,14 +12,14 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/drift"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/shareddata"
 	"github.com/edgerule/edgerule/internal/simulate/field"
 	"github.com/edgerule/edgerule/internal/simulate/past"
 	"github.com/edgerule/edgerule/internal/simulate/trained"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
-	"github.com/edgerule/edgerule/runtime/store"
+	"github.com/edgerule/edgerule/internal/store"
 )
 
 // TestDrift counts the weeks with an alarm, for models that are left alone on public data.

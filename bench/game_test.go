@@ -12,14 +12,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/shareddata"
 	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/game"
 	"github.com/edgerule/edgerule/internal/workstation/game/markets"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
-	"github.com/edgerule/edgerule/trainer"
 )
 
 const gameTestRows = 500
@@ -37,7 +37,7 @@ func gameFile(t testing.TB, market markets.Market, rows int, seed uint64, option
 }
 
 func trainGame(t testing.TB, example, data string, set ...string) *model.Model {
-	m, err := trainer.Train(t.Context(), "../examples/"+example+".toml", []string{data}, trainer.Options{Set: set})
+	m, err := training.Train(t.Context(), "../examples/"+example+".toml", []string{data}, training.Options{Set: set})
 	if err != nil {
 		t.Fatal(err)
 	}

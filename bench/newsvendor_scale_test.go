@@ -10,10 +10,10 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem/inventory"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/workstation/inventory/madeup"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem/inventory"
 )
 
 // TestNewsvendorTable8 prints the time to convergence by the number of items, with the paper's batch and stopping rule.

@@ -12,10 +12,10 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem/inventory"
 	"github.com/edgerule/edgerule/internal/stock"
 	"github.com/edgerule/edgerule/internal/workstation/inventory/madeup"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem/inventory"
 )
 
 const newsvendorSeeds = 5

@@ -8,36 +8,8 @@ import (
 	"github.com/edgerule/edgerule/internal/training"
 	studies "github.com/edgerule/edgerule/internal/workstation/convex"
 	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/projector"
+	"github.com/edgerule/edgerule/problem"
 )
-
-// Cost is what a decision costs once its outcome is known. It must be convex in the decision.
-type Cost interface {
-	// Evaluate returns the cost, and writes its gradient in the decision, or at a
-	// kink any subgradient, into gradient, which arrives as zeros. Training also
-	// asks about decisions outside the limits. It must neither change nor keep
-	// decision and outcome.
-	Evaluate(gradient, decision, outcome []float64) float64
-}
-
-// Variable is one number of a decision. Min and Max must be finite: they also tell training its scale.
-type Variable struct {
-	Name     string
-	Min, Max float64
-}
-
-// Custom is a convex problem whose cost and constraints are Go code. Training
-// calls them from one goroutine at a time.
-type Custom struct {
-	Variables []Variable
-	Cost      Cost
-	// Constraints are convex functions g that every decision y keeps at g(y) ≤ 0.
-	// With any, decide through [model.Model.NewCustomRule].
-	Constraints []projector.Constraint
-	// Formulas are further constraints by name, as under [constraints] in a convex
-	// spec, such as "a + b == 1" or "a <= stock". The model file holds these.
-	Formulas map[string]string
-}
 
 // Observation is one row of history.
 type Observation struct {
@@ -49,9 +21,9 @@ type Observation struct {
 
 // TrainCustom learns a rule for a problem from its history, oldest first.
 // Options.Set takes the keys of [train] and [context]. If ctx ends first, it
-// returns the best model so far, marked as interrupted.
-func TrainCustom(ctx context.Context, custom Custom, history []Observation, options Options) (*model.Model, error) {
-	p, err := custom.problem(options.Set)
+// returns the best model so far.
+func TrainCustom(ctx context.Context, custom problem.Custom, history []Observation, options Options) (*model.Model, error) {
+	p, err := convexSpec(custom, options.Set)
 	if err != nil {
 		return nil, err
 	}
@@ -62,11 +34,12 @@ func TrainCustom(ctx context.Context, custom Custom, history []Observation, opti
 	if err != nil {
 		return nil, err
 	}
-	return training.Fit(ctx, course, p.Train, options.run())
+	m, err := training.Fit(ctx, course, p.Train, options.run())
+	return (*model.Model)(m), err
 }
 
-// problem returns what a model file can hold of c, as a convex spec.
-func (c Custom) problem(assignments []string) (*convex.Problem, error) {
+// convexSpec returns what a model file can hold of c, as a convex spec.
+func convexSpec(c problem.Custom, assignments []string) (*convex.Problem, error) {
 	document, err := spec.Parse("Options.Set", nil)
 	if err == nil {
 		err = document.Set(assignments...)

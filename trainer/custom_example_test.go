@@ -48,8 +48,8 @@ func ExampleTrainCustom() {
 			Outcome: []float64{3 + 0.3*temperature + 0.2*random.NormFloat64()},
 		})
 	}
-	pumps := trainer.Custom{
-		Variables:   []trainer.Variable{{Name: "north", Max: 10}, {Name: "south", Max: 10}},
+	pumps := problem.Custom{
+		Variables:   []problem.Variable{{Name: "north", Max: 10}, {Name: "south", Max: 10}},
 		Cost:        pumping{},
 		Constraints: []projector.Constraint{heat{}},
 		Formulas:    map[string]string{"pipe": "north - south <= 4"},
@@ -73,7 +73,7 @@ func ExampleTrainCustom() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	rule, err := loaded.NewCustomRule(heat{})
+	rule, err := loaded.NewRule(heat{})
 	if err != nil {
 		log.Fatal(err)
 	}

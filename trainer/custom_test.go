@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	core "github.com/edgerule/edgerule/internal/model"
+	coreproblem "github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/problem"
 	"github.com/edgerule/edgerule/projector"
 	"github.com/edgerule/edgerule/trainer"
@@ -18,13 +20,13 @@ func (f costFunc) Evaluate(gradient, decision, outcome []float64) float64 {
 	return f(gradient, decision, outcome)
 }
 
-func pumpProblem() (trainer.Custom, []trainer.Observation) {
+func pumpProblem() (problem.Custom, []trainer.Observation) {
 	random, history := rand.New(rand.NewPCG(2, 2)), make([]trainer.Observation, 100)
 	for i := range history {
 		temperature := 35 * random.Float64()
 		history[i] = trainer.Observation{Context: map[string]float64{"temperature": temperature, "room": 9 + random.Float64()}, Outcome: []float64{3 + 0.3*temperature}}
 	}
-	return trainer.Custom{Variables: []trainer.Variable{{Name: "north", Max: 10}, {Name: "south", Max: 10}}, Cost: pumping{}}, history
+	return problem.Custom{Variables: []problem.Variable{{Name: "north", Max: 10}, {Name: "south", Max: 10}}, Cost: pumping{}}, history
 }
 
 func TestCustomConstraintsCannotBeLeftOut(t *testing.T) {
@@ -34,14 +36,14 @@ func TestCustomConstraintsCannotBeLeftOut(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := m.NewCustomRule(); err == nil {
+	if _, err := m.NewRule(); err == nil {
 		t.Error("a rule was made without the constraint")
 	}
-	rule, err := m.NewRule()
+	rule, err := (*core.Model)(m).NewRule() // as edgeruled makes it
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := rule.Decide(&problem.Decision{}, problem.Request{}); err == nil || !strings.Contains(err.Error(), "NewCustomRule") {
+	if err := rule.Decide(&problem.Decision{}, coreproblem.Request{}); err == nil || !strings.Contains(err.Error(), "NewRule") {
 		t.Errorf("deciding without the constraint gives %v", err)
 	}
 }
@@ -75,25 +77,25 @@ func TestACustomCostAloneGivesAWholeModel(t *testing.T) {
 }
 
 func TestCustomMistakesAreRefused(t *testing.T) {
-	for want, spoil := range map[string]func(*trainer.Custom, []trainer.Observation){
-		"is nil":                    func(c *trainer.Custom, _ []trainer.Observation) { c.Cost = nil },
-		"needs a finite Min":        func(c *trainer.Custom, _ []trainer.Observation) { c.Variables[1].Max = math.Inf(1) },
-		"already taken":             func(c *trainer.Custom, _ []trainer.Observation) { c.Variables[1].Name = "north" },
-		"history[7] has 0 outcomes": func(_ *trainer.Custom, h []trainer.Observation) { h[7].Outcome = nil },
-		"history[8]: the cost":      func(_ *trainer.Custom, h []trainer.Observation) { h[8].Outcome[0] = math.NaN() },
-		"the context lacks rooom": func(c *trainer.Custom, _ []trainer.Observation) {
+	for want, spoil := range map[string]func(*problem.Custom, []trainer.Observation){
+		"is nil":                    func(c *problem.Custom, _ []trainer.Observation) { c.Cost = nil },
+		"needs a finite Min":        func(c *problem.Custom, _ []trainer.Observation) { c.Variables[1].Max = math.Inf(1) },
+		"already taken":             func(c *problem.Custom, _ []trainer.Observation) { c.Variables[1].Name = "north" },
+		"history[7] has 0 outcomes": func(_ *problem.Custom, h []trainer.Observation) { h[7].Outcome = nil },
+		"history[8]: the cost":      func(_ *problem.Custom, h []trainer.Observation) { h[8].Outcome[0] = math.NaN() },
+		"the context lacks rooom": func(c *problem.Custom, _ []trainer.Observation) {
 			c.Formulas = map[string]string{"tank": "north <= rooom"}
 		},
-		"custom[1], floor cannot hold together": func(c *trainer.Custom, _ []trainer.Observation) {
+		"custom[1], floor cannot hold together": func(c *problem.Custom, _ []trainer.Observation) {
 			c.Constraints, c.Formulas = []projector.Constraint{heat{}}, map[string]string{"floor": "north + south >= 14"}
 		},
-		"the cost is not convex": func(c *trainer.Custom, _ []trainer.Observation) {
+		"the cost is not convex": func(c *problem.Custom, _ []trainer.Observation) {
 			c.Cost = costFunc(func(gradient, y, _ []float64) float64 {
 				gradient[0], gradient[1] = y[1], y[0]
 				return y[0] * y[1]
 			})
 		},
-		"its gradient is wrong": func(c *trainer.Custom, _ []trainer.Observation) {
+		"its gradient is wrong": func(c *problem.Custom, _ []trainer.Observation) {
 			c.Cost = costFunc(func(gradient, y, _ []float64) float64 {
 				gradient[0] = y[0]
 				return y[0] * y[0]

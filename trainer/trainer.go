@@ -6,7 +6,6 @@ import (
 	"context"
 	"io"
 
-	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/model"
 )
@@ -24,18 +23,12 @@ type Options struct {
 }
 
 func (o Options) run() training.Options {
-	return training.Options{Device: o.Device, Log: o.Log, Progress: o.Progress}
+	return training.Options{Set: o.Set, Device: o.Device, Log: o.Log, Progress: o.Progress}
 }
 
 // Train learns the rule that the spec file describes from the data files, which
-// may be globs. If ctx ends first, it returns the best model so far, marked as interrupted.
+// may be globs. If ctx ends first, it returns the best model so far.
 func Train(ctx context.Context, specPath string, dataPaths []string, options Options) (*model.Model, error) {
-	document, err := spec.ReadFile(specPath)
-	if err != nil {
-		return nil, err
-	}
-	if err := document.Set(options.Set...); err != nil {
-		return nil, err
-	}
-	return training.FromFiles(ctx, document, specPath, dataPaths, options.run())
+	m, err := training.Train(ctx, specPath, dataPaths, options.run())
+	return (*model.Model)(m), err
 }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/edgerule/edgerule/internal/atomicfile"
 	"github.com/edgerule/edgerule/internal/cli"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/retrain"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/kinds"
-	"github.com/edgerule/edgerule/model"
 )
 
 type evaluateFlags struct {

@@ -12,7 +12,7 @@ import (
 	"github.com/edgerule/edgerule/internal/fleet"
 	"github.com/edgerule/edgerule/internal/push"
 	"github.com/edgerule/edgerule/internal/signed"
-	"github.com/edgerule/edgerule/transport"
+	"github.com/edgerule/edgerule/internal/transport"
 )
 
 func fleetPushCommand() *cobra.Command {

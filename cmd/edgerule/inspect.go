@@ -5,7 +5,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/cli"
 	"github.com/edgerule/edgerule/internal/inspect"
-	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/internal/model"
 )
 
 func inspectCommand() *cobra.Command {

@@ -6,10 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/edgerule/edgerule/internal/cli"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/model"
 )
 
 func dataFlag(command *cobra.Command, paths *[]string) {

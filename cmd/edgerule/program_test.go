@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/internal/model"
 )
 
 const asProgram = "EDGERULE_TEST_AS_PROGRAM"

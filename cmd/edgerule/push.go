@@ -11,8 +11,8 @@ import (
 	"github.com/edgerule/edgerule/internal/cli"
 	"github.com/edgerule/edgerule/internal/push"
 	"github.com/edgerule/edgerule/internal/signed"
+	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/internal/update"
-	"github.com/edgerule/edgerule/transport"
 )
 
 // target is the controller that a command talks to.

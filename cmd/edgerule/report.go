@@ -8,8 +8,8 @@ import (
 
 	"github.com/edgerule/edgerule/internal/atomicfile"
 	"github.com/edgerule/edgerule/internal/cli"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/report/logreport"
-	"github.com/edgerule/edgerule/model"
 )
 
 type reportFlags struct{ output, model, timezone string }

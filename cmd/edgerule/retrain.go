@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/edgerule/edgerule/internal/cli"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/retrain"
 	"github.com/edgerule/edgerule/internal/training"
-	"github.com/edgerule/edgerule/model"
 )
 
 type retrainFlags struct {

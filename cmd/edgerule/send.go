@@ -12,11 +12,11 @@ import (
 	"github.com/edgerule/edgerule/internal/brokerflag"
 	"github.com/edgerule/edgerule/internal/cli"
 	"github.com/edgerule/edgerule/internal/feed"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/kinds"
-	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/transport"
 )
 
 func sendCommand() *cobra.Command {

@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/daemon"
 	"github.com/edgerule/edgerule/internal/simulate"
 	"github.com/edgerule/edgerule/internal/simulate/trained"
 	"github.com/edgerule/edgerule/internal/testbroker"
-	"github.com/edgerule/edgerule/runtime/controller"
-	"github.com/edgerule/edgerule/transport"
+	"github.com/edgerule/edgerule/internal/transport"
 )
 
 func TestSendGivesAControllerWhatItsRuleReads(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/edgerule/edgerule/internal/atomicfile"
 	"github.com/edgerule/edgerule/internal/cli"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/signed"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/transport"
+	"github.com/edgerule/edgerule/internal/transport"
 )
 
 func keygenCommand() *cobra.Command {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/edgerule/edgerule/internal/cli"
 	"github.com/edgerule/edgerule/internal/learn"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/trainer"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/training"
 )
 
 func trainCommand() *cobra.Command {
@@ -21,7 +21,7 @@ func trainCommand() *cobra.Command {
 		data           []string
 		output, method string
 		seed           uint64
-		options        trainer.Options
+		options        training.Options
 	)
 	command := &cobra.Command{
 		Use:   "train SPEC --data FILE -o MODEL",
@@ -48,7 +48,7 @@ func trainCommand() *cobra.Command {
 			}
 			bar := newProgress(c.ErrOrStderr())
 			options.Log, options.Progress = bar, bar.advance
-			m, err := trainer.Train(c.Context(), args[0], data, options)
+			m, err := training.Train(c.Context(), args[0], data, options)
 			bar.finish()
 			if err != nil {
 				return err

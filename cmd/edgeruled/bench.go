@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/edgerule/edgerule/internal/cli"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/rehearse"
-	"github.com/edgerule/edgerule/model"
 )
 
 func benchCommand() *cobra.Command {

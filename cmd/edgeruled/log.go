@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/runtime/controller"
-	"github.com/edgerule/edgerule/runtime/store"
+	"github.com/edgerule/edgerule/internal/controller"
+	"github.com/edgerule/edgerule/internal/store"
 )
 
 func stateDirFlag(command *cobra.Command, dir *string) {

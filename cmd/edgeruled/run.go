@@ -10,7 +10,7 @@ import (
 	"github.com/edgerule/edgerule/internal/brokerflag"
 	"github.com/edgerule/edgerule/internal/cli"
 	"github.com/edgerule/edgerule/internal/device"
-	"github.com/edgerule/edgerule/transport"
+	"github.com/edgerule/edgerule/internal/transport"
 )
 
 func runCommand() *cobra.Command {

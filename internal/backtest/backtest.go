@@ -8,9 +8,9 @@ import (
 
 	"github.com/edgerule/edgerule/internal/dispatch"
 	"github.com/edgerule/edgerule/internal/home"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // Step is one slot as the controller ran it.

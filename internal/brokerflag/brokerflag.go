@@ -4,7 +4,7 @@ package brokerflag
 import (
 	"github.com/spf13/pflag"
 
-	"github.com/edgerule/edgerule/transport"
+	"github.com/edgerule/edgerule/internal/transport"
 )
 
 // Add adds --broker and the flags for signing in to it.

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/edgerule/edgerule/internal/convex"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/model"
 )
 
 // The variables are a, b and c; the outcomes d1 and d2.

@@ -11,9 +11,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/edgerule/edgerule/internal/convex/conic"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/safetensors"
-	"github.com/edgerule/edgerule/problem"
 	"github.com/edgerule/edgerule/projector"
 )
 
@@ -105,7 +105,7 @@ func (*Decider) Lookback() time.Duration { return 0 }
 func (d *Decider) Decide(decision *problem.Decision, prediction []float64, request problem.Request) (err error) {
 	p := d.now.program
 	if len(d.now.custom) != d.learnt.Custom {
-		return errors.New("this model's constraints are Go code: only a program that passes them to NewCustomRule can decide with it")
+		return errors.New("this model's constraints are Go code: only a program that passes them to NewRule can decide with it")
 	}
 	*decision = problem.Decision{
 		Names: p.Variables, Values: append(decision.Values[:0], d.learnt.Frame.Center...),

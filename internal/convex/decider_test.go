@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/edgerule/edgerule/internal/convex"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/safetensors"
-	"github.com/edgerule/edgerule/problem"
 	"github.com/edgerule/edgerule/projector"
 )
 

@@ -3,9 +3,9 @@ package convex
 import (
 	"time"
 
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/safetensors"
 	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // Kind is the spec's kind.

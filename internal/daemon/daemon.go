@@ -6,10 +6,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync"
 
-	"github.com/edgerule/edgerule/runtime/controller"
-	"github.com/edgerule/edgerule/transport"
+	"github.com/edgerule/edgerule/internal/controller"
+	"github.com/edgerule/edgerule/internal/transport"
 )
 
 // Config is all that a daemon needs.
@@ -42,7 +41,7 @@ func New(config Config) (*Daemon, error) {
 		config.Mapping = plain
 	}
 	logger := cmp.Or(config.Controller.Logger, slog.New(slog.DiscardHandler))
-	link, err := transport.NewLink(config.Broker, "edgeruled-"+config.ID, config.Mapping, logger)
+	link, err := transport.NewLink(config.Broker, transport.ClientID(config.ID), config.Mapping, logger)
 	if err != nil {
 		return nil, err
 	}
@@ -58,14 +57,18 @@ func New(config Config) (*Daemon, error) {
 	return &Daemon{Controller: c, Link: link, services: services}, nil
 }
 
-// Run serves until ctx ends. The link outlives the controller, to carry its last setpoint.
+// Run serves until ctx ends.
 func (d *Daemon) Run(ctx context.Context) error {
-	linked, unlink := context.WithCancel(context.WithoutCancel(ctx))
-	topics := d.Controller.Topics()
-	var link sync.WaitGroup
-	link.Go(func() { d.Link.Run(linked, topics, d.Controller) })
-	defer link.Wait()
-	defer unlink()
-	defer d.services.start(ctx)()
-	return d.Controller.Run(ctx)
+	return d.Link.Serve(ctx, serviced{d.Controller, d.services})
+}
+
+// serviced is a controller that runs with its services, so that the link outlives both.
+type serviced struct {
+	*controller.Controller
+	services *services
+}
+
+func (s serviced) Run(ctx context.Context) error {
+	defer s.services.start(ctx)()
+	return s.Controller.Run(ctx)
 }

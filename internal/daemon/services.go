@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/drift"
 	"github.com/edgerule/edgerule/internal/pull"
 	"github.com/edgerule/edgerule/internal/signed"
 	"github.com/edgerule/edgerule/internal/update"
-	"github.com/edgerule/edgerule/runtime/controller"
 )
 
 // services work beside the controller's goroutine, so that they cannot delay a setpoint.

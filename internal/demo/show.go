@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
+	"github.com/edgerule/edgerule/internal/problem/battery"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/simulate"
 	"github.com/edgerule/edgerule/internal/storage"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
-	"github.com/edgerule/edgerule/problem/battery"
 )
 
 // show prints each day's prices, decisions and earnings, beside what knowing the prices would have earned.

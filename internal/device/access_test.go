@@ -10,7 +10,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/daemon"
 	"github.com/edgerule/edgerule/internal/testbroker"
-	"github.com/edgerule/edgerule/transport"
+	"github.com/edgerule/edgerule/internal/transport"
 )
 
 // guarded starts mosquitto with the sample access list, and returns how each user signs in.

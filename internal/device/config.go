@@ -13,12 +13,12 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/daemon"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/problem"
-	"github.com/edgerule/edgerule/runtime/controller"
-	"github.com/edgerule/edgerule/runtime/store"
-	"github.com/edgerule/edgerule/transport"
+	"github.com/edgerule/edgerule/internal/store"
+	"github.com/edgerule/edgerule/internal/transport"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgerule/edgerule/problem"
-	"github.com/edgerule/edgerule/runtime/controller"
+	"github.com/edgerule/edgerule/internal/controller"
+	"github.com/edgerule/edgerule/internal/problem"
 )
 
 func TestKeysReachTheController(t *testing.T) {

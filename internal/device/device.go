@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/daemon"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/monitor"
 	"github.com/edgerule/edgerule/internal/signed"
-	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/transport"
 )
 
 // alarmOutput is the key of the alarm that an output cannot be computed.

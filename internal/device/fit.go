@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/edgerule/edgerule/internal/home"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 

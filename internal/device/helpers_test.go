@@ -15,12 +15,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/simulate"
 	"github.com/edgerule/edgerule/internal/testbroker"
-	"github.com/edgerule/edgerule/runtime/controller"
+	"github.com/edgerule/edgerule/internal/training"
+	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/trainer"
-	"github.com/edgerule/edgerule/transport"
 )
 
 const (
@@ -64,7 +64,7 @@ func firstModel(t testing.TB, specText string) []byte {
 	}
 	path := filepath.Join(t.TempDir(), "spec.toml")
 	must(t, os.WriteFile(path, []byte(specText), 0o600))
-	m, err := trainer.Train(t.Context(), path, nil, trainer.Options{})
+	m, err := training.Train(t.Context(), path, nil, training.Options{})
 	must(t, err)
 	firstModels.Store(specText, m.Bytes())
 	return m.Bytes()

@@ -17,9 +17,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/edgerule/edgerule/runtime/controller"
+	"github.com/edgerule/edgerule/internal/controller"
+	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/transport"
 )
 
 // Listen runs a shadow controller without history on what the broker sends, and writes what it heard and would do.

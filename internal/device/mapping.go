@@ -15,10 +15,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/edgerule/edgerule/internal/homeassistant"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/problem"
+	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/transport"
 )
 
 const (

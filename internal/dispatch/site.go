@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/home"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/problem"
 )
 
 const selfConsuming = "self-consumption: "

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/model"
 )
 
 const (

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/runtime/controller"
-	"github.com/edgerule/edgerule/runtime/store"
+	"github.com/edgerule/edgerule/internal/controller"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/store"
 )
 
 // The keys in a controller's status.

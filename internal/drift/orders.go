@@ -4,11 +4,11 @@ import (
 	"math"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/problem/inventory"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/stock"
-	"github.com/edgerule/edgerule/problem/inventory"
-	"github.com/edgerule/edgerule/runtime/store"
+	"github.com/edgerule/edgerule/internal/store"
 )
 
 // orderScorer holds the last order for each day against the sales that it had to cover.

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem/battery"
+	"github.com/edgerule/edgerule/internal/problem/inventory"
 	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem/battery"
-	"github.com/edgerule/edgerule/problem/inventory"
-	"github.com/edgerule/edgerule/runtime/store"
+	"github.com/edgerule/edgerule/internal/store"
 )
 
 const (

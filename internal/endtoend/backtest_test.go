@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/backtest"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/simulate"
 	"github.com/edgerule/edgerule/internal/simulate/trained"
 	"github.com/edgerule/edgerule/internal/testbroker"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/transport"
+	"github.com/edgerule/edgerule/internal/transport"
 )
 
 // The market's battery holds 2 MWh within 10 to 90 %, at up to 1 MW.

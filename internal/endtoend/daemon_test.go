@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/simulate"
-	"github.com/edgerule/edgerule/model"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 
 	"github.com/edgerule/edgerule/internal/feed"
 	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/transport"
 )
 
 const patience = time.Minute

@@ -11,19 +11,19 @@ import (
 
 	"github.com/edgerule/edgerule/internal/rehearse"
 	"github.com/edgerule/edgerule/internal/simulate"
+	"github.com/edgerule/edgerule/internal/store"
 	"github.com/edgerule/edgerule/internal/testbroker"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/runtime/store"
 )
 
 func TestTheDaemonLinksNothingOfTheWorkstation(t *testing.T) {
 	linked := goTool(t, runtime.GOARCH, "list", "-deps", "./cmd/edgeruled")
-	if !strings.Contains(linked, "edgerule/runtime/controller\n") {
+	if !strings.Contains(linked, "edgerule/internal/controller\n") {
 		t.Fatalf("it links:\n%s", linked)
 	}
 	for line := range strings.Lines(linked) {
 		for _, banned := range []string{
-			"edgerule/trainer", "internal/learn", "internal/backend", "internal/workstation", "internal/table", "internal/backtest",
+			"internal/training", "internal/learn", "internal/backend", "internal/workstation", "internal/table", "internal/backtest",
 			"internal/report", "internal/simulate", "internal/testbroker", "gorgonia", "/plot", "nats-io", "runtime/cgo",
 		} {
 			if strings.Contains(line, banned) {

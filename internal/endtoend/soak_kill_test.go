@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/simulate"
+	"github.com/edgerule/edgerule/internal/store"
 	"github.com/edgerule/edgerule/internal/testbroker"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/runtime/store"
 )
 
 const restartLimit = 2 * time.Second

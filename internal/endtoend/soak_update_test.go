@@ -17,9 +17,9 @@ import (
 	"github.com/edgerule/edgerule/internal/simulate"
 	"github.com/edgerule/edgerule/internal/simulate/field"
 	"github.com/edgerule/edgerule/internal/testbroker"
+	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/internal/update"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/transport"
 )
 
 func TestSoakKillsDuringUpdates(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // Account is a site's bill so far, beside what it would have been without the

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
-	"github.com/edgerule/edgerule/problem"
 	"github.com/edgerule/edgerule/projector"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgerule/edgerule/problem"
+	"github.com/edgerule/edgerule/internal/problem"
 )
 
 // The pieces of a slot's cost, integrated, must give the bill averaged over its net loads.

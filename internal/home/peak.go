@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/edgerule/edgerule/problem"
+	"github.com/edgerule/edgerule/internal/problem"
 )
 
 // Coarsen makes o a copy of fine, in about so many slots and without their spread.

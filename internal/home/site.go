@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/storage"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // The names of the series that have a meaning behind a meter, beside the spot price.

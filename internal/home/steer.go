@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/edgerule/edgerule/problem"
+	"github.com/edgerule/edgerule/internal/problem"
 )
 
 // Mode tells an inverter what to do between decisions.

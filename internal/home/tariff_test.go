@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/home"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/model"
 )
 
 const house = `kind = "battery"

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/runtime/controller"
+	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 

@@ -11,8 +11,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/recipe"
-	"github.com/edgerule/edgerule/model"
 )
 
 // Description is the output of `edgerule inspect --json`.

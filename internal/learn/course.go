@@ -3,8 +3,8 @@
 package learn
 
 import (
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/network"
-	"github.com/edgerule/edgerule/model"
 )
 
 // Method is a value of --method.

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/backend"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/network"
-	"github.com/edgerule/edgerule/model"
 )
 
 // ErrDiverged says that a run's outputs grew without bound.

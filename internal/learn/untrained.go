@@ -3,7 +3,7 @@ package learn
 import (
 	"math"
 
-	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/internal/model"
 )
 
 // Untrained returns the candidate for a rule that has nothing to learn or to validate.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/runtime/controller"
+	"github.com/edgerule/edgerule/internal/controller"
 )
 
 // page writes Prometheus' text format. Its client library would cost a controller megabytes for these few lines.

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/net/netutil"
 
+	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/daemon"
-	"github.com/edgerule/edgerule/runtime/controller"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/edgerule/edgerule/problem"
+	"github.com/edgerule/edgerule/internal/problem"
 )
 
 // rangeMargin is the share of its range in training by which a value may lie outside it without a note.

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/safetensors"
 	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // Problem is a spec of kind "game".

@@ -13,9 +13,9 @@ import (
 
 	"github.com/edgerule/edgerule/internal/atomicfile"
 	"github.com/edgerule/edgerule/internal/pulled"
+	"github.com/edgerule/edgerule/internal/store"
+	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/runtime/store"
-	"github.com/edgerule/edgerule/transport"
 )
 
 const (

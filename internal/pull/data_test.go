@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/feed"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/simulate"
 	"github.com/edgerule/edgerule/internal/simulate/field"
@@ -20,7 +21,6 @@ import (
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/kinds"
-	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 

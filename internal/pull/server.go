@@ -6,10 +6,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/runtime/controller"
+	"github.com/edgerule/edgerule/internal/controller"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/store"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/runtime/store"
 )
 
 const (

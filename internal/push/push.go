@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/signed"
+	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/internal/update"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/transport"
 )
 
 const (

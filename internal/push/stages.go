@@ -12,11 +12,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/edgerule/edgerule/internal/fleet"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/signed"
+	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/internal/update"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/transport"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/fleet"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/push"
 	"github.com/edgerule/edgerule/internal/simulate/field"
-	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 

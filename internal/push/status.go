@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/internal/update"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/transport"
 )
 
 // The broker has sent all the statuses that it holds once none has come for quietTime.

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/fleet"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/internal/update"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/transport"
 )
 
 // Row is one site of `edgerule fleet status`.

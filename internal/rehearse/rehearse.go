@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/home"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
-	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/internal/model"
 )
 
 func written(t *testing.T, blocks ...Block) string {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/training"
-	"github.com/edgerule/edgerule/model"
 )
 
 // Change is a new spec for a model: a file, keys that override it as "section.key=value", or both.

@@ -10,9 +10,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/report"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/model"
 )
 
 // Reason says why a model is replaced or kept.

@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/internal/model"
 )
 
 const (

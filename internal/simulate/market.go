@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/feed"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 

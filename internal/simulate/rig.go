@@ -6,14 +6,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/feed"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/storage"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/runtime/controller"
+	"github.com/edgerule/edgerule/internal/store"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/runtime/store"
 )
 
 // PublishedPricesSpec is a 10 kWh, 5 kW battery on day-ahead prices, which needs no training.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/problem"
 	"github.com/edgerule/edgerule/projector"
 )
 

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/edgerule/edgerule/problem"
+	"github.com/edgerule/edgerule/internal/problem"
 )
 
 func everyCost() *Battery {

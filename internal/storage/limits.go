@@ -3,7 +3,7 @@ package storage
 import (
 	"time"
 
-	"github.com/edgerule/edgerule/problem"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/projector"
 )
 

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // MaxHorizonHours is the longest horizon. It touches at most three days, one for each of a chain's budgets.

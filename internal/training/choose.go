@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/model"
 )
 
 // finishShare is the part of the progress bar that is kept for the final fit.

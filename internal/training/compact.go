@@ -2,8 +2,8 @@ package training
 
 import (
 	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/model"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation/kinds"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/trainer"
 )
 
 func TestAWideNetworkIsCutToItsBudget(t *testing.T) {
@@ -27,7 +27,7 @@ func TestAWideNetworkIsCutToItsBudget(t *testing.T) {
 	const units = 400
 	train := func(budget ...string) (*model.Model, error) {
 		set := append([]string{"train.method=alm-sgda", "train.epochs=3", "train.hidden=400"}, budget...)
-		return trainer.Train(t.Context(), "../../examples/market-battery.toml", []string{data}, trainer.Options{Set: set})
+		return training.Train(t.Context(), "../../examples/market-battery.toml", []string{data}, training.Options{Set: set})
 	}
 	for _, c := range []struct {
 		set               []string

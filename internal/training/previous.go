@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/network"
-	"github.com/edgerule/edgerule/model"
 )
 
 // outgrown is by how much the examples may multiply before a choice is made

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/pflag"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/workstation/kinds"
-	"github.com/edgerule/edgerule/model"
 )
 
 // trainOnSample trains an example's spec on so many rows of its kind's sample.

@@ -11,16 +11,17 @@ import (
 
 	"github.com/edgerule/edgerule/internal/backend/devices"
 	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/kinds"
-	"github.com/edgerule/edgerule/model"
 )
 
 // Options are the settings of a run that are not in its spec. The zero value works.
 type Options struct {
-	// Device, Log and Progress are as in trainer.Options.
+	// Set, Device, Log and Progress are as in the package trainer.
+	Set      []string
 	Device   string
 	Log      io.Writer
 	Progress func(share float64)
@@ -40,8 +41,20 @@ func (o Options) Logf(format string, args ...any) {
 // Warnf writes a warning to the log.
 func (o Options) Warnf(format string, args ...any) { o.Logf("warning: "+format, args...) }
 
+// Train is FromFiles for the spec in a file.
+func Train(ctx context.Context, specPath string, dataPaths []string, options Options) (*model.Model, error) {
+	document, err := spec.ReadFile(specPath)
+	if err != nil {
+		return nil, err
+	}
+	return FromFiles(ctx, document, specPath, dataPaths, options)
+}
+
 // FromFiles learns the rule that a spec describes from the data files, which may be globs.
 func FromFiles(ctx context.Context, document *spec.Document, specPath string, dataPaths []string, options Options) (*model.Model, error) {
+	if err := document.Set(options.Set...); err != nil {
+		return nil, err
+	}
 	p, err := model.ParseProblem(document)
 	if err != nil {
 		return nil, err

@@ -4,20 +4,20 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/feed"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/network"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/rehearse"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/signed"
 	"github.com/edgerule/edgerule/internal/simulate"
 	"github.com/edgerule/edgerule/internal/simulate/field"
 	"github.com/edgerule/edgerule/internal/simulate/trained"
+	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/update"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
-	"github.com/edgerule/edgerule/runtime/controller"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/trainer"
 )
 
 // overflowing returns good with a unit that overflows on view's inputs, and on no made-up ones.
@@ -50,7 +50,7 @@ func overflowing(t *testing.T, good *model.Model, view series.View) *model.Model
 
 func TestAHomeKeepsItsGridLimits(t *testing.T) {
 	home := func(set ...string) *model.Model {
-		m, err := trainer.Train(t.Context(), "../../examples/home-battery.toml", nil, trainer.Options{Set: set})
+		m, err := training.Train(t.Context(), "../../examples/home-battery.toml", nil, training.Options{Set: set})
 		field.Must(t, err)
 		return m
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/internal/model"
 )
 
 // examine runs beside the controller's goroutine, which it needs only for the swap.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/atomicfile"
-	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/internal/model"
 )
 
 const (

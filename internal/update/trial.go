@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/rehearse"
 	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
-	"github.com/edgerule/edgerule/runtime/store"
+	"github.com/edgerule/edgerule/internal/store"
 )
 
 const (

@@ -11,20 +11,20 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/feed"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/network"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/push"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/signed"
 	"github.com/edgerule/edgerule/internal/simulate"
 	"github.com/edgerule/edgerule/internal/simulate/field"
+	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/internal/update"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
-	"github.com/edgerule/edgerule/runtime/controller"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/transport"
 )
 
 var noon = time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)

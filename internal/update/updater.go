@@ -14,12 +14,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/controller"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/signed"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
-	"github.com/edgerule/edgerule/runtime/controller"
+	"github.com/edgerule/edgerule/internal/store"
 	"github.com/edgerule/edgerule/runtime/message"
-	"github.com/edgerule/edgerule/runtime/store"
 )
 
 const (

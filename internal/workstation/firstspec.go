@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/table"
-	"github.com/edgerule/edgerule/model"
 )
 
 // FirstSpec returns a commented spec for the files at paths, once it has

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/model"
 )
 
 // Adviser is the workstation half of a kind that `edgerule decide` serves.

@@ -3,7 +3,7 @@ package workstation
 import (
 	"time"
 
-	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/internal/model"
 )
 
 // Successor is a retrained model, which makes the decisions that are taken from a moment on.

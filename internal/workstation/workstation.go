@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/sample"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/table"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // Kind is a kind's workstation half.

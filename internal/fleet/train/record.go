@@ -14,11 +14,11 @@ import (
 
 	"github.com/edgerule/edgerule/internal/atomicfile"
 	"github.com/edgerule/edgerule/internal/fleet"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/kinds"
-	"github.com/edgerule/edgerule/model"
 )
 
 const (

@@ -14,10 +14,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/edgerule/edgerule/internal/fleet"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/retrain"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/training"
-	"github.com/edgerule/edgerule/model"
 )
 
 // State is what became of a site.

@@ -4,10 +4,10 @@ import (
 	"math"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/report/earnings"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // replan returns the run that is best at prices. Each day, and each stretch

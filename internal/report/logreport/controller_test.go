@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/simulate"
-	"github.com/edgerule/edgerule/runtime/controller"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 

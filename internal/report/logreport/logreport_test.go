@@ -11,10 +11,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/report/earnings"
 	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/runtime/store"
+	"github.com/edgerule/edgerule/internal/store"
 )
 
 // threeDays has prices of 0.10, 0.20, 0.50 and 0.30 for 6 hours each. The controller commands 6 kWh

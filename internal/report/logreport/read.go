@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/edgerule/edgerule/internal/home"
-	"github.com/edgerule/edgerule/runtime/store"
+	"github.com/edgerule/edgerule/internal/store"
 )
 
 const (

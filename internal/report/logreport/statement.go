@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem/battery"
 	"github.com/edgerule/edgerule/internal/report"
 	"github.com/edgerule/edgerule/internal/report/earnings"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/storage"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem/battery"
 )
 
 // ledger is the decisions that have a price, and what they are valued with.

@@ -3,11 +3,11 @@ package field
 import (
 	"testing"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/network"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/stock"
-	"github.com/edgerule/edgerule/model"
 )
 
 const bakerySpec = `kind = "inventory"

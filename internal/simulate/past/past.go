@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/runtime/store"
+	"github.com/edgerule/edgerule/internal/store"
 )
 
 // Log is a drift.Log, as of Now.

@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/edgerule/edgerule/internal/atomicfile"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/kinds"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/trainer"
 )
 
 // Sample writes what `edgerule sample name` does with rows and flags to a file in dir, and returns its path.
@@ -38,7 +38,7 @@ func Sample(dir, name string, rows int, flags ...string) (string, error) {
 
 // Train learns a spec from a file, and returns the file's series too if the model reads any.
 func Train(ctx context.Context, specPath, dataPath string, set ...string) (*model.Model, *series.History, error) {
-	m, err := trainer.Train(ctx, specPath, []string{dataPath}, trainer.Options{Set: set})
+	m, err := training.Train(ctx, specPath, []string{dataPath}, training.Options{Set: set})
 	if err != nil || len(m.Parts().Problem.Sources()) == 0 {
 		return m, nil, err
 	}

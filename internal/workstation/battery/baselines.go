@@ -3,8 +3,8 @@ package battery
 import (
 	"time"
 
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/storage"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // foresightReach returns how many days foresight sees, and the levels between which it ends.

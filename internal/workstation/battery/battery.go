@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/home"
+	"github.com/edgerule/edgerule/internal/problem"
+	batteryspec "github.com/edgerule/edgerule/internal/problem/battery"
 	"github.com/edgerule/edgerule/internal/sample"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/problem"
-	batteryspec "github.com/edgerule/edgerule/problem/battery"
 )
 
 // Kind is the battery's entry in the list of kinds.

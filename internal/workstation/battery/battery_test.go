@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/shareddata"
 	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/problem"
-	"github.com/edgerule/edgerule/trainer"
 )
 
 const (
@@ -129,7 +129,7 @@ func TestTrainingNamesWhatStopsIt(t *testing.T) {
 		"train.learning_rate=1000000": "diverged",
 		"battery.capacity_kw=1":       "capacity_kwh",
 	} {
-		_, err := trainer.Train(t.Context(), examples+marketSpec, []string{data}, trainer.Options{Set: []string{set}})
+		_, err := training.Train(t.Context(), examples+marketSpec, []string{data}, training.Options{Set: []string{set}})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", set, err, want)
 		}
@@ -140,7 +140,7 @@ func TestAnInterruptedRunKeepsAWorkingModel(t *testing.T) {
 	data := market(t).save(t)
 	for _, method := range []string{"train.method=auto", "train.method=task"} {
 		ctx, stop := context.WithCancel(t.Context())
-		m, err := trainer.Train(ctx, examples+marketSpec, []string{data}, trainer.Options{Set: []string{method, "train.epochs=100000"}, Progress: func(float64) { stop() }})
+		m, err := training.Train(ctx, examples+marketSpec, []string{data}, training.Options{Set: []string{method, "train.epochs=100000"}, Progress: func(float64) { stop() }})
 		must(t, err)
 		if r := evaluate(t, m, data); !m.Parts().Provenance.Interrupted || r.Policies["rule"].CapturedPercent < 60 {
 			t.Errorf("%s: captured %.1f %%", method, r.Policies["rule"].CapturedPercent)

@@ -7,10 +7,10 @@ import (
 
 	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/model"
 )
 
 // Course prepares the candidates for the days before data.test_from.

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/backtest"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // evaluation is a backtest beside its baselines.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/edgerule/edgerule/internal/backend"
 	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/network"
 	"github.com/edgerule/edgerule/internal/recipe"
-	"github.com/edgerule/edgerule/model"
 )
 
 // features is a recipe's rows for every period, standardised for training.

@@ -7,9 +7,9 @@ import (
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
 
+	batteryspec "github.com/edgerule/edgerule/internal/problem/battery"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/storage"
-	batteryspec "github.com/edgerule/edgerule/problem/battery"
 )
 
 func normals(random *rand.Rand, count int, centre, deviation float64) []float64 {

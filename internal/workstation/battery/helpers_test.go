@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/battery"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/trainer"
 )
 
 const examples = "../../../examples/"
@@ -77,7 +77,7 @@ func must(t *testing.T, err error) {
 func train(t *testing.T, example, data string, sets ...string) (*model.Model, string) {
 	t.Helper()
 	var log strings.Builder
-	m, err := trainer.Train(t.Context(), examples+example, strings.Fields(data), trainer.Options{Set: append([]string{"train.epochs=3"}, sets...), Log: &log})
+	m, err := training.Train(t.Context(), examples+example, strings.Fields(data), training.Options{Set: append([]string{"train.epochs=3"}, sets...), Log: &log})
 	must(t, err)
 	return m, log.String()
 }

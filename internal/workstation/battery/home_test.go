@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/edgerule/edgerule/trainer"
+	"github.com/edgerule/edgerule/internal/training"
 )
 
 const homeSpec = "home-battery.toml"
@@ -167,7 +167,7 @@ func TestAHomesWrongUnitsAndSignsAreNamed(t *testing.T) {
 		{data, "series.export_price.unit=USD/kWh", "other prices are in EUR"},
 		{data, "series.temperature.known=live", "is not read behind a meter"},
 	} {
-		_, err := trainer.Train(t.Context(), examples+homeSpec, []string{c.data.save(t)}, trainer.Options{Set: strings.Fields(c.set)})
+		_, err := training.Train(t.Context(), examples+homeSpec, []string{c.data.save(t)}, training.Options{Set: strings.Fields(c.set)})
 		if err == nil || !strings.Contains(err.Error(), c.cause) {
 			t.Errorf("got %v, want an error with %q", err, c.cause)
 		}

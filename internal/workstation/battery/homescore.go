@@ -9,15 +9,15 @@ import (
 
 	"github.com/edgerule/edgerule/internal/backtest"
 	"github.com/edgerule/edgerule/internal/home"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/network"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/report"
 	"github.com/edgerule/edgerule/internal/report/earnings"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // homeEvaluation holds a rule behind a meter against no battery, self-consumption, the 14-day mean and foresight.

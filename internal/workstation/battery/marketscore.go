@@ -7,11 +7,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/report/earnings"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // marketEvaluation holds a rule against an idle battery, yesterday's prices and foresight.

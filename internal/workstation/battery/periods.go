@@ -8,11 +8,11 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/problem"
 )
 
 const (

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/report"
 	"github.com/edgerule/edgerule/internal/report/earnings"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/storage"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // statement returns the report without its baselines and its price's unit.

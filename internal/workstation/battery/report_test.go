@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/report"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/storage"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/model"
 )
 
 func TestReportShowsTheSummarysFigures(t *testing.T) {

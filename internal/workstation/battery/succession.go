@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/backtest"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/model"
 )
 
 // Costs implements workstation.Evaluation.

@@ -1,6 +1,6 @@
 package battery
 
-import "github.com/edgerule/edgerule/model"
+import "github.com/edgerule/edgerule/internal/model"
 
 // yardstick returns the mean daily cost of the validation periods when idle and in hindsight, or nil without any.
 func (p *periods) yardstick() *model.Yardstick {

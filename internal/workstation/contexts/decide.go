@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // Asked is one context that `edgerule decide` answers.

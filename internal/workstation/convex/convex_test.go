@@ -14,11 +14,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/convex"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/trainer"
 )
 
 // plant makes power from two units for a demand, with the second unit's output and the demand in a unit of choice.
@@ -61,7 +61,7 @@ func plantData(rows int, seed uint64, unit, signal float64) string {
 
 func train(t *testing.T, specText, data string, set ...string) (*model.Model, string, error) {
 	var log strings.Builder
-	m, err := trainer.Train(t.Context(), write(t, "spec.toml", specText), []string{write(t, "data.csv", data)}, trainer.Options{Set: set, Log: &log})
+	m, err := training.Train(t.Context(), write(t, "spec.toml", specText), []string{write(t, "data.csv", data)}, training.Options{Set: set, Log: &log})
 	return m, log.String(), err
 }
 

@@ -12,10 +12,10 @@ import (
 
 	"github.com/edgerule/edgerule/internal/convex"
 	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/workstation/contexts"
-	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/projector"
 )
 

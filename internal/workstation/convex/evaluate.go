@@ -16,12 +16,12 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/edgerule/edgerule/internal/convex"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/report"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/contexts"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // Summary is the output of `edgerule evaluate --json`. Costs are means over the rows.

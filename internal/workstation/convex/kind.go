@@ -9,12 +9,12 @@ import (
 
 	"github.com/edgerule/edgerule/internal/convex"
 	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/contexts"
-	"github.com/edgerule/edgerule/model"
 )
 
 // Kind implements workstation.Kind, Adviser and Starter.

@@ -10,11 +10,11 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/play"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/contexts"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
 )
 
 const whatIfCaveat = "Play shows utilities only as far as they move the observed equilibria, so a small error here does not make a what-if right."

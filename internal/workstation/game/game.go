@@ -9,15 +9,15 @@ import (
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/play"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/utility"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/contexts"
 	"github.com/edgerule/edgerule/internal/workstation/game/inverse"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // Kind implements workstation.Kind, Adviser and Starter.

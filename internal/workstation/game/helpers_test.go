@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/game"
 	"github.com/edgerule/edgerule/internal/workstation/game/markets"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/trainer"
 )
 
 const (
@@ -55,7 +55,7 @@ func playFile(t *testing.T, market markets.Market, rows int, seed uint64) string
 func train(t *testing.T, specPath, data string, set ...string) (*model.Model, string) {
 	t.Helper()
 	var log bytes.Buffer
-	m, err := trainer.Train(t.Context(), specPath, []string{data}, trainer.Options{Set: set, Log: &log})
+	m, err := training.Train(t.Context(), specPath, []string{data}, training.Options{Set: set, Log: &log})
 	if err != nil {
 		t.Fatal(err)
 	}

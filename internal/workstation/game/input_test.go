@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/game"
 	"github.com/edgerule/edgerule/internal/workstation/game/markets"
-	"github.com/edgerule/edgerule/trainer"
 )
 
 // withLines returns exact play in which some lines, counted from 1, are replaced.
@@ -51,7 +51,7 @@ func TestDataThatCannotBeLearntFromIsRefused(t *testing.T) {
 		"no other row is whole":             save(t, "play.csv", header+"\n8,7,0.5,1,1,1,\n8,7,,1,1,1,1\n"),
 		"the nearest is firm1.capacity.max": save(t, "play.csv", header+",firm1.capacty.max\n8,7,0.5,1,1,1,1,3\n"),
 	} {
-		_, err := trainer.Train(t.Context(), cournotSpec, []string{data}, trainer.Options{})
+		_, err := training.Train(t.Context(), cournotSpec, []string{data}, training.Options{})
 		wantText(t, err, want)
 	}
 }
@@ -71,7 +71,7 @@ func TestMistakesInTheSpecAreNamed(t *testing.T) {
 		{"max = 4", "max = 0.04", "check the limits in the spec"},
 		{`context = ["demand_a", "demand_b", "fuel"]`, "", "game.context"},
 	} {
-		_, err := trainer.Train(t.Context(), save(t, "game.toml", strings.Replace(example, c[0], c[1], 1)), []string{data}, trainer.Options{Set: []string{"train.epochs=1"}})
+		_, err := training.Train(t.Context(), save(t, "game.toml", strings.Replace(example, c[0], c[1], 1)), []string{data}, training.Options{Set: []string{"train.epochs=1"}})
 		wantText(t, err, c[2])
 	}
 }

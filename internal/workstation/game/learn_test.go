@@ -13,10 +13,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/edgerule/edgerule/internal/play"
+	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/game"
 	"github.com/edgerule/edgerule/internal/workstation/game/markets"
-	"github.com/edgerule/edgerule/trainer"
 )
 
 var smallNetworks = []string{"train.hidden=8", "train.epochs=4", "train.batch=16"}
@@ -140,7 +140,7 @@ func TestInterruptedRunKeepsAModelThatWorks(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	stop()
 	for _, family := range []string{play.Auto, play.Networks} {
-		m := must(trainer.Train(ctx, cournotSpec, []string{playFile(t, cournot, 50, 1)}, trainer.Options{Set: []string{"game.utility=" + family, "train.method=task"}}))
+		m := must(training.Train(ctx, cournotSpec, []string{playFile(t, cournot, 50, 1)}, training.Options{Set: []string{"game.utility=" + family, "train.method=task"}}))
 		if s := score(t, m, playFile(t, cournot, 20, 2)); !m.Parts().Provenance.Interrupted || s.Rows != 20 {
 			t.Errorf("%s: %+v", family, s)
 		}

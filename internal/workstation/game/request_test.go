@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/safetensors"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/game"
 	"github.com/edgerule/edgerule/internal/workstation/game/markets"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
 )
 
 func request(changes map[string]any) problem.Request {

@@ -11,13 +11,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
+	"github.com/edgerule/edgerule/internal/problem/inventory"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/stock"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/contexts"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/problem"
-	"github.com/edgerule/edgerule/problem/inventory"
 )
 
 // Decide implements workstation.Adviser. A rule that was learnt from dates writes

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/network"
-	"github.com/edgerule/edgerule/model"
 )
 
 // ensemble is a predictor fitted once for each fold.

@@ -13,11 +13,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/inventory"
-	"github.com/edgerule/edgerule/model"
-	"github.com/edgerule/edgerule/trainer"
 )
 
 // The tests' days count from Monday, 1 January 2024. Training ends before testDay.
@@ -116,7 +116,7 @@ type trained struct {
 func tryTrain(t *testing.T, spec, data string, set ...string) (trained, error) {
 	r := trained{t: t, data: saveFiles(t, data), told: &bytes.Buffer{}}
 	var err error
-	r.Model, err = trainer.Train(t.Context(), save(t, "spec.toml", spec), r.data, trainer.Options{Set: set, Log: r.told})
+	r.Model, err = training.Train(t.Context(), save(t, "spec.toml", spec), r.data, training.Options{Set: set, Log: r.told})
 	return r, err
 }
 

@@ -4,10 +4,10 @@ package inventory
 import (
 	"errors"
 
+	"github.com/edgerule/edgerule/internal/problem/inventory"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/stock"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/problem/inventory"
 )
 
 // Kind implements workstation.Kind.

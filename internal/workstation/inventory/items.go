@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/edgerule/edgerule/internal/problem/inventory"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/stock"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/problem/inventory"
 )
 
 // mostGroups is how many values a label may have and still tell the network which kind of item it sees.

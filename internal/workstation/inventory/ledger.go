@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/problem/inventory"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/stock"
 	"github.com/edgerule/edgerule/internal/table"
-	"github.com/edgerule/edgerule/problem/inventory"
 )
 
 const (

@@ -10,13 +10,13 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/edgerule/edgerule/internal/problem/inventory"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/stock"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation/contexts"
-	"github.com/edgerule/edgerule/problem/inventory"
 )
 
 func readLedger(p *inventory.Problem, c *stock.Catalog, rows *table.Rows, warn func(string, ...any)) (*ledger, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/problem/inventory"
 	"github.com/edgerule/edgerule/internal/pulled"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
@@ -15,7 +16,6 @@ import (
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/contexts"
-	"github.com/edgerule/edgerule/problem/inventory"
 )
 
 // openRows returns the job's rows, with a controller's history in the shape that the spec gives the user's own files.

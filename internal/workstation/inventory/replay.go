@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/stock"
-	"github.com/edgerule/edgerule/problem"
 )
 
 // policy writes the orders for a day of delivery. Room is what the request leaves it.

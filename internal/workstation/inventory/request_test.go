@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/feed"
 	"github.com/edgerule/edgerule/internal/simulate"
 	"github.com/edgerule/edgerule/internal/workstation/inventory"
-	"github.com/edgerule/edgerule/runtime/controller"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 

@@ -3,8 +3,8 @@ package inventory
 import (
 	"path/filepath"
 
+	"github.com/edgerule/edgerule/internal/problem/inventory"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/problem/inventory"
 )
 
 // SpecFiles implements workstation.SpecFiler.

@@ -1,6 +1,6 @@
 package inventory
 
-import "github.com/edgerule/edgerule/model"
+import "github.com/edgerule/edgerule/internal/model"
 
 // yardstick returns the mean cost of meeting none of the held-out demand. Meeting it exactly costs nothing.
 func (s *study) yardstick() *model.Yardstick {

@@ -5,12 +5,12 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/battery"
 	"github.com/edgerule/edgerule/internal/workstation/convex"
 	"github.com/edgerule/edgerule/internal/workstation/game"
 	"github.com/edgerule/edgerule/internal/workstation/inventory"
-	"github.com/edgerule/edgerule/problem"
 )
 
 var halves = map[string]workstation.Kind{

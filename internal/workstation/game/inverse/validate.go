@@ -7,8 +7,8 @@ import (
 
 	"github.com/edgerule/edgerule/internal/equilibrium"
 	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/utility"
-	"github.com/edgerule/edgerule/model"
 )
 
 // errFinished comes with a learner's last costs again, when it has no further ones.

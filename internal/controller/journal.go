@@ -1,0 +1,178 @@
+package controller
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/edgerule/edgerule/internal/store"
+	"github.com/edgerule/edgerule/runtime/message"
+)
+
+const (
+	// maxUnlogged decisions wait in memory for the log to work again.
+	maxUnlogged = 500
+	// retryInterval is how often a log that failed is tried between decisions.
+	retryInterval = 10 * time.Second
+	maxReceipts   = 64
+)
+
+// journal is what waits to be written to the store.
+type journal struct {
+	store   *store.Store
+	lastID  uint64
+	waiting []*store.Record
+	// failure is the last commit's, at the uptime tried.
+	failure error
+	tried   time.Duration
+	// flushes limits the commits that hold no decision, to spare the flash.
+	flushes   *rate.Limiter
+	modelKept bool
+	// stateChanged asks for a commit of the driver's state.
+	stateChanged bool
+	setAside     string
+}
+
+// nextID starts from the time in milliseconds, so that no id comes twice even when the log is lost.
+func (c *Controller) nextID() uint64 {
+	if c.journal.lastID++; c.now.doubt == "" {
+		c.journal.lastID = max(c.journal.lastID, uint64(max(c.now.UnixMilli(), 0)))
+	}
+	return c.journal.lastID
+}
+
+// add has the next commit write record, or write it again.
+func (j *journal) add(record *store.Record) {
+	if !j.holds(record) {
+		j.waiting = append(j.waiting, record)
+	}
+}
+
+func (j *journal) holds(record *store.Record) bool { return slices.Contains(j.waiting, record) }
+
+// loadJournal returns the driver's saved state, if there is one.
+func (c *Controller) loadJournal() []byte {
+	saved, err := c.journal.store.Load()
+	c.journal.lastID = saved.LastID
+	c.watch.logged, c.watch.catchUp = saved.LastTime, c.options.Clock.Uptime()+clockCatchUp
+	c.noteStore(err)
+	return saved.State
+}
+
+func (c *Controller) loadHistory() {
+	unsaved := c.history.unsavedPoints()
+	for _, name := range c.history.names {
+		points, err := c.journal.store.Recent(name, c.now.Time, c.history.keep)
+		if err != nil {
+			c.noteStore(err)
+			return
+		}
+		c.history.Series(name).Put(points...)
+		c.history.Series(name).Put(unsaved[name]...)
+	}
+}
+
+// commit writes all that waits in one transaction.
+func (c *Controller) commit() error {
+	j := &c.journal
+	batch := store.Batch{Points: c.history.unsavedPoints(), Records: j.waiting, Lookback: c.history.keep}
+	if c.now.doubt == "" {
+		batch.Now = c.now.Time
+	}
+	var err error
+	if batch.State, err = json.Marshal(c.driver.state()); err != nil {
+		c.options.Logger.Error("the state cannot be saved", "cause", err)
+	}
+	if err = j.store.Commit(batch); err == nil {
+		j.waiting, j.stateChanged, c.history.listed = nil, false, false
+		clear(c.history.unsaved)
+		j.modelKept = j.modelKept || j.store.KeepModel(c.model.ID(), c.model.Bytes()) == nil
+	} else {
+		j.waiting = slices.Delete(j.waiting, 0, max(0, len(j.waiting)-maxUnlogged))
+		for _, record := range j.waiting {
+			record.Basis = nil // the series that it saw may have changed by the time that it is written
+		}
+	}
+	if c.now.doubt == "" {
+		c.history.trim(c.now.Time)
+	}
+	c.noteStore(err)
+	return err
+}
+
+// noteStore raises or clears the alarms about the log.
+func (c *Controller) noteStore(err error) {
+	j := &c.journal
+	if j.failure, j.tried = err, c.now.uptime; err != nil {
+		c.SetAlarm(alarmLog, "the log cannot be written: "+err.Error())
+	} else {
+		c.SetAlarm(alarmLog, "")
+	}
+	if path := j.store.SetAside(); path != j.setAside {
+		j.setAside = path
+		c.SetAlarm(alarmDamage, fmt.Sprintf("the log was damaged: it is kept as %s, and a new one has begun", path))
+		if c.history != nil {
+			c.history.markUnsaved()
+		}
+	}
+}
+
+// flush commits what came without a decision. Meters' slots wait for the next one if it comes on a schedule.
+func (c *Controller) flush() {
+	j := &c.journal
+	_, scheduled := c.driver.(*schedule)
+	due := c.history.listed || j.stateChanged || !scheduled && len(c.history.unsaved) > 0
+	switch {
+	case j.failure != nil:
+		due = c.now.uptime-j.tried >= retryInterval
+	case due:
+		due = len(c.receipts) > 0 || c.now.allows(j.flushes)
+	}
+	if due {
+		_ = c.commit() // it raises its own alarm
+	}
+}
+
+func (c *Controller) receiveSync(m message.Message) error {
+	var sync struct {
+		ID json.RawMessage `json:"id"`
+	}
+	if m.Retained {
+		return errRetained
+	}
+	if err := parseObject(m.Payload, &sync, false); err != nil {
+		return err
+	}
+	id, err := canonicalID(sync.ID)
+	if err != nil {
+		return err
+	}
+	if len(c.receipts) == maxReceipts {
+		c.Tick()
+	}
+	h := &c.health
+	dropped := c.inbox.dropped.Load()
+	c.receipts = append(c.receipts, message.Receipt{ID: id, Dropped: dropped - h.droppedAtSync, Refused: append([]string{}, h.refusedSinceSync...)})
+	h.droppedAtSync, h.refusedSinceSync = dropped, nil
+	return nil
+}
+
+func (c *Controller) sendReceipts() {
+	for _, receipt := range c.receipts {
+		receipt.Model, receipt.Stored, receipt.Lacks = c.model.ID(), c.journal.failure == nil, c.Status().Lacks
+		c.publishJSON(message.Message{Topic: message.Synced}, receipt)
+	}
+	c.receipts = nil
+}
+
+func (c *Controller) publishJSON(m message.Message, payload any) {
+	var err error
+	if m.Payload, err = json.Marshal(payload); err != nil {
+		c.options.Logger.Error("a message cannot be written", "topic", m.Topic, "cause", err)
+		return
+	}
+	c.Publish(m)
+}

@@ -1,0 +1,110 @@
+package controller
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/dispatch"
+	"github.com/edgerule/edgerule/internal/problem"
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/runtime/message"
+)
+
+const (
+	heartbeat = 5 * time.Second
+	// lease is how long a setpoint is valid, unless its slot ends sooner.
+	lease = 30 * time.Second
+)
+
+// outlet is what a schedule has published.
+type outlet struct {
+	// sent is the uptime of the last setpoint.
+	sent      time.Duration
+	published []problem.Slot
+	released  bool
+}
+
+func (s *schedule) setpoint() message.SetpointPayload {
+	// The next slot's setpoint needs a moment to arrive. This one may bridge it if that breaks no limit.
+	end, powerW := s.command.Until, s.record.PowerW
+	if powerW == 0 {
+		end = s.now.Add(lease)
+	} else if bridge := end.Add(heartbeat); s.command.Planned && s.basis.clip(s.dispatcher, s.dispatcher.Memory.Since, bridge, powerW) == powerW {
+		end = bridge
+	}
+	if s.released {
+		end = s.now.Time
+	}
+	return message.SetpointPayload{
+		PowerW: powerW, ValidUntil: earlier(s.now.Add(lease), end).UTC().Truncate(time.Second),
+		Source: s.record.Source, Reason: s.record.Reason, DecisionID: s.record.ID, Logged: !s.journal.holds(s.record), Release: s.released,
+		Mode: s.record.Mode, GridTargetW: s.record.GridTargetW,
+	}
+}
+
+func (s *schedule) publishSetpoint() {
+	if s.sent = s.now.uptime; !s.options.Shadow {
+		s.publishJSON(message.Message{Topic: message.Setpoint, Perishable: true}, s.setpoint())
+	}
+}
+
+// renew sends the setpoint again when that is due, and returns the time until it next is.
+func (s *schedule) renew() time.Duration {
+	if s.now.uptime-s.sent >= heartbeat {
+		s.publishSetpoint()
+	}
+	return s.sent + heartbeat - s.now.uptime
+}
+
+func (s *schedule) publishPlan() {
+	plan := &s.dispatcher.Memory.Plan
+	s.published = append(s.published[:0], plan.Slots...)
+	payload := message.PlanPayload{
+		Model: s.model.ID(), DecisionID: s.record.ID, Active: s.command.Planned && !s.options.Shadow,
+		Reason: s.record.Reason, PriceUnit: s.priceUnit(), Slots: make([]message.PlanSlot, 0, len(plan.Slots)),
+	}
+	if plan.Priced && s.command.Planned {
+		payload.ExpectedGain = &plan.ExpectedGain
+	}
+	for i, slot := range plan.Slots {
+		if !slot.End().After(s.now.Time) {
+			continue
+		}
+		shown := message.PlanSlot{Start: slot.Start, End: slot.End(), PowerW: slot.PowerW, SocPercent: slot.SocPercent}
+		if plan.Priced {
+			shown.Price = &plan.Slots[i].Price
+		}
+		if s.dispatcher.Site() != nil {
+			shown.ExportPrice, shown.NetLoadW = &plan.Slots[i].ExportPrice, &plan.Slots[i].NetLoadW
+		}
+		payload.Slots = append(payload.Slots, shown)
+	}
+	s.publishJSON(message.Message{Topic: message.Plan, Retained: true}, payload)
+}
+
+func (s *schedule) announce() {
+	s.publishSetpoint()
+	s.publishPlan()
+}
+
+// withLacks has an idle command name all that is missing, so that an installer need not find it one at a time.
+func (s *schedule) withLacks(command dispatch.Command, view series.View) dispatch.Command {
+	if s.now.doubt != "" {
+		return command
+	}
+	now := view.Moment().Unix()
+	command.Lacks = nil
+	for _, source := range s.history.problem.Sources() {
+		if !source.Optional && len(view.Points(source.Name, now-int64(2*day/time.Second), now+1)) == 0 {
+			command.Lacks = append(command.Lacks, source.Name)
+		}
+	}
+	if len(command.Lacks) > 0 {
+		command.Reason += "; also lacks " + strings.Join(command.Lacks, ", ")
+	}
+	if s.socFault() != "" {
+		command.Lacks = slices.Insert(command.Lacks, 0, "soc")
+	}
+	return command
+}

@@ -1,0 +1,120 @@
+package controller_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/controller"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/simulate"
+	"github.com/edgerule/edgerule/internal/simulate/trained"
+	"github.com/edgerule/edgerule/runtime/message"
+)
+
+var cournot struct {
+	sync.Once
+	model *model.Model
+}
+
+func requestRig(t *testing.T) *simulate.Rig {
+	cournot.Do(func() {
+		data, err := trained.Sample(t.TempDir(), "cournot", 20)
+		if err == nil {
+			cournot.model, _, err = trained.Train(t.Context(), "../../examples/cournot.toml", data, "game.utility=quadratic", "train.method=forecast")
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	})
+	return simulate.NewRig(t, controller.Options{Model: cournot.model}, midnight)
+}
+
+func request(r *simulate.Rig, id string, scale float64) message.Message {
+	context := map[string]any{}
+	for name, value := range r.Model().Parts().Example {
+		context[name] = value.(float64) * scale
+	}
+	text, _ := json.Marshal(context)
+	return message.Message{Topic: message.Request, Payload: fmt.Appendf(nil, `{"context": %s, "id": %s}`, text, id)}
+}
+
+// replies returns the answers to requests that come together.
+func replies(r *simulate.Rig, requests ...message.Message) (payloads []string) {
+	r.OnPublish = func(m message.Message) {
+		if m.Topic == message.Decision {
+			payloads = append(payloads, string(m.Payload))
+		}
+	}
+	r.SendAll(requests...)
+	return payloads
+}
+
+func TestARequestIsLoggedAndAnswered(t *testing.T) {
+	r := requestRig(t)
+	r.SendAll(request(r, `"a"`, 1))
+	var reply struct {
+		ID       string
+		Decision map[string]float64
+		Gap      *float64 `json:"d_gap"`
+	}
+	r.Decode(message.Decision, &reply)
+	log := r.Log()
+	if reply.ID != "a" || len(reply.Decision) != 4 || reply.Gap == nil || math.Abs(*reply.Gap) > 1e-8 || len(log) != 1 || log[0].Decision["firm1_a"] != reply.Decision["firm1_a"] {
+		t.Fatalf("the reply is %+v, and the log %+v", reply, log)
+	}
+	if simulate.Replay(t, r.Options.StateDir) != 1 {
+		t.Fatal("it does not replay")
+	}
+}
+
+func TestARepeatedIDGetsTheLoggedAnswer(t *testing.T) {
+	r := requestRig(t)
+	got := replies(r, request(r, `"A"`, 1), request(r, `"\u0041"`, 1.1), request(r, `1`, 1.1))
+	r.Kill()
+	r.Start()
+	r.Clock.Advance(time.Hour)
+	got = append(got, replies(r, request(r, `"A"`, 0.9))...)
+	if len(got) != 4 || got[1] != got[0] || got[3] != got[0] || !strings.Contains(got[2], `"id":1`) || len(r.Log()) != 2 {
+		t.Fatalf("the replies are %q", got)
+	}
+}
+
+func TestEveryRequestGetsAReply(t *testing.T) {
+	r := requestRig(t)
+	old := request(r, `"old"`, 1)
+	old.Retained = true
+	if got := replies(r, old); len(got) != 1 || !strings.HasPrefix(got[0], `{"id":"old","error":"a retained command`) {
+		t.Errorf("a retained request got %q", got)
+	}
+	for payload, want := range map[string]string{
+		`{"id": "a", "context": {}}`:                 `{"id":"a","error":`,
+		`{"id": "b", "context": [1]}`:                `{"id":"b","error":"\"context\" cannot be a JSON array"}`,
+		`{"id": "c", "context": {"fuel": 1`:          `{"id":"c","error":"malformed JSON: it is cut short"}`,
+		`{"id": {}, "context": {}}`:                  `{"id":null,"error":"it needs an \"id\"`,
+		`{"context": {}}`:                            `{"id":null,"error":"it needs an \"id\"`,
+		`hello`:                                      `{"id":null,"error":"\"hello\" is not a JSON object"}`,
+		`{"id": "` + strings.Repeat("x", 300) + `"}`: `{"id":null,"error":"the \"id\" is longer`,
+		`{"id": 5, "context": "` + strings.Repeat("x", message.MaxPayload): `{"id":5,"error":"the payload is larger`,
+	} {
+		if got := replies(r, message.Message{Topic: message.Request, Payload: []byte(payload)}); len(got) != 1 || !strings.HasPrefix(got[0], want) {
+			t.Errorf("%.40q got %.200q, want %s", payload, got, want)
+		}
+	}
+	if got := replies(r, request(r, `"a"`, 1)); !strings.Contains(got[0], `"decision":`) || len(r.Log()) != 1 {
+		t.Fatalf("a corrected request got %q", got)
+	}
+}
+
+func TestAModelOfTheOtherDriverIsRefused(t *testing.T) {
+	asked, scheduled := requestRig(t), running(t, controller.Options{}, cheapHour, 50)
+	if asked.SetModel(scheduled.Model()) == nil || scheduled.SetModel(asked.Model()) == nil {
+		t.Fatal("a model was accepted")
+	}
+	scheduled.Wait(5 * time.Second)
+	wantSetpoint(t, scheduled, fillW, "plan", "")
+}

@@ -1,0 +1,321 @@
+package controller
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/edgerule/edgerule/internal/dispatch"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/storage"
+	"github.com/edgerule/edgerule/internal/store"
+	"github.com/edgerule/edgerule/runtime/message"
+)
+
+const (
+	// Within a slot, a change of less than noiseShare of the rating is no new decision.
+	noiseShare = 0.01
+	// roundingShare of the rating is no change at all.
+	roundingShare = 1e-9
+	// A charge this far from the expected one, in percent, gets a new plan. Many batteries report whole percent.
+	socSurprise = 2
+	// A series is late this long after it was due.
+	lateAfter = 15 * time.Minute
+)
+
+// schedule is the driver that decides at each slot, and within it when something has changed.
+type schedule struct {
+	*Controller
+	dispatcher *dispatch.Dispatcher
+	// ratingW is the larger of the model's two power limits.
+	ratingW float64
+	plant   plant
+	meter   meter
+	orders  orders
+	// saved is the limits as they were last written.
+	saved problem.Limits
+
+	// record is the decision in force, and command and basis are what it came from.
+	record  *store.Record
+	command dispatch.Command
+	basis   step
+	// closed is the last record that has its outcome.
+	closed *store.Record
+	// expectedSoc is where that decision should have taken the charge by the uptime reckoned.
+	expectedSoc float64
+	reckoned    time.Duration
+	// changed is when the power last changed.
+	changed time.Time
+
+	// due asks for a decision as soon as replans has room. Unchecked says that a new reading may call for one.
+	due, unchecked bool
+	replans        *rate.Limiter
+	lateChecked    time.Time
+	outlet
+}
+
+func newSchedule(c *Controller) *schedule {
+	s := &schedule{Controller: c, replans: rate.NewLimiter(1, 20)}
+	c.Handle(message.Soc, s.receiveSoc)
+	c.Handle(message.BatteryPower, s.receivePower(&s.plant.battery, func() float64 { return absurdPower * s.ratingW }))
+	c.Handle(message.GridPower, s.receivePower(&s.plant.grid, func() float64 { return absurdFactor * s.ratingW }))
+	c.Handle(message.Availability, s.receiveAvailability)
+	c.Handle(message.ChargeLimit, s.receiveLimit(&s.orders.ChargeLimitW))
+	c.Handle(message.DischargeLimit, s.receiveLimit(&s.orders.DischargeLimitW))
+	c.Handle(message.Reserve, s.receiveReserve)
+	c.Handle(message.Override, s.receiveOverride)
+	c.Handle(message.Request, func(m message.Message) error {
+		err := errors.New("this model decides on a schedule, not on request")
+		c.Publish(errorReply(findID(m.Payload), err))
+		return err
+	})
+	return s
+}
+
+func (s *schedule) setModel(m *model.Model) error {
+	d, err := dispatch.New(m)
+	if err != nil {
+		return err
+	}
+	if s.dispatcher != nil {
+		d.Memory = s.dispatcher.Memory
+		for _, name := range s.history.names {
+			s.SetAlarm(alarmLate+name, "")
+		}
+	}
+	clip := func(powerW, socPercent float64) float64 {
+		return d.Rule().Planner().Clip(powerW, time.Second, problem.State{SocPercent: socPercent, Limits: problem.NoLimits()})
+	}
+	s.dispatcher, s.due, s.ratingW = d, true, max(clip(largestValue, 100), -clip(-largestValue, 0))
+	return nil
+}
+
+// scheduleState is what survives a restart.
+type scheduleState struct {
+	Memory dispatch.Memory `json:"memory"`
+	Orders orders          `json:"orders"`
+}
+
+func (s *schedule) state() any {
+	s.saved = s.limits()
+	return scheduleState{s.dispatcher.Memory, s.orders}
+}
+
+func (s *schedule) restore(text []byte) error {
+	var saved scheduleState
+	if err := json.Unmarshal(text, &saved); err != nil {
+		return err
+	}
+	s.dispatcher.Memory, s.orders = saved.Memory, saved.Orders
+	return nil
+}
+
+func (s *schedule) tick() time.Duration {
+	s.reckon()
+	s.readNetLoad()
+	s.SetAlarm(alarmSoc, s.socFault())
+	if o := s.orders.Override; o != nil && s.now.doubt == "" && (!s.now.Before(o.Until) || o.Until.Sub(s.now.Time) > maxOverride) {
+		s.orders.Override = nil
+		s.ordered()
+	}
+	idle := cmp.Or(s.now.doubt, s.socFault())
+	if s.record == nil || !s.now.Before(s.command.Until) || idle != "" && s.record.PowerW != 0 {
+		s.decide(idle)
+	}
+	unsafe := idle == "" && s.unchecked && s.breaksLimit()
+	s.due = s.due || unsafe || idle != s.basis.Idle || s.history.revised || idle == "" && s.unchecked && s.surprised()
+	s.unchecked = false
+	if s.due && s.now.allows(s.replans) {
+		s.decide(idle)
+	} else if unsafe {
+		s.decide("the readings change too fast to follow")
+	}
+	s.checkPower()
+	s.checkLate()
+	return min(s.renew(), s.command.Until.Sub(s.now.Time))
+}
+
+func (s *schedule) measured() problem.State {
+	return problem.State{SocPercent: s.plant.soc.value, Limits: s.limits(), NetLoadW: s.meter.netLoadW, NetLoadKnown: s.meter.known}
+}
+
+// breaksLimit reports whether the power in force would break a limit: at all before
+// the setpoint lapses, or by more than noise before the slot ends.
+func (s *schedule) breaksLimit() bool {
+	excess := func(until time.Time) float64 {
+		powerW := s.drawnW(until.Sub(s.now.Time))
+		return math.Abs(s.dispatcher.Clip(s.now.Time, until, powerW, s.measured()) - powerW)
+	}
+	return excess(earlier(s.now.Add(lease), s.command.Until)) > roundingShare*s.ratingW || !s.followsLoad() && excess(s.command.Until) > noiseShare*s.ratingW
+}
+
+// surprised reports whether the charge, a live limit or the load is far from what the plan was made for.
+func (s *schedule) surprised() bool {
+	now, then := s.limits(), s.basis.State.Limits
+	moved := func(a, b float64) bool {
+		return math.Abs(min(a, s.ratingW)-min(b, s.ratingW)) > departureShare*s.ratingW
+	}
+	return math.Abs(s.plant.soc.value-s.expectedSoc) > socSurprise || moved(now.ChargeW, then.ChargeW) || moved(now.DischargeW, then.DischargeW) || s.loadSurprised()
+}
+
+// decide takes a step, and logs and publishes it unless it leaves all as it was.
+func (s *schedule) decide(idle string) {
+	s.history.settle(s.now)
+	s.due, s.history.revised, s.lateChecked = false, false, time.Time{}
+	view := s.history.AsOf(s.now.Truncate(time.Second))
+	sameSlot := s.record != nil && s.now.Before(s.command.Until) && s.record.Model == s.model.ID()
+	if !sameSlot {
+		s.closeRecord(view) // the slot may have set a peak that the next plan must know
+	}
+	basis := step{Idle: idle, Memory: s.dispatcher.Memory}
+	if idle == "" {
+		basis.State, basis.Override, basis.Drift = s.measured(), s.orders.Override, s.plant.drift
+	}
+	if idle == "" && s.command.Planned {
+		basis.DeadBandW = s.options.DeadBandW
+		if sameSlot && len(s.command.Lacks) == 0 {
+			basis.DeadBandW = max(basis.DeadBandW, noiseShare*s.ratingW)
+		}
+		if s.options.MinChangeInterval > 0 {
+			basis.HoldUntil = s.changed.Add(s.options.MinChangeInterval)
+		}
+	}
+	command, failure := basis.take(s.dispatcher, view)
+	command.Lacks = slices.Clone(command.Lacks)
+	if idle != "" {
+		command = s.withLacks(command, view)
+	} else if failure == nil && len(command.Lacks) == 0 && command.Source == dispatch.FromFallback {
+		failure = errors.New(command.Reason)
+	}
+	unchanged := sameSlot && s.repeats(command)
+	s.basis, s.expectedSoc = basis, s.plant.soc.value+basis.Drift
+	if s.SetAlarm(alarmModel, errorText(failure)); unchanged {
+		return
+	}
+	s.commitDecision(command, view)
+	s.publishSetpoint()
+	s.publishPlan()
+	s.observe(*s.record, failure)
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+// repeats reports whether command and its plan are those in force, but for noise.
+func (s *schedule) repeats(command dispatch.Command) bool {
+	last := s.command
+	if command.PowerW != last.PowerW || command.Source != last.Source || command.Reason != last.Reason || !command.Until.Equal(last.Until) || !command.Steering.Same(last.Steering) {
+		return false
+	}
+	// Behind a meter each reading moves the plan a little.
+	return !command.Planned || s.dispatcher.Site() != nil || slices.EqualFunc(s.dispatcher.Memory.Plan.Slots, s.published, func(a, b problem.Slot) bool {
+		return a.End().Equal(b.End()) && math.Abs(a.PowerW-b.PowerW) <= noiseShare*s.ratingW
+	})
+}
+
+// closeRecord adds its outcome to the decision in force, once.
+func (s *schedule) closeRecord(view series.View) {
+	last := s.record
+	if last != nil && last == s.closed {
+		return
+	}
+	battery, grid := s.plant.battery.mean(s.now.uptime, s.plant.vouched), s.plant.grid.mean(s.now.uptime, s.plant.vouched)
+	if s.closed = last; last != nil {
+		last.MeasuredPowerW, last.GridPowerW, last.EndSocPercent = battery, grid, s.inputs().SocPercent
+		s.settle(last, view)
+		s.journal.add(last)
+	}
+}
+
+// commitDecision makes command the decision in force, and writes it to the log with the outcome of the last.
+func (s *schedule) commitDecision(command dispatch.Command, view series.View) {
+	s.closeRecord(view)
+	at := view.Moment()
+	if s.record == nil || !command.Steering.Same(s.command.Steering) || command.PowerW != s.record.PowerW && !s.followsLoad() {
+		s.changed = at
+	}
+	s.command = command
+	s.record = &store.Record{ID: s.nextID(), Time: at, Model: s.model.ID(), Command: &store.Command{
+		Until: command.Until, PowerW: command.PowerW, RawPowerW: command.RawPowerW, Source: string(command.Source), Reason: command.Reason,
+		Lacks: command.Lacks, Shadow: s.options.Shadow, Inputs: s.inputs(), PriceUnit: s.priceUnit(),
+	}}
+	if steering := command.Steering; steering.Mode != "" {
+		s.record.Mode, s.record.GridTargetW = string(steering.Mode), &steering.GridTargetW
+	}
+	if plan := &s.dispatcher.Memory.Plan; command.Planned && plan.Priced {
+		s.record.PlannedPrice = new(plan.Slots[0].Price)
+	}
+	logged := s.basis
+	if !command.Followed {
+		logged.Memory.Plan = problem.Plan{}
+	}
+	s.record.Basis, _ = json.Marshal(logged) // without it, a replay skips the decision
+	s.journal.add(s.record)
+	s.count(s.commit())
+}
+
+func (s *schedule) count(logFailure error) {
+	counts := &s.health.counts
+	counts.Decisions++
+	if s.command.Source == dispatch.FromFallback {
+		counts.Fallbacks++
+	}
+	if logFailure != nil {
+		counts.Unlogged++
+	}
+	s.health.changed = true
+	s.options.Logger.Info("decision", "decision_id", s.record.ID, "power_w", math.Round(s.record.PowerW), "source", s.record.Source, "reason", s.record.Reason)
+}
+
+func (s *schedule) priceUnit() string {
+	if site := s.dispatcher.Site(); site != nil {
+		return site.Currency + "/kWh"
+	}
+	return s.model.Parts().Problem.Shared().Series[storage.PriceSeries].Unit
+}
+
+// checkLate raises an alarm for each series that is published at a time of day, and has not been.
+func (s *schedule) checkLate() {
+	second := s.now.Truncate(time.Second)
+	if s.now.doubt != "" || second.Equal(s.lateChecked) {
+		return
+	}
+	s.lateChecked = second
+	view := s.history.AsOf(s.now.Add(-lateAfter))
+	for _, source := range s.model.Parts().Problem.Sources() {
+		text := ""
+		if due := view.PublishedUntil(source.Name); !source.Optional && due.After(view.Moment()) && len(s.history.Series(source.Name).Between(due.Unix()-1, due.Unix())) == 0 {
+			text = fmt.Sprintf("%s is late: its values up to the end of %s are due", source.Name, due.Add(-time.Second).Format(time.DateOnly))
+		}
+		s.SetAlarm(alarmLate+source.Name, text)
+	}
+}
+
+func (s *schedule) describe(status *Status) {
+	status.Shadow, status.Inputs, status.Override = s.options.Shadow, new(s.inputs()), s.orders.Override
+	status.Savings = s.savings()
+	if s.record != nil {
+		status.Setpoint, status.Lacks = new(s.setpoint()), append(status.Lacks, s.record.Lacks...)
+	}
+}
+
+func (s *schedule) stop() {
+	s.basis = step{Idle: "the controller has stopped, and hands control back to the inverter"}
+	command := s.dispatcher.Idle(s.now.Time, s.basis.Idle)
+	command.Until, s.released = s.now.Truncate(time.Second), true
+	s.commitDecision(command, s.history.AsOf(command.Until))
+	s.publishSetpoint()
+	s.publishPlan()
+}

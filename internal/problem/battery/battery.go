@@ -1,0 +1,92 @@
+// Package battery is the kind of problem that charges and discharges a battery on
+// electricity prices: on a market, or behind a meter with a load and a tariff.
+package battery
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/home"
+	"github.com/edgerule/edgerule/internal/problem"
+	"github.com/edgerule/edgerule/internal/safetensors"
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/internal/storage"
+)
+
+// Problem is a spec of kind "battery".
+type Problem struct {
+	spec.Common
+	Battery  storage.Battery  `toml:"battery"`
+	Schedule storage.Schedule `toml:"schedule"`
+	Tariff   *home.Tariff     `toml:"tariff,omitempty"`
+	Grid     home.Grid        `toml:"grid,omitempty"`
+
+	site *home.Site
+	unit storage.PriceUnit
+}
+
+// New returns a spec that holds the defaults.
+func New() problem.Problem { return &Problem{Battery: storage.DefaultBattery()} }
+
+// Validate checks the spec.
+func (p *Problem) Validate() (err error) {
+	if err := p.Common.Validate(); err != nil {
+		return err
+	}
+	for _, reading := range []string{"soc", "battery_power", "grid_power"} {
+		if _, ok := p.Series[reading]; ok {
+			return spec.Invalid("series."+reading, "has the name of a controller's own input: choose another")
+		}
+	}
+	if p.site, err = home.NewSite(&p.Common, &p.Battery, &p.Schedule, p.Tariff, p.Grid); err != nil {
+		return err
+	}
+	if p.site != nil {
+		if p.Schedule.PlanAt != "" {
+			return spec.Invalid("schedule.plan_at", "does not go with a tariff: behind a meter the rule plans at every slot")
+		}
+		p.unit, p.Schedule.Rolling = p.site.PriceUnit(), true
+		p.Schedule.HorizonHours = cmp.Or(p.Schedule.HorizonHours, storage.MaxHorizonHours)
+	} else if _, ok := p.Series[storage.PriceSeries]; !ok {
+		return spec.Invalid("series.price", "is missing: a battery needs [series.price] on a market, or a [tariff] behind a meter")
+	} else {
+		p.unit, err = storage.PriceUnitOf(&p.Common)
+	}
+	return cmp.Or(err, p.Battery.Validate(), p.Schedule.Validate())
+}
+
+// Site returns what the spec says of a battery behind a meter, or nil for one on a market.
+func (p *Problem) Site() *home.Site { return p.site }
+
+// Sources returns the series that decisions read.
+func (p *Problem) Sources() []series.Source {
+	if p.site != nil {
+		return p.site.Sources()
+	}
+	return p.Common.Sources()
+}
+
+// Step returns the length of a slot.
+func (p *Problem) Step() time.Duration { return p.Schedule.Step() }
+
+// NewDecoder returns the planner "project", which takes a level of charge for each
+// cell of the horizon; "solve", which takes a price for each or, where prices are
+// published, nothing; or, behind a meter, "solve-net-load".
+func (p *Problem) NewDecoder(name string, predicted int, _ map[string]safetensors.Tensor) (problem.Decoder, error) {
+	base := &planner{battery: &p.Battery, schedule: &p.Schedule, unit: p.unit, horizon: storage.NewHorizon(&p.Battery)}
+	switch {
+	case p.site != nil:
+		if name == home.Decoder && predicted == 2*int(time.Duration(p.Schedule.HorizonHours)*time.Hour/p.Step()) {
+			return newHomePlanner(base, p.site), base.setGrid(p.Schedule.HorizonHours, predicted/2)
+		}
+	case name == storage.Solve && predicted == 0:
+		return &pricePlanner{planner: base}, nil
+	case name == storage.Solve:
+		return &pricePlanner{planner: base}, base.setGrid(p.Schedule.GridHours(), predicted)
+	case name == storage.Project && predicted > 0:
+		return &levelPlanner{planner: base}, base.setGrid(p.Schedule.GridHours(), predicted)
+	}
+	return nil, fmt.Errorf("this battery has no decoder %.40q for %d predicted values", name, predicted)
+}

@@ -1,0 +1,99 @@
+package battery
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/problem"
+	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/storage"
+)
+
+// pricePlanner is the decoder "solve": the plan is the cheapest at the prices
+// that are known, and at the predicted ones for the rest. With no prediction it
+// plans as far as prices are published.
+type pricePlanner struct {
+	*planner
+	cells []series.Point
+}
+
+func (p *pricePlanner) Extend(plan *problem.Plan, period problem.Period, predicted []float64, view series.View, measured problem.State) error {
+	state, err := p.begin(plan, period, predicted, view, measured)
+	if err != nil {
+		return err
+	}
+	zone := view.Moment().Location()
+	if p.schedule.PlanAt != "" {
+		view = view.Earlier(period.AsOf) // a bid stands, whatever is published after it
+	}
+	unknown := view.Read(p.prices, storage.PriceSeries, p.edges)
+	reason := "the cheapest plan at the published prices"
+	if unknown > 0 && len(predicted) > 0 {
+		p.fillFromPrediction(predicted)
+		reason = "the cheapest plan at the forecast prices"
+	} else if unknown > 0 {
+		if err := p.endWithPrices(plan, view); err != nil {
+			return err
+		}
+	}
+	p.bound(state, zone)
+	for t := range p.prices {
+		p.prices[t] *= p.unit.PerMWh
+	}
+	p.horizon.HoldWithoutPrices(p.prices)
+	p.horizon.SetPrices(p.prices, 0)
+	gave := p.horizon.Relax()
+	optimum, err := p.horizon.Minimize(p.changes)
+	if err != nil {
+		return err
+	}
+	copy(p.wanted, p.changes)
+	p.finish(plan, state, zone)
+	plan.Priced, plan.Gap = true, plan.Gap+optimum.Cost-optimum.Bound
+	p.appraise(plan, measured.SocPercent, gave, reason)
+	return nil
+}
+
+// missHalfLife is how long the forecast's miss on a known price lasts. Without it
+// the plan would trade on the step between the known prices and the forecast.
+const missHalfLife = 6 * time.Hour
+
+func (p *pricePlanner) fillFromPrediction(predicted []float64) {
+	p.cells = p.cells[:0]
+	for i, price := range predicted {
+		if p.cellEdges[i+1] > p.cellEdges[i] {
+			p.cells = append(p.cells, series.Point{Start: p.cellEdges[i], End: p.cellEdges[i+1], Value: price})
+		}
+	}
+	series.Resample(p.wanted, p.cells, p.edges)
+	miss := 0.0
+	for t, price := range p.prices {
+		if !math.IsNaN(price) {
+			miss = price - p.wanted[t]
+			continue
+		}
+		if miss != 0 {
+			miss *= math.Exp2(-float64(p.edges[t+1]-p.edges[t]) / missHalfLife.Seconds())
+		}
+		p.prices[t] = p.wanted[t] + miss
+	}
+}
+
+// endWithPrices drops the slots after the last published price, and notes any price that is due and missing.
+func (p *pricePlanner) endWithPrices(plan *problem.Plan, view series.View) error {
+	if math.IsNaN(p.prices[0]) {
+		return &recipe.LackError{Series: []string{storage.PriceSeries}}
+	}
+	firstUnknown := slices.IndexFunc(p.prices, math.IsNaN)
+	if p.kept == 0 && p.edges[firstUnknown] < view.PublishedUntil(storage.PriceSeries).Unix() {
+		plan.Lacks = append(plan.Lacks, storage.PriceSeries)
+	}
+	slots := len(p.prices)
+	for math.IsNaN(p.prices[slots-1]) {
+		slots--
+	}
+	p.setEdges(p.edges[:slots+1])
+	return nil
+}

@@ -1,0 +1,35 @@
+package model
+
+import (
+	core "github.com/edgerule/edgerule/internal/model"
+	coreproblem "github.com/edgerule/edgerule/internal/problem"
+	"github.com/edgerule/edgerule/problem"
+	"github.com/edgerule/edgerule/projector"
+)
+
+// Rule makes a model's decisions: features, forward pass, projection. It reuses
+// its memory from one decision to the next, so it serves one goroutine at a time.
+type Rule struct {
+	rule *core.Rule
+}
+
+// NewRule returns a rule with memory of its own. A model that was trained with
+// [problem.Custom.Constraints] needs the same again, in their order.
+func (m *Model) NewRule(constraints ...projector.Constraint) (*Rule, error) {
+	rule, err := m.core().NewRule()
+	if err != nil {
+		return nil, err
+	}
+	if err := rule.Constrain(constraints); err != nil {
+		return nil, err
+	}
+	return &Rule{rule}, nil
+}
+
+// Decide overwrites decision with the answer to request, reusing its slices.
+//
+// A rule keeps no history. A battery's model, and one that reads past sales,
+// belongs in a controller, which does: see the package runtime/controller.
+func (r *Rule) Decide(decision *problem.Decision, request problem.Request) error {
+	return r.rule.Decide(decision, coreproblem.Request{Context: request.Context})
+}
