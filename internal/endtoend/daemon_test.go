@@ -80,7 +80,7 @@ func build(t *testing.T, arch string, fastClock bool) string {
 	}
 	args := []string{"build", "-trimpath", "-ldflags=-s -w", "-o", path}
 	if fastClock {
-		overlay := `{"Replace": {"runtime/controller/systemclock.go": "internal/endtoend/testdata/fastclock.go"}}`
+		overlay := `{"Replace": {"internal/controller/systemclock.go": "internal/endtoend/testdata/fastclock.go"}}`
 		must(t, os.WriteFile(path+".json", []byte(overlay), 0o600))
 		args = append(args, "-overlay", path+".json")
 	}
