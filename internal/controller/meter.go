@@ -53,6 +53,11 @@ func (s *schedule) readNetLoad() {
 			return site.Unheard(name, s.history.AsOf(s.now.Time), s.now.Unix())
 		})
 	}
+	load := s.history.meters[home.LoadSeries]
+	silent := math.IsNaN(netW) || load != nil && s.now.Sub(load.Heard()) > powerMaxAge
+	if p := &s.plant; silent && s.dispatcher.Site() != nil && s.fresh(&p.grid) && s.fresh(&p.battery) {
+		netW = p.grid.value + p.battery.value // the grid's rules must outlast a load sensor
+	}
 	last := s.meter
 	if s.meter.netLoadW, s.meter.known = netW, !math.IsNaN(netW); !s.meter.known {
 		s.meter.netLoadW = 0

@@ -1,6 +1,7 @@
 package controller_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/edgerule/edgerule/internal/backtest"
 	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/report/logreport"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/simulate"
@@ -35,7 +37,12 @@ func homeModel(t *testing.T, set ...string) *model.Model {
 // runningHome has no history, a night that is cheap from 2 to 5, and an evening that pays for exports from 19 to 20.
 func runningHome(t *testing.T, at time.Time, socPercent, loadKW, solarKW float64, set ...string) *simulate.Rig {
 	t.Helper()
-	r := simulate.NewRig(t, controller.Options{Model: homeModel(t, set...)}, at)
+	return runningSite(t, controller.Options{Model: homeModel(t, set...)}, at, socPercent, loadKW, solarKW)
+}
+
+func runningSite(t *testing.T, options controller.Options, at time.Time, socPercent, loadKW, solarKW float64) *simulate.Rig {
+	t.Helper()
+	r := simulate.NewRig(t, options, at)
 	imports, exports := slices.Repeat([]float64{0.3}, 24), slices.Repeat([]float64{0.05}, 24)
 	imports[2], imports[3], imports[4], imports[19], exports[19] = 0.1, 0.11, 0.12, 0.7, 0.5
 	r.SendSeries("import_price", midnight, time.Hour, slices.Repeat(imports, 2)...)
@@ -116,6 +123,75 @@ func TestChargingGivesWayToALoadAtTheImportLimit(t *testing.T) {
 	r.Wait(10*time.Second, readings(10, 7, 0)...)
 	wantSetpoint(t, r, 1000, "plan", "hold the import down")
 	wantMode(t, r, "follow_load", 6000)
+}
+
+func TestNoModelOrOverrideWidensTheSitesGridRules(t *testing.T) {
+	for _, c := range []struct {
+		grid                  problem.GridLimits
+		hour                  time.Duration
+		soc, overrideW, gridW float64
+	}{
+		{problem.GridLimits{ImportW: new(3000.)}, 4, 10, -5000, 3000},
+		{problem.GridLimits{NoChargeFromGrid: true}, 4, 0, -5000, 500},
+		{problem.GridLimits{ExportW: new(1000.)}, 19, 90, 5000, -1000},
+		{problem.GridLimits{NoExportFromBattery: true}, 19, 90, 5000, 0},
+	} {
+		site := problem.NoLimits()
+		site.Grid = c.grid
+		r := runningSite(t, controller.Options{Model: homeModel(t, "grid.import_limit_kw=20"), Site: &site}, midnight.Add(c.hour*time.Hour), c.soc, 0.5, 0)
+		for _, slot := range r.Plan().Slots {
+			if gridW := *slot.NetLoadW - slot.PowerW; (gridW-c.gridW)*c.overrideW < -5000 {
+				t.Fatalf("under %+v the plan has the grid at %.0f W", c.grid, gridW)
+			}
+		}
+		r.Send(message.Override, fmt.Sprintf(`{"power_w": %v, "duration_s": 60}`, c.overrideW))
+		wantSetpoint(t, r, 500-c.gridW, "override", "cut to the limits")
+		simulate.Replay(t, r.Options.StateDir)
+	}
+}
+
+func TestTheImportLimitOutlastsTheLoadSensor(t *testing.T) {
+	r := runningHome(t, midnight.Add(2*time.Hour), 10, 0.5, 0, "grid.import_limit_kw=6")
+	for range 3 {
+		r.Wait(time.Minute, soc(10), simulate.Reading(message.GridPower, 9000), simulate.Reading(message.BatteryPower, -5000))
+	}
+	if got := r.Setpoint(); got.PowerW < -2000.5 {
+		t.Errorf("beside a load of 4 kW the setpoint is %+v", got)
+	}
+}
+
+func TestAReserveIsHeldWhileTheChargeIsUnknown(t *testing.T) {
+	r := runningHome(t, midnight.Add(21*time.Hour), 90, 0.5, 0)
+	r.Send(message.Reserve, "60")
+	r.Send(message.Soc, "unavailable")
+	wantSetpoint(t, r, 0, "fallback", "holding the reserve: lacks soc")
+	wantMode(t, r, "hold", 0)
+	r.Send(message.Reserve, "0")
+	wantMode(t, r, "follow_load", 0)
+	simulate.Replay(t, r.Options.StateDir)
+}
+
+func TestTheFallbackKeepsTheModelsLowestChargeWithoutALoad(t *testing.T) {
+	r := simulate.NewRig(t, controller.Options{Model: homeModel(t, "battery.soc_min_percent=20")}, midnight)
+	r.SendAll(soc(20))
+	wantMode(t, r, "hold", 0)
+}
+
+func TestFollowingTheLoadCountsTowardsTheCycleCap(t *testing.T) {
+	const tick = 20 * time.Second
+	r := runningHome(t, midnight.Add(6*time.Hour), 90, 0.1, 0, "battery.max_cycles_per_day=0.1", "grid.export_from_battery=false")
+	socPercent := 90.0
+	for i := range int(17 * time.Hour / tick) {
+		loadKW := 0.1
+		if i%45 > 5 && i%45 < 15 { // never when a slot is decided
+			loadKW = 1
+		}
+		r.Wait(tick, readings(socPercent, loadKW, 0)...)
+		socPercent = socAfter(socPercent, inverter(r, socPercent, 1000*loadKW, tick), tick)
+	}
+	if socPercent < 79.9 || socPercent > 82 {
+		t.Errorf("a tenth of a cycle took the charge from 90 to %.2f %%", socPercent)
+	}
 }
 
 func TestAHomesWrongReadingsAreNamed(t *testing.T) {

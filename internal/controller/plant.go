@@ -151,19 +151,24 @@ func (s *schedule) reckon() {
 		return
 	}
 	planner, drawnW := s.dispatcher.Rule().Planner(), s.drawnW(elapsed)
-	s.meter.drawnWs += drawnW * elapsed.Seconds()
+	if s.meter.drawnWs += drawnW * elapsed.Seconds(); s.followsLoad() {
+		s.dispatcher.CountDrawn(drawnW, elapsed)
+	}
 	if s.expectedSoc += planner.SocAfter(0, s.record.PowerW, elapsed); !s.plant.vouched {
 		s.plant.drift += planner.SocAfter(0, drawnW, elapsed)
 	}
+}
+
+func (s *schedule) fresh(g *gauge) bool {
+	return g.known && (s.plant.vouched || s.now.uptime-g.at <= powerMaxAge)
 }
 
 // checkPower raises an alarm when the battery has not done as told for a while.
 func (s *schedule) checkPower() {
 	p := &s.plant
 	measured, commanded := p.battery.value, s.drawnW(time.Second)
-	fresh := p.battery.known && (p.vouched || s.now.uptime-p.battery.at <= powerMaxAge)
 	margin := departureShare * s.ratingW
-	if !fresh || s.options.Shadow || s.followsLoad() && (!s.meter.known || s.basis.Idle != "") || math.Abs(measured-commanded) <= margin {
+	if !s.fresh(&p.battery) || s.options.Shadow || s.followsLoad() && (!s.meter.known || s.basis.Idle != "") || math.Abs(measured-commanded) <= margin {
 		p.departingSince = nil
 		s.SetAlarm(alarmSign, "")
 		s.SetAlarm(alarmDeparture, "")

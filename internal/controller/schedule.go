@@ -85,6 +85,9 @@ func (s *schedule) setModel(m *model.Model) error {
 	if err != nil {
 		return err
 	}
+	if d.Site() == nil && s.options.Site.Grid != (problem.GridLimits{}) {
+		return errors.New("the site has rules for the grid, which only a battery behind a meter can keep")
+	}
 	if s.dispatcher != nil {
 		d.Memory = s.dispatcher.Memory
 		for _, name := range s.history.names {
@@ -175,7 +178,7 @@ func (s *schedule) decide(idle string) {
 	if !sameSlot {
 		s.closeRecord(view) // the slot may have set a peak that the next plan must know
 	}
-	basis := step{Idle: idle, Memory: s.dispatcher.Memory}
+	basis := step{Idle: idle, Reserved: idle != "" && s.orders.ReservePercent > 0, Memory: s.dispatcher.Memory}
 	if idle == "" {
 		basis.State, basis.Override, basis.Drift = s.measured(), s.orders.Override, s.plant.drift
 	}

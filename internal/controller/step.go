@@ -13,7 +13,9 @@ import (
 // series. The log keeps it, so that a replay takes the same path.
 type step struct {
 	// Idle is the cause that rules out anything but 0 W, if there is one.
-	Idle     string          `json:"idle,omitempty"`
+	Idle string `json:"idle,omitempty"`
+	// Reserved says that a reserve is set meanwhile, which an inverter that follows the load would use up.
+	Reserved bool            `json:"reserved,omitempty"`
 	State    problem.State   `json:"state,omitzero"`
 	Memory   dispatch.Memory `json:"memory,omitzero"`
 	Override *Override       `json:"override,omitempty"`
@@ -35,6 +37,9 @@ func (s *step) take(d *dispatch.Dispatcher, view series.View) (command dispatch.
 
 func (s *step) command(d *dispatch.Dispatcher, view series.View) (command dispatch.Command) {
 	now := view.Moment()
+	if s.Reserved {
+		return d.Hold(now, s.Idle)
+	}
 	if s.Idle != "" {
 		return d.Idle(now, s.Idle)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/daemon"
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/store"
@@ -70,6 +71,7 @@ type Site struct {
 	DischargeKW   *float64 `toml:"discharge_kw"`
 	SocMinPercent float64  `toml:"soc_min_percent"`
 	SocMaxPercent float64  `toml:"soc_max_percent"`
+	home.Grid
 }
 
 // Control is how a battery is commanded.
@@ -180,6 +182,7 @@ func (s Site) validate() error {
 	err := cmp.Or(
 		spec.Within("site.charge_kw", valueOr(s.ChargeKW, 0), 0, largestKW), spec.Within("site.discharge_kw", valueOr(s.DischargeKW, 0), 0, largestKW),
 		spec.Within("site.soc_min_percent", s.SocMinPercent, 0, 100), spec.Within("site.soc_max_percent", s.SocMaxPercent, 0, 100),
+		s.Validate("site"),
 	)
 	switch {
 	case err != nil:
@@ -194,7 +197,7 @@ func (s Site) validate() error {
 
 func (s Site) limits() problem.Limits {
 	limits := problem.NoLimits()
-	limits.MinSocPercent, limits.MaxSocPercent = s.SocMinPercent, s.SocMaxPercent
+	limits.MinSocPercent, limits.MaxSocPercent, limits.Grid = s.SocMinPercent, s.SocMaxPercent, s.Limits()
 	if s.ChargeKW != nil {
 		limits.ChargeW = 1000 * *s.ChargeKW
 	}

@@ -58,8 +58,11 @@ func TestMistakesNameTheLineAndCause(t *testing.T) {
 		output = "[[output]]\ntopic = 'b'\n"
 	)
 	for _, c := range [][2]string{
-		{"[site]\ncharge = 5", ":7: site.charge is not a known key; the nearest is site.charge_kw"},
+		{"[site]\ncharge_w = 5", ":7: site.charge_w is not a known key; the nearest is site.charge_kw"},
 		{"[site]\ncharge_kw = -1", ":7: site.charge_kw must be from 0"},
+		{"[site]\nexport_limit_kw = -1", ":7: site.export_limit_kw must be from 0"},
+		{"[site]\nimport_limit = 1", "the nearest is site.import_limit_kw"},
+		{"[site]\nimport_limit_kw = 11", "only a battery behind a meter can keep"},
 		{"[site]\nsoc_max_percent = 0.9", ":7: site.soc_max_percent is in percent"},
 		{"[site]\nsoc_min_percent = 60\nsoc_max_percent = 50", ":7: site.soc_min_percent must be below"},
 		{"[log]\nmax_mib = 0", ":7: log.max_mib must be from 1 to 512"},

@@ -48,5 +48,17 @@ func (s Site) describe() string {
 	if s.SocMinPercent > 0 || s.SocMaxPercent < 100 {
 		limits = append(limits, fmt.Sprintf("stays within %v to %v %%", s.SocMinPercent, s.SocMaxPercent))
 	}
+	if s.ImportLimitKW != nil {
+		limits = append(limits, fmt.Sprintf("imports up to %v kW", *s.ImportLimitKW))
+	}
+	if s.ExportLimitKW != nil {
+		limits = append(limits, fmt.Sprintf("exports up to %v kW", *s.ExportLimitKW))
+	}
+	if s.Limits().NoChargeFromGrid {
+		limits = append(limits, "does not charge from the grid")
+	}
+	if s.Limits().NoExportFromBattery {
+		limits = append(limits, "does not export from the battery")
+	}
 	return strings.Join(limits, ", ")
 }

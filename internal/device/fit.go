@@ -8,6 +8,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -21,6 +22,9 @@ func (d *Device) fit(models ...*model.Model) error {
 			units[source.Name] = unitOf(source.Name, p.Shared().Series)
 		}
 		battery = battery || p.Shared().Kind == "battery"
+		if home.Of(p) == nil && d.config.Site.Limits() != (problem.GridLimits{}) {
+			return spec.Invalid("site", "has rules for the grid, which only a battery behind a meter can keep: the model has no tariff and no load")
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.config.Ranges)) {
 		if _, read := units[name]; !read {

@@ -158,6 +158,11 @@ func TestHomeAssistantProfileAndBlueprint(t *testing.T) {
 	h.status("home", "lacks soc")
 	h.expect("binary_sensor.alarm", "ON")
 	h.await("edgerule/home/setpoint", "lacks soc")
+	if got := h.apply(); got != "hold 0 0 0 0" {
+		t.Errorf("the fallback with a reserve gives %q", got)
+	}
+	h.send(fmt.Sprint(h.config("number.reserve")["command_topic"]), "0")
+	h.await("edgerule/home/setpoint", "self-consumption")
 	if got := h.apply(); got != "follow_load 0 0 0 0" {
 		t.Errorf("the fallback gives %q", got)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -46,7 +47,8 @@ func (m *meter) netLoadW(now time.Time) float64 {
 func (m *meter) gridW(c command, site problem.Limits) float64 {
 	netLoad, target := m.netLoadW(c.now), c.Get("grid_target_w")
 	if c.mode() != followLoad || target.Type != gjson.Number {
-		return netLoad - c.powerW()
+		chargeW, dischargeW := home.NewConnection(site.Grid).Room(netLoad)
+		return netLoad - min(max(c.powerW(), -chargeW), dischargeW)
 	}
 	return min(max(target.Num, netLoad-site.DischargeW), netLoad+site.ChargeW)
 }

@@ -4,9 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"os"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/edgerule/edgerule/internal/testbroker"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -158,4 +161,30 @@ func TestTheBrokerReleasesTheInverterOfAControllerThatVanishes(t *testing.T) {
 	gx.await(venusSetpoint, `{"value": 2100}`)
 	line.Silence()
 	gx.await(venusSetpoint, `{"value": null}`)
+}
+
+func TestTheHomeProfilesFitTheSpotExampleAsShipped(t *testing.T) {
+	example, err := os.ReadFile("../../examples/home-spot.toml")
+	must(t, err)
+	for _, name := range []string{"home-assistant", "victron"} {
+		if _, err := prepare(t, profile(t, name, "mqtt://127.0.0.1:1", `portal = ""`, `portal = "c0ffee"`), string(example)); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestTheSitesGridRulesReachTheControllerAndTheInverter(t *testing.T) {
+	text := profile(t, "victron", "mqtt://127.0.0.1:1", `portal = ""`, `portal = "c0ffee"`, "# import_limit", "import_limit", "# export_", "export_")
+	d, _ := prepared(t, text, homeSpec)
+	site := *d.Daemon.Controller.Site
+	if g := site.Grid; *g.ImportW != 11_000 || *g.ExportW != 6000 || g.NoChargeFromGrid || !g.NoExportFromBattery {
+		t.Errorf("the grid's limits are %+v", g)
+	}
+	if got := d.config.Site.describe(); got != "imports up to 11 kW, exports up to 6 kW, does not export from the battery" {
+		t.Errorf("check says %q", got)
+	}
+	m := meter{grid: measured{9000, midnight}, battery: measured{0, midnight}}
+	if got := m.gridW(command{Result: gjson.Parse(`{"power_w": -5000, "mode": "charge"}`), now: midnight}, site); got != 11_000 {
+		t.Errorf("charging beside a load of 9 kW, the grid's setpoint is %v W", got)
+	}
 }

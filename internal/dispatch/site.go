@@ -54,13 +54,26 @@ func (d *Dispatcher) Drawn(powerW float64, steering home.Steering, duration time
 	return d.site.Unaided(steering.Drawn(powerW, state.NetLoadW), duration, state.SocPercent)
 }
 
+// Hold is Idle, except that behind a meter the battery keeps its charge.
+func (d *Dispatcher) Hold(now time.Time, cause string) Command {
+	if d.site == nil {
+		return d.Idle(now, cause)
+	}
+	return d.issue(now, Command{Until: d.slotEnd(now), Source: FromFallback, Reason: "holding the reserve: " + cause, Steering: home.Fixed(0, 0)})
+}
+
+// CountDrawn corrects the day's discharge for a duration in which the inverter took drawnW in place of the command's power.
+func (d *Dispatcher) CountDrawn(drawnW float64, duration time.Duration) {
+	d.Memory.DischargedPercent += d.planner.SocAfter(0, max(d.Memory.PowerW, 0), duration) - d.planner.SocAfter(0, max(drawnW, 0), duration)
+}
+
 // selfConsume covers the load and stores the surplus, as far as the limits allow.
 func (d *Dispatcher) selfConsume(now time.Time, state problem.State, cause string) Command {
 	command := Command{Until: d.slotEnd(now), Source: FromFallback, Reason: selfConsuming + cause, RawPowerW: state.NetLoadW, NetLoadW: state.NetLoadW}
 	command.PowerW = d.planner.Clip(state.NetLoadW, command.Until.Sub(now), state)
 	d.steer(&command, state)
-	if !state.NetLoadKnown && state.Limits.MinSocPercent >= state.SocPercent && state.SocPercent > 0 {
-		command.Steering = home.Fixed(0, 0) // the inverter does not know of the reserve
+	if !state.NetLoadKnown && d.planner.Clip(d.site.RatingW(), time.Second, state) == 0 && state.SocPercent > 0 {
+		command.Steering = home.Fixed(0, 0) // the inverter knows of no reserve and no cycle cap
 	}
 	return d.issue(now, command)
 }

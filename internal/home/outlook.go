@@ -20,6 +20,8 @@ type Outlook struct {
 	// CapW is the import above which a slot pays for a new peak.
 	CapW    []float64
 	Horizon *storage.Horizon
+	// Connection is the site's, within the limits of the state that was last given to Bound.
+	Connection
 
 	site   *Site
 	pieces []projector.Piece
@@ -29,7 +31,7 @@ type Outlook struct {
 
 // NewOutlook returns an outlook without slots.
 func (s *Site) NewOutlook() *Outlook {
-	return &Outlook{site: s, Horizon: storage.NewHorizon(s.Battery)}
+	return &Outlook{site: s, Connection: s.Connection, Horizon: storage.NewHorizon(s.Battery)}
 }
 
 // SetEdges makes room for the slots between edges, which it keeps.
@@ -71,13 +73,14 @@ func (o *Outlook) ExpectPrices(lacks []string, view series.View) (_ []string, ab
 // Bound sets the horizon's limits from the battery, the state and the grid's rules.
 func (o *Outlook) Bound(state problem.State, zone *time.Location) {
 	b, h := o.site.Battery, o.Horizon
+	o.Connection = o.site.Within(state.Limits.Grid)
 	h.Reset(o.Edges, state)
 	h.CapDays(o.Edges, zone, state.DischargedPercent/100)
 	if !b.HasEndRule() {
 		h.SetEnd(0, 1)
 	}
 	for t, netW := range o.NetW {
-		chargeW, dischargeW := o.site.gridRoom(netW)
+		chargeW, dischargeW := o.Room(netW)
 		link := &h.Links[t]
 		link.MinChange, link.MaxChange = max(link.MinChange, b.Change(dischargeW, h.Hours[t])), min(link.MaxChange, b.Change(-chargeW, h.Hours[t]))
 	}
@@ -114,18 +117,18 @@ func (o *Outlook) SetCosts(leftValue float64, live bool) {
 		if live && t == 0 {
 			lowest, limit = -breach, 2*limit
 		}
-		if math.IsInf(s.ExportLimitW, 1) {
+		if math.IsInf(o.ExportLimitW, 1) {
 			lowest = o.Exports[t]
 		}
 		o.kinks = o.kinks[:0]
-		if s.ExportLimitW == 0 {
+		if o.ExportLimitW == 0 {
 			o.addKink(t, 0, o.Imports[t]-lowest, 1)
 		} else {
-			o.addKink(t, -s.ExportLimitW, o.Exports[t]-lowest, 1)
+			o.addKink(t, -o.ExportLimitW, o.Exports[t]-lowest, 1)
 			o.addKink(t, 0, o.Imports[t]-o.Exports[t], 1)
 		}
 		o.addCap(t, o.CapW[t], s.PeakPerW()*1e6/h.Hours[t])
-		o.addCap(t, s.ImportLimitW, limit)
+		o.addCap(t, o.ImportLimitW, limit)
 		o.setPieces(t, lowest)
 	}
 	h.SetLevelCosts()
@@ -177,12 +180,4 @@ func (o *Outlook) setPieces(t int, lowest float64) {
 		o.pieces = append(o.pieces, piece)
 	}
 	h.Links[t].Pieces = o.pieces[first:]
-}
-
-// Bill returns what a slot's grid power costs, without the peak.
-func (s *Site) Bill(gridW, importPrice, exportPrice, hours float64) float64 {
-	if gridW > 0 {
-		return importPrice * gridW * hours / 1e6
-	}
-	return exportPrice * max(gridW, -s.ExportLimitW) * hours / 1e6
 }

@@ -35,7 +35,7 @@ func (o *Outlook) Coarsen(fine *Outlook, slots int) {
 // of a golden-section search, and changes holds a value for each slot.
 func (o *Outlook) BestCap(changes []float64, state problem.State, zone *time.Location, reachedW, share float64, steps int) (capW float64, err error) {
 	b := o.site.Battery
-	low, high := reachedW, min(slices.Max(o.NetW)+1000*b.ChargeKW, o.site.ImportLimitW)
+	low, high := reachedW, min(slices.Max(o.NetW)+1000*b.ChargeKW, o.site.Within(state.Limits.Grid).ImportLimitW)
 	if high <= low {
 		return reachedW, nil
 	}

@@ -7,7 +7,6 @@ package home
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -30,30 +29,20 @@ const (
 // Decoder is the name of the decoder in the model file.
 const Decoder = "solve-net-load"
 
-// Grid is the [grid] section.
-type Grid struct {
-	ImportLimitKW     *float64 `toml:"import_limit_kw,omitempty"`
-	ExportLimitKW     *float64 `toml:"export_limit_kw,omitempty"`
-	ChargeFromGrid    *bool    `toml:"charge_from_grid,omitempty"`
-	ExportFromBattery *bool    `toml:"export_from_battery,omitempty"`
-}
-
 // Site is a valid spec of a battery behind a meter. It is only read, so goroutines may share it.
 type Site struct {
 	Battery  *storage.Battery
 	Currency string
 	// Watts turns the unit of each power series into W. A series that the site lacks is not in it.
 	Watts map[string]float64
-	// ImportLimitW and ExportLimitW are infinite where there is none.
-	ImportLimitW, ExportLimitW float64
+	// Connection is the spec's. A state's limits may narrow it.
+	Connection
 
 	shared           *spec.Common
 	schedule         *storage.Schedule
 	tariff           *Tariff
 	imports, exports rate
 	sources          []series.Source
-
-	chargeFromGrid, exportFromBattery bool
 }
 
 // Of returns a problem's site, or nil unless it is a battery behind a meter.
@@ -81,12 +70,9 @@ func NewSite(shared *spec.Common, battery *storage.Battery, schedule *storage.Sc
 	}
 	s := &Site{
 		Battery: battery, shared: shared, schedule: schedule, tariff: cmp.Or(tariff, &Tariff{}), Watts: map[string]float64{},
-		ImportLimitW: 1000 * spec.Or(grid.ImportLimitKW, math.Inf(1)), ExportLimitW: 1000 * spec.Or(grid.ExportLimitKW, math.Inf(1)),
-		chargeFromGrid: spec.Or(grid.ChargeFromGrid, true), exportFromBattery: spec.Or(grid.ExportFromBattery, true),
+		Connection: NewConnection(grid.Limits()),
 	}
-	return s, cmp.Or(s.readSeries(), s.readTariff(),
-		spec.Within("grid.import_limit_kw", spec.Or(grid.ImportLimitKW, 0), 0, 1e9),
-		spec.Within("grid.export_limit_kw", spec.Or(grid.ExportLimitKW, 0), 0, 1e9))
+	return s, cmp.Or(s.readSeries(), s.readTariff(), grid.Validate("grid"))
 }
 
 func (s *Site) readSeries() error {

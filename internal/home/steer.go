@@ -29,24 +29,11 @@ type Steering struct {
 // SelfConsumption is what an inverter does by itself.
 var SelfConsumption = Steering{Mode: FollowLoad}
 
-// gridRoom returns the battery's power limits that keep the grid's rules at a net load.
-// The battery never causes a breach. It mends one as far as its plan can.
-func (s *Site) gridRoom(netW float64) (chargeW, dischargeW float64) {
-	chargeW, dischargeW = s.ImportLimitW-netW, s.ExportLimitW+netW
-	if !s.chargeFromGrid {
-		chargeW = -netW
-	}
-	if !s.exportFromBattery {
-		dischargeW = netW
-	}
-	return max(0, chargeW), max(0, dischargeW)
-}
-
 // Clip returns the power nearest to powerW that keeps the battery's limits for
 // duration, and the grid's rules if the net load is known.
 func (s *Site) Clip(powerW float64, duration time.Duration, state problem.State) float64 {
 	if state.NetLoadKnown {
-		chargeW, dischargeW := s.gridRoom(state.NetLoadW)
+		chargeW, dischargeW := s.Within(state.Limits.Grid).Room(state.NetLoadW)
 		state.Limits.ChargeW, state.Limits.DischargeW = min(state.Limits.ChargeW, chargeW), min(state.Limits.DischargeW, dischargeW)
 	}
 	return s.Battery.Clip(powerW, duration, state)
@@ -68,15 +55,15 @@ func (s *Site) Unaided(powerW float64, duration time.Duration, socPercent float6
 // than the whole, the controller stops it once the charge is where the plan wants it.
 func (s *Site) Steer(powerW, netW, capW float64, state problem.State) Steering {
 	near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-6*s.RatingW() }
-	gridW := netW - powerW
+	gridW, exportLimitW := netW-powerW, s.Within(state.Limits.Grid).ExportLimitW
 	chargeW, dischargeW := s.Battery.PowerLimits(state.Limits)
 	switch unaidedW := s.Unaided(netW, time.Second, state.SocPercent); {
 	case powerW == 0 && unaidedW != 0:
 		return Steering{Hold, gridW}
 	case powerW > 0 && near(gridW, capW):
 		return Steering{FollowLoad, capW}
-	case powerW < 0 && near(gridW, -s.ExportLimitW):
-		return Steering{FollowLoad, 0 - s.ExportLimitW}
+	case powerW < 0 && near(gridW, -exportLimitW):
+		return Steering{FollowLoad, 0 - exportLimitW}
 	case powerW == 0 || near(gridW, 0) || powerW*gridW > 0 && unaidedW >= -chargeW && unaidedW <= dischargeW:
 		return SelfConsumption
 	}

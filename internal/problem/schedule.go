@@ -52,6 +52,16 @@ type Limits struct {
 	DischargeW    float64 `json:"discharge_w"`
 	MinSocPercent float64 `json:"min_soc_percent"`
 	MaxSocPercent float64 `json:"max_soc_percent"`
+	// Grid counts only behind a meter.
+	Grid GridLimits `json:"grid,omitzero"`
+}
+
+// GridLimits are the rules of a site's grid connection. The zero value has none.
+type GridLimits struct {
+	ImportW             *float64 `json:"import_w,omitzero"`
+	ExportW             *float64 `json:"export_w,omitzero"`
+	NoChargeFromGrid    bool     `json:"no_charge_from_grid,omitzero"`
+	NoExportFromBattery bool     `json:"no_export_from_battery,omitzero"`
 }
 
 // NoLimits returns the Limits that leave the spec's as they are.

@@ -64,6 +64,9 @@ func (m *Meter) Latest(now time.Time) float64 {
 	return m.value
 }
 
+// Heard returns the time of the latest reading.
+func (m *Meter) Heard() time.Time { return m.last }
+
 func (m *Meter) restart() {
 	*m = Meter{step: m.step, hold: m.hold, zone: m.zone, counter: m.counter, value: math.NaN()}
 	if m.counter != nil {

@@ -78,10 +78,10 @@ func (s site) fitsBattery(p *battery.Problem) error {
 	case (p.Site() == nil) != (batteryOf(s.running).Site() == nil):
 		return errors.New("one of it and the running model is behind a meter, and the other on a market")
 	}
-	return fitsGrid(p.Grid, batteryOf(s.running).Grid, batteryOf(s.configured).Grid)
+	return fitsGrid(own.Grid, p.Grid, batteryOf(s.running).Grid, batteryOf(s.configured).Grid)
 }
 
-func fitsGrid(wanted, running, configured home.Grid) error {
+func fitsGrid(own problem.GridLimits, wanted, running, configured home.Grid) error {
 	allowed := func(flag *bool) float64 {
 		if spec.Or(flag, true) {
 			return 1
@@ -89,15 +89,16 @@ func fitsGrid(wanted, running, configured home.Grid) error {
 		return 0
 	}
 	for _, key := range []struct {
-		name string
-		room func(home.Grid) float64
+		name    string
+		bounded bool
+		room    func(home.Grid) float64
 	}{
-		{"import_limit_kw", func(g home.Grid) float64 { return spec.Or(g.ImportLimitKW, math.Inf(1)) }},
-		{"export_limit_kw", func(g home.Grid) float64 { return spec.Or(g.ExportLimitKW, math.Inf(1)) }},
-		{"charge_from_grid", func(g home.Grid) float64 { return allowed(g.ChargeFromGrid) }},
-		{"export_from_battery", func(g home.Grid) float64 { return allowed(g.ExportFromBattery) }},
+		{"import_limit_kw", own.ImportW != nil, func(g home.Grid) float64 { return spec.Or(g.ImportLimitKW, math.Inf(1)) }},
+		{"export_limit_kw", own.ExportW != nil, func(g home.Grid) float64 { return spec.Or(g.ExportLimitKW, math.Inf(1)) }},
+		{"charge_from_grid", own.NoChargeFromGrid, func(g home.Grid) float64 { return allowed(g.ChargeFromGrid) }},
+		{"export_from_battery", own.NoExportFromBattery, func(g home.Grid) float64 { return allowed(g.ExportFromBattery) }},
 	} {
-		if key.room(wanted) > max(key.room(running), key.room(configured)) {
+		if !key.bounded && key.room(wanted) > max(key.room(running), key.room(configured)) {
 			return fmt.Errorf("its grid.%s allows more than the site's", key.name)
 		}
 	}

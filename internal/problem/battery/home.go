@@ -69,7 +69,7 @@ func (p *homePlanner) Extend(plan *problem.Plan, period problem.Period, predicte
 	copy(p.wanted, p.changes)
 	copy(p.prices, o.Imports)
 	p.finish(plan, state, now.Location())
-	plan.Priced, plan.Gap, plan.ImportCapW = true, optimum.Cost-optimum.Bound, min(capW, p.site.ImportLimitW, math.MaxFloat64)
+	plan.Priced, plan.Gap, plan.ImportCapW = true, optimum.Cost-optimum.Bound, min(capW, o.ImportLimitW, math.MaxFloat64)
 	p.appraise(plan, state, gave)
 	return nil
 }
@@ -118,8 +118,8 @@ func (p *homePlanner) appraise(plan *problem.Plan, state problem.State, gave pro
 		slot.NetLoadW, slot.ExportPrice = o.NetW[t], o.Exports[t]/p.unit.PerMWh
 		gridW := slot.NetLoadW - slot.PowerW
 		idleLevel *= p.horizon.Links[t].Retention
-		plan.ExpectedGain += p.site.Bill(slot.NetLoadW, o.Imports[t], o.Exports[t], hours) + p.battery.Cost(0, 0, idleLevel, hours) -
-			p.site.Bill(gridW, o.Imports[t], o.Exports[t], hours) - p.battery.Cost(0, p.changes[t], slot.SocPercent/100, hours)
+		plan.ExpectedGain += o.Bill(slot.NetLoadW, o.Imports[t], o.Exports[t], hours) + p.battery.Cost(0, 0, idleLevel, hours) -
+			o.Bill(gridW, o.Imports[t], o.Exports[t], hours) - p.battery.Cost(0, p.changes[t], slot.SocPercent/100, hours)
 		peakW, idlePeakW = max(peakW, gridW), max(idlePeakW, slot.NetLoadW)
 	}
 	left := plan.Slots[len(plan.Slots)-1].SocPercent/100 - idleLevel
@@ -132,7 +132,7 @@ func (p *homePlanner) purpose(plan *problem.Plan) string {
 	rounding := 1e-6 * p.site.RatingW()
 	powerW, gridW := plan.Slots[0].PowerW, plan.Slots[0].NetLoadW-plan.Slots[0].PowerW
 	switch {
-	case gridW > p.site.ImportLimitW+rounding || gridW < -p.site.ExportLimitW-rounding:
+	case gridW > p.outlook.ImportLimitW+rounding || gridW < -p.outlook.ExportLimitW-rounding:
 		return "the grid's limit is out of the battery's reach: coming as near to it as the battery's own limits allow"
 	case powerW == 0:
 		return "holding: no move within the limits gains more now than later, after losses and wear"
