@@ -1,15 +1,26 @@
 GO ?= go
 GOFLAGS ?= -trimpath
-export GOFLAGS
+# One setting for every target, so that each reuses what the others compiled.
+CGO_ENABLED = 0
+export GOFLAGS CGO_ENABLED
 
-.PHONY: build test demo bench lint clean
+.PHONY: build test test-docs fixtures demo bench lint clean
 
 build:
-	CGO_ENABLED=0 $(GO) build -o bin/ ./cmd/edgerule
-	CGO_ENABLED=0 $(GO) build -ldflags='-s -w' -o bin/ ./cmd/edgeruled
+	$(GO) build -o bin/ ./cmd/edgerule
+	$(GO) build -ldflags='-s -w' -o bin/ ./cmd/edgeruled
 
+# `make lint` runs vet.
 test:
-	$(GO) test ./...
+	$(GO) test -vet=off ./...
+
+# Runs the sh blocks of the README and docs/.
+test-docs: build
+	$(GO) test -count=1 ./internal/manual -programs '$(CURDIR)/bin'
+
+# Writes a new set of the files that later versions must open: see internal/compat. It needs mosquitto.
+fixtures:
+	$(GO) test -count=1 -v -run Record ./internal/compat -record '$(or $(SET),$(error name the new set, as in SET=v2))'
 
 demo: build
 	$(GO) run ./internal/demo

@@ -1,0 +1,128 @@
+package compat
+
+import (
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/controller"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/pull"
+	"github.com/edgerule/edgerule/internal/pulled"
+	"github.com/edgerule/edgerule/internal/signed"
+	"github.com/edgerule/edgerule/internal/simulate"
+	"github.com/edgerule/edgerule/internal/update"
+	"github.com/edgerule/edgerule/internal/workstation/kinds"
+)
+
+// eachCase runs test on the cases of every set that have a file.
+func eachCase(t *testing.T, file string, test func(t *testing.T, dir string, m *model.Model)) {
+	paths, _ := filepath.Glob(filepath.Join("testdata", "*", "*", file))
+	if len(paths) == 0 {
+		t.Fatalf("no case has a %s", file)
+	}
+	for _, path := range paths {
+		dir := filepath.Dir(path)
+		t.Run(strings.TrimPrefix(filepath.ToSlash(dir), "testdata/"), func(t *testing.T) {
+			m, err := model.Load(filepath.Join(dir, modelFile))
+			must(t, err)
+			test(t, dir, m)
+		})
+	}
+}
+
+func wantExchanges(t *testing.T, options controller.Options, path string) {
+	exchanges := readJSON[[]exchange](t, path)
+	r := simulate.NewRig(t, options, exchanges[0].At)
+	for _, e := range exchanges {
+		wantSame(t, e.At.Format(time.RFC3339), e.play(t, r), e.Published)
+	}
+}
+
+func unpackState(t *testing.T, dir string) string {
+	archive, err := zip.OpenReader(filepath.Join(dir, stateFile))
+	must(t, err)
+	defer archive.Close()
+	state := t.TempDir()
+	must(t, os.CopyFS(state, archive))
+	return state
+}
+
+func TestEachKindHasAModel(t *testing.T) {
+	seen := map[string]bool{}
+	eachCase(t, exchangesFile, func(_ *testing.T, _ string, m *model.Model) { seen[m.Parts().Problem.Shared().Kind] = true })
+	for _, kind := range kinds.Names() {
+		if !seen[kind] {
+			t.Errorf("no set has a model of the kind %s", kind)
+		}
+	}
+}
+
+func TestModelsDecideAsTheyDid(t *testing.T) {
+	eachCase(t, exchangesFile, func(t *testing.T, dir string, m *model.Model) {
+		wantExchanges(t, controller.Options{Model: m}, filepath.Join(dir, exchangesFile))
+	})
+}
+
+func TestLogsReadAndReplayAsTheyDid(t *testing.T) {
+	eachCase(t, logFile, func(t *testing.T, dir string, _ *model.Model) {
+		state, recorded := unpackState(t, dir), readJSON[[]any](t, filepath.Join(dir, logFile))
+		wantSame(t, "the log", simulate.Log(t, state), recorded)
+		if matched := simulate.Replay(t, state); matched != len(recorded) {
+			t.Errorf("%d of %d decisions replay", matched, len(recorded))
+		}
+	})
+}
+
+func TestControllersGoOnFromTheirState(t *testing.T) {
+	eachCase(t, resumedFile, func(t *testing.T, dir string, m *model.Model) {
+		wantExchanges(t, controller.Options{Model: m, StateDir: unpackState(t, dir)}, filepath.Join(dir, resumedFile))
+	})
+}
+
+func TestPulledFilesHoldWhatTheirLogsDo(t *testing.T) {
+	eachCase(t, pulledFile, func(t *testing.T, dir string, _ *model.Model) {
+		text, err := os.ReadFile(filepath.Join(dir, pulledFile))
+		must(t, err)
+		file, err := pulled.Read(pulledFile, bufio.NewReader(bytes.NewReader(text)))
+		must(t, err)
+		log, err := pull.Export(unpackState(t, dir))
+		must(t, err)
+		contents := func(h *pulled.History) any {
+			points := map[string]any{}
+			for name, s := range h.Series {
+				points[name] = s.Points()
+			}
+			return map[string]any{"series": points, "units": h.Units, "requests": h.Requests}
+		}
+		if len(file.Series) == 0 || !bytes.Equal(encode(t, contents(file)), encode(t, contents(log))) {
+			t.Errorf("the file has %s, which differ from the log's %s", file.Summary(), log.Summary())
+		}
+	})
+}
+
+func TestSignedFilesOpenAndStayInstalled(t *testing.T) {
+	eachCase(t, signedFile, func(t *testing.T, dir string, configured *model.Model) {
+		keys, err := signed.ReadKeys(filepath.Join(dir, keyFile))
+		must(t, err)
+		file, err := os.ReadFile(filepath.Join(dir, signedFile))
+		must(t, err)
+		header, err := keys.Verify(file)
+		must(t, err)
+		next, err := header.Open(file)
+		must(t, err)
+		wantSame(t, "the order's sites", header.Sites, []string{siteID})
+
+		r := simulate.NewRig(t, controller.Options{Model: configured, StateDir: unpackState(t, dir)}, header.SignedAt.Add(time.Hour))
+		_, err = update.New(r.Controller, update.Options{ID: siteID, StateDir: r.Options.StateDir, Keys: keys})
+		must(t, err)
+		if running := r.Model().ID(); running != next.ID() || running == configured.ID() {
+			t.Errorf("model %s runs, want the update %s", running, next.ID())
+		}
+	})
+}

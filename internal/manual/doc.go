@@ -1,0 +1,2 @@
+// Package manual tests the README and docs/: their links, and their commands.
+package manual
