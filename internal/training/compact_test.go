@@ -24,9 +24,9 @@ func TestAWideNetworkIsCutToItsBudget(t *testing.T) {
 	if err := os.WriteFile(data, market.Bytes(), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	const units = 400
+	const units = 400 // the rule is the mean of four networks
 	train := func(budget ...string) (*model.Model, error) {
-		set := append([]string{"train.method=alm-sgda", "train.epochs=3", "train.hidden=400"}, budget...)
+		set := append([]string{"train.method=alm-sgda", "train.epochs=3", "train.hidden=100"}, budget...)
 		return training.Train(t.Context(), "../../examples/market-battery.toml", []string{data}, training.Options{Set: set})
 	}
 	for _, c := range []struct {
