@@ -16,11 +16,11 @@ test:
 
 # Runs the sh blocks of the README and docs/.
 test-docs: build
-	$(GO) test -count=1 ./internal/manual -programs '$(CURDIR)/bin'
+	$(GO) test -vet=off -count=1 ./internal/manual -programs '$(CURDIR)/bin'
 
 # Writes a new set of the files that later versions must open: see internal/compat. It needs mosquitto.
 fixtures:
-	$(GO) test -count=1 -v -run Record ./internal/compat -record '$(or $(SET),$(error name the new set, as in SET=v2))'
+	$(GO) test -vet=off -count=1 -v -run Record ./internal/compat -record '$(or $(SET),$(error name the new set, as in SET=v2))'
 
 demo: build
 	$(GO) run ./internal/demo
@@ -29,9 +29,10 @@ demo: build
 bench: build
 	$(GO) test -tags bench -count=1 -timeout=2h -v -run '$(BENCH)' ./bench
 
+# golangci-lint runs vet too, but not on assembly.
 lint:
-	$(GO) vet -tags bench,soak ./...
-	golangci-lint run --build-tags bench,soak ./...
+	$(GO) vet ./internal/kernel
+	golangci-lint run --allow-serial-runners --build-tags bench,soak ./...
 
 clean:
 	rm -rf bin dist

@@ -3,8 +3,8 @@
 .PHONY: soak soak-short
 
 soak:
-	$(GO) test -tags soak -count=1 -timeout=2h -v -run 'Soak.*$(SOAK)' ./internal/endtoend ./internal/push
+	$(GO) test -vet=off -tags soak -count=1 -timeout=2h -v -run 'Soak.*$(SOAK)' ./internal/endtoend ./internal/push
 	$(GO) test -count=1 -run NoRunOfEvents ./internal/controller -seeds 100
 
 soak-short:
-	$(GO) test -tags soak -count=1 -short -v -run Soak -skip ARM ./internal/endtoend
+	$(GO) test -vet=off -tags soak -count=1 -short -v -run Soak -skip ARM ./internal/endtoend
