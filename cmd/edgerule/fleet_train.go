@@ -9,7 +9,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/fleet"
 	"github.com/edgerule/edgerule/internal/fleet/train"
-	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/phrase"
 )
 
 func fleetTrainCommand() *cobra.Command {
@@ -64,7 +64,7 @@ func trainSites(c *cobra.Command, sites []fleet.Site, options train.Options) err
 	case done < len(sites):
 		return fmt.Errorf("interrupted with %d of %d sites left: the same command goes on from here", len(sites)-done, len(sites))
 	case failed != nil:
-		return fmt.Errorf("%d of %d sites failed: %s", len(failed), len(sites), recipe.FirstFew(failed))
+		return fmt.Errorf("%d of %d sites failed: %s", len(failed), len(sites), phrase.FirstFew(failed))
 	}
 	return nil
 }

@@ -96,7 +96,7 @@ func (s *schedule) settle(last *store.Record, view series.View) {
 	batteryW := spec.Or(last.MeasuredPowerW, drawnWs/held.Seconds())
 	socPercent := *cmp.Or(last.EndSocPercent, last.Inputs.SocPercent, &site.Battery.SocStartPercent)
 	account := &s.dispatcher.Memory.Account
-	if slot, ok := account.Enter(site, view, last.Time, earlier(last.Until, view.Moment()), batteryW, spec.Or(last.GridPowerW, math.NaN()), socPercent); ok {
+	if slot, ok := account.Enter(site, view, last.Time, series.Earliest(last.Until, view.Moment()), batteryW, spec.Or(last.GridPowerW, math.NaN()), socPercent); ok {
 		last.Settlement = &slot
 	}
 }

@@ -37,7 +37,7 @@ func (s *schedule) setpoint() message.SetpointPayload {
 		end = s.now.Time
 	}
 	return message.SetpointPayload{
-		PowerW: powerW, ValidUntil: earlier(s.now.Add(lease), end).UTC().Truncate(time.Second),
+		PowerW: powerW, ValidUntil: series.Earliest(s.now.Add(lease), end).UTC().Truncate(time.Second),
 		Source: s.record.Source, Reason: s.record.Reason, DecisionID: s.record.ID, Logged: !s.journal.holds(s.record), Release: s.released,
 		Mode: s.record.Mode, GridTargetW: s.record.GridTargetW,
 	}

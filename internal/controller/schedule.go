@@ -157,7 +157,7 @@ func (s *schedule) breaksLimit() bool {
 		powerW := s.drawnW(until.Sub(s.now.Time))
 		return math.Abs(s.dispatcher.Clip(s.now.Time, until, powerW, s.measured()) - powerW)
 	}
-	return excess(earlier(s.now.Add(lease), s.command.Until)) > roundingShare*s.ratingW || !s.followsLoad() && excess(s.command.Until) > noiseShare*s.ratingW
+	return excess(series.Earliest(s.now.Add(lease), s.command.Until)) > roundingShare*s.ratingW || !s.followsLoad() && excess(s.command.Until) > noiseShare*s.ratingW
 }
 
 // surprised reports whether the charge, a live limit or the load is far from what the plan was made for.

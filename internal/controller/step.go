@@ -57,7 +57,7 @@ func (s *step) command(d *dispatch.Dispatcher, view series.View) (command dispat
 		drawnW := d.Drawn(last, s.Memory.Steering, until.Sub(now), s.State)
 		return s.clip(d, now, until, last) == last && s.clip(d, now, until, drawnW) == drawnW
 	}
-	switch holdUntil := earlier(s.HoldUntil, command.Until); {
+	switch holdUntil := series.Earliest(s.HoldUntil, command.Until); {
 	case command.PowerW != 0 && sameMode && math.Abs(command.PowerW-last) < s.DeadBandW && safe(command.Until):
 		d.Keep(&command, &s.Memory)
 	case now.Before(holdUntil) && safe(holdUntil):
@@ -72,11 +72,4 @@ func (s *step) clip(d *dispatch.Dispatcher, now, until time.Time, powerW float64
 	reckoned := s.State
 	reckoned.SocPercent = min(max(reckoned.SocPercent+s.Drift, 0), 100)
 	return d.Clip(now, until, d.Clip(now, until, powerW, s.State), reckoned)
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
 }

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/edgerule/edgerule/internal/convex/conic"
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/safetensors"
@@ -134,7 +135,7 @@ func (d *Decider) withValues(err error) error {
 	if len(values) == 0 {
 		return err
 	}
-	return fmt.Errorf("no decision with %s: %w", recipe.FirstFew(values), err)
+	return fmt.Errorf("no decision with %s: %w", phrase.FirstFew(values), err)
 }
 
 // Decode writes the feasible decision for a prediction into dst, and says so if it took a fallback.

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/projector"
 )
 
@@ -22,7 +22,7 @@ func (e *ConflictError) Error() string {
 	if len(e.Limits) == 1 {
 		return e.Limits[0] + " cannot be met"
 	}
-	return recipe.FirstFew(e.Limits) + " cannot hold together"
+	return phrase.FirstFew(e.Limits) + " cannot hold together"
 }
 
 // Unwrap returns projector.ErrInfeasible.

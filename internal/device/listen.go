@@ -18,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/edgerule/edgerule/internal/controller"
+	"github.com/edgerule/edgerule/internal/inert"
 	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -125,18 +126,9 @@ func excerpt(payload []byte) string {
 		return "(empty)"
 	}
 	if len(payload) > most {
-		return printable(string(payload[:most])) + "..."
+		return inert.Line(string(payload[:most])) + "..."
 	}
-	return printable(string(payload))
-}
-
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if strconv.IsPrint(r) {
-			return r
-		}
-		return '?'
-	}, text)
+	return inert.Line(string(payload))
 }
 
 func summary(read message.Message) string {
@@ -146,7 +138,7 @@ func summary(read message.Message) string {
 	case string(read.Payload) == noValue:
 		return "no value"
 	case entries.IsArray() && entries.Get("0").Exists():
-		return printable(fmt.Sprintf("%s values, the first %.12s at %.25s", entries.Get("#"), entries.Get("0.value"), entries.Get("0.start")))
+		return inert.Line(fmt.Sprintf("%s values, the first %.12s at %.25s", entries.Get("#"), entries.Get("0.value"), entries.Get("0.start")))
 	}
 	return excerpt(read.Payload)
 }
@@ -161,7 +153,7 @@ func (e *ear) report(w io.Writer) error {
 	}
 	fmt.Fprintln(w)
 	for _, problem := range status.Problems {
-		fmt.Fprintf(w, "Refused: %s\n", printable(strings.TrimPrefix(problem.Topic+": "+problem.Cause, unreadable+": ")))
+		fmt.Fprintf(w, "Refused: %s\n", inert.Line(strings.TrimPrefix(problem.Topic+": "+problem.Cause, unreadable+": ")))
 	}
 	if status.Setpoint != nil {
 		fmt.Fprintf(w, "From this alone, with no history, the setpoint would be %.0f W: %s\n", status.Setpoint.PowerW, status.Setpoint.Reason)
@@ -180,7 +172,7 @@ func (e *ear) writeTopics(w io.Writer) error {
 	fmt.Fprintln(table, "\ninput\ttopic\theard\tlast payload\tread as")
 	row := func(name, topic, read string) {
 		h := cmp.Or(e.heard[topic], &heard{payload: "-"})
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", printable(name), printable(topic), h.count, h.payload, read)
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", inert.Line(name), inert.Line(topic), h.count, h.payload, read)
 	}
 	for _, in := range e.mapping.inputs {
 		row(in.Name, in.terms[0].topic, e.reading(in))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
 )
@@ -54,7 +55,7 @@ func newInputs(m *model.Model) *inputs {
 	trained := m.Parts().Provenance
 	in := &inputs{ranges: trained.Ranges, fields: map[string]*recipe.Field{}, tallies: map[string]*tally{}}
 	in.seasonal = !trained.To.IsZero() && trained.To.Sub(trained.From) < year
-	for _, field := range recipe.FieldsOf(m.Parts().Recipe) {
+	for _, field := range recipe.FieldsOf(m.Parts().Recipe).List {
 		in.fields[field.Name] = &field
 	}
 	return in
@@ -143,5 +144,5 @@ func (r Report) InputsAlarm() string {
 	if drifted == nil {
 		return ""
 	}
-	return "far outside the training data: " + recipe.FirstFew(drifted) + "; check the units, or retrain"
+	return "far outside the training data: " + phrase.FirstFew(drifted) + "; check the units, or retrain"
 }

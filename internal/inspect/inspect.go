@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/phrase"
 )
 
 // Description is the output of `edgerule inspect --json`.
@@ -82,7 +82,7 @@ func (d Description) Write(out io.Writer) error {
 	}
 	fmt.Fprintf(w, "decoder\t%s\n", d.Decoder)
 	if len(d.Series) > 0 {
-		fmt.Fprintf(w, "series\t%s; reads %d days of history\n", recipe.FirstFew(d.Series), d.HistoryDays)
+		fmt.Fprintf(w, "series\t%s; reads %d days of history\n", phrase.FirstFew(d.Series), d.HistoryDays)
 	}
 	if example, err := json.Marshal(d.Example); err == nil && len(d.Example) > 0 {
 		fmt.Fprintf(w, "example context\t%.200s\n", example)

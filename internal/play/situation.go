@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/spec"
 )
@@ -95,7 +96,7 @@ type LackError struct {
 	Names []string
 }
 
-func (e *LackError) Error() string { return "the context lacks " + recipe.FirstFew(e.Names) }
+func (e *LackError) Error() string { return "the context lacks " + phrase.FirstFew(e.Names) }
 
 // CheckField keeps a mistyped what-if from being ignored like any other unused field.
 func (r *Rules) CheckField(name string) error {

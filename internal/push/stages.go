@@ -12,8 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/edgerule/edgerule/internal/fleet"
+	"github.com/edgerule/edgerule/internal/inert"
 	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/signed"
 	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/internal/update"
@@ -83,7 +84,7 @@ func (r Rollout) Run(ctx context.Context, sites []fleet.Site) (tally Tally, err 
 		switch status := watch.Of(t.ID); {
 		case status.State != Online:
 			offline = append(offline, t.ID)
-			r.Report("%s: %s, and so skipped", t.ID, printable(status.State))
+			r.Report("%s: %s, and so skipped", t.ID, inert.Line(status.State))
 		case status.Model == t.modelID:
 			current = append(current, t)
 		default:
@@ -95,7 +96,7 @@ func (r Rollout) Run(ctx context.Context, sites []fleet.Site) (tally Tally, err 
 		err = errors.Join(ctx.Err(), faults(current, "that run their model already"))
 	}
 	if err == nil && len(offline) > 0 {
-		err = fmt.Errorf("%s could not be reached: push again later", recipe.FirstFew(offline))
+		err = fmt.Errorf("%s could not be reached: push again later", phrase.FirstFew(offline))
 	}
 	tally.Offline = len(offline)
 	for _, t := range slices.Concat(behind, current) {
@@ -144,7 +145,7 @@ func faults(targets []*target, where string) error {
 	if failed == nil {
 		return nil
 	}
-	return fmt.Errorf("stopped at the sites %s, since %s failed; those that took the model keep it, unless you run edgerule rollback", where, recipe.FirstFew(failed))
+	return fmt.Errorf("stopped at the sites %s, since %s failed; those that took the model keep it, unless you run edgerule rollback", where, phrase.FirstFew(failed))
 }
 
 func (r Rollout) send(ctx context.Context, targets []*target) {
@@ -234,7 +235,7 @@ func (t *target) check(status Status) (confirmed bool) {
 	case last != nil && last.ID == t.fileID && last.Outcome == update.RolledBack:
 		t.fault = Describe(*last)
 	case status.Model == t.modelID && status.Alarms[modelAlarm] != "":
-		t.fault = "its model cannot decide: " + printable(status.Alarms[modelAlarm])
+		t.fault = "its model cannot decide: " + inert.Line(status.Alarms[modelAlarm])
 	}
 	return status.Model == t.modelID
 }

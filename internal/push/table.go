@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/fleet"
+	"github.com/edgerule/edgerule/internal/inert"
 	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/internal/update"
@@ -76,7 +77,7 @@ func WriteTable(w io.Writer, rows []Row) error {
 		alarmed += min(len(row.Alarms), 1)
 		cells := []string{row.ID, row.State, row.Model, trained, last, strings.Join(slices.Sorted(maps.Keys(row.Alarms)), ", ")}
 		for i, cell := range cells {
-			cells[i] = cmp.Or(printable(fmt.Sprintf("%.200s", cell)), "-")
+			cells[i] = cmp.Or(inert.Line(fmt.Sprintf("%.200s", cell)), "-")
 		}
 		fmt.Fprintln(out, strings.Join(cells, "\t"))
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/holiday"
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/series"
 )
 
@@ -124,10 +125,10 @@ func (r *demandReader) readSales(history series.View, day time.Time) {
 		}
 	}
 	if dormant != nil {
-		r.notes = append(r.notes, NoSales+FirstFew(dormant)+": took the demand as 0")
+		r.notes = append(r.notes, NoSales+phrase.FirstFew(dormant)+": took the demand as 0")
 	}
 	if stale != nil {
-		r.notes = append(r.notes, StaleSales+FirstFew(stale)+": used earlier ones, or the average of the training data")
+		r.notes = append(r.notes, StaleSales+phrase.FirstFew(stale)+": used earlier ones, or the average of the training data")
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/edgerule/edgerule/internal/phrase"
 )
 
 // MaxCategories is how many of a text field's categories get a feature.
@@ -85,9 +87,9 @@ func (f Fields) Read(features []float32, context map[string]any, notes []string)
 	case missing == nil:
 		return notes, nil
 	case f.Strict:
-		return notes, fmt.Errorf("the context lacks %s", FirstFew(missing))
+		return notes, fmt.Errorf("the context lacks %s", phrase.FirstFew(missing))
 	}
-	return append(notes, "the context lacks "+FirstFew(missing)+": used the average of the training data"), nil
+	return append(notes, "the context lacks "+phrase.FirstFew(missing)+": used the average of the training data"), nil
 }
 
 // Read writes the features of a value that is not blank. Where it takes a fallback, it says why and which.
@@ -171,13 +173,4 @@ func Number(name string, value any) (float64, error) {
 		return 0, fmt.Errorf("%s must be a number, not %.40q", name, fmt.Sprint(value))
 	}
 	return number, nil
-}
-
-// FirstFew joins names for a message, and counts those past the first few.
-func FirstFew(names []string) string {
-	const shown = 8
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }

@@ -3,14 +3,14 @@ package recipe
 import "strings"
 
 // FieldsOf returns the fields of a context that a recipe reads. The recipe may be nil.
-func FieldsOf(r Recipe) []Field {
-	if reader, ok := r.(interface{ fields() []Field }); ok {
+func FieldsOf(r Recipe) Fields {
+	if reader, ok := r.(interface{ fields() Fields }); ok {
 		return reader.fields()
 	}
-	return nil
+	return Fields{}
 }
 
-func (f Fields) fields() []Field { return f.List }
+func (f Fields) fields() Fields { return f }
 
 // IsKeyOf reports whether a context's key holds the field, for all items or for some.
 func IsKeyOf(key, field string) bool { return key == field || strings.HasSuffix(key, "."+field) }

@@ -114,7 +114,7 @@ func (m *Meter) Current(now time.Time) (Point, bool) {
 	}
 	expiry := m.last.Add(m.hold)
 	if !math.IsNaN(m.value) {
-		held := max(0, earlier(now, expiry).Sub(later(start, m.reached)).Seconds())
+		held := max(0, Earliest(now, expiry).Sub(Latest(start, m.reached)).Seconds())
 		sum, covered = sum+held*m.value, covered+held
 	}
 	point := Point{Start: start.Unix(), End: start.Add(m.step).Unix()}
@@ -133,7 +133,7 @@ func (m *Meter) Current(now time.Time) (Point, bool) {
 func (m *Meter) cover(dst []Point, until time.Time, value float64) []Point {
 	for m.reached.Before(until) {
 		end := m.slot.Add(m.step)
-		next := earlier(end, until)
+		next := Earliest(end, until)
 		if !math.IsNaN(value) {
 			seconds := next.Sub(m.reached).Seconds()
 			m.sum += seconds * value
@@ -152,18 +152,4 @@ func (m *Meter) cover(dst []Point, until time.Time, value float64) []Point {
 		}
 	}
 	return dst
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

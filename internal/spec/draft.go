@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/edgerule/edgerule/internal/inert"
 )
 
 // Draft is a commented spec in the writing. Names and texts from users' files
@@ -22,7 +24,7 @@ func (d *Draft) String() string { return d.text.String() }
 
 // Comment writes one line of comment.
 func (d *Draft) Comment(format string, args ...any) {
-	d.text.WriteString(strings.TrimSpace("# "+oneLine(fmt.Sprintf(format, args...))) + "\n")
+	d.text.WriteString(strings.TrimSpace("# "+inert.Line(fmt.Sprintf(format, args...))) + "\n")
 }
 
 // Blank writes an empty line.
@@ -48,7 +50,7 @@ func (d *Draft) line(prefix, key string, value any, remark string) {
 	const remarkColumn = 30
 	line := prefix + dotted([]string{key}) + " = " + literal(reflect.ValueOf(value))
 	if remark != "" {
-		line = fmt.Sprintf("%-*s  # %s", remarkColumn, line, oneLine(remark))
+		line = fmt.Sprintf("%-*s  # %s", remarkColumn, line, inert.Line(remark))
 	}
 	d.text.WriteString(line + "\n")
 }
@@ -109,13 +111,4 @@ func quote(text string) string {
 		}
 	}
 	return string(quoted) + `"`
-}
-
-func oneLine(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

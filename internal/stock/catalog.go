@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/spec"
 )
 
@@ -279,7 +279,7 @@ func (c *Catalog) conflict(limit *Limit, capacity float64, least []float64) erro
 			names = append(names, c.Names[j])
 		}
 	}
-	return fmt.Errorf("the min_order of %s takes %g of %s, whose limit is %g", recipe.FirstFew(names), needed, limit.Name, capacity)
+	return fmt.Errorf("the min_order of %s takes %g of %s, whose limit is %g", phrase.FirstFew(names), needed, limit.Name, capacity)
 }
 
 // Cover returns the days whose demand an order must meet, counted from its

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/recipe"
 )
 
@@ -183,13 +184,13 @@ func (l *Live) countStock(room *Room, notes []string) ([]string, error) {
 		}
 	}
 	if lackOnHand != nil { // taking it for 0 would order a whole shelf again
-		return notes, fmt.Errorf("the context lacks %s: an item that carries over needs its stock", recipe.FirstFew(lackOnHand))
+		return notes, fmt.Errorf("the context lacks %s: an item that carries over needs its stock", phrase.FirstFew(lackOnHand))
 	}
 	if lackOnOrder != nil {
-		notes = append(notes, "the context lacks "+recipe.FirstFew(lackOnOrder)+": used 0")
+		notes = append(notes, "the context lacks "+phrase.FirstFew(lackOnOrder)+": used 0")
 	}
 	if full := c.CountStock(room, nil); full != nil {
-		notes = append(notes, "the stock alone fills "+recipe.FirstFew(full)+": ordered only the minimum")
+		notes = append(notes, "the stock alone fills "+phrase.FirstFew(full)+": ordered only the minimum")
 	}
 	return notes, nil
 }

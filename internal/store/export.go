@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/edgerule/edgerule/internal/inert"
 )
 
 // WriteJSONLines writes each Record as a line of JSON, oldest first.
@@ -67,8 +69,8 @@ func (r Record) cells(cell func(name, text string)) {
 		number("power_w", &c.PowerW)
 		number("raw_power_w", &c.RawPowerW)
 		cell("source", c.Source)
-		cell("reason", asText(c.Reason))
-		cell("lacks", asText(strings.Join(c.Lacks, "; ")))
+		cell("reason", inert.Cell(c.Reason))
+		cell("lacks", inert.Cell(strings.Join(c.Lacks, "; ")))
 		cell("shadow", strconv.FormatBool(c.Shadow))
 		number("soc_percent", c.Inputs.SocPercent)
 		number("charge_limit_w", c.Inputs.ChargeLimitW)
@@ -80,7 +82,7 @@ func (r Record) cells(cell func(name, text string)) {
 		number("end_soc_percent", c.EndSocPercent)
 		number("planned_price", c.PlannedPrice)
 		number("price", c.Price)
-		cell("price_unit", asText(c.PriceUnit))
+		cell("price_unit", inert.Cell(c.PriceUnit))
 		if c.Mode != "" {
 			cell("mode", c.Mode)
 			number("grid_target_w", c.GridTargetW)
@@ -98,20 +100,12 @@ func (r Record) cells(cell func(name, text string)) {
 		if json.Unmarshal(a.RequestID, &id) != nil {
 			id = string(a.RequestID)
 		}
-		cell("id", asText(id))
+		cell("id", inert.Cell(id))
 		numbers("decision.", a.Decision)
 		numbers("measures.", a.Measures)
-		cell("binding", asText(strings.Join(a.Binding, "; ")))
-		cell("notes", asText(strings.Join(a.Notes, "; ")))
+		cell("binding", inert.Cell(strings.Join(a.Binding, "; ")))
+		cell("notes", inert.Cell(strings.Join(a.Notes, "; ")))
 		context, _ := json.Marshal(a.Context) // it was read from JSON
 		cell("context", string(context))
 	}
-}
-
-// asText keeps a spreadsheet from taking text for a formula.
-func asText(text string) string {
-	if text != "" && strings.ContainsAny(text[:1], "=+-@\t\r") {
-		return "'" + text
-	}
-	return text
 }

@@ -10,6 +10,9 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+
+	"github.com/edgerule/edgerule/internal/inert"
+	"github.com/edgerule/edgerule/internal/phrase"
 )
 
 // Describe writes what each file holds: its times with their zone, step, range,
@@ -39,7 +42,7 @@ func (f *Files) Describe(w io.Writer) error {
 func (f *Files) describeSheet(w io.Writer, s *sheet, rows []int32) error {
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	line := func(label, format string, args ...any) {
-		fmt.Fprintf(out, "%s\t%s\n", label, printable(fmt.Sprintf(format, args...)))
+		fmt.Fprintf(out, "%s\t%s\n", label, inert.Line(fmt.Sprintf(format, args...)))
 	}
 	line("file", "%s (%s)", s.name, s.describeFormat())
 	if len(rows) < s.len() {
@@ -61,7 +64,7 @@ func (f *Files) describeSheet(w io.Writer, s *sheet, rows []int32) error {
 		columns = s.splitStates(columns, rows)
 	}
 	for _, c := range columns {
-		fmt.Fprintf(out, "%s\t%s\n", printable(clip(c.Name)), printable(c.describe()))
+		fmt.Fprintf(out, "%s\t%s\n", inert.Line(clip(c.Name)), inert.Line(c.describe()))
 		fault = errors.Join(fault, c.Fault)
 	}
 	hasValues := func(c Column) bool { return c.Numbers > 0 }
@@ -104,12 +107,12 @@ func (t *timeline) describe(line func(label, format string, args ...any), zone *
 	case t.repeats == 0:
 		line("duplicates", "none")
 	case t.choice == "":
-		line("duplicates", "%s the time of another", plural(t.repeats, "row has", "rows have"))
+		line("duplicates", "%s the time of another", phrase.Count(t.repeats, "row has", "rows have"))
 	default:
-		line("duplicates", "%s the time of another; choose rows, as in --where %s", plural(t.repeats, "row has", "rows have"), t.choice)
+		line("duplicates", "%s the time of another; choose rows, as in --where %s", phrase.Count(t.repeats, "row has", "rows have"), t.choice)
 	}
 	if t.skipped > 0 {
-		line("left out", "%s no time, or one that the clocks skip", plural(t.skipped, "row has", "rows have"))
+		line("left out", "%s no time, or one that the clocks skip", phrase.Count(t.skipped, "row has", "rows have"))
 	}
 }
 
@@ -163,7 +166,7 @@ func (t *timeline) describeSteps() string {
 	}
 	var steps []string
 	for _, length := range lengths[:min(len(lengths), 4)] {
-		steps = append(steps, fmt.Sprintf("%s (%s)", describeLength(length), plural(slotsOf[length], "slot", "slots")))
+		steps = append(steps, fmt.Sprintf("%s (%s)", describeLength(length), phrase.Count(slotsOf[length], "slot", "slots")))
 	}
 	return strings.Join(steps, ", ")
 }

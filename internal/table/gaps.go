@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/inert"
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/series"
 )
 
@@ -49,20 +51,13 @@ func describeMoment(moment int64, zone *time.Location) string {
 func describeLength(seconds int64) string {
 	switch {
 	case seconds%daySeconds == 0 || seconds > 4*daySeconds:
-		return plural(int((seconds+daySeconds/2)/daySeconds), "day", "days")
+		return phrase.Count(int((seconds+daySeconds/2)/daySeconds), "day", "days")
 	case seconds%3600 == 0 || seconds > 4*3600:
 		return fmt.Sprintf("%d h", (seconds+1800)/3600)
 	case seconds >= 60:
 		return fmt.Sprintf("%d min", (seconds+30)/60)
 	}
 	return fmt.Sprintf("%d s", seconds)
-}
-
-func plural(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }
 
 var plainWord = regexp.MustCompile(`^[\w=./:@+-]+$`)
@@ -72,15 +67,5 @@ func ShellWord(text string) string {
 	if plainWord.MatchString(text) {
 		return text
 	}
-	return "'" + strings.ReplaceAll(printable(text), "'", `'\''`) + "'"
-}
-
-// printable keeps a file's control characters from the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r < ' ' || r >= 0x7f && r < 0xa0 {
-			return ' '
-		}
-		return r
-	}, text)
+	return "'" + strings.ReplaceAll(inert.Line(text), "'", `'\''`) + "'"
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/edgerule/edgerule/internal/inert"
 	"github.com/edgerule/edgerule/internal/pulled"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
@@ -157,6 +158,6 @@ func (f *Files) describePulled(w io.Writer, afterOthers bool) {
 	}
 	fmt.Fprintf(w, "file  %s (a controller's history)\nholds %s\n\n", h.name, h.Summary())
 	for _, name := range h.Names() {
-		fmt.Fprintln(w, printable(strings.TrimSpace(fmt.Sprintf("%s  %d values  %s", clip(name), len(h.Series[name].Points()), h.Units[name]))))
+		fmt.Fprintln(w, inert.Line(strings.TrimSpace(fmt.Sprintf("%s  %d values  %s", clip(name), len(h.Series[name].Points()), h.Units[name]))))
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
 )
@@ -34,7 +35,7 @@ func (f *Files) slots(name string, s spec.Series) ([]series.Point, error) {
 		return nil, err
 	}
 	if q != nil && q.repeats > 0 {
-		f.warn("%s: %s the time and value of another, first at %s", name, plural(q.repeats, "row repeats", "rows repeat"), q.firstRepeat)
+		f.warn("%s: %s the time and value of another, first at %s", name, phrase.Count(q.repeats, "row repeats", "rows repeat"), q.firstRepeat)
 	}
 	if gaps := findGaps(slots); gaps.count > 0 {
 		f.warn("%s: %s", name, gaps.describe(f.dayZone()))

@@ -15,8 +15,6 @@ const mostTexts = 50
 type Column struct {
 	// Name is the header, or the number of a column without one.
 	Name string
-	// Remarks is the text above and below the header, which may give a unit.
-	Remarks []string
 	// A column with neither IsTime, Numbers nor Texts is empty.
 	IsTime bool
 	// Numbers counts the values of a column that holds nothing else.
@@ -73,7 +71,7 @@ func (f *Files) timeColumnsOf(s *sheet) (*timeColumns, error) {
 func (s *sheet) survey(rows []int32, times *timeColumns) []Column {
 	var columns []Column
 	for column, kind := range s.kinds {
-		c := Column{Name: s.label(column), Remarks: s.titles, IsTime: kind == holdsTime || times != nil && times.uses(column)}
+		c := Column{Name: s.label(column), IsTime: kind == holdsTime || times != nil && times.uses(column)}
 		if !c.IsTime {
 			s.surveyValues(&c, column, rows)
 		}

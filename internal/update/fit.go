@@ -12,6 +12,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/problem/battery"
 	"github.com/edgerule/edgerule/internal/recipe"
@@ -44,7 +45,7 @@ func (s site) fits(m *model.Model, records []store.Record) error {
 		return fmt.Errorf("its time zone is %s, and the site's is %s", wanted.Zone(), have.Zone())
 	}
 	if added := without(slices.Sorted(maps.Keys(wanted.Series)), slices.Collect(maps.Keys(have.Series))); len(added) > 0 {
-		return fmt.Errorf("it reads %s, which the site does not supply", recipe.FirstFew(added))
+		return fmt.Errorf("it reads %s, which the site does not supply", phrase.FirstFew(added))
 	}
 	if p := batteryOf(m); p != nil {
 		return s.fitsBattery(p)
@@ -113,7 +114,7 @@ func sameDecisions(m, running *model.Model) error {
 		kept[name] = true
 	}
 	if lost := slices.DeleteFunc(slices.Clone(have), func(name string) bool { return kept[name] }); 2*len(lost) > len(have) {
-		return fmt.Errorf("it does not decide on %s, as the running one does", recipe.FirstFew(lost))
+		return fmt.Errorf("it does not decide on %s, as the running one does", phrase.FirstFew(lost))
 	}
 	return nil
 }
@@ -133,7 +134,7 @@ func exampleRequest(m *model.Model) problem.Request {
 // suppliesFields refuses a model that reads a new field which none of the latest requests has.
 func (s site) suppliesFields(m *model.Model, records []store.Record) error {
 	names := func(m *model.Model) (names []string) {
-		for _, field := range recipe.FieldsOf(m.Parts().Recipe) {
+		for _, field := range recipe.FieldsOf(m.Parts().Recipe).List {
 			names = append(names, field.Name)
 		}
 		return names
@@ -145,7 +146,7 @@ func (s site) suppliesFields(m *model.Model, records []store.Record) error {
 		}
 	}
 	if len(records) > 0 && len(absent) > 0 {
-		return fmt.Errorf("it reads %s, which the site's requests do not hold", recipe.FirstFew(absent))
+		return fmt.Errorf("it reads %s, which the site's requests do not hold", phrase.FirstFew(absent))
 	}
 	return nil
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/problem"
-	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/rehearse"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/store"
@@ -63,7 +63,7 @@ func (s site) accepts(m *model.Model, siteChanged bool) error {
 			continue
 		}
 		if lacks := without(after.lacks, before[i].lacks); after.err == nil && len(lacks) > 0 {
-			after.err = fmt.Errorf("it lacks values of %s, so send those first", recipe.FirstFew(lacks))
+			after.err = fmt.Errorf("it lacks values of %s, so send those first", phrase.FirstFew(lacks))
 		}
 		if after.err != nil {
 			return fmt.Errorf("the model failed its trial on the site's inputs of %s: %w", records[i].Time.UTC().Format(time.RFC3339), after.err)
@@ -101,7 +101,7 @@ func (s site) try(m *model.Model, records []store.Record) []attempt {
 	rule, _ := m.NewRule() // it did when the model was parsed
 	history := series.NewHistory(p.Shared().Zone(), p.Sources())
 	// The last two weeks keep the memory small where requests are rare.
-	from := latest(records[0].Time, s.now.Add(-14*24*time.Hour)).Add(-rule.Lookback() - historyMargin)
+	from := series.Latest(records[0].Time, s.now.Add(-14*24*time.Hour)).Add(-rule.Lookback() - historyMargin)
 	_ = s.log.Fill(history, p.Sources(), from.Unix(), s.now.Add(historyMargin).Unix()) // then both models lack the same
 	for i, record := range records {
 		view := history.AsOf(record.Time.Truncate(time.Second))
@@ -148,11 +148,4 @@ func safely(work func() error) (err error) {
 
 func without(names, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
-}
-
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

@@ -2,6 +2,7 @@ package workstation
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/series"
@@ -41,4 +42,16 @@ func (o *Outset) HoldOut(first, last time.Time) {
 	if day.After(first) {
 		o.Data.TestFrom = spec.Date(day.Format(time.DateOnly))
 	}
+}
+
+// HoldOutRows is HoldOut for the span of the files' rows, if they have times.
+func (o *Outset) HoldOutRows() error {
+	rows, err := o.Files.Rows()
+	if err != nil {
+		return err
+	}
+	if times := rows.Times(); times != nil {
+		o.HoldOut(slices.MinFunc(times, time.Time.Compare), slices.MaxFunc(times, time.Time.Compare))
+	}
+	return nil
 }

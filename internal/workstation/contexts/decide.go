@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -100,28 +98,4 @@ func Answer(w io.Writer, m *model.Model, asked []Asked, warn func(string, ...any
 	}
 	tally.Tell(warn)
 	return csv.NewWriter(w).WriteAll(records)
-}
-
-// NumberCells returns numbers as cells of a CSV file, with every digit, so that a limit still holds for what is read back.
-func NumberCells(values ...float64) []string {
-	cells := make([]string, len(values))
-	for i, value := range values {
-		format := byte('f')
-		if math.Abs(value) < 1e-9 {
-			format = 'g' // rounding residue would be a long run of zeros
-		}
-		cells[i] = strconv.FormatFloat(value+0, format, -1, 64) // +0 drops the sign of a negative zero
-	}
-	return cells
-}
-
-// TextCells returns users' texts as cells that a spreadsheet does not run as formulas.
-func TextCells(texts ...string) []string {
-	cells := slices.Clone(texts)
-	for i, text := range cells {
-		if text != "" && strings.ContainsAny(text[:1], "=+-@\t\r") {
-			cells[i] = "'" + text
-		}
-	}
-	return cells
 }

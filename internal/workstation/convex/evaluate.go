@@ -2,7 +2,6 @@ package convex
 
 import (
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +17,7 @@ import (
 	"github.com/edgerule/edgerule/internal/convex"
 	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/problem"
+	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/report"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
@@ -88,7 +88,7 @@ func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span)
 		return nil, err
 	}
 	e := &evaluation{model: m, problem: p, now: p.Program().NewCase(learnt.Frame, nil)}
-	if e.seen, err = readExamples(rows, scored, p.Program(), fieldsOf(m), job.Warn); err != nil {
+	if e.seen, err = readExamples(rows, scored, p.Program(), recipe.FieldsOf(m.Parts().Recipe), job.Warn); err != nil {
 		return nil, err
 	}
 	for _, row := range e.seen.rows {
@@ -261,9 +261,5 @@ func (e *evaluation) WriteTable(out io.Writer) error {
 }
 
 func (e *evaluation) WriteDecisions(w io.Writer) error {
-	records := [][]string{contexts.TextCells(e.problem.Program().Variables...)}
-	for _, y := range e.decisions {
-		records = append(records, contexts.NumberCells(y...))
-	}
-	return csv.NewWriter(w).WriteAll(records)
+	return contexts.WriteDecisions(w, e.problem.Program().Variables, e.decisions)
 }

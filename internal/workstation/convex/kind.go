@@ -75,16 +75,9 @@ func (Kind) History(workstation.Job) (*series.History, error) {
 
 // Decide implements workstation.Adviser.
 func (Kind) Decide(w io.Writer, m *model.Model, job workstation.Job, question workstation.Question) error {
-	asked, err := contexts.Ask(job, question, fieldsOf(m), job.Problem.(*convex.Problem).Program().InputNames()...)
+	asked, err := contexts.Ask(job, question, recipe.FieldsOf(m.Parts().Recipe), job.Problem.(*convex.Problem).Program().InputNames()...)
 	if err != nil {
 		return err
 	}
 	return contexts.Answer(w, m, asked, job.Warn)
-}
-
-func fieldsOf(m *model.Model) recipe.Fields {
-	if r, ok := m.Parts().Recipe.(*recipe.Context); ok {
-		return r.Fields
-	}
-	return recipe.Fields{}
 }

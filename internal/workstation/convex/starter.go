@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
@@ -22,12 +21,8 @@ func (Kind) Start(draft *spec.Draft, outset *workstation.Outset) error {
 	if err != nil {
 		return err
 	}
-	rows, err := outset.Files.Rows()
-	if err != nil {
+	if err := outset.HoldOutRows(); err != nil {
 		return err
-	}
-	if times := rows.Times(); times != nil {
-		outset.HoldOut(slices.MinFunc(times, time.Time.Compare), slices.MaxFunc(times, time.Time.Compare))
 	}
 	var columns, items []string
 	least, usual := 0.0, 0.0
@@ -67,7 +62,7 @@ func outcomeColumns(outset *workstation.Outset) (outcomes []table.Column, err er
 		}
 	}
 	if len(outset.Columns) == 0 {
-		return nil, fmt.Errorf("name each outcome, a column that is known only after the decision, with --column; the columns of numbers are %s", recipe.FirstFew(numbers))
+		return nil, fmt.Errorf("name each outcome, a column that is known only after the decision, with --column; the columns of numbers are %s", phrase.FirstFew(numbers))
 	}
 	for _, name := range outset.Columns {
 		named := func(c table.Column) bool { return strings.EqualFold(c.Name, name) }

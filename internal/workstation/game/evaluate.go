@@ -2,7 +2,6 @@ package game
 
 import (
 	"cmp"
-	"encoding/csv"
 	"fmt"
 	"io"
 	"slices"
@@ -193,9 +192,5 @@ func (e *evaluation) WriteTable(out io.Writer) error {
 }
 
 func (e *evaluation) WriteDecisions(w io.Writer) error {
-	records := [][]string{contexts.TextCells(e.seen.rules.Actions...)}
-	for _, actions := range e.predicted {
-		records = append(records, contexts.NumberCells(actions...))
-	}
-	return csv.NewWriter(w).WriteAll(records)
+	return contexts.WriteDecisions(w, e.seen.rules.Actions, e.predicted)
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/play"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/table"
@@ -48,7 +49,7 @@ func observe(rules *play.Rules, rows *table.Rows, chosen []int, warn func(string
 		var lack *play.LackError
 		switch seen, err := o.read(row, columns); {
 		case errors.As(err, &lack):
-			gaps = append(gaps, fmt.Sprintf("%s: the row is left out, since it lacks %s", rows.Place(row), recipe.FirstFew(lack.Names)))
+			gaps = append(gaps, fmt.Sprintf("%s: the row is left out, since it lacks %s", rows.Place(row), phrase.FirstFew(lack.Names)))
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", rows.Place(row), err)
 		default:

@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/play"
-	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
@@ -28,12 +27,8 @@ func (Kind) Start(draft *spec.Draft, outset *workstation.Outset) error {
 	if err != nil {
 		return err
 	}
-	rows, err := outset.Files.Rows()
-	if err != nil {
+	if err := outset.HoldOutRows(); err != nil {
 		return err
-	}
-	if times := rows.Times(); times != nil {
-		outset.HoldOut(slices.MinFunc(times, time.Time.Compare), slices.MaxFunc(times, time.Time.Compare))
 	}
 	draft.Section("game")
 	draft.Key("context", context, "what the players knew when they chose")
@@ -69,7 +64,7 @@ func splitColumns(all []table.Column, wanted []string) (actions []table.Column, 
 	}
 	switch {
 	case len(wanted) == 0:
-		err = fmt.Errorf("name each of the players' actions with --column; the columns of numbers are %s", recipe.FirstFew(numbers))
+		err = fmt.Errorf("name each of the players' actions with --column; the columns of numbers are %s", phrase.FirstFew(numbers))
 	case len(context) == 0:
 		err = errors.New("a game needs a context: a column of numbers that changes, and is not named with --column")
 	}

@@ -23,7 +23,7 @@ import (
 // Decide implements workstation.Adviser. A rule that was learnt from dates writes
 // one day's order list, and any other answers each row.
 func (Kind) Decide(w io.Writer, m *model.Model, job workstation.Job, question workstation.Question) error {
-	fields := fieldsOf(m.Parts().Recipe)
+	fields := recipe.FieldsOf(m.Parts().Recipe)
 	if m.Parts().Provenance.To.IsZero() {
 		catalog, err := stock.NewCatalog(&job.Problem.(*inventory.Problem).Spec)
 		if err != nil {

@@ -45,7 +45,7 @@ func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span)
 	if err != nil {
 		return nil, err
 	}
-	asked, err := newRequests(l, fieldsOf(m.Parts().Recipe), l.limitColumns())
+	asked, err := newRequests(l, recipe.FieldsOf(m.Parts().Recipe), l.limitColumns())
 	if err != nil {
 		return nil, err
 	}

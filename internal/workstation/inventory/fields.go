@@ -98,7 +98,7 @@ func (s *study) setExample(asked *requests) {
 	if s.long() {
 		full := s.example
 		s.example = map[string]any{recipe.DateField: full[recipe.DateField]}
-		for _, field := range fieldsOf(s.designs[0].recipe).List {
+		for _, field := range recipe.FieldsOf(s.designs[0].recipe).List {
 			if _, value := recipe.Lookup(full, recipe.ScopedKeys(s.catalog.Names[0], len(s.catalog.Keys), field.Name)); value != nil {
 				s.example[field.Name] = value
 			}
@@ -109,14 +109,4 @@ func (s *study) setExample(asked *requests) {
 			s.example[item.Name+"."+stock.OnHand] = math.Round(s.rooms[last].Stock[j])
 		}
 	}
-}
-
-func fieldsOf(r recipe.Recipe) recipe.Fields {
-	switch r := r.(type) {
-	case *recipe.Context:
-		return r.Fields
-	case *recipe.Demand:
-		return r.Fields
-	}
-	return recipe.Fields{}
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/problem/inventory"
-	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/stock"
 	"github.com/edgerule/edgerule/internal/table"
@@ -47,7 +47,7 @@ func closeSpec(job workstation.Job, rows *table.Rows, training []int) (*inventor
 		return nil, nil, err
 	}
 	if unmatched := catalog.Unmatched(p.Items); unmatched != nil {
-		job.Warn("no item in the training data matches %s, so nothing is ordered for that", recipe.FirstFew(unmatched))
+		job.Warn("no item in the training data matches %s, so nothing is ordered for that", phrase.FirstFew(unmatched))
 	}
 	return &p, catalog, nil
 }

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/stock"
 	"github.com/edgerule/edgerule/internal/table"
@@ -82,7 +82,7 @@ func (l *layout) choose(wanted []string, several bool) error {
 		l.demands = numbers
 	}
 	if l.demands == nil {
-		return fmt.Errorf("name each column of demand with --column; the columns of numbers are %s", recipe.FirstFew(numbers))
+		return fmt.Errorf("name each column of demand with --column; the columns of numbers are %s", phrase.FirstFew(numbers))
 	}
 	return nil
 }
@@ -159,7 +159,7 @@ func (l *layout) findKeys() error {
 		if found = named; given != nil {
 			found = nil
 		} else if found == nil && others != nil {
-			return fmt.Errorf("the rows are single sales: name the columns that say what sold with --column too, out of %s", recipe.FirstFew(others))
+			return fmt.Errorf("the rows are single sales: name the columns that say what sold with --column too, out of %s", phrase.FirstFew(others))
 		}
 	}
 	// Drop what the rest implies: a category, and an article's number beside its name.

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/problem/inventory"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
@@ -189,7 +190,7 @@ func (e *entering) enterLong(warn func(string, ...any)) error {
 		}
 	}
 	if strangers != nil {
-		warn("nothing is ordered for %s, which the model's items do not include: train on data that has them", recipe.FirstFew(distinct(names, strangers)))
+		warn("nothing is ordered for %s, which the model's items do not include: train on data that has them", phrase.FirstFew(distinct(names, strangers)))
 	}
 	e.fillZeros(sales, warn)
 	return nil

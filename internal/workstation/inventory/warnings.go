@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/workstation/contexts"
 )
@@ -55,19 +56,19 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 		warn("%d of the training data's %d sales figures are missing: they are estimated from the rest", unknown, traded*s.items())
 	}
 	if absent := s.absentDays(); absent != nil {
-		warn("the training data has no sales for %s: such days are left out, not read as 0", recipe.FirstFew(absent))
+		warn("the training data has no sales for %s: such days are left out, not read as 0", phrase.FirstFew(absent))
 	}
 	if unsold != nil {
-		warn("%s never sold in the training data, and will be ordered at the minimum", recipe.FirstFew(unsold))
+		warn("%s never sold in the training data, and will be ordered at the minimum", phrase.FirstFew(unsold))
 	}
 	if rare != nil {
-		warn("%s sold on only a day or two: if that is another item misspelt, correct it in the data", recipe.FirstFew(rare))
+		warn("%s sold on only a day or two: if that is another item misspelt, correct it in the data", phrase.FirstFew(rare))
 	}
 	if spiked != nil {
-		warn("the sales of %s have a spike of more than %d times a busy day's: such a day is read as missing", recipe.FirstFew(spiked), spikeFactor)
+		warn("the sales of %s have a spike of more than %d times a busy day's: such a day is read as missing", phrase.FirstFew(spiked), spikeFactor)
 	}
 	if stuck != nil {
-		warn("the sales of %s stay the same for %d days or more: if they sold out, say so with inventory.sold_out", recipe.FirstFew(stuck), stuckDays)
+		warn("the sales of %s stay the same for %d days or more: if they sold out, say so with inventory.sold_out", phrase.FirstFew(stuck), stuckDays)
 	}
 	return caps, nil
 }
@@ -128,6 +129,6 @@ func (s *study) warnOfLeak(table *contexts.Table, column int, field recipe.Field
 		given = []string{"all items together"}
 	}
 	if given != nil && (!s.long() || 10*len(given) >= s.items()) {
-		warn("the column %q gives away the demand for %s: unless it is known when the order is placed, list it in context.ignore", field.Name, recipe.FirstFew(given))
+		warn("the column %q gives away the demand for %s: unless it is known when the order is placed, list it in context.ignore", field.Name, phrase.FirstFew(given))
 	}
 }

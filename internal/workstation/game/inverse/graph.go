@@ -19,7 +19,6 @@ type graph struct {
 
 	expression *g.ExprGraph
 	machine    g.VM
-	batch      int
 	inputs     []input
 	blocks     []blockInput
 }
@@ -33,12 +32,11 @@ type input struct {
 type blockInput struct {
 	utility.Block
 	input
-	copies   int
 	gradient g.Value
 }
 
 func newGraph(layout utility.Layout, features, batch int) (*graph, error) {
-	n := &graph{expression: g.NewGraph(), batch: batch}
+	n := &graph{expression: g.NewGraph()}
 	actions, context, pull := n.add("actions", batch, layout.Actions+1), n.add("context", batch, features+1), n.add("pull", batch, layout.Actions+1)
 	n.actions, n.context, n.pull = actions.value.Float64s(), context.value.Float64s(), pull.value.Float64s()
 	var weights []*g.Node
@@ -48,7 +46,7 @@ func newGraph(layout utility.Layout, features, batch int) (*graph, error) {
 			copies = batch
 		}
 		added := n.add(block.Name, block.Rows*copies, block.Columns)
-		n.blocks, weights = append(n.blocks, blockInput{Block: block, input: added, copies: copies}), append(weights, added.node)
+		n.blocks, weights = append(n.blocks, blockInput{Block: block, input: added}), append(weights, added.node)
 	}
 	of := func(block utility.Block) *g.Node { return weights[slices.Index(layout.Blocks, block)] }
 	gradients, err := g.Grad(derivative(layout, of, actions.node, context.node, pull.node), weights...)
