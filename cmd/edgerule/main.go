@@ -43,5 +43,6 @@ func rootCommand() *cobra.Command {
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
+	completeChoices(root)
 	return root
 }
