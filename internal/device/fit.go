@@ -15,13 +15,14 @@ import (
 
 // fit checks the file's names against the models, and converts each input to its unit in the first that reads it.
 func (d *Device) fit(models ...*model.Model) error {
-	units, battery := map[string]string{}, false
+	units, hasPlant := map[string]string{}, false
 	for _, m := range slices.Backward(models) {
 		p := m.Parts().Problem
 		for _, source := range p.Sources() {
 			units[source.Name] = unitOf(source.Name, p.Shared().Series)
 		}
-		battery = battery || p.Shared().Kind == "battery"
+		_, isPlant := p.(problem.Plant)
+		hasPlant = hasPlant || isPlant
 		if home.Of(p) == nil && d.config.Site.Limits() != (problem.GridLimits{}) {
 			return spec.Invalid("site", "has rules for the grid, which only a battery behind a meter can keep: the model has no tariff and no load")
 		}
@@ -32,7 +33,7 @@ func (d *Device) fit(models ...*model.Model) error {
 		}
 	}
 	for name, plant := range plantInputs {
-		if battery != (plant.topic == message.Request) {
+		if hasPlant != (plant.topic == message.Request) {
 			units[name] = plant.unit
 		}
 	}

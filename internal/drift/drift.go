@@ -63,7 +63,7 @@ func Assess(m *model.Model, log Log, now time.Time) (Report, error) {
 				inputs.addContext(record.Context)
 			}
 			if record.Answer != nil && results != nil {
-				results.addAnswer(record)
+				results.AddAnswer(record.Time, record.Context, record.Decision)
 			}
 			read++
 			return read < mostRequests && record.Time.After(from.Add(-resultDays*day))
@@ -71,7 +71,7 @@ func Assess(m *model.Model, log Log, now time.Time) (Report, error) {
 	}
 	report := Report{Until: until, Inputs: inputs.report()}
 	if results != nil {
-		report.Results = judge(m.Parts().Provenance, results.scores())
+		report.Results = judge(m.Parts().Provenance, results.Scores())
 	}
 	return report, err
 }

@@ -6,10 +6,8 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/problem/battery"
-	"github.com/edgerule/edgerule/internal/problem/inventory"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/internal/store"
 )
 
 const (
@@ -33,31 +31,18 @@ type Results struct {
 	Behind            bool `json:"behind"`
 }
 
-// score is one day's gain over doing nothing, and the most that it could have been.
-type score struct{ gained, offered float64 }
-
-// scorer scores a kind's days as its validation does.
-type scorer interface {
-	// addAnswer gets the logged answers, newest first.
-	addAnswer(store.Record)
-	scores() []score
-}
-
 // newScorer returns nil for a model without a yardstick, and for the kinds whose outcomes a controller never learns.
-func newScorer(m *model.Model, rule *model.Rule, history *series.History, until time.Time) scorer {
+func newScorer(m *model.Model, rule *model.Rule, history *series.History, until time.Time) problem.Scorer {
 	if trained := m.Parts().Provenance; trained.Yardstick == nil || trained.ValidationCost == nil {
 		return nil
 	}
-	switch p := m.Parts().Problem.(type) {
-	case *battery.Problem:
-		return &planScorer{p, rule, history, until}
-	case *inventory.Problem:
-		return newOrderScorer(p, history, until)
+	if p, ok := m.Parts().Problem.(problem.Scorable); ok {
+		return p.NewScorer(problem.Past{History: history, Until: until, Days: resultDays, Plan: rule.Plan})
 	}
 	return nil
 }
 
-func judge(trained model.Provenance, days []score) *Results {
+func judge(trained model.Provenance, days []problem.Score) *Results {
 	y := trained.Yardstick
 	offered := y.IdleCost - y.HindsightCost
 	if len(days) < fewestDays || !(offered > 0) {
@@ -65,22 +50,22 @@ func judge(trained model.Provenance, days []score) *Results {
 	}
 	offers := make([]float64, len(days))
 	for i, day := range days {
-		offers[i] = day.offered
+		offers[i] = day.Offered
 	}
 	slices.Sort(offers)
-	var total score
+	var total problem.Score
 	for _, day := range days {
 		weight := 1.0
-		if limit := max(heaviestDay*offers[len(offers)/2], offered); day.offered > limit {
-			weight = limit / day.offered
+		if limit := max(heaviestDay*offers[len(offers)/2], offered); day.Offered > limit {
+			weight = limit / day.Offered
 		}
-		total.gained, total.offered = total.gained+weight*day.gained, total.offered+weight*day.offered
+		total.Gained, total.Offered = total.Gained+weight*day.Gained, total.Offered+weight*day.Offered
 	}
-	now := total.gained / max(total.offered, 1e-9*offered)
+	now := total.Gained / max(total.Offered, 1e-9*offered)
 	then := (y.IdleCost - *trained.ValidationCost - trained.CompactionCost) / offered
 	behind := then-now > behindPoints && (1-now > behindFactor*(1-then) || now < 0)
 	// However little was on offer, a loss of that much counts.
-	behind = behind && (then-now)*total.offered > behindPoints*leastOffer*offered*float64(len(days))
+	behind = behind && (then-now)*total.Offered > behindPoints*leastOffer*offered*float64(len(days))
 	return &Results{Days: len(days), CapturedPercent: percent(max(now, -10)), ValidationPercent: percent(then), Behind: behind}
 }
 

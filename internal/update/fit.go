@@ -2,27 +2,19 @@ package update
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/problem"
-	"github.com/edgerule/edgerule/internal/problem/battery"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/store"
 )
-
-// capacityFactor is how far a battery's capacity may differ, either way: enough for its ageing.
-const capacityFactor = 1.25
 
 // sameInputs checks what no update may change, since the stored history and the site's feeds depend on it.
 func sameInputs(m, running *model.Model) error {
@@ -47,63 +39,10 @@ func (s site) fits(m *model.Model, records []store.Record) error {
 	if added := without(slices.Sorted(maps.Keys(wanted.Series)), slices.Collect(maps.Keys(have.Series))); len(added) > 0 {
 		return fmt.Errorf("it reads %s, which the site does not supply", phrase.FirstFew(added))
 	}
-	if p := batteryOf(m); p != nil {
-		return s.fitsBattery(p)
+	if p, ok := m.Parts().Problem.(problem.Plant); ok {
+		return p.MayReplace(s.running.Parts().Problem, s.configured.Parts().Problem, *cmp.Or(s.limits, new(problem.NoLimits())))
 	}
 	return cmp.Or(sameDecisions(m, s.running), s.suppliesFields(m, records))
-}
-
-// batteryOf returns nil for a model of another kind.
-func batteryOf(m *model.Model) *battery.Problem {
-	p, _ := m.Parts().Problem.(*battery.Problem)
-	return p
-}
-
-// fitsBattery lets a model widen a limit only as far as the configured model goes, or where the site's own limit bounds it anyway.
-func (s site) fitsBattery(p *battery.Problem) error {
-	b, running, configured := p.Battery, batteryOf(s.running).Battery, batteryOf(s.configured).Battery
-	own, none := *cmp.Or(s.limits, new(problem.NoLimits())), problem.NoLimits()
-	chargeKW, dischargeKW := max(running.ChargeKW, configured.ChargeKW), max(running.DischargeKW, configured.DischargeKW)
-	low, high := min(running.SocMinPercent, configured.SocMinPercent), max(running.SocMaxPercent, configured.SocMaxPercent)
-	switch {
-	case b.CapacityKWh > capacityFactor*running.CapacityKWh || running.CapacityKWh > capacityFactor*b.CapacityKWh:
-		return fmt.Errorf("it is for a battery of %g kWh, and the site's has %g kWh", b.CapacityKWh, running.CapacityKWh)
-	case b.ChargeKW > chargeKW && own.ChargeW == none.ChargeW:
-		return fmt.Errorf("it charges with up to %g kW, and the site with %g kW", b.ChargeKW, chargeKW)
-	case b.DischargeKW > dischargeKW && own.DischargeW == none.DischargeW:
-		return fmt.Errorf("it discharges with up to %g kW, and the site with %g kW", b.DischargeKW, dischargeKW)
-	case b.SocMinPercent < low && own.MinSocPercent == none.MinSocPercent, b.SocMaxPercent > high && own.MaxSocPercent == none.MaxSocPercent:
-		return fmt.Errorf("it keeps the charge within %g to %g %%, and the site within %g to %g %%", b.SocMinPercent, b.SocMaxPercent, low, high)
-	case b.SocMaxPercent <= own.MinSocPercent || b.SocMinPercent >= own.MaxSocPercent:
-		return fmt.Errorf("its band of charge, %g to %g %%, lies outside the site's", b.SocMinPercent, b.SocMaxPercent)
-	case (p.Site() == nil) != (batteryOf(s.running).Site() == nil):
-		return errors.New("one of it and the running model is behind a meter, and the other on a market")
-	}
-	return fitsGrid(own.Grid, p.Grid, batteryOf(s.running).Grid, batteryOf(s.configured).Grid)
-}
-
-func fitsGrid(own problem.GridLimits, wanted, running, configured home.Grid) error {
-	allowed := func(flag *bool) float64 {
-		if spec.Or(flag, true) {
-			return 1
-		}
-		return 0
-	}
-	for _, key := range []struct {
-		name    string
-		bounded bool
-		room    func(home.Grid) float64
-	}{
-		{"import_limit_kw", own.ImportW != nil, func(g home.Grid) float64 { return spec.Or(g.ImportLimitKW, math.Inf(1)) }},
-		{"export_limit_kw", own.ExportW != nil, func(g home.Grid) float64 { return spec.Or(g.ExportLimitKW, math.Inf(1)) }},
-		{"charge_from_grid", own.NoChargeFromGrid, func(g home.Grid) float64 { return allowed(g.ChargeFromGrid) }},
-		{"export_from_battery", own.NoExportFromBattery, func(g home.Grid) float64 { return allowed(g.ExportFromBattery) }},
-	} {
-		if !key.bounded && key.room(wanted) > max(key.room(running), key.room(configured)) {
-			return fmt.Errorf("its grid.%s allows more than the site's", key.name)
-		}
-	}
-	return nil
 }
 
 // sameDecisions lets items come and go, but not most of them at once.

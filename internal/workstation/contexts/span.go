@@ -63,7 +63,7 @@ func Scored(rows *table.Rows, m *model.Model, job workstation.Job, span workstat
 		if !span.From.IsZero() || !span.To.IsZero() {
 			return nil, errors.New("--from and --to need a time column, and the data has none")
 		}
-		if trained.DataSHA256 == job.Files.Hash() {
+		if Overlaps(rows, nil, m, job) {
 			job.Warn("the range overlaps the training data: this is the file that the rule was learnt from, so the score flatters it")
 		}
 	}
@@ -76,6 +76,15 @@ func Scored(rows *table.Rows, m *model.Model, job workstation.Job, span workstat
 			span.From.In(job.Problem.Shared().Zone()).Format(time.DateOnly))
 	}
 	return scored, nil
+}
+
+// Overlaps reports whether the model was learnt from some of the scored rows.
+func Overlaps(rows *table.Rows, scored []int, m *model.Model, job workstation.Job) bool {
+	times, trained := rows.Times(), m.Parts().Provenance
+	if times == nil {
+		return trained.DataSHA256 == job.Files.Hash()
+	}
+	return slices.ContainsFunc(scored, func(row int) bool { return !times[row].Before(trained.From) && times[row].Before(trained.To) })
 }
 
 // TimeOf returns a row's time, or the zero time for data without times.

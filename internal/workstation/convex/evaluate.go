@@ -96,9 +96,7 @@ func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span)
 			e.times = append(e.times, rows.Times()[row])
 		}
 	}
-	trained := m.Parts().Provenance
-	e.overlaps = e.times == nil && trained.DataSHA256 == job.Files.Hash() ||
-		slices.ContainsFunc(e.times, func(t time.Time) bool { return !t.Before(trained.From) && t.Before(trained.To) })
+	e.overlaps = contexts.Overlaps(rows, e.seen.rows, m, job)
 	e.summary = Summary{Model: m.ID(), Kind: convex.Kind, Rows: len(e.seen.rows), CostUnit: p.CostUnit, Binding: map[string]float64{}}
 	if err := e.decide(rows, span, job.Warn); err != nil {
 		return nil, err

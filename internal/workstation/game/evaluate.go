@@ -74,10 +74,7 @@ func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span)
 	if e.seen, err = observe(rules, rows, scored, job.Warn); err != nil {
 		return nil, err
 	}
-	e.overlaps = parts.Provenance.DataSHA256 == job.Files.Hash()
-	if times := rows.Times(); times != nil {
-		e.overlaps = times[scored[0]].Before(parts.Provenance.To) && !times[scored[len(scored)-1]].Before(parts.Provenance.From)
-	}
+	e.overlaps = contexts.Overlaps(rows, scored, m, job)
 	if e.summary.OutsideLimits, err = e.seen.reportBreaches(job.Warn); err != nil {
 		return nil, err
 	}
