@@ -32,14 +32,14 @@ func (h *HourPrices) Validate() error {
 // Shape returns a row for each hour.
 func (h *HourPrices) Shape() Shape {
 	const neighbours, lead, calendar = 4, 2, 7 + hoursPerDay
-	profiles := priceProfiles + 2*neighbours + len(h.Context)*(contextProfiles+neighbours)
+	profiles := priceProfiles + responseProfiles + 2*neighbours + len(h.Context)*(contextProfiles+neighbours)
 	return Shape{Rows: h.Hours, Inputs: h.levelCount() + calendar + profiles + lead, Outputs: 2, Predicted: h.Hours * h.SlotsPerHour}
 }
 
 // NewReader returns a *HourPricesReader.
 func (h *HourPrices) NewReader() Reader {
 	return &HourPricesReader{
-		MarketReader: h.newReader(), recipe: h, splits: make([]float64, hoursPerDay*h.SlotsPerHour),
+		MarketReader: h.newReader(), recipe: h, response: newResponse(&h.Market), splits: make([]float64, hoursPerDay*h.SlotsPerHour),
 		slots: make([]float64, h.SlotsPerHour), slotEdges: make([]int64, h.SlotsPerHour+1),
 	}
 }
@@ -47,7 +47,8 @@ func (h *HourPrices) NewReader() Reader {
 // HourPricesReader is the Reader of HourPrices.
 type HourPricesReader struct {
 	MarketReader
-	recipe *HourPrices
+	recipe   *HourPrices
+	response response
 	// splits is how far each slot of a day lay from its hour's mean.
 	splits, slots []float64
 	slotEdges     []int64
@@ -61,6 +62,7 @@ func (r *HourPricesReader) Read(features []float32, input Input) ([]string, erro
 	hours := r.recipe.Hours
 	inputs, weekday, firstHour := len(features)/hours, int(input.Start.Weekday()), input.Start.Hour()
 	surprise := r.surprise(input.History)
+	r.response.read(&r.MarketReader)
 	for t := range hours {
 		row := features[t*inputs:][:inputs]
 		calendar := row[copy(row, r.levels):][:7+hoursPerDay]
@@ -71,6 +73,7 @@ func (r *HourPricesReader) Read(features []float32, input Input) ([]string, erro
 		for at := t; at < len(r.profiles); at += hours {
 			row = append(row, r.profiles[at])
 		}
+		row = append(row, r.response.profiles[0][t], r.response.profiles[1][t])
 		row = appendSlopes(appendSlopes(row, r.profile(latestPrices), t), r.profile(weekPrices), t)
 		for i := range r.recipe.Context {
 			row = appendSlopes(row, r.contextProfile(i, ownContext), t)

@@ -72,9 +72,10 @@ type MarketReader struct {
 	// and the past week's mean daily standard deviation. They follow the market as it drifts.
 	Centre, Scale float64
 
-	market         *Market
-	edges          []int64
-	price, context hours
+	market   *Market
+	edges    []int64
+	price    hours
+	contexts []hours
 	// latest is the index in the grid of the last known price for each hour of the period.
 	latest   []int
 	raw      []float64
@@ -89,6 +90,7 @@ func (m *Market) newReader() MarketReader {
 	return MarketReader{
 		market: m, edges: make([]int64, origin+m.Hours+1), latest: make([]int, m.Hours), raw: make([]float64, m.Hours),
 		profiles: make([]float32, (priceProfiles+contextProfiles*len(m.Context))*m.Hours),
+		contexts: make([]hours, len(m.Context)),
 		levels:   make([]float32, 0, m.levelCount()),
 	}
 }
@@ -115,13 +117,13 @@ func (r *MarketReader) read(input Input) error {
 		r.readPrice()
 	}
 	for i, scaled := range r.market.Context {
-		if !r.context.read(input.History, scaled.Name, r.edges, 8) {
+		if !r.contexts[i].read(input.History, scaled.Name, r.edges, 8) {
 			absent = append(absent, scaled.Name)
 		}
 		if absent != nil {
 			continue
 		}
-		if r.context.patched() {
+		if r.contexts[i].patched() {
 			r.lacks = append(r.lacks, scaled.Name)
 		}
 		r.readContext(i, scaled)
@@ -164,14 +166,14 @@ func (r *MarketReader) readPrice() {
 		r.latest[t] = r.price.latest(t)
 	}
 	prices := r.price.values
-	r.shapePrices(latestPrices, r.lagged(prices, 0, 1))
-	r.shapePrices(earlierPrices, r.lagged(prices, 1, 2))
-	r.shapePrices(weekPrices, r.lagged(prices, 0, 7))
-	weekAgo := r.shapePrices(weekAgoPrices, prices[origin-hoursPerWeek:][:len(r.raw)])
+	r.shape(r.profile(latestPrices), r.lagged(prices, 0, 1))
+	r.shape(r.profile(earlierPrices), r.lagged(prices, 1, 2))
+	r.shape(r.profile(weekPrices), r.lagged(prices, 0, 7))
+	weekAgo := r.shape(r.profile(weekAgoPrices), prices[origin-hoursPerWeek:][:len(r.raw)])
 	for t := range r.raw {
 		r.raw[t] = (prices[origin+t-hoursPerWeek] + prices[origin+t-2*hoursPerWeek]) / 2
 	}
-	r.shapePrices(sameWeekdayPrices, r.raw)
+	r.shape(r.profile(sameWeekdayPrices), r.raw)
 
 	shape := r.profile(fortnightShape)
 	clear(shape)
@@ -223,9 +225,9 @@ func (r *MarketReader) lagged(values []float64, first, last int) []float64 {
 	return r.raw
 }
 
-// shapePrices fills a profile with prices around their mean, which it returns.
-func (r *MarketReader) shapePrices(index int, prices []float64) float64 {
-	centre, profile := mean(prices), r.profile(index)
+// shape fills a profile with prices around their mean, which it returns.
+func (r *MarketReader) shape(profile []float32, prices []float64) float64 {
+	centre := mean(prices)
 	for t, price := range prices {
 		profile[t] = float32(r.Squash(price - centre))
 	}
@@ -233,7 +235,7 @@ func (r *MarketReader) shapePrices(index int, prices []float64) float64 {
 }
 
 func (r *MarketReader) readContext(i int, scaled Scaled) {
-	values, gain := r.context.values, 1/scaled.Spread
+	values, gain := r.contexts[i].values, 1/scaled.Spread
 	for at := origin - 8*hoursPerDay; at < len(values); at++ {
 		if values[at] = (values[at] - scaled.Centre) * gain; math.Abs(values[at]) > largestContext {
 			values[at] = math.Copysign(largestContext, values[at])

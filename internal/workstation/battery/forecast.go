@@ -2,6 +2,7 @@ package battery
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -85,7 +86,7 @@ func (f *forecaster) ensemble(run learn.Run, data backend.Data, index int, train
 		return ridge, err
 	}
 	lesson := learn.Lesson{Data: data, Rows: f.shape.Rows, Settings: f.settings(), Train: train}
-	results, err := learn.Each(run.Share(0.8), ensembleSize, func(run learn.Run, _ int) (learn.Result, error) {
+	results, err := learn.Each(run.Share(0.75), ensembleSize, func(run learn.Run, _ int) (learn.Result, error) {
 		lesson := lesson
 		lesson.Start = lesson.Settings.NewNetwork(f.shape.Inputs, 2, run.Seed)
 		copy(lesson.Start.LinearWeights, ridge.Network.LinearWeights)
@@ -97,11 +98,11 @@ func (f *forecaster) ensemble(run learn.Run, data backend.Data, index int, train
 		return learn.Result{}, err
 	}
 	f.ensembles[index].Curve = results[0].Curve
-	f.ensembles[index].Network, err = f.distil(run.Share(0.2), lesson, average(results), results[0].Network)
+	f.ensembles[index].Network, err = f.distil(run.Share(0.25), lesson, average(results), results[0].Network)
 	return f.ensembles[index], err
 }
 
-const ensembleSize = 4
+const ensembleSize = 8
 
 // average returns the one network that gives the mean of the results' networks.
 func average(results []learn.Result) *network.Network {
@@ -112,15 +113,29 @@ func average(results []learn.Result) *network.Network {
 	return network.Merge(networks, slices.Repeat([]float32{1 / float32(len(networks))}, len(networks)))
 }
 
-// distil trains student to give teacher's outputs, so that an ensemble costs a controller no more than one network.
+// distil trains student to give teacher's outputs, so that an ensemble costs a controller
+// no more than one network. Blends of two periods show it what the teacher does between and beyond them.
 func (f *forecaster) distil(run learn.Run, lesson learn.Lesson, teacher, student *network.Network) (*network.Network, error) {
-	taught, scratch := make([][]float64, len(lesson.Train)), make([]float32, teacher.ScratchLen())
-	for _, period := range lesson.Train {
-		taught[period] = f.outputs(teacher, period, scratch)
+	const blendsEach, blendSpread = 3, 0.35
+	blends, random := *f.features, rand.New(rand.NewPCG(run.Seed, 0))
+	count := min(blendsEach*len(lesson.Train), mostPeriods)
+	blends.rows = make([]float32, count*len(f.of(0)))
+	taught, scratch := make([][]float64, count), make([]float32, teacher.ScratchLen())
+	for i := range taught {
+		own, other := f.of(lesson.Train[i%len(lesson.Train)]), f.of(lesson.Train[random.IntN(len(lesson.Train))])
+		share := float32(blendSpread * random.NormFloat64())
+		for j := range own {
+			blends.of(i)[j] = own[j] + share*(other[j]-own[j])
+		}
+		taught[i] = blends.outputs(teacher, i, scratch)
 	}
-	lesson.Start, lesson.Settings.Decay, lesson.Settings.Rate = student, lesson.Settings.Decay/50, lesson.Settings.Rate/2
-	result, err := learn.Descend(run, lesson, shapeLoss(func(period int) []float64 { return taught[period] }))
-	return result.Network, err
+	lesson.Start, lesson.Train = student, upTo(count)
+	lesson.Settings.Decay, lesson.Settings.Rate = lesson.Settings.Decay/50, lesson.Settings.Rate/2
+	return withData(run, &blends, func(data backend.Data) (*network.Network, error) {
+		lesson.Data = data
+		result, err := learn.Descend(run, lesson, shapeLoss(func(period int) []float64 { return taught[period] }))
+		return result.Network, err
+	})
 }
 
 // shapeLoss is a Huber loss on the places, less their mean error, since a battery

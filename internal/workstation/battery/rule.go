@@ -39,6 +39,8 @@ func (p *periods) decisionRules() []learn.Candidate {
 	}
 }
 
+const ruleSeeds = 4
+
 type ruleFitter struct {
 	*features
 	method   learn.Method
@@ -66,7 +68,7 @@ func (r *ruleFitter) fit(run learn.Run, data backend.Data, index int, train []in
 	if len(r.folds) > 0 {
 		lesson.Settings.StopAfter = max(1, slices.Max(r.epochs))
 	}
-	results, err := learn.Each(run, ensembleSize, func(run learn.Run, _ int) (learn.Result, error) { return r.fitOne(run, lesson) })
+	results, err := learn.Each(run, ruleSeeds, func(run learn.Run, _ int) (learn.Result, error) { return r.fitOne(run, lesson) })
 	if err != nil {
 		return learn.Result{}, err
 	}
