@@ -160,6 +160,13 @@ func TestTheImportLimitOutlastsTheLoadSensor(t *testing.T) {
 	}
 }
 
+func TestAHomeDoesNotFollowALargeLoadThroughItsReserve(t *testing.T) {
+	r := runningHome(t, midnight.Add(19*time.Hour), 20.1, 5, 0, "battery.soc_min_percent=20")
+	if got := r.Setpoint(); got.Mode != "discharge" || got.PowerW > 40 {
+		t.Errorf("with 10 Wh above the reserve and a load of 5 kW, the setpoint is %+v", got)
+	}
+}
+
 func TestAReserveIsHeldWhileTheChargeIsUnknown(t *testing.T) {
 	r := runningHome(t, midnight.Add(21*time.Hour), 90, 0.5, 0)
 	r.Send(message.Reserve, "60")
@@ -235,6 +242,27 @@ func TestAHomeUnderARestlessLoad(t *testing.T) {
 	}
 	simulate.Replay(t, r.Options.StateDir)
 	wantReportedBill(t, r, before.Bill)
+}
+
+func TestThePeakSurvivesARestartAndEndsWithItsBillingPeriod(t *testing.T) {
+	r := runningHome(t, midnight.Add(23*time.Hour), 0, 3, 0, "tariff.peak_per_kw=5", fmt.Sprint("tariff.billing_day=", midnight.Day()+1))
+	run := func(minutes int, loadKW, wantPeakW float64) {
+		t.Helper()
+		r.SendAll(readings(0, loadKW, 0)...)
+		r.Send(message.ChargeLimit, "0")
+		for range minutes {
+			r.Wait(time.Minute, readings(0, loadKW, 0)...)
+		}
+		if got := r.Status().Savings; got == nil || math.Abs(got.PeakW-wantPeakW) > 1 {
+			t.Fatalf("the savings are %+v, want a peak of %v W", got, wantPeakW)
+		}
+	}
+	run(15, 3, 3000)
+	r.Kill()
+	r.Start()
+	run(40, 1, 3000)
+	run(10, 1, 0)
+	run(15, 1, 1000)
 }
 
 func wantReportedBill(t *testing.T, r *simulate.Rig, bill float64) {

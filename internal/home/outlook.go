@@ -103,29 +103,37 @@ const (
 	breachPrices = 20
 	// Rare loads decide a peak or a breach: rareShare of them lie within rareSpreads times a slot's spread.
 	rareShare, rareSpreads = 0.03, 6
+	// The present surplus and load are sure, and later ones are not. Between equal prices a plan would
+	// wait, so the first slot's two prices each move apart by inHand of their difference.
+	inHand = 1e-4
 )
 
 // SetCosts gives each slot its expected cost, less a constant. With live, the
-// first slot is being decided, and keeps the grid's limits before any other does.
+// first slot is being decided: it leans to self-consumption, and keeps the grid's limits before any other does.
 func (o *Outlook) SetCosts(leftValue float64, live bool) {
 	s, h := o.site, o.Horizon
 	breach := breachPrices * (1 + max(slices.Max(o.Imports), slices.Max(o.Exports), -slices.Min(o.Imports), -slices.Min(o.Exports)))
 	o.pieces = o.pieces[:0]
 	for t := range o.NetW {
+		imports, exports := o.Imports[t], o.Exports[t]
+		if live && t == 0 {
+			margin := inHand * max(0, imports-exports)
+			imports, exports = imports+margin, exports-margin
+		}
 		// Solar above the export limit is curtailed, so it earns nothing.
-		lowest, limit := min(0, o.Exports[t]), breach+s.PeakPerW()*1e6/s.schedule.Step().Hours()
+		lowest, limit := min(0, exports), breach+s.PeakPerW()*1e6/s.schedule.Step().Hours()
 		if live && t == 0 {
 			lowest, limit = -breach, 2*limit
 		}
 		if math.IsInf(o.ExportLimitW, 1) {
-			lowest = o.Exports[t]
+			lowest = exports
 		}
 		o.kinks = o.kinks[:0]
 		if o.ExportLimitW == 0 {
-			o.addKink(t, 0, o.Imports[t]-lowest, 1)
+			o.addKink(t, 0, imports-lowest, 1)
 		} else {
-			o.addKink(t, -o.ExportLimitW, o.Exports[t]-lowest, 1)
-			o.addKink(t, 0, o.Imports[t]-o.Exports[t], 1)
+			o.addKink(t, -o.ExportLimitW, exports-lowest, 1)
+			o.addKink(t, 0, imports-exports, 1)
 		}
 		o.addCap(t, o.CapW[t], s.PeakPerW()*1e6/h.Hours[t])
 		o.addCap(t, o.ImportLimitW, limit)

@@ -56,7 +56,8 @@ func (s *Site) Unaided(powerW float64, duration time.Duration, socPercent float6
 func (s *Site) Steer(powerW, netW, capW float64, state problem.State) Steering {
 	near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-6*s.RatingW() }
 	gridW, exportLimitW := netW-powerW, s.Within(state.Limits.Grid).ExportLimitW
-	chargeW, dischargeW := s.Battery.PowerLimits(state.Limits)
+	// Following the whole load must keep the limits until the controller can stop it.
+	wholeW := s.Unaided(netW, time.Minute, state.SocPercent)
 	switch unaidedW := s.Unaided(netW, time.Second, state.SocPercent); {
 	case powerW == 0 && unaidedW != 0:
 		return Steering{Hold, gridW}
@@ -64,7 +65,7 @@ func (s *Site) Steer(powerW, netW, capW float64, state problem.State) Steering {
 		return Steering{FollowLoad, capW}
 	case powerW < 0 && near(gridW, -exportLimitW):
 		return Steering{FollowLoad, 0 - exportLimitW}
-	case powerW == 0 || near(gridW, 0) || powerW*gridW > 0 && unaidedW >= -chargeW && unaidedW <= dischargeW:
+	case powerW == 0 || near(gridW, 0) || powerW*gridW > 0 && near(s.Battery.Clip(wholeW, time.Minute, state), wholeW):
 		return SelfConsumption
 	}
 	return Fixed(powerW, netW)

@@ -59,10 +59,7 @@ func (p *homePlanner) Extend(plan *problem.Plan, period problem.Period, predicte
 	if err != nil {
 		return err
 	}
-	o.Bound(state, now.Location())
-	gave := p.horizon.Relax()
-	o.SetCosts(o.LeftValue(), true)
-	optimum, err := p.horizon.Minimize(p.changes)
+	optimum, gave, err := p.solve(state, now.Location())
 	if err != nil {
 		return err
 	}
@@ -72,6 +69,32 @@ func (p *homePlanner) Extend(plan *problem.Plan, period problem.Period, predicte
 	plan.Priced, plan.Gap, plan.ImportCapW = true, optimum.Cost-optimum.Bound, min(capW, o.ImportLimitW, math.MaxFloat64)
 	p.appraise(plan, state, gave)
 	return nil
+}
+
+// solve writes the cheapest changes. It rations the daily cycle caps if a plan without them would pass one.
+func (p *homePlanner) solve(state problem.State, zone *time.Location) (projector.Optimum, projector.Relaxation, error) {
+	o := p.outlook
+	minimize := func() (projector.Optimum, projector.Relaxation, error) {
+		gave := p.horizon.Relax()
+		o.SetCosts(o.LeftValue(), true)
+		optimum, err := p.horizon.Minimize(p.changes)
+		return optimum, gave, err
+	}
+	o.Bound(state, zone)
+	days := p.horizon.Budgets
+	p.horizon.Budgets = days[:0]
+	free, gave, err := minimize()
+	if err != nil || !home.Overdraws(p.changes, days) {
+		return free, gave, err
+	}
+	o.Bound(state, zone)
+	p.coarse.Coarsen(o, capSlots)
+	if err := o.Ration(p.coarse, p.changes, p.wanted, state, zone); err != nil {
+		return free, gave, err
+	}
+	rationed, gave, err := minimize()
+	rationed.Bound = min(rationed.Bound, free.Bound)
+	return rationed, gave, err
 }
 
 // expectLoad gives each slot its cell's prediction. The first has no spread, since the inverter sees its load.

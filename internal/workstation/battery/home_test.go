@@ -64,6 +64,37 @@ func TestAHomeSavesMoreThanItsBaselines(t *testing.T) {
 	}
 }
 
+func TestAFirstDayModelSuitsOtherHomesAndTariffs(t *testing.T) {
+	data := sampleRows(t, 1, 28*24, "--start=2022-03-14")
+	priced := func(imports, exports func(float64) string) rows {
+		return data.change(importColumn, "0", "9", imports).change(exportColumn, "0", "9", exports)
+	}
+	less := func(by float64) func(float64) string { return func(v float64) string { return fmt.Sprint(v - by) } }
+	for name, c := range map[string]struct {
+		data rows
+		set  string
+	}{
+		"flat prices":                 {priced(always("0.3"), always("0.08")), ""},
+		"flat prices, load not live":  {priced(always("0.3"), always("0")), "series.load.known=afterwards"},
+		"negative prices":             {priced(less(0.23), less(0.1)), ""},
+		"export above cheap imports":  {priced(less(0.1), always("0.15")), ""},
+		"no solar":                    {data.change(solarColumn, "0", "9", always("0")), ""},
+		"no load":                     {data.change(loadColumn, "0", "9", always("0")), ""},
+		"no export":                   {data, "grid.export_limit_kw=0"},
+		"a cycle cap":                 {data, "battery.max_cycles_per_day=0.5"},
+		"a small battery":             {data, "battery.capacity_kwh=0.5"},
+		"half hours over a short day": {data, "schedule.step_minutes=30 data.timezone=Europe/London"},
+	} {
+		m, _ := train(t, homeSpec, "", append([]string{"schedule.step_minutes=60", "data.test_from=2022-03-21"}, strings.Fields(c.set)...)...)
+		r := evaluate(t, m, c.data.save(t))
+		cost := func(policy string) float64 { return r.Policies[policy].Cost }
+		slack := 0.01 * (cost("no_battery") - cost("foresight"))
+		if cost("rule") > min(cost("self_consumption")+slack, cost("running_mean")+2*slack) || cost("rule") < cost("foresight")-1e-6 || r.MaxViolation > 1e-9 {
+			t.Errorf("%s: %+v, with a breach of %v", name, r.Policies, r.MaxViolation)
+		}
+	}
+}
+
 func TestAHomeUsesNoLaterLoadAndNoUnpublishedPrice(t *testing.T) {
 	data := household(t)
 	m, _ := train(t, homeSpec, data.save(t))
