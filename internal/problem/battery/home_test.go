@@ -128,3 +128,26 @@ func TestEveryHomesPlanKeepsEveryLimit(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUpdateCannotBlindTheGridsRules(t *testing.T) {
+	site := func(sets ...string) *Problem {
+		return mustParse(t, append(sets, "tariff.import.spot_factor=1", "tariff.export.spot_factor=1", "series.solar.known=live")...)
+	}
+	const load = "series.load.known=live"
+	running, bounded := site(load, "grid.import_limit_kw=10"), problem.NoLimits()
+	bounded.Grid.ImportW = new(10_000.)
+	for name, c := range map[string]struct {
+		next *Problem
+		own  problem.Limits
+		fits bool
+	}{
+		"a wider limit":                   {site(load), problem.NoLimits(), false},
+		"a wider limit within the site's": {site(load), bounded, true},
+		"no load":                         {site(), bounded, false},
+		"the load in W":                   {site(load, "series.load.unit=W"), bounded, false},
+	} {
+		if err := c.next.MayReplace(running, running, c.own); (err == nil) != c.fits {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}

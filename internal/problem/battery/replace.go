@@ -34,6 +34,12 @@ func (p *Problem) MayReplace(runningSpec, configuredSpec problem.Problem, own pr
 	case (p.Site() == nil) != (now.Site() == nil):
 		return errors.New("one of it and the running model is behind a meter, and the other on a market")
 	}
+	// A net load that is read otherwise would blind the grid's rules.
+	for _, name := range []string{home.LoadSeries, home.SolarSeries} {
+		if p.site != nil && p.site.Watts[name] != now.site.Watts[name] {
+			return fmt.Errorf("it does not read %s as the running model does, or not in the same unit", name)
+		}
+	}
 	return fitsGrid(own.Grid, p.Grid, now.Grid, first.Grid)
 }
 
