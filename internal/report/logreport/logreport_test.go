@@ -56,7 +56,7 @@ func expect(t *testing.T, text string, m *model.Model, want map[string]float64) 
 	if err != nil || s.Write(&page) != nil {
 		t.Fatal(err)
 	}
-	runs := append(s.Baselines, s.Rule)
+	runs := append(slices.Clone(s.Baselines), s.Rule)
 	if s.Foresight != nil {
 		runs = append(runs, *s.Foresight)
 	}

@@ -1,7 +1,6 @@
 package battery
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -86,11 +85,4 @@ func day(t time.Time) string { return t.Format(time.DateOnly) }
 
 func moment(unix int64, zone *time.Location) string {
 	return time.Unix(unix, 0).In(zone).Format("2006-01-02 15:04")
-}
-
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

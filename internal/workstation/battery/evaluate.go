@@ -10,6 +10,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/backtest"
 	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/workstation"
@@ -126,7 +127,7 @@ func (e *evaluation) fallbackSlots() (count int) {
 
 func (e *evaluation) warn(warn warner) {
 	if left := len(e.days) - len(e.scored); left > 0 {
-		warn("the score leaves out %s with missing data", plural(left, "day"))
+		warn("the score leaves out %s with missing data", phrase.Count(left, "day", "days"))
 	}
 	lacks := map[string]bool{}
 	for _, step := range e.steps {

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
@@ -123,7 +124,7 @@ func (p *periods) reportSpikes(spikes []series.Point, warn warner) {
 	}
 	worst := slices.MaxFunc(spikes, func(a, b series.Point) int { return int(math.Copysign(1, math.Abs(a.Value)-math.Abs(b.Value))) })
 	warn("price has a spike in %s of the training data, the largest %.6g at %s: training caps spikes, so that they cannot steer the rule",
-		plural(len(spikes), "hour"), worst.Value, moment(worst.Start, p.Zone()))
+		phrase.Count(len(spikes), "hour", "hours"), worst.Value, moment(worst.Start, p.Zone()))
 }
 
 // fitScalers measures each context series, leaving out its rarest values.

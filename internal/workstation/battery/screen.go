@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
 )
@@ -66,7 +67,7 @@ func (m market) withoutStuck(name string, points []series.Point, warn warner) []
 		return points
 	}
 	warn("%s is stuck at %v from %s to %s (%s in all): training takes that as missing",
-		name, stuck[0].Value, moment(stuck[0].Start, m.Zone()), moment(stuck[0].End, m.Zone()), plural(len(stuck), "such run"))
+		name, stuck[0].Value, moment(stuck[0].Start, m.Zone()), moment(stuck[0].End, m.Zone()), phrase.Count(len(stuck), "such run", "such runs"))
 	return kept
 }
 

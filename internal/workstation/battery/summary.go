@@ -11,6 +11,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/edgerule/edgerule/internal/phrase"
 )
 
 // summary is what evaluate --json prints. docs/battery.md describes its keys.
@@ -82,7 +84,7 @@ func (e *evaluation) maxViolation() (worst float64) {
 func (e *evaluation) writeTable(w io.Writer, footer string) error {
 	s := e.summary()
 	out := tabwriter.NewWriter(w, 0, 0, 3, ' ', tabwriter.AlignRight)
-	fmt.Fprintf(out, "%s from %s; a negative cost is earnings\n\n", plural(s.Days, "day"), s.From)
+	fmt.Fprintf(out, "%s from %s; a negative cost is earnings\n\n", phrase.Count(s.Days, "day", "days"), s.From)
 	fmt.Fprintf(out, "%-18s\t%s\t%s in all\tof the possible\tcycles/day\t\n", "", e.costUnit(), s.Currency)
 	for _, p := range e.policies {
 		row, captured := s.Policies[p.key], "-"
