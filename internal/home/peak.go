@@ -12,7 +12,8 @@ import (
 // Coarsen makes o a copy of fine, in about so many slots and without their spread.
 // The first slot stays as it is, and no slot spans a change of the hour.
 func (o *Outlook) Coarsen(fine *Outlook, slots int) {
-	edges, seconds := append(o.Edges[:0], fine.Edges[0]), min(3600, (fine.Edges[len(fine.NetW)]-fine.Edges[0])/int64(slots)+60)
+	edges, seconds := o.Edges[:0], min(3600, (fine.Edges[len(fine.NetW)]-fine.Edges[0])/int64(slots)+60)
+	edges = append(edges, fine.Edges[0])
 	for t, edge := range fine.Edges[1:] {
 		if t == 0 || t == len(fine.NetW)-1 || fine.Edges[t+2]-edges[len(edges)-1] > seconds || series.SinceMidnight(time.Unix(edge, 0).In(o.site.shared.Zone()))%time.Hour == 0 {
 			edges = append(edges, edge)

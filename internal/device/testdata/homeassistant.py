@@ -54,7 +54,7 @@ class Home:
         )
 
     def text(self, template: object, variables: Json) -> str:
-        return self.jinja.from_string(str(template)).render(variables).strip()
+        return str(self.jinja.from_string(str(template)).render(variables)).strip()
 
     def value(self, template: object, variables: Json) -> object:
         if not isinstance(template, str):

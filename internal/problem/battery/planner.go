@@ -166,7 +166,8 @@ func (p *planner) Follow(plan *problem.Plan, wanted []problem.Slot, view series.
 	if len(wanted) == 0 {
 		return errors.New("the last plan is over")
 	}
-	edges := append(p.edges[:0], now.Unix())
+	edges := p.edges[:0]
+	edges = append(edges, now.Unix())
 	for _, slot := range wanted {
 		edges = append(edges, slot.End().Unix())
 	}

@@ -98,7 +98,13 @@ func TestAFirstDayModelSuitsOtherHomesAndTariffs(t *testing.T) {
 func TestAHomeUsesNoLaterLoadAndNoUnpublishedPrice(t *testing.T) {
 	data := household(t)
 	m, _ := train(t, homeSpec, data.save(t))
-	upTo := func(r result, time string) string { return r.decisions[:strings.Index(r.decisions, time)] }
+	upTo := func(r result, time string) string {
+		before, _, found := strings.Cut(r.decisions, time)
+		if !found {
+			t.Fatalf("there is no decision at %s", time)
+		}
+		return before
+	}
 	usual := evaluate(t, m, data.save(t))
 	for _, c := range []struct {
 		column          int
