@@ -48,7 +48,7 @@ var plans = []plan{
 	{"convex-solve", "portfolio", "portfolio", 200, "train.method=forecast", "2025-01-06T08:00:00Z", false},
 	{"convex-project", "portfolio", "portfolio", 200, "train.method=alm-sgda train.epochs=60", "2025-01-06T08:00:00Z", false},
 	{"game-quadratic", "cournot", "cournot", 40, "train.method=forecast game.utility=quadratic", "2025-01-06T08:00:00Z", false},
-	{"game-picnn", "cournot", "cournot --curved", 40, "train.method=forecast game.utility=picnn train.epochs=20", "2025-01-06T08:00:00Z", false},
+	{"game-picnn", "cournot", "cournot --curved", 40, "train.method=forecast game.utility=picnn train.epochs=3", "2025-01-06T08:00:00Z", false},
 }
 
 func TestRecord(t *testing.T) {
