@@ -38,7 +38,7 @@ func (p *periods) forecasters() []learn.Candidate {
 	return []learn.Candidate{
 		candidate(learn.Forecast, "ridge on the price's shape", func(f *forecaster) fitter { return f.ridge }),
 		candidate(learn.Forecast, "networks from the ridge, merged into one", func(f *forecaster) fitter { return f.ensemble }),
-		candidate(learn.Task, "the merged networks, trained through the solve", func(f *forecaster) fitter { return f.task }),
+		candidate(learn.Task, "that network, trained through the solve", func(f *forecaster) fitter { return f.task }),
 	}
 }
 
