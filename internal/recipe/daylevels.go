@@ -1,5 +1,7 @@
 package recipe
 
+import "math"
+
 // DayLevels gives the paper's decision rule its context: one row for the whole
 // period, from which the network gives the level of charge at each hour's end.
 type DayLevels struct {
@@ -14,7 +16,7 @@ const dayPriceProfiles, dayContextProfiles = fortnightShape + 1, 2
 
 // Shape returns one row.
 func (d *DayLevels) Shape() Shape {
-	return Shape{Rows: 1, Inputs: d.levelCount() + 7 + (dayPriceProfiles+dayContextProfiles*len(d.Context))*d.Hours, Outputs: d.Hours}
+	return Shape{Rows: 1, Inputs: d.levelCount() + 1 + 7 + (dayPriceProfiles+dayContextProfiles*len(d.Context))*d.Hours, Outputs: d.Hours}
 }
 
 // NewReader returns a reader with memory of its own.
@@ -29,6 +31,8 @@ func (r *dayLevelsReader) Read(features []float32, input Input) ([]string, error
 		return nil, err
 	}
 	rest := features[copy(features, r.levels):]
+	// Against the spec's wear and penalties, the same shape is worth more when prices swing more.
+	rest[0], rest = float32(math.Log(r.Scale/r.market.LeastScale)), rest[1:]
 	clear(rest[:7])
 	rest[input.Start.Weekday()], rest = 1, rest[7:]
 	rest = rest[copy(rest, r.profiles[:dayPriceProfiles*r.market.Hours]):]
