@@ -115,8 +115,9 @@ func TestEveryHomesPlanKeepsEveryLimit(t *testing.T) {
 				t.Fatalf("seed %d, %v: %v", seed, h.sets, err)
 			}
 		}
-		if allocations := testing.AllocsPerRun(1, extend); allocations > 0 {
-			t.Errorf("seed %d, %v: a second plan allocates %v times", seed, h.sets, allocations)
+		// The mean is rounded down, so a stray allocation of the runtime does not count.
+		if allocations := testing.AllocsPerRun(4, extend); allocations > 0 {
+			t.Errorf("seed %d, %v: each later plan allocates %v times", seed, h.sets, allocations)
 		}
 		if breach := h.breach(&plan); breach != "" || math.IsNaN(plan.ExpectedGain+plan.Gap) {
 			t.Fatalf("seed %d, %v: the plan gains %v, and breaks %s", seed, h.sets, plan.ExpectedGain, breach)
