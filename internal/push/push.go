@@ -43,6 +43,10 @@ func Send(ctx context.Context, broker transport.Broker, id string, file []byte) 
 			return update.Result{}, err
 		}
 		result, err := await(ctx, results, part.Offset)
+		if err == nil && result.Outcome == update.Receiving && result.Received == len(file) && part.Offset < len(file) {
+			// The verdict comes unasked. Asking at once would have it sent twice, and the next push could take the copy for its own.
+			result, err = await(ctx, results, len(file))
+		}
 		if err != nil || result.Outcome != update.Receiving {
 			return result, err
 		}
