@@ -27,6 +27,7 @@ type homePlanner struct {
 	*planner
 	site            *home.Site
 	outlook, coarse *home.Outlook
+	recourse        home.Recourse
 }
 
 func newHomePlanner(base *planner, site *home.Site) *homePlanner {
@@ -77,6 +78,9 @@ func (p *homePlanner) solve(state problem.State, zone *time.Location) (projector
 	minimize := func() (projector.Optimum, projector.Relaxation, error) {
 		gave := p.horizon.Relax()
 		o.SetCosts(o.LeftValue(), true)
+		if err := p.recourse.Decide(o, state.Limits); err != nil {
+			return projector.Optimum{}, gave, err
+		}
 		optimum, err := p.horizon.Minimize(p.changes)
 		return optimum, gave, err
 	}
