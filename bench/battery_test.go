@@ -65,13 +65,18 @@ func TestBatteryDecisionSpeed(t *testing.T) {
 		slots int
 		least float64
 	}{{24, 1}, {96, 10}} {
-		peer := ONNXDecisionTime(t, size.slots)
 		for _, method := range []string{"alm-sgda", "task"} {
 			m, _ := trainBattery(t, "../examples/pjm-battery.toml", shareddata.Path(t, "pjm.csv"),
 				"train.method="+method, "train.epochs=6", fmt.Sprint("schedule.step_minutes=", 24*60/size.slots))
-			own := decisionTime(t, m)
-			ratio := float64(peer) / float64(own)
-			if t.Logf("%d slots, %s: %v against %v, %.1f times as fast", size.slots, method, own, peer, ratio); ratio < size.least {
+			var own, peer []time.Duration
+			for range 7 { // in turns, since a shared machine's speed wanders
+				own, peer = append(own, decisionTime(t, m)), append(peer, ONNXDecisionTime(t, size.slots))
+			}
+			slices.Sort(own)
+			slices.Sort(peer)
+			ratio := float64(peer[3]) / float64(own[3])
+			t.Logf("%d slots, %s: %v against %v, %.1f times as fast", size.slots, method, own[3], peer[3], ratio)
+			if method == "alm-sgda" && ratio < size.least { // the rule that projects, as the peer does
 				t.Errorf("that is less than %v times", size.least)
 			}
 		}

@@ -88,6 +88,7 @@ func (u inventoryUsage) String() string {
 
 func runInventoryCommand(t *testing.T, arguments ...string) inventoryUsage {
 	t.Helper()
+	forgetPeakMemory(t)
 	var log bytes.Buffer
 	command, began := exec.Command("../bin/edgerule", arguments...), time.Now()
 	command.Stderr = &log

@@ -47,6 +47,7 @@ func TestReadTenYears(t *testing.T) {
 		for _, flags := range [][]string{{"--column", c.column}, {}} {
 			command := exec.Command("../bin/edgerule", append([]string{"data", path}, flags...)...)
 			command.Stderr = os.Stderr
+			forgetPeakMemory(t)
 			began := time.Now()
 			if err := command.Run(); err != nil {
 				t.Fatal(err)

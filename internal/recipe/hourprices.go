@@ -31,7 +31,7 @@ func (h *HourPrices) Validate() error {
 
 // Shape returns a row for each hour.
 func (h *HourPrices) Shape() Shape {
-	const neighbours, lead, calendar = 4, 2, 7 + hoursPerDay
+	const lead, calendar = 2, 7 + hoursPerDay
 	profiles := priceProfiles + responseProfiles + 2*neighbours + len(h.Context)*(contextProfiles+neighbours)
 	return Shape{Rows: h.Hours, Inputs: h.levelCount() + calendar + profiles + lead, Outputs: 2, Predicted: h.Hours * h.SlotsPerHour}
 }
@@ -73,13 +73,15 @@ func (r *HourPricesReader) Read(features []float32, input Input) ([]string, erro
 		for at := t; at < len(r.profiles); at += hours {
 			row = append(row, r.profiles[at])
 		}
-		row = append(row, r.response.profiles[0][t], r.response.profiles[1][t])
-		row = appendSlopes(appendSlopes(row, r.profile(latestPrices), t), r.profile(weekPrices), t)
-		for i := range r.recipe.Context {
-			row = appendSlopes(row, r.contextProfile(i, ownContext), t)
-		}
+		_ = append(row, r.response.profiles[0][t], r.response.profiles[1][t])
 		fading := 1 + float32(max(0, t-r.price.due))/3
-		_ = append(row, surprise/(fading*fading), float32((origin+t-r.latest[t])/hoursPerDay))
+		_ = append(row[:inputs-2], surprise/(fading*fading), float32((origin+t-r.latest[t])/hoursPerDay))
+	}
+	slopes := features[inputs-2-neighbours*(2+len(r.recipe.Context)):]
+	writeSlopes(slopes, inputs, r.profile(latestPrices))
+	writeSlopes(slopes[neighbours:], inputs, r.profile(weekPrices))
+	for i := range r.recipe.Context {
+		writeSlopes(slopes[neighbours*(2+i):], inputs, r.contextProfile(i, ownContext))
 	}
 	if r.recipe.SlotsPerHour > 1 {
 		r.readSplits(input.History)
@@ -87,10 +89,19 @@ func (r *HourPricesReader) Read(features []float32, input Input) ([]string, erro
 	return r.lacks, nil
 }
 
-// appendSlopes appends how the next hour and the three beyond it differ from hour t, on either side.
-func appendSlopes(row, profile []float32, t int) []float32 {
-	at, own := func(t int) float32 { return profile[min(max(t, 0), len(profile)-1)] }, profile[t]
-	return append(row, at(t-1)-own, at(t+1)-own, (at(t-2)+at(t-3)+at(t-4))/3-own, (at(t+2)+at(t+3)+at(t+4))/3-own)
+const neighbours = 4
+
+// writeSlopes writes in each hour's row how the next hour and the three beyond it differ from it, on either side.
+func writeSlopes(rows []float32, stride int, profile []float32) {
+	var padded [2*hoursPerDay + 2*neighbours]float32
+	copy(padded[neighbours:], profile)
+	for i := range neighbours {
+		padded[i], padded[neighbours+len(profile)+i] = profile[0], profile[len(profile)-1]
+	}
+	for t, own := range profile {
+		p, row := (*[2*neighbours + 1]float32)(padded[t:]), (*[neighbours]float32)(rows[t*stride:])
+		row[0], row[1], row[2], row[3] = p[3]-own, p[5]-own, (p[2]+p[1]+p[0])*(1./3)-own, (p[6]+p[7]+p[8])*(1./3)-own
+	}
 }
 
 // surprise is how far the newest price lies from what the past week suggests for its hour. It lasts a few hours.

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/edgerule/edgerule/internal/series"
 )
 
@@ -20,6 +22,7 @@ const (
 // gaps filled. An hour that is not due yet repeats the day before.
 type hours struct {
 	values []float64
+	window series.Window
 	// due is the first hour that is not known yet, counted from the period's start.
 	due int
 	// missingLatest and missingWeek count the gaps in the latest day and week that are due.
@@ -36,7 +39,7 @@ func (h *hours) read(view series.View, name string, edges []int64, days int) boo
 	first := origin - days*hoursPerDay
 	h.values = slices.Grow(h.values[:0], len(edges)-1)[:len(edges)-1]
 	h.due, h.missingLatest, h.missingWeek = known-origin, 0, 0
-	if view.Read(h.values[first:known], name, edges[first:]) > 0 {
+	if h.window.Read(h.values[first:known], view, name, edges[first:]) > 0 {
 		h.missingLatest = countGaps(h.values[min(known, origin+hoursPerDay)-hoursPerDay : known])
 		h.missingWeek = countGaps(h.values[min(known, origin)-hoursPerWeek : known])
 		if !fillByDay(h.values[first:known]) {
@@ -91,11 +94,7 @@ func fillByDay(values []float64) bool {
 }
 
 func mean(values []float64) float64 {
-	total := 0.0
-	for _, value := range values {
-		total += value
-	}
-	return total / float64(len(values))
+	return floats.Sum(values) / float64(len(values))
 }
 
 func meanAndDeviation(values []float64) (centre, deviation float64) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/edgerule/edgerule/internal/series"
 )
 
@@ -77,7 +79,9 @@ type MarketReader struct {
 	price    hours
 	contexts []hours
 	// latest is the index in the grid of the last known price for each hour of the period.
-	latest   []int
+	latest []int
+	// runs holds the ends of the stretches in which latest counts up.
+	runs     []int
 	raw      []float64
 	profiles []float32
 	levels   []float32
@@ -162,9 +166,13 @@ func (r *MarketReader) readPrice() {
 		r.measureDays()
 	}
 	r.Centre, r.Scale = r.means[0], mean(r.deviations[:7])+r.market.LeastScale
+	r.runs = r.runs[:0]
 	for t := range r.latest {
-		r.latest[t] = r.price.latest(t)
+		if r.latest[t] = r.price.latest(t); t > 0 && r.latest[t] != r.latest[t-1]+1 {
+			r.runs = append(r.runs, t)
+		}
 	}
+	r.runs = append(r.runs, len(r.latest))
 	prices := r.price.values
 	r.shape(r.profile(latestPrices), r.lagged(prices, 0, 1))
 	r.shape(r.profile(earlierPrices), r.lagged(prices, 1, 2))
@@ -175,13 +183,16 @@ func (r *MarketReader) readPrice() {
 	}
 	r.shape(r.profile(sameWeekdayPrices), r.raw)
 
-	shape := r.profile(fortnightShape)
-	clear(shape)
+	clear(r.raw)
+	offset := 0.0
 	for back, centre := range r.means {
 		weight := 1 / (r.deviations[back] + r.market.LeastScale) / float64(len(r.means))
-		for t, at := range r.latest {
-			shape[t] += float32(weight * (prices[at-back*hoursPerDay] - centre))
-		}
+		r.addLagged(prices, back, weight)
+		offset += weight * centre
+	}
+	shape := r.profile(fortnightShape)
+	for t, value := range r.raw {
+		shape[t] = float32(value - offset)
 	}
 	r.addLevels(
 		r.Squash(r.means[1]-r.Centre), r.Squash(weekAgo-r.Centre), r.Squash(mean(r.means[:7])-r.Centre), r.Squash(r.Centre),
@@ -214,32 +225,40 @@ func (r *MarketReader) tameSpikes() bool {
 
 // lagged returns, for each hour, the mean of values over the days from first up to last behind the latest known price.
 func (r *MarketReader) lagged(values []float64, first, last int) []float64 {
-	share := 1 / float64(last-first)
-	for t, at := range r.latest {
-		total := 0.0
-		for back := first; back < last; back++ {
-			total += values[at-back*hoursPerDay]
-		}
-		r.raw[t] = total * share
+	clear(r.raw)
+	for back := first; back < last; back++ {
+		r.addLagged(values, back, 1/float64(last-first))
 	}
 	return r.raw
+}
+
+// addLagged adds to r.raw a share of the values so many days behind the latest known price. Those lie in a few runs.
+func (r *MarketReader) addLagged(values []float64, back int, share float64) {
+	from := 0
+	for _, to := range r.runs {
+		floats.AddScaled(r.raw[from:to], share, values[r.latest[from]-back*hoursPerDay:][:to-from])
+		from = to
+	}
 }
 
 // shape fills a profile with prices around their mean, which it returns.
 func (r *MarketReader) shape(profile []float32, prices []float64) float64 {
 	centre := mean(prices)
+	gain := 1 / r.Scale
 	for t, price := range prices {
-		profile[t] = float32(r.Squash(price - centre))
+		profile[t] = float32(asinh((price - centre) * gain))
 	}
 	return centre
 }
 
 func (r *MarketReader) readContext(i int, scaled Scaled) {
 	values, gain := r.contexts[i].values, 1/scaled.Spread
-	for at := origin - 8*hoursPerDay; at < len(values); at++ {
-		if values[at] = (values[at] - scaled.Centre) * gain; math.Abs(values[at]) > largestContext {
-			values[at] = math.Copysign(largestContext, values[at])
+	read := values[origin-8*hoursPerDay:]
+	for at, value := range read {
+		if value = (value - scaled.Centre) * gain; value*value > largestContext*largestContext {
+			value = math.Copysign(largestContext, value)
 		}
+		read[at] = value
 	}
 	own := centred(r.contextProfile(i, ownContext), values[origin:])
 	latest := centred(r.contextProfile(i, latestContext), r.lagged(values, 0, 1))

@@ -16,10 +16,12 @@ type Point struct {
 // length, so the step can change within one history. The zero value is empty.
 type Series struct {
 	points []Point
+	// edits counts the changes other than adding at the end.
+	edits int
 }
 
 // New returns a series that takes over points, which must be oldest first and not overlap.
-func New(points []Point) *Series { return &Series{points} }
+func New(points []Point) *Series { return &Series{points: points} }
 
 // Points returns the points oldest first. The caller must not change them.
 func (s *Series) Points() []Point { return s.points }
@@ -38,6 +40,7 @@ func (s *Series) put(p Point) {
 		s.points = append(s.points, p)
 		return
 	}
+	s.edits++
 	first := firstEndingAfter(s.points, p.Start)
 	past := firstStartingFrom(s.points, p.End)
 	pieces := make([]Point, 0, 3)
@@ -53,7 +56,8 @@ func (s *Series) put(p Point) {
 
 // DropBefore forgets the points that ended at or before t.
 func (s *Series) DropBefore(t int64) {
-	s.points = slices.Delete(s.points, 0, firstEndingAfter(s.points, t))
+	dropped := firstEndingAfter(s.points, t)
+	s.points, s.edits = slices.Delete(s.points, 0, dropped), s.edits+dropped
 }
 
 // Between returns the points that overlap the span from from up to to.
