@@ -6191,6 +6191,89 @@ done3:
 	VZEROUPPER
 	RET
 
+// func asinhAVX2(values []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·asinhAVX2(SB), $0-24
+	VBROADCASTSS ·asinhTerms+0(SB), Y0
+	VBROADCASTSS ·asinhTerms+4(SB), Y1
+	VBROADCASTSS ·asinhTerms+8(SB), Y2
+	VBROADCASTSS ·asinhTerms+12(SB), Y3
+	VBROADCASTSS ·asinhTerms+16(SB), Y4
+	VBROADCASTSS ·asinhTerms+20(SB), Y5
+	VBROADCASTSS ·asinhTerms+24(SB), Y6
+	VPXOR        Y7, Y7, Y7
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_len+8(FP), DX
+	XORQ         CX, CX
+	ANDQ         $-8, DX
+	JZ           rest2
+
+vector1:
+	VMOVUPS     (AX)(CX*4), Y8
+	VSUBPS      Y8, Y7, Y9
+	VMAXPS      Y8, Y9, Y9
+	VPXOR       Y9, Y8, Y10
+	VFMADD213PS Y0, Y8, Y8
+	VSQRTPS     Y8, Y8
+	VADDPS      Y9, Y8, Y8
+	VPSUBD      Y1, Y8, Y9
+	VPSRLD      $0x17, Y9, Y9
+	VPSLLD      $0x17, Y9, Y11
+	VPSUBD      Y11, Y8, Y8
+	VADDPS      Y0, Y8, Y11
+	VSUBPS      Y0, Y8, Y8
+	VDIVPS      Y11, Y8, Y8
+	VMULPS      Y8, Y8, Y11
+	VMOVAPS     Y3, Y12
+	VFMADD213PS Y4, Y11, Y12
+	VFMADD213PS Y5, Y11, Y12
+	VFMADD213PS Y6, Y11, Y12
+	VMULPS      Y8, Y12, Y8
+	VCVTDQ2PS   Y9, Y9
+	VFMADD231PS Y2, Y9, Y8
+	VPXOR       Y10, Y8, Y8
+	VMOVUPS     Y8, (AX)(CX*4)
+	ADDQ        $0x08, CX
+	CMPQ        CX, DX
+	JB          vector1
+
+rest2:
+	MOVQ        values_len+8(FP), DX
+	SUBQ        CX, DX
+	JZ          done3
+	MOVQ        DX, BX
+	LEAQ        masks<>+0(SB), DX
+	NEGQ        BX
+	VMOVUPS     64(DX)(BX*4), Y8
+	VMASKMOVPS  (AX)(CX*4), Y8, Y9
+	VSUBPS      Y9, Y7, Y7
+	VMAXPS      Y9, Y7, Y7
+	VPXOR       Y7, Y9, Y10
+	VFMADD213PS Y0, Y9, Y9
+	VSQRTPS     Y9, Y9
+	VADDPS      Y7, Y9, Y9
+	VPSUBD      Y1, Y9, Y1
+	VPSRLD      $0x17, Y1, Y1
+	VPSLLD      $0x17, Y1, Y7
+	VPSUBD      Y7, Y9, Y7
+	VADDPS      Y0, Y7, Y9
+	VSUBPS      Y0, Y7, Y0
+	VDIVPS      Y9, Y0, Y0
+	VMULPS      Y0, Y0, Y7
+	VMOVAPS     Y3, Y3
+	VFMADD213PS Y4, Y7, Y3
+	VFMADD213PS Y5, Y7, Y3
+	VFMADD213PS Y6, Y7, Y3
+	VMULPS      Y0, Y3, Y0
+	VCVTDQ2PS   Y1, Y1
+	VFMADD231PS Y2, Y1, Y0
+	VPXOR       Y10, Y0, Y0
+	VMASKMOVPS  Y0, Y8, (AX)(CX*4)
+
+done3:
+	VZEROUPPER
+	RET
+
 // func reluSlopeAVX2(gradients []float32, activations []float32)
 // Requires: AVX, AVX2
 TEXT ·reluSlopeAVX2(SB), $0-48
@@ -6783,6 +6866,90 @@ rest2:
 
 done3:
 	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func asinhAVX512(values []float32)
+// Requires: AVX, AVX512F
+TEXT ·asinhAVX512(SB), $0-24
+	VBROADCASTSS ·asinhTerms+0(SB), Z0
+	VBROADCASTSS ·asinhTerms+4(SB), Z1
+	VBROADCASTSS ·asinhTerms+8(SB), Z2
+	VBROADCASTSS ·asinhTerms+12(SB), Z3
+	VBROADCASTSS ·asinhTerms+16(SB), Z4
+	VBROADCASTSS ·asinhTerms+20(SB), Z5
+	VBROADCASTSS ·asinhTerms+24(SB), Z6
+	VPXORD       Z7, Z7, Z7
+	MOVQ         values_base+0(FP), AX
+	MOVQ         values_len+8(FP), DX
+	XORQ         CX, CX
+	ANDQ         $-16, DX
+	JZ           rest2
+
+vector1:
+	VMOVUPS     (AX)(CX*4), Z8
+	VSUBPS      Z8, Z7, Z9
+	VMAXPS      Z8, Z9, Z9
+	VPXORD      Z9, Z8, Z10
+	VFMADD213PS Z0, Z8, Z8
+	VSQRTPS     Z8, Z8
+	VADDPS      Z9, Z8, Z8
+	VPSUBD      Z1, Z8, Z9
+	VPSRLD      $0x17, Z9, Z9
+	VPSLLD      $0x17, Z9, Z11
+	VPSUBD      Z11, Z8, Z8
+	VADDPS      Z0, Z8, Z11
+	VSUBPS      Z0, Z8, Z8
+	VDIVPS      Z11, Z8, Z8
+	VMULPS      Z8, Z8, Z11
+	VMOVAPS     Z3, Z12
+	VFMADD213PS Z4, Z11, Z12
+	VFMADD213PS Z5, Z11, Z12
+	VFMADD213PS Z6, Z11, Z12
+	VMULPS      Z8, Z12, Z8
+	VCVTDQ2PS   Z9, Z9
+	VFMADD231PS Z2, Z9, Z8
+	VPXORD      Z10, Z8, Z8
+	VMOVUPS     Z8, (AX)(CX*4)
+	ADDQ        $0x10, CX
+	CMPQ        CX, DX
+	JB          vector1
+
+rest2:
+	MOVQ        values_len+8(FP), DX
+	SUBQ        CX, DX
+	JZ          done3
+	MOVQ        DX, BX
+	LEAQ        masks<>+0(SB), DX
+	NEGQ        BX
+	VMOVUPS     64(DX)(BX*4), Z8
+	VPTESTMD    Z8, Z8, K1
+	VMOVUPS.Z   (AX)(CX*4), K1, Z8
+	VSUBPS      Z8, Z7, Z7
+	VMAXPS      Z8, Z7, Z7
+	VPXORD      Z7, Z8, Z9
+	VFMADD213PS Z0, Z8, Z8
+	VSQRTPS     Z8, Z8
+	VADDPS      Z7, Z8, Z8
+	VPSUBD      Z1, Z8, Z1
+	VPSRLD      $0x17, Z1, Z1
+	VPSLLD      $0x17, Z1, Z7
+	VPSUBD      Z7, Z8, Z7
+	VADDPS      Z0, Z7, Z8
+	VSUBPS      Z0, Z7, Z0
+	VDIVPS      Z8, Z0, Z0
+	VMULPS      Z0, Z0, Z7
+	VMOVAPS     Z3, Z3
+	VFMADD213PS Z4, Z7, Z3
+	VFMADD213PS Z5, Z7, Z3
+	VFMADD213PS Z6, Z7, Z3
+	VMULPS      Z0, Z3, Z0
+	VCVTDQ2PS   Z1, Z1
+	VFMADD231PS Z2, Z1, Z0
+	VPXORD      Z9, Z0, Z0
+	VMOVUPS     Z0, K1, (AX)(CX*4)
+
+done3:
 	VZEROUPPER
 	RET
 

@@ -20,7 +20,7 @@ type level struct {
 	partialTiles [][]func(tiling)
 	lanes        int
 
-	relu, sigmoid           func(values []float32)
+	relu, sigmoid, asinh    func(values []float32)
 	reluSlope, sigmoidSlope func(gradients, activations []float32)
 	transposeBlocks         func(transposition)
 	update                  func(updating)
@@ -29,7 +29,7 @@ type level struct {
 
 var plain = level{
 	name: "plain",
-	relu: reluPlain, sigmoid: sigmoidPlain, reluSlope: reluSlopePlain, sigmoidSlope: sigmoidSlopePlain,
+	relu: reluPlain, sigmoid: sigmoidPlain, asinh: asinhPlain, reluSlope: reluSlopePlain, sigmoidSlope: sigmoidSlopePlain,
 	transposeBlocks: transposeBlocksPlain, update: updatePlain, saturate: saturatePlain,
 }
 

@@ -7,7 +7,7 @@ const neonLanes = 4
 var neon = level{
 	name: "neon", lanes: neonLanes, tiles: tilesNEON, partialTiles: partialTilesNEON,
 	relu: withPlainTail(reluNEON, reluPlain), sigmoid: withPlainTail(sigmoidNEON, sigmoidPlain),
-	reluSlope: reluSlopePlain, sigmoidSlope: sigmoidSlopePlain,
+	asinh: asinhPlain, reluSlope: reluSlopePlain, sigmoidSlope: sigmoidSlopePlain,
 	transposeBlocks: transposeBlocksPlain, update: updatePlain, saturate: saturateNEON,
 }
 

@@ -37,6 +37,7 @@ func TestVectorWidthsGiveTheSameBits(t *testing.T) {
 		a, b := newGuarded(random, 13, 300, 0), newGuarded(random, 300, 77, 0)
 		units, gradients, weights := newGuarded(random, 13, 77, 0), newGuarded(random, 13, 77, 0), newGuarded(random, 13, 77, 0)
 		l.product(&units.Matrix, &Matrix{}, factor{a.Data, a.Stride, 1}, &b.Matrix)
+		l.asinh(units.Data)
 		l.sigmoid(units.Data)
 		l.sigmoidSlope(gradients.Data, units.Data)
 		updater := NewUpdater(Step{Rate: 0.3, Decay: 0.2, Noise: 0.1, Adam: true, Beta1: 0.5, Beta2: 0.9, Number: 2})

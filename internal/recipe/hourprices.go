@@ -114,7 +114,7 @@ func (r *HourPricesReader) surprise(view series.View) float32 {
 	for back := range 7 {
 		usual += r.price.values[last-back*hoursPerDay] / 7
 	}
-	return float32(r.Squash(newest - usual))
+	return float32(math.Asinh((newest - usual) / r.Scale))
 }
 
 func (r *HourPricesReader) readSplits(view series.View) {

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/edgerule/edgerule/internal/kernel"
 	"github.com/edgerule/edgerule/internal/series"
 )
 
@@ -146,20 +147,6 @@ func (r *MarketReader) addLevels(levels ...float64) {
 	}
 }
 
-// Squash returns a price's difference from another on the scale that the predictor works in.
-func (r *MarketReader) Squash(difference float64) float64 { return asinh(difference / r.Scale) }
-
-// asinh is good to float32's precision, at a quarter of math.Asinh's time, which would be a third of a decision's.
-func asinh(x float64) float64 {
-	// log(y) = exponent·ln 2 + 2·atanh(s), with y's mantissa within a factor √2 of 1.
-	bits := math.Float64bits(math.Abs(x) + math.Sqrt(x*x+1))
-	exponent := int64(bits-math.Float64bits(math.Sqrt2/2)) >> 52
-	mantissa := math.Float64frombits(bits - uint64(exponent)<<52)
-	s := (mantissa - 1) / (mantissa + 1)
-	q := s * s
-	return math.Copysign(float64(exponent)*math.Ln2+s*(2+q*(2./3+q*(2./5+q*(2./7+q*(2./9))))), x)
-}
-
 func (r *MarketReader) readPrice() {
 	r.measureDays()
 	if r.tameSpikes() {
@@ -194,11 +181,13 @@ func (r *MarketReader) readPrice() {
 	for t, value := range r.raw {
 		shape[t] = float32(value - offset)
 	}
-	r.addLevels(
-		r.Squash(r.means[1]-r.Centre), r.Squash(weekAgo-r.Centre), r.Squash(mean(r.means[:7])-r.Centre), r.Squash(r.Centre),
-		r.Squash(r.price.day(0)[hoursPerDay-1]-r.Centre),
-		math.Log((r.deviations[0]+r.market.LeastScale)/r.Scale), math.Log((mean(r.deviations[7:])+r.market.LeastScale)/r.Scale),
-	)
+	for _, difference := range [...]float64{
+		r.means[1] - r.Centre, weekAgo - r.Centre, mean(r.means[:7]) - r.Centre, r.Centre, r.price.day(0)[hoursPerDay-1] - r.Centre,
+	} {
+		r.addLevels(difference / r.Scale)
+	}
+	kernel.Asinh(r.levels)
+	r.addLevels(math.Log((r.deviations[0]+r.market.LeastScale)/r.Scale), math.Log((mean(r.deviations[7:])+r.market.LeastScale)/r.Scale))
 }
 
 func (r *MarketReader) measureDays() {
@@ -246,19 +235,24 @@ func (r *MarketReader) shape(profile []float32, prices []float64) float64 {
 	centre := mean(prices)
 	gain := 1 / r.Scale
 	for t, price := range prices {
-		profile[t] = float32(asinh((price - centre) * gain))
+		profile[t] = float32((price - centre) * gain)
 	}
+	kernel.Asinh(profile)
 	return centre
 }
 
 func (r *MarketReader) readContext(i int, scaled Scaled) {
-	values, gain := r.contexts[i].values, 1/scaled.Spread
+	values, centre, gain := r.contexts[i].values, scaled.Centre, 1/scaled.Spread
 	read := values[origin-8*hoursPerDay:]
 	for at, value := range read {
-		if value = (value - scaled.Centre) * gain; value*value > largestContext*largestContext {
-			value = math.Copysign(largestContext, value)
+		switch value = (value - centre) * gain; {
+		case value > largestContext:
+			read[at] = largestContext
+		case value < -largestContext:
+			read[at] = -largestContext
+		default:
+			read[at] = value
 		}
-		read[at] = value
 	}
 	own := centred(r.contextProfile(i, ownContext), values[origin:])
 	latest := centred(r.contextProfile(i, latestContext), r.lagged(values, 0, 1))

@@ -69,9 +69,25 @@ func between(points []Point, from, to int64) []Point {
 }
 
 func firstEndingAfter(points []Point, t int64) int {
+	if len(points) == 0 || points[0].End > t {
+		return 0
+	}
+	last := points[len(points)-1]
+	if last.End <= t {
+		return len(points)
+	}
+	// Points are mostly as long as the last, and a search takes several times as long as this guess.
+	i := len(points) - 1 - int((last.End-1-t)/max(last.End-last.Start, 1))
+	if i > 0 && i < len(points) && points[i].End > t && points[i-1].End <= t {
+		return i
+	}
 	return sort.Search(len(points), func(i int) bool { return points[i].End > t })
 }
 
 func firstStartingFrom(points []Point, t int64) int {
-	return sort.Search(len(points), func(i int) bool { return points[i].Start >= t })
+	i := firstEndingAfter(points, t)
+	if i < len(points) && points[i].Start < t {
+		return i + 1
+	}
+	return i
 }

@@ -46,3 +46,27 @@ func TestAClippedPowerKeepsTheLimits(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlainlyFeasibleHorizonNeedsNoWidening(t *testing.T) {
+	random, plain := rand.New(rand.NewPCG(2, 0)), 0
+	for range 5000 {
+		b := everyCost()
+		b.SelfDischargePercentPerDay, b.EndValuePerMWh, b.SocEndPercent = float64(20*(random.IntN(4)/3)), nil, new(10+80*random.Float64())
+		state := problem.State{SocPercent: 100 * random.Float64(), Limits: problem.NoLimits()}
+		state.Limits.ChargeW, state.Limits.MinSocPercent = 1e6*random.Float64(), 40*random.Float64()
+		h := NewHorizon(b)
+		h.Reset([]int64{0, 900, 4500, 6300, 9900}, state)
+		odd := &h.Links[random.IntN(4)]
+		*[]*float64{&odd.MinChange, &odd.MaxChange, &odd.MinLevel, &odd.MaxLevel}[random.IntN(4)] += 0.2 * random.NormFloat64()
+		if !h.plainlyFeasible() {
+			continue
+		}
+		plain++
+		if err := h.Project(make([]float64, 4), make([]float64, 4)); err != nil {
+			t.Fatalf("%+v: %v", h.Chain, err)
+		}
+	}
+	if plain < 500 {
+		t.Errorf("only %d horizons were plainly feasible", plain)
+	}
+}

@@ -44,6 +44,7 @@ func generateX86() {
 	for _, g := range []*x86{avx2, avx512} {
 		g.relu()
 		g.sigmoid()
+		g.asinh()
 		g.reluSlope()
 		g.sigmoidSlope()
 		g.update()

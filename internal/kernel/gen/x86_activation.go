@@ -28,6 +28,25 @@ func (g *x86) mapValues(f func(reg.VecVirtual) reg.VecVirtual) {
 	g.eachVector(address(g.Param("values").Len()), func(p place) { p.put(f(p.get(values)), values) })
 }
 
+// terms broadcasts each float of a variable in package kernel.
+func (g *x86) terms(symbol string, count int) []reg.VecVirtual {
+	terms := make([]reg.VecVirtual, count)
+	for i := range terms {
+		terms[i] = g.broadcast(operand.NewDataAddr(operand.Symbol{Name: symbol}, i*floatSize))
+	}
+	return terms
+}
+
+// polynomial takes the coefficient of the highest power first.
+func (g *x86) polynomial(coefficients []reg.VecVirtual, x reg.VecVirtual) reg.VecVirtual {
+	sum := g.vector()
+	g.VMOVAPS(coefficients[0], sum)
+	for _, coefficient := range coefficients[1:] {
+		g.VFMADD213PS(coefficient, x, sum)
+	}
+	return sum
+}
+
 // A minimum or maximum with NaN gives its first operand, so values go there.
 
 func (g *x86) relu() {
@@ -39,20 +58,13 @@ func (g *x86) relu() {
 
 func (g *x86) sigmoid() {
 	g.function("sigmoid", activationSignature, func() {
-		var c [termCount]reg.VecVirtual
-		for i := range c {
-			c[i] = g.broadcast(operand.NewDataAddr(operand.Symbol{Name: "·sigmoidTerms"}, i*floatSize))
-		}
+		c := g.terms("·sigmoidTerms", termCount)
 		g.flushing(func() {
 			g.mapValues(func(v reg.VecVirtual) reg.VecVirtual {
 				power := g.apply(g.VMINPS, g.apply(g.VMAXPS, g.apply(g.VMULPS, c[termToPower], v), c[termLow]), c[termHigh])
 				rounded := g.apply(g.VADDPS, c[termRounder], power)
 				fraction := g.apply(g.VSUBPS, g.apply(g.VSUBPS, c[termRounder], rounded), power)
-				series := g.vector()
-				g.VMOVAPS(c[termSeries], series)
-				for _, term := range c[termSeries+1:] {
-					g.VFMADD213PS(term, fraction, series)
-				}
+				series := g.polynomial(c[termSeries:], fraction)
 				twoToN := g.apply(g.VPADDD, c[termOne], g.apply(g.VPSLLD, operand.U8(mantissaBits), rounded))
 				g.VFMADD213PS(c[termOne], twoToN, series)
 				return g.apply(g.VDIVPS, series, c[termOne])
