@@ -27,7 +27,7 @@ type Relaxation struct{ Band, Budget, End bool }
 func (c *Chain) Relax() Relaxation {
 	c.task = noTask
 	var gave Relaxation
-	if c.checkBounds() != nil {
+	if c.plainlyFeasible() || c.checkBounds() != nil {
 		return gave
 	}
 	r := c.startingReach()
@@ -43,6 +43,25 @@ func (c *Chain) Relax() Relaxation {
 		c.relaxBudgets(&gave)
 	}
 	return gave
+}
+
+// plainlyFeasible reports whether the level may go straight to the nearest end within
+// every band. That is the usual case, and widening would take a tenth of a battery's decision.
+func (c *Chain) plainlyFeasible() bool {
+	if len(c.Budgets) > 0 || !c.HasEnd || c.MinEnd > c.MaxEnd {
+		return false
+	}
+	end := min(max(c.Start, c.MinEnd), c.MaxEnd)
+	low, high := min(c.Start, end), max(c.Start, end)
+	lowest, highest := c.Start, c.Start
+	for t := range c.Links {
+		l := &c.Links[t]
+		if !(l.retention() == 1 && l.MinChange <= 0 && l.MaxChange >= 0 && l.MinLevel <= low && l.MaxLevel >= high) {
+			return false
+		}
+		lowest, highest = lowest+l.MinChange, highest+l.MaxChange
+	}
+	return lowest <= end && end <= highest
 }
 
 func (l *Link) retention() float64 {

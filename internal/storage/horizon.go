@@ -50,30 +50,6 @@ func (h *Horizon) SetEnd(low, high float64) {
 	h.MinEnd, h.MaxEnd = min(max(low, band.MinLevel), band.MaxLevel), max(min(high, band.MaxLevel), band.MinLevel)
 }
 
-// Relax is the chain's, which takes a tenth of a decision, unless there is plainly nothing to widen.
-func (h *Horizon) Relax() projector.Relaxation {
-	if h.plainlyFeasible() {
-		return projector.Relaxation{}
-	}
-	return h.Chain.Relax()
-}
-
-// plainlyFeasible reports whether the battery may go straight to the nearest end, within every slot's band and with power to spare.
-func (h *Horizon) plainlyFeasible() bool {
-	const spare = 1e-9
-	end := min(max(h.Start, h.MinEnd), h.MaxEnd)
-	low, high := min(h.Start, end), max(h.Start, end)
-	lowest, highest := h.Start, h.Start
-	for t := range h.Links {
-		l := &h.Links[t]
-		if !(l.Retention == 1 && l.MinChange <= 0 && l.MaxChange >= 0 && l.MinLevel <= low && l.MaxLevel >= high) {
-			return false
-		}
-		lowest, highest = lowest+l.MinChange, highest+l.MaxChange
-	}
-	return len(h.Budgets) == 0 && h.MinEnd <= h.MaxEnd && lowest < end-spare && highest > end+spare
-}
-
 // CapDays applies the daily cycle cap, if there is one, to each day of zone
 // between edges. Used is the share of the capacity that the first has spent.
 func (h *Horizon) CapDays(edges []int64, zone *time.Location, used float64) {

@@ -3,6 +3,8 @@ package storage
 import (
 	"math"
 	"math/rand/v2"
+	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -47,7 +49,7 @@ func TestAClippedPowerKeepsTheLimits(t *testing.T) {
 	}
 }
 
-func TestAPlainlyFeasibleHorizonNeedsNoWidening(t *testing.T) {
+func TestAHorizonThatRelaxLeavesAloneIsFeasible(t *testing.T) {
 	random, plain := rand.New(rand.NewPCG(2, 0)), 0
 	for range 5000 {
 		b := everyCost()
@@ -58,7 +60,9 @@ func TestAPlainlyFeasibleHorizonNeedsNoWidening(t *testing.T) {
 		h.Reset([]int64{0, 900, 4500, 6300, 9900}, state)
 		odd := &h.Links[random.IntN(4)]
 		*[]*float64{&odd.MinChange, &odd.MaxChange, &odd.MinLevel, &odd.MaxLevel}[random.IntN(4)] += 0.2 * random.NormFloat64()
-		if !h.plainlyFeasible() {
+		links, end := slices.Clone(h.Links), [2]float64{h.MinEnd, h.MaxEnd}
+		h.Relax()
+		if odd.MinChange > odd.MaxChange || !reflect.DeepEqual(links, h.Links) || end != [2]float64{h.MinEnd, h.MaxEnd} {
 			continue
 		}
 		plain++
@@ -67,6 +71,6 @@ func TestAPlainlyFeasibleHorizonNeedsNoWidening(t *testing.T) {
 		}
 	}
 	if plain < 500 {
-		t.Errorf("only %d horizons were plainly feasible", plain)
+		t.Errorf("only %d horizons were left alone", plain)
 	}
 }
