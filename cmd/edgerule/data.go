@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -65,9 +66,10 @@ func (r *readingFlags) add(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&r.data.Timezone, "timezone", "", "the `zone` of times without an offset, such as Europe/Berlin or UTC")
 	flags.StringVar((*string)(&r.data.Time), "time", "", "the time `column`, where there are several")
-	flags.StringArrayVar(&r.where, "where", nil, "keep the rows with this `column=value`; can be repeated")
+	flags.StringArrayVar(&r.where, "where", nil, "keep the rows with this `column=value`; given twice for a column, those with either")
 	flags.StringVar(&r.data.DateOrder, "date-order", "", "day-first or month-first, for dates such as 01/02/2024")
 	flags.StringVar(&r.data.Decimal, "decimal", "", "point or comma, for numbers such as 1,234")
+	flags.StringVar(&r.data.Encoding, "encoding", "", "the `encoding` of text files, such as windows-1252 (default UTF-8)")
 	flags.StringVar(&r.data.Sheet, "sheet", "", "the sheet to read from a workbook")
 	flags.StringVar(&r.data.TimeMarks, "time-marks", "", "start or end: which edge of its interval a time is")
 }
@@ -79,15 +81,12 @@ func (r *readingFlags) settings() (spec.Data, error) {
 		if column = strings.TrimSpace(column); !found || column == "" {
 			return data, cli.WrongCall("--where %s: want column=value, such as PriceArea=DK1", condition)
 		}
-		if _, twice := data.Where[column]; twice {
-			return data, cli.WrongCall("--where names %s twice, but a row has only one value there", column)
-		}
 		if data.Where == nil {
-			data.Where = map[string]string{}
+			data.Where = spec.Where{}
 		}
-		data.Where[column] = strings.TrimSpace(value)
+		data.Where[column] = append(data.Where[column], strings.TrimSpace(value))
 	}
-	if err := data.Validate(); err != nil {
+	if err := cmp.Or(data.Validate(), table.CheckEncoding(data.Encoding)); err != nil {
 		return data, asFlagError(err)
 	}
 	return data, nil

@@ -10,14 +10,16 @@ type Data struct {
 	// Timezone is the IANA zone of times without an offset, and of days and dates.
 	Timezone string `toml:"timezone,omitempty"`
 	// Where keeps the rows whose columns hold these texts.
-	Where map[string]string `toml:"where,omitempty"`
+	Where Where `toml:"where,omitempty"`
 	// TestFrom is the first day that training must not see.
 	TestFrom Date `toml:"test_from,omitempty"`
 	// DateOrder settles dates such as 01/02/2024: "day-first" or "month-first".
 	DateOrder string `toml:"date_order,omitempty"`
 	// Decimal settles numbers such as 1,234: "point" or "comma".
 	Decimal string `toml:"decimal,omitempty"`
-	// Sheet is the sheet to read from a workbook that has several.
+	// Encoding is that of text files without a byte-order mark, such as "windows-1252". Empty means UTF-8.
+	Encoding string `toml:"encoding,omitempty"`
+	// Sheet is the sheet to read from a workbook that has several, or a pattern such as "2025*".
 	Sheet string `toml:"sheet,omitempty"`
 	// TimeMarks says which edge of its interval a time is: "start" or "end".
 	TimeMarks string `toml:"time_marks,omitempty"`
@@ -36,10 +38,10 @@ type Series struct {
 	// File keeps to the files whose names match this pattern, such as "prices-*.csv".
 	File string `toml:"file,omitempty"`
 	// Time, Timezone, TimeMarks and Where take the place of those in [data] for this series.
-	Time      Column            `toml:"time,omitempty"`
-	Timezone  string            `toml:"timezone,omitempty"`
-	TimeMarks string            `toml:"time_marks,omitempty"`
-	Where     map[string]string `toml:"where,omitempty"`
+	Time      Column `toml:"time,omitempty"`
+	Timezone  string `toml:"timezone,omitempty"`
+	TimeMarks string `toml:"time_marks,omitempty"`
+	Where     Where  `toml:"where,omitempty"`
 	// Missing is a number that the files write where they have no value.
 	Missing *float64 `toml:"missing,omitempty"`
 	// Scale multiplies the files' values, which gives them in Unit. Zero means 1.
@@ -52,6 +54,9 @@ type Series struct {
 	// HoldMinutes is the longest silence after such a reading that leaves no hole.
 	HoldMinutes int `toml:"hold_minutes,omitempty"`
 }
+
+// Where holds, for each column, the texts of which a row must have one. TOML may give one text without a list.
+type Where map[string][]string
 
 // Column is a column's name or number. TOML may give it as a string or an integer.
 type Column string

@@ -172,7 +172,7 @@ func TestDraftKeepsUsersTextAsText(t *testing.T) {
 		if err == nil {
 			err = d.Decode(&got)
 		}
-		if err != nil || !reflect.DeepEqual(got.Series, map[string]Series{text: {Where: map[string]string{text: text}}}) || got.Tank[0].Litres != 1e21 {
+		if err != nil || !reflect.DeepEqual(got.Series, map[string]Series{text: {Where: Where{text: {text}}}}) || got.Tank[0].Litres != 1e21 {
 			t.Fatalf("%s\nreads as %+v (%v)", draft.String(), got, err)
 		}
 	})

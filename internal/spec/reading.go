@@ -30,6 +30,7 @@ const maxHoldMinutes = 31 * 24 * 60
 func (d *Data) Validate() error {
 	_, err := LoadZone("data.timezone", d.Timezone)
 	return cmp.Or(err,
+		d.Where.validate("data.where"),
 		ifGiven("data.date_order", &d.DateOrder, DayFirst, MonthFirst),
 		ifGiven("data.decimal", &d.Decimal, DecimalPoint, DecimalComma),
 		ifGiven("data.time_marks", &d.TimeMarks, MarksStart, MarksEnd),
@@ -43,10 +44,20 @@ func (s *Series) ValidateReading(key string) error {
 	}
 	_, err := LoadZone(key+".timezone", s.Timezone)
 	return cmp.Or(err,
+		s.Where.validate(key+".where"),
 		ifGiven(key+".time_marks", &s.TimeMarks, MarksStart, MarksEnd),
 		ifGiven(key+".readings", &s.Readings, ReadingsMean, ReadingsEnergy, ReadingsInstant, ReadingsCounter),
 		Within(key+".hold_minutes", cmp.Or(s.HoldMinutes, 1), 1, maxHoldMinutes),
 	)
+}
+
+func (w Where) validate(key string) error {
+	for column, texts := range w {
+		if len(texts) == 0 {
+			return Invalid(key+"."+column, "needs at least one text")
+		}
+	}
+	return nil
 }
 
 func ifGiven(key string, value *string, choices ...string) error {

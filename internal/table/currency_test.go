@@ -30,7 +30,7 @@ func TestCurrenciesAreNotMixed(t *testing.T) {
 			t.Errorf("without a unit: got %v and the warnings %q, want the warning %q", err, warnings, want)
 		}
 	}
-	files, err := parse(beside, spec.Data{Where: map[string]string{"Currency": "EUR"}})
+	files, err := parse(beside, spec.Data{Where: spec.Where{"Currency": {"EUR"}}})
 	must(t, err)
 	if price, err := files.Price(""); err != nil || price.Unit != "EUR/MWh" {
 		t.Errorf("the chosen rows are in %q (%v), want EUR/MWh", price.Unit, err)

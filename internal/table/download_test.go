@@ -47,7 +47,7 @@ func TestUntidyYears(t *testing.T) {
 			must(t, err)
 			_, err = files.Series("Price", spec.Series{})
 			wantError(t, err, "--where Area=north or Area=south")
-			got, err := files.Series("Price", spec.Series{Where: map[string]string{"area": "north"}})
+			got, err := files.Series("Price", spec.Series{Where: spec.Where{"area": {"north"}}})
 			if err != nil || !slices.Equal(got.Points(), want) {
 				t.Errorf("%s, %s: the slots differ (%v)", name, order, err)
 			}

@@ -71,7 +71,7 @@ func TestPublicDataSets(t *testing.T) {
 		{"de.csv", "Load_DA", spec.Data{Timezone: "UTC"}, spec.Series{Missing: &zero}, 0, "2018-10-01T02:00:00Z", 3600},
 		{"home.csv", "load_kw", spec.Data{}, spec.Series{}, 8736, "2021-08-01T00:00:00Z", 3600},
 		{"agile.csv", "5", spec.Data{}, spec.Series{}, 61532, "2018-02-19T00:00:00Z", 1800},
-		{"energinet.csv", "SpotPriceEUR", spec.Data{Where: map[string]string{"PriceArea": "DK1"}}, spec.Series{}, 28463, "2020-12-31T23:00:00Z", 3600},
+		{"energinet.csv", "SpotPriceEUR", spec.Data{Where: spec.Where{"PriceArea": {"DK1"}}}, spec.Series{}, 28463, "2020-12-31T23:00:00Z", 3600},
 		{"yaz.csv", "steak", spec.Data{}, spec.Series{}, 765, "2013-10-04T00:00:00Z", 86400},
 	} {
 		t.Run(c.file+" "+c.column, func(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/unicode/norm"
@@ -78,13 +77,8 @@ func missingColumn(sheets []*sheet, name string) error {
 	if i := slices.IndexFunc(sheets, (*sheet).isHistory); i >= 0 {
 		problem += "; the entities are " + quoted(sheets[i].distinct(sheets[i].matches(entityColumn)[0], 20))
 	}
-	if slices.ContainsFunc(names, isGarbled) {
-		problem += "; the file is not UTF-8: save it so, or give the column by its number"
-	}
 	return fmt.Errorf("%s", problem)
 }
-
-func isGarbled(text string) bool { return strings.ContainsRune(text, utf8.RuneError) }
 
 func nearest(name string, names []string) string {
 	name = fold(clip(name))

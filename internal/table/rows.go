@@ -176,9 +176,7 @@ func gather[T any](r *Rows, name string, absent T, read func(*sheet, int, []int3
 func (s *sheet) texts(column int, rows []int32) ([]string, error) {
 	texts := make([]string, len(rows))
 	for i, row := range rows {
-		if texts[i] = s.cell(column, int(row)); isGarbled(texts[i]) {
-			return nil, fmt.Errorf("%s: %q is not UTF-8 text; save the file as \"CSV UTF-8\" or .xlsx", s.place(int(row)), clip(texts[i]))
-		}
+		texts[i] = s.cell(column, int(row))
 	}
 	return texts, nil
 }

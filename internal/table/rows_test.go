@@ -3,6 +3,7 @@ package table
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/edgerule/edgerule/internal/spec"
@@ -22,7 +23,7 @@ func openRows(t *testing.T, data spec.Data, texts ...string) *Rows {
 }
 
 func TestRowsOfSeveralFiles(t *testing.T) {
-	rows := openRows(t, spec.Data{Timezone: "Europe/Berlin", Where: map[string]string{"shop": "north"}},
+	rows := openRows(t, spec.Data{Timezone: "Europe/Berlin", Where: spec.Where{"shop": {"north"}}},
 		"date,shop,1001,sold out\n2024-03-14,North,3,yes\n2024-03-14,South,4,no\n2024-03-15,North,,FALSE\n",
 		"Date;Weather\n16.03.2024; rain \n")
 	sold, _ := rows.Numbers("1001")
@@ -54,7 +55,21 @@ func TestRowsWithoutTimes(t *testing.T) {
 	}
 }
 
-func TestTextsThatAreNotUTF8(t *testing.T) {
-	_, err := openRows(t, spec.Data{}, "item,n\nK\xf6fte,1\nK\xe4fte,2\n").Texts("item")
-	wantError(t, err, "a.csv:2", "UTF-8")
+func TestEncodings(t *testing.T) {
+	const text = "item,\x80\n\nbun,1\n\xc4pfel,2\n"
+	rows := openRows(t, spec.Data{Encoding: "Windows-1252"}, text, "\ufeffitem,€\nKäse,3\n")
+	items, err := rows.Texts("item")
+	if got := fmt.Sprint(rows.Columns(), items); err != nil || got != "[item €] [bun Äpfel Käse]" {
+		t.Errorf("got %s (%v)", got, err)
+	}
+	for text, place := range map[string]string{
+		text:                                  "a.csv:1",
+		"\ufeffitem,n\n\nbun,1\n\xc4pfel,2\n": "a.csv:4",
+		"item,n\n" + strings.Repeat("bun,1\n", 50_000) + "\"K\xe4se\",2\n": "a.csv:50002",
+	} {
+		_, err = parse(text, spec.Data{})
+		wantError(t, err, place, "data.encoding (--encoding)")
+	}
+	_, err = parse(text, spec.Data{Encoding: "ansi"})
+	wantError(t, err, "data.encoding", `not "ansi"`)
 }

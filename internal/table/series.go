@@ -111,7 +111,7 @@ func (q *query) findSheets(offered []*sheet) {
 	if len(q.sheets) > 0 {
 		return
 	}
-	sensor := map[string]string{entityColumn: q.column}
+	sensor := spec.Where{entityColumn: {q.column}}
 	for _, s := range offered {
 		if !s.isHistory() {
 			continue

@@ -82,8 +82,8 @@ func TestRefusals(t *testing.T) {
 		"misspelt column":   {"time,prize\n" + rows, inUTC, []string{"a.csv", `did you mean "prize"`}},
 		"no header":         {rows, inUTC, []string{"number from 1 to 2"}},
 		"column twice":      {"time,price,price\n2024-03-14,1,2\n", inUTC, []string{"columns 2 and 3"}},
-		"no row is left":    {"time,area,price\n2024-03-14,B,1\n", spec.Data{Where: map[string]string{"area": "C"}}, []string{"area=C", `"B"`}},
-		"unknown condition": {"time,price\n" + rows, spec.Data{Where: map[string]string{"area": "C"}}, []string{"data.where", `no column "area"`}},
+		"no row is left":    {"time,area,price\n2024-03-14,B,1\n", spec.Data{Where: spec.Where{"area": {"C"}}}, []string{"area=C", `"B"`}},
+		"unknown condition": {"time,price\n" + rows, spec.Data{Where: spec.Where{"area": {"C"}}}, []string{"data.where", `no column "area"`}},
 		"error page":        {"<!DOCTYPE html><html>503</html>", inUTC, []string{"download may have failed"}},
 		"empty":             {"\n,,\n", inUTC, []string{"is empty"}},
 	} {
@@ -120,8 +120,8 @@ func TestSettingsAndSources(t *testing.T) {
 			spec.Series{Missing: &zero, Scale: -0.1}, "01-02 01:00+60=-0.5, 01-02 03:00+60=-0.7"},
 		"own zone and marks": {[]string{"time,x\n2024-01-02 01:00,1\n2024-01-02 01:30,2\n"}, inBerlin,
 			spec.Series{Timezone: "UTC", TimeMarks: "end"}, "01-02 00:30+30=1, 01-02 01:00+30=2"},
-		"own rows": {[]string{"time,area,x\n2024-01-02,A,1\n2024-01-02,B,2\n"}, spec.Data{Where: map[string]string{"area": "A"}},
-			spec.Series{Where: map[string]string{"Area": "b"}}, "01-02 00:00+1440=2"},
+		"own rows": {[]string{"time,area,x\n2024-01-02,A,1\n2024-01-02,B,2\n"}, spec.Data{Where: spec.Where{"area": {"A"}}},
+			spec.Series{Where: spec.Where{"Area": {"b"}}}, "01-02 00:00+1440=2"},
 		"own file": {[]string{"time,x\n2024-01-02,1\n", "time,x\n2024-01-02,2\n"}, inUTC, spec.Series{File: "b.*"}, "01-02 00:00+1440=2"},
 		"files of other steps and series": {[]string{
 			"x,start\n3,2024-01-02T02:00Z\n4,2024-01-02T02:15Z\n5,2024-01-02T02:30Z\n", "date,y\n2024-01-02,9\n", "time;X\n2024-01-02 00:00;1\n2024-01-02 01:00;2\n2024-01-02 02:00;3\n",

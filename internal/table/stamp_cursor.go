@@ -34,10 +34,10 @@ func (c *cursor) oneOf(set string) byte {
 	return 0
 }
 
-// spaces also takes what is left of the no-break spaces in Nord Pool's Latin-1 files.
+// spaces also takes no-break spaces.
 func (c *cursor) spaces() {
 	for more := true; more && !c.done(); {
-		more = c.oneOf(" ") != 0 || c.text[c.at] >= 0x80 && (c.take("\u00a0") || c.take("\u202f") || c.take("\ufffd"))
+		more = c.oneOf(" ") != 0 || c.text[c.at] >= 0x80 && (c.take("\u00a0") || c.take("\u202f"))
 	}
 }
 

@@ -3,12 +3,15 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
@@ -23,9 +26,13 @@ const (
 
 // readText reads a file of separated values.
 func readText(name string, content io.Reader, data spec.Data, room *budget) (*sheet, error) {
-	decoded := bufio.NewReaderSize(transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder())), sniffBytes)
+	decoder, err := newDecoder(data.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	decoded := bufio.NewReaderSize(transform.NewReader(content, decoder), sniffBytes)
 	head, err := decoded.Peek(sniffBytes)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, encoding.ErrInvalidUTF8) { // that comes again, with its line
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if err := refuseOtherFormats(head); err != nil {
@@ -49,6 +56,9 @@ func readText(name string, content io.Reader, data spec.Data, room *budget) (*sh
 	line := 0
 	next := func() (record, error) {
 		cells, err := reader.Read()
+		if errors.Is(err, encoding.ErrInvalidUTF8) {
+			return record{line: guard.lines + 1}, errNotUTF8
+		}
 		if err != nil {
 			return record{line: line + 1}, err
 		}
@@ -57,6 +67,26 @@ func readText(name string, content io.Reader, data spec.Data, room *budget) (*sh
 		return record{cells: cells, line: line}, checkQuotes(cells, separator)
 	}
 	return buildSheet(&sheet{name: name, separator: separator, decimal: data.Decimal}, next, room)
+}
+
+var errNotUTF8 = errors.New(`the text is not UTF-8; set data.encoding (--encoding) to the file's encoding, such as "windows-1252"`)
+
+// CheckEncoding returns an error unless name is empty or the name of an encoding.
+func CheckEncoding(name string) error {
+	_, err := newDecoder(name)
+	return err
+}
+
+// newDecoder turns bytes of the named encoding, or of the one that their byte-order mark declares, into UTF-8.
+func newDecoder(name string) (transform.Transformer, error) {
+	named, err := htmlindex.Get(cmp.Or(name, "utf-8"))
+	if err != nil {
+		return nil, spec.Invalid("data.encoding", `must be an encoding such as "windows-1252" or "utf-8", not %.40q`, name)
+	}
+	if named == unicode.UTF8 {
+		named = encoding.Nop // its decoder would replace the bad bytes that the validator reports
+	}
+	return transform.Chain(unicode.BOMOverride(named.NewDecoder()), encoding.UTF8Validator), nil
 }
 
 func refuseOtherFormats(head []byte) error {
@@ -121,6 +151,7 @@ func checkQuotes(cells []string, separator rune) error {
 type rowGuard struct {
 	source   io.Reader
 	sinceRow int
+	lines    int // that have been read whole
 }
 
 func (g *rowGuard) Read(p []byte) (int, error) {
@@ -129,5 +160,6 @@ func (g *rowGuard) Read(p []byte) (int, error) {
 	}
 	n, err := g.source.Read(p)
 	g.sinceRow += n
+	g.lines += bytes.Count(p[:n], []byte{'\n'})
 	return n, err
 }

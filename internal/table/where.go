@@ -5,10 +5,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/edgerule/edgerule/internal/spec"
 )
 
-// filter returns the rows whose cells hold the texts in where. A column that the sheet lacks sets no condition.
-func (s *sheet) filter(where map[string]string) ([]int32, error) {
+// filter returns the rows whose cells hold one of the texts in where. A column that the sheet lacks sets no condition.
+func (s *sheet) filter(where spec.Where) ([]int32, error) {
 	rows := make([]int32, s.len())
 	for i := range rows {
 		rows[i] = int32(i)
@@ -21,10 +23,14 @@ func (s *sheet) filter(where map[string]string) ([]int32, error) {
 		if err != nil {
 			return nil, err
 		}
-		wanted := strings.TrimSpace(where[name])
-		rows = slices.DeleteFunc(rows, func(row int32) bool { return !strings.EqualFold(s.cell(column, int(row)), wanted) })
+		wanted := where[name]
+		rows = slices.DeleteFunc(rows, func(row int32) bool { return !isAmong(s.cell(column, int(row)), wanted) })
 	}
 	return rows, nil
+}
+
+func isAmong(cell string, texts []string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.EqualFold(cell, strings.TrimSpace(text)) })
 }
 
 // distinct returns a column's first few different texts, and at most one more than most.
@@ -38,10 +44,10 @@ func (s *sheet) distinct(column, most int) []string {
 	return texts
 }
 
-func noRowsLeft(sheets []*sheet, where map[string]string) error {
+func noRowsLeft(sheets []*sheet, where spec.Where) error {
 	var conditions, found []string
 	for _, name := range slices.Sorted(maps.Keys(where)) {
-		conditions = append(conditions, name+"="+where[name])
+		conditions = append(conditions, name+"="+strings.Join(where[name], " or "))
 		if i := slices.IndexFunc(sheets, func(s *sheet) bool { return s.has(name) }); i >= 0 {
 			found = append(found, fmt.Sprintf("%s holds %s", name, quoted(sheets[i].distinct(sheets[i].matches(name)[0], 20))))
 		}
@@ -58,11 +64,11 @@ func names(sheets []*sheet) string {
 }
 
 // mergeWhere lays a series' own conditions over the shared ones.
-func mergeWhere(shared, own map[string]string) map[string]string {
-	merged := map[string]string{}
+func mergeWhere(shared, own spec.Where) spec.Where {
+	merged := spec.Where{}
 	maps.Copy(merged, shared)
 	for name, text := range own {
-		maps.DeleteFunc(merged, func(other, _ string) bool { return fold(other) == fold(name) })
+		maps.DeleteFunc(merged, func(other string, _ []string) bool { return fold(other) == fold(name) })
 		merged[name] = text
 	}
 	return merged

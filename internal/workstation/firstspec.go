@@ -45,21 +45,7 @@ func dataFlags(paths []string) string {
 
 func writeData(draft *spec.Draft, data spec.Data) {
 	draft.Section("data")
-	for _, setting := range []struct{ key, value, remark string }{
-		{"time", string(data.Time), ""},
-		{"timezone", data.Timezone, "of days, and of times that name no zone"},
-		{"time_marks", data.TimeMarks, "which edge of its interval a time is"},
-		{"date_order", data.DateOrder, ""},
-		{"decimal", data.Decimal, ""},
-		{"sheet", data.Sheet, ""},
-	} {
-		if setting.value != "" {
-			draft.Key(setting.key, setting.value, setting.remark)
-		}
-	}
-	if len(data.Where) > 0 {
-		draft.Key("where", data.Where, "the rows to read")
-	}
+	draft.DataKeys(data)
 	if data.TestFrom != "" {
 		draft.Key("test_from", data.TestFrom, "training stops here, and evaluation begins")
 	}

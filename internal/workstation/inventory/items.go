@@ -107,7 +107,7 @@ type itemTable struct {
 }
 
 func readItemTable(path string, p *inventory.Problem, warn func(string, ...any)) ([]stock.Entry, error) {
-	files, err := table.Open([]string{path}, spec.Data{Decimal: p.Data.Decimal})
+	files, err := table.Open([]string{path}, spec.Data{Decimal: p.Data.Decimal, Encoding: p.Data.Encoding})
 	if err != nil {
 		return nil, spec.Invalid("inventory.tables", "cannot be read: %v", err)
 	}
