@@ -24,6 +24,7 @@ type orders struct {
 	ReservePercent  float64   `json:"reserve_percent,omitempty"`
 	ChargeLimitW    *float64  `json:"charge_limit_w,omitempty"`
 	DischargeLimitW *float64  `json:"discharge_limit_w,omitempty"`
+	MinSocPercent   *float64  `json:"min_soc_percent,omitempty"`
 }
 
 // limits returns the site's limits, narrowed by the orders.
@@ -35,6 +36,9 @@ func (s *schedule) limits() problem.Limits {
 	}
 	if live := s.orders.DischargeLimitW; live != nil {
 		limits.DischargeW = min(limits.DischargeW, *live)
+	}
+	if live := s.orders.MinSocPercent; live != nil {
+		limits.MinSocPercent = max(limits.MinSocPercent, min(*live, s.plant.soc.value))
 	}
 	return limits
 }

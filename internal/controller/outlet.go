@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -40,7 +41,49 @@ func (s *schedule) setpoint() message.SetpointPayload {
 		PowerW: powerW, ValidUntil: series.Earliest(s.now.Add(lease), end).UTC().Truncate(time.Second),
 		Source: s.record.Source, Reason: s.record.Reason, DecisionID: s.record.ID, Logged: !s.journal.holds(s.record), Release: s.released,
 		Mode: s.record.Mode, GridTargetW: s.record.GridTargetW,
+		Limits: s.powerLimits(), Measured: s.believed(),
 	}
+}
+
+// powerLimits returns how far the battery and the grid may go until the setpoint lapses.
+func (s *schedule) powerLimits() message.PowerLimits {
+	state := s.measured()
+	if s.socFault() != "" {
+		state.SocPercent = 50
+	}
+	until := s.now.Add(lease)
+	limits := message.PowerLimits{
+		ChargeW:    math.Abs(s.dispatcher.Clip(s.now.Time, until, -largestValue, state)),
+		DischargeW: s.dispatcher.Clip(s.now.Time, until, largestValue, state),
+	}
+	if site := s.dispatcher.Site(); site != nil {
+		grid := site.Within(state.Limits.Grid)
+		limits.ImportW = finite(grid.ImportLimitW)
+		limits.ExportW = finite(grid.ExportLimitW)
+	}
+	return limits
+}
+
+func finite(value float64) *float64 {
+	if math.IsInf(value, 0) || math.IsNaN(value) {
+		return nil
+	}
+	return &value
+}
+
+func (s *schedule) believed() (measured message.Measured) {
+	if s.fresh(&s.plant.grid) {
+		measured.GridW = new(s.plant.grid.value)
+	}
+	if s.fresh(&s.plant.battery) {
+		measured.BatteryW = new(s.plant.battery.value)
+	}
+	if s.meter.known {
+		measured.NetLoadW = new(s.meter.netLoadW)
+	} else if measured.GridW != nil && measured.BatteryW != nil {
+		measured.NetLoadW = new(*measured.GridW + *measured.BatteryW)
+	}
+	return measured
 }
 
 func (s *schedule) publishSetpoint() {

@@ -70,6 +70,7 @@ func newSchedule(c *Controller) *schedule {
 	c.Handle(message.Availability, s.receiveAvailability)
 	c.Handle(message.ChargeLimit, s.receiveLimit(&s.orders.ChargeLimitW))
 	c.Handle(message.DischargeLimit, s.receiveLimit(&s.orders.DischargeLimitW))
+	c.Handle(message.MinSocLimit, s.receiveLimit(&s.orders.MinSocPercent))
 	c.Handle(message.Reserve, s.receiveReserve)
 	c.Handle(message.Override, s.receiveOverride)
 	c.Handle(message.Request, func(m message.Message) error {

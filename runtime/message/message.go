@@ -33,6 +33,7 @@ const (
 	Availability   = "availability"
 	ChargeLimit    = "limit/charge_w"
 	DischargeLimit = "limit/discharge_w"
+	MinSocLimit    = "limit/min_soc_percent"
 	Reserve        = "set/reserve_percent"
 	Override       = "set/override"
 	Request        = "request"
@@ -82,6 +83,28 @@ type SetpointPayload struct {
 	GridTargetW *float64 `json:"grid_target_w,omitempty"`
 	// Release marks the last setpoint of a clean stop, which hands control back to the inverter.
 	Release bool `json:"release,omitempty"`
+	// Limits hold in every mode until the setpoint lapses.
+	Limits PowerLimits `json:"limits"`
+	// Measured is the latest readings that the controller believes.
+	Measured Measured `json:"measured,omitzero"`
+}
+
+// PowerLimits is how far the battery and the grid may go under all limits together:
+// the model's, the site's, the live ones, the band of charge and the reserve. Each is 0 or more.
+type PowerLimits struct {
+	ChargeW    float64 `json:"charge_w"`
+	DischargeW float64 `json:"discharge_w"`
+	// ImportW and ExportW are nil where the grid has no limit.
+	ImportW *float64 `json:"import_w,omitempty"`
+	ExportW *float64 `json:"export_w,omitempty"`
+}
+
+// Measured holds a site's power readings. One that is missing, stale or set aside is nil.
+type Measured struct {
+	GridW    *float64 `json:"grid_w,omitempty"`
+	BatteryW *float64 `json:"battery_w,omitempty"`
+	// NetLoadW is the load less the solar power, or else the grid's and the battery's power together.
+	NetLoadW *float64 `json:"net_load_w,omitempty"`
 }
 
 // PlanPayload is the slots ahead.
