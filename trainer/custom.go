@@ -54,7 +54,7 @@ func convexSpec(c problem.Custom, assignments []string) (*convex.Problem, error)
 	if err != nil {
 		return nil, err
 	}
-	p := &convex.Problem{Common: spec.Common{Kind: convex.Kind, Train: settings.Train}, Context: settings.Context}
+	p := &convex.Problem{Common: spec.Common{Kind: convex.Kind, Train: settings.Train}, Context: convex.Context{Context: settings.Context}}
 	p.Constraints = c.Formulas
 	for _, v := range c.Variables {
 		if err := studies.CheckRange(v.Name, v.Min, v.Max); err != nil {

@@ -15,7 +15,7 @@ const Kind = "convex"
 type Problem struct {
 	spec.Common
 	Spec
-	Context spec.Context `toml:"context,omitempty"`
+	Context Context `toml:"context,omitempty"`
 
 	program *Program
 }
@@ -27,6 +27,9 @@ func (p *Problem) Validate() (err error) {
 	}
 	if len(p.Series) > 0 {
 		return spec.Invalid("series", "has no use in a convex problem, whose context comes with each request")
+	}
+	if err := p.Context.validate(); err != nil {
+		return err
 	}
 	p.program, err = p.compile()
 	return err

@@ -64,6 +64,7 @@ func (e *LackError) Error() string { return "lacks " + strings.Join(e.Series, ",
 
 var recipes = []func() Recipe{
 	func() Recipe { return &Context{} },
+	func() Recipe { return &Context{Calendar: &Calendar{}} },
 	func() Recipe { return &DayLevels{} },
 	func() Recipe { return &Demand{} },
 	func() Recipe { return &HourPrices{} },

@@ -7,11 +7,14 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/pulled"
+	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/table"
 )
 
 // requestRows gives each logged request a row, but for those within the time that the user's own rows span.
-func requestRows(h *pulled.History, own *table.Rows) (header []string, rows [][]string) {
+// A request that names a date is dated on that day, so that the calendar is learnt as it was read.
+func requestRows(h *pulled.History, own *table.Rows, zone *time.Location) (header []string, rows [][]string) {
 	var from, to time.Time
 	if own != nil && own.Times() != nil {
 		from, to = slices.MinFunc(own.Times(), time.Time.Compare), slices.MaxFunc(own.Times(), time.Time.Compare)
@@ -19,12 +22,19 @@ func requestRows(h *pulled.History, own *table.Rows) (header []string, rows [][]
 	var t Builder
 	t.Column("time")
 	for _, id := range h.RequestIDs() {
-		if request := h.Requests[id]; request.Time.Before(from) || request.Time.After(to) {
-			t.Add(request.Time.UTC().Format(time.RFC3339))
-			cells := request.Cells()
-			for _, name := range slices.Sorted(maps.Keys(cells)) {
-				t.Fill(name, cells[name])
-			}
+		moment, cells := h.Requests[id].Time, h.Requests[id].Cells()
+		day, err := series.ParseDate(cells[recipe.DateField], zone)
+		if err == nil {
+			// The request's time of day keeps one day's requests apart and in order.
+			moment = series.WallClock(day, 0, series.SinceMidnight(moment.In(zone)))
+			delete(cells, recipe.DateField)
+		}
+		if !moment.Before(from) && !moment.After(to) {
+			continue
+		}
+		t.Add(moment.UTC().Format(time.RFC3339))
+		for _, name := range slices.Sorted(maps.Keys(cells)) {
+			t.Fill(name, cells[name])
 		}
 	}
 	return t.Header, t.Rows

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/pulled"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
@@ -16,7 +17,10 @@ func Open(job workstation.Job) (*table.Rows, error) {
 	if job.Files == nil {
 		return nil, workstation.ErrNoData
 	}
-	if err := job.Files.LayOutPulled(requestRows); err != nil {
+	layOut := func(h *pulled.History, own *table.Rows) ([]string, [][]string) {
+		return requestRows(h, own, job.Problem.Shared().Zone())
+	}
+	if err := job.Files.LayOutPulled(layOut); err != nil {
 		return nil, err
 	}
 	return job.Files.Rows()

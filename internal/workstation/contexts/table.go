@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/table"
@@ -12,7 +13,6 @@ import (
 // Table gives each row of the user's files as a request's context.
 type Table struct {
 	rows    *table.Rows
-	fields  recipe.Fields
 	columns []column
 }
 
@@ -25,7 +25,7 @@ type column struct {
 // Read reads the fields' columns, and further columns of numbers such as live
 // limits. A column that the files lack is missing from every context.
 func Read(rows *table.Rows, fields recipe.Fields, further ...string) (*Table, error) {
-	t := &Table{rows: rows, fields: fields}
+	t := &Table{rows: rows}
 	wanted := slices.Clone(fields.List)
 	for _, name := range further {
 		wanted = append(wanted, recipe.Field{Name: name})
@@ -83,16 +83,27 @@ func (t *Table) Context(dst map[string]any, row int) map[string]any {
 	return dst
 }
 
-// Features returns the features of the given rows as a recipe.Context reads
-// them, row-major and max(1, fields.Width()) wide. It warns of the fallbacks taken.
-func (t *Table) Features(rows []int, warn func(string, ...any)) ([]float32, error) {
-	width := max(1, t.fields.Width())
+// AddDates gives each context its row's day in zone, as the field recipe.DateField. Without times it does nothing.
+func (t *Table) AddDates(zone *time.Location) {
+	if t.rows.Times() == nil {
+		return
+	}
+	dates := column{name: recipe.DateField}
+	for _, moment := range t.rows.Times() {
+		dates.texts = append(dates.texts, moment.In(zone).Format(time.DateOnly))
+	}
+	t.columns = append(t.columns, dates)
+}
+
+// Features returns the features that the recipe reads in the given rows, row-major. It warns of the fallbacks taken.
+func (t *Table) Features(r *recipe.Context, rows []int, warn func(string, ...any)) ([]float32, error) {
+	width, reader := r.Shape().Inputs, r.NewReader()
 	features := make([]float32, len(rows)*width)
 	var context map[string]any
 	var tally Tally
 	for i, row := range rows {
 		context = t.Context(context, row)
-		notes, err := t.fields.Read(features[i*width:], context, nil)
+		notes, err := reader.Read(features[i*width:], recipe.Input{Context: context})
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", t.rows.Place(row), err)
 		}

@@ -45,7 +45,7 @@ func CustomCourse(p *convex.Problem, code Code, count int, row func(int) (contex
 	}
 	s := &study{problem: p, program: p.Program(), code: code}
 	var err error
-	if s.fields, err = customFields(p.Context, count, row); err != nil {
+	if s.fields, err = customFields(p.Context.Context, count, row); err != nil {
 		return learn.Course{}, err
 	}
 	sieve, features := newSieve(s.program.NewCase(convex.Frame{}, code.Constraints), s.program), make([]float32, s.width())

@@ -8,7 +8,6 @@ import (
 	"github.com/edgerule/edgerule/internal/convex"
 	"github.com/edgerule/edgerule/internal/learn"
 	"github.com/edgerule/edgerule/internal/network"
-	"github.com/edgerule/edgerule/internal/recipe"
 )
 
 // settings returns the defaults of the networks, with about the same number of steps for any number of rows.
@@ -25,7 +24,7 @@ func (s *study) settings() learn.Settings {
 
 // projected returns the rule whose predictor gives the decision itself.
 func (s *study) projected(predictor *network.Network) rule {
-	return rule{recipe: &recipe.Context{Fields: s.fields, Centers: s.frame.Center, Scales: s.frame.Scale}, predictor: predictor, decoder: convex.Project}
+	return rule{recipe: s.newRecipe(s.frame.Center, s.frame.Scale), predictor: predictor, decoder: convex.Project}
 }
 
 // teacher trains a lesson's network by some method.

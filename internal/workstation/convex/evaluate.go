@@ -91,6 +91,9 @@ func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span)
 	if e.seen, err = readExamples(rows, scored, p.Program(), recipe.FieldsOf(m.Parts().Recipe), job.Warn); err != nil {
 		return nil, err
 	}
+	if readsDate(m) {
+		e.seen.contexts.AddDates(p.Zone())
+	}
 	for _, row := range e.seen.rows {
 		if rows.Times() != nil {
 			e.times = append(e.times, rows.Times()[row])

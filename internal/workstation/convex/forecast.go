@@ -25,7 +25,7 @@ type forecaster struct {
 
 func (s *study) newForecaster() (*forecaster, error) {
 	count := len(s.program.Outcomes)
-	f := &forecaster{study: s, recipe: &recipe.Context{Fields: s.fields}, targets: make([]float64, count*len(s.all))}
+	f := &forecaster{study: s, recipe: s.newRecipe(nil, nil), targets: make([]float64, count*len(s.all))}
 	column := make([]float64, len(s.all))
 	for k := range count {
 		for example, outcome := range s.outcomes {

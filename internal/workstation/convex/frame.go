@@ -12,7 +12,6 @@ import (
 	"github.com/edgerule/edgerule/internal/convex/conic"
 	"github.com/edgerule/edgerule/internal/learn"
 	"github.com/edgerule/edgerule/internal/network"
-	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/spec"
 )
 
@@ -161,7 +160,7 @@ func (s *study) tryConstant(run learn.Run) (learn.Trial, error) {
 	defer run.Advance(1)
 	constant := func(y []float64) rule {
 		r := s.projected(network.New(s.width(), 0, len(y), network.ReLU, false))
-		r.recipe = &recipe.Context{Fields: s.fields, Centers: y, Scales: s.frame.Scale}
+		r.recipe = s.newRecipe(y, s.frame.Scale)
 		return r
 	}
 	return s.trial(constant(s.frame.Center), nil, func(learn.Run) (rule, error) { return constant(s.constant), nil })

@@ -29,6 +29,7 @@ type study struct {
 	code Code
 
 	fields           recipe.Fields
+	calendar         *recipe.Calendar
 	features         []float32
 	inputs, outcomes [][]float64
 	example          map[string]any
@@ -42,7 +43,12 @@ type study struct {
 	limitScales []float64
 }
 
-func (s *study) width() int { return max(1, s.fields.Width()) }
+// newRecipe returns the recipe of the study's features, for a predictor whose outputs have these centers and scales.
+func (s *study) newRecipe(centers, scales []float64) *recipe.Context {
+	return &recipe.Context{Fields: s.fields, Calendar: s.calendar, Centers: centers, Scales: scales}
+}
+
+func (s *study) width() int { return s.newRecipe(nil, nil).Shape().Inputs }
 
 func (s *study) course(provenance model.Provenance) (learn.Course, error) {
 	count := len(s.outcomes)

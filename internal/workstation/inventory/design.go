@@ -121,11 +121,10 @@ func short(value float64, digits int) float64 {
 
 // demandRecipe returns the pooled recipe for the first entries of a ledger with dates.
 func demandRecipe(l *ledger, fields recipe.Fields, caps []float32, entries int) recipe.Demand {
-	const yearOfData = 400 // a season must have come round again to be told from a trend
 	c := l.catalog
 	r := recipe.Demand{
 		Fields: fields, Items: c.Names, Keys: len(c.Keys), Caps: caps, LeadDays: c.LeadDays, ReviewDays: c.ReviewDays,
-		Holidays: c.Holidays, Seasons: l.number(entries-1)-l.number(0) >= yearOfData, SoldOut: c.SoldOut != "",
+		Holidays: c.Holidays, Seasons: l.number(entries-1)-l.number(0) >= recipe.SeasonDays, SoldOut: c.SoldOut != "",
 		Pooled: true, Traits: traits(c), CarriesOver: make([]byte, len(c.Items)),
 	}
 	for j, item := range c.Items {
