@@ -13,12 +13,13 @@ import (
 // Broker says where a broker is and how to sign in. Its files are read at each
 // connection, so a renewed password or certificate needs no restart.
 type Broker struct {
-	// URL is such as mqtt://host:1883, mqtts://host:8883 or wss://host/path.
+	// URL is such as mqtt://host:1883, mqtts://host:8883 or wss://host/path. One with a password is refused.
 	URL      string
 	Username string
 	// PasswordFile holds the password on one line.
 	PasswordFile string
-	// CAFile holds the certificates to trust in place of the system's. CertFile and KeyFile are the client's own. All are PEM.
+	// CAFile holds the certificates to trust in place of the system's. If it holds the broker's own,
+	// that one need not name a host. CertFile and KeyFile are the client's own. All are PEM.
 	CAFile, CertFile, KeyFile string
 }
 

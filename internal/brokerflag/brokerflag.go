@@ -12,7 +12,7 @@ func Add(flags *pflag.FlagSet, broker *transport.Broker) {
 	flags.StringVar(&broker.URL, "broker", "", "the MQTT broker's `URL`, such as mqtt://host:1883 or mqtts://host:8883")
 	flags.StringVar(&broker.Username, "username", "", "the user `name` at the broker")
 	flags.StringVar(&broker.PasswordFile, "password-file", "", "a `file` that holds the password")
-	flags.StringVar(&broker.CAFile, "ca-file", "", "a PEM `file` of the certificates to trust (default: the system's)")
+	flags.StringVar(&broker.CAFile, "ca-file", "", "a PEM `file` of the certificates to trust, or of the broker's own to pin it (default: the system's)")
 	flags.StringVar(&broker.CertFile, "cert-file", "", "the client certificate's PEM `file`")
 	flags.StringVar(&broker.KeyFile, "key-file", "", "the PEM `file` of the client certificate's key")
 }

@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/edgerule/edgerule/internal/inert"
 )
 
 // version is set by the linker for a release.
@@ -47,7 +49,7 @@ func Run(root *cobra.Command) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintf(root.ErrOrStderr(), "%s: %v\n", root.Name(), err)
+	fmt.Fprintf(root.ErrOrStderr(), "%s: %s\n", root.Name(), inert.WithoutPasswords(err.Error()))
 	if errors.As(err, &failure{}) {
 		return 1
 	}

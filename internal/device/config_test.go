@@ -120,6 +120,36 @@ func TestMistakesNameTheLineAndCause(t *testing.T) {
 	}
 }
 
+func TestNoMistakeShowsAPassword(t *testing.T) {
+	const (
+		password = "9z8y7x"
+		url      = "mqtt://a-rather-long-name-of-a-user:" + password + "@127.0.0.1"
+		top      = "id = 'a'\nmodel = 'model.edgerule'\nstate_dir = 's'\n"
+	)
+	for _, text := range []string{
+		top + "[broker]\nurl = '" + url + "'",
+		top + "[broker]\nurl = '" + url,
+		top + "[broker]\nurl = " + url,
+		top + "broker = '" + url + "'",
+		head + "password = '" + password + "'",
+		head + "pasword = " + password,
+		head + "password: " + password,
+		head + "password = 1e9898989",
+		head + password,
+		head + "username = 'a'\npassword_file = '" + password + "'",
+	} {
+		_, err := prepare(t, text, gridSpec)
+		if err == nil || !strings.Contains(err.Error(), "site.toml:") {
+			t.Fatalf("%q gives %v", text, err)
+		}
+		for _, part := range []string{"9z", "'z'", "9898989"} {
+			if strings.Contains(err.Error(), part) {
+				t.Errorf("%q gives %v", text, err)
+			}
+		}
+	}
+}
+
 func TestTheGuideHasEveryKeyAndField(t *testing.T) {
 	guide, err := os.ReadFile("../../docs/deployment.md")
 	must(t, err)

@@ -13,6 +13,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/edgerule/edgerule/internal/inert"
 )
 
 // conform checks a TOML value against the Go type that it is meant for, so that
@@ -176,7 +178,7 @@ func fieldTypes(t reflect.Type) map[string]reflect.Type {
 func describe(value any) string {
 	switch value := value.(type) {
 	case string:
-		return fmt.Sprintf("the text %.40q", value)
+		return fmt.Sprintf("the text %.40q", inert.WithoutPasswords(value))
 	case map[string]any:
 		return "a section"
 	case []any:

@@ -28,15 +28,18 @@ var slips = []struct {
 	{regexp.MustCompile(`= *\pL`), "put text in quotes"},
 }
 
+// quotedInput matches where the parser's messages repeat a character or a number of the text.
+var quotedInput = regexp.MustCompile(`(:| but got)? U\+[0-9A-F]+( '.')?|: strconv\..*`)
+
+// syntaxError names the place and the cause, and quotes no value: a mistyped line may hold a password.
 func syntaxError(name string, text []byte, err error) error {
-	cause := strings.TrimPrefix(err.Error(), "toml: ")
+	cause := quotedInput.ReplaceAllString(strings.TrimPrefix(err.Error(), "toml: "), "")
 	var syntax *toml.DecodeError
 	if !errors.As(err, &syntax) {
 		return fmt.Errorf("%s: %s", name, cause)
 	}
-	number, _ := syntax.Position()
-	line := lineOf(text, number)
-	return fmt.Errorf("%s:%d: not valid TOML: %s, in %.80q%s", name, number, cause, line, advise(line, cause))
+	number, column := syntax.Position()
+	return fmt.Errorf("%s:%d: not valid TOML at column %d: %s%s", name, number, column, cause, advise(lineOf(text, number), cause))
 }
 
 func advise(line, cause string) string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -18,12 +17,13 @@ import (
 // Broker says where a broker is and how to sign in. Its files are read at each
 // connection, so a renewed password or certificate needs no restart.
 type Broker struct {
-	// URL is such as mqtt://host:1883, mqtts://host:8883 or wss://host/path.
+	// URL is such as mqtt://host:1883, mqtts://host:8883 or wss://host/path. One with a password is refused.
 	URL      string
 	Username string
 	// PasswordFile holds the password on one line.
 	PasswordFile string
-	// CAFile holds the certificates to trust in place of the system's. CertFile and KeyFile are the client's own. All are PEM.
+	// CAFile holds the certificates to trust in place of the system's. If it holds the broker's own,
+	// that one need not name a host. CertFile and KeyFile are the client's own. All are PEM.
 	CAFile, CertFile, KeyFile string
 }
 
@@ -42,13 +42,14 @@ func (b Broker) Validate() error {
 	return err
 }
 
-// String returns the URL without a user or password.
+// String returns the URL without a user or a query, which may hold a token.
 func (b Broker) String() string {
 	address, err := b.parse()
 	if err != nil {
 		return "an invalid URL"
 	}
 	address.User = nil
+	address.RawQuery = ""
 	return address.String()
 }
 
@@ -61,6 +62,10 @@ func (b Broker) parse() (*url.URL, error) {
 	address, err := url.Parse(text)
 	if err != nil || address.Hostname() == "" || strings.Contains(address.Path+address.RawQuery+address.Fragment, "@") {
 		return nil, errors.New("the broker's URL must be such as mqtt://host:1883 or mqtts://host:8883")
+	}
+	_, hasPassword := address.User.Password()
+	if hasPassword {
+		return nil, errors.New("the broker's URL must hold no password, which others could read there: put it in a file, and name that in password_file or --password-file")
 	}
 	scheme, ok := schemes[address.Scheme]
 	if !ok {
@@ -77,52 +82,37 @@ type endpoint struct {
 	tls                *tls.Config
 }
 
-func (b Broker) resolve() (e endpoint, err error) {
-	if e.address, err = b.parse(); err != nil {
-		return e, err
+func (b Broker) resolve() (endpoint, error) {
+	address, err := b.parse()
+	if err != nil {
+		return endpoint{}, err
 	}
-	e.username = cmp.Or(b.Username, e.address.User.Username())
-	e.password, _ = e.address.User.Password()
-	e.address.User = nil
+	e := endpoint{address: address, username: cmp.Or(b.Username, address.User.Username())}
+	address.User = nil
 	if b.PasswordFile != "" {
-		text, err := os.ReadFile(b.PasswordFile)
+		e.password, err = readPassword(b.PasswordFile)
 		if err != nil {
-			return e, fmt.Errorf("the password file: %w", err)
+			return endpoint{}, err
 		}
-		if e.password = strings.TrimRight(strings.TrimPrefix(string(text), "\ufeff"), "\r\n"); e.username == "" {
-			return e, errors.New("a password needs a user name")
+		if e.username == "" {
+			return endpoint{}, errors.New("a password needs a user name")
 		}
 	}
-	if schemes[e.address.Scheme].tls {
-		e.tls, err = b.tlsConfig(e.address.Hostname())
+	if schemes[address.Scheme].tls {
+		e.tls, err = b.tlsConfig(address.Hostname())
 	} else if b.CAFile+b.CertFile+b.KeyFile != "" {
 		err = errors.New("certificates need a broker's URL that starts with mqtts:// or wss://")
 	}
 	return e, err
 }
 
-func (b Broker) tlsConfig(host string) (*tls.Config, error) {
-	config := &tls.Config{ServerName: host}
-	if b.CAFile != "" {
-		text, err := os.ReadFile(b.CAFile)
-		if err != nil {
-			return nil, fmt.Errorf("the CA file: %w", err)
-		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
-			return nil, fmt.Errorf("the CA file %s holds no PEM certificate", b.CAFile)
-		}
+// readPassword keeps the path out of its error, since the password is often typed in its place.
+func readPassword(path string) (string, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return "", fmt.Errorf("the password file cannot be read: %w; give the path of a file that holds the password", errors.Unwrap(err))
 	}
-	if (b.CertFile == "") != (b.KeyFile == "") {
-		return nil, errors.New("a client certificate needs both its file and its key's")
-	}
-	if b.CertFile != "" {
-		pair, err := tls.LoadX509KeyPair(b.CertFile, b.KeyFile)
-		if err != nil {
-			return nil, fmt.Errorf("the client certificate %s: %w", b.CertFile, err)
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	return config, nil
+	return strings.TrimRight(strings.TrimPrefix(string(text), "\ufeff"), "\r\n"), nil
 }
 
 func (e endpoint) dial(ctx context.Context) (net.Conn, error) {

@@ -62,7 +62,7 @@ func dial(ctx context.Context, broker Broker, clientID string, silence time.Dura
 	}
 	conn, err := endpoint.dial(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach the broker at %s: %w", broker, err)
+		return nil, fmt.Errorf("cannot reach the broker at %s: %w", broker, withPinningAdvice(err))
 	}
 	alive, lost := context.WithCancelCause(context.Background())
 	// A clean session, since readings and commands that a broker had queued would pass for fresh.
