@@ -16,13 +16,20 @@ import (
 
 // Write replaces the file at path, or the one that it links to, with data.
 // A device, a pipe or an open stream, such as /dev/stdout, is appended to.
-func Write(path string, data []byte) error {
-	write := replace
+func Write(path string, data []byte) error { return write(path, data, 0o644) }
+
+// WritePrivate is Write for a file that only its owner may read.
+func WritePrivate(path string, data []byte) error { return write(path, data, private) }
+
+const private = 0o600
+
+func write(path string, data []byte, mode fs.FileMode) error {
 	info, err := os.Stat(path)
 	if err == nil && (!info.Mode().IsRegular() || openStream.MatchString(filepath.Clean(path))) {
-		write = appendTo
+		err = appendTo(path, data)
+	} else {
+		err = replace(path, data, mode)
 	}
-	err = write(path, data)
 	if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
 		return fmt.Errorf("cannot write %s: %w", path, cause.Err) // the cause names a temporary file
 	}
@@ -32,11 +39,15 @@ func Write(path string, data []byte) error {
 // openStream matches names that look like regular files once a shell has redirected them.
 var openStream = regexp.MustCompile(`^/(dev/std(out|err)|(dev|proc/self)/fd/\d+)$`)
 
-func replace(path string, data []byte) error {
+func replace(path string, data []byte, mode fs.FileMode) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	if err := maybe.WriteFile(path, data, 0o644); err != nil {
+	if mode == private {
+		// The new file takes the old one's mode. This fails if there is none, or if the file system has no modes.
+		_ = os.Chmod(path, private)
+	}
+	if err := maybe.WriteFile(path, data, mode); err != nil {
 		return err
 	}
 	// Until its folder is synced, a power cut can undo the rename. Not every system can do that.

@@ -52,6 +52,10 @@ type driver interface {
 	// state returns what is to survive a restart, and restore takes it back.
 	state() any
 	restore(state []byte) error
+	// settings returns what the operator has set, or nil, and restoreSettings takes it back.
+	// They have a file of their own, which is written whenever their JSON changes.
+	settings() any
+	restoreSettings(settings []byte) error
 	describe(*Status)
 	stop()
 }
@@ -85,11 +89,7 @@ func New(options Options) (*Controller, error) {
 	if err := c.adopt(options.Model, rule); err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
-	if saved != nil {
-		if err := c.driver.restore(saved); err != nil {
-			options.Logger.Warn("the saved state cannot be used", "cause", err)
-		}
-	}
+	c.restoreDriver(saved)
 	return c, nil
 }
 

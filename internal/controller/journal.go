@@ -53,13 +53,26 @@ func (j *journal) add(record *store.Record) {
 
 func (j *journal) holds(record *store.Record) bool { return slices.Contains(j.waiting, record) }
 
-// loadJournal returns the driver's saved state, if there is one.
-func (c *Controller) loadJournal() []byte {
+// loadJournal returns what the last run saved.
+func (c *Controller) loadJournal() store.Saved {
 	saved, err := c.journal.store.Load()
 	c.journal.lastID = saved.LastID
 	c.watch.logged, c.watch.catchUp = saved.LastTime, c.options.Clock.Uptime()+clockCatchUp
 	c.noteStore(err)
-	return saved.State
+	return saved
+}
+
+func (c *Controller) restoreDriver(saved store.Saved) {
+	if saved.State != nil {
+		if err := c.driver.restore(saved.State); err != nil {
+			c.options.Logger.Warn("the saved state cannot be used", "cause", err)
+		}
+	}
+	if saved.Settings != nil {
+		if err := c.driver.restoreSettings(saved.Settings); err != nil {
+			c.SetAlarm(alarmDamage, "the saved reserve, limits and override cannot be used, so send them again: "+err.Error())
+		}
+	}
 }
 
 func (c *Controller) loadHistory() {
@@ -85,6 +98,12 @@ func (c *Controller) commit() error {
 	var err error
 	if batch.State, err = json.Marshal(c.driver.state()); err != nil {
 		c.options.Logger.Error("the state cannot be saved", "cause", err)
+	}
+	if settings := c.driver.settings(); settings != nil {
+		batch.Settings, err = json.Marshal(settings)
+		if err != nil {
+			c.options.Logger.Error("the settings cannot be saved", "cause", err)
+		}
 	}
 	if err = j.store.Commit(batch); err == nil {
 		j.waiting, j.stateChanged, c.history.listed = nil, false, false

@@ -196,8 +196,10 @@ func errorReply(id json.RawMessage, cause error) message.Message {
 	return message.Message{Topic: message.Decision, Payload: payload}
 }
 
-func (r *requests) announce()            {}
-func (r *requests) state() any           { return struct{}{} }
-func (r *requests) restore([]byte) error { return nil }
-func (r *requests) describe(*Status)     {}
-func (r *requests) stop()                { r.tick() }
+func (r *requests) settings() any                { return nil }
+func (r *requests) restoreSettings([]byte) error { return nil }
+func (r *requests) announce()                    {}
+func (r *requests) state() any                   { return struct{}{} }
+func (r *requests) restore([]byte) error         { return nil }
+func (r *requests) describe(*Status)             {}
+func (r *requests) stop()                        { r.tick() }

@@ -105,12 +105,11 @@ func (s *schedule) setModel(m *model.Model) error {
 // scheduleState is what survives a restart.
 type scheduleState struct {
 	Memory dispatch.Memory `json:"memory"`
-	Orders orders          `json:"orders"`
 }
 
 func (s *schedule) state() any {
 	s.saved = s.limits()
-	return scheduleState{s.dispatcher.Memory, s.orders}
+	return scheduleState{Memory: s.dispatcher.Memory}
 }
 
 func (s *schedule) restore(text []byte) error {
@@ -118,9 +117,13 @@ func (s *schedule) restore(text []byte) error {
 	if err := json.Unmarshal(text, &saved); err != nil {
 		return err
 	}
-	s.dispatcher.Memory, s.orders = saved.Memory, saved.Orders
+	s.dispatcher.Memory = saved.Memory
 	return nil
 }
+
+func (s *schedule) settings() any { return s.orders }
+
+func (s *schedule) restoreSettings(text []byte) error { return json.Unmarshal(text, &s.orders) }
 
 func (s *schedule) tick() time.Duration {
 	s.reckon()

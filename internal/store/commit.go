@@ -19,6 +19,8 @@ type Batch struct {
 	Records []*Record
 	// State replaces the controller's state, unless it is nil.
 	State []byte
+	// Settings is JSON that replaces the operator's settings, unless it is nil. It is saved even if the database fails.
+	Settings []byte
 	// Now dates the log for pruning; zero while the clock is in doubt.
 	Now time.Time
 	// Lookback is how much of each series a decision needs.
@@ -27,8 +29,12 @@ type Batch struct {
 
 // Commit writes batch and syncs it to the disk. It prunes the log in the same write.
 func (s *Store) Commit(batch Batch) error {
+	settingsErr := s.saveSettings(batch.Settings)
 	commit := func(tx *bolt.Tx) error {
 		if err := write(tx, batch); err != nil {
+			return err
+		}
+		if err := s.settings.put(tx); err != nil {
 			return err
 		}
 		return s.prune(tx, batch, s.crowded(tx))
@@ -39,7 +45,11 @@ func (s *Store) Commit(batch Batch) error {
 			err = s.transact((*bolt.DB).Update, commit)
 		}
 	}
-	return err
+	// A batch that is in the database is logged, with its settings. The next commit tries their file again.
+	if err != nil {
+		return errors.Join(err, settingsErr)
+	}
+	return nil
 }
 
 func write(tx *bolt.Tx, batch Batch) error {
@@ -97,11 +107,15 @@ type Saved struct {
 	LastID   uint64
 	LastTime time.Time
 	State    []byte
+	// Settings is nil if the operator's settings were never saved.
+	Settings []byte
 }
 
-// Load returns what the last commit left.
+// Load returns what the last commit left. It returns the settings even with an error.
 func (s *Store) Load() (saved Saved, err error) {
+	var inDatabase settings
 	err = s.transact((*bolt.DB).View, func(tx *bolt.Tx) error {
+		inDatabase = settingsIn(tx)
 		saved.LastID = tx.Bucket(decisionsBucket).Sequence()
 		if _, sealed := tx.Bucket(decisionsBucket).Cursor().Last(); sealed != nil {
 			last, err := decodeRecord(sealed)
@@ -118,6 +132,7 @@ func (s *Store) Load() (saved Saved, err error) {
 		saved.State = append(saved.State, state...)
 		return err
 	})
+	saved.Settings = s.loadSettings(inDatabase)
 	return saved, err
 }
 

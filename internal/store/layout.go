@@ -22,6 +22,8 @@ var (
 	// stateBucket holds the controller's state under stateKey.
 	stateBucket = []byte("state")
 	stateKey    = []byte("controller")
+	// settingsKey holds a copy of the settings file.
+	settingsKey = []byte("settings")
 )
 
 func seal(value []byte) []byte {

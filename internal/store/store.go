@@ -66,6 +66,9 @@ type Store struct {
 	db       atomic.Pointer[bolt.DB]
 	listener net.Listener
 	setAside string
+	// settings are the latest, and settingsFiled says that their file holds them.
+	settings      settings
+	settingsFiled bool
 }
 
 // Open opens or creates a state directory, and sets a damaged database aside. It

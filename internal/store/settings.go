@@ -1,0 +1,73 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"path/filepath"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+const settingsFile = "settings.json"
+
+// settings are what the operator has set. They are kept twice, in a file and in
+// the database, so that either can be lost. The higher revision is the later one.
+type settings struct {
+	Revision uint64          `json:"revision"`
+	Values   json.RawMessage `json:"values"`
+}
+
+// saveSettings writes the settings file if it does not hold values yet. Nil keeps the present values.
+func (s *Store) saveSettings(values []byte) error {
+	if values != nil && !bytes.Equal(values, s.settings.Values) {
+		s.settings = settings{Revision: s.settings.Revision + 1, Values: values}
+		s.settingsFiled = false
+	}
+	if s.settingsFiled || s.settings.Values == nil {
+		return nil
+	}
+	err := writeChecked(filepath.Join(s.dir, settingsFile), s.settings)
+	s.settingsFiled = err == nil
+	return err
+}
+
+// loadSettings returns the later of the file's settings and the database's.
+func (s *Store) loadSettings(inDatabase settings) []byte {
+	var inFile settings
+	err := readChecked(filepath.Join(s.dir, settingsFile), &inFile)
+	s.settingsFiled = err == nil && inFile.Revision >= inDatabase.Revision
+	s.settings = inDatabase
+	if s.settingsFiled {
+		s.settings = inFile
+	}
+	return s.settings.Values
+}
+
+func (s settings) put(tx *bolt.Tx) error {
+	if s.Values == nil {
+		return nil
+	}
+	text, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	return tx.Bucket(stateBucket).Put(settingsKey, seal(text))
+}
+
+// settingsIn returns the database's copy, or the zero value if it has no sound one.
+func settingsIn(tx *bolt.Tx) settings {
+	var found settings
+	text, err := unseal(tx.Bucket(stateBucket).Get(settingsKey))
+	if err == nil && json.Unmarshal(text, &found) == nil {
+		return found
+	}
+	// Version 1 kept them within the controller's state.
+	var state struct {
+		Orders json.RawMessage `json:"orders"`
+	}
+	text, err = unseal(tx.Bucket(stateBucket).Get(stateKey))
+	if err == nil && json.Unmarshal(text, &state) == nil {
+		return settings{Values: state.Orders}
+	}
+	return settings{}
+}
