@@ -33,17 +33,14 @@ type Controller interface {
 
 // Link keeps a controller connected to its broker, and is its Publisher. Without
 // a connection, what is published is dropped: an old setpoint is never sent late.
+// While another controller has the same id, it logs that and stands by.
 type Link struct {
 	core *core.Link
 }
 
 // NewLink checks the broker's settings and the controller's id, and connects nothing yet. Logger may be nil.
 func NewLink(broker Broker, id string, logger *slog.Logger) (*Link, error) {
-	mapping, err := core.NewPlain(id)
-	if err != nil {
-		return nil, err
-	}
-	link, err := core.NewLink(core.Broker(broker), core.ClientID(id), mapping, cmp.Or(logger, slog.New(slog.DiscardHandler)))
+	link, err := core.NewLink(core.Broker(broker), id, "", nil, cmp.Or(logger, slog.New(slog.DiscardHandler)))
 	if err != nil {
 		return nil, err
 	}

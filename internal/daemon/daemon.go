@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 
 	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/transport"
@@ -33,15 +34,8 @@ type Daemon struct {
 
 // New checks the configuration and opens the state directory. It needs no broker yet.
 func New(config Config) (*Daemon, error) {
-	plain, err := transport.NewPlain(config.ID)
-	if err != nil {
-		return nil, err
-	}
-	if config.Mapping == nil {
-		config.Mapping = plain
-	}
 	logger := cmp.Or(config.Controller.Logger, slog.New(slog.DiscardHandler))
-	link, err := transport.NewLink(config.Broker, transport.ClientID(config.ID), config.Mapping, logger)
+	link, err := transport.NewLink(config.Broker, config.ID, config.Controller.StateDir, config.Mapping, logger)
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +53,11 @@ func New(config Config) (*Daemon, error) {
 
 // Run serves until ctx ends.
 func (d *Daemon) Run(ctx context.Context) error {
+	var reporting sync.WaitGroup
+	defer reporting.Wait()
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	reporting.Go(func() { d.reportConflicts(watching) })
 	return d.Link.Serve(ctx, serviced{d.Controller, d.services})
 }
 

@@ -96,6 +96,7 @@ func TestMistakesNameTheLineAndCause(t *testing.T) {
 		{output + "payload = '$power_w'", ":8: output.1.payload must write each value as ${name}"},
 		{output + "payload = '${power_w'", ":8: output.1.payload must write each value as ${name}"},
 		{output + "payload = '${grid_setpoint_w}'", ":8: output.1.payload has ${grid_setpoint_w}, which needs a release_payload"},
+		{output + "payload = '${power_w}'", ":6: output.1 would leave its last command in force"},
 		{output + "sign = -1", ":6: output.1.payload is missing"},
 		{output + "payload = '${mode}'\nmodes = {idle = 'x'}", ":9: output.1.modes.idle is no mode"},
 		{output + "name = 'plan'\nsign = -1", ":6: output.1 is for the plan"},

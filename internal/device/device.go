@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"sync"
@@ -14,7 +13,6 @@ import (
 	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/monitor"
 	"github.com/edgerule/edgerule/internal/signed"
-	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -68,27 +66,22 @@ func (d *Device) Run(ctx context.Context) error {
 		return err
 	}
 	// A model that came over the network may read fewer series than the file's.
-	wills, err := d.wills()
-	if err = cmp.Or(err, d.fit(running.Controller.Model(), d.Daemon.Controller.Model)); err != nil {
+	if err := d.fit(running.Controller.Model(), d.Daemon.Controller.Model); err != nil {
 		return errors.Join(d.config.locate(err), running.Controller.Store().Close())
 	}
 	d.attach(running)
 
 	var helpers sync.WaitGroup
+	defer helpers.Wait()
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
-	for _, link := range wills {
-		helpers.Go(func() { link.Run(serving, nil, will{}) })
-	}
+	defer stop()
 	helpers.Go(func() { d.tend(serving, running) })
 	helpers.Go(func() { monitor.NotifySystemd(serving, running) })
 	if listener != nil {
 		d.Daemon.Controller.Logger.Info("serving metrics and the health check", "address", listener.Addr().String())
 		helpers.Go(func() { monitor.Serve(serving, listener, running) })
 	}
-	err = running.Run(ctx)
-	stop() // not deferred: the wills must stand until the controller has sent its own release, which a panic does not
-	helpers.Wait()
-	return err
+	return running.Run(ctx)
 }
 
 func (d *Device) listen() (net.Listener, error) {
@@ -97,23 +90,6 @@ func (d *Device) listen() (net.Listener, error) {
 	}
 	listener, err := net.Listen("tcp", d.config.Monitor.hostPort())
 	return listener, d.config.locate(d.config.about("monitor.port", err))
-}
-
-// wills returns a link for each release, so that the broker sends it if the controller vanishes.
-func (d *Device) wills() (links []*transport.Link, err error) {
-	for n, out := range d.mapping.outputs {
-		if out.ReleasePayload == nil || d.config.Shadow {
-			continue
-		}
-		release := message.Message{Topic: out.Topic, Payload: []byte(*out.ReleasePayload)}
-		link, err := transport.NewLink(d.Daemon.Broker, fmt.Sprintf("edgeruled-%s/%d", d.config.ID, n+1), will{release}, d.Daemon.Controller.Logger.With("will", out.Topic))
-		if err != nil {
-			return nil, err
-		}
-		link.OnConnect = d.mapping.resend // the last connection's will may have gone out
-		links = append(links, link)
-	}
-	return links, nil
 }
 
 func (d *Device) attach(running *daemon.Daemon) {
@@ -128,6 +104,7 @@ func (d *Device) attach(running *daemon.Daemon) {
 		}
 	}
 	d.mapping.reborn = func() { send(discovery) }
+	running.Link.Releases = d.loadReleases()
 	running.Link.OnConnect = func() {
 		d.mapping.resend()
 		send(discovery)

@@ -119,9 +119,12 @@ func TestOutputs(t *testing.T) {
 		{"payload = '${mode} ${source} ${decision_id} ${valid_seconds} ${valid_until} ${grid_target_w}'", charge, "charge plan 7 30 2026-01-14T23:00:30Z null"},
 		{`payload = '{"why": "${reason}"}'`, charge, `{"why": "a \"${mode}\""}`},
 		{"payload = '${mode} ${grid_target_w}'\nmodes = {follow_load = 'normal'}", follow, "normal -50"},
-		{"payload = '${mode} ${power_w}'\nsign = -1", `{"power_w":0,"release":true}`, "hold 0"},
-		{"payload = '${mode}'\nrelease_payload = 'auto'", `{"power_w":0,"release":true}`, "auto"},
+		{"payload = '${mode} ${power_w} ${valid_seconds}'\nsign = -1", `{"power_w":0,"release":true}`, "hold 0 0"},
+		{"payload = '${mode}'", `{"power_w":0,"release":true}`, "auto"},
 	} {
+		if !strings.Contains(c[0], "valid_") && c[0] != "" {
+			c[0] += "\nrelease_payload = 'auto'"
+		}
 		d, _ := prepared(t, head+"[[output]]\ntopic = 'b'\n"+c[0], gridSpec)
 		if got := d.command(c[1]); got != "b "+c[2] {
 			t.Errorf("%q gives %s, want %s", c[0], got, c[2])
@@ -134,7 +137,7 @@ func TestOutputs(t *testing.T) {
 }
 
 func TestAnUnchangedPayloadWaitsForItsRepeat(t *testing.T) {
-	d, clock := prepared(t, head+"[[output]]\ntopic = 'b'\npayload = '${mode}'\nrepeat_seconds = 30", gridSpec)
+	d, clock := prepared(t, head+"[[output]]\ntopic = 'b'\npayload = '${mode}'\nrepeat_seconds = 30\nrelease_payload = 'auto'", gridSpec)
 	var sent []int
 	for second := 0; second <= 70; second += 5 {
 		if second == 50 {

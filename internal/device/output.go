@@ -53,6 +53,8 @@ type output struct {
 	factor float64
 	// paths holds the compiled path of each field, where the message is not a setpoint.
 	paths map[string]string
+	// fields names those that the payload has.
+	fields []string
 
 	last   string
 	sentAt time.Time
@@ -79,6 +81,7 @@ func newOutput(key string, out Output, topic topicMaker) (o *output, err error) 
 }
 
 func (o *output) checkField(name string) (_ string, err error) {
+	o.fields = append(o.fields, name)
 	switch {
 	case o.Name != message.Setpoint:
 		o.paths[name], err = compilePath(name)
@@ -102,11 +105,20 @@ func (o *output) validate(key string) error {
 		return spec.Invalid(key, "is for the %s, so it takes only a topic and a payload", o.Name)
 	case o.Payload == "" && (o.factor != 1 || o.Modes != nil):
 		return spec.Invalid(key+".payload", `is missing: scale, sign and modes apply to its fields, such as "${power_w}"`)
+	case o.Name == message.Setpoint && o.ReleasePayload == nil && !o.expires():
+		return spec.Invalid(key, "would leave its last command in force for good if the controller stopped: give a release_payload, or put ${valid_until} or ${valid_seconds} in its payload")
 	case strings.Contains(*release, "${"):
 		return spec.Invalid(key+".release_payload", "is sent as it is, so it can have no ${field}")
 	}
 	return spec.Within(key+".repeat_seconds", o.RepeatSeconds, 0, 3600)
 }
+
+// expires reports whether the payload tells the inverter when to drop it.
+func (o *output) expires() bool {
+	return o.Payload == "" || o.uses("valid_until") || o.uses("valid_seconds")
+}
+
+func (o *output) uses(field string) bool { return slices.Contains(o.fields, field) }
 
 // command is a setpoint with what is known of the site as it goes out.
 type command struct {

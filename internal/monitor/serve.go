@@ -2,6 +2,7 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -30,7 +31,7 @@ func Serve(ctx context.Context, listener net.Listener, d *daemon.Daemon) {
 	}))
 	routes.HandleFunc("GET /healthz", withStatus(d, func(w http.ResponseWriter, _ controller.Status) {
 		if !d.Link.Online() {
-			http.Error(w, "there is no connection to the broker", http.StatusServiceUnavailable)
+			http.Error(w, cmp.Or(d.Link.Conflict(), "there is no connection to the broker"), http.StatusServiceUnavailable)
 			return
 		}
 		fmt.Fprintln(w, "ok")

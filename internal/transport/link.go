@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -45,20 +46,21 @@ type Controller interface {
 	Run(context.Context) error
 }
 
-// ClientID returns the name that a broker knows the controller id by.
-func ClientID(id string) string { return "edgeruled-" + id }
-
 // Link keeps a controller connected to its broker. While it is not, what is
 // published is dropped: an old setpoint is never sent late.
 type Link struct {
 	broker   Broker
-	clientID string
+	id       string
+	plain    Plain
+	identity *identity
 	mapping  Mapping
 	logger   *slog.Logger
 	// outbox is nil while there is no connection. Each connection has its own.
 	outbox atomic.Pointer[outbox]
 	// OnConnect, if set before Run, is called after each new connection has subscribed. It must not block.
 	OnConnect func()
+	// Releases may be replaced before Run. At first there are none.
+	Releases Releases
 }
 
 // outbox has a lane for perishable messages, so that a flood of replies cannot delay a setpoint.
@@ -72,19 +74,33 @@ type queued struct {
 	since time.Time
 }
 
-// NewLink checks the broker's settings, and connects nothing yet. Two links with one clientID push each other off the broker.
-func NewLink(broker Broker, clientID string, mapping Mapping, logger *slog.Logger) (*Link, error) {
+// NewLink checks the broker's settings and the controller's id, and connects nothing yet. A nil mapping is the plain one.
+// The state directory and the host's name tell this controller after a restart from another with its id.
+func NewLink(broker Broker, id, stateDir string, mapping Mapping, logger *slog.Logger) (*Link, error) {
+	plain, err := NewPlain(id)
+	if err != nil {
+		return nil, err
+	}
 	if err := broker.Validate(); err != nil {
 		return nil, err
 	}
-	return &Link{broker: broker, clientID: clientID, mapping: mapping, logger: logger}, nil
+	if mapping == nil {
+		mapping = plain
+	}
+	return &Link{broker: broker, id: id, plain: plain, identity: newIdentity(stateDir), mapping: mapping, logger: logger, Releases: noReleases{}}, nil
 }
+
+// clientID returns the name that the broker knows the controller by.
+func (l *Link) clientID() string { return "edgeruled-" + l.id }
 
 // Online reports whether there is a connection.
 func (l *Link) Online() bool { return l.outbox.Load() != nil }
 
 // Publish sends a controller's message through the mapping. It never blocks.
 func (l *Link) Publish(m message.Message) {
+	if m.Topic == message.Status {
+		m.Payload = l.identity.stamp(m.Payload)
+	}
 	for _, mapped := range l.mapping.Outbound(m) {
 		l.PublishUnmapped(mapped)
 	}
@@ -124,11 +140,16 @@ func (l *Link) Serve(ctx context.Context, c Controller) error {
 // Run connects for a receiver that reads topics, and connects again after each loss, until ctx ends.
 // It then sends what still waits.
 func (l *Link) Run(ctx context.Context, topics []string, receiver Receiver) {
-	filters := l.mapping.Filters(topics)
+	filters := append(l.mapping.Filters(topics), l.plain.Topic(standbyTopic))
 	pause, reported := minPause, time.Time{}
 	for {
+		err := l.awaitTurn(ctx)
 		began := time.Now()
-		connected, err := l.serve(ctx, receiver, filters)
+		connected := false
+		if err == nil {
+			l.identity.standingBy.Store(false)
+			connected, err = l.serve(ctx, receiver, filters)
+		}
 		if ctx.Err() != nil {
 			return
 		}
@@ -139,11 +160,12 @@ func (l *Link) Run(ctx context.Context, topics []string, receiver Receiver) {
 			reported = time.Now()
 			l.logger.Warn("no connection to the broker; trying again", "cause", err)
 		}
-		if pause = min(2*pause, maxPause); time.Since(began) > maxPause {
+		pause = min(2*pause, maxPause)
+		if time.Since(began) > maxPause {
 			pause = minPause
 		}
 		select {
-		case <-time.After(pause):
+		case <-time.After(pause - rand.N(pause/4)): // two controllers that start together must fall out of step
 		case <-ctx.Done():
 			return
 		}
@@ -155,7 +177,11 @@ func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (
 	if offline := l.mapping.Outbound(message.Offline()); len(offline) > 0 {
 		will = &offline[0]
 	}
-	session, err := dial(ctx, l.broker, l.clientID, linkSilence, will, func(m message.Message) {
+	session, err := dial(ctx, l.broker, l.clientID(), linkSilence, will, func(m message.Message) {
+		if m.Topic == l.plain.Topic(standbyTopic) {
+			l.identity.lastNotice.Store(new(time.Now()))
+			return
+		}
 		l.awaitRoom()
 		for _, mapped := range l.mapping.Inbound(m) {
 			receiver.Deliver(mapped)
@@ -165,6 +191,16 @@ func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (
 		return false, err
 	}
 	defer session.conn.Close()
+	l.identity.announced.Store(true)
+	wills, err := l.dialWills(ctx, session)
+	if err != nil {
+		return false, err
+	}
+	defer wills.trigger()
+	if err := session.publishAll(ctx, l.Releases.Owed()); err != nil {
+		return false, err
+	}
+	l.Releases.Begin()
 	// Retained input comes at once, and what answers it must find the outbox.
 	out := &outbox{perishable: make(chan queued, 256), other: make(chan queued, maxQueuedMessages)}
 	l.outbox.Store(out)
@@ -181,7 +217,16 @@ func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (
 	receiver.Connected()
 	// A stalled write must not hold up the end.
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*farewellTime, func() { session.conn.Close() }) })()
-	return true, out.pump(ctx, session)
+	if err := out.pump(ctx, session); err != nil {
+		return true, err
+	}
+	if err := session.publishAll(context.WithoutCancel(ctx), l.Releases.Current()); err != nil {
+		return true, err
+	}
+	l.Releases.End()
+	wills.withdraw()
+	session.Close()
+	return true, nil
 }
 
 // awaitRoom keeps requests from coming in faster than their replies can leave, which would lose replies.
@@ -194,6 +239,7 @@ func (l *Link) awaitRoom() {
 	}
 }
 
+// pump sends until the connection breaks, or until ctx has ended and nothing waits.
 func (out *outbox) pump(ctx context.Context, session *Session) (err error) {
 	var last mqtt.Token
 	for {
@@ -213,7 +259,6 @@ func (out *outbox) pump(ctx context.Context, session *Session) (err error) {
 				if last != nil {
 					last.WaitTimeout(farewellTime)
 				}
-				session.Close()
 				return nil
 			}
 		}

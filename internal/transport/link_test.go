@@ -48,9 +48,8 @@ func (l linked) Write(line []byte) (int, error) {
 
 func link(t *testing.T, broker transport.Broker) linked {
 	l := linked{messages: make(chan message.Message, 100), connections: make(chan struct{}, 100), logged: make(chan string, 100)}
-	plain, err := transport.NewPlain("a")
-	must(t, err)
-	l.Link, err = transport.NewLink(broker, "a", plain, slog.New(slog.NewTextHandler(l, nil)))
+	var err error
+	l.Link, err = transport.NewLink(broker, "a", "state", nil, slog.New(slog.NewTextHandler(l, nil)))
 	must(t, err)
 	var running sync.WaitGroup
 	running.Go(func() { l.Run(t.Context(), []string{"in/+", message.Availability}, l) })

@@ -40,6 +40,7 @@ type Session struct {
 	conn   net.Conn
 	// alive ends with the connection, and its cause says why.
 	alive context.Context
+	lose  context.CancelCauseFunc
 }
 
 // Dial connects for a short job. Receive gets each message that matches filters, and must not block.
@@ -80,7 +81,7 @@ func dial(ctx context.Context, broker Broker, clientID string, silence time.Dura
 	if will != nil {
 		options.SetBinaryWill(will.Topic, will.Payload, 1, will.Retained)
 	}
-	session := &Session{client: mqtt.NewClient(options), conn: conn, alive: alive}
+	session := &Session{client: mqtt.NewClient(options), conn: conn, alive: alive, lose: lost}
 	session.setLinger(0) // the kernel must not deliver old setpoints after a broken connection is closed
 	if err := session.wait(ctx, session.client.Connect()); err != nil {
 		conn.Close()
