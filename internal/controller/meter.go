@@ -43,19 +43,35 @@ func (s *schedule) savings() *Savings {
 	}
 }
 
+// latest returns a measured series' present value in its own unit, or NaN.
+func (s *schedule) latest(name string) float64 {
+	if readings := s.history.meters[name]; readings != nil && !math.IsNaN(readings.Latest(s.now.Time)) {
+		return readings.Latest(s.now.Time)
+	}
+	return s.dispatcher.Site().Unheard(name, s.history.AsOf(s.now.Time), s.now.Unix())
+}
+
+// latestW returns that value in watts, or nil.
+func (s *schedule) latestW(name string) *float64 {
+	watts := s.dispatcher.Site().Watts[name]
+	if watts == 0 {
+		return nil
+	}
+	return finite(watts * s.latest(name))
+}
+
+// loadSilent reports whether the load and solar readings give no present net load.
+func (s *schedule) loadSilent() bool {
+	load := s.history.meters[home.LoadSeries]
+	return math.IsNaN(s.dispatcher.Site().Net(s.latest)) || load != nil && s.now.Sub(load.Heard()) > powerMaxAge
+}
+
 func (s *schedule) readNetLoad() {
 	netW := math.NaN()
 	if site := s.dispatcher.Site(); site != nil && len(s.history.meters) > 0 {
-		netW = site.Net(func(name string) float64 {
-			if readings := s.history.meters[name]; readings != nil && !math.IsNaN(readings.Latest(s.now.Time)) {
-				return readings.Latest(s.now.Time)
-			}
-			return site.Unheard(name, s.history.AsOf(s.now.Time), s.now.Unix())
-		})
+		netW = site.Net(s.latest)
 	}
-	load := s.history.meters[home.LoadSeries]
-	silent := math.IsNaN(netW) || load != nil && s.now.Sub(load.Heard()) > powerMaxAge
-	if p := &s.plant; silent && s.dispatcher.Site() != nil && s.fresh(&p.grid) && s.fresh(&p.battery) {
+	if p := &s.plant; s.dispatcher.Site() != nil && s.fresh(&p.grid) && s.fresh(&p.battery) && (math.IsNaN(netW) || s.loadSilent()) {
 		netW = p.grid.value + p.battery.value // the grid's rules must outlast a load sensor
 	}
 	last := s.meter

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/dispatch"
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -82,6 +83,13 @@ func (s *schedule) believed() (measured message.Measured) {
 		measured.NetLoadW = new(s.meter.netLoadW)
 	} else if measured.GridW != nil && measured.BatteryW != nil {
 		measured.NetLoadW = new(*measured.GridW + *measured.BatteryW)
+	}
+	if s.meter.known && !s.loadSilent() {
+		measured.LoadW = s.latestW(home.LoadSeries)
+		measured.SolarW = s.latestW(home.SolarSeries)
+	}
+	if s.socFault() == "" {
+		measured.SocPercent = new(s.plant.soc.value)
 	}
 	return measured
 }

@@ -105,6 +105,10 @@ type Measured struct {
 	BatteryW *float64 `json:"battery_w,omitempty"`
 	// NetLoadW is the load less the solar power, or else the grid's and the battery's power together.
 	NetLoadW *float64 `json:"net_load_w,omitempty"`
+	// LoadW and SolarW are given only while NetLoadW comes from them.
+	LoadW      *float64 `json:"load_w,omitempty"`
+	SolarW     *float64 `json:"solar_w,omitempty"`
+	SocPercent *float64 `json:"soc_percent,omitempty"`
 }
 
 // PlanPayload is the slots ahead.
