@@ -12,6 +12,7 @@ import (
 	"github.com/edgerule/edgerule/internal/cli"
 	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/retrain"
+	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/kinds"
 )
@@ -27,7 +28,9 @@ func evaluateCommand() *cobra.Command {
 	var f evaluateFlags
 	command := &cobra.Command{
 		Use:   "evaluate MODEL --data FILE",
-		Short: "Score a model on the rows after its training data, beside baselines",
+		Short: "Score a model on rows that it has not learnt from, beside baselines",
+		Long: `Score a model on the rows after its training data, beside baselines.
+If it has learnt from all the rows, a stand-in is trained without the last fifth, and scored on that.`,
 		Example: `  edgerule evaluate battery.edgerule --data market.csv --report report.html
   edgerule evaluate battery.edgerule --data market.csv --from 2025-06-01 --to 2025-07-01 --json
   edgerule evaluate battery.edgerule --data market.csv --retrain-every 30d`,
@@ -65,7 +68,7 @@ func (f evaluateFlags) evaluate(c *cobra.Command, m *model.Model, job workstatio
 		return cli.WrongCall("--to %s is not after --from %s", f.to, f.from)
 	}
 	if trained := m.Parts().Provenance; !from.IsZero() && from.Before(trained.To) && (to.IsZero() || to.After(trained.From)) {
-		job.Warn("the range overlaps the training data, which ends at %s, so the score flatters the rule",
+		job.Warn("the range overlaps the training data, which ends at %s, so the score flatters the rule; for a fair one, leave out --from or train with data.test_from",
 			trained.To.In(from.Location()).Format("2006-01-02 15:04"))
 	}
 	evaluation, err := f.score(c, m, job, workstation.Span{From: from, To: to})
@@ -85,12 +88,18 @@ func (f evaluateFlags) evaluate(c *cobra.Command, m *model.Model, job workstatio
 }
 
 func (f evaluateFlags) score(c *cobra.Command, m *model.Model, job workstation.Job, span workstation.Span) (workstation.Evaluation, error) {
-	if f.retrainEvery == 0 {
-		return kinds.Of(job.Problem).Evaluate(m, job, span)
-	}
 	bar := newProgress(c.ErrOrStderr())
 	defer bar.finish()
-	return retrain.Backtest(c.Context(), m, job, span, int(f.retrainEvery), bar.advance)
+	score := kinds.Of(job.Problem).Evaluate
+	if f.retrainEvery > 0 {
+		score = func(m *model.Model, job workstation.Job, span workstation.Span) (workstation.Evaluation, error) {
+			return retrain.Backtest(c.Context(), m, job, span, int(f.retrainEvery), bar.advance)
+		}
+	}
+	if !span.From.IsZero() {
+		return score(m, job, span)
+	}
+	return training.ScoreHeldOut(c.Context(), m, job, span.To, score, training.Options{Progress: bar.advance})
 }
 
 // days is a flag that holds whole days, written as 30d or 2w.

@@ -64,14 +64,14 @@ func TestInitOnEnerginet(t *testing.T) {
 
 func TestInitOnAgile(t *testing.T) {
 	text := firstReport(t, shareddata.Path(t, "agile.csv"), strings.NewReplacer())
-	wantAll(t, text, `timezone = "Europe/London"`, `unit = "p/kWh"`, `published_at = "16:00"`, "test_from = 2020-12-10")
+	wantAll(t, text, `timezone = "Europe/London"`, `unit = "p/kWh"`, `published_at = "16:00"`)
 }
 
 func TestInitOnSampleWithItsHints(t *testing.T) {
 	market, _ := callFor(t, 0, "sample", "market", "--rows", "1200")
 	hints := strings.NewReplacer("# [", "[", "# column", "column", "# known", "known", "# soc", "soc", "# wear", "wear", "# max", "max")
 	text := firstReport(t, saveText(t, "market.csv", market), hints)
-	wantAll(t, text, `unit = "EUR/MWh"`, "\nknown = \"afterwards\"", "# [series.load_forecast]", "test_from = 2024-02-10")
+	wantAll(t, text, `unit = "EUR/MWh"`, "\nknown = \"afterwards\"", "# [series.load_forecast]")
 }
 
 func TestInitNamesWhatIsOpen(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/retrain"
+	"github.com/edgerule/edgerule/internal/training"
 )
 
 // retrainCase is a kind's example, whose outcomes are spoilt by multiplying some columns.
@@ -95,17 +96,38 @@ func wantClose(t *testing.T, what string, got, want float64) {
 	}
 }
 
-func TestRetrainWritesTheModelThatItJudged(t *testing.T) {
+func TestRetrainWritesAModelThatHasLearntTheHeldOutDays(t *testing.T) {
 	for kind, c := range retrainCases {
 		t.Run(kind, func(t *testing.T) {
 			c.enter(t)
 			putFile(t, "old", textOf(t, "m"))
 			retrainFor(t, retrain.TooLittleData, "--data early.csv")
 			outcome, _ := retrainFor(t, retrain.Better, "--data all.csv")
-			after, _ := say(t, 0, "evaluate m --data all.csv --json")
-			wantClose(t, "the new model's cost on what it has not seen", headline(t, []byte(after)), outcome.Comparison.Cost)
+			if end := modelAt(t, "m").Parts().Provenance.To.Format(time.DateOnly); end < outcome.Comparison.Last {
+				t.Errorf("the new model has learnt up to %s, and the data runs to %s", end, outcome.Comparison.Last)
+			}
 			before, _ := say(t, 0, "evaluate old --data all.csv --json --from "+outcome.Comparison.From)
 			wantClose(t, "the old model's cost", headline(t, []byte(before)), outcome.Comparison.PreviousCost)
+		})
+	}
+}
+
+func TestAModelThatHasSeenEveryRowIsScoredByAStandIn(t *testing.T) {
+	for kind, c := range retrainCases {
+		t.Run(kind, func(t *testing.T) {
+			c.enter(t)
+			train := "train " + c.spec + " --data all.csv --set train.epochs=2 " + c.flags
+			say(t, 0, train+` -o m --set data.test_from=""`)
+			got, _ := say(t, 0, "evaluate m --data all.csv --json")
+			var summary struct {
+				StandIn training.StandIn `json:"stand_in"`
+			}
+			if err := json.Unmarshal([]byte(got), &summary); err != nil || summary.StandIn.For != modelAt(t, "m").ID() {
+				t.Fatalf("%v: %s", err, got)
+			}
+			say(t, 0, train+" -o before --set data.test_from="+summary.StandIn.From)
+			want, _ := say(t, 0, "evaluate before --data all.csv --json")
+			wantClose(t, "the stand-in's cost", headline(t, []byte(got)), headline(t, []byte(want)))
 		})
 	}
 }

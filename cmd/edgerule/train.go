@@ -26,7 +26,7 @@ func trainCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "train SPEC --data FILE -o MODEL",
 		Short: "Learn a rule from history and write its model file",
-		Long:  "Learn a rule from the rows before data.test_from. Ctrl-C writes the best model so far.",
+		Long:  "Learn a rule from all the rows, or from those before data.test_from if the spec sets it.\nCtrl-C writes the best model so far.",
 		Example: `  edgerule train examples/market-battery.toml --data market.csv -o battery.edgerule
   edgerule train battery.toml --data 'prices/*.csv' --method alm-sgda --set battery.capacity_kwh=500`,
 		Args: cobra.ExactArgs(1),

@@ -1,7 +1,6 @@
 package retrain
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -10,25 +9,17 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/edgerule/edgerule/internal/report"
+	"github.com/edgerule/edgerule/internal/workstation"
 )
 
 // Summary returns the kind's own summary of the retrained rule, with the key "retraining" added.
-func (b *backtest) Summary() any { return backtestSummary{b} }
-
-type backtestSummary struct{ *backtest }
-
-func (s backtestSummary) MarshalJSON() ([]byte, error) {
-	own, err := json.Marshal(s.Evaluation.Summary())
-	if err != nil {
-		return nil, err
-	}
-	added, err := json.Marshal(struct {
+func (b *backtest) Summary() any {
+	return workstation.ExtendedSummary{Summary: b.Evaluation.Summary(), Key: "retraining", Value: struct {
 		EveryDays  int            `json:"every_days"`
 		Comparison Comparison     `json:"comparison"`
 		Rounds     []datedOutcome `json:"rounds"`
 		LeftAlone  any            `json:"left_alone"`
-	}{s.everyDays, s.comparison, s.rounds, s.alone.Summary()})
-	return fmt.Appendf(own[:len(own)-1], `,"retraining":%s}`, added), err
+	}{b.everyDays, b.comparison, b.rounds, b.alone.Summary()}}
 }
 
 func (b *backtest) policyName() string {

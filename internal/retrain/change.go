@@ -26,7 +26,7 @@ func (c Change) Apply(ctx context.Context, current *model.Model, dataPaths []str
 		return Outcome{}, err
 	}
 	options.Previous = current
-	m, err := Finished(training.FromFiles(ctx, document, c.SpecPath, dataPaths, options))
+	m, err := training.Finished(training.FromFiles(ctx, document, c.SpecPath, dataPaths, options))
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -34,7 +34,7 @@ func (c Change) Apply(ctx context.Context, current *model.Model, dataPaths []str
 }
 
 func (c Change) document(current *model.Model) (*spec.Document, error) {
-	document, err := specOf(current)
+	document, err := training.SpecOf(current)
 	if c.SpecPath != "" {
 		document, err = spec.ReadFile(c.SpecPath)
 	}
@@ -44,7 +44,7 @@ func (c Change) document(current *model.Model) (*spec.Document, error) {
 	if err := document.Set(c.Set...); err != nil {
 		return nil, err
 	}
-	p, err := problemBefore(document, time.Time{})
+	p, err := training.ProblemBefore(document, time.Time{})
 	if err != nil {
 		return nil, err
 	}

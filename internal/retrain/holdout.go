@@ -7,6 +7,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
 )
 
@@ -98,10 +99,7 @@ func (r *round) holdOutRows() (holdout, error) {
 	if rows.Times() != nil {
 		return holdout{}, errors.New("the model was learnt from rows without times, and the data has them: give a spec with --spec")
 	}
-	seen := rows.Len()
-	for seen > 0 && rows.Fingerprint(seen) != r.current.Parts().Provenance.LastRows {
-		seen--
-	}
+	seen := training.RowsSeen(r.current, rows)
 	if seen == 0 {
 		r.options.Warnf("the data lacks the rows that the model learnt from last, so all its rows count as new")
 	}

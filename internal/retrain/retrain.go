@@ -9,16 +9,11 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/problem"
-	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/kinds"
 )
-
-// ErrInterrupted says that a run was stopped. Its best model so far must not replace a finished one.
-var ErrInterrupted = errors.New("interrupted: nothing was written")
 
 // Challenge trains a successor of current on the data files, which may be globs, and compares the two.
 func Challenge(ctx context.Context, current *model.Model, dataPaths []string, options training.Options) (Outcome, error) {
@@ -45,7 +40,7 @@ func (r *round) play(ctx context.Context) (Outcome, error) {
 	outcome, err := r.compare(ctx)
 	switch {
 	case ctx.Err() != nil:
-		return Outcome{}, ErrInterrupted
+		return Outcome{}, training.ErrInterrupted
 	case errors.Is(err, workstation.ErrTooLittleData):
 		outcome.Reason, outcome.Detail = TooLittleData, err.Error()
 	case errors.Is(err, errNothingToLearn):
@@ -61,7 +56,11 @@ func (r *round) compare(ctx context.Context) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	challenger, err := r.train(ctx, held)
+	options := r.options
+	if options.Progress != nil {
+		options.Progress = func(share float64) { r.options.Progress(share / 2) } // a winner is trained twice
+	}
+	challenger, err := r.train(ctx, held.learnt, held.from, options)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -77,7 +76,14 @@ func (r *round) compare(ctx context.Context) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	return r.judge(challenger, comparison), nil
+	outcome := r.judge(challenger, comparison)
+	if outcome.Reason != Better {
+		return outcome, nil
+	}
+	// The held-out days are the latest, and so those that the model in use can least do without.
+	options.Log = nil
+	outcome.Model, err = r.train(ctx, r.files, r.until, options)
+	return outcome, err
 }
 
 // judge wants more than luck from a model that has learnt from less: a few weeks can flatter one that has forgotten the seasons.
@@ -93,19 +99,16 @@ func (r *round) judge(challenger *model.Model, c Comparison) Outcome {
 	case forgets && c.Saving < 2*c.StandardError:
 		return Outcome{Reason: NotBetter, Comparison: &c, Detail: "a model that has learnt from less must save twice the standard error"}
 	}
-	return Outcome{Reason: Better, Comparison: &c, Model: challenger}
+	return Outcome{Reason: Better, Comparison: &c}
 }
 
-func (r *round) train(ctx context.Context, held holdout) (*model.Model, error) {
-	document, err := specOf(r.current)
+// train learns a successor from the files' rows before end, or with the zero time from them all.
+func (r *round) train(ctx context.Context, files *table.Files, end time.Time, options training.Options) (*model.Model, error) {
+	p, err := training.ProblemOf(r.current, end)
 	if err != nil {
 		return nil, err
 	}
-	p, err := problemBefore(document, held.from)
-	if err != nil {
-		return nil, err
-	}
-	course, err := training.Prepare(workstation.Job{Problem: p, Files: held.learnt, Warn: r.options.Warnf})
+	course, err := training.Prepare(workstation.Job{Problem: p, Files: files, Warn: options.Warnf})
 	if err != nil {
 		return nil, err
 	}
@@ -116,18 +119,13 @@ func (r *round) train(ctx context.Context, held holdout) (*model.Model, error) {
 		return nil, workstation.TooLittleData("the history before the held-out days is too short to learn from")
 	}
 	course.Provenance.DataSHA256 = r.files.Hash()
-	options := r.options
 	options.Previous, options.KeepChoice = r.current, true
-	return Finished(training.Fit(ctx, course, p.Shared().Train, options))
+	return training.Finished(training.Fit(ctx, course, p.Shared().Train, options))
 }
 
 // costs scores a model on files from a moment on, or with none on all that it has not learnt from.
 func (r *round) costs(m *model.Model, files *table.Files, from time.Time, warn func(string, ...any)) (workstation.Costs, error) {
-	document, err := specOf(m)
-	if err != nil {
-		return workstation.Costs{}, err
-	}
-	p, err := problemBefore(document, time.Time{})
+	p, err := training.ProblemOf(m, time.Time{})
 	if err != nil {
 		return workstation.Costs{}, err
 	}
@@ -139,27 +137,3 @@ func (r *round) costs(m *model.Model, files *table.Files, from time.Time, warn f
 }
 
 func ignore(string, ...any) {}
-
-// Finished passes on the results of training, with ErrInterrupted for a model that was cut short.
-func Finished(m *model.Model, err error) (*model.Model, error) {
-	if err == nil && m.Parts().Provenance.Interrupted {
-		return nil, ErrInterrupted
-	}
-	return m, err
-}
-
-func specOf(m *model.Model) (*spec.Document, error) {
-	return spec.Parse("the spec of model "+m.ID(), []byte(m.Spec()))
-}
-
-// problemBefore returns a spec's problem with end in the place of its data.test_from; the zero time hides no rows.
-func problemBefore(document *spec.Document, end time.Time) (problem.Problem, error) {
-	day := `""`
-	if !end.IsZero() {
-		day = end.Format(time.DateOnly)
-	}
-	if err := document.Set("data.test_from=" + day); err != nil {
-		return nil, err
-	}
-	return model.ParseProblem(document)
-}

@@ -29,7 +29,8 @@ func FirstSpec(name string, kind Kind, paths []string, outset Outset) (string, e
 	head.Blank()
 	head.Key("kind", name, "")
 	if outset.Files != nil {
-		writeData(&head, outset.Data)
+		head.Section("data")
+		head.DataKeys(outset.Data)
 	}
 	text := head.String() + body.String()
 	return text, rehearse(text, kind, outset)
@@ -41,14 +42,6 @@ func dataFlags(paths []string) string {
 		flags.WriteString(" --data " + table.ShellWord(path))
 	}
 	return flags.String()
-}
-
-func writeData(draft *spec.Draft, data spec.Data) {
-	draft.Section("data")
-	draft.DataKeys(data)
-	if data.TestFrom != "" {
-		draft.Key("test_from", data.TestFrom, "training stops here, and evaluation begins")
-	}
 }
 
 // rehearse finds now what would stop training later.

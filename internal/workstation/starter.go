@@ -1,11 +1,6 @@
 package workstation
 
 import (
-	"cmp"
-	"slices"
-	"time"
-
-	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/table"
 )
@@ -31,27 +26,4 @@ type Outset struct {
 	Unit string
 	// Warn tells the user something that does not stop the work.
 	Warn func(format string, args ...any)
-}
-
-// HoldOut sets data.test_from so that the last fifth of the time from first to
-// last, but no more than a year, is left for evaluation.
-func (o *Outset) HoldOut(first, last time.Time) {
-	const year = 365 * 24 * time.Hour
-	zone, _ := spec.LoadZone("", cmp.Or(o.Data.Timezone, "UTC")) // the files were opened with it
-	day := series.Midnight(last.Add(-min(last.Sub(first)/5, year)).In(zone), 0)
-	if day.After(first) {
-		o.Data.TestFrom = spec.Date(day.Format(time.DateOnly))
-	}
-}
-
-// HoldOutRows is HoldOut for the span of the files' rows, if they have times.
-func (o *Outset) HoldOutRows() error {
-	rows, err := o.Files.Rows()
-	if err != nil {
-		return err
-	}
-	if times := rows.Times(); times != nil {
-		o.HoldOut(slices.MinFunc(times, time.Time.Compare), slices.MaxFunc(times, time.Time.Compare))
-	}
-	return nil
 }

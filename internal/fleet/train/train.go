@@ -63,7 +63,7 @@ func Sites(ctx context.Context, sites []fleet.Site, options Options, tell func(R
 			}
 			var log bytes.Buffer
 			result, err := update(ctx, site, options.Retrain, training.Options{Device: options.Device, Log: &log})
-			if errors.Is(err, retrain.ErrInterrupted) {
+			if errors.Is(err, training.ErrInterrupted) {
 				return nil
 			}
 			if err != nil {
@@ -104,7 +104,7 @@ func update(ctx context.Context, site fleet.Site, retrains bool, options trainin
 	switch {
 	case !retrains:
 		outcome.Replaced = true
-		outcome.Model, err = retrain.Finished(training.FromFiles(ctx, document, site.Spec, site.Data, options))
+		outcome.Model, err = training.Finished(training.FromFiles(ctx, document, site.Spec, site.Data, options))
 	case before.Spec == now.Spec && site.Data != nil:
 		outcome, err = retrain.Challenge(ctx, current, site.Data, options)
 	case before.Spec == now.Spec:

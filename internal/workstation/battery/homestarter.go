@@ -4,7 +4,6 @@ import (
 	"errors"
 	"regexp"
 	"slices"
-	"time"
 
 	"github.com/edgerule/edgerule/internal/cli"
 	"github.com/edgerule/edgerule/internal/home"
@@ -54,11 +53,10 @@ func startHome(draft *spec.Draft, outset *workstation.Outset, found map[string]s
 	} else if err != nil {
 		return cli.WrongCall("%v", err)
 	}
-	load, err := outset.Files.Series(home.LoadSeries, found[home.LoadSeries])
+	_, err = outset.Files.Series(home.LoadSeries, found[home.LoadSeries])
 	if err != nil {
 		return err
 	}
-	outset.HoldOut(span(load, time.UTC))
 	for _, wanted := range homeHeaders {
 		s, ok := found[wanted.series]
 		if !ok {

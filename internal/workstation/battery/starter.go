@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/edgerule/edgerule/internal/cli"
 	"github.com/edgerule/edgerule/internal/series"
@@ -32,11 +31,10 @@ func (Kind) Start(draft *spec.Draft, outset *workstation.Outset) error {
 	if err != nil {
 		return err
 	}
-	prices, err := outset.Files.Series(storage.PriceSeries, price.Series)
+	_, err = outset.Files.Series(storage.PriceSeries, price.Series)
 	if err != nil {
 		return err
 	}
-	outset.HoldOut(span(prices, time.UTC))
 	if price.DayZone != "" {
 		outset.Warn("%s trades the days of %s, so the last prices of a day in %s come a day later than the spec says; --timezone %[2]s is exact",
 			price.Portal, price.DayZone, cmp.Or(outset.Data.Timezone, "UTC"))

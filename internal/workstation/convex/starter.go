@@ -21,9 +21,6 @@ func (Kind) Start(draft *spec.Draft, outset *workstation.Outset) error {
 	if err != nil {
 		return err
 	}
-	if err := outset.HoldOutRows(); err != nil {
-		return err
-	}
 	var columns, items []string
 	least, usual := 0.0, 0.0
 	for _, column := range outcomes {

@@ -27,9 +27,6 @@ func (Kind) Start(draft *spec.Draft, outset *workstation.Outset) error {
 	if err != nil {
 		return err
 	}
-	if err := outset.HoldOutRows(); err != nil {
-		return err
-	}
 	draft.Section("game")
 	draft.Key("context", context, "what the players knew when they chose")
 	draft.Hint("utility", play.Quadratic, `or "picnn"; left out, cross-validation chooses`)

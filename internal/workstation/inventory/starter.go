@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/table"
@@ -26,10 +25,6 @@ func (Kind) Start(draft *spec.Draft, outset *workstation.Outset) error {
 	shape, err := findLayout(rows, columns, outset.Columns)
 	if err != nil {
 		return err
-	}
-	times := rows.Times()
-	if times != nil {
-		outset.HoldOut(slices.MinFunc(times, time.Time.Compare), slices.MaxFunc(times, time.Time.Compare))
 	}
 	outset.Warn("the costs in the spec are placeholders: set shortage_cost and holding_cost to your own")
 	if results := shape.results(); results != nil {
