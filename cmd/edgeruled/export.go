@@ -16,11 +16,16 @@ func exportCommand() *cobra.Command {
 		Example: "  edgeruled export --state-dir /var/lib/edgerule > site1.csv",
 		Args:    cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
-			history, err := pull.Export(dir)
+			reader, err := openLog(c, dir)
 			if err != nil {
 				return err
 			}
-			return history.Write(c.OutOrStdout())
+			defer reader.Close()
+			history, err := pull.ExportLog(reader)
+			if err != nil {
+				return err
+			}
+			return history.Write(privateOutput(c))
 		},
 	}
 	stateDirFlag(command, &dir)

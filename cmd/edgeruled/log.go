@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"io"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +17,31 @@ import (
 
 func stateDirFlag(command *cobra.Command, dir *string) {
 	command.Flags().StringVar(dir, "state-dir", "", "the `folder` of the controller's log, history and plan")
+}
+
+// openLog opens a copy of the log, and warns if that is not all of it.
+func openLog(c *cobra.Command, dir string) (*store.Reader, error) {
+	reader, err := store.OpenReader(dir)
+	if err == nil && reader.Damaged {
+		cli.Warner(c)("the log in %s is damaged: what cannot be read is left out", dir)
+	}
+	return reader, err
+}
+
+// privateOutput returns the command's output. If the shell has made that a file, only its owner may read it.
+func privateOutput(c *cobra.Command) io.Writer {
+	file, ok := c.OutOrStdout().(*os.File)
+	if !ok {
+		return c.OutOrStdout()
+	}
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return file
+	}
+	if err := file.Chmod(info.Mode() &^ 0o077); err != nil {
+		cli.Warner(c)("other users may be able to read the output: %v", err)
+	}
+	return file
 }
 
 func logCommand() *cobra.Command {
@@ -29,12 +56,13 @@ func logCommand() *cobra.Command {
 		Example: "  edgeruled log --state-dir /var/lib/edgerule --csv > decisions.csv",
 		Args:    cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
-			reader, err := store.OpenReader(dir)
+			reader, err := openLog(c, dir)
 			if err != nil {
 				return err
 			}
 			defer reader.Close()
-			write, out := reader.WriteJSONLines, bufio.NewWriter(c.OutOrStdout())
+			out := bufio.NewWriter(privateOutput(c))
+			write := reader.WriteJSONLines
 			if asCSV {
 				write = reader.WriteCSV
 			}
@@ -55,15 +83,21 @@ func replayCommand() *cobra.Command {
 		Example: "  edgeruled replay --state-dir /var/lib/edgerule",
 		Args:    cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
+			reader, err := openLog(c, dir)
+			if err != nil {
+				return err
+			}
+			defer reader.Close()
 			var matched, different, skipped int
 			var lastSkip string
-			err := controller.Replay(dir, func(r controller.Replayed) {
+			err = controller.ReplayLog(reader, func(r controller.Replayed) {
 				switch {
 				case r.Difference != "":
 					different++
 					fmt.Fprintf(c.OutOrStdout(), "decision %d of %s differs: %s\n", r.Record.ID, r.Record.Time.Format(time.RFC3339), r.Difference)
 				case r.Skipped != "":
-					if skipped++; r.Skipped != lastSkip {
+					skipped++
+					if r.Skipped != lastSkip {
 						cli.Warner(c)("skipping from decision %d on: %s", r.Record.ID, r.Skipped)
 					}
 				default:

@@ -16,7 +16,6 @@ var commands = []func() *cobra.Command{
 	exportCommand,
 	replayCommand,
 	benchCommand,
-	verifyLogCommand,
 }
 
 func main() { os.Exit(cli.Run(rootCommand())) }

@@ -30,7 +30,7 @@ func runCommand() *cobra.Command {
 		options := &d.Daemon.Controller
 		// The collector works harder near this, which with the program's code keeps a usual model's process within 25 MB.
 		debug.SetMemoryLimit(10<<20 + 4*int64(len(options.Model.Bytes())))
-		options.Logger, options.Log.Verify = slog.New(slog.NewTextHandler(c.ErrOrStderr(), nil)), verifyInChild
+		options.Logger = slog.New(slog.NewTextHandler(c.ErrOrStderr(), nil))
 		return d.Run(c.Context())
 	}
 	return command

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,8 +17,10 @@ import (
 	"github.com/edgerule/edgerule/internal/pulled"
 	"github.com/edgerule/edgerule/internal/signed"
 	"github.com/edgerule/edgerule/internal/simulate"
+	"github.com/edgerule/edgerule/internal/store"
 	"github.com/edgerule/edgerule/internal/update"
 	"github.com/edgerule/edgerule/internal/workstation/kinds"
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
 // eachCase runs test on the cases of every set that have a file.
@@ -36,8 +39,7 @@ func eachCase(t *testing.T, file string, test func(t *testing.T, dir string, m *
 	}
 }
 
-func wantExchanges(t *testing.T, options controller.Options, path string) {
-	exchanges := readJSON[[]exchange](t, path)
+func wantExchanges(t *testing.T, options controller.Options, exchanges []exchange) {
 	r := simulate.NewRig(t, options, exchanges[0].At)
 	for _, e := range exchanges {
 		wantSame(t, e.At.Format(time.RFC3339), e.play(t, r), e.Published)
@@ -65,7 +67,7 @@ func TestEachKindHasAModel(t *testing.T) {
 
 func TestModelsDecideAsTheyDid(t *testing.T) {
 	eachCase(t, exchangesFile, func(t *testing.T, dir string, m *model.Model) {
-		wantExchanges(t, controller.Options{Model: m}, filepath.Join(dir, exchangesFile))
+		wantExchanges(t, controller.Options{Model: m}, readJSON[[]exchange](t, filepath.Join(dir, exchangesFile)))
 	})
 }
 
@@ -81,7 +83,44 @@ func TestLogsReadAndReplayAsTheyDid(t *testing.T) {
 
 func TestControllersGoOnFromTheirState(t *testing.T) {
 	eachCase(t, resumedFile, func(t *testing.T, dir string, m *model.Model) {
-		wantExchanges(t, controller.Options{Model: m, StateDir: unpackState(t, dir)}, filepath.Join(dir, resumedFile))
+		state := unpackState(t, dir)
+		exchanges := readJSON[[]exchange](t, filepath.Join(dir, resumedFile))
+		repeatContexts(t, exchanges, simulate.Log(t, state))
+		wantExchanges(t, controller.Options{Model: m, StateDir: state}, exchanges)
+	})
+}
+
+// repeatContexts gives each request whose id is in the log its logged context, since only that gets the logged answer.
+func repeatContexts(t *testing.T, exchanges []exchange, log []store.Record) {
+	for _, e := range exchanges {
+		for i, m := range e.Sent {
+			if m.Topic != message.Request {
+				continue
+			}
+			var request struct{ ID json.RawMessage }
+			must(t, json.Unmarshal([]byte(m.Payload), &request))
+			for _, record := range log {
+				if bytes.Equal(record.RequestID, request.ID) {
+					e.Sent[i].Payload = string(encode(t, map[string]any{"id": request.ID, "context": record.Context}))
+				}
+			}
+		}
+	}
+}
+
+func TestSettingsOutliveTheDatabaseThatTheyCameIn(t *testing.T) {
+	eachCase(t, resumedFile, func(t *testing.T, dir string, m *model.Model) {
+		state := unpackState(t, dir)
+		log := simulate.Log(t, state)
+		last := log[len(log)-1]
+		if last.Command == nil {
+			t.Skip("a model that decides on request has no settings")
+		}
+		r := simulate.NewRig(t, controller.Options{Model: m, StateDir: state}, last.Time.Add(time.Minute))
+		r.Kill()
+		must(t, os.Remove(filepath.Join(state, "log.db")))
+		r.Start()
+		wantSame(t, "the reserve", r.Status().Inputs.MinSocPercent, *last.Inputs.MinSocPercent)
 	})
 }
 

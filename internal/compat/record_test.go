@@ -102,7 +102,7 @@ type scene struct {
 	socPercent float64
 }
 
-// run has an exchange for each turn. A turn that comes again repeats its request's id.
+// run has an exchange for each turn. A turn that comes again repeats its request.
 func (s *scene) run(at time.Time, turns ...int) (exchanges []exchange) {
 	planner, step := s.rule.Planner(), time.Minute
 	for _, turn := range turns {
@@ -111,7 +111,7 @@ func (s *scene) run(at time.Time, turns ...int) (exchanges []exchange) {
 			messages = s.market.Due(at)
 		}
 		if planner == nil {
-			messages = append(messages, s.request(turn, len(exchanges)))
+			messages = append(messages, s.request(turn))
 		} else {
 			if turn == 0 {
 				messages = append(messages, simulate.Reading(message.Reserve, 15))
@@ -138,12 +138,12 @@ func (s *scene) run(at time.Time, turns ...int) (exchanges []exchange) {
 	return exchanges
 }
 
-// request is the model's example, with its numbers scaled.
-func (s *scene) request(id, scale int) message.Message {
+// request is the model's example, with its numbers scaled by its id.
+func (s *scene) request(id int) message.Message {
 	context := maps.Clone(s.Model().Parts().Example)
 	for name, value := range context {
 		if number, ok := value.(float64); ok {
-			context[name] = number * (0.8 + 0.1*float64(scale))
+			context[name] = number * (0.8 + 0.1*float64(id))
 		}
 	}
 	return message.Message{Topic: message.Request, Payload: encode(s.t, map[string]any{"id": id, "context": context})}

@@ -90,6 +90,7 @@ func New(options Options) (*Controller, error) {
 		return nil, errors.Join(err, log.Close())
 	}
 	c.restoreDriver(saved)
+	c.followLeap()
 	return c, nil
 }
 
@@ -182,6 +183,7 @@ func (c *Controller) route(m message.Message) error {
 func (c *Controller) readClock() {
 	doubted := c.now.doubt != ""
 	c.now = c.watch.read()
+	c.followLeap()
 	if doubted && c.now.doubt == "" {
 		c.history.forgetReadings()
 		c.loadHistory() // a wrong time may have aged it

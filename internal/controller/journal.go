@@ -2,7 +2,6 @@ package controller
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"time"
 
@@ -33,12 +32,16 @@ type journal struct {
 	modelKept bool
 	// stateChanged asks for a commit of the driver's state.
 	stateChanged bool
-	setAside     string
+	// damage is the store's latest that was reported.
+	damage string
+	// runTimeOffset is the log's run time less the uptime.
+	runTimeOffset time.Duration
 }
 
 // nextID starts from the time in milliseconds, so that no id comes twice even when the log is lost.
 func (c *Controller) nextID() uint64 {
-	if c.journal.lastID++; c.now.doubt == "" {
+	c.journal.lastID++
+	if c.now.doubt == "" {
 		c.journal.lastID = max(c.journal.lastID, uint64(max(c.now.UnixMilli(), 0)))
 	}
 	return c.journal.lastID
@@ -57,7 +60,9 @@ func (j *journal) holds(record *store.Record) bool { return slices.Contains(j.wa
 func (c *Controller) loadJournal() store.Saved {
 	saved, err := c.journal.store.Load()
 	c.journal.lastID = saved.LastID
-	c.watch.logged, c.watch.catchUp = saved.LastTime, c.options.Clock.Uptime()+clockCatchUp
+	uptime := c.options.Clock.Uptime()
+	c.journal.runTimeOffset = saved.RunTime - uptime
+	c.watch.start(saved.LastTime, uptime)
 	c.noteStore(err)
 	return saved
 }
@@ -91,22 +96,18 @@ func (c *Controller) loadHistory() {
 // commit writes all that waits in one transaction.
 func (c *Controller) commit() error {
 	j := &c.journal
-	batch := store.Batch{Points: c.history.unsavedPoints(), Records: j.waiting, Lookback: c.history.keep}
-	if c.now.doubt == "" {
-		batch.Now = c.now.Time
-	}
 	var err error
-	if batch.State, err = json.Marshal(c.driver.state()); err != nil {
-		c.options.Logger.Error("the state cannot be saved", "cause", err)
+	if !j.store.NeedsRepair() {
+		err = j.store.Commit(c.batch())
 	}
-	if settings := c.driver.settings(); settings != nil {
-		batch.Settings, err = json.Marshal(settings)
-		if err != nil {
-			c.options.Logger.Error("the settings cannot be saved", "cause", err)
-		}
+	if j.store.NeedsRepair() {
+		c.history.markUnsaved() // the memory may hold what the repair loses
+		err = j.store.Commit(c.batch())
 	}
-	if err = j.store.Commit(batch); err == nil {
-		j.waiting, j.stateChanged, c.history.listed = nil, false, false
+	if err == nil {
+		j.waiting = nil
+		j.stateChanged = false
+		c.history.listed = false
 		clear(c.history.unsaved)
 		j.modelKept = j.modelKept || j.store.KeepModel(c.model.ID(), c.model.Bytes()) == nil
 	} else {
@@ -122,17 +123,42 @@ func (c *Controller) commit() error {
 	return err
 }
 
+func (c *Controller) batch() store.Batch {
+	batch := store.Batch{
+		Points: c.history.unsavedPoints(), Records: c.journal.waiting, RunTime: c.runTime(), Lookback: c.history.keep,
+		State: c.encode("state", c.driver.state()), Settings: c.encode("settings", c.driver.settings()),
+	}
+	if c.now.doubt == "" {
+		batch.Now = c.now.Time
+	}
+	return batch
+}
+
+// encode returns value as JSON. Nil, for no value or a failure, leaves the saved one as it is.
+func (c *Controller) encode(what string, value any) []byte {
+	if value == nil {
+		return nil
+	}
+	text, err := json.Marshal(value)
+	if err != nil {
+		c.options.Logger.Error("the "+what+" cannot be saved", "cause", err)
+	}
+	return text
+}
+
 // noteStore raises or clears the alarms about the log.
 func (c *Controller) noteStore(err error) {
 	j := &c.journal
-	if j.failure, j.tried = err, c.now.uptime; err != nil {
+	j.failure = err
+	j.tried = c.now.uptime
+	if err != nil {
 		c.SetAlarm(alarmLog, "the log cannot be written: "+err.Error())
 	} else {
 		c.SetAlarm(alarmLog, "")
 	}
-	if path := j.store.SetAside(); path != j.setAside {
-		j.setAside = path
-		c.SetAlarm(alarmDamage, fmt.Sprintf("the log was damaged: it is kept as %s, and a new one has begun", path))
+	if j.damage != j.store.Damage() {
+		j.damage = j.store.Damage()
+		c.SetAlarm(alarmDamage, j.damage)
 		if c.history != nil {
 			c.history.markUnsaved()
 		}
@@ -147,6 +173,8 @@ func (c *Controller) flush() {
 	switch {
 	case j.failure != nil:
 		due = c.now.uptime-j.tried >= retryInterval
+	case j.store.NeedsRepair() || j.damage != j.store.Damage():
+		due = true
 	case due:
 		due = len(c.receipts) > 0 || c.now.allows(j.flushes)
 	}

@@ -31,9 +31,22 @@ func Replay(stateDir string, visit func(Replayed)) error {
 		return err
 	}
 	defer reader.Close()
-	r := &replayer{dir: stateDir, values: map[string]*series.Series{}}
+	return ReplayLog(reader, visit)
+}
+
+// ReplayLog is Replay for a log that is open.
+func ReplayLog(reader *store.Reader, visit func(Replayed)) error {
+	repairedUpTo, err := reader.RepairedUpTo()
+	if err != nil {
+		return err
+	}
+	r := &replayer{dir: reader.Dir, values: map[string]*series.Series{}}
 	return reader.Replay(r.put, func(record store.Record) error {
-		visit(r.replay(record))
+		replayed := r.replay(record)
+		if replayed.Difference != "" && record.ID <= repairedUpTo {
+			replayed = Replayed{Record: record, Skipped: "the log was damaged, and may lack values that it read"}
+		}
+		visit(replayed)
 		return nil
 	})
 }

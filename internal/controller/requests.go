@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"time"
 
@@ -80,17 +81,23 @@ func (r *requests) answer(m message.Message) error {
 	case err != nil:
 		return fmt.Errorf("the log cannot be read: %w", err)
 	case record != nil:
+		// Both were decoded, so the order of keys and the spelling of numbers do not count.
+		if !maps.EqualFunc(record.Context, request.Context, reflect.DeepEqual) {
+			return fmt.Errorf("this id was answered at %s for another context: give a new request a new id", record.Time.Format(time.RFC3339))
+		}
 	case m.Retained:
 		return errRetained
 	case r.now.doubt != "" && len(r.history.names) > 0:
 		return fmt.Errorf("the history cannot be read now: %s", r.now.doubt)
 	default:
-		if record, err = r.decide(id, request.Context); err != nil {
+		record, err = r.decide(id, request.Context)
+		if err != nil {
 			return err
 		}
 	}
 	r.unsent = append(r.unsent, record)
-	if r.values += len(record.Context) + len(record.Decision) + len(m.Payload)/64; r.values > maxUnsentValues {
+	r.values += len(record.Context) + len(record.Decision) + len(m.Payload)/64
+	if r.values > maxUnsentValues {
 		r.tick()
 	}
 	return nil

@@ -3,7 +3,9 @@ package controller_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -74,13 +76,38 @@ func TestARequestIsLoggedAndAnswered(t *testing.T) {
 
 func TestARepeatedIDGetsTheLoggedAnswer(t *testing.T) {
 	r := requestRig(t)
-	got := replies(r, request(r, `"A"`, 1), request(r, `"\u0041"`, 1.1), request(r, `1`, 1.1))
+	got := replies(r, request(r, `"A"`, 1), request(r, `"\u0041"`, 1), request(r, `1`, 1.1))
 	r.Kill()
 	r.Start()
 	r.Clock.Advance(time.Hour)
-	got = append(got, replies(r, request(r, `"A"`, 0.9))...)
+	got = append(got, replies(r, request(r, `"A"`, 1))...)
 	if len(got) != 4 || got[1] != got[0] || got[3] != got[0] || !strings.Contains(got[2], `"id":1`) || len(r.Log()) != 2 {
 		t.Fatalf("the replies are %q", got)
+	}
+}
+
+func TestARepeatedIDWithAnotherContextGetsAnError(t *testing.T) {
+	r := requestRig(t)
+	names := slices.Sorted(maps.Keys(r.Model().Parts().Example))
+	spelt := func(field string) message.Message {
+		var fields []string
+		for _, name := range names {
+			fields = append(fields, fmt.Sprintf(field, name))
+		}
+		slices.Reverse(names)
+		return message.Message{Topic: message.Request, Payload: fmt.Appendf(nil, `{"id":7,"context":{%s}}`, strings.Join(fields, ","))}
+	}
+	first := replies(r, spelt(`%q:1`), spelt(`%q:2`))
+	r.Kill()
+	r.Start()
+	later := replies(r, spelt(`%q:2`), spelt("\n %q : 1.0 "), spelt(`%q:10e-1`))
+	if !strings.Contains(first[0], `"decision"`) || later[1] != first[0] || later[2] != first[0] || len(r.Log()) != 1 {
+		t.Errorf("the same context gets %q, and then %q", first[0], later[1:])
+	}
+	for _, reply := range []string{first[1], later[0]} {
+		if !strings.HasPrefix(reply, `{"id":7,"error"`) || !strings.Contains(reply, "another context") {
+			t.Errorf("another context gets %s", reply)
+		}
 	}
 }
 

@@ -2,8 +2,6 @@ package controller_test
 
 import (
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -353,33 +351,6 @@ func TestSwappingTheModelKeepsTheHistory(t *testing.T) {
 	wantSetpoint(t, r, -2000, "plan", "")
 	if len(observed) != 1 || observed[0].Model != weaker.ID() || simulate.Replay(t, r.Options.StateDir) != len(r.Log()) {
 		t.Fatalf("it observed %+v", observed)
-	}
-}
-
-func TestADamagedLogIsSetAsideAndControlGoesOn(t *testing.T) {
-	r := running(t, controller.Options{}, cheapHour, 50)
-	path := filepath.Join(r.Options.StateDir, "log.db")
-	if err := os.Truncate(path, 8192); err != nil { // under the running controller
-		t.Fatal(err)
-	}
-	r.Send(message.Override, `{"power_w": 1000, "duration_s": 600}`)
-	if got := r.Setpoint(); got.PowerW != 1000 || got.Logged {
-		t.Fatalf("the setpoint is %+v", got)
-	}
-	wantAlarm(t, r, "log_damaged", true)
-	if _, err := os.Stat(path + ".damaged-1"); err != nil {
-		t.Fatal(err)
-	}
-	r.Wait(10 * time.Second)
-	r.Wait(5 * time.Second)
-	if log := r.Log(); !r.Setpoint().Logged || log[len(log)-1].ID != r.Setpoint().DecisionID {
-		t.Fatalf("the setpoint is %+v, and the new log %+v", r.Setpoint(), log)
-	}
-	r.Send(message.Override, "none")
-	r.Kill()
-	r.Start()
-	if r.SendAll(soc(50)); r.Setpoint().Source != "plan" {
-		t.Fatalf("the history did not reach the new log: %+v", r.Setpoint())
 	}
 }
 

@@ -2,6 +2,7 @@ package pull
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -65,7 +66,7 @@ func Into(ctx context.Context, broker transport.Broker, id, path string) (o Outc
 		if err != nil && fetched == 0 {
 			return o, fmt.Errorf("%s: %w", id, err)
 		} else if err != nil {
-			return o, errors.Join(fmt.Errorf("%s: %w; pull again to go on from here", id, err), atomicfile.WriteFrom(path, h.Write))
+			return o, errors.Join(fmt.Errorf("%s: %w; pull again to go on from here", id, err), save(h, path))
 		}
 		if o.count(p); fresh {
 			began = p.Time
@@ -76,12 +77,21 @@ func Into(ctx context.Context, broker transport.Broker, id, path string) (o Outc
 			h.AsOf = began
 		}
 		if done || time.Since(saved) > saveInterval {
-			if err := atomicfile.WriteFrom(path, h.Write); err != nil || done {
+			if err := save(h, path); err != nil || done {
 				return o, err
 			}
 			saved = time.Now()
 		}
 	}
+}
+
+// save keeps the file private, since a home's load shows when people are away.
+func save(h *pulled.History, path string) error {
+	var text bytes.Buffer
+	if err := h.Write(&text); err != nil {
+		return err
+	}
+	return atomicfile.WritePrivate(path, text.Bytes())
 }
 
 func midway(cursorText string) bool {

@@ -108,15 +108,21 @@ func Export(stateDir string) (*pulled.History, error) {
 		return nil, err
 	}
 	defer reader.Close()
+	return ExportLog(reader)
+}
+
+// ExportLog is Export for a log that is open.
+func ExportLog(reader *store.Reader) (*pulled.History, error) {
 	h := pulled.New()
 	h.AsOf = time.Now()
 	last, err := reader.Live().Latest(1, 1)
 	var m *model.Model
 	if len(last) > 0 {
-		m, _ = model.Load(store.ModelPath(stateDir, last[0].Model)) // without it the file names no units
+		m, _ = model.Load(store.ModelPath(reader.Dir, last[0].Model)) // without it the file names no units
 	}
 	for p := (page{}); !p.Done && err == nil; {
-		if p, err = readPage(reader.Live(), m, h.Cursor, 1<<20); err == nil {
+		p, err = readPage(reader.Live(), m, h.Cursor, 1<<20)
+		if err == nil {
 			err = p.addTo(h)
 		}
 	}

@@ -57,15 +57,22 @@ func (s *Server) Run(ctx context.Context) {
 	for {
 		select {
 		case j := <-s.waiting:
-			s.controller.Publish(message.Message{Topic: PageTopic, Payload: s.answer(j)})
+			payload := s.answer(j)
+			if payload != nil {
+				s.controller.Publish(message.Message{Topic: PageTopic, Payload: payload})
+			}
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
+// answer returns nil if it met damage. The controller repairs that, and the client asks again.
 func (s *Server) answer(j job) []byte {
 	p, err := readPage(s.log, j.model, j.Cursor, pageBytes)
+	if errors.Is(err, store.ErrDamaged) {
+		return nil
+	}
 	p.ID, p.Time = j.ID, j.now.UTC().Truncate(time.Second)
 	var payload []byte
 	if err == nil {

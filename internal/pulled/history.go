@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -78,6 +79,18 @@ func (h *History) Merge(other *History) error {
 	maps.Copy(h.Requests, other.Requests)
 	h.Controller, h.AsOf = cmp.Or(h.Controller, other.Controller), other.AsOf
 	return nil
+}
+
+// maxAhead is more than any forecast that a controller takes.
+const maxAhead = 17 * 24 * time.Hour
+
+// DropMisdated forgets the values that lie further ahead than any forecast, of both
+// now and AsOf. They are readings that a controller took while its clock was wrong.
+func (h *History) DropMisdated(now time.Time) {
+	end := max(now.Unix(), h.AsOf.Unix()) + int64(maxAhead/time.Second)
+	for name, values := range h.Series {
+		h.Series[name] = series.New(values.Between(math.MinInt64, end))
+	}
 }
 
 // Names returns the series' names in order.

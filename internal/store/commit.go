@@ -1,8 +1,11 @@
 package store
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -10,6 +13,9 @@ import (
 
 	"github.com/edgerule/edgerule/internal/series"
 )
+
+// maxPrunes is how often a commit that does not fit makes room and tries again.
+const maxPrunes = 8
 
 // Batch is what one commit writes, whole or not at all.
 type Batch struct {
@@ -21,7 +27,9 @@ type Batch struct {
 	State []byte
 	// Settings is JSON that replaces the operator's settings, unless it is nil. It is saved even if the database fails.
 	Settings []byte
-	// Now dates the log for pruning; zero while the clock is in doubt.
+	// RunTime is how long controllers have run on this log in all. Decisions age by it, since no clock can make it jump.
+	RunTime time.Duration
+	// Now is the time, or zero while the clock is in doubt. It can only hold pruning back.
 	Now time.Time
 	// Lookback is how much of each series a decision needs.
 	Lookback time.Duration
@@ -29,7 +37,9 @@ type Batch struct {
 
 // Commit writes batch and syncs it to the disk. It prunes the log in the same write.
 func (s *Store) Commit(batch Batch) error {
-	settingsErr := s.saveSettings(batch.Settings)
+	// The database holds the settings too, and the next commit tries these files again.
+	_ = s.writeVersion()
+	_ = s.saveSettings(batch.Settings)
 	commit := func(tx *bolt.Tx) error {
 		if err := write(tx, batch); err != nil {
 			return err
@@ -39,34 +49,31 @@ func (s *Store) Commit(batch Batch) error {
 		}
 		return s.prune(tx, batch, s.crowded(tx))
 	}
-	err := s.transact((*bolt.DB).Update, commit)
-	for tries := 0; tries < 8 && errors.Is(err, bolterrors.ErrMaxSizeReached); tries++ {
-		if err = s.transact((*bolt.DB).Update, func(tx *bolt.Tx) error { return s.prune(tx, batch, true) }); err == nil {
-			err = s.transact((*bolt.DB).Update, commit)
+	err := s.update(commit)
+	for tries := 0; tries < maxPrunes && errors.Is(err, bolterrors.ErrMaxSizeReached); tries++ {
+		err = s.update(func(tx *bolt.Tx) error { return s.prune(tx, batch, true) })
+		if err == nil {
+			err = s.update(commit)
 		}
 	}
-	// A batch that is in the database is logged, with its settings. The next commit tries their file again.
-	if err != nil {
-		return errors.Join(err, settingsErr)
-	}
-	return nil
+	return err
 }
 
 func write(tx *bolt.Tx, batch Batch) error {
 	decisions := tx.Bucket(decisionsBucket)
-	if err := writePoints(tx.Bucket(seriesBucket), batch.Points, decisions.Sequence()+1); err != nil {
+	if err := writePoints(tx, batch.Points, decisions.Sequence()+1); err != nil {
 		return err
 	}
-	decisions.FillPercent = 1 // ids only rise
 	for _, record := range batch.Records {
-		text, err := json.Marshal(record)
+		text, err := json.Marshal(storedRecord{Record: *record, RunS: int64(batch.RunTime / time.Second)})
 		if err != nil {
 			return err
 		}
-		err = errors.Join(decisions.Put(idKey(record.ID), seal(text)), decisions.SetSequence(max(decisions.Sequence(), record.ID)))
-		if err == nil && record.Answer != nil {
-			err = tx.Bucket(requestsBucket).Put(record.RequestID, seal(idKey(record.ID)))
+		var requestID []byte
+		if record.Answer != nil {
+			requestID = record.RequestID
 		}
+		err = cmp.Or(putRecord(tx, record.ID, requestID, seal(text)), decisions.SetSequence(max(decisions.Sequence(), record.ID)))
 		if err != nil {
 			return err
 		}
@@ -77,23 +84,32 @@ func write(tx *bolt.Tx, batch Batch) error {
 	return tx.Bucket(stateBucket).Put(stateKey, seal(batch.State))
 }
 
+// putRecord stores a decision, and indexes it by requestID unless that is nil.
+func putRecord(tx *bolt.Tx, id uint64, requestID, sealed []byte) error {
+	decisions := tx.Bucket(decisionsBucket)
+	decisions.FillPercent = 1 // ids only rise
+	if err := decisions.Put(idKey(id), sealed); err != nil || requestID == nil {
+		return err
+	}
+	return tx.Bucket(requestsBucket).Put(requestID, seal(idKey(id)))
+}
+
 // writePoints keys each point by its version too, so a value that a decision saw is never overwritten.
-func writePoints(all *bolt.Bucket, points map[string][]series.Point, version uint64) error {
+func writePoints(tx *bolt.Tx, points map[string][]series.Point, version uint64) error {
 	if len(points) == 0 {
 		return nil
 	}
-	order, err := all.NextSequence()
+	order, err := tx.Bucket(seriesBucket).NextSequence()
 	if err != nil {
 		return err
 	}
 	for name, points := range points {
-		bucket, err := all.CreateBucketIfNotExists([]byte(name))
+		bucket, err := bucketOfSeries(tx, name)
 		if err != nil {
 			return err
 		}
-		bucket.FillPercent = 0.9
 		for _, point := range points {
-			if err := bucket.Put(revision{Point: point, version: version, order: order}.encode()); err != nil {
+			if err := bucket.Put(revision{Point: point, name: name, version: version, order: order}.encode()); err != nil {
 				return err
 			}
 		}
@@ -101,35 +117,51 @@ func writePoints(all *bolt.Bucket, points map[string][]series.Point, version uin
 	return nil
 }
 
+// bucketOfSeries returns a series' bucket for writing, and creates it if need be.
+func bucketOfSeries(tx *bolt.Tx, name string) (*bolt.Bucket, error) {
+	bucket, err := tx.Bucket(seriesBucket).CreateBucketIfNotExists([]byte(name))
+	if err != nil {
+		return nil, err
+	}
+	bucket.FillPercent = 0.9
+	nameKey := []byte(nameKeyPrefix + name)
+	if tx.Bucket(stateBucket).Get(nameKey) != nil {
+		return bucket, nil
+	}
+	return bucket, tx.Bucket(stateBucket).Put(nameKey, seal(nil))
+}
+
 // Saved is what a controller left behind.
 type Saved struct {
-	// LastID is the highest decision id so far, and LastTime is when that was made.
+	// LastID is the highest decision id so far. LastTime and RunTime are those of that decision.
 	LastID   uint64
 	LastTime time.Time
-	State    []byte
-	// Settings is nil if the operator's settings were never saved.
-	Settings []byte
+	RunTime  time.Duration
+	// State and Settings are nil if there are none.
+	State, Settings []byte
 }
 
 // Load returns what the last commit left. It returns the settings even with an error.
 func (s *Store) Load() (saved Saved, err error) {
 	var inDatabase settings
-	err = s.transact((*bolt.DB).View, func(tx *bolt.Tx) error {
+	err = s.view(func(tx *bolt.Tx) error {
 		inDatabase = settingsIn(tx)
 		saved.LastID = tx.Bucket(decisionsBucket).Sequence()
-		if _, sealed := tx.Bucket(decisionsBucket).Cursor().Last(); sealed != nil {
-			last, err := decodeRecord(sealed)
-			if err != nil {
+		_, sealed := tx.Bucket(decisionsBucket).Cursor().Last()
+		if sealed != nil {
+			var last storedRecord
+			if err := decodeJSON(sealed, &last); err != nil {
 				return err
 			}
 			saved.LastTime = last.Time
+			saved.RunTime = time.Duration(last.RunS) * time.Second
 		}
-		sealed := tx.Bucket(stateBucket).Get(stateKey)
+		sealed = tx.Bucket(stateBucket).Get(stateKey)
 		if sealed == nil {
 			return nil
 		}
 		state, err := unseal(sealed)
-		saved.State = append(saved.State, state...)
+		saved.State = bytes.Clone(state)
 		return err
 	})
 	saved.Settings = s.loadSettings(inDatabase)
@@ -138,7 +170,7 @@ func (s *Store) Load() (saved Saved, err error) {
 
 // Answered returns the decision on the request with that id, or nil if the log has none.
 func (s *Store) Answered(requestID json.RawMessage) (found *Record, err error) {
-	err = s.transact((*bolt.DB).View, func(tx *bolt.Tx) error {
+	err = s.view(func(tx *bolt.Tx) error {
 		sealed := tx.Bucket(requestsBucket).Get(requestID)
 		if sealed == nil {
 			return nil
@@ -148,8 +180,14 @@ func (s *Store) Answered(requestID json.RawMessage) (found *Record, err error) {
 			return err
 		}
 		record, err := decodeRecord(tx.Bucket(decisionsBucket).Get(id))
+		if err != nil {
+			return err
+		}
+		if record.Answer == nil || !bytes.Equal(record.RequestID, requestID) {
+			return fmt.Errorf("%w: a request's id leads to another's answer", ErrDamaged)
+		}
 		found = &record
-		return err
+		return nil
 	})
 	return found, err
 }

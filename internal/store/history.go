@@ -16,7 +16,7 @@ const longestPoint = 8 * 24 * time.Hour
 
 // Points returns a series' values as last received that overlap from up to to, in Unix seconds.
 func (s *Store) Points(name string, from, to int64) (points []series.Point, err error) {
-	err = s.transact((*bolt.DB).View, func(tx *bolt.Tx) (err error) {
+	err = s.view(func(tx *bolt.Tx) (err error) {
 		points, err = latestPoints(tx, name, from, to)
 		return err
 	})
@@ -25,7 +25,7 @@ func (s *Store) Points(name string, from, to int64) (points []series.Point, err 
 
 // Recent returns a series' values from lookback before now on. If the series ends before now, lookback counts from there.
 func (s *Store) Recent(name string, now time.Time, lookback time.Duration) (points []series.Point, err error) {
-	err = s.transact((*bolt.DB).View, func(tx *bolt.Tx) (err error) {
+	err = s.view(func(tx *bolt.Tx) (err error) {
 		bucket := tx.Bucket(seriesBucket).Bucket([]byte(name))
 		if bucket == nil {
 			return nil

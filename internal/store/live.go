@@ -21,12 +21,7 @@ func (s *Store) Live() Live {
 		if db == nil {
 			return errors.New("the log is not open")
 		}
-		return guard(func() error {
-			return db.View(func(tx *bolt.Tx) error {
-				defer releasePages(tx)
-				return work(tx)
-			})
-		})
+		return s.transact(db, (*bolt.DB).View, work)
 	}}
 }
 

@@ -27,7 +27,7 @@ func (s *Store) KeepModel(id string, file []byte) error {
 	if kept, err := os.ReadFile(path); err == nil && bytes.Equal(kept, file) {
 		return nil
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), dirMode); err != nil {
 		return err
 	}
 	entries, err := os.ReadDir(filepath.Dir(path))
@@ -44,5 +44,5 @@ func (s *Store) KeepModel(id string, file []byte) error {
 	for _, info := range older[min(len(older), keptModels-1):] {
 		os.Remove(filepath.Join(filepath.Dir(path), info.Name()))
 	}
-	return atomicfile.Write(path, file)
+	return atomicfile.WritePrivate(path, file)
 }

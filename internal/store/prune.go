@@ -7,6 +7,8 @@ import (
 	"time"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/edgerule/edgerule/internal/series"
 )
 
 const (
@@ -14,9 +16,12 @@ const (
 	crowdedShare = 0.75
 	// pruneShare of the size goes at a time, so that most commits need not prune.
 	pruneShare = 0.02
-	// A commit drops at most so many decisions for their age beyond those that it
-	// adds, so that a clock which is years ahead does not wipe out the log.
+	// A commit drops at most so many decisions for their age beyond those that it adds, which bounds its work.
 	agedPerCommit = 4
+	// maxDroppedPoints of a series go in one commit, for the same reason.
+	maxDroppedPoints = 1 << 14
+	// To make room, at most this share of a series' old points goes at a time, whatever the oldest decision's date says.
+	oldPointsShare = 0.125
 )
 
 func (s *Store) crowded(tx *bolt.Tx) bool {
@@ -27,44 +32,58 @@ func (s *Store) crowded(tx *bolt.Tx) bool {
 
 // prune drops the oldest decisions, and the points that no remaining one needs.
 func (s *Store) prune(tx *bolt.Tx, batch Batch, crowded bool) error {
-	toFree, aged := 0, len(batch.Records)+agedPerCommit
-	if crowded {
-		toFree = int(pruneShare * float64(s.options.MaxBytes))
+	oldest, anyAged, err := s.pruneDecisions(tx, batch, crowded)
+	if err != nil {
+		return err
 	}
-	decisions, cutoff := tx.Bucket(decisionsBucket), batch.Now.Add(-s.options.MaxAge)
+	if crowded {
+		return prunePoints(tx.Bucket(seriesBucket), oldest, batch.Lookback, true)
+	}
+	if !anyAged || batch.Now.IsZero() {
+		return nil
+	}
+	// Unless room is short, a point must be old by both the oldest decision and the clock, since either may be wrong.
+	oldest.Time = series.Earliest(oldest.Time, batch.Now.Add(-s.options.MaxAge))
+	return prunePoints(tx.Bucket(seriesBucket), oldest, batch.Lookback, false)
+}
+
+// pruneDecisions returns the oldest decision that stays, and whether it met any past MaxAge.
+func (s *Store) pruneDecisions(tx *bolt.Tx, batch Batch, crowded bool) (oldest Record, anyAged bool, err error) {
+	bytesToFree := 0
+	if crowded {
+		bytesToFree = int(pruneShare * float64(s.options.MaxBytes))
+	}
+	agedToDrop := len(batch.Records) + agedPerCommit
+	decisions := tx.Bucket(decisionsBucket)
 	// What a batch adds may hold the only answer to a request, so it stays.
 	newest := decisions.Sequence()
 	if len(batch.Records) > 0 {
 		newest = min(newest, batch.Records[0].ID)
 	}
-	oldest := Record{ID: math.MaxUint64, Time: batch.Now}
 	cursor := decisions.Cursor()
 	for key, sealed := cursor.First(); key != nil; key, sealed = cursor.Seek(key) {
-		var err error
-		if oldest, err = decodeRecord(sealed); err != nil {
-			return err
+		var record storedRecord
+		if err := decodeJSON(sealed, &record); err != nil {
+			return Record{}, false, err
 		}
-		if oldest.ID >= newest || toFree <= 0 && (aged <= 0 || !oldest.Time.Before(cutoff)) {
-			break
+		aged := batch.RunTime-time.Duration(record.RunS)*time.Second > s.options.MaxAge
+		anyAged = anyAged || aged
+		wanted := bytesToFree > 0 || aged && agedToDrop > 0
+		if record.ID >= newest || !wanted {
+			return record.Record, anyAged, nil
 		}
-		toFree, aged = toFree-len(sealed), aged-1
-		if oldest.Answer != nil {
-			if err := tx.Bucket(requestsBucket).Delete(oldest.RequestID); err != nil {
-				return err
+		bytesToFree -= len(sealed)
+		agedToDrop--
+		if record.Answer != nil {
+			if err := tx.Bucket(requestsBucket).Delete(record.RequestID); err != nil {
+				return Record{}, false, err
 			}
 		}
 		if err := cursor.Delete(); err != nil {
-			return err
+			return Record{}, false, err
 		}
 	}
-	if batch.Now.IsZero() && !crowded {
-		return nil
-	}
-	// History outlives the decisions unless room is short, since retraining reads it.
-	if !crowded && cutoff.Before(oldest.Time) {
-		oldest.Time = cutoff
-	}
-	return prunePoints(tx.Bucket(seriesBucket), oldest, batch.Lookback, crowded)
+	return Record{ID: math.MaxUint64, Time: batch.Now}, anyAged, nil
 }
 
 func prunePoints(all *bolt.Bucket, oldest Record, lookback time.Duration, crowded bool) error {
@@ -74,22 +93,15 @@ func prunePoints(all *bolt.Bucket, oldest Record, lookback time.Duration, crowde
 		if last == nil {
 			continue
 		}
+		// A series that has stopped keeps its last days.
 		needed := startKey(min(oldest.Time.Unix(), startOf(last)) - int64((lookback+longestPoint)/time.Second))
-		var unneeded [][]byte
-		var previous []byte
-		cursor := bucket.Cursor()
-		for key, _ := cursor.First(); key != nil && len(unneeded) < 1<<14; key, _ = cursor.Next() {
-			old := bytes.Compare(key, needed) < 0
-			switch {
-			case old:
-				unneeded = append(unneeded, key)
-				continue
-			case previous != nil && startOf(previous) == startOf(key) && binary.BigEndian.Uint64(key[8:]) <= oldest.ID:
-				unneeded = append(unneeded, previous) // every remaining decision saw its successor
-			}
-			if previous = key; !crowded {
-				break
-			}
+		limit := maxDroppedPoints
+		if crowded {
+			limit = min(limit, int(math.Ceil(oldPointsShare*float64(bucket.Stats().KeyN))))
+		}
+		unneeded := keysBefore(bucket, needed, limit)
+		if crowded {
+			unneeded = append(unneeded, supersededKeys(bucket, needed, oldest.ID)...)
 		}
 		for _, key := range unneeded {
 			if err := bucket.Delete(key); err != nil {
@@ -101,4 +113,25 @@ func prunePoints(all *bolt.Bucket, oldest Record, lookback time.Duration, crowde
 		}
 	}
 	return nil
+}
+
+func keysBefore(bucket *bolt.Bucket, end []byte, limit int) (keys [][]byte) {
+	cursor := bucket.Cursor()
+	for key, _ := cursor.First(); key != nil && len(keys) < limit && bytes.Compare(key, end) < 0; key, _ = cursor.Next() {
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// supersededKeys returns the revisions from a key on whose successor every decision from oldestID on saw.
+func supersededKeys(bucket *bolt.Bucket, from []byte, oldestID uint64) (keys [][]byte) {
+	var previous []byte
+	cursor := bucket.Cursor()
+	for key, _ := cursor.Seek(from); key != nil && len(keys) < maxDroppedPoints; key, _ = cursor.Next() {
+		if previous != nil && startOf(previous) == startOf(key) && binary.BigEndian.Uint64(key[8:]) <= oldestID {
+			keys = append(keys, previous)
+		}
+		previous = key
+	}
+	return keys
 }

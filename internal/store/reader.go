@@ -1,11 +1,13 @@
 package store
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -16,28 +18,63 @@ import (
 // Reader reads a copy of a state directory's log, whether or not its controller runs.
 type Reader struct {
 	db *bolt.DB
+	// Dir is the state directory.
+	Dir string
+	// Damaged says that the log is damaged, and that the copy has only what is sound.
+	Damaged bool
 }
 
 // OpenReader copies the log to a temporary file, which Close removes.
 func OpenReader(dir string) (*Reader, error) {
-	if err := checkVersion(dir); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is not a controller's state directory", dir)
-	} else if err != nil {
+	if _, err := readVersion(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the state directory %s: %w", dir, err)
 	}
-	file, err := os.CreateTemp("", "edgerule-log-*")
-	if err != nil {
-		return nil, err
-	}
-	defer os.Remove(file.Name()) // where the system allows it while the file is open, not even a kill leaves it behind
-	reader := &Reader{}
-	if err = errors.Join(copyDatabase(file, dir), file.Close()); err == nil {
-		reader.db, err = openDatabase(file.Name(), bolt.Options{ReadOnly: true})
+	reader, err := openCopy(dir)
+	if errors.Is(err, fs.ErrNotExist) && !exists(filepath.Join(dir, databaseFile)) {
+		return nil, fmt.Errorf("%s is not a controller's state directory: it has no %s", dir, databaseFile)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the log in %s: %w", dir, err)
 	}
 	return reader, nil
+}
+
+func openCopy(dir string) (*Reader, error) {
+	file, err := os.CreateTemp("", "edgerule-log-*")
+	if err != nil {
+		return nil, err
+	}
+	path := file.Name()
+	defer os.Remove(path) // where the system allows it while the file is open, not even a kill leaves it behind
+	defer file.Close()
+	if err := copyDatabase(file, dir); err != nil {
+		return nil, err
+	}
+	reader := &Reader{Dir: dir}
+	err = verify(file)
+	if errors.Is(err, ErrDamaged) {
+		reader.Damaged = true
+		path += ".sound"
+		defer os.Remove(path)
+		err = build(path, file)
+	}
+	if err != nil {
+		return nil, err
+	}
+	reader.db, err = openDatabase(path, bolt.Options{ReadOnly: true})
+	return reader, err
+}
+
+// RepairedUpTo returns the id of the last decision whose inputs damage may have taken, or 0.
+func (r *Reader) RepairedUpTo() (id uint64, err error) {
+	err = r.view(func(tx *bolt.Tx) error {
+		value, err := unseal(tx.Bucket(stateBucket).Get(repairedKey))
+		if err == nil {
+			id = binary.BigEndian.Uint64(value)
+		}
+		return nil
+	})
+	return id, err
 }
 
 // Close releases the copy.

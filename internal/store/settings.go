@@ -3,7 +3,11 @@ package store
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
 	"path/filepath"
+	"strings"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -36,6 +40,13 @@ func (s *Store) loadSettings(inDatabase settings) []byte {
 	var inFile settings
 	err := readChecked(filepath.Join(s.dir, settingsFile), &inFile)
 	s.settingsFiled = err == nil && inFile.Revision >= inDatabase.Revision
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		outcome := "the log's copy is used"
+		if inDatabase.Values == nil {
+			outcome = "the log has no copy: send the reserve, the limits and the override again"
+		}
+		s.damage = strings.TrimSpace(fmt.Sprintf("%s cannot be read (%v), and %s. %s", settingsFile, err, outcome, s.damage))
+	}
 	s.settings = inDatabase
 	if s.settingsFiled {
 		s.settings = inFile
@@ -57,16 +68,14 @@ func (s settings) put(tx *bolt.Tx) error {
 // settingsIn returns the database's copy, or the zero value if it has no sound one.
 func settingsIn(tx *bolt.Tx) settings {
 	var found settings
-	text, err := unseal(tx.Bucket(stateBucket).Get(settingsKey))
-	if err == nil && json.Unmarshal(text, &found) == nil {
+	if decodeJSON(tx.Bucket(stateBucket).Get(settingsKey), &found) == nil {
 		return found
 	}
 	// Version 1 kept them within the controller's state.
 	var state struct {
 		Orders json.RawMessage `json:"orders"`
 	}
-	text, err = unseal(tx.Bucket(stateBucket).Get(stateKey))
-	if err == nil && json.Unmarshal(text, &state) == nil {
+	if decodeJSON(tx.Bucket(stateBucket).Get(stateKey), &state) == nil {
 		return settings{Values: state.Orders}
 	}
 	return settings{}

@@ -33,6 +33,10 @@ func (s *Store) listen() {
 		return
 	}
 	listener.SetUnlinkOnClose(false) // its path ends with dir
+	if os.Chmod(filepath.Join(s.dir, socketFile), fileMode) != nil {
+		listener.Close()
+		return
+	}
 	s.listener = listener
 	go func() {
 		for {
@@ -90,18 +94,12 @@ func copyDatabase(dst io.Writer, dirPath string) error {
 
 // copyFile holds the lock only while it copies, so that a slow reader cannot keep a controller from starting.
 func copyFile(dst io.Writer, path string) error {
-	db, err := openDatabase(path, bolt.Options{ReadOnly: true})
+	err := withFile(path, func(file *os.File) error {
+		_, err := io.Copy(dst, file)
+		return err
+	})
 	if errors.Is(err, errInUse) {
 		return fmt.Errorf("a controller has the log open, and its socket %s cannot be reached: run this as the controller's user", socketFile)
 	}
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	return guard(func() error {
-		return db.View(func(tx *bolt.Tx) error {
-			_, err := tx.WriteTo(dst)
-			return err
-		})
-	})
+	return err
 }

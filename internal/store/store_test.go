@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -14,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	bolt "go.etcd.io/bbolt"
 
 	"github.com/edgerule/edgerule/internal/series"
 )
@@ -42,7 +43,7 @@ func hourly(id int) Batch {
 	return Batch{
 		Records: []*Record{{ID: uint64(id), Time: at, Command: &Command{Until: at.Add(time.Hour), PowerW: float64(id), Reason: strings.Repeat("r", 500)}}},
 		Points:  map[string][]series.Point{"price": {{Start: at.Unix(), End: at.Unix() + 3600, Value: float64(id)}}},
-		State:   fmt.Append(nil, id), Now: at, Lookback: 48 * time.Hour,
+		State:   fmt.Append(nil, id), Now: at, RunTime: at.Sub(epoch), Lookback: 48 * time.Hour,
 	}
 }
 
@@ -87,10 +88,10 @@ func TestTheLogIsReadableWithAndWithoutItsWriter(t *testing.T) {
 
 func TestMistakesStopTheStart(t *testing.T) {
 	inUse, newer, file := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "file")
-	open(t, inUse, Options{Verify: func(string) error { return nil }})
-	must(t, os.WriteFile(filepath.Join(newer, versionFile), []byte("2\n"), 0o600))
+	open(t, inUse, Options{})
+	must(t, os.WriteFile(filepath.Join(newer, versionFile), []byte("3\n"), 0o600))
 	must(t, os.WriteFile(file, nil, 0o600))
-	for dir, cause := range map[string]string{inUse: "another controller", newer: "version 2", file: "not a directory"} {
+	for dir, cause := range map[string]string{inUse: "another controller", newer: "version 3", file: "not a directory"} {
 		if _, err := Open(dir, Options{}); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
 		}
@@ -110,11 +111,45 @@ func TestTheLogIsBoundedByAge(t *testing.T) {
 	if log := exported(t, dir); log[0].ID != 500 || points[0].Value > 500-48 || points[0].Value < 250 {
 		t.Fatalf("the log starts at %d, and the prices at %v", log[0].ID, points[0].Value)
 	}
-	farAhead := hourly(601)
-	farAhead.Now = epoch.AddDate(20, 0, 0)
-	must(t, s.Commit(farAhead))
-	if left := len(exported(t, dir)); left < 95 {
-		t.Fatalf("a wrong clock left %d decisions", left)
+}
+
+// Whatever the clock reads, a log keeps at least what it would with the right time.
+func TestAClockThatIsAheadDeletesNothing(t *testing.T) {
+	// Room is made about 35 decisions at a time, at a moment that depends on how the pages have filled.
+	for options, slack := range map[Options]float64{{MaxAge: 100 * time.Hour}: 0, {MaxBytes: MinBytes}: 35} {
+		// oldest returns the first decision and price that are left after each commit.
+		oldest := func(ahead time.Duration) (ids, prices []float64) {
+			s := open(t, t.TempDir(), options)
+			for id := 1; id <= 1400; id++ {
+				batch := hourly(id)
+				if id >= 400 && id < 406 {
+					batch.Now = batch.Now.Add(ahead)
+					batch.Records[0].Time = batch.Now
+					batch.Points["price"][0] = series.Point{Start: batch.Now.Unix(), End: batch.Now.Unix() + 3600, Value: float64(id)}
+				}
+				must(t, s.Commit(batch))
+				must(t, s.view(func(tx *bolt.Tx) error {
+					_, sealed := tx.Bucket(decisionsBucket).Cursor().First()
+					id, _ := recordID(sealed)
+					key, _ := tx.Bucket(seriesBucket).Bucket([]byte("price")).Cursor().First()
+					ids = append(ids, float64(id))
+					prices = append(prices, float64(startOf(key)-epoch.Unix())/3600)
+					return nil
+				}))
+			}
+			return ids, prices
+		}
+		rightIDs, rightPrices := oldest(0)
+		ids, prices := oldest(9 * 365 * 24 * time.Hour)
+		for i := range ids {
+			// The six misdated prices are missing from their hours.
+			if ids[i] > rightIDs[i]+slack || prices[i] > rightPrices[i]+slack+6 {
+				t.Fatalf("%+v: after commit %d it starts at %v and %v, not %v and %v", options, i+1, ids[i], prices[i], rightIDs[i], rightPrices[i])
+			}
+		}
+		if last := len(ids) - 1; ids[last] < rightIDs[last]-slack || ids[last] == 1 {
+			t.Errorf("%+v: pruning has stopped at %v, and should be at %v", options, ids[last], rightIDs[last])
+		}
 	}
 }
 
@@ -136,6 +171,11 @@ func TestTheLogIsBoundedBySize(t *testing.T) {
 	log := exported(t, dir)
 	if info.Size() > MinBytes || len(log) < 100 || log[0].ID == 1 || log[len(log)-1].ID != decisions {
 		t.Fatalf("%d bytes hold %d decisions from %d on", info.Size(), len(log), log[0].ID)
+	}
+	must(t, s.Close())
+	s = open(t, dir, Options{MaxBytes: MinBytes})
+	if s.Damage() != "" {
+		t.Fatalf("pruning looks like damage: %s", s.Damage())
 	}
 	if forgotten, err := s.Answered(json.RawMessage("1")); forgotten != nil || err != nil {
 		t.Fatalf("the first request is known as %v, %v", forgotten, err)
@@ -178,32 +218,6 @@ func TestEachDecisionReplaysWithTheValuesThatItSaw(t *testing.T) {
 		}
 		return nil
 	}))
-}
-
-func TestDamageIsSetAsideAndNeverDeleted(t *testing.T) {
-	source := open(t, t.TempDir(), Options{})
-	fill(t, source, 50)
-	must(t, source.Close())
-	whole, err := os.ReadFile(source.path())
-	must(t, err)
-	must(t, Verify(source.path()))
-	dir := t.TempDir()
-	for i, damaged := range [][]byte{
-		{}, []byte("not a database"), whole[:len(whole)/4], make([]byte, len(whole)),
-		append(slices.Clone(whole[:8192]), bytes.Repeat([]byte{0xff}, len(whole)-8192)...),
-		bytes.ReplaceAll(whole, []byte(`"power_w":17,`), []byte(`"power_w":71,`)),
-	} {
-		must(t, os.WriteFile(filepath.Join(dir, databaseFile), damaged, 0o600))
-		s := open(t, dir, Options{})
-		must(t, s.Commit(hourly(1)))
-		if kept, err := os.ReadFile(s.SetAside()); err != nil || !bytes.Equal(kept, damaged) || !strings.HasSuffix(s.SetAside(), fmt.Sprint("damaged-", i+1)) {
-			t.Fatalf("damage %d was set aside as %q: %v", i, s.SetAside(), err)
-		}
-		must(t, s.Close())
-	}
-	if err := Verify(filepath.Join(dir, "absent")); err == nil || errors.Is(err, ErrDamaged) {
-		t.Fatalf("a missing file gives %v", err)
-	}
 }
 
 func TestCSVKeepsTextAsText(t *testing.T) {

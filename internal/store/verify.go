@@ -1,72 +1,72 @@
 package store
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	bolt "go.etcd.io/bbolt"
 )
 
-// Verify reads the whole database at path, and returns ErrDamaged if it cannot be
-// trusted. Some damage ends the process, so a daemon runs it in a child.
-func Verify(path string) error {
-	info, err := os.Stat(path)
+// withFile runs work on the database file at path, sound or not, while no controller can open it.
+func withFile(path string, work func(*os.File) error) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	if info.Size() == 0 {
-		return fmt.Errorf("%w: the file is empty", ErrDamaged)
-	}
-	db, err := openDatabase(path, bolt.Options{ReadOnly: true, PreLoadFreelist: true})
-	if errors.Is(err, errInUse) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOMEM) || info.IsDir() {
+	defer file.Close()
+	// This takes the lock, and reads only the meta pages. If they are damaged, nobody else has the file open either.
+	db, err := openDatabase(path, bolt.Options{ReadOnly: true})
+	if errors.Is(err, errInUse) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EISDIR) {
 		return err
 	}
 	if err == nil {
 		defer db.Close()
-		err = guard(func() error { return db.View(func(tx *bolt.Tx) error { return verify(tx, info.Size()) }) })
 	}
-	if err != nil && !errors.Is(err, ErrDamaged) {
-		return fmt.Errorf("%w: %w", ErrDamaged, err)
-	}
-	return err
+	return work(file)
 }
 
-func verify(tx *bolt.Tx, fileSize int64) (err error) {
-	if tx.Size() > fileSize {
-		return errors.New("the file is cut short")
-	}
-	for _, name := range [][]byte{decisionsBucket, requestsBucket, seriesBucket, stateBucket} {
-		if err := verifyValues(tx, tx.Bucket(name)); err != nil {
-			return err
-		}
-	}
-	for finding := range tx.Check() {
-		err = cmp.Or(err, finding)
-	}
-	return err
-}
-
-func verifyValues(tx *bolt.Tx, bucket *bolt.Bucket) error {
-	if bucket == nil {
-		return errors.New("a bucket is missing")
-	}
-	read := 0
-	return bucket.ForEach(func(key, value []byte) error {
-		if value == nil {
-			return verifyValues(tx, bucket.Bucket(key))
-		}
-		if read += len(value); read > MinBytes {
-			read = 0
-			releasePages(tx)
-		}
-		_, err := unseal(value)
+// verify reads a whole database, and returns ErrDamaged unless every page and value is sound.
+func verify(file *os.File) error {
+	pages, err := newPageFile(file)
+	if err != nil {
 		return err
+	}
+	sound := true
+	sequences := map[string]uint64{}
+	lastID := uint64(0)
+	pages.walk(func(e entry) {
+		name, inSeries := strings.CutPrefix(e.bucket, seriesPath)
+		switch {
+		case e.isBucket && e.bucket == "":
+			sequences[string(e.key)] = e.sequence
+		case e.isBucket:
+			sound = sound && e.bucket == string(seriesBucket)
+		case inSeries:
+			point, err := decodeRevision(name, e.key, e.value)
+			sound = sound && err == nil && point.order <= sequences[string(seriesBucket)]
+		case e.bucket == string(decisionsBucket):
+			id, ok := recordID(e.value)
+			sound = sound && ok && bytes.Equal(e.key, idKey(id))
+			lastID = id
+		default:
+			_, err := unseal(e.value)
+			sound = sound && err == nil && (e.bucket == string(requestsBucket) || e.bucket == string(stateBucket) && isStateKey(e.key))
+		}
 	})
+	for _, name := range buckets {
+		_, found := sequences[string(name)]
+		sound = sound && found
+	}
+	if !sound || !pages.sound() || sequences[string(decisionsBucket)] != lastID {
+		return ErrDamaged
+	}
+	return nil
 }
 
 // guard turns the panics and faults with which bbolt meets a damaged page into ErrDamaged.

@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/edgerule/edgerule/internal/inert"
 	"github.com/edgerule/edgerule/internal/pulled"
@@ -31,6 +32,7 @@ func (f *Files) loadPulled(name string, content *bufio.Reader, digest hash.Hash)
 	if err != nil {
 		return err
 	}
+	h.DropMisdated(time.Now())
 	if f.digests = append(f.digests, digest.Sum(nil)); f.pulled.History == nil {
 		f.pulled = pulledFiles{History: h, name: name}
 	} else if err := f.pulled.Merge(h); err != nil {

@@ -93,7 +93,7 @@ func (f folder) write(l ledger) error {
 }
 
 func (f folder) put(name string, data []byte) error {
-	if err := os.Mkdir(string(f), 0o750); err == nil {
+	if err := os.Mkdir(string(f), 0o700); err == nil {
 		if parent, err := os.Open(filepath.Dir(string(f))); err == nil {
 			_ = parent.Sync() // or a power cut could lose the new folder; not every system can
 			parent.Close()
