@@ -9,10 +9,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/daemon"
 	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/monitor"
 	"github.com/edgerule/edgerule/internal/signed"
+	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -75,7 +77,8 @@ func (d *Device) Run(ctx context.Context) error {
 	defer helpers.Wait()
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	helpers.Go(func() { d.tend(serving, running) })
+	helpers.Go(func() { d.tend(serving, running.Link) })
+	helpers.Go(func() { d.reportOutputs(serving, running.Controller) })
 	helpers.Go(func() { monitor.NotifySystemd(serving, running) })
 	if listener != nil {
 		d.Daemon.Controller.Logger.Info("serving metrics and the health check", "address", listener.Addr().String())
@@ -112,25 +115,42 @@ func (d *Device) attach(running *daemon.Daemon) {
 	}
 }
 
-// tend sends the keepalives, and keeps the outputs' alarm up to date.
-func (d *Device) tend(ctx context.Context, running *daemon.Daemon) {
-	if len(d.mapping.keepalives)+len(d.mapping.outputs) == 0 {
-		return
-	}
+// everySecond calls chore with the seconds so far, until ctx ends.
+func everySecond(ctx context.Context, chore func(second int)) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
-	for second, raised := 1, ""; ; second++ {
+	for second := 1; ; second++ {
 		select {
 		case <-ticker.C:
+			chore(second)
 		case <-ctx.Done():
 			return
 		}
-		for _, m := range d.mapping.keepalivesAt(second) {
-			running.Link.PublishUnmapped(m)
-		}
-		if fault := d.mapping.outputFault(); fault != raised {
-			raised = fault
-			_ = running.Controller.Do(ctx, func() { running.Controller.SetAlarm(alarmOutput, fault) }) // it fails only at the end
-		}
 	}
+}
+
+// tend sends the keepalives, and releases the inverters if the control loop hangs. It never waits for that loop.
+func (d *Device) tend(ctx context.Context, link *transport.Link) {
+	everySecond(ctx, func(second int) {
+		due := d.mapping.keepalivesAt(second)
+		if d.mapping.lapsed(time.Now()) {
+			due = append(due, link.Releases.Current()...)
+			d.mapping.resend()
+		}
+		for _, m := range due {
+			link.PublishUnmapped(m)
+		}
+	})
+}
+
+// reportOutputs keeps the outputs' alarm up to date.
+func (d *Device) reportOutputs(ctx context.Context, c *controller.Controller) {
+	raised := ""
+	everySecond(ctx, func(int) {
+		fault := d.mapping.outputFault()
+		if fault != raised {
+			raised = fault
+			_ = c.Do(ctx, func() { c.SetAlarm(alarmOutput, fault) }) // it fails only at the end
+		}
+	})
 }

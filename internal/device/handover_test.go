@@ -73,6 +73,20 @@ func TestACleanStopOwesNoRelease(t *testing.T) {
 	}
 }
 
+func TestAHungControlLoopReleasesTheInverter(t *testing.T) {
+	t.Parallel()
+	broker := testbroker.Mosquitto(t)
+	inverter := listenToAll(t, broker)
+	d := commanding(t, "first", broker.URL(), "", false)
+	start(t, d) // its clock stands, so it renews no setpoint
+	inverter.status("site1", "online")
+	inverter.sync("site1")
+	d.mapping.mutex.Lock()
+	d.mapping.commandedAt = d.mapping.commandedAt.Add(-lapseTime)
+	d.mapping.mutex.Unlock()
+	inverter.await(inverterTopic, "auto")
+}
+
 func TestTheSecondControllerWithAnIdStandsByAndTakesOver(t *testing.T) {
 	t.Parallel()
 	testbroker.Each(t, func(t *testing.T, broker *testbroker.Broker) {

@@ -41,7 +41,7 @@ type plantInput struct{ topic, unit string }
 var plantInputs = map[string]plantInput{
 	"soc": {message.Soc, "%"}, "battery_power": {message.BatteryPower, "W"}, "grid_power": {message.GridPower, "W"},
 	"charge_limit_w": {message.ChargeLimit, "W"}, "discharge_limit_w": {message.DischargeLimit, "W"},
-	"reserve_percent": {message.Reserve, "%"}, "override": {topic: message.Override},
+	"min_soc_percent": {message.MinSocLimit, "%"}, "reserve_percent": {message.Reserve, "%"}, "override": {topic: message.Override},
 	"availability": {topic: message.Availability}, "request": {topic: message.Request},
 }
 
@@ -163,7 +163,7 @@ func (t *term) read(m message.Message, now time.Time, maxAge time.Duration) (mes
 	case !i.numeric || text == "" && i.target == message.Reserve:
 	case strings.HasPrefix(text, "[") && i.isSeries() && !i.isSum():
 		text, err = i.list(text)
-	case strings.EqualFold(unquote(text), "none") && strings.HasSuffix(i.Name, "_limit_w") && !i.isSum():
+	case strings.EqualFold(unquote(text), "none") && strings.HasPrefix(i.target, "limit/") && !i.isSum():
 	default:
 		var value float64
 		if value, err = parseNumber(text); err == nil {

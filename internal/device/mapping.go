@@ -12,10 +12,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/edgerule/edgerule/internal/homeassistant"
-	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -25,17 +22,13 @@ const (
 	// unreadable is the controller's topic for what a mapping could not read, so that the status shows it.
 	unreadable = "mapping"
 
+	// lapseTime is how long a setpoint is valid at most.
+	lapseTime = 30 * time.Second
+
 	maxInputs     = 1024
 	maxOutputs    = 32
 	maxTopicBytes = 1024
 )
-
-// Keepalive is a message that a gateway needs to go on publishing.
-type Keepalive struct {
-	Topic        string `toml:"topic"`
-	Payload      string `toml:"payload"`
-	EverySeconds int    `toml:"every_seconds"`
-}
 
 // mapping is the file's topics, on top of the plain ones.
 type mapping struct {
@@ -44,7 +37,6 @@ type mapping struct {
 	terms      map[string][]*term
 	outputs    []*output
 	keepalives []Keepalive
-	site       problem.Limits
 	maxAge     time.Duration
 	now        func() time.Time
 
@@ -52,16 +44,18 @@ type mapping struct {
 	discovery *homeassistant.Discovery
 	reborn    func()
 
-	// mutex guards the meter, the terms and the outputs.
-	mutex sync.Mutex
-	meter meter
+	// mutex guards the terms, the outputs and the fields below.
+	mutex   sync.Mutex
+	netLoad netLoad
+	// commandedAt is the system's time at the last setpoint. It is zero while none is in force.
+	commandedAt time.Time
 }
 
 // topicMaker returns the topic that a key's text stands for.
 type topicMaker func(key, text string) (string, error)
 
 func newMapping(c *Config) (*mapping, error) {
-	m := &mapping{terms: map[string][]*term{}, site: c.Site.limits(), maxAge: seconds(c.Control.SocMaxAgeSeconds), now: time.Now, reborn: func() {}}
+	m := &mapping{terms: map[string][]*term{}, maxAge: seconds(c.Control.SocMaxAgeSeconds), now: time.Now, reborn: func() {}}
 	m.plain, _ = transport.NewPlain(c.ID) // the configuration is valid
 	if err := cmp.Or(atMost("input", len(c.Inputs), maxInputs), atMost("output", len(c.Outputs), maxOutputs), atMost("keepalive", len(c.Keepalives), maxOutputs)); err != nil {
 		return nil, err
@@ -186,9 +180,6 @@ func (m *mapping) Inbound(in message.Message) (mapped []message.Message) {
 		}
 		mapped = append(mapped, read)
 	}
-	for _, read := range mapped {
-		m.meter.hear(read, now)
-	}
 	return mapped
 }
 
@@ -197,14 +188,17 @@ func (m *mapping) Outbound(out message.Message) []message.Message {
 	mapped := m.plain.Outbound(out)
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
+	var c command
+	if out.Topic == message.Setpoint && len(m.outputs) > 0 {
+		c = newCommand(out.Payload, &m.netLoad, m.now())
+		m.commandedAt = time.Now()
+	}
 	for _, o := range m.outputs {
 		if o.Name != out.Topic {
 			continue
 		}
 		text, due := "", true
 		if o.Name == message.Setpoint {
-			c := command{Result: gjson.ParseBytes(out.Payload), now: m.now()}
-			c.gridW = m.meter.gridW(c, m.site)
 			text, due = o.setpoint(c)
 		} else {
 			text = o.copyOf(out.Payload)
@@ -216,16 +210,6 @@ func (m *mapping) Outbound(out message.Message) []message.Message {
 	return mapped
 }
 
-// keepalivesAt returns those that are due so many seconds after the first.
-func (m *mapping) keepalivesAt(second int) (due []message.Message) {
-	for _, k := range m.keepalives {
-		if second%k.EverySeconds == 0 {
-			due = append(due, message.Message{Topic: k.Topic, Payload: []byte(k.Payload), Perishable: true})
-		}
-	}
-	return due
-}
-
 func refuseUnreadable(m message.Message) error { return errors.New(string(m.Payload)) }
 
 // resend has the next setpoint go out on every output, changed or not.
@@ -235,6 +219,17 @@ func (m *mapping) resend() {
 	for _, o := range m.outputs {
 		o.sentAt = time.Time{}
 	}
+}
+
+// lapsed reports, once, that the controller has stopped renewing its setpoint.
+func (m *mapping) lapsed(now time.Time) bool {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.commandedAt.IsZero() || now.Sub(m.commandedAt) <= lapseTime {
+		return false
+	}
+	m.commandedAt = time.Time{}
+	return true
 }
 
 // outputFault says why an inverter is not being commanded, or is empty.

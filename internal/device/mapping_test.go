@@ -26,7 +26,11 @@ func hear(d *Device, topic, payload string) string {
 }
 
 // command returns what the outputs make of a setpoint.
+// One that names no limits gets wide ones.
 func (d *Device) command(setpoint string) string {
+	if !strings.Contains(setpoint, "limits") {
+		setpoint = `{"limits":{"charge_w":9000,"discharge_w":9000},` + setpoint[1:]
+	}
 	return shown(d.mapping.Outbound(message.Message{Topic: message.Setpoint, Payload: []byte(setpoint)})[1:])
 }
 
@@ -46,6 +50,7 @@ func TestInputs(t *testing.T) {
 		{"name = 'load'\nunit = 'W'", "1234", "in/load 1.234"},
 		{"name = 'charge_limit_w'\nscale = 51.2", "100", "limit/charge_w 5120"},
 		{"name = 'charge_limit_w'\nscale = 51.2", "none", "limit/charge_w none"},
+		{"name = 'min_soc_percent'\npath = 'value'", `{"value":15.0}`, "limit/min_soc_percent 15"},
 		{"name = 'availability'\npath = 'link'\nonline = 'Connected'", `{"link":"connected"}`, "availability online"},
 		{"name = 'availability'\nonline = 'connected'", "lost", "availability offline"},
 		{"name = 'override'\npath = 'order'", `{"order":{"power_w":1}}`, `set/override {"power_w":1}`},
@@ -109,7 +114,7 @@ func TestPlainTopicsStayAndAreSubscribedToOnce(t *testing.T) {
 }
 
 func TestOutputs(t *testing.T) {
-	const charge = `{"power_w":-2500.9,"valid_until":"2026-01-14T23:00:30Z","source":"plan","reason":"a \"${mode}\"","decision_id":7}`
+	const charge = `{"power_w":-2500.9,"limits":{"charge_w":3000},"valid_until":"2026-01-14T23:00:30Z","source":"plan","reason":"a \"${mode}\"","decision_id":7}`
 	const follow = `{"power_w":300,"mode":"follow_load","grid_target_w":-49.6}`
 	for _, c := range [][3]string{
 		{"", charge, charge},
@@ -153,29 +158,52 @@ func TestAnUnchangedPayloadWaitsForItsRepeat(t *testing.T) {
 	}
 }
 
-func TestTheGridSetpointBringsTheSetpointAbout(t *testing.T) {
-	d, clock := prepared(t, head+"[site]\ndischarge_kw = 2\ncharge_kw = 1\n[[output]]\ntopic = 'b'\npayload = '${grid_setpoint_w}'\nrelease_payload = 'null'", gridSpec)
-	for _, c := range [][4]string{
-		{"700", "100", `{"power_w":-1000}`, "1800"},
-		{"700", "100", `{"power_w":0,"mode":"hold","grid_target_w":300}`, "800"},
-		{"700", "100", `{"power_w":500,"mode":"follow_load","grid_target_w":0}`, "0"},
-		{"3000", "2000", `{"power_w":500,"mode":"follow_load","grid_target_w":0}`, "3000"},
-		{"-4000", "0", `{"power_w":500,"mode":"follow_load","grid_target_w":0}`, "-3000"},
-		{"unavailable", "0", `{"power_w":500}`, "null"},
-		{"0", "0", `{"power_w":500}`, "-500"},
+func TestEveryFieldKeepsTheLimits(t *testing.T) {
+	const (
+		fields = "${mode} ${power_w} ${grid_target_w} ${grid_setpoint_w} ${output_limit_w} ${charge_limit_w} ${discharge_limit_w}"
+		follow = `"mode":"follow_load","power_w":500,"grid_target_w":0,"limits":{"charge_w":1000.9,"discharge_w":2000}`
+		charge = `"mode":"charge","power_w":-5000,"grid_target_w":5500,"limits":{"charge_w":5000,"discharge_w":0,"import_w":11000}`
+		hold   = `"mode":"hold","power_w":0,"grid_target_w":300,"limits":{"charge_w":0,"discharge_w":%d}`
+	)
+	for _, c := range []struct {
+		setpoint           string
+		loadW, solarW, soc int
+		want               string
+	}{
+		{follow, 800, 100, 50, "follow_load 500 0 0 2100 1000 2000"},
+		{follow, 9000, 0, 50, "discharge 2000 7000 7000 2000 1000 2000"},
+		{follow, 0, 4000, 50, "charge -1000 -3000 -3000 6000 1000 2000"},
+		{charge, 9000, 0, 50, "charge -2000 11000 11000 1 5000 0"},
+		{fmt.Sprintf(hold, 5000), 800, 0, 99, "hold 0 800 800 1 0 5000"},
+		{fmt.Sprintf(hold, 5000), 800, 0, 100, "hold 0 800 750 50 0 5000"},
+		{fmt.Sprintf(hold, 0), 800, 0, 100, "hold 0 800 800 1 0 0"},
 	} {
-		hear(d, "edgerule/site1/in/grid_power", c[0])
-		hear(d, "edgerule/site1/in/battery_power", c[1])
-		if got := d.command(c[2]); got != "b "+c[3] || (d.mapping.outputFault() != "") != (c[3] == "null") {
-			t.Errorf("%q gives %s, with the fault %q", c, got, d.mapping.outputFault())
+		d, _ := prepared(t, head+"[[output]]\ntopic = 'b'\nrelease_payload = 'auto'\npayload = '"+fields+"'", homeSpec)
+		setpoint := fmt.Sprintf(`{%s,"measured":{"load_w":%d,"solar_w":%d,"net_load_w":%d,"soc_percent":%d}}`, c.setpoint, c.loadW, c.solarW, c.loadW-c.solarW, c.soc)
+		if got := d.command(setpoint); got != "b "+c.want {
+			t.Errorf("%s gives %s, want %s", setpoint, got, c.want)
+		}
+		if got := d.command(`{` + c.setpoint + `,"measured":{"grid_w":1}}`); got != "b auto" || d.mapping.outputFault() == "" {
+			t.Errorf("without a net load it sends %s, with the fault %q", got, d.mapping.outputFault())
 		}
 	}
-	clock.Advance(meterMaxAge + time.Second)
-	d.mapping.Inbound(message.Message{Topic: "edgerule/site1/in/grid_power", Payload: []byte("1"), Retained: true})
-	hear(d, "edgerule/site1/in/battery_power", "0")
-	if got := d.command(`{"power_w":500}`); got != "b null" {
-		t.Errorf("an old grid power gives %s", got)
+}
+
+func TestAKeepaliveRefreshesOnlyWhenReadingsAreMissing(t *testing.T) {
+	d, clock := prepared(t, head+"[[input]]\nname = 'soc'\ntopic = 'a'\n[[keepalive]]\ntopic = 'k'\npayload = 'quiet'\nrefresh_payload = 'all'", gridSpec)
+	expect := func(second int, want string) {
+		t.Helper()
+		if got := shown(d.mapping.keepalivesAt(second)); got != want {
+			t.Errorf("at %d s it sends %q, want %q", second, got, want)
+		}
 	}
+	expect(30, "k all")
+	hear(d, "a", "50")
+	expect(0, "k all")
+	expect(59, "")
+	expect(60, "k quiet")
+	clock.Advance(quietTime + time.Second)
+	expect(120, "k all")
 }
 
 // FuzzInbound holds that a mapped payload is always one that the controller's topics allow.

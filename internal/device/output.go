@@ -36,15 +36,15 @@ type Output struct {
 	RepeatSeconds int `toml:"repeat_seconds"`
 }
 
+// The fields that need measurements.
 const (
-	followLoad = string(home.FollowLoad)
-	// gridSetpoint is the field that needs measurements.
 	gridSetpoint = "grid_setpoint_w"
+	outputLimit  = "output_limit_w"
 )
 
 var (
-	modes         = []string{followLoad, string(home.Hold), string(home.Charge), string(home.Discharge)}
-	errUnmeasured = errors.New("it needs a grid_power and a battery_power of the last two minutes")
+	modes         = []string{string(home.FollowLoad), string(home.Hold), string(home.Charge), string(home.Discharge)}
+	errUnmeasured = errors.New("it needs a grid_power and a battery_power, or else a load, of the last two minutes")
 )
 
 // output is an Output at work.
@@ -87,8 +87,8 @@ func (o *output) checkField(name string) (_ string, err error) {
 		o.paths[name], err = compilePath(name)
 	case setpointFields[name] == nil:
 		err = fmt.Errorf("has ${%.40s}, which a setpoint lacks; the nearest is ${%s}", name, spec.Nearest(name, slices.Sorted(maps.Keys(setpointFields))))
-	case name == gridSetpoint && o.ReleasePayload == nil:
-		err = errors.New("has ${" + gridSetpoint + "}, which needs a release_payload for when nothing is measured")
+	case (name == gridSetpoint || name == outputLimit) && o.ReleasePayload == nil:
+		err = fmt.Errorf("has ${%s}, which needs a release_payload for when nothing is measured", name)
 	}
 	return "", err
 }
@@ -120,47 +120,40 @@ func (o *output) expires() bool {
 
 func (o *output) uses(field string) bool { return slices.Contains(o.fields, field) }
 
-// command is a setpoint with what is known of the site as it goes out.
-type command struct {
-	gjson.Result
-	now time.Time
-	// gridW is the grid power that brings the setpoint about, or NaN if that is not known.
-	gridW float64
-}
-
-// powerW is in whole watts, cut so that rounding passes no limit.
-func (c command) powerW() float64 {
-	const rounding = 1e-6
-	watts := c.Get("power_w").Num
-	return math.Trunc(watts + math.Copysign(rounding, watts))
-}
-
-// mode is the setpoint's own or, for a grid battery, what its power amounts to.
-func (c command) mode() string {
-	return cmp.Or(c.Get("mode").Str, string(home.Fixed(c.powerW(), 0).Mode))
-}
-
 // setpointFields gives the text of each field of a setpoint's template.
 var setpointFields = map[string]func(*output, command) string{
-	"power_w":     func(o *output, c command) string { return formatNumber(c.powerW() * o.factor) },
-	"charge_w":    func(o *output, c command) string { return formatNumber(max(-c.powerW(), 0) * math.Abs(o.factor)) },
-	"discharge_w": func(o *output, c command) string { return formatNumber(max(c.powerW(), 0) * math.Abs(o.factor)) },
-	gridSetpoint:  func(o *output, c command) string { return formatNumber(math.Round(c.gridW) * o.factor) },
-	"grid_target_w": func(o *output, c command) string {
-		if target := c.Get("grid_target_w"); target.Type == gjson.Number {
-			return formatNumber(math.Round(target.Num) * o.factor)
-		}
+	"power_w":           func(o *output, c command) string { return o.signed(c.powerW) },
+	"charge_w":          func(o *output, c command) string { return o.unsigned(max(-c.powerW, 0)) },
+	"discharge_w":       func(o *output, c command) string { return o.unsigned(max(c.powerW, 0)) },
+	"charge_limit_w":    func(o *output, c command) string { return o.unsigned(wholeWatts(c.setpoint.Limits.ChargeW)) },
+	"discharge_limit_w": func(o *output, c command) string { return o.unsigned(wholeWatts(c.setpoint.Limits.DischargeW)) },
+	"grid_target_w":     func(o *output, c command) string { return o.signed(c.gridTargetW) },
+	gridSetpoint:        func(o *output, c command) string { return o.signed(c.gridSetpointW) },
+	outputLimit:         func(o *output, c command) string { return o.unsigned(c.outputLimitW) },
+	"mode":              func(o *output, c command) string { return cmp.Or(o.Modes[string(c.mode)], string(c.mode)) },
+	"valid_seconds":     validSeconds,
+	"valid_until":       copied("valid_until"),
+	"source":            copied("source"),
+	"reason":            copied("reason"),
+	"decision_id":       copied("decision_id"),
+}
+
+func (o *output) signed(watts float64) string {
+	if math.IsNaN(watts) {
 		return noValue
-	},
-	"mode": func(o *output, c command) string { return cmp.Or(o.Modes[c.mode()], c.mode()) },
-	"valid_seconds": func(_ *output, c command) string {
-		return strconv.Itoa(int(max(0, math.Ceil(c.Get("valid_until").Time().Sub(c.now).Seconds()))))
-	},
-	"valid_until": copied("valid_until"), "source": copied("source"), "reason": copied("reason"), "decision_id": copied("decision_id"),
+	}
+	return formatNumber(watts * o.factor)
+}
+
+func (o *output) unsigned(watts float64) string { return formatNumber(watts * math.Abs(o.factor)) }
+
+func validSeconds(_ *output, c command) string {
+	left := c.setpoint.ValidUntil.Sub(c.now)
+	return strconv.Itoa(int(max(0, math.Ceil(left.Seconds()))))
 }
 
 func copied(key string) func(*output, command) string {
-	return func(_ *output, c command) string { return fieldText(c.Get(key)) }
+	return func(_ *output, c command) string { return fieldText(c.raw.Get(key)) }
 }
 
 // fieldText returns a JSON value, and a string without its quotes but still escaped, so that it cannot break out of a template's.
@@ -179,15 +172,19 @@ func (o *output) copyOf(payload json.RawMessage) string {
 
 // setpoint returns the payload for a setpoint, and whether it is due.
 func (o *output) setpoint(c command) (text string, due bool) {
-	text, o.failure = expand(o.Payload, func(name string) (string, error) {
-		if name == gridSetpoint && math.IsNaN(c.gridW) {
-			return "", errUnmeasured
-		}
-		return setpointFields[name](o, c), nil
-	})
-	released := c.Get("release").Bool()
-	if text = cmp.Or(text, c.Raw); o.ReleasePayload != nil && (released || o.failure != nil) {
+	o.failure = nil
+	if o.uses(gridSetpoint) && math.IsNaN(c.gridSetpointW) {
+		o.failure = errUnmeasured
+	}
+	released := c.setpoint.Release
+	unknown := o.failure != nil || o.uses(outputLimit) && math.IsNaN(c.outputLimitW)
+	switch {
+	case o.ReleasePayload != nil && (released || unknown):
 		text = *o.ReleasePayload
+	case o.Payload == "":
+		text = c.raw.Raw
+	default:
+		text, _ = expand(o.Payload, func(name string) (string, error) { return setpointFields[name](o, c), nil })
 	}
 	// Setpoints come every few seconds, and not on the dot.
 	if text == o.last && !released && c.now.Sub(o.sentAt) < seconds(o.RepeatSeconds)-time.Second {

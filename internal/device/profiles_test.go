@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/edgerule/edgerule/internal/testbroker"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -173,7 +171,7 @@ func TestTheHomeProfilesFitTheSpotExampleAsShipped(t *testing.T) {
 	}
 }
 
-func TestTheSitesGridRulesReachTheControllerAndTheInverter(t *testing.T) {
+func TestTheSitesGridRulesReachTheController(t *testing.T) {
 	text := profile(t, "victron", "mqtt://127.0.0.1:1", `portal = ""`, `portal = "c0ffee"`, "# import_limit", "import_limit", "# export_", "export_")
 	d, _ := prepared(t, text, homeSpec)
 	site := *d.Daemon.Controller.Site
@@ -182,9 +180,5 @@ func TestTheSitesGridRulesReachTheControllerAndTheInverter(t *testing.T) {
 	}
 	if got := d.config.Site.describe(); got != "imports up to 11 kW, exports up to 6 kW, does not export from the battery" {
 		t.Errorf("check says %q", got)
-	}
-	m := meter{grid: measured{9000, midnight}, battery: measured{0, midnight}}
-	if got := m.gridW(command{Result: gjson.Parse(`{"power_w": -5000, "mode": "charge"}`), now: midnight}, site); got != 11_000 {
-		t.Errorf("charging beside a load of 9 kW, the grid's setpoint is %v W", got)
 	}
 }

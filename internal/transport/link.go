@@ -131,7 +131,10 @@ func (l *Link) Serve(ctx context.Context, c Controller) error {
 	linked, unlink := context.WithCancel(context.WithoutCancel(ctx))
 	topics := c.Topics()
 	var link sync.WaitGroup
-	link.Go(func() { l.Run(linked, topics, c) })
+	link.Go(func() {
+		l.identity.awaitStatus(linked)
+		l.Run(linked, topics, c)
+	})
 	defer link.Wait()
 	defer unlink()
 	return c.Run(ctx)

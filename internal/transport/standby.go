@@ -41,6 +41,8 @@ type identity struct {
 	installation, instance string
 	// live is true once the controller has published a status that is not a shadow's.
 	live atomic.Bool
+	// stamped gets a value with the first status.
+	stamped chan struct{}
 	// announced is true once this instance has had a connection.
 	announced atomic.Bool
 
@@ -53,7 +55,7 @@ func newIdentity(stateDir string) *identity {
 	host, _ := os.Hostname() // without one, the folder must do
 	sum := sha256.Sum256([]byte(host + "\x00" + stateDir))
 	installation := fmt.Sprintf("%x-", sum[:4])
-	return &identity{installation: installation, instance: installation + strings.ToLower(rand.Text()[:8])}
+	return &identity{installation: installation, instance: installation + strings.ToLower(rand.Text()[:8]), stamped: make(chan struct{}, 1)}
 }
 
 // stamp adds the instance to a status that says online.
@@ -62,7 +64,20 @@ func (i *identity) stamp(status []byte) []byte {
 		return status
 	}
 	i.live.Store(!gjson.GetBytes(status, "shadow").Bool())
+	select {
+	case i.stamped <- struct{}{}:
+	default:
+	}
 	return fmt.Appendf(nil, `%s,"instance":%q}`, status[:len(status)-1], i.instance)
+}
+
+// awaitStatus gives a starting controller the time to say whether it is a shadow.
+func (i *identity) awaitStatus(ctx context.Context) {
+	select {
+	case <-i.stamped:
+	case <-time.After(restartTime):
+	case <-ctx.Done():
+	}
 }
 
 // mayReplace reports whether this controller need not yield to the one that sent an online status.
