@@ -29,7 +29,8 @@ func NewMeter(step, hold time.Duration, zone *time.Location) *Meter {
 
 // NewCounterMeter returns a meter for the totals of an energy counter, which
 // may reset. Its slots hold mean power: kW from kWh. Readings further apart
-// than hold leave a hole.
+// than hold leave a hole. A total that jumps or falls waits for a few more,
+// which show whether it is a blip.
 func NewCounterMeter(step, hold time.Duration, zone *time.Location) *Meter {
 	m := NewMeter(step, hold, zone)
 	m.counter = &counter{}
@@ -78,13 +79,35 @@ func (m *Meter) addTotal(dst []Point, at time.Time, total float64) []Point {
 	if math.IsNaN(total) || !at.After(m.last) {
 		return dst // the next total still tells how much has flowed
 	}
-	elapsed := at.Sub(m.last)
-	m.value = m.counter.power(total, elapsed.Hours())
-	if elapsed > m.hold {
-		m.value = math.NaN()
+	if at.Sub(m.last) > m.hold {
+		dst = m.coverTotals(dst, true)
 	}
 	m.last = at
-	return m.cover(dst, at, m.value)
+	m.counter.add(at, total)
+	return m.coverTotals(dst, false)
+}
+
+// coverTotals accounts for the totals that the counter can judge: all of them, if no more are to come.
+func (m *Meter) coverTotals(dst []Point, final bool) []Point {
+	for {
+		flow, ok := m.counter.next(final)
+		if !ok {
+			return dst
+		}
+		m.value = flow.power
+		if flow.until.Sub(flow.from) > m.hold {
+			m.value = math.NaN()
+		}
+		dst = m.cover(dst, flow.until, m.value)
+	}
+}
+
+// Faults returns how many of a counter's totals were not believed, and the time of the first.
+func (m *Meter) Faults() (count int, first time.Time) {
+	if m.counter == nil {
+		return 0, time.Time{}
+	}
+	return m.counter.faults, m.counter.firstFault
 }
 
 // Advance appends to dst the slots that are complete at now without a new
@@ -100,6 +123,8 @@ func (m *Meter) Advance(dst []Point, now time.Time) []Point {
 	}
 	if m.counter == nil {
 		dst = m.cover(dst, expiry, m.value)
+	} else {
+		dst = m.coverTotals(dst, true)
 	}
 	return m.cover(dst, now, math.NaN())
 }

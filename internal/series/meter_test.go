@@ -56,19 +56,31 @@ func TestCounterMeter(t *testing.T) {
 		totals []float64 // one an hour
 		want   string    // hour=kW
 	}{
-		"steady":          {[]float64{100, 101, 103}, "0=1 1=2 "},
-		"reset":           {[]float64{100, 102, 1, 4}, "0=2 1=1 2=3 "},
-		"jitter":          {[]float64{100, 102, 101.5, 103}, "0=2 1=0 2=1 "},
-		"restart at zero": {[]float64{5000, 5002, 0, 5005, 5006}, "0=2 3=1 "},
-		"replaced":        {[]float64{5000, 5002, 900, 901}, "0=2 2=1 "},
-		"unavailable":     {[]float64{100, math.NaN(), 104}, "0=2 1=2 "},
-		"long silence":    {[]float64{100, math.NaN(), math.NaN(), 104, 105}, "3=1 "},
+		"steady":                 {[]float64{100, 101, 103}, "0=1 1=2 "},
+		"reset":                  {[]float64{100, 102, 1, 4}, "0=2 1=1 2=3 "},
+		"jitter":                 {[]float64{100, 102, 101.5, 103}, "0=2 1=0 2=1 "},
+		"restart at zero":        {[]float64{5000, 5002, 0, 5005, 5006}, "0=2 1=1.5 2=1.5 3=1 "},
+		"long at zero":           {[]float64{5000, 5002, 0, 0, 0, 0, 0, 5009, 5010}, "0=2 2=0 3=0 4=0 5=0 7=1 "},
+		"blip up":                {[]float64{100, 101, 106, 103, 104}, "0=1 1=1 2=1 3=1 "},
+		"blip down":              {[]float64{100, 101, 12, 103, 104}, "0=1 1=1 2=1 3=1 "},
+		"small blip down":        {[]float64{100, 101, 95, 103, 104}, "0=1 1=1 2=1 3=1 "},
+		"two blips":              {[]float64{100, 101, 900, 901, 104, 105}, "0=1 4=1 "},
+		"first too low":          {[]float64{0, 500, 501, 502}, "1=1 2=1 "},
+		"first too high":         {[]float64{520, 500, 501, 502}, "1=1 2=1 "},
+		"last too high":          {[]float64{100, 101, 102, 150}, "0=1 1=1 "},
+		"replaced by a higher":   {[]float64{100, 101, 9000, 9001}, "0=1 2=1 "},
+		"a car begins to charge": {[]float64{100, 100.25, 111.25, 122.25, 122.5}, "0=0.25 1=11 2=11 3=0.25 "},
+		"reset at a small total": {[]float64{0, 2, 0.5, 2.5}, "0=2 1=0.5 2=2 "},
+		"replaced":               {[]float64{5000, 5002, 900, 901}, "0=2 2=1 "},
+		"unavailable":            {[]float64{100, math.NaN(), 104}, "0=2 1=2 "},
+		"long silence":           {[]float64{100, math.NaN(), math.NaN(), 104, 105}, "3=1 "},
 	} {
 		meter := NewCounterMeter(time.Hour, 2*time.Hour, time.UTC)
 		var slots []Point
 		for hour, total := range c.totals {
 			slots = meter.Add(meter.Advance(slots, atMinute(60*hour)), atMinute(60*hour), total)
 		}
+		slots = meter.Advance(slots, atMinute(60*(len(c.totals)+3)))
 		got := ""
 		for _, p := range slots {
 			got += fmt.Sprintf("%d=%g ", (p.Start-meterStart.Unix())/3600, p.Value)
