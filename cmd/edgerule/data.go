@@ -14,8 +14,9 @@ import (
 
 func dataCommand() *cobra.Command {
 	var (
-		reading readingFlags
-		column  spec.Series
+		reading       readingFlags
+		column        spec.Series
+		add, subtract []string
 	)
 	command := &cobra.Command{
 		Use:   "data FILE...",
@@ -24,12 +25,15 @@ func dataCommand() *cobra.Command {
 With --column, print that column as time,value, exactly as training reads it.`,
 		Example: `  edgerule data prices.csv --timezone Europe/Berlin
   edgerule data Elspotprices.csv --where PriceArea=DK1 --column SpotPriceEUR
-  edgerule data history.csv --column sensor.grid_energy --readings counter`,
+  edgerule data history.csv --column sensor.grid_energy --readings counter
+  edgerule data p1.csv --column "Import T1 kWh" --add "Import T2 kWh" --readings counter`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(c *cobra.Command, paths []string) error {
-			if column.Column == "" && (column.Readings != "" || column.StepMinutes != 0) {
-				return cli.WrongCall("--readings and --step-minutes need --column")
+			if column.Column == "" && (column.Readings != "" || column.StepMinutes != 0 || add != nil || subtract != nil) {
+				return cli.WrongCall("--readings, --step-minutes, --add and --subtract need --column")
 			}
+			column.Add = parseTerms(add)
+			column.Subtract = parseTerms(subtract)
 			if err := column.ValidateReading(""); err != nil {
 				return asFlagError(err)
 			}
@@ -42,6 +46,9 @@ With --column, print that column as time,value, exactly as training reads it.`,
 				return err
 			}
 			defer warnAbout(c, files)
+			if err := files.CheckFlagsApply(); err != nil {
+				return err
+			}
 			if column.Column == "" {
 				return files.Describe(c.OutOrStdout())
 			}
@@ -52,8 +59,24 @@ With --column, print that column as time,value, exactly as training reads it.`,
 	flags.StringVar((*string)(&column.Column), "column", "", "print this `column`, given by name or by number from 1")
 	flags.StringVar(&column.Readings, "readings", "", "what a row of the column holds: mean, energy, instant or counter")
 	flags.IntVar(&column.StepMinutes, "step-minutes", 0, "the slots that instant and counter readings are averaged into (default 15)")
+	flags.StringArrayVar(&add, "add", nil, "add this `column`, or the rows with this column=value; can be repeated")
+	flags.StringArrayVar(&subtract, "subtract", nil, "subtract this `column`, or the rows with this column=value; can be repeated")
 	reading.add(command)
 	return command
+}
+
+// parseTerms reads each text as a column, or as column=value for other rows of the series' own column.
+func parseTerms(texts []string) []spec.Term {
+	var terms []spec.Term
+	for _, text := range texts {
+		term := spec.Term{Column: spec.Column(text)}
+		column, value, isCondition := strings.Cut(text, "=")
+		if isCondition {
+			term = spec.Term{Where: spec.Where{strings.TrimSpace(column): {strings.TrimSpace(value)}}}
+		}
+		terms = append(terms, term)
+	}
+	return terms
 }
 
 // readingFlags stand for a spec's [data] section, in the commands that have no spec.
@@ -70,7 +93,9 @@ func (r *readingFlags) add(command *cobra.Command) {
 	flags.StringVar(&r.data.DateOrder, "date-order", "", "day-first or month-first, for dates such as 01/02/2024")
 	flags.StringVar(&r.data.Decimal, "decimal", "", "point or comma, for numbers such as 1,234")
 	flags.StringVar(&r.data.Encoding, "encoding", "", "the `encoding` of text files, such as windows-1252 (default UTF-8)")
-	flags.StringVar(&r.data.Sheet, "sheet", "", "the sheet to read from a workbook")
+	flags.StringVar(&r.data.Sheet, "sheet", "", "the sheet to read from a workbook, or a pattern for several")
+	flags.StringVar(&r.data.Layout, "layout", "", "rows, dates-across or slots-across: where the times are")
+	flags.StringVar(&r.data.Hour25, "hour-25", "", "last or repeated: which hour has the number 25 when the clocks go back")
 	flags.StringVar(&r.data.TimeMarks, "time-marks", "", "start or end: which edge of its interval a time is")
 }
 

@@ -23,6 +23,10 @@ type Data struct {
 	Sheet string `toml:"sheet,omitempty"`
 	// TimeMarks says which edge of its interval a time is: "start" or "end".
 	TimeMarks string `toml:"time_marks,omitempty"`
+	// Layout says where the times are: in "rows", or in the header as "dates-across" or "slots-across". Empty finds out.
+	Layout string `toml:"layout,omitempty"`
+	// Hour25 says which hour has that number when the clocks go back: the "last" or the "repeated" one.
+	Hour25 string `toml:"hour_25,omitempty"`
 }
 
 // Series is a [series.NAME] section.
@@ -53,6 +57,22 @@ type Series struct {
 	StepMinutes int `toml:"step_minutes,omitempty"`
 	// HoldMinutes is the longest silence after such a reading that leaves no hole.
 	HoldMinutes int `toml:"hold_minutes,omitempty"`
+	// Add and Subtract make the series a sum of its own column and others.
+	Add      []Term `toml:"add,omitempty"`
+	Subtract []Term `toml:"subtract,omitempty"`
+}
+
+// Term is a column or register in a sum. It is read by the series' keys, except
+// for those that it sets. TOML may give only its column, as a text.
+type Term struct {
+	Column    Column  `toml:"column,omitempty"`
+	File      string  `toml:"file,omitempty"`
+	Time      Column  `toml:"time,omitempty"`
+	Timezone  string  `toml:"timezone,omitempty"`
+	TimeMarks string  `toml:"time_marks,omitempty"`
+	Where     Where   `toml:"where,omitempty"`
+	Scale     float64 `toml:"scale,omitempty"`
+	Readings  string  `toml:"readings,omitempty"`
 }
 
 // Where holds, for each column, the texts of which a row must have one. TOML may give one text without a list.

@@ -45,6 +45,9 @@ func conform(value any, want reflect.Type, key string) (any, error) {
 
 func conformTable(value any, want reflect.Type, key string) (any, error) {
 	table, ok := value.(map[string]any)
+	if !ok && want == reflect.TypeFor[Term]() {
+		table, ok = map[string]any{"column": value}, true
+	}
 	if !ok {
 		return nil, Invalid(key, "must be a section, such as [%s], not %s", key, describe(value))
 	}

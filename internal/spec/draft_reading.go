@@ -4,9 +4,11 @@ package spec
 func (d *Draft) DataKeys(data Data) {
 	d.keyIfSet("encoding", data.Encoding, "")
 	d.keyIfSet("sheet", data.Sheet, "")
+	d.keyIfSet("layout", data.Layout, "")
 	d.keyIfSet("time", string(data.Time), "")
 	d.keyIfSet("timezone", data.Timezone, "of days, and of times that name no zone")
 	d.keyIfSet("time_marks", data.TimeMarks, "which edge of its interval a time is")
+	d.keyIfSet("hour_25", data.Hour25, "")
 	d.keyIfSet("date_order", data.DateOrder, "")
 	d.keyIfSet("decimal", data.Decimal, "")
 	if len(data.Where) > 0 {

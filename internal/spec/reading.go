@@ -2,12 +2,13 @@ package spec
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 	_ "time/tzdata" // controllers and Windows may have no zone files
 )
 
-// The values of date_order, decimal, time_marks and readings.
+// The values of date_order, decimal, time_marks, layout, hour_25 and readings.
 const (
 	DayFirst   = "day-first"
 	MonthFirst = "month-first"
@@ -18,13 +19,23 @@ const (
 	MarksStart = "start"
 	MarksEnd   = "end"
 
+	LayoutRows        = "rows"
+	LayoutDatesAcross = "dates-across"
+	LayoutSlotsAcross = "slots-across"
+
+	Hour25Last     = "last"
+	Hour25Repeated = "repeated"
+
 	ReadingsMean    = "mean"
 	ReadingsEnergy  = "energy"
 	ReadingsInstant = "instant"
 	ReadingsCounter = "counter"
 )
 
-const maxHoldMinutes = 31 * 24 * 60
+const (
+	maxHoldMinutes = 31 * 24 * 60
+	maxTerms       = 32
+)
 
 // Validate checks the keys that say how files are read, and puts their values in the usual letter case.
 func (d *Data) Validate() error {
@@ -34,6 +45,8 @@ func (d *Data) Validate() error {
 		ifGiven("data.date_order", &d.DateOrder, DayFirst, MonthFirst),
 		ifGiven("data.decimal", &d.Decimal, DecimalPoint, DecimalComma),
 		ifGiven("data.time_marks", &d.TimeMarks, MarksStart, MarksEnd),
+		ifGiven("data.layout", &d.Layout, LayoutRows, LayoutDatesAcross, LayoutSlotsAcross),
+		ifGiven("data.hour_25", &d.Hour25, Hour25Last, Hour25Repeated),
 	)
 }
 
@@ -48,7 +61,40 @@ func (s *Series) ValidateReading(key string) error {
 		ifGiven(key+".time_marks", &s.TimeMarks, MarksStart, MarksEnd),
 		ifGiven(key+".readings", &s.Readings, ReadingsMean, ReadingsEnergy, ReadingsInstant, ReadingsCounter),
 		Within(key+".hold_minutes", cmp.Or(s.HoldMinutes, 1), 1, maxHoldMinutes),
+		validateTerms(key+".add", s.Add),
+		validateTerms(key+".subtract", s.Subtract),
 	)
+}
+
+func validateTerms(key string, terms []Term) error {
+	if len(terms) > maxTerms {
+		return Invalid(key, "has %d terms, and the limit is %d", len(terms), maxTerms)
+	}
+	for i, term := range terms {
+		termKey := fmt.Sprintf("%s.%d", key, i+1)
+		if term.Column == "" && term.File == "" && len(term.Where) == 0 {
+			return Invalid(termKey, "needs a column, a file or a where")
+		}
+		alone := Series{}.WithTerm(term)
+		if err := alone.ValidateReading(termKey); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WithTerm returns the keys by which a term of the series is read. Its Where is the term's alone.
+func (s Series) WithTerm(t Term) Series {
+	s.Add, s.Subtract = nil, nil
+	s.Column = cmp.Or(t.Column, s.Column)
+	s.File = cmp.Or(t.File, s.File)
+	s.Time = cmp.Or(t.Time, s.Time)
+	s.Timezone = cmp.Or(t.Timezone, s.Timezone)
+	s.TimeMarks = cmp.Or(t.TimeMarks, s.TimeMarks)
+	s.Where = t.Where
+	s.Scale = cmp.Or(t.Scale, s.Scale)
+	s.Readings = cmp.Or(t.Readings, s.Readings)
+	return s
 }
 
 func (w Where) validate(key string) error {

@@ -1,7 +1,11 @@
 package table
 
 import (
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/edgerule/edgerule/internal/spec"
 )
@@ -54,8 +58,57 @@ func (t *timeColumns) settleDateOrder(set string) (string, error) {
 	case open == none || dotted:
 		return spec.DayFirst, nil
 	}
-	return "", fmt.Errorf("%s: %q can have the day or the month first, and no date in the file shows which; set data.date_order (--date-order) to %q or %q",
-		s.place(open), s.cell(t.start, open), spec.DayFirst, spec.MonthFirst)
+	return "", fmt.Errorf("%s: %q %w; set data.date_order (--date-order) to %q or %q",
+		s.place(open), s.cell(t.start, open), errDateOrder, spec.DayFirst, spec.MonthFirst)
+}
+
+var errDateOrder = errors.New("can have the day or the month first, and no date in the file shows which")
+
+// dateOrderOfLikeSheets returns the order that the sheets with the headers of s
+// show, such as the other months of a download. It returns "" unless they show one and the same.
+func (f *Files) dateOrderOfLikeSheets(s *sheet, column string) string {
+	key := strings.Join(s.headers, "\n") + "\n" + column
+	order, known := f.dateOrders[key]
+	if known {
+		return order
+	}
+	shown := map[string]bool{}
+	for _, other := range slices.Concat(f.sheets, forSeries(f.sheets)) {
+		if !other.hasHeadersOf(s) || other.separator != s.separator {
+			continue
+		}
+		times, _ := other.findTimes(column)
+		if times != nil {
+			shown[times.shownDateOrder()] = true
+		}
+	}
+	delete(shown, "")
+	if len(shown) == 1 {
+		order = slices.Collect(maps.Keys(shown))[0]
+	}
+	if f.dateOrders == nil {
+		f.dateOrders = map[string]string{}
+	}
+	f.dateOrders[key] = order
+	return order
+}
+
+// shownDateOrder returns the order that a day past the twelfth shows, or "".
+func (t *timeColumns) shownDateOrder() string {
+	if !t.sheet.anyStamp(t.start, func(first *stamp) bool { return first.swappable }) {
+		return ""
+	}
+	for row := range t.sheet.len() {
+		written, ok := parseSpan(t.sheet.cell(t.start, row))
+		switch {
+		case !ok || !written.start.swappable:
+		case written.start.day > 12:
+			return spec.DayFirst
+		case written.start.month > 12:
+			return spec.MonthFirst
+		}
+	}
+	return ""
 }
 
 func count(happened bool) int {

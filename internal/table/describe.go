@@ -20,7 +20,7 @@ import (
 func (f *Files) Describe(w io.Writer) error {
 	var faults []error
 	described := 0
-	for _, s := range f.sheets {
+	for _, s := range forSeries(f.sheets) {
 		rows, err := s.filter(f.data.Where)
 		if err != nil {
 			return err
@@ -45,6 +45,9 @@ func (f *Files) describeSheet(w io.Writer, s *sheet, rows []int32) error {
 		fmt.Fprintf(out, "%s\t%s\n", label, inert.Line(fmt.Sprintf(format, args...)))
 	}
 	line("file", "%s (%s)", s.name, s.describeFormat())
+	if s.layout != "" {
+		line("layout", "%s, read as the columns %s", s.layout, quoted(s.headers))
+	}
 	if len(rows) < s.len() {
 		line("rows", "%d of %d", len(rows), s.len())
 	} else {
@@ -60,9 +63,7 @@ func (f *Files) describeSheet(w io.Writer, s *sheet, rows []int32) error {
 	}
 	fmt.Fprintln(out)
 	columns := s.survey(rows, times)
-	if s.isHistory() {
-		columns = s.splitStates(columns, rows)
-	}
+	columns = s.splitStack(columns, rows)
 	for _, c := range columns {
 		fmt.Fprintf(out, "%s\t%s\n", inert.Line(clip(c.Name)), inert.Line(c.describe()))
 		fault = errors.Join(fault, c.Fault)
@@ -84,6 +85,9 @@ func (s *sheet) describeFormat() string {
 
 func (t *timeline) describe(line func(label, format string, args ...any), zone *time.Location) {
 	line("time", "%s", t.describeColumns())
+	if t.openMarks != nil {
+		line("time marks", "%v", t.openMarks)
+	}
 	line("time zone", "%s", t.describeZone())
 	first, last := t.slots[0], t.slots[len(t.slots)-1]
 	if t.irregular {
@@ -143,7 +147,7 @@ func (t *timeline) describeZone() string {
 	case r.sawClock == none && r.sawOffsets:
 		return "each time has its offset from UTC"
 	case r.zone != nil:
-		return r.zone.String() + ", by the header"
+		return r.zone.String() + ", by the header or the format"
 	case !r.zoneKnown:
 		return "none needed for whole days"
 	default:

@@ -23,8 +23,8 @@ func TestUntidyYears(t *testing.T) {
 		"ENTSO-E, older": {"MTU (CET/CEST),Area,Price", "n/e", "26.03.2023 02:00 - 26.03.2023 03:00,%s,", func(start time.Time, area, v string) string {
 			return start.Format(dotted) + " - " + wallEnd(start, start.Add(time.Hour)).Format(dotted) + "," + area + "," + v
 		}},
-		"Nord Pool in Latin-1": {"Elspot Prices in EUR/MWh;;;;\n;Hours;SYS;Area;Price", "", "26-03-2023;02\xa0-\xa003;;%s;", func(start time.Time, area, v string) string {
-			return fmt.Sprintf("%s\xa0-\xa0%02d;1,5;%s;%s", start.Format("02-01-2006;15"), (start.Hour()+1)%24, area, comma(v))
+		"Nord Pool, older": {"Elspot Prices in EUR/MWh;;;;\n;Hours;SYS;Area;Price", "", "26-03-2023;02\u00a0-\u00a003;;%s;", func(start time.Time, area, v string) string {
+			return fmt.Sprintf("%s\u00a0-\u00a0%02d;1,5;%s;%s", start.Format("02-01-2006;15"), (start.Hour()+1)%24, area, comma(v))
 		}},
 		"SMARD, older": {"Datum;Anfang;Ende;Area;Price", "-", "26.03.2023;02:00;03:00;%s;-", func(start time.Time, area, v string) string {
 			return start.Format("02.01.2006;15:04;") + start.Add(time.Hour).Format("15:04;") + area + ";" + comma(v)
@@ -66,7 +66,9 @@ func TestYearOfHomeAssistant(t *testing.T) {
 	dark := map[int64]bool{} // the quarter hours in which the power sensor was unavailable
 	for at := start; at.Before(end); {
 		next := at.Add(time.Hour)
+		powerStamp := next.Format(",2006-01-02T15:04:05.000Z") // an hour's mean is stamped at its end
 		if end.Sub(at) <= 10*24*time.Hour {
+			powerStamp = at.Format(",2006-01-02T15:04:05") + ".013Z"
 			next = at.Add(time.Duration(1+random.IntN(400)) * time.Second)
 		}
 		kW, stamp := 0.1+3*random.Float64(), at.Format(",2006-01-02T15:04:05.000Z")
@@ -84,7 +86,7 @@ func TestYearOfHomeAssistant(t *testing.T) {
 		if at.Day() == 1 && at.Hour() == 0 {
 			kW = 0
 		}
-		power, energy = append(power, "sensor.power,"+state+stamp), append(energy, "sensor.energy,"+total+stamp)
+		power, energy = append(power, "sensor.power,"+state+powerStamp), append(energy, "sensor.energy,"+total+stamp)
 		used, sinceReset, at = used+kW*next.Sub(at).Hours(), sinceReset+kW*next.Sub(at).Hours(), next
 	}
 	files, err := parse(strings.Join(append(power, energy...), "\n"), inBerlin)

@@ -1,9 +1,9 @@
 package table
 
 import (
+	"cmp"
 	"encoding/csv"
 	"os"
-	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -36,7 +36,6 @@ func TestPortalExports(t *testing.T) {
 					t.Errorf("%v is followed by %v", slots[i-1], slots[i])
 				}
 			}
-			slots = slices.DeleteFunc(slots, isHole)
 			file, err := os.Open(shareddata.Path(t, "exports/"+c.name+".expected.csv"))
 			if err != nil {
 				t.Fatal(err)
@@ -47,8 +46,9 @@ func TestPortalExports(t *testing.T) {
 				t.Fatalf("got %d slots, want %d (%v)", len(slots), len(want)-1, err)
 			}
 			for i, p := range slots {
-				value, err := strconv.ParseFloat(want[i+1][1], 64)
-				if time.Unix(p.Start, 0).UTC().Format(time.RFC3339) != want[i+1][0] || err != nil || value != p.Value {
+				value, err := strconv.ParseFloat(cmp.Or(want[i+1][1], "NaN"), 64)
+				sameValue := err == nil && cmp.Compare(value, p.Value) == 0
+				if time.Unix(p.Start, 0).UTC().Format(time.RFC3339) != want[i+1][0] || !sameValue {
 					t.Errorf("slot %d is %v, want %v", i, p, want[i+1])
 				}
 			}

@@ -29,6 +29,8 @@ type Files struct {
 	warnings []string
 	window   *[2]int // nil for all rows
 	pulled   pulledFiles
+	// dateOrders holds, by their headers, the order of dates that one of several like files shows.
+	dateOrders map[string]string
 }
 
 // Open reads the CSV, TSV and xlsx files that patterns name or match; "-" is standard input.
@@ -59,6 +61,28 @@ func Open(patterns []string, data spec.Data) (*Files, error) {
 	return f, nil
 }
 
+// CheckFlagsApply returns an error for a setting that none of the files can
+// honour. It is for flags: a spec's keys also serve files that are not at hand.
+func (f *Files) CheckFlagsApply() error {
+	anySheet := func(test func(*sheet) bool) bool { return slices.ContainsFunc(f.sheets, test) }
+	isWorkbook := func(s *sheet) bool { return s.separator == 0 }
+	isAcross := func(s *sheet) bool { return s.layout != "" }
+	hasOneEdge := func(s *sheet) bool {
+		times, err := f.timeColumnsOf(s.forSeries())
+		return err != nil || times != nil && !times.hasIntervals()
+	}
+	switch {
+	case len(f.sheets) == 0:
+	case f.data.Sheet != "" && !anySheet(isWorkbook):
+		return fmt.Errorf("--sheet needs a workbook, and %s is text", names(f.sheets))
+	case f.data.Layout != "" && f.data.Layout != spec.LayoutRows && !anySheet(isAcross):
+		return fmt.Errorf("--layout %s needs a header of dates, or of a whole day's times or numbered slots with a date before them; %s has none", f.data.Layout, names(f.sheets))
+	case f.data.TimeMarks == spec.MarksEnd && !anySheet(hasOneEdge):
+		return fmt.Errorf("--time-marks end needs rows with one time each; those of %s have both a start and an end, or no time", names(f.sheets))
+	}
+	return nil
+}
+
 // Hash returns the SHA-256 of the content in hex: for one file its own, for
 // several that of their sorted hashes.
 func (f *Files) Hash() string {
@@ -83,7 +107,7 @@ func (f *Files) warn(format string, args ...any) {
 }
 
 func (f *Files) sheetsWith(column string) []*sheet {
-	return slices.DeleteFunc(slices.Clone(f.sheets), func(s *sheet) bool { return !s.has(column) })
+	return slices.DeleteFunc(slices.Clone(f.sheets), func(s *sheet) bool { return !s.has(column) && !s.forSeries().has(column) })
 }
 
 // dayZone is the zone in which days begin.
@@ -110,11 +134,11 @@ func (f *Files) load(path string, room *budget) error {
 	if isPulled(content) {
 		return f.loadPulled(name, content, digest)
 	}
-	s, err := readSheet(name, content, f.data, room)
-	if err == nil {
-		err = s.refuseConvertedHistory()
-	}
+	sheets, err := readSheets(name, content, f.data, room)
 	if err != nil {
+		return err
+	}
+	if err := sheets[0].refuseConvertedHistory(); err != nil {
 		return err
 	}
 	sum := digest.Sum(nil)
@@ -122,8 +146,11 @@ func (f *Files) load(path string, room *budget) error {
 		f.warn("%s repeats another file, and is read once", name)
 		return nil
 	}
-	f.sheets, f.digests = append(f.sheets, s), append(f.digests, sum)
-	f.warnings = append(f.warnings, s.notes...)
+	f.sheets = append(f.sheets, sheets...)
+	f.digests = append(f.digests, sum)
+	for _, s := range sheets {
+		f.warnings = append(f.warnings, s.notes...)
+	}
 	return nil
 }
 
@@ -140,7 +167,7 @@ func openFile(path string) (*os.File, error) {
 	return os.Open(path)
 }
 
-func readSheet(name string, content *bufio.Reader, data spec.Data, room *budget) (*sheet, error) {
+func readSheets(name string, content *bufio.Reader, data spec.Data, room *budget) ([]*sheet, error) {
 	magic, _ := content.Peek(4) // an error comes again with the next read
 	switch {
 	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
@@ -150,7 +177,8 @@ func readSheet(name string, content *bufio.Reader, data spec.Data, room *budget)
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
 		return nil, fmt.Errorf("%s is compressed with gzip; unpack it first", name)
 	}
-	return readText(name, content, data, room)
+	s, err := readText(name, content, data, room)
+	return []*sheet{s}, err
 }
 
 // Expand returns the files that patterns name or match.

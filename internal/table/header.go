@@ -34,15 +34,20 @@ func classify(cell string) content {
 	return holdsText
 }
 
-// findHeader sets the sheet's columns from its first records, and returns those that are rows.
-func (s *sheet) findHeader(sample []record) []record {
-	classes := make([][]content, len(sample))
-	for i, r := range sample {
+func classifyAll(records []record) [][]content {
+	classes := make([][]content, len(records))
+	for i, r := range records {
 		classes[i] = make([]content, len(r.cells))
 		for column, cell := range r.cells {
 			classes[i][column] = classify(cell)
 		}
 	}
+	return classes
+}
+
+// findHeader sets the sheet's columns from its first records, and returns those that are rows.
+func (s *sheet) findHeader(sample []record) []record {
+	classes := classifyAll(sample)
 	kinds := columnKinds(classes)
 	first := firstRow(classes, kinds)
 	for first > 0 && len(classes[first-1]) > 1 && isRow(classes[first-1], kinds) {
@@ -55,7 +60,7 @@ func (s *sheet) findHeader(sample []record) []record {
 	} else {
 		// Words under the header are units or a second header. Anything else is a row, if a bad one.
 		below := header + 1
-		for below < first && !slices.ContainsFunc(classes[below], func(c content) bool { return c >= holdsNumber }) {
+		for below < first && !hasValues(classes[below]) {
 			below++
 		}
 		unnamed := len(kinds) - len(sample[header].cells) // the last columns
@@ -79,6 +84,10 @@ func (s *sheet) findHeader(sample []record) []record {
 	s.kinds = append(kinds, make([]content, max(0, width-len(kinds)))...)[:width]
 	s.columns = make([]column, width)
 	return sample[first:]
+}
+
+func hasValues(row []content) bool {
+	return slices.ContainsFunc(row, func(c content) bool { return c >= holdsNumber })
 }
 
 // isUpperHeader finds the upper of two header rows, where the time's header spans both or neither has one.
@@ -183,6 +192,10 @@ func fits(row, kinds []content) bool {
 func bestHeader(above []record, classes [][]content, kinds []content) int {
 	best, bestScore := -1, 0
 	for i, r := range above {
+		// Words that follow values begin a new table: what came before was a block of metadata.
+		if i > best+1 && hasValues(classes[i-1]) && !hasValues(classes[i]) && len(r.cells) >= len(kinds) {
+			bestScore = 0
+		}
 		named, score := 0, 0
 		for column, class := range classes[i] {
 			if r.cells[column] == "" {

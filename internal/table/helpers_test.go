@@ -34,12 +34,12 @@ func save(t testing.TB, texts ...string) []string {
 
 // parse reads a text without touching the disk.
 func parse(text string, data spec.Data) (*Files, error) {
-	s, err := readSheet("a.csv", bufio.NewReader(strings.NewReader(text)), data, newBudget())
+	sheets, err := readSheets("a.csv", bufio.NewReader(strings.NewReader(text)), data, newBudget())
 	if err != nil {
 		return nil, err
 	}
 	zone, err := spec.LoadZone("", data.Timezone)
-	return &Files{data: data, zone: zone, sheets: []*sheet{s}}, err
+	return &Files{data: data, zone: zone, sheets: sheets}, err
 }
 
 func read(paths []string, data spec.Data, column string, s spec.Series) ([]series.Point, error) {

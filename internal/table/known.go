@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,12 +18,31 @@ var (
 		"mtu", "start", "from", "settlementdate", "datum", "zeit", "uhrzeit", "zeitstempel", "anfang", "beginn", "von", "dato", "tid", "heure", "fecha", "hora"}
 	endWords    = []string{"end", "ending", "to", "until", "bis", "ende", "fin", "slut", "he"}
 	startWords  = []string{"start", "beginning", "from", "von", "anfang", "beginn"}
-	hourWords   = []string{"hour", "hours", "hr", "he", "stunde", "heure", "hora"}
+	hourWords   = []string{"hour", "hours", "hr", "he", "stunde", "heure", "hora", "ora", "uur"}
+	periodWords = []string{"period", "periodo", "periode", "interval", "int", "slot", "quarter", "sp", "hh", "isp", "ptu"}
 	recordWords = []string{"updated", "created", "modified", "published", "exported", "retrieved"}
-	keyWords    = []string{"id", "sequence", "version", "node", "zone", "area", "number"}
+	keyWords    = []string{"id", "sequence", "version", "node", "zone", "area", "number", "nmi"}
 	sensorWords = []string{"entity", "sensor", "meter", "device"}
 	totalWords  = []string{"total", "totals", "sum", "grand total", "summe", "gesamt", "average", "mean"}
 )
+
+// Whole headers.
+var (
+	datePartNames = [][]string{{"year", "jahr", "año", "ano", "année", "jaar"}, {"month", "monat", "mes", "mês", "mois", "maand"}, {"day", "tag", "día", "dia", "jour", "dag"}}
+	minuteHeaders = []string{"minute", "min"}
+	unitHeaders   = []string{"unit", "uom"}
+)
+
+// OMIE's files name themselves in their first line. That of its prices has no header.
+const omiePricesTitle = "marginalpdbc"
+
+var omiePricesHeaders = []string{"year", "month", "day", "period", "Portugal (EUR/MWh)", "Spain (EUR/MWh)"}
+
+func (s *sheet) hasTitle(prefix string) bool {
+	return len(s.titles) > 0 && strings.HasPrefix(fold(s.titles[0]), prefix)
+}
+
+func isOMIE(s *sheet) bool { return s.hasTitle(omiePricesTitle) || s.hasTitle("omie -") }
 
 // convention is what a time column's header says about its cells.
 type convention struct {
@@ -37,7 +57,7 @@ type convention struct {
 // A header matches if it begins with one of the prefixes.
 var knownHeaders = []struct {
 	prefixes           []string
-	beside             []string // if set, the file must have one of these columns too
+	beside             []string // if set, another header must begin with one of these
 	zone, dateOrder    string
 	marksEnd, onChange bool
 }{
@@ -48,7 +68,10 @@ var knownHeaders = []struct {
 	// Energinet
 	{prefixes: []string{"hourdk", "timedk", "minutes5dk"}, zone: "Europe/Copenhagen"},
 	// AEMO: market time has no summer time, in any region
-	{prefixes: []string{"settlementdate"}, beside: []string{"REGION", "REGIONID", "RRP", "TOTALDEMAND", "DUID"}, zone: "Australia/Brisbane", dateOrder: spec.DayFirst, marksEnd: true},
+	{prefixes: []string{"settlementdate"}, beside: []string{"REGION", "RRP", "TOTALDEMAND", "DUID", "Scheduled Demand"}, zone: "Australia/Brisbane", dateOrder: spec.DayFirst, marksEnd: true},
+	// Enedis and E-REDES
+	{prefixes: []string{"horodate"}, beside: []string{"Valeur"}, marksEnd: true},
+	{prefixes: []string{"data"}, beside: []string{"Consumo registado", "Consumo medido"}, dateOrder: spec.DayFirst, marksEnd: true},
 	// PJM Data Miner
 	{prefixes: []string{"datetime_beginning_utc", "datetime_ending_utc"}, dateOrder: spec.MonthFirst},
 	{prefixes: []string{"datetime_beginning_ept", "datetime_ending_ept"}, zone: "America/New_York", dateOrder: spec.MonthFirst},
@@ -83,7 +106,7 @@ func (s *sheet) conventionOf(column int) convention {
 	}
 	for _, known := range knownHeaders {
 		if slices.ContainsFunc(known.prefixes, func(prefix string) bool { return strings.HasPrefix(folded, joinWords(prefix)) }) &&
-			(known.beside == nil || slices.ContainsFunc(known.beside, s.has)) {
+			(known.beside == nil || slices.ContainsFunc(known.beside, s.hasHeaderWithPrefix)) {
 			c = convention{dateOrder: known.dateOrder, marksEnd: known.marksEnd, onChange: known.onChange}
 			if zone == "" {
 				zone = known.zone
@@ -93,8 +116,19 @@ func (s *sheet) conventionOf(column int) convention {
 	if zone != "" {
 		c.zone = knownZone(zone)
 	}
-	c.zone, c.marksEnd = refineZone(header, c.zone), c.marksEnd || namesEnd(header)
+	if isOMIE(s) {
+		c.zone, c.dateOrder = knownZone("Europe/Madrid"), spec.DayFirst
+	}
+	c.zone = cmp.Or(s.zone, refineZone(header, c.zone))
+	// A settlement date with a time of day is its interval's end, whatever stands beside it.
+	isSettlement := strings.HasPrefix(folded, "settlementdate") && s.anyStamp(column, func(t *stamp) bool { return t.seconds > 0 })
+	c.marksEnd = c.marksEnd || isSettlement || namesEnd(header)
 	return c
+}
+
+func (s *sheet) hasHeaderWithPrefix(prefix string) bool {
+	prefix = joinWords(prefix)
+	return slices.ContainsFunc(s.headers, func(header string) bool { return strings.HasPrefix(joinWords(header), prefix) })
 }
 
 // refineZone returns the zone that a header spells out, or else the one that a word in it names.

@@ -14,6 +14,7 @@ const (
 	maxRows          = 10_000_000
 	maxCells         = 100_000_000
 	maxColumns       = 10_000
+	maxDatesAcross   = 50_000
 	maxRowBytes      = 1 << 20
 	maxWorkbookBytes = 64 << 20
 	maxUnpackedBytes = 256 << 20
@@ -24,7 +25,7 @@ var (
 	errTooManyBytes   = fmt.Errorf("the data is larger than the limit of %d MiB", maxBytes>>20)
 	errTooManyRows    = fmt.Errorf("the data has more rows than the limit of %d", maxRows)
 	errTooManyCells   = fmt.Errorf("the data has more cells than the limit of %d", maxCells)
-	errTooManyColumns = fmt.Errorf("the row has more columns than the limit of %d", maxColumns)
+	errTooManyColumns = fmt.Errorf("the row has more columns than the limit of %d, or of %d with dates across", maxColumns, maxDatesAcross)
 	errRowTooLong     = fmt.Errorf("the row is longer than the limit of %d MiB, or a quote is never closed", maxRowBytes>>20)
 )
 
@@ -36,7 +37,7 @@ func newBudget() *budget { return &budget{bytes: maxBytes, rows: maxRows, cells:
 func (b *budget) takeRow(cells int) error {
 	b.rows--
 	b.cells -= int64(cells)
-	if cells > maxColumns {
+	if cells > maxDatesAcross {
 		return errTooManyColumns
 	}
 	return b.overdrawn()

@@ -43,6 +43,24 @@ func (w *wallClock) offsetAt(moment int64) int64 {
 	return int64(offset)
 }
 
+// nextChange returns the first moment after the given one at which the offset changes.
+func (w *wallClock) nextChange(moment int64) int64 {
+	_, end := time.Unix(moment, 0).In(w.zone).ZoneBounds()
+	return end.Unix()
+}
+
+// endMoments is like moments for the end of an interval. The end of the hour
+// that the clocks repeat also comes twice, for those who write it by the old clock.
+func (w *wallClock) endMoments(wall int64) (first, last int64, exists bool) {
+	first, last, _ = w.moments(wall - 1)
+	if first != last {
+		return first + 1, last + 1, true
+	}
+	first, last, exists = w.moments(wall)
+	endsAtChange := !exists && w.offsetAt(first-1) != w.offsetAt(first)
+	return first, last, exists || endsAtChange
+}
+
 // named returns the moment of a reading that carries the zone's abbreviation.
 func (w *wallClock) named(wall int64, abbreviation string) (int64, bool) {
 	first, last, _ := w.moments(wall)
@@ -100,7 +118,7 @@ func placeRepeats(starts []int64, repeats []repeat) {
 }
 
 // placeRun starts the second pass where the clock goes back. Where it never
-// does, as with hourly rows, the later half of equal readings is the second pass.
+// does, as with hourly rows, the later half of equal readings is the second pass, as is a single one after those.
 func placeRun(starts []int64, run []repeat) {
 	for i := 1; i < len(run); i++ {
 		if run[i].first < run[i-1].first {
@@ -110,11 +128,16 @@ func placeRun(starts []int64, run []repeat) {
 			return
 		}
 	}
+	repeated := false
 	for len(run) > 0 {
 		n := 1
 		for n < len(run) && run[n].first == run[0].first {
 			n++
 		}
+		if n == 1 && repeated {
+			starts[run[0].index] = run[0].last
+		}
+		repeated = repeated || n > 1
 		for _, r := range run[(n+1)/2 : n] {
 			starts[r.index] = r.last
 		}

@@ -49,6 +49,7 @@ var markets = []market{
 	{"SMARD", isSMARD, []price{priceIn(`\(€/mwh\)`, "", auction)}, "Europe/Berlin", true},
 	{"Nord Pool", hasHeader(`^deliverystart\(`), []price{priceIn(`price\((\pL{3})\)$`, "$1/MWh", auction)}, "Europe/Oslo", false},
 	{"Nord Pool", hasAll(nordPoolColumn, "Hours"), []price{priceIn(``, "", auction)}, "Europe/Oslo", true},
+	{"OMIE", isOMIE, []price{priceIn(`^(preciomarginal|spain|portugal)`, "", auction)}, "Europe/Madrid", true},
 	{"AEMO", hasAll("SETTLEMENTDATE", "RRP"), []price{priceIn(`^rrp$`, "AUD/MWh", 0)}, "Australia/Brisbane", false},
 	{"PJM", hasHeader(`^datetimebeginning`), []price{priceIn(`^totallmpda$`, "USD/MWh", 13*time.Hour+30*time.Minute), priceIn(`^totallmprt$`, "USD/MWh", 0)}, "America/New_York", false},
 	{"Octopus Agile", hasAll("value_inc_vat", "valid_from"), []price{priceIn(`^valueincvat$`, "p/kWh", 16*time.Hour), priceIn(`^valueexcvat$`, "p/kWh", 16*time.Hour)}, "Europe/London", false},

@@ -60,7 +60,7 @@ func missingColumn(sheets []*sheet, name string) error {
 	seen := map[string]bool{}
 	for _, s := range sheets {
 		files = append(files, s.name)
-		for _, header := range s.headers {
+		for _, header := range slices.Concat(s.forSeries().headers, s.headers) {
 			if header != "" && !seen[header] {
 				names, seen[header] = append(names, header), true
 			}
@@ -74,8 +74,10 @@ func missingColumn(sheets []*sheet, name string) error {
 		problem += fmt.Sprintf(" (did you mean %q?)", near)
 	}
 	problem += "; the columns are " + quoted(names)
-	if i := slices.IndexFunc(sheets, (*sheet).isHistory); i >= 0 {
-		problem += "; the entities are " + quoted(sheets[i].distinct(sheets[i].matches(entityColumn)[0], 20))
+	for _, s := range forSeries(sheets) {
+		if s.stack != nil {
+			return fmt.Errorf("%s; %s names the series %s", problem, s.label(s.stack.names), quoted(s.distinct(s.stack.names, 20)))
+		}
 	}
 	return fmt.Errorf("%s", problem)
 }

@@ -27,7 +27,7 @@ var priceWords = []string{"price", "prices", "preis", "pris", "prijs", "prix", "
 
 // Price describes a column, or with "" the only one that holds prices.
 func (f *Files) Price(column string) (Price, error) {
-	columns, err := f.Columns()
+	columns, err := f.SeriesColumns()
 	if err != nil {
 		return Price{}, err
 	}
@@ -38,18 +38,20 @@ func (f *Files) Price(column string) (Price, error) {
 	}
 	found := Price{Series: spec.Series{Column: spec.Column(column), Known: series.Afterwards}}
 	var first *sheet
-	for _, s := range f.sheetsWith(column) {
-		index, err := s.find(column)
+	for _, source := range findSources(f.sheets, column) {
+		s := source.sheet
+		index, rows, err := source.locate(f.data.Where)
 		if err != nil {
 			return found, err
 		}
-		rows, err := s.filter(f.data.Where)
-		if err != nil {
-			return found, err
-		}
+		header := cmp.Or(s.fullHeader(index), s.label(index))
 		unit := s.unitOf(index, rows)
+		if source.where != nil {
+			header = column
+			unit = cmp.Or(unitIn(column), unit)
+		}
 		if m := marketOf(s); m != nil {
-			unit = cmp.Or(unit, m.describe(&found, cmp.Or(s.fullHeader(index), s.label(index)), f.dayZone()))
+			unit = cmp.Or(unit, m.describe(&found, header, f.dayZone()))
 		}
 		if first != nil && unit != "" && unit != found.Unit {
 			return found, fmt.Errorf("%s has %q in %s, but %s in %s; leave one file out", first.name, column, found.Unit, s.name, unit)
@@ -88,13 +90,15 @@ func (f *Files) likelyPrices(columns []string) []string {
 	keep := func(test func(string) bool) []string {
 		return slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return !test(name) })
 	}
-	for _, s := range f.sheets {
+	for _, s := range forSeries(f.sheets) {
 		m := marketOf(s)
 		if m == nil {
 			continue
 		}
 		for _, p := range m.prices {
-			if found := keep(func(name string) bool { return s.has(name) && p.column.MatchString(looseName(name)) }); len(found) > 0 {
+			if found := keep(func(name string) bool {
+				return findSources([]*sheet{s}, name) != nil && p.column.MatchString(looseName(name))
+			}); len(found) > 0 {
 				return found
 			}
 		}
@@ -128,12 +132,15 @@ func (s *sheet) unitOf(column int, rows []int32) string {
 	if code := s.firstCurrency(column, rows); code != "" { // ENTSO-E heads some prices "[Currency/MWh]"
 		header = strings.Replace(header, "Currency", code, 1) + " " + code
 	}
-	if found := s.byName["unit"]; len(found) == 1 {
-		if texts := slices.DeleteFunc(s.distinct(found[0], 3), isMissing); len(texts) == 1 {
-			header += " " + texts[0]
-		}
+	if len(rows) > 0 && !slices.ContainsFunc(rows, func(row int32) bool { return s.hasOtherUnit(row, rows[0]) }) {
+		header += " " + s.unitCell(rows[0])
 	}
 	return cmp.Or(unitIn(header), unitIn(strings.Join(s.titles, " ")))
+}
+
+func (s *sheet) hasOtherUnit(row, first int32) bool {
+	unit := s.unitCell(row)
+	return unit != s.unitCell(first) && !isMissing(unit)
 }
 
 var priceUnit = regexp.MustCompile(`(?i)(?:^|[^\pL])(` + strings.Join(currencyCodes, "|") +

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
 )
@@ -35,12 +37,44 @@ func (q *query) toSlots(points []series.Point) ([]series.Point, error) {
 		return q.meter(points)
 	}
 	series.SetEnds(points, q.loneStep(), q.zone())
+	if q.Readings == "" && q.Scale == 0 && points[0].End-points[0].Start != 3600 && q.parts[0].energyUnit() != "" {
+		q.files.warn("%s: the values are in %s; if each is the energy of its slot, set series.%s.readings (--readings) to %q",
+			q.name, q.parts[0].energyUnit(), q.name, spec.ReadingsEnergy)
+	}
 	if q.Readings == spec.ReadingsEnergy {
+		if areMonths(points) {
+			return nil, fmt.Errorf("%s: the energy of %q is by the month; download it by the hour or finer", names(q.sheets), q.column)
+		}
 		for i, p := range points {
 			points[i].Value /= float64(p.End-p.Start) / 3600
 		}
 	}
 	return points, nil
+}
+
+var energyUnit = regexp.MustCompile(`(?i)(?:^|[^\pL])([km]?wh)(?:$|[^\pL])`)
+
+// energyUnit returns the unit of energy that the column's header or the rows name, or "" for a price or anything else.
+func (p *part) energyUnit() string {
+	if len(p.rows) == 0 {
+		return ""
+	}
+	text := p.sheet.fullHeader(p.column) + " " + p.sheet.unitCell(p.rows[0])
+	match := energyUnit.FindStringSubmatch(text)
+	if match == nil || unitIn(text) != "" || strings.Contains(text, "/") || hasWord(text, priceWords) || hasWord(text, []string{"per", "rate", "cost"}) {
+		return ""
+	}
+	return match[1]
+}
+
+// areMonths reports whether slots lie a month apart and are taken for days, for want of an end.
+func areMonths(slots []series.Point) bool {
+	for i := 1; i < len(slots); i++ {
+		if slots[i].Start-slots[i-1].End < 26*daySeconds {
+			return false
+		}
+	}
+	return len(slots) > 2
 }
 
 // isIrregular reports whether many rows that give no end lie off the grids that markets and meters use.
@@ -100,9 +134,14 @@ func (q *query) meter(points []series.Point) ([]series.Point, error) {
 	}
 	var slots []series.Point
 	var last time.Time
-	for _, p := range points {
+	for i, p := range points {
 		last = time.Unix(p.Start, 0)
-		if slots = meter.Add(slots, last, p.Value); len(slots) > maxMeterSlots {
+		slots = meter.Add(slots, last, p.Value)
+		isMean := q.onChange && p.End > p.Start
+		if isMean && (i+1 == len(points) || points[i+1].Start > p.End) {
+			slots = meter.Add(slots, time.Unix(p.End, 0), math.NaN())
+		}
+		if len(slots) > maxMeterSlots {
 			return nil, fmt.Errorf("%s: the readings fill more slots than the limit of %d", names(q.sheets), maxMeterSlots)
 		}
 	}
@@ -112,6 +151,11 @@ func (q *query) meter(points []series.Point) ([]series.Point, error) {
 		end = last.Add(hold + step)
 	}
 	slots = meter.Advance(slots, end)
+	faults, first := meter.Faults()
+	if faults > 0 {
+		q.files.warn("%s: left out %s that the counter cannot have had, the first at %s",
+			q.name, phrase.Count(faults, "total", "totals"), describeMoment(first.Unix(), q.zone()))
+	}
 	if len(slots) == 0 {
 		return nil, fmt.Errorf("%s: column %q has no two totals within series.%s.hold_minutes of each other", names(q.sheets), q.column, q.name)
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/edgerule/edgerule/internal/spec"
 )
 
 // Rows is the rows of all files one after the other, in the files' own order,
@@ -20,7 +22,7 @@ func (f *Files) Rows() (*Rows, error) {
 	r := &Rows{}
 	var untimed *sheet
 	passed := 0
-	settings := timeSettings{column: string(f.data.Time), dateOrder: f.data.DateOrder, shared: f.zone}
+	settings := f.timeSettings()
 	for _, s := range f.sheets {
 		rows, err := s.filter(f.data.Where)
 		if err != nil {
@@ -39,7 +41,10 @@ func (f *Files) Rows() (*Rows, error) {
 			continue
 		}
 		r.parts[len(r.parts)-1].times = times
-		starts, _, err := times.read(rows, func(int) bool { return false })
+		if settings.marks == spec.MarksEnd && times.marksEnd {
+			return nil, fmt.Errorf(`%s: data.time_marks (--time-marks) is "end", but each row counts at the time that it names; leave the key out`, s.name)
+		}
+		starts, _, err := times.read(rows, nil)
 		if err != nil {
 			return nil, err
 		}

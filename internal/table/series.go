@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -26,16 +27,13 @@ func (f *Files) Series(name string, s spec.Series) (*series.Series, error) {
 
 // slots is like Series, but keeps the rows without a value, as NaN.
 func (f *Files) slots(name string, s spec.Series) ([]series.Point, error) {
-	q, err := f.newQuery(name, s)
+	q, err := f.newQuery(name, s, f.data.Where)
 	var slots []series.Point
 	if err == nil {
-		slots, err = q.slots()
+		slots, err = q.total(s)
 	}
 	if slots, err = f.withPulled(name, s, slots, err, q != nil); err != nil {
 		return nil, err
-	}
-	if q != nil && q.repeats > 0 {
-		f.warn("%s: %s the time and value of another, first at %s", name, phrase.Count(q.repeats, "row repeats", "rows repeat"), q.firstRepeat)
 	}
 	if gaps := findGaps(slots); gaps.count > 0 {
 		f.warn("%s: %s", name, gaps.describe(f.dayZone()))
@@ -48,11 +46,12 @@ func isHole(p series.Point) bool { return math.IsNaN(p.Value) }
 // query is the reading of one series.
 type query struct {
 	spec.Series
-	files  *Files
-	name   string
-	column string
-	sheets []*sheet
-	times  timeSettings
+	files   *Files
+	name    string
+	column  string
+	sources []source
+	sheets  []*sheet // of the sources
+	times   timeSettings
 
 	parts       []part
 	onChange    bool
@@ -68,32 +67,49 @@ type part struct {
 	rows   []int32
 }
 
-func (f *Files) newQuery(name string, s spec.Series) (*query, error) {
+// newQuery finds a series' files. Its own conditions are laid over shared.
+func (f *Files) newQuery(name string, s spec.Series, shared spec.Where) (*query, error) {
 	key := "series." + name
 	if err := s.ValidateReading(key); err != nil {
 		return nil, err
 	}
-	own, _ := spec.LoadZone("", s.Timezone)
-	q := &query{Series: s, files: f, name: name, column: cmp.Or(string(s.Column), name)}
-	q.times = timeSettings{
-		column: string(cmp.Or(s.Time, f.data.Time)), marks: cmp.Or(s.TimeMarks, f.data.TimeMarks),
-		dateOrder: f.data.DateOrder, own: own, shared: f.zone,
-	}
-	q.Where = mergeWhere(f.data.Where, s.Where)
-	offered := slices.DeleteFunc(slices.Clone(f.sheets), func(sheet *sheet) bool { return !matchesFile(s.File, sheet.name) })
+	q := &query{Series: s, files: f, name: name, column: cmp.Or(string(s.Column), name), times: f.timeSettings()}
+	q.times.column = cmp.Or(string(s.Time), q.times.column)
+	q.times.marks = cmp.Or(s.TimeMarks, q.times.marks)
+	q.times.own, _ = spec.LoadZone("", s.Timezone)
+	q.Where = mergeWhere(shared, s.Where)
+	offered := slices.DeleteFunc(slices.Clone(f.sheets), func(sheet *sheet) bool { return !matchesFile(s.File, sheet.path) })
 	if len(offered) == 0 {
 		return nil, fmt.Errorf("%s.file is %q, which matches none of %s", key, s.File, names(f.sheets))
 	}
-	q.findSheets(offered)
-	if len(q.sheets) == 0 {
+	q.sources = findSources(offered, q.column)
+	if len(q.sources) == 0 {
 		return nil, missingColumn(offered, q.column)
+	}
+	for _, source := range q.sources {
+		q.sheets = append(q.sheets, source.sheet)
 	}
 	for column := range s.Where {
 		if !slices.ContainsFunc(q.sheets, func(sheet *sheet) bool { return sheet.has(column) }) {
 			return nil, fmt.Errorf("%s.where: %w", key, missingColumn(q.sheets, column))
 		}
 	}
+	if q.Readings == "" && q.formatSaysEnergy() {
+		q.Readings = spec.ReadingsEnergy
+	}
 	return q, nil
+}
+
+func (q *query) formatSaysEnergy() bool {
+	found := false
+	for _, source := range q.sources {
+		if source.sheet.layout == "" {
+			return false
+		}
+		_, rows, _ := source.locate(q.Where)
+		found = found || len(rows) > 0 && source.sheet.holdsEnergy(rows[0])
+	}
+	return found
 }
 
 func matchesFile(pattern, path string) bool {
@@ -101,35 +117,12 @@ func matchesFile(pattern, path string) bool {
 	return pattern == "" || matched || filepath.Base(pattern) == filepath.Base(path)
 }
 
-// findSheets keeps the sheets that have the column, or else a sensor of that name.
-func (q *query) findSheets(offered []*sheet) {
-	for _, s := range offered {
-		if s.has(q.column) {
-			q.sheets = append(q.sheets, s)
-		}
-	}
-	if len(q.sheets) > 0 {
-		return
-	}
-	sensor := spec.Where{entityColumn: {q.column}}
-	for _, s := range offered {
-		if !s.isHistory() {
-			continue
-		}
-		if rows, _ := s.filter(sensor); len(rows) > 0 {
-			q.sheets = append(q.sheets, s)
-		}
-	}
-	if len(q.sheets) > 0 {
-		q.column, q.Where = stateColumn, mergeWhere(q.Where, sensor)
-	}
-}
-
 func (q *query) slots() ([]series.Point, error) {
 	var points []series.Point
-	for _, s := range q.sheets {
+	for _, source := range q.sources {
 		var err error
-		if points, err = q.readSheet(points, s); err != nil {
+		points, err = q.readSource(points, source)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -148,16 +141,16 @@ func (q *query) slots() ([]series.Point, error) {
 	if err != nil {
 		return nil, err
 	}
+	if q.repeats > 0 {
+		q.files.warn("%s: %s the time and value of another, first at %s", q.name, phrase.Count(q.repeats, "row repeats", "rows repeat"), q.firstRepeat)
+	}
 	return q.toSlots(points)
 }
 
-// readSheet appends a point for each of the sheet's rows. Its End is its Start where the file gives none.
-func (q *query) readSheet(points []series.Point, s *sheet) ([]series.Point, error) {
-	column, err := s.find(q.column)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := s.filter(q.Where)
+// readSource appends a point for each of the source's rows. Its End is its Start where the file gives none.
+func (q *query) readSource(points []series.Point, source source) ([]series.Point, error) {
+	s := source.sheet
+	column, rows, err := source.locate(q.Where)
 	if err != nil || len(rows) == 0 {
 		return points, err
 	}
@@ -177,9 +170,17 @@ func (q *query) readSheet(points []series.Point, s *sheet) ([]series.Point, erro
 	if err != nil {
 		return nil, err
 	}
-	starts, ends, err := times.read(rows, func(i int) bool { return math.IsNaN(values[i]) })
+	if q.times.marks == "" && !q.isMetered() {
+		if err := times.inferMarks(); err != nil {
+			return nil, err
+		}
+	}
+	starts, ends, err := times.read(rows, values)
 	if err != nil {
 		return nil, err
+	}
+	for _, note := range times.notes {
+		q.files.warn("%s: %s", q.name, note)
 	}
 	points = slices.Grow(points, len(rows))
 	kept := rows[:0]
@@ -201,10 +202,11 @@ func (q *query) readSheet(points []series.Point, s *sheet) ([]series.Point, erro
 	}
 	q.parts = append(q.parts, part{s, times, column, kept})
 	q.onChange = q.onChange || times.onChange
-	if times.marksEnd && ends == nil && !q.isMetered() {
-		q.moveToStarts(points[len(points)-len(kept):])
-	}
-	return points, nil
+	return points, q.applyMarks(&q.parts[len(q.parts)-1], points[len(points)-len(kept):])
+}
+
+func (f *Files) timeSettings() timeSettings {
+	return timeSettings{column: string(f.data.Time), marks: f.data.TimeMarks, dateOrder: f.data.DateOrder, hour25: f.data.Hour25, shared: f.zone}
 }
 
 // timesOf lets a shared time column apply to the files that have it, if any does.
@@ -215,32 +217,12 @@ func (f *Files) timesOf(s *sheet, settings timeSettings) (*timeReader, error) {
 	if settings.column == string(f.data.Time) && !s.has(settings.column) && f.Has(settings.column) {
 		settings.column = ""
 	}
-	return newTimeReader(s, settings)
-}
-
-// moveToStarts makes slots of points whose Start is the end of their interval.
-func (q *query) moveToStarts(points []series.Point) {
-	edges := make([]int64, len(points))
-	for i, p := range points {
-		edges[i] = -p.Start
+	reader, err := newTimeReader(s, settings)
+	if errors.Is(err, errDateOrder) {
+		settings.dateOrder = f.dateOrderOfLikeSheets(s, settings.column)
+		return newTimeReader(s, settings)
 	}
-	slices.Sort(edges)
-	edges = slices.Compact(edges)
-	// With time running backwards, ends are starts.
-	mirrored := make([]series.Point, len(edges))
-	zone, daily := q.zone(), len(edges) > 1
-	for i, edge := range edges {
-		mirrored[i] = series.Point{Start: edge, End: edge}
-		daily = daily && series.Midnight(time.Unix(-edge, 0).In(zone), 0).Unix() == -edge
-	}
-	series.SetEnds(mirrored, q.loneStep(), time.UTC)
-	for i, p := range points {
-		at, _ := slices.BinarySearch(edges, -p.Start)
-		points[i].Start = -mirrored[at].End
-		if daily {
-			points[i].Start = series.Midnight(time.Unix(p.End, 0).In(zone), -1).Unix()
-		}
-	}
+	return reader, err
 }
 
 // zone is the one whose days a series' daily rows are.

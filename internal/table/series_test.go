@@ -76,7 +76,7 @@ func TestRefusals(t *testing.T) {
 		"unquoted commas":   {"time,price\n2024-03-14,4,5\n2024-03-15,4,5\n", inUTC, []string{"a.csv:2", "3 cells"}},
 		"hours from 0 or 1": {"date,hour,price\n2024-03-14,1,4\n2024-03-14,2,5\n", inUTC, []string{"data.time_marks (--time-marks)"}},
 		"two offsets":       {"Time (UTC+1/+2),price\n" + rows, spec.Data{}, []string{"data.timezone"}},
-		"no such entity":    {"entity_id,state,last_changed\nsensor.a,1,2024-03-14T12:00:00Z\n", inUTC, []string{`the entities are "sensor.a"`}},
+		"no such entity":    {"entity_id,state,last_changed\nsensor.a,1,2024-03-14T12:00:00Z\n", inUTC, []string{`entity_id names the series "sensor.a"`}},
 		"open quote":        {"time,price,note\n2024-03-14 11:00,1,\"x\n2024-03-14 12:00,1,y\n2024-03-14 13:00,1,y\n", inUTC, []string{"a.csv:2", "quote"}},
 		"no values":         {"time,price\n2024-03-14,n/e\n2024-03-15,-\n", inUTC, []string{"no values"}},
 		"misspelt column":   {"time,prize\n" + rows, inUTC, []string{"a.csv", `did you mean "prize"`}},

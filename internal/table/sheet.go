@@ -6,11 +6,15 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/spec"
 )
 
-// sheet is the table in one file.
+// sheet is the table in one file, or in one sheet of a workbook.
 type sheet struct {
 	name      string
+	path      string
 	separator rune     // 0 in a workbook
 	decimal   string   // as the spec sets it
 	titles    []string // the rows above the header
@@ -24,6 +28,15 @@ type sheet struct {
 	notes     []string
 	// pulled marks a table that is laid out from a controller's history, and timed one whose first column is the time.
 	pulled, timed bool
+
+	// layout says how the file is laid out, if this table is derived from it.
+	layout string
+	// seriesView is the table that series are read from, where that is not the one that Rows gives.
+	seriesView *sheet
+	stack      *stack
+	zone       *time.Location // that the format prescribes
+	daySlots   int            // of a day whose numbered slots ran across
+	dateParts  []int          // the columns of year, month and day
 
 	marks map[int]byte // each column's evidence of its decimal mark, once looked for
 }
@@ -40,7 +53,7 @@ func (s *sheet) cell(column, row int) string { return s.columns[column].cell(row
 func (s *sheet) place(row int) string        { return fmt.Sprintf("%s:%d", s.name, s.lines[row]) }
 
 // buildSheet fills s with the table among the records that next yields.
-func buildSheet(s *sheet, next func() (record, error), room *budget) (*sheet, error) {
+func buildSheet(s *sheet, next func() (record, error), layout string, room *budget) (*sheet, error) {
 	read := func() (record, error) { return nextFilled(s.name, next, room) }
 	var sample []record
 	for len(sample) < sampleRows {
@@ -55,25 +68,71 @@ func buildSheet(s *sheet, next func() (record, error), room *budget) (*sheet, er
 	if len(sample) == 0 {
 		return nil, fmt.Errorf("%s is empty", s.name)
 	}
-	filler := rowFiller{sheet: s, room: room}
-	for _, r := range s.findHeader(sample) {
-		if err := filler.add(r); err != nil {
-			return nil, err
+	// thenRest yields records of the sample again, and then those after it.
+	thenRest := func(records []record) func() (record, error) {
+		return func() (record, error) {
+			if len(records) == 0 && len(sample) < sampleRows {
+				return record{}, io.EOF
+			}
+			if len(records) == 0 {
+				return read()
+			}
+			first := records[0]
+			records = records[1:]
+			return first, nil
 		}
 	}
-	for more := len(sample) == sampleRows; more; {
-		r, err := read()
-		if errors.Is(err, io.EOF) {
-			break
+	start := nem12Start(sample)
+	if start != none {
+		return readNEM12(s, thenRest(sample[start:]), room)
+	}
+	found := findAcross(sample, layout)
+	if found != nil {
+		if err := s.fill(thenRest(s.useAsHeader(found, sample)), room); err != nil {
+			return nil, err
 		}
-		if err == nil {
-			err = filler.add(r)
+		return s.withValuesAsRows(found, layout != "", room)
+	}
+	for _, r := range sample {
+		if r.width > maxColumns {
+			return nil, fmt.Errorf("%s:%d: %w", s.name, r.line, errTooManyColumns)
+		}
+	}
+	if err := s.fill(thenRest(s.findHeader(sample)), room); err != nil {
+		return nil, err
+	}
+	s.stack = s.findStack(0)
+	var err error
+	s.seriesView, err = s.joinDateParts(room)
+	return s, err
+}
+
+// withValuesAsRows unpivots the sheet. A row for each day is also what a custom
+// problem reads, so unless the layout is declared only series see its slots as rows.
+func (s *sheet) withValuesAsRows(found *across, declared bool, room *budget) (*sheet, error) {
+	long, err := s.unpivot(found, room)
+	if declared || found.layout == spec.LayoutDatesAcross || found.date != "" {
+		return long, err
+	}
+	s.seriesView = long
+	return s, err
+}
+
+// fill stores the rows under the header.
+func (s *sheet) fill(next func() (record, error), room *budget) error {
+	filler := rowFiller{sheet: s, room: room}
+	for {
+		r, err := next()
+		if errors.Is(err, io.EOF) {
+			return filler.finish()
 		}
 		if err != nil {
-			return nil, err
+			return err
+		}
+		if err := filler.add(r); err != nil {
+			return err
 		}
 	}
-	return s, filler.finish()
 }
 
 // nextFilled returns the next record that is not blank, trimmed of space and of empty cells at its end.
@@ -154,7 +213,9 @@ func (f rowFiller) finish() error {
 		f.columns[i].finish()
 	}
 	if rows := f.len() - f.footerRows(); rows < f.len() && rows > 0 {
-		f.notes = append(f.notes, fmt.Sprintf("%s: left out as a footer, from %q on", f.place(rows), clip(f.firstText(rows))))
+		if f.firstText(rows) != "*" { // OMIE's mark for a file's end
+			f.notes = append(f.notes, fmt.Sprintf("%s: left out as a footer, from %q on", f.place(rows), clip(f.firstText(rows))))
+		}
 		f.lines = f.lines[:rows]
 	}
 	if f.len() == 0 {

@@ -3,6 +3,7 @@ package table
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -92,6 +93,9 @@ func (c *cursor) date(s *stamp) bool {
 		return true
 	}
 	mark := c.oneOf("-/.")
+	if firstDigits == 4 && c.oneOf("Ww") != 0 {
+		return c.week(s, first)
+	}
 	if firstDigits <= 2 && mark == 0 {
 		c.ordinal()
 	}
@@ -117,6 +121,17 @@ func (c *cursor) date(s *stamp) bool {
 	c.spaces()
 	s.day, s.month, s.swappable, s.dotted = first, second, true, mark == '.'
 	return firstDigits <= 2 && c.year(s)
+}
+
+// week reads the number of an ISO week, as in 2024-W05, and gives its Monday.
+func (c *cursor) week(s *stamp, year int) bool {
+	week, _ := c.number()
+	inFirstWeek := time.Date(year, time.January, 4, 0, 0, 0, 0, time.UTC)
+	sinceMonday := (int(inFirstWeek.Weekday()) + 6) % 7
+	monday := inFirstWeek.AddDate(0, 0, 7*(week-1)-sinceMonday)
+	s.year, s.month, s.day = monday.Year(), int(monday.Month()), monday.Day()
+	_, actual := monday.ISOWeek()
+	return actual == week
 }
 
 // dateFromWord reads "Jan 5, 2024", or a weekday and then any date.

@@ -27,14 +27,23 @@ type Column struct {
 	Fault error
 }
 
-// Columns returns each column as the first file with values in it has it.
-func (f *Files) Columns() ([]Column, error) {
+// Columns returns each column of [Files.Rows], as the first file with values in it has it.
+func (f *Files) Columns() ([]Column, error) { return f.columns(false) }
+
+// SeriesColumns is like Columns, but returns the names that [Files.Series] takes. These
+// include each entity or channel of a file that stacks them, and "value" where a day's slots run across.
+func (f *Files) SeriesColumns() ([]Column, error) { return f.columns(true) }
+
+func (f *Files) columns(ofSeries bool) ([]Column, error) {
 	if len(f.sheets) == 0 {
 		return nil, f.errOnlyPulled()
 	}
 	var all []Column
 	index := map[string]int{}
 	for _, s := range f.sheets {
+		if ofSeries {
+			s = s.forSeries()
+		}
 		rows, err := s.filter(f.data.Where)
 		if err != nil {
 			return nil, err
@@ -43,7 +52,11 @@ func (f *Files) Columns() ([]Column, error) {
 			continue
 		}
 		times, _ := f.timeColumnsOf(s) // reading a series or the rows reports what is wrong with them
-		for _, c := range s.survey(rows, times) {
+		columns := s.survey(rows, times)
+		if ofSeries {
+			columns = s.splitStack(columns, rows)
+		}
+		for _, c := range columns {
 			if i, seen := index[looseName(c.Name)]; !seen {
 				index[looseName(c.Name)] = len(all)
 				all = append(all, c)
@@ -116,21 +129,26 @@ type timeline struct {
 	skipped, repeats    int
 	// choice tells the first two rows of one time apart.
 	choice string
+	// openMarks is the error of a series that does not say which edge its times are.
+	openMarks error
 }
 
 // timeline returns nil for a sheet without times.
 func (f *Files) timeline(s *sheet, rows []int32) (*timeline, error) {
-	settings := timeSettings{column: string(f.data.Time), marks: f.data.TimeMarks, dateOrder: f.data.DateOrder, shared: f.zone}
+	settings := f.timeSettings()
 	reader, err := f.timesOf(s, settings)
 	if reader == nil {
 		return nil, err
 	}
 	t := &timeline{reader: reader}
-	anyRow := func(int) bool { return true }
-	starts, ends, err := reader.read(rows, anyRow)
+	reader.lenient = true
+	if settings.marks == "" {
+		t.openMarks = reader.inferMarks()
+	}
+	starts, ends, err := reader.read(rows, nil)
 	if t.lacksZone = errors.Is(err, errNoZone); t.lacksZone {
 		reader.zoneKnown = true
-		starts, ends, err = reader.read(rows, anyRow)
+		starts, ends, err = reader.read(rows, nil)
 	}
 	if err != nil {
 		return nil, err
@@ -151,8 +169,11 @@ func (f *Files) timeline(s *sheet, rows []int32) (*timeline, error) {
 	if len(t.slots) == 0 {
 		return nil, nil
 	}
+	for _, note := range reader.notes {
+		f.warn("%s", note)
+	}
 	t.reversed = t.slots[0].Start > t.slots[len(t.slots)-1].Start
-	if reader.marksEnd && ends == nil {
+	if reader.marksEnd && !reader.onChange {
 		q.moveToStarts(t.slots)
 	}
 	t.dropRepeats(&q.parts[0])

@@ -66,7 +66,7 @@ func readText(name string, content io.Reader, data spec.Data, room *budget) (*sh
 		line, _ = reader.FieldPos(0)
 		return record{cells: cells, line: line}, checkQuotes(cells, separator)
 	}
-	return buildSheet(&sheet{name: name, separator: separator, decimal: data.Decimal}, next, room)
+	return buildSheet(&sheet{name: name, path: name, separator: separator, decimal: data.Decimal}, next, data.Layout, room)
 }
 
 var errNotUTF8 = errors.New(`the text is not UTF-8; set data.encoding (--encoding) to the file's encoding, such as "windows-1252"`)

@@ -1,9 +1,9 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/spec"
@@ -17,10 +17,11 @@ type timeColumns struct {
 	convention
 	start   int
 	numeric bool // Unix time and the like
-	// clock holds the time of day that start lacks; with hourNumbers as 0 to 23 or 1 to 24.
-	clock       int
-	hourNumbers bool
-	end         int
+	// clock holds the time of day that start lacks, or with numbering the slot's number.
+	clock     int
+	numbering *numbering
+	// end holds the end of each interval: its time of day, if there is a clock.
+	end int
 }
 
 // findTimes returns the columns of time, starting from the one named, or nil if the sheet has none.
@@ -140,51 +141,29 @@ func (s *sheet) spanAt(column, row int) (span, bool) {
 // findClock looks for the time of day beside a column of dates.
 func (t *timeColumns) findClock() {
 	s := t.sheet
-	var clocks, hours []int
+	var clocks []int
 	for column, header := range s.headers {
 		named := hasWord(header, timeWords) || hasWord(header, hourWords)
-		if _, ok := parseClockCell(s.cell(column, 0)); ok && (named || column == t.start+1) {
+		_, isClock := parseClockCell(s.cell(column, 0))
+		if isClock && (named || column == t.start+1) {
 			clocks = append(clocks, column)
-		} else if named && t.holdsHourNumbers(column) {
-			hours = append(hours, column)
 		}
 	}
-	switch {
-	case len(clocks) > 0:
-		t.clock = prefer(clocks, func(c int) bool { return !namesEnd(s.headers[c]) })[0]
-		t.marksEnd = t.marksEnd || namesEnd(s.headers[t.clock])
-	case len(hours) > 0:
-		t.clock, t.hourNumbers = hours[0], true
-	default:
+	isEnd := func(column int) bool { return namesEnd(s.headers[column]) }
+	if len(clocks) == 0 {
+		t.findNumbering()
+	} else {
+		t.clock = prefer(clocks, func(column int) bool { return !isEnd(column) })[0]
+		t.marksEnd = t.marksEnd || isEnd(t.clock)
+	}
+	if t.clock == none {
 		return
 	}
-	if zone := s.conventionOf(t.clock).zone; zone != nil {
-		t.zone = zone
+	end := slices.IndexFunc(clocks, isEnd)
+	if end != none && !t.marksEnd {
+		t.end = clocks[end]
 	}
-}
-
-// holdsHourNumbers tells the hour of the day from hours of sunshine: it goes up by one within a date.
-func (t *timeColumns) holdsHourNumbers(column int) bool {
-	s := t.sheet
-	if !hasWord(s.headers[column], hourWords) || s.kinds[column] != holdsNumber {
-		return false
-	}
-	steps := 0
-	for row := 1; row < min(s.len(), sampleRows); row++ {
-		before, _ := strconv.Atoi(s.cell(column, row-1))
-		hour, err := strconv.Atoi(s.cell(column, row))
-		if err != nil || hour < 0 || hour > 25 {
-			return false
-		}
-		if hour != before && s.cell(t.start, row) == s.cell(t.start, row-1) {
-			if max(hour-before, before-hour) == 1 {
-				steps++
-			} else {
-				steps--
-			}
-		}
-	}
-	return steps > 0
+	t.zone = cmp.Or(s.conventionOf(t.clock).zone, t.zone)
 }
 
 // findEnd looks for the column that ends the intervals which start begins.
@@ -205,5 +184,6 @@ func sameZone(a, b *time.Location) bool { return (a == nil) == (b == nil) && a.S
 
 // uses reports whether a column is part of the time.
 func (t *timeColumns) uses(column int) bool {
-	return column == t.start || column == t.clock || column == t.end
+	isPart := t.numbering != nil && column == t.numbering.part || slices.Contains(t.sheet.dateParts, column)
+	return column == t.start || column == t.clock || column == t.end || isPart
 }

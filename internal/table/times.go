@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
+	"slices"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/spec"
@@ -22,14 +22,21 @@ type timeReader struct {
 	order      string
 	local      wallClock
 	zoneKnown  bool
-	firstHour  int // 1 where hours are numbered from 1 to 24
 	sawClock   int // a row whose time of day needs a zone
 	sawOffsets bool
+	// lenient passes over every row that has no time, whatever its value.
+	lenient bool
+	notes   []string
+
+	// Where slots are numbered:
+	firstNumber int
+	hour25      string
+	days        map[string]*numberedDay // by their cell
 }
 
 // timeSettings is what the spec says about a series' times.
 type timeSettings struct {
-	column, marks, dateOrder string
+	column, marks, dateOrder, hour25 string
 	// own is the series' zone, which goes before one in the header; shared comes after.
 	own, shared *time.Location
 }
@@ -40,7 +47,7 @@ func newTimeReader(s *sheet, settings timeSettings) (*timeReader, error) {
 	if columns == nil {
 		return nil, err
 	}
-	r := &timeReader{timeColumns: columns, sawClock: none}
+	r := &timeReader{timeColumns: columns, sawClock: none, hour25: settings.hour25}
 	if r.order, err = columns.settleDateOrder(settings.dateOrder); err != nil {
 		return nil, err
 	}
@@ -49,68 +56,62 @@ func newTimeReader(s *sheet, settings timeSettings) (*timeReader, error) {
 	if settings.marks != "" {
 		r.marksEnd = settings.marks == spec.MarksEnd
 	}
-	if r.hourNumbers {
-		r.marksEnd = false
-		if r.firstHour, err = r.findFirstHour(settings.marks); err != nil {
+	r.marksEnd = r.marksEnd && r.numbering == nil && !r.hasIntervals()
+	if r.numbering != nil {
+		r.firstNumber, err = r.findFirstNumber(settings.marks)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return r, nil
 }
 
-// findFirstHour tells hours from 0 to 23 from hours from 1 to 24.
-func (r *timeReader) findFirstHour(marks string) (int, error) {
-	header := r.sheet.headers[r.clock]
-	for row := range r.sheet.len() {
-		switch r.sheet.cell(r.clock, row) {
-		case "0", "00":
-			return 0, nil
-		case "24":
-			marks = spec.MarksEnd
-		}
-	}
-	switch {
-	case marks != "":
-		return count(marks == spec.MarksEnd), nil
-	case namesEnd(header) || hasWord(header, startWords):
-		return count(namesEnd(header)), nil
-	}
-	return 0, fmt.Errorf("%s: column %q has neither hour 0 nor hour 24; set data.time_marks (--time-marks) to %q if a day's first hour is 0, or to %q if it is 1",
-		r.sheet.name, header, spec.MarksStart, spec.MarksEnd)
+func (r *timeReader) note(format string, args ...any) {
+	r.notes = append(r.notes, fmt.Sprintf(format, args...))
 }
 
-// read returns the time of each row, and the ends if the file has any. A row
-// for which idle holds is passed over if it has no time, or one that the clock skips.
-func (r *timeReader) read(rows []int32, idle func(i int) bool) (starts, ends []int64, err error) {
+// read returns the time of each row, and the ends if the file has any. Values is
+// nil, or the rows' values. A row whose value is missing is passed over if its time is missing or does not exist.
+func (r *timeReader) read(rows []int32, values []float64) (starts, ends []int64, err error) {
+	if r.numbering != nil {
+		if err := r.surveyDays(rows, values); err != nil {
+			return nil, nil, err
+		}
+	}
 	starts = make([]int64, len(rows))
 	var repeats []repeat
+	var skipped []skippedRow
 	var localEnds []bool
 	for i, row := range rows {
-		if idle(i) && r.sheet.cell(r.start, int(row)) == "" {
-			starts[i] = noTime
+		starts[i] = noTime
+		idle := r.lenient || values != nil && math.IsNaN(values[i])
+		if idle && r.sheet.cell(r.start, int(row)) == "" {
 			continue
 		}
 		var written span
 		if err := r.parse(int(row), &written); err != nil {
+			if errors.Is(err, errPastDay) && (idle || values != nil && values[i] == 0) {
+				continue
+			}
 			return nil, nil, err
 		}
-		first, last, err := r.moments(&written.start, int(row))
-		if errors.Is(err, errSkipped) && idle(i) {
-			starts[i] = noTime
-			continue
-		} else if err != nil {
+		first, last, exists, err := r.moments(&written.start, int(row))
+		switch {
+		case err != nil:
 			return nil, nil, r.fault(int(row), err)
+		case exists:
+			starts[i] = first
+		case r.lenient || !idle:
+			skipped = append(skipped, skippedRow{i, first})
 		}
-		if starts[i] = first; first != last {
+		if first != last {
 			repeats = append(repeats, repeat{i, first, last})
 		}
 		if written.hasEnd && ends == nil {
-			ends, localEnds = make([]int64, len(rows)), make([]bool, len(rows))
-			for j := range ends {
-				ends[j] = noTime
-			}
+			ends = slices.Repeat([]int64{noTime}, len(rows))
+			localEnds = make([]bool, len(rows))
 		}
-		if written.hasEnd {
+		if written.hasEnd && exists {
 			ends[i], localEnds[i] = r.writtenEnd(&written)
 		}
 	}
@@ -118,21 +119,22 @@ func (r *timeReader) read(rows []int32, idle func(i int) bool) (starts, ends []i
 		return nil, nil, r.fault(r.sawClock, errNoZone)
 	}
 	placeRepeats(starts, repeats)
+	hasRepeatedHour := slices.ContainsFunc(repeats, func(row repeat) bool { return starts[row.index] == row.last })
+	if err := r.placeSkipped(rows, values, starts, skipped, hasRepeatedHour); err != nil {
+		return nil, nil, err
+	}
 	return starts, ends, r.settleEnds(rows, starts, ends, localEnds)
 }
 
-var (
-	errNotATime = errors.New("is not a date or time; if this is not the time column, set data.time (--time)")
-	errSkipped  = errors.New("is skipped when the clocks go forward")
-)
+var errNotATime = errors.New("is not a date or time; if this is not the time column, set data.time (--time)")
 
 func (r *timeReader) fault(row int, cause error) error {
 	text := r.sheet.cell(r.start, row)
 	if r.clock != none {
 		text += " " + r.sheet.cell(r.clock, row)
 	}
-	if errors.Is(cause, errSkipped) {
-		cause = fmt.Errorf("%w in %s; if the file's clock has no summer time, set data.timezone (--timezone) to UTC or a fixed zone such as Etc/GMT-1", cause, r.local.zone)
+	if errors.Is(cause, errPastDay) {
+		cause = fmt.Errorf("%w in %s; a day has 25 hours only in a zone whose clocks go back then, which data.timezone (--timezone) names", cause, r.local.zone)
 	}
 	return fmt.Errorf("%s: %q in column %q %w", r.sheet.place(row), clip(text), r.sheet.label(r.start), cause)
 }
@@ -143,15 +145,20 @@ func (r *timeReader) parse(row int, written *span) error {
 	*written, ok = r.sheet.spanAt(r.start, row)
 	switch {
 	case !ok:
-	case r.hourNumbers:
-		hour, err := strconv.Atoi(r.sheet.cell(r.clock, row))
-		hour -= r.firstHour
-		written.start.clock = clock{hasClock: true, seconds: hour * 3600}
-		ok = err == nil && hour >= 0 && hour < 24
+	case r.numbering != nil:
+		var err error
+		written.start.clock, err = r.numberedClock(row)
+		if err != nil {
+			return r.fault(row, err)
+		}
 	case r.clock != none:
 		var clocks span
 		clocks, ok = parseClockCell(r.sheet.cell(r.clock, row))
 		written.start.clock, written.end, written.hasEnd = clocks.start.clock, clocks.end, clocks.hasEnd
+		if r.end != none {
+			clocks, written.hasEnd = parseClockCell(r.sheet.cell(r.end, row))
+			written.end = clocks.start
+		}
 	case r.end != none && !isMissing(r.sheet.cell(r.end, row)):
 		var end span
 		if end, ok = parseSpan(r.sheet.cell(r.end, row)); !ok {
@@ -165,31 +172,33 @@ func (r *timeReader) parse(row int, written *span) error {
 	return nil
 }
 
-func (r *timeReader) moments(t *stamp, row int) (first, last int64, err error) {
+// moments is like wallClock.moments for a time as it is written.
+func (r *timeReader) moments(t *stamp, row int) (first, last int64, exists bool, err error) {
 	wall, ok := t.wall(r.order)
 	switch {
 	case !ok && t.swappable:
-		return 0, 0, fmt.Errorf("is not a date in the order %s, which data.date_order (--date-order) or another row has", r.order)
+		return 0, 0, false, fmt.Errorf("is not a date in the order %s, which data.date_order (--date-order) or another row has", r.order)
 	case !ok:
-		return 0, 0, errors.New("is not a day of the calendar")
+		return 0, 0, false, errors.New("is not a day of the calendar")
 	case t.hasOffset:
 		r.sawOffsets = true
-		return wall - int64(t.offset), wall - int64(t.offset), nil
+		return wall - int64(t.offset), wall - int64(t.offset), true, nil
 	case t.zoneName != "":
-		if first, ok = r.local.named(wall, t.zoneName); !ok {
-			return 0, 0, fmt.Errorf("has the zone name %s; set data.timezone (--timezone) to a zone that uses it", t.zoneName)
+		first, ok = r.local.named(wall, t.zoneName)
+		if !ok {
+			return 0, 0, false, fmt.Errorf("has the zone name %s; set data.timezone (--timezone) to a zone that uses it", t.zoneName)
 		}
-		return first, first, nil
+		return first, first, true, nil
 	}
 	if t.seconds > 0 && r.sawClock == none {
 		r.sawClock = row
 	}
-	first, last, exists := r.local.moments(wall)
-	// Some zones change at midnight, and an interval can end as the clocks go forward.
-	if !exists && t.seconds > 0 && (!r.marksEnd || r.local.offsetAt(first-1) == r.local.offsetAt(first)) {
-		return 0, 0, errSkipped
+	if r.marksEnd && t.hasClock {
+		first, last, exists = r.local.endMoments(wall)
+	} else {
+		first, last, exists = r.local.moments(wall)
 	}
-	return first, last, nil
+	return first, last, exists || t.seconds == 0, nil // some zones skip midnight, and still have the day
 }
 
 // writtenEnd returns an interval's end in Unix time, or as a local clock reading.
@@ -217,6 +226,9 @@ func (r *timeReader) writtenEnd(written *span) (end int64, local bool) {
 }
 
 func (r *timeReader) settleEnds(rows []int32, starts, ends []int64, local []bool) error {
+	// Portals get an end wrong at each clock change. Many more mean that the column is not the end.
+	mostBadEnds := 2 + len(rows)/50
+	badEnds := 0
 	for i := range ends {
 		if ends[i] == noTime {
 			continue
@@ -224,9 +236,16 @@ func (r *timeReader) settleEnds(rows []int32, starts, ends []int64, local []bool
 		if local[i] {
 			ends[i] = r.local.endAfter(starts[i], ends[i])
 		}
-		switch length := ends[i] - starts[i]; {
+		length := ends[i] - starts[i]
+		switch {
+		case length < 0 && badEnds == mostBadEnds:
+			return r.fault(int(rows[i]), errors.New("ends before it starts, as earlier rows do"))
 		case length < 0:
-			return r.fault(int(rows[i]), errors.New("ends before it starts"))
+			if badEnds == 0 {
+				r.note("%s: the row ends before it starts, so only its start is used", r.sheet.place(int(rows[i])))
+			}
+			badEnds++
+			ends[i] = noTime
 		case length == 0:
 			ends[i] = noTime
 		case length%300 == 299: // 00:00:00 to 00:14:59

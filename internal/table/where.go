@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -44,6 +45,8 @@ func (s *sheet) distinct(column, most int) []string {
 	return texts
 }
 
+var errNoRows = errors.New("no row")
+
 func noRowsLeft(sheets []*sheet, where spec.Where) error {
 	var conditions, found []string
 	for _, name := range slices.Sorted(maps.Keys(where)) {
@@ -52,7 +55,7 @@ func noRowsLeft(sheets []*sheet, where spec.Where) error {
 			found = append(found, fmt.Sprintf("%s holds %s", name, quoted(sheets[i].distinct(sheets[i].matches(name)[0], 20))))
 		}
 	}
-	return fmt.Errorf("%s: no row has %s, as data.where (--where) asks; %s", names(sheets), strings.Join(conditions, " and "), strings.Join(found, "; "))
+	return fmt.Errorf("%s: %w has %s, as data.where (--where) asks; %s", names(sheets), errNoRows, strings.Join(conditions, " and "), strings.Join(found, "; "))
 }
 
 func names(sheets []*sheet) string {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,8 +15,8 @@ import (
 	"github.com/edgerule/edgerule/internal/spec"
 )
 
-// readWorkbook reads one sheet of an xlsx file.
-func readWorkbook(name string, content io.Reader, data spec.Data, room *budget) (s *sheet, err error) {
+// readWorkbook reads the sheets of an xlsx file that data.sheet names, or else those that make its one table.
+func readWorkbook(name string, content io.Reader, data spec.Data, room *budget) (sheets []*sheet, err error) {
 	packed, err := io.ReadAll(io.LimitReader(content, maxWorkbookBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -30,7 +29,7 @@ func readWorkbook(name string, content io.Reader, data spec.Data, room *budget) 
 	}
 	defer func() {
 		if cause := recover(); cause != nil { // excelize indexes by what the file says
-			s, err = nil, fmt.Errorf("%s: the workbook is damaged: %v", name, cause)
+			sheets, err = nil, fmt.Errorf("%s: the workbook is damaged: %v", name, cause)
 		}
 	}()
 	book, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{UnzipSizeLimit: maxUnpackedBytes})
@@ -38,51 +37,38 @@ func readWorkbook(name string, content io.Reader, data spec.Data, room *budget) 
 		return nil, fmt.Errorf("%s: the workbook is damaged: %w", name, err)
 	}
 	defer book.Close()
-	tab, err := chooseTab(book, data.Sheet)
+	tabs, err := chooseTabs(book, data.Sheet)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	mustBeOneTable := len(tabs) > 1 && data.Sheet == ""
+	for _, tab := range tabs {
+		s := &sheet{name: name, path: name, decimal: data.Decimal}
+		if len(tabs) > 1 {
+			s.name = fmt.Sprintf("%s[%s]", name, tab)
+		}
+		s, err = readTab(book, tab, s, data.Layout, room)
+		if err != nil && mustBeOneTable {
+			return nil, fmt.Errorf("%w; %w", err, errWhichTab(tabs))
+		}
+		if err != nil {
+			return nil, err
+		}
+		sheets = append(sheets, s)
+	}
+	if mustBeOneTable && !areOneTable(sheets) {
+		return nil, fmt.Errorf("%s: %w", name, errWhichTab(tabs))
+	}
+	return sheets, nil
+}
+
+func readTab(book *excelize.File, tab string, s *sheet, layout string, room *budget) (*sheet, error) {
 	reader, err := newTabReader(book, tab)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w", s.name, err)
 	}
 	defer reader.rows.Close()
-	return buildSheet(&sheet{name: name, decimal: data.Decimal}, reader.next, room)
-}
-
-// chooseTab returns the sheet that is asked for, or else the only one with a table in it.
-func chooseTab(book *excelize.File, wanted string) (string, error) {
-	tabs := book.GetSheetList()
-	if len(tabs) == 1 && wanted == "" {
-		return tabs[0], nil
-	}
-	var tables []string
-	for _, tab := range tabs {
-		if wanted != "" && fold(tab) == fold(wanted) {
-			return tab, nil
-		}
-		if visible, _ := book.GetSheetVisible(tab); visible && wanted == "" && holdsTable(book, tab) {
-			tables = append(tables, tab)
-		}
-	}
-	switch {
-	case wanted != "":
-		return "", fmt.Errorf("no sheet %q, which data.sheet (--sheet) names; it has %s", wanted, quoted(tabs))
-	case len(tables) != 1:
-		return "", fmt.Errorf("set data.sheet (--sheet) to one of the sheets %s", quoted(tabs))
-	}
-	return tables[0], nil
-}
-
-func holdsTable(book *excelize.File, tab string) bool {
-	rows, _ := firstRows(book, tab, true)
-	numeric := 0
-	for _, cells := range rows {
-		if slices.ContainsFunc(cells, func(cell string) bool { return classify(cell) >= holdsNumber }) {
-			numeric++
-		}
-	}
-	return numeric >= 2
+	return buildSheet(s, reader.next, layout, room)
 }
 
 func firstRows(book *excelize.File, tab string, raw bool) ([][]string, error) {
@@ -108,10 +94,12 @@ type tabReader struct {
 	line   int
 	epoch  time.Time
 	layout map[int]string // of the columns that hold dates or clock times
+	// inHeader holds, by line, the other columns in which one of the first rows shows a time.
+	inHeader map[int][]int
 }
 
 func newTabReader(book *excelize.File, tab string) (*tabReader, error) {
-	r := &tabReader{epoch: serialEpoch, layout: map[int]string{}}
+	r := &tabReader{epoch: serialEpoch, layout: map[int]string{}, inHeader: map[int][]int{}}
 	if props, err := book.GetWorkbookProps(); err == nil && props.Date1904 != nil && *props.Date1904 {
 		r.epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
 	}
@@ -130,6 +118,7 @@ func newTabReader(book *excelize.File, tab string) (*tabReader, error) {
 			case err != nil:
 			case showsTime(shown[i][column]):
 				votes[column]++
+				r.inHeader[i+1] = append(r.inHeader[i+1], column)
 				largest[column] = max(largest[column], serial)
 			default:
 				votes[column]--
@@ -149,7 +138,8 @@ func newTabReader(book *excelize.File, tab string) (*tabReader, error) {
 
 func showsTime(shown string) bool {
 	_, isClock := parseClockCell(shown)
-	return isClock || classify(shown) == holdsTime
+	lacksYear := classify(shown+"-2000") == holdsTime // as in 5-Jan
+	return isClock || lacksYear || classify(shown) == holdsTime
 }
 
 func (r *tabReader) next() (record, error) {
@@ -162,16 +152,31 @@ func (r *tabReader) next() (record, error) {
 	}
 	cells, err := r.rows.Columns(excelize.Options{RawCellValue: true})
 	for column, layout := range r.layout {
-		if column >= len(cells) {
-			continue
+		if column < len(cells) {
+			cells[column] = r.asTime(cells[column], layout)
 		}
-		if serial, err := strconv.ParseFloat(cells[column], 64); err == nil && serial >= 0 && serial < 200_000 {
-			moment := time.Unix(r.epoch.Unix()+int64(math.Round(serial*daySeconds)), 0).UTC()
-			cells[column] = strings.TrimSuffix(moment.Format(layout), " 00:00:00")
-			if layout == time.TimeOnly && serial == 1 {
-				cells[column] = "24:00"
-			}
+	}
+	for _, column := range r.inHeader[r.line] {
+		if column < len(cells) && r.layout[column] == "" {
+			cells[column] = r.asTime(cells[column], "")
 		}
 	}
 	return record{cells: cells, line: r.line}, err
+}
+
+// asTime spells out a serial day. Without a layout, one of up to a day is a time of day.
+func (r *tabReader) asTime(cell, layout string) string {
+	serial, err := strconv.ParseFloat(cell, 64)
+	switch {
+	case err != nil || !(serial >= 0 && serial < 200_000):
+		return cell
+	case serial == 1 && layout != time.DateTime:
+		return "24:00"
+	case layout == "" && serial < 1:
+		layout = time.TimeOnly
+	case layout == "":
+		layout = time.DateTime
+	}
+	moment := time.Unix(r.epoch.Unix()+int64(math.Round(serial*daySeconds)), 0).UTC()
+	return strings.TrimSuffix(moment.Format(layout), " 00:00:00")
 }

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"strconv"
 	"time"
@@ -18,6 +19,11 @@ func (f *Files) WriteSeries(w io.Writer, s spec.Series) error {
 	slots, err := f.slots(string(s.Column), s)
 	if err != nil {
 		return err
+	}
+	for _, p := range slots {
+		if s.StepMinutes > 0 && p.End-p.Start != int64(s.StepMinutes)*60 {
+			return fmt.Errorf("--step-minutes is for instant and counter readings; the rows of %q are slots of %s", s.Column, describeLength(p.End-p.Start))
+		}
 	}
 	out := bufio.NewWriterSize(w, 64<<10)
 	line := []byte("time,value\n")

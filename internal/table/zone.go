@@ -6,7 +6,7 @@ import "time"
 // the one that the files imply, if any: a portal's own zone before UTC.
 func (f *Files) AdoptZone() string {
 	if f.zone == nil {
-		for _, s := range f.sheets {
+		for _, s := range forSeries(f.sheets) {
 			f.zone = localBeforeUTC(f.zone, s.impliedZone())
 		}
 	}
