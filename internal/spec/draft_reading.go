@@ -1,5 +1,7 @@
 package spec
 
+import "maps"
+
 // DataKeys writes those keys of [data] that say how files are read, where they are set.
 func (d *Draft) DataKeys(data Data) {
 	d.keyIfSet("encoding", data.Encoding, "")
@@ -14,6 +16,49 @@ func (d *Draft) DataKeys(data Data) {
 	if len(data.Where) > 0 {
 		d.Key("where", data.Where.plain(), "the rows to read")
 	}
+}
+
+// SeriesKeys writes those keys of a series that say how its files are read, where
+// they are set. Its column, its unit and when it is known are left to the caller.
+func (d *Draft) SeriesKeys(s Series) {
+	d.keyIfSet("file", s.File, "")
+	if len(s.Where) > 0 {
+		d.Key("where", s.Where.plain(), "the rows to read")
+	}
+	d.keyIfSet("time", string(s.Time), "")
+	d.keyIfSet("timezone", s.Timezone, "")
+	d.keyIfSet("time_marks", s.TimeMarks, "which edge of its interval a time is")
+	d.keyIfSet("readings", s.Readings, "what a row holds")
+	if s.Scale != 0 {
+		d.Key("scale", s.Scale, "")
+	}
+	if len(s.Add) > 0 {
+		d.Key("add", plainTerms(s.Add), "")
+	}
+	if len(s.Subtract) > 0 {
+		d.Key("subtract", plainTerms(s.Subtract), "")
+	}
+}
+
+// plainTerms gives a term that has only a column as that text.
+func plainTerms(terms []Term) []any {
+	var plain []any
+	for _, t := range terms {
+		keys := map[string]any{
+			"column": string(t.Column), "file": t.File, "time": string(t.Time), "timezone": t.Timezone,
+			"time_marks": t.TimeMarks, "readings": t.Readings, "scale": t.Scale,
+		}
+		maps.DeleteFunc(keys, func(_ string, value any) bool { return value == "" || value == 0.0 })
+		if len(t.Where) > 0 {
+			keys["where"] = t.Where.plain()
+		}
+		if len(keys) == 1 && t.Column != "" {
+			plain = append(plain, t.Column)
+		} else {
+			plain = append(plain, keys)
+		}
+	}
+	return plain
 }
 
 func (d *Draft) keyIfSet(key, value, remark string) {

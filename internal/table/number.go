@@ -130,6 +130,8 @@ func (s *sheet) decimalMark(column int) (byte, error) {
 	switch {
 	case s.decimal == spec.DecimalPoint:
 		return '.', nil
+	case s.decimal == spec.DecimalComma && s.separator == 0 && !s.hasComma(column):
+		return '.', nil // a workbook stores its numbers so, however it shows them
 	case s.decimal == spec.DecimalComma:
 		return ',', nil
 	case s.evidence(column) != 0:
@@ -162,6 +164,15 @@ func (s *sheet) decimalMark(column int) (byte, error) {
 	}
 	return 0, fmt.Errorf("%s: the mark in %q can be a decimal mark or group thousands; set data.decimal (--decimal) to %q or %q",
 		s.place(open), s.cell(column, open), spec.DecimalPoint, spec.DecimalComma)
+}
+
+func (s *sheet) hasComma(column int) bool {
+	for row := range s.len() {
+		if strings.Contains(s.cell(column, row), ",") {
+			return true
+		}
+	}
+	return false
 }
 
 // numbers returns a column's values in rows, with NaN where one is missing.

@@ -89,13 +89,20 @@ func isIrregular(points []series.Point) bool {
 }
 
 func isRising(points []series.Point) bool {
-	rises, falls, last := 0, 0, math.NaN()
+	rises, falls := countChanges(points)
+	return rises > 48 && falls*20 < rises && rises*2 > len(points)
+}
+
+func countChanges(points []series.Point) (rises, falls int) {
+	last := math.NaN()
 	for _, p := range points {
 		if !isHole(p) {
-			rises, falls, last = rises+count(p.Value > last), falls+count(p.Value < last), p.Value
+			rises += count(p.Value > last)
+			falls += count(p.Value < last)
+			last = p.Value
 		}
 	}
-	return rises > 48 && falls*20 < rises && rises*2 > len(points)
+	return rises, falls
 }
 
 // checkOneSensor keeps the readings of several sensors from being averaged into one series.

@@ -118,6 +118,15 @@ func matchesFile(pattern, path string) bool {
 }
 
 func (q *query) slots() ([]series.Point, error) {
+	points, err := q.points()
+	if err != nil {
+		return nil, err
+	}
+	return q.toSlots(points)
+}
+
+// points returns the rows of all sources, oldest first and one for each time.
+func (q *query) points() ([]series.Point, error) {
 	var points []series.Point
 	for _, source := range q.sources {
 		var err error
@@ -144,7 +153,7 @@ func (q *query) slots() ([]series.Point, error) {
 	if q.repeats > 0 {
 		q.files.warn("%s: %s the time and value of another, first at %s", q.name, phrase.Count(q.repeats, "row repeats", "rows repeat"), q.firstRepeat)
 	}
-	return q.toSlots(points)
+	return points, nil
 }
 
 // readSource appends a point for each of the source's rows. Its End is its Start where the file gives none.

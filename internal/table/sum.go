@@ -53,15 +53,19 @@ func (q *query) total(s spec.Series) ([]series.Point, error) {
 
 // terms appends the query's slots to terms. Energy that where takes from several registers is a term for each.
 func (q *query) terms(terms []term, sign float64) ([]term, error) {
-	registers, err := q.registers()
-	if err != nil {
-		return nil, err
+	registers := []spec.Where{q.Where}
+	// Only energy adds up: two areas' prices do not.
+	if q.Readings == spec.ReadingsEnergy || q.Readings == spec.ReadingsCounter {
+		var err error
+		registers, err = q.registers()
+		if err != nil {
+			return nil, err
+		}
 	}
 	var empty []error
 	for _, where := range registers {
 		register := *q
 		register.Where = where
-		register.parts = nil
 		slots, err := register.slots()
 		if errors.Is(err, errNoRows) {
 			empty = append(empty, err)
@@ -70,7 +74,6 @@ func (q *query) terms(terms []term, sign float64) ([]term, error) {
 		if err != nil {
 			return nil, err
 		}
-		q.parts = append(q.parts, register.parts...)
 		terms = addTerm(terms, term{slots: slots, sign: sign, sheet: register.parts[0].sheet})
 	}
 	if len(empty) == len(registers) {
@@ -82,12 +85,9 @@ func (q *query) terms(terms []term, sign float64) ([]term, error) {
 	return terms, nil
 }
 
-// registers splits the query's conditions into those of single registers. Only energy adds up: two areas' prices do not.
+// registers splits the query's conditions into those of single registers.
 func (q *query) registers() ([]spec.Where, error) {
 	registers := []spec.Where{q.Where}
-	if q.Readings != spec.ReadingsEnergy && q.Readings != spec.ReadingsCounter {
-		return registers, nil
-	}
 	for _, column := range slices.Sorted(maps.Keys(q.Where)) {
 		// A file without the column would count once for each text.
 		if slices.ContainsFunc(q.sources, func(s source) bool { return !s.sheet.has(column) || s.where[column] != nil }) {

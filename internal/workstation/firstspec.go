@@ -18,6 +18,10 @@ func FirstSpec(name string, kind Kind, paths []string, outset Outset) (string, e
 			return "", err
 		}
 		outset.Data.Timezone = outset.Files.AdoptZone()
+		outset.Data.DateOrder = outset.Files.DateOrder()
+		if err := outset.Files.CheckFlagsApply(); err != nil {
+			return "", err
+		}
 	}
 	var head, body spec.Draft
 	if err := kind.(Starter).Start(&body, &outset); err != nil {
