@@ -48,6 +48,7 @@ func initCommand() *cobra.Command {
 				return err
 			}
 			outset.Warn = cli.Warner(c)
+			outset.Log = c.ErrOrStderr()
 			text, err := workstation.FirstSpec(kind, kinds.Named(kind), paths, outset)
 			if err != nil {
 				return err
@@ -64,6 +65,7 @@ func initCommand() *cobra.Command {
 	flags.StringVarP(&output, "output", "o", "", "the spec `file` to write (default: standard output)")
 	flags.StringArrayVar(&outset.Columns, "column", nil, "the `column` to decide on, such as the price or an item's demand; can be repeated")
 	flags.StringVar(&outset.Unit, "unit", "", "the price's `unit`, such as EUR/MWh or p/kWh, where the file does not give it")
+	flags.BoolVar(&outset.CountRows, "count-rows", false, "inventory: each row is one unit sold")
 	reading.add(command)
 	return command
 }

@@ -242,16 +242,20 @@ func TestRetrainFindsTheNewRowsWithoutTimes(t *testing.T) {
 	putFile(t, "new.csv", lines[0]+strings.Join(lines[26:], ""))
 	putFile(t, "grown.csv", textOf(t, "early.csv")+strings.Join(lines[26:], ""))
 	first := textOf(t, "m")
-	for data, learnt := range map[string]int{"--data grown.csv": 75, "--data early.csv --data new.csv": 75, "--data new.csv": 50} {
+	for data, learnt := range map[string]int{"--data grown.csv": 100, "--data early.csv --data new.csv": 100, "--data new.csv": 75} {
 		putFile(t, "m", first)
 		retrainFor(t, retrain.TooLittleData, "--data early.csv")
 		outcome, _ := retrainFor(t, retrain.Better, data)
 		if examples := modelAt(t, "m").Parts().Provenance.Examples; outcome.Comparison.Decisions != 25 || examples != learnt {
 			t.Errorf("%s learns from %d rows and compares on %d", data, examples, outcome.Comparison.Decisions)
 		}
-		stdout, _ := say(t, 0, "retrain m -o next "+data)
-		wantAll(t, stdout, "the last 8 rows")
+		retrainFor(t, retrain.TooLittleData, data)
 	}
+	putFile(t, "old", first)
+	_, told := say(t, 0, "evaluate old --data grown.csv")
+	wantAll(t, told, "only the other 75 are scored")
+	_, told = say(t, 0, "evaluate old --data early.csv")
+	wantAll(t, told, "without the last 5 rows")
 	_, stderr := say(t, 1, "evaluate m --data new.csv --retrain-every 30d")
 	wantAll(t, stderr, "needs a time column")
 }

@@ -37,6 +37,12 @@ const (
 	Squared = "squared"
 )
 
+// The values of inventory.days_without_rows: on such a day nothing sold, or its demand is unknown.
+const (
+	ShopOpen   = "open"
+	ShopClosed = "closed"
+)
+
 // Spec is the sections of an inventory spec that are its own.
 type Spec struct {
 	Inventory Settings   `toml:"inventory"`
@@ -61,7 +67,12 @@ type Settings struct {
 	Keys   []string `toml:"keys,omitempty"`
 	Demand string   `toml:"demand,omitempty"`
 	// Receipts says that a row is one sale, not a day's total.
-	Receipts bool   `toml:"receipts,omitempty"`
+	Receipts bool `toml:"receipts,omitempty"`
+	// CountRows says that a row is one unit sold, in a file that has no column of quantities.
+	CountRows bool `toml:"count_rows,omitempty"`
+	// DaysWithoutRows is ShopOpen or ShopClosed. Left out, the sales decide.
+	DaysWithoutRows string `toml:"days_without_rows,omitempty"`
+
 	SoldOut  string `toml:"sold_out,omitempty"`
 	Closed   string `toml:"closed,omitempty"`
 }
@@ -134,10 +145,18 @@ func (s *Settings) check() error {
 	switch {
 	case len(s.Keys) > MaxKeys:
 		return spec.Invalid("inventory.keys", "has %d columns, and the limit is %d", len(s.Keys), MaxKeys)
-	case len(s.Keys) > 0 && s.Demand == "":
-		return spec.Invalid("inventory.demand", "is missing: with inventory.keys, name the column that holds the sales")
+	case s.CountRows && (len(s.Keys) == 0 || s.Demand != ""):
+		return spec.Invalid("inventory.count_rows", "needs inventory.keys, and takes the place of inventory.demand")
+	case len(s.Keys) > 0 && s.Demand == "" && !s.CountRows:
+		return spec.Invalid("inventory.demand", "is missing: with inventory.keys, name the column that holds the sales, or set count_rows if a row is one unit")
 	case len(s.Keys) == 0 && s.Demand != "":
 		return spec.Invalid("inventory.demand", "needs inventory.keys, the columns that say which item a row is about")
+	}
+	s.Receipts = s.Receipts || s.CountRows
+	if s.DaysWithoutRows != "" {
+		if err := spec.OneOf("inventory.days_without_rows", &s.DaysWithoutRows, ShopOpen, ShopClosed); err != nil {
+			return err
+		}
 	}
 	return cmp.Or(
 		spec.OneOf("inventory.cost", &s.Cost, Linear, Squared),

@@ -48,7 +48,7 @@ func dataFlags(paths []string) string {
 	return flags.String()
 }
 
-// rehearse finds now what would stop training later.
+// rehearse finds now what would stop training later, and shows what the spec reads.
 func rehearse(text string, kind Kind, outset Outset) error {
 	document, err := spec.Parse("the spec", []byte(text))
 	if err != nil {
@@ -61,10 +61,9 @@ func rehearse(text string, kind Kind, outset Outset) error {
 	if _, err = kind.Course(job); err != nil {
 		return fmt.Errorf("a first spec would not train: %w", err)
 	}
-	if job.Files != nil {
-		for _, warning := range job.Files.Warnings() {
-			job.Warn("%s", warning)
-		}
+	if job.Files == nil {
+		return nil
 	}
-	return nil
+	job.TellFileWarnings()
+	return explain(kind, job, outset)
 }

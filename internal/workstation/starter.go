@@ -1,6 +1,8 @@
 package workstation
 
 import (
+	"io"
+
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/table"
 )
@@ -24,6 +26,13 @@ type Outset struct {
 	Columns []string
 	// Unit is --unit, the unit of those columns.
 	Unit string
+	// CountRows is --count-rows: a row is one unit sold.
+	CountRows bool
+	// Series and SeriesUnits are --series and --series-unit: the column and the unit of a series, by its name.
+	Series, SeriesUnits map[string]string
+	// Findings is set by Start: what it guessed, in words for the user to check. Log gets them, unless it is nil.
+	Findings []string
+	Log      io.Writer
 	// Warn tells the user something that does not stop the work.
 	Warn func(format string, args ...any)
 }

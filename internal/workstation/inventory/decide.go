@@ -29,7 +29,13 @@ func (Kind) Decide(w io.Writer, m *model.Model, job workstation.Job, question wo
 		if err != nil {
 			return err
 		}
-		asked, err := contexts.Ask(job, question, fields, (&ledger{catalog: catalog}).limitColumns()...)
+		l := &ledger{problem: job.Problem.(*inventory.Problem), catalog: catalog}
+		for _, name := range l.contextFields(m) {
+			if !slices.ContainsFunc(fields.List, func(field recipe.Field) bool { return strings.EqualFold(field.Name, name) }) {
+				maps.DeleteFunc(question.Context, func(key string, _ any) bool { return strings.EqualFold(key, name) })
+			}
+		}
+		asked, err := contexts.Ask(job, question, fields, l.limitColumns()...)
 		if err != nil {
 			return err
 		}
@@ -39,7 +45,7 @@ func (Kind) Decide(w io.Writer, m *model.Model, job workstation.Job, question wo
 	if err != nil {
 		return err
 	}
-	if err := question.CheckContext(l.contextKeys(fields)); err != nil {
+	if err := question.CheckContext(l.contextKeys(l.contextFields(m))); err != nil {
 		return err
 	}
 	request, err := l.ask(fields, question, job.Warn)
@@ -60,13 +66,36 @@ func (Kind) Decide(w io.Writer, m *model.Model, job workstation.Job, question wo
 	return l.writeOrderList(w, request.Context[recipe.DateField].(string), decision)
 }
 
-// contextKeys returns every key that a request's context can have, but the date.
-func (l *ledger) contextKeys(fields recipe.Fields) []string {
-	c, keys := l.catalog, map[string]bool{}
-	scoped := []string{c.Closed}
-	for _, field := range fields.List {
-		scoped = append(scoped, field.Name)
+// contextFields returns the fields that the spec makes context, whether or not the chosen candidate reads them.
+func (l *ledger) contextFields(m *model.Model) []string {
+	names := slices.Collect(maps.Keys(m.Parts().Example))
+	for _, field := range recipe.FieldsOf(m.Parts().Recipe).List {
+		names = append(names, field.Name)
 	}
+	section := l.problem.Context
+	names = append(names, section.Categories...)
+	if section.Columns != nil {
+		names = append(names, *section.Columns...)
+	} else if l.rows != nil && !l.catalog.Receipts {
+		taken := slices.Concat(l.catalog.Names, l.catalog.Keys, section.Ignore, []string{l.catalog.Demand, l.catalog.SoldOut})
+		for _, column := range l.rows.Columns() {
+			if !l.rows.IsTime(column) && !slices.ContainsFunc(taken, func(name string) bool { return strings.EqualFold(name, column) }) {
+				names = append(names, column)
+			}
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == recipe.DateField || isLiveField(name) })
+}
+
+func isLiveField(name string) bool {
+	field := name[strings.LastIndex(name, ".")+1:]
+	return field == stock.Capacity || slices.Contains(stock.ItemFields, field)
+}
+
+// contextKeys returns every key that a request's context can have, but the date.
+func (l *ledger) contextKeys(fields []string) []string {
+	c, keys := l.catalog, map[string]bool{}
+	scoped := append([]string{c.Closed}, fields...)
 	for _, name := range c.Names {
 		for _, field := range stock.ItemFields {
 			keys[name+"."+field] = true
@@ -96,7 +125,8 @@ func (l *ledger) ask(fields recipe.Fields, question workstation.Question, warn f
 		if lastSales < 0 || !l.dated() {
 			return problem.Request{}, errors.New("give the sales so far with --data FILE, or the day to order for with --for")
 		}
-		for number = l.number(lastSales) + 1 + l.catalog.LeadDays; !l.tradesOn(number); {
+		number = max(l.number(lastSales), l.unfinishedDay) + 1 + l.catalog.LeadDays
+		for !l.tradesOn(number) {
 			number++
 		}
 	}
@@ -117,7 +147,7 @@ func (l *ledger) ask(fields recipe.Fields, question workstation.Question, warn f
 			}
 		}
 		maps.Copy(request.Context, counts)
-		if eve := number - l.catalog.LeadDays - 1; lastSales >= 0 && l.number(lastSales) < eve && l.tradesOn(eve) {
+		if eve := number - l.catalog.LeadDays - 1; lastSales >= 0 && max(l.number(lastSales), l.unfinishedDay) < eve && l.tradesOn(eve) {
 			warn("the sales end on %s, and an order for %s can use them up to %s", l.place(l.number(lastSales)), l.place(number), l.place(eve))
 		}
 	}

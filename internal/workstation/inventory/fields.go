@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/stock"
@@ -23,7 +24,7 @@ func (s *study) fitFields(training []int, warn func(string, ...any)) (recipe.Fie
 		return recipe.Fields{}, spec.Invalid("inventory.closed", "names %.40q, which the data lacks", c.Closed)
 	case s.long():
 		// One shop may be closed while the others teach the rule, so it must see the flag.
-		taken = append(slices.DeleteFunc(taken, func(name string) bool { return name == c.Closed }), c.Demand)
+		taken = append(slices.DeleteFunc(taken, func(name string) bool { return name == c.Closed }), demandColumn(&c.Settings))
 	default:
 		taken = append(taken, c.Names...)
 	}
@@ -47,8 +48,15 @@ func (s *study) fitFields(training []int, warn func(string, ...any)) (recipe.Fie
 		if s.long() && s.describesItem(table, i) {
 			continue // the item's own sales say more, and a request then need not repeat it
 		}
+		given := s.givenAway(table, i, field)
+		if given != nil && section.Columns == nil {
+			warn("the column %q gives away the demand for %s, so it is left out: if it is known when the order is placed, list it in context.columns", field.Name, phrase.FirstFew(given))
+			continue
+		}
+		if given != nil {
+			warn("the column %q gives away the demand for %s: unless it is known when the order is placed, take it out of context.columns", field.Name, phrase.FirstFew(given))
+		}
 		kept = append(kept, field)
-		s.warnOfLeak(table, i, field, warn)
 	}
 	fields.List = kept
 	return fields, nil

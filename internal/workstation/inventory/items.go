@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/problem/inventory"
@@ -13,6 +14,7 @@ import (
 	"github.com/edgerule/edgerule/internal/stock"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/workstation/contexts"
 )
 
 // mostGroups is how many values a label may have and still tell the network which kind of item it sees.
@@ -32,12 +34,8 @@ func closeSpec(job workstation.Job, rows *table.Rows, training []int) (*inventor
 		p.Items = append(p.Items, entries...)
 	}
 	p.Items, p.Inventory.Tables = append(p.Items, own...), nil
-	if p.Open() {
-		names, sales, err := readLong(rows, &p.Inventory)
-		if err != nil {
-			return nil, nil, err
-		}
-		p.Inventory.Items = distinct(names, slices.DeleteFunc(slices.Clone(training), func(row int) bool { return !isKnown(sales[row]) }))
+	if err := listItems(&p, rows, training); err != nil {
+		return nil, nil, err
 	}
 	if err := p.Validate(); err != nil {
 		return nil, nil, err
@@ -50,6 +48,56 @@ func closeSpec(job workstation.Job, rows *table.Rows, training []int) (*inventor
 		job.Warn("no item in the training data matches %s, so nothing is ordered for that", phrase.FirstFew(unmatched))
 	}
 	return &p, catalog, nil
+}
+
+// listItems lists the items that sold in the training rows, unless the spec has a list.
+// That list loses the items whose sales begin only after those rows, since nothing can be learnt of them.
+func listItems(p *inventory.Problem, rows *table.Rows, training []int) error {
+	if !p.Open() && len(training) == rows.Len() {
+		return nil
+	}
+	if len(p.Inventory.Keys) == 0 {
+		return dropLateColumns(p, rows, training)
+	}
+	names, sales, err := readLong(rows, &p.Inventory)
+	if err != nil {
+		return err
+	}
+	early := distinct(names, slices.DeleteFunc(slices.Clone(training), func(row int) bool { return !isKnown(sales[row]) }))
+	if p.Open() {
+		p.Inventory.Items = early
+		return nil
+	}
+	late := map[string]bool{}
+	for _, name := range distinct(names, contexts.Between(rows, p.TestFrom(), time.Time{})) {
+		late[stock.Fold(name)] = true
+	}
+	for _, name := range early {
+		delete(late, stock.Fold(name))
+	}
+	p.Inventory.Items = slices.DeleteFunc(slices.Clone(p.ItemNames()), func(name string) bool { return late[stock.Fold(name)] })
+	return nil
+}
+
+// dropLateColumns is listItems for a wide file.
+func dropLateColumns(p *inventory.Problem, rows *table.Rows, training []int) error {
+	var early, late []string
+	for _, name := range p.ItemNames() {
+		sales, err := rows.Numbers(name)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(sales, isKnown) && !slices.ContainsFunc(training, func(row int) bool { return isKnown(sales[row]) }) {
+			late = append(late, name)
+		} else {
+			early = append(early, name)
+		}
+	}
+	if early != nil && late != nil {
+		p.Inventory.Items = early
+		p.Context.Ignore = slices.Concat(p.Context.Ignore, late)
+	}
+	return nil
 }
 
 // distinct returns the names that the chosen rows hold, in alphabetical order, so that the rows' order does not matter.
@@ -75,19 +123,15 @@ func readLong(rows *table.Rows, settings *stock.Settings) (names []string, sales
 			return nil, nil, err
 		}
 	}
-	if sales, err = rows.Numbers(settings.Demand); err != nil {
+	if sales, err = readQuantities(rows, settings); err != nil {
 		return nil, nil, err
 	}
 	names, known := make([]string, rows.Len()), map[[stock.MaxKeys]string]string{}
 	for row := range names {
 		var parts [stock.MaxKeys]string
 		for k, key := range keys {
-			switch parts[k] = columns[k][row]; {
-			case parts[k] == "" && !isKnown(sales[row]):
-				parts[k] = stock.Any
-			case parts[k] == "":
-				return nil, nil, fmt.Errorf("%s: %s is empty, so the row is about no item", rows.Place(row), key)
-			case k < len(keys)-1 && strings.Contains(parts[k], stock.Separator):
+			parts[k] = cmp.Or(columns[k][row], stock.Any)
+			if k < len(keys)-1 && strings.Contains(parts[k], stock.Separator) {
 				return nil, nil, fmt.Errorf("%s: %s is %.40q, and only the last of inventory.keys may hold %q", rows.Place(row), key, parts[k], stock.Separator)
 			}
 		}
@@ -97,6 +141,38 @@ func readLong(rows *table.Rows, settings *stock.Settings) (names []string, sales
 		}
 	}
 	return names, sales, nil
+}
+
+// countedColumn holds a controller's daily totals where the user's own files have no column of quantities.
+const countedColumn = "edgerule.sold"
+
+func demandColumn(settings *stock.Settings) string { return cmp.Or(settings.Demand, countedColumn) }
+
+// readQuantities returns how many each row of a long file sold, or NaN. Where
+// rows are counted, those of a file that lacks a key or counts the stock are no sales.
+func readQuantities(rows *table.Rows, settings *stock.Settings) ([]float64, error) {
+	if !settings.CountRows {
+		return rows.Numbers(settings.Demand)
+	}
+	sales := slices.Repeat([]float64{math.NaN()}, rows.Len())
+	if rows.Has(countedColumn) {
+		var err error
+		if sales, err = rows.Numbers(countedColumn); err != nil {
+			return nil, err
+		}
+	}
+	isTill := false
+	for row := range rows.Own() {
+		if row == 0 || !rows.SameFile(row-1, row) {
+			has := func(column string) bool { return rows.FileHas(row, column) }
+			lacks := func(column string) bool { return !has(column) }
+			isTill = !slices.ContainsFunc(settings.Keys, lacks) && !slices.ContainsFunc(stock.ItemFields, has)
+		}
+		if isTill {
+			sales[row] = 1
+		}
+	}
+	return sales, nil
 }
 
 // itemTable is one of inventory.tables in the reading.

@@ -4,91 +4,122 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/edgerule/edgerule/internal/phrase"
+	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/stock"
 	"github.com/edgerule/edgerule/internal/table"
-)
-
-// The headers that speak for a key: of a place or a product, and of anything that is numbered.
-var (
-	itemHeader   = regexp.MustCompile(`(?i)shop|store|branch|site|location|filiale|item|produ[ck]t|arti[ck]|\b(sku|ean|plu)\b`)
-	numberHeader = regexp.MustCompile(`(?i)(code|id|n[or]\.?|nbr|num[bm]er|^(shop|store|branch|site|filiale|item|product|article|sku|ean|plu))$`)
+	"github.com/edgerule/edgerule/internal/workstation"
 )
 
 // layout is how a sales file is arranged, as far as init can tell.
 type layout struct {
 	rows    *table.Rows
 	columns []table.Column
+	// several says that a day has more rows than one, and hasClock that they are spread over its hours.
+	several, hasClock bool
 
 	demands, keys []string
 	receipts      bool
+	// countsRows says that a row is one unit, and told that the user said so.
+	countsRows, told bool
 	// unsold marks the rows that have no sales, such as those of a file of the weather.
 	unsold []bool
 }
 
-// findLayout starts from the --column flags.
-func findLayout(rows *table.Rows, columns []table.Column, wanted []string) (*layout, error) {
-	l := &layout{rows: rows, columns: slices.DeleteFunc(slices.Clone(columns), func(c table.Column) bool { return c.IsTime })}
-	l.unsold = make([]bool, rows.Len())
-	several := rows.Times() != nil && l.repeats(nil) > 0
-	if err := l.choose(wanted, several); err != nil {
+// findLayout starts from the flags.
+func findLayout(rows *table.Rows, columns []table.Column, outset *workstation.Outset) (*layout, error) {
+	l := &layout{rows: rows, countsRows: outset.CountRows, told: outset.CountRows, unsold: make([]bool, rows.Len())}
+	l.columns = slices.DeleteFunc(slices.Clone(columns), func(c table.Column) bool { return c.IsTime })
+	l.several = rows.Times() != nil && l.repeats(nil) > 0
+	l.hasClock = l.several && hasManyTimesOfDay(rows.Times())
+	if err := l.choose(outset.Columns, outset.Warn); err != nil {
 		return nil, err
 	}
-	sales, err := rows.Numbers(l.demands[0])
-	if err != nil {
-		return nil, err
+	if l.demands == nil && !l.countsRows {
+		if err := l.findQuantity(); err != nil {
+			return nil, err
+		}
 	}
-	for row, sold := range sales {
-		l.unsold[row] = !isKnown(sold)
+	if err := l.markUnsold(); err != nil {
+		return nil, err
 	}
 	switch {
+	case l.countsRows && rows.Times() == nil:
+		return nil, errors.New("--count-rows needs a column of dates, and the data has none")
 	case l.keys != nil && (rows.Times() == nil || len(l.demands) > 1):
 		return nil, fmt.Errorf("--column %s names items: that is for a long file, which has dates and one column of sales", l.keys[0])
-	case several && len(l.demands) == 1 && l.repeats(nil) > 0:
+	case l.countsRows || l.several && len(l.demands) == 1 && l.repeats(nil) > 0:
 		return l, l.findKeys()
 	}
 	return l, nil
 }
 
+// hasManyTimesOfDay tells the times of sales from a day's totals that are all stamped alike, summer time aside.
+func hasManyTimesOfDay(times []time.Time) bool {
+	const mostStamps = 3
+	seen := map[time.Duration]bool{}
+	for _, at := range times {
+		seen[series.SinceMidnight(at)] = true
+		if len(seen) > mostStamps {
+			return true
+		}
+	}
+	return false
+}
+
 // choose sorts the wanted columns into demands and keys.
-func (l *layout) choose(wanted []string, several bool) error {
-	var names, numbers []string
-	for _, column := range l.columns {
-		if names = append(names, column.Name); column.Numbers > 0 && (!several || !isKey(column)) {
-			numbers = append(numbers, column.Name)
-		}
-	}
+func (l *layout) choose(wanted []string, warn func(string, ...any)) error {
+	names := namesOf(l.columns)
 	for _, name := range wanted {
-		i := slices.IndexFunc(names, func(own string) bool { return stock.Fold(own) == stock.Fold(name) })
-		switch {
-		case i < 0:
+		labels := l.rows.Labels(name)
+		i := slices.IndexFunc(names, func(own string) bool { return slices.Contains(labels, own) })
+		if i < 0 {
 			return fmt.Errorf("--column %s: the data has no such column; the nearest is %q", name, spec.Nearest(name, names))
-		case l.columns[i].Fault != nil:
-			return l.columns[i].Fault
-		case slices.Contains(numbers, names[i]):
-			l.demands = append(l.demands, names[i])
-		default:
-			l.keys = append(l.keys, names[i])
 		}
-	}
-	if l.demands == nil && len(numbers) == 1 {
-		l.demands = numbers
-	}
-	if l.demands == nil {
-		return fmt.Errorf("name each column of demand with --column; the columns of numbers are %s", phrase.FirstFew(numbers))
+		column := l.columns[i]
+		isItem := productWords.in(column.Name) || placeWords.in(column.Name)
+		switch {
+		case column.Fault != nil && !isItem:
+			return column.Fault
+		case column.Numbers == 0 || l.countsRows || l.several && isKey(column):
+			l.keys = append(l.keys, column.Name)
+		default:
+			l.demands = append(l.demands, column.Name)
+			if what := l.notQuantity(column); what != "" && l.several {
+				warn("--column %s is taken as the units sold, but it looks like %s", name, what)
+			}
+		}
 	}
 	return nil
 }
 
 func isKey(column table.Column) bool {
-	return column.Texts != nil || column.Whole && numberHeader.MatchString(column.Name)
+	return column.Texts != nil || isNumbering(column) && !isMoney(column.Name)
+}
+
+// markUnsold finds the rows without a quantity or, where rows are counted, those of files without any texts.
+func (l *layout) markUnsold() error {
+	if l.countsRows {
+		for row := range l.unsold {
+			if row > 0 && l.rows.SameFile(row-1, row) {
+				l.unsold[row] = l.unsold[row-1]
+				continue
+			}
+			l.unsold[row] = !slices.ContainsFunc(l.columns, func(c table.Column) bool { return isKey(c) && l.rows.FileHas(row, c.Name) })
+		}
+		return nil
+	}
+	sales, err := l.rows.Numbers(l.demands[0])
+	for row, sold := range sales {
+		l.unsold[row] = !isKnown(sold)
+	}
+	return err
 }
 
 // texts returns a column's cells. One that cannot be read tells no rows apart, and is refused later if it is used.
@@ -136,46 +167,35 @@ func (l *layout) repeats(keys []string) (count int) {
 // recurs reports whether a column's values come back on other days, as a product's do and a receipt's number does not.
 func (l *layout) recurs(column string) bool {
 	_, values := l.groups([]string{column})
-	return l.rows.Len()-l.repeats([]string{column}) >= 3*values
+	return l.saleCount()-l.repeats([]string{column}) >= 3*values
 }
 
-// findKeys adds the columns that tell a day's rows apart. If none do, the rows are receipts.
-func (l *layout) findKeys() error {
-	given, few := l.keys, l.rows.Len()/50
-	var named, others []string
+func (l *layout) saleCount() (count int) {
+	for _, unsold := range l.unsold {
+		if !unsold {
+			count++
+		}
+	}
+	return count
+}
+
+// contextBesideReceipts returns the columns of numbers that only files without sales have, such as the weather.
+func (l *layout) contextBesideReceipts() (names []string) {
 	for _, column := range l.columns {
-		if !isKey(column) || slices.Contains(given, column.Name) || !l.recurs(column.Name) {
-			continue
-		}
-		if itemHeader.MatchString(column.Name) {
-			named = append(named, column.Name)
-		} else {
-			others = append(others, column.Name)
+		if column.Numbers > 0 && !isLiveField(column.Name) && !l.hasValueBesideSales(column.Name) {
+			names = append(names, column.Name)
 		}
 	}
-	found := slices.Concat(named, others)
-	if l.receipts = l.repeats(slices.Concat(given, found)) > few; l.receipts {
-		// A cashier or a way to pay splits receipts too, so only the headers can say what an item is.
-		if found = named; given != nil {
-			found = nil
-		} else if found == nil && others != nil {
-			return fmt.Errorf("the rows are single sales: name the columns that say what sold with --column too, out of %s", phrase.FirstFew(others))
+	return names
+}
+
+func (l *layout) hasValueBesideSales(column string) bool {
+	for row, text := range l.texts(column) {
+		if text != "" && !l.unsold[row] {
+			return true
 		}
 	}
-	// Drop what the rest implies: a category, and an article's number beside its name.
-	fewest := l.repeats(slices.Concat(given, found))
-	for _, numbers := range []bool{true, false} {
-		for _, column := range slices.Backward(l.columns) {
-			rest := slices.DeleteFunc(slices.Clone(found), func(name string) bool { return name == column.Name })
-			if numbers == (column.Texts == nil) && len(rest) < len(found) && l.repeats(slices.Concat(given, rest)) == fewest {
-				found = rest
-			}
-		}
-	}
-	if l.keys = slices.Concat(given, found); len(l.keys) > stock.MaxKeys {
-		return errors.New("too many columns tell the rows apart: name those that say what sold with --column too")
-	}
-	return nil
+	return false
 }
 
 // results returns the columns that move with the sales as only their result can, such as the takings.

@@ -30,6 +30,10 @@ type ledger struct {
 	entryOf map[int]int
 	// trades says which weekdays have sales at all. On the others a missing day means no demand.
 	trades [7]bool
+	// daysWithoutRows is how they were read, and empty if there are none and the spec is silent.
+	daysWithoutRows string
+	// unfinishedDay is as in screenedRows.
+	unfinishedDay int
 
 	// By entry and item: the sales or NaN, whether they stopped for lack of stock, and the row or −1.
 	sales   []float64

@@ -16,12 +16,12 @@ import (
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/stock"
-	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation/contexts"
 )
 
-func readLedger(p *inventory.Problem, c *stock.Catalog, rows *table.Rows, warn func(string, ...any)) (*ledger, error) {
-	l := &ledger{problem: p, catalog: c, rows: rows, asides: map[int][]aside{}}
+func readLedger(p *inventory.Problem, c *stock.Catalog, screened screenedRows, warn func(string, ...any)) (*ledger, error) {
+	rows := screened.Rows
+	l := &ledger{problem: p, catalog: c, rows: rows, unfinishedDay: screened.unfinishedDay, asides: map[int][]aside{}}
 	entryOfRow, entries, err := l.findEntries()
 	if err != nil {
 		return nil, err
@@ -32,6 +32,7 @@ func readLedger(p *inventory.Problem, c *stock.Catalog, rows *table.Rows, warn f
 	cells := entries * l.items()
 	l.sales, l.soldOut, l.rowOf = slices.Repeat([]float64{math.NaN()}, cells), make([]bool, cells), slices.Repeat([]int32{-1}, cells)
 	e := &entering{ledger: l, entryOfRow: entryOfRow, order: contexts.Between(rows, time.Time{}, time.Time{}), lastRow: slices.Repeat([]int32{-1}, l.items())}
+	e.saleRows = make([]int, entries)
 	if l.long() {
 		err = e.enterLong(warn)
 	} else {
@@ -49,6 +50,9 @@ func readLedger(p *inventory.Problem, c *stock.Catalog, rows *table.Rows, warn f
 	e.tell(warn)
 	for entry, day := range l.days {
 		l.trades[day.Weekday()] = l.trades[day.Weekday()] || l.hasSales(entry)
+	}
+	if l.dated() {
+		return l, e.readDaysWithoutRows(warn)
 	}
 	return l, nil
 }
@@ -90,6 +94,8 @@ type entering struct {
 	// order is the rows by time, and lastRow each item's latest with sales so far.
 	order   []int
 	lastRow []int32
+	// saleRows counts, by entry, the figures that were entered.
+	saleRows []int
 
 	negative, repeated, added sighting
 }
@@ -179,7 +185,7 @@ func (e *entering) enterLong(warn func(string, ...any)) error {
 				e.setAside(row, prefix)
 			}
 			// An empty cell says that the sales are unknown, but a file without that column says nothing of them.
-			if known && (!isItem || !e.rows.FileHas(row, e.catalog.Demand)) {
+			if known && (!isItem || !e.rows.FileHas(row, demandColumn(&e.catalog.Settings))) {
 				continue
 			}
 		}
@@ -222,6 +228,7 @@ func (e *entering) enter(row, j int, sales, flags []float64) error {
 		return fmt.Errorf("%s: the sales of %s are %g, and %s gives %g for the same time: set inventory.receipts = true to add such rows up, or tell them apart with inventory.keys or data.where",
 			e.rows.Place(row), e.catalog.Names[j], sold, e.rows.Place(last), sales[last])
 	}
+	e.saleRows[e.entryOfRow[row]]++
 	e.lastRow[j], e.soldOut[cell] = int32(row), e.soldOut[cell] || flags != nil && flags[row] > 0
 	return nil
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/edgerule/edgerule/internal/workstation/contexts"
 )
 
-// openRows returns the job's rows, with a controller's history in the shape that the spec gives the user's own files.
-func openRows(job workstation.Job) (*table.Rows, error) {
+// openRows returns the job's rows that can be believed, with a controller's history in the shape that the spec gives the user's own files.
+func openRows(job workstation.Job) (screenedRows, error) {
 	if job.Files != nil {
 		err := job.Files.LayOutPulled(func(h *pulled.History, own *table.Rows) ([]string, [][]string) {
 			s := newSalesTable(job.Problem.(*inventory.Problem), h)
@@ -27,10 +27,14 @@ func openRows(job workstation.Job) (*table.Rows, error) {
 			return s.Header, s.Rows
 		})
 		if err != nil {
-			return nil, err
+			return screenedRows{}, err
 		}
 	}
-	return contexts.Open(job)
+	rows, err := contexts.Open(job)
+	if err != nil {
+		return screenedRows{}, err
+	}
+	return screenRows(rows, job.Problem.(*inventory.Problem), job.Warn)
 }
 
 // salesTable joins each day's sales with the context of the requests that ordered for it.
@@ -126,13 +130,13 @@ func (s *salesTable) addLong(day time.Time, context map[string]string) {
 		for known := false; !known; _, known = scopes[scope] {
 			scope = scope[:strings.LastIndex(scope[:max(0, len(scope)-1)], ".")+1]
 		}
-		if field := key[len(scope):]; field != s.settings.Demand && (scope != "" || keys < 2 || !strings.Contains(field, stock.Separator)) {
+		if field := key[len(scope):]; field != demandColumn(&s.settings) && (scope != "" || keys < 2 || !strings.Contains(field, stock.Separator)) {
 			scopes[scope] = append(scopes[scope], field)
 		}
 	}
 	for _, item := range s.items {
 		s.Add(append([]string{day.Format(time.DateOnly)}, strings.SplitN(item, stock.Separator, keys)...)...)
-		s.Fill(s.settings.Demand, s.value(recipe.SalesSeries(item), day))
+		s.Fill(demandColumn(&s.settings), s.value(recipe.SalesSeries(item), day))
 		if s.settings.SoldOut != "" {
 			s.Fill(s.settings.SoldOut, cmp.Or(s.value(recipe.SoldOutSeries(item), day), "0"))
 		}

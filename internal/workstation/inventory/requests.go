@@ -109,7 +109,7 @@ func (r *requests) agree(column int, keys []string) bool {
 			if value == nil || keys[0] != r.columns[column] {
 				continue // it then keeps a key of its own
 			}
-			if earlier := seen[keys[0]]; earlier != nil && value != earlier || a.prefix != "" && !l.rows.FileHas(a.row, l.catalog.Demand) {
+			if earlier := seen[keys[0]]; earlier != nil && value != earlier || a.prefix != "" && !l.rows.FileHas(a.row, demandColumn(&l.catalog.Settings)) {
 				return false
 			}
 			seen[keys[0]] = value
@@ -137,8 +137,8 @@ func (r *requests) request(number int) problem.Request {
 	if entry, ok := l.entry(number); ok {
 		if l.long() {
 			r.readItems(entry)
-		} else {
-			r.table.Context(r.context, int(l.rowOf[entry*l.items()]))
+		} else if row := l.rowOf[entry*l.items()]; row >= 0 {
+			r.table.Context(r.context, int(row))
 		}
 		r.readAsides(entry)
 	}

@@ -6,23 +6,26 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/internal/stock"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
 )
 
 // Start implements workstation.Starter. Each --column of numbers is an item's
-// demand. If one such column has several rows a day, the file is long.
+// demand, and any other says what sold. The headers and the rows settle the rest.
 func (Kind) Start(draft *spec.Draft, outset *workstation.Outset) error {
 	if outset.Files == nil {
 		return workstation.ErrNoData
 	}
+	outset.Data.Time = outset.Files.AdoptFilledTime()
 	columns, columnsErr := outset.Files.Columns()
 	rows, rowsErr := outset.Files.Rows()
 	if err := cmp.Or(columnsErr, rowsErr); err != nil {
 		return err
 	}
-	shape, err := findLayout(rows, columns, outset.Columns)
+	shape, err := findLayout(rows, columns, outset)
 	if err != nil {
 		return err
 	}
@@ -31,18 +34,52 @@ func (Kind) Start(draft *spec.Draft, outset *workstation.Outset) error {
 		draft.Section("context")
 		draft.Key("ignore", results, "these follow from the sales, so an order cannot know them")
 	}
+	if context := shape.contextBesideReceipts(); shape.receipts && context != nil {
+		draft.Section("context")
+		draft.Key("columns", context, "known when the order is placed")
+	}
+	writeLayout(draft, shape)
+	writeTerms(draft, shape)
+	outset.Findings = shape.describe()
+	return nil
+}
+
+func writeLayout(draft *spec.Draft, shape *layout) {
 	draft.Section("inventory")
 	if shape.keys == nil {
 		draft.Key("items", shape.demands, "the columns of demand")
 	} else {
 		draft.Key("keys", shape.keys, "which item a row is about")
+	}
+	if shape.countsRows {
+		draft.Key("count_rows", true, "a row is one unit sold")
+	} else if shape.keys != nil {
 		draft.Key("demand", shape.demands[0], "how many sold")
 	}
 	if shape.receipts {
 		draft.Key("receipts", true, "a row is one sale, and a day's rows add up")
 	}
-	writeTerms(draft, shape)
-	return nil
+}
+
+// describe says in words what the spec's keys do.
+func (l *layout) describe() (lines []string) {
+	if l.keys != nil {
+		lines = append(lines, "the item is in "+phrase.FirstFew(l.keys))
+	}
+	if l.countsRows {
+		lines = append(lines, "each row is one unit sold")
+	} else {
+		lines = append(lines, "the units sold are in "+phrase.FirstFew(l.demands))
+	}
+	if !l.receipts {
+		return lines
+	}
+	used := slices.Concat(l.keys, l.demands, l.contextBesideReceipts())
+	unused := slices.DeleteFunc(namesOf(l.columns), func(name string) bool { return slices.Contains(used, name) || isLiveField(name) })
+	if len(unused) > 0 {
+		lines = append(lines, "a day's rows add up, whatever they have in "+phrase.FirstFew(unused))
+	}
+	return lines
 }
 
 var soldOutName = regexp.MustCompile(`(?i)^(is.?)?(sold.?out|stock.?out|out.?of.?stock)$`)
@@ -60,6 +97,7 @@ func writeTerms(draft *spec.Draft, shape *layout) {
 	}
 	write("case_pack", 1, "order multiples of this")
 	if shape.rows.Times() != nil {
+		draft.Hint("days_without_rows", stock.ShopOpen, `nothing sold on them; or "closed". Left out, the sales decide`)
 		draft.Hint("carries_over", true, "leftovers can be sold later; holding_cost is then for each night")
 		draft.Hint("lead_days", 1, "from order to delivery")
 		draft.Hint("review_days", 7, "between two deliveries")

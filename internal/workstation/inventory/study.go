@@ -49,11 +49,11 @@ func newStudy(job workstation.Job) (*study, error) {
 	if err != nil {
 		return nil, err
 	}
-	training, _, err := contexts.Training(rows, job.Problem.Shared())
+	training, _, err := contexts.Training(rows.Rows, job.Problem.Shared())
 	if err != nil {
 		return nil, err
 	}
-	p, catalog, err := closeSpec(job, rows, training)
+	p, catalog, err := closeSpec(job, rows.Rows, training)
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +61,7 @@ func newStudy(job workstation.Job) (*study, error) {
 	if s.ledger, err = readLedger(p, catalog, rows, job.Warn); err != nil {
 		return nil, err
 	}
+	p.Inventory.DaysWithoutRows = s.daysWithoutRows // a later, shorter export may not show it
 	s.findEnd()
 	caps, err := s.inspectSales(job.Warn)
 	if err != nil {

@@ -56,7 +56,7 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 		warn("%d of the training data's %d sales figures are missing: they are estimated from the rest", unknown, traded*s.items())
 	}
 	if absent := s.absentDays(); absent != nil {
-		warn("the training data has no sales for %s: such days are left out, not read as 0", phrase.FirstFew(absent))
+		warn("the training data has no sales for %s: such days are left out; if you were open and sold nothing, set inventory.days_without_rows = \"open\"", phrase.FirstFew(absent))
 	}
 	if unsold != nil {
 		warn("%s never sold in the training data, and will be ordered at the minimum", phrase.FirstFew(unsold))
@@ -101,11 +101,11 @@ func (s *study) absentDays() (absent []string) {
 	return absent
 }
 
-// warnOfLeak warns of a column that moves with the same day's sales as only their result can, such as the takings.
-func (s *study) warnOfLeak(table *contexts.Table, column int, field recipe.Field, warn func(string, ...any)) {
+// givenAway returns the items whose sales a column moves with as only their result can, such as the takings.
+func (s *study) givenAway(table *contexts.Table, column int, field recipe.Field) []string {
 	const mostEntries, fewestEntries = 400, 20
 	if len(field.Categories) > 0 {
-		return
+		return nil
 	}
 	var values, sales []float64
 	follows := func(item int, salesOf func(entry int) float64) bool {
@@ -128,7 +128,8 @@ func (s *study) warnOfLeak(table *contexts.Table, column int, field recipe.Field
 	if given == nil && follows(0, func(entry int) float64 { return floats.Sum(s.salesOf(entry)) }) {
 		given = []string{"all items together"}
 	}
-	if given != nil && (!s.long() || 10*len(given) >= s.items()) {
-		warn("the column %q gives away the demand for %s: unless it is known when the order is placed, list it in context.ignore", field.Name, phrase.FirstFew(given))
+	if s.long() && 10*len(given) < s.items() {
+		return nil
 	}
+	return given
 }
