@@ -73,8 +73,8 @@ type Settings struct {
 	// DaysWithoutRows is ShopOpen or ShopClosed. Left out, the sales decide.
 	DaysWithoutRows string `toml:"days_without_rows,omitempty"`
 
-	SoldOut  string `toml:"sold_out,omitempty"`
-	Closed   string `toml:"closed,omitempty"`
+	SoldOut string `toml:"sold_out,omitempty"`
+	Closed  string `toml:"closed,omitempty"`
 }
 
 // Terms are an item's costs and rules of ordering. A nil one is not given.
