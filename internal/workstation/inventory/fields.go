@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/stock"
@@ -48,13 +47,8 @@ func (s *study) fitFields(training []int, warn func(string, ...any)) (recipe.Fie
 		if s.long() && s.describesItem(table, i) {
 			continue // the item's own sales say more, and a request then need not repeat it
 		}
-		given := s.givenAway(table, i, field)
-		if given != nil && section.Columns == nil {
-			warn("the column %q gives away the demand for %s, so it is left out: if it is known when the order is placed, list it in context.columns", field.Name, phrase.FirstFew(given))
+		if s.screenForLeak(table, i, field, warn) {
 			continue
-		}
-		if given != nil {
-			warn("the column %q gives away the demand for %s: unless it is known when the order is placed, take it out of context.columns", field.Name, phrase.FirstFew(given))
 		}
 		kept = append(kept, field)
 	}

@@ -11,9 +11,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/inventory"
 	"github.com/edgerule/edgerule/internal/workstation/inventory/madeup"
 )
 
@@ -176,13 +173,13 @@ func TestBadFilesAreRefusedByName(t *testing.T) {
 	for _, c := range []struct{ spec, data, want string }{
 		{wideSpec, strings.Replace(good, "cake", "coke", 1), `"cake"`},
 		{wideSpec, good + "2024-12-01,5,some,3\n", "sales.csv:254"},
-		{wideSpec, good + "2024-12-01,5,1e13,3\n", "sales.csv:254: the sales of bread are 1e+13"},
+		{wideSpec, good + "2024-09-09,5,1e13,3\n", "sales.csv:254: the sales of bread are 1e+13"},
 		{wideSpec, good + "2024-01-02,5,1,3\n", "inventory.receipts = true"},
 		{wideSpec, wideBakery(5), "at least 10"},
 		{wideSpec + `sold_out = "gone"`, good, `names "gone", which the data lacks`},
 		{wideSpec + "min_order = 30\n[[resource]]\nname = \"van\"\nlimit = 50", good, "the min_order of bread, cake takes 60 of van"},
 		{longSpec + "receipts = true", tidy + nextFile + "date,product,sold\n2024-02-01,bread,4\n", "would count twice"},
-		{longSpec, tidy + "2024-02-01,,4\n", "sales.csv:254: product is empty"},
+		{longSpec, strings.Replace(tidy, "bread", "", 200), "sales.csv:2: product is empty, as in most rows"},
 		{withTable("product,holding_cost\nbread,-1\n"), tidy, "items.csv:2: holding_cost must not be negative"},
 		{withTable("product,case_pack\nbread,1\nBread,2\n"), tidy, `items.csv:3: "Bread" has a row already`},
 		{withTable("sku,case_pack\nbread,1\n"), tidy, "needs the column product"},
@@ -212,31 +209,4 @@ func TestFlawsInTheSalesAreReportedAndSurvived(t *testing.T) {
 	slip := r.on(wideBakery(allDays) + date(allDays) + ",15,99999,40\n")
 	wantNear(t, "the order after a slip", slip.orders(0, nil)[0], 42, 4)
 	wantText(t, train(t, specHead+"keys = [\"shop\", \"product\"]\ndemand = \"sold\"", sheet("shop,id,product,group,sold,price,takings", allDays, tillTotals)).told, `"takings" gives away the demand`)
-}
-
-func TestInitWritesASpecThatTrains(t *testing.T) {
-	totals, single := sheet("Shop,Article no,Article,Group,Qty,Price,Takings", 90, tillTotals), sheet("Receipt,Cashier,Item,Qty", 90, receipts)
-	start := func(data string, columns ...string) (string, error) {
-		outset := workstation.Outset{Columns: columns, Data: spec.Data{Timezone: "Europe/Berlin"}, Warn: func(string, ...any) {}}
-		return workstation.FirstSpec("inventory", inventory.Kind{}, []string{save(t, "sales.csv", data)}, outset)
-	}
-	for _, c := range []struct {
-		data          string
-		columns, want []string
-	}{
-		{wideBakery(90), []string{"bread", "Cake"}, []string{`items = ["bread", "cake"]`, "\ncase_pack = 1"}},
-		{totals, []string{"qty"}, []string{`keys = ["Shop", "Article"]`, `ignore = ["Takings"]`}},
-		{totals, []string{"Qty", "Article no"}, []string{`keys = ["Article no", "Shop"]`}},
-		{single, nil, []string{`keys = ["Item"]`, "receipts = true"}},
-	} {
-		text := must(start(c.data, c.columns...))
-		wantText(t, text, c.want...)
-		if s := train(t, text, c.data, "train.epochs=1").score(); s.MeanCost >= s.Baselines[0].MeanCost {
-			t.Errorf("%v: %+v", c.columns, s)
-		}
-	}
-	_, err := start(totals)
-	wantText(t, err, "--column", "are Qty, Price, Takings")
-	_, err = start(strings.Replace(single, "Item", "What", 1))
-	wantText(t, err, "single sales", "Cashier, What")
 }

@@ -17,8 +17,11 @@ const (
 	// Sales above spikeFactor times those of the item's busy days are taken for a slip.
 	spikeFactor = 10
 	stuckDays   = 14
-	// leakCorrelation is above what the best context, such as bookings, reaches.
-	leakCorrelation = 0.98
+	// A column of money with moneyCorrelation to the sales is their result, and so is any with exactCorrelation.
+	// Only the best context, such as bookings, reaches suspectCorrelation.
+	moneyCorrelation   = 0.9
+	suspectCorrelation = 0.98
+	exactCorrelation   = 0.999
 )
 
 // inspectSales warns of gaps, spikes and stuck values in the training data, and returns the most that each item's day is believed.
@@ -101,8 +104,27 @@ func (s *study) absentDays() (absent []string) {
 	return absent
 }
 
-// givenAway returns the items whose sales a column moves with as only their result can, such as the takings.
-func (s *study) givenAway(table *contexts.Table, column int, field recipe.Field) []string {
+// screenForLeak tells of a column that moves with the same day's sales as their result does, such as the
+// takings. It reports whether to leave it out, which it does where that is sure and the spec does not list it.
+func (s *study) screenForLeak(table *contexts.Table, column int, field recipe.Field, warn func(string, ...any)) bool {
+	sure := exactCorrelation
+	if isMoney(field.Name) && !priceWords.in(field.Name) {
+		sure = moneyCorrelation
+	}
+	given := s.givenAway(table, column, field, sure)
+	if given != nil && s.problem.Context.Columns == nil {
+		warn("the column %q gives away the demand for %s, so it is left out: if it is known when the order is placed, list it in context.columns", field.Name, phrase.FirstFew(given))
+		return true
+	}
+	given = s.givenAway(table, column, field, suspectCorrelation)
+	if given != nil {
+		warn("the column %q gives away the demand for %s: unless it is known when the order is placed, list it in context.ignore", field.Name, phrase.FirstFew(given))
+	}
+	return false
+}
+
+// givenAway returns the items whose sales have more than the least correlation with a column.
+func (s *study) givenAway(table *contexts.Table, column int, field recipe.Field, least float64) []string {
 	const mostEntries, fewestEntries = 400, 20
 	if len(field.Categories) > 0 {
 		return nil
@@ -117,7 +139,7 @@ func (s *study) givenAway(table *contexts.Table, column int, field recipe.Field)
 				}
 			}
 		}
-		return len(values) >= fewestEntries && math.Abs(stat.Correlation(values, sales, nil)) > leakCorrelation
+		return len(values) >= fewestEntries && math.Abs(stat.Correlation(values, sales, nil)) > least
 	}
 	var given []string
 	for j, name := range s.catalog.Names {
