@@ -13,6 +13,7 @@ func (d *Daemon) reportConflicts(ctx context.Context) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	raised := ""
+	var shown time.Time
 	for {
 		select {
 		case <-ticker.C:
@@ -20,9 +21,22 @@ func (d *Daemon) reportConflicts(ctx context.Context) {
 			return
 		}
 		conflict := d.Link.Conflict()
-		if conflict != raised {
-			raised = conflict
-			_ = d.Controller.Do(ctx, func() { d.Controller.SetAlarm(alarmDuplicateID, conflict) }) // it fails only at the end
+		heard := d.Link.StandbyHeard()
+		if conflict == raised && heard.Equal(shown) {
+			continue
 		}
+		raised = conflict
+		shown = heard
+		_ = d.Controller.Do(ctx, func() { d.showConflict(conflict, heard) }) // it fails only at the end
 	}
+}
+
+// showConflict changes the status with each notice, which tells the one that stands by that this one is alive.
+func (d *Daemon) showConflict(conflict string, heard time.Time) {
+	d.Controller.SetAlarm(alarmDuplicateID, conflict)
+	var detail any
+	if !heard.IsZero() {
+		detail = heard.UTC().Truncate(time.Second)
+	}
+	d.Controller.SetDetail("standby_heard", detail)
 }

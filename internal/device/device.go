@@ -107,7 +107,7 @@ func (d *Device) attach(running *daemon.Daemon) {
 		}
 	}
 	d.mapping.reborn = func() { send(discovery) }
-	running.Link.Releases = d.loadReleases()
+	running.Link.Releases = d.loadReleases(running.Link.PublishUnmapped)
 	running.Link.OnConnect = func() {
 		d.mapping.resend()
 		send(discovery)

@@ -37,7 +37,7 @@ func (p *peer) payloads(topic string) (payloads []string) {
 	return payloads
 }
 
-func TestAReleaseThatCouldNotBeSentGoesOutOnceAtTheNextStart(t *testing.T) {
+func TestAReleaseThatCouldNotBeSentGoesOutAtTheNextStart(t *testing.T) {
 	t.Parallel()
 	broker := testbroker.Mosquitto(t)
 	state := t.TempDir()
@@ -48,10 +48,11 @@ func TestAReleaseThatCouldNotBeSentGoesOutOnceAtTheNextStart(t *testing.T) {
 	stop()
 	broker.Start()
 
-	for _, want := range [][]string{{"auto"}, nil} {
+	for _, want := range [][]string{{"auto", "auto"}, nil} {
 		inverter = listenToAll(t, broker)
 		stop = start(t, commanding(t, "shadow", broker.URL(), state, true))
 		inverter.status("site1", "online")
+		eventually(t, func() bool { return len(inverter.all(inverterTopic)) >= len(want) }, func() string { return "the release is not repeated" })
 		stop()
 		inverter.status("site1", "offline")
 		if got := inverter.payloads(inverterTopic); !slices.Equal(got, want) {
@@ -68,7 +69,7 @@ func TestACleanStopOwesNoRelease(t *testing.T) {
 	stop := start(t, d)
 	inverter.await(inverterTopic, "first")
 	stop()
-	if owed := d.loadReleases().Owed(); len(owed) > 0 {
+	if owed := d.loadReleases(nil).Owed(); len(owed) > 0 {
 		t.Errorf("it owes %s", shown(owed))
 	}
 }

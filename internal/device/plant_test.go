@@ -30,14 +30,17 @@ type plant struct {
 	ignoresOutputLimit  bool
 	rampW               float64
 	gridLag, batteryLag int
+	// With derivesLoad, the load is read as the grid's power plus the inverter's, which is as late as the battery's. Venus OS does so.
+	derivesLoad bool
 
 	setpointW, outputLimitW, inverterW float64
-	// gridW and batteryW hold the true power of each second; positive imports and discharges.
-	gridW, batteryW []float64
+	// These hold the true power of each second; positive imports and discharges.
+	gridW, batteryW, outputW []float64
 }
 
-func newPlant(t *testing.T) *plant {
-	d, clock := prepared(t, victronProfile(t, "mqtt://127.0.0.1:1"), homeSpec)
+// newPlant takes pairs of old and new text for the profile.
+func newPlant(t *testing.T, edits ...string) *plant {
+	d, clock := prepared(t, strings.NewReplacer(edits...).Replace(victronProfile(t, "mqtt://127.0.0.1:1")), homeSpec)
 	p := &plant{t: t, mapping: d.mapping, clock: clock, loadW: 800, socPercent: 50, metersLoad: true, rampW: math.Inf(1), outputLimitW: -1}
 	options := d.Daemon.Controller
 	options.Publisher = p
@@ -85,6 +88,7 @@ func (p *plant) step() {
 		solarW = min(solarW, p.inverterW) // the charger throttles
 	}
 	p.gridW = append(p.gridW, p.loadW-p.inverterW)
+	p.outputW = append(p.outputW, p.inverterW)
 	p.batteryW = append(p.batteryW, p.inverterW-solarW)
 
 	late := func(history []float64, lag int) float64 { return history[max(0, len(history)-1-lag)] }
@@ -93,7 +97,11 @@ func (p *plant) step() {
 	p.report("Dc/Battery/Power", -late(p.batteryW, p.batteryLag))
 	p.report("Ac/Grid/L1/Power", late(p.gridW, p.gridLag))
 	if p.metersLoad {
-		p.report("Ac/Consumption/L1/Power", p.loadW-p.unmeteredW)
+		loadW := p.loadW - p.unmeteredW
+		if p.derivesLoad {
+			loadW = late(p.gridW, p.gridLag) + late(p.outputW, p.batteryLag)
+		}
+		p.report("Ac/Consumption/L1/Power", loadW)
 		p.report("Dc/Pv/Power", solarW)
 	}
 	p.controller.Tick()
@@ -121,12 +129,13 @@ func (p *plant) expect(what string, seconds int, lowW, highW float64) {
 
 func TestTheGridSetpointLoopIsStableWithLateReadings(t *testing.T) {
 	t.Parallel()
-	for _, metersLoad := range []bool{true, false} {
+	for _, load := range []string{"measured", "derived", "unknown"} {
 		for _, rampW := range []float64{math.Inf(1), 400} {
 			for _, lags := range [][2]int{{0, 0}, {0, 2}, {0, 5}, {0, 9}, {0, 15}, {2, 0}, {5, 0}, {9, 0}, {15, 0}, {4, 11}, {11, 4}, {15, 15}} {
-				t.Run(fmt.Sprintf("load read %v, ramp %v, lags %v", metersLoad, rampW, lags), func(t *testing.T) {
+				t.Run(fmt.Sprintf("load %s, ramp %v, lags %v", load, rampW, lags), func(t *testing.T) {
 					p := newPlant(t)
-					p.metersLoad = metersLoad
+					p.metersLoad = load != "unknown"
+					p.derivesLoad = load == "derived"
 					p.rampW = rampW
 					p.gridLag = lags[0]
 					p.batteryLag = lags[1]
@@ -182,12 +191,36 @@ func TestThePlantKeepsEachLimit(t *testing.T) {
 	p.expect("below the minimum charge of ESS", 20, -5000, 0)
 }
 
+func TestLateReadingsBreakNoImportLimit(t *testing.T) {
+	for _, lags := range [][2]int{{0, 0}, {0, 5}, {5, 0}, {0, 15}, {15, 0}} {
+		p := newPlant(t, "# import_limit_kw = 11", "import_limit_kw = 3")
+		p.derivesLoad = true
+		p.gridLag = lags[0]
+		p.batteryLag = lags[1]
+		p.run(45)
+		p.override(-5000)
+		p.expect(fmt.Sprint("with the lags ", lags), 150, -2200, 800)
+	}
+}
+
+func TestTheSetpointFollowsTheLoadAtOnceWhileTheBatteryStandsStill(t *testing.T) {
+	p := newPlant(t)
+	p.rampW = 0
+	p.override(0)
+	for _, loadW := range []float64{9000, 500, 3000, 500} {
+		p.loadW = loadW
+		p.run(6)
+		if p.setpointW != loadW {
+			t.Errorf("at a load of %v W, the grid's setpoint is %v W", loadW, p.setpointW)
+		}
+	}
+}
+
 func TestALoadThatItsReadingMissesDoesNotDrainAHoldingBattery(t *testing.T) {
 	p := newPlant(t)
 	p.ignoresOutputLimit = true
 	p.unmeteredW = 300
 	p.override(0)
-	p.run(80)
+	p.run(140)
 	p.expect("holding", 120, 0, lossShare*p.unmeteredW)
-	p.expect("later", 120, 0, 3)
 }

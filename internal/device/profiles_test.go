@@ -50,7 +50,7 @@ func TestShadowModeCommandsNothing(t *testing.T) {
 	broker := testbroker.Mosquitto(t)
 	gateway := listenToAll(t, broker)
 	d, _ := prepared(t, strings.Replace(uncommented(t, broker.URL()), "shadow = false", "shadow = true", 1), gridSpec)
-	if len(d.loadReleases().Current()) > 0 {
+	if len(d.loadReleases(nil).Current()) > 0 {
 		t.Error("it leaves a will")
 	}
 	stop := start(t, d)

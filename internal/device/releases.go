@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
 
 	"github.com/edgerule/edgerule/internal/atomicfile"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -14,6 +16,9 @@ import (
 
 // unreleasedFile is in the state directory from before the first command until the broker has confirmed the releases.
 const unreleasedFile = "unreleased.json"
+
+// repeatDelay is when an owed release goes out once more, for a gateway that reconnects later than the controller.
+const repeatDelay = 5 * time.Second
 
 // release is an entry of that file. It is whole, since the next run may have other outputs.
 type release struct {
@@ -27,9 +32,11 @@ type releases struct {
 	logger        *slog.Logger
 	owed, current []release
 	recorded      bool
+	// repeat sends an owed release once more, unless this run commands its topic.
+	repeat func(message.Message)
 }
 
-func (d *Device) loadReleases() *releases {
+func (d *Device) loadReleases(publish func(message.Message)) *releases {
 	r := &releases{path: filepath.Join(d.config.StateDir, unreleasedFile), logger: d.Daemon.Controller.Logger}
 	var configured []release
 	for _, out := range d.mapping.outputs {
@@ -39,6 +46,12 @@ func (d *Device) loadReleases() *releases {
 	}
 	if !d.config.Shadow {
 		r.current = configured
+	}
+	r.repeat = func(m message.Message) {
+		commanded := slices.ContainsFunc(d.mapping.outputs, func(out *output) bool { return out.Topic == m.Topic })
+		if d.config.Shadow || !commanded {
+			time.AfterFunc(repeatDelay, func() { publish(m) })
+		}
 	}
 	text, err := os.ReadFile(r.path)
 	if err == nil {
@@ -56,8 +69,9 @@ func (r *releases) Owed() []message.Message { return asMessages(r.owed) }
 func (r *releases) Current() []message.Message { return asMessages(r.current) }
 
 func (r *releases) Begin() {
-	for _, sent := range r.owed {
+	for _, sent := range r.Owed() {
 		r.logger.Info("sent the release that the last run left open", "topic", sent.Topic)
+		r.repeat(sent)
 	}
 	r.owed = nil
 	if !r.recorded {

@@ -93,11 +93,19 @@ func (l *Link) Conflict() string {
 	if l.identity.standingBy.Load() {
 		return fmt.Sprintf("another controller has the id %s, so this one stands by until it has gone: give each its own id", l.id)
 	}
-	notice := l.identity.lastNotice.Load()
-	if notice != nil && time.Since(*notice) < 3*noticeInterval {
+	if !l.StandbyHeard().IsZero() {
 		return fmt.Sprintf("a second controller has the id %s, and takes over if this one stops: give each its own id", l.id)
 	}
 	return ""
+}
+
+// StandbyHeard returns when a controller that still stands by last said so, or else the zero time.
+func (l *Link) StandbyHeard() time.Time {
+	notice := l.identity.lastNotice.Load()
+	if notice == nil || time.Since(*notice) >= 3*noticeInterval {
+		return time.Time{}
+	}
+	return *notice
 }
 
 // awaitTurn returns once no other controller is in charge of the id.
