@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +13,11 @@ import (
 	"github.com/edgerule/edgerule/internal/brokerflag"
 	"github.com/edgerule/edgerule/internal/cli"
 	"github.com/edgerule/edgerule/internal/feed"
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/recipe"
+	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/kinds"
@@ -42,7 +47,7 @@ func sendCommand() *cobra.Command {
 					return err
 				}
 				defer client.Close()
-				receipt, err := feed.Send(c.Context(), client, parts)
+				receipt, err := feed.Send(c.Context(), client, m, parts)
 				if err != nil {
 					return err
 				}
@@ -66,6 +71,9 @@ func partsToSend(m *model.Model, job workstation.Job) ([]feed.Part, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := addSolarForecast(history, job); err != nil {
+		job.Warn("%v", err)
+	}
 	now := time.Now()
 	parts, err := feed.Select(m, history, now)
 	if err != nil {
@@ -81,7 +89,45 @@ func partsToSend(m *model.Model, job workstation.Job) ([]feed.Part, error) {
 	if last := time.Unix(end, 0).In(job.Problem.Shared().Zone()); now.Sub(last) > 48*time.Hour {
 		job.Warn("the files end on %s, and a controller decides from the days before now", last.Format(time.DateOnly))
 	}
+	unsent := unsentSeries(job.Problem.Sources(), parts)
+	if len(unsent) > 0 {
+		job.Warn("not sent, for lack of values in the files: %s", strings.Join(unsent, ", "))
+	}
 	return parts, nil
+}
+
+// addSolarForecast reads the forecast that a home takes although its spec does not declare one, if the files have it.
+func addSolarForecast(history *series.History, job workstation.Job) error {
+	const name = home.SolarForecastSeries
+	declared := job.Problem.Shared().Series
+	_, isDeclared := declared[name]
+	if isDeclared || home.Of(job.Problem) == nil || history.Series(name) == nil || !job.Files.Has(name) {
+		return nil
+	}
+	solar := declared[home.SolarSeries]
+	if cmp.Or(solar.Scale, 1) != 1 || cmp.Or(solar.Readings, spec.ReadingsMean) != spec.ReadingsMean {
+		return fmt.Errorf("the unit of the column %s is unclear, since the spec converts that of solar: declare [series.%[1]s], and train again", name)
+	}
+	forecast, err := job.Files.Series(name, spec.Series{Unit: solar.Unit, Known: series.DayAhead})
+	if err != nil {
+		return err
+	}
+	*history.Series(name) = *forecast
+	return nil
+}
+
+func unsentSeries(sources []series.Source, parts []feed.Part) (names []string) {
+	sent := map[string]bool{}
+	for _, part := range parts {
+		sent[part.Name] = true
+		sent[recipe.SoldOutSeries(part.Name)] = true // that series is empty for an item that never sold out
+	}
+	for _, source := range sources {
+		if !sent[source.Name] {
+			names = append(names, source.Name)
+		}
+	}
+	return names
 }
 
 func describeParts(w io.Writer, parts []feed.Part, zone *time.Location) {

@@ -2,6 +2,8 @@ package main
 
 import (
 	"bytes"
+	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -10,9 +12,14 @@ import (
 
 	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/daemon"
+	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/pull"
+	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/simulate"
+	"github.com/edgerule/edgerule/internal/simulate/field"
 	"github.com/edgerule/edgerule/internal/simulate/trained"
 	"github.com/edgerule/edgerule/internal/testbroker"
+	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/transport"
 )
 
@@ -59,4 +66,56 @@ func TestSendGivesAControllerWhatItsRuleReads(t *testing.T) {
 			t.Errorf("the controller has stored %d past values, %v", len(points), err)
 		}
 	}))
+}
+
+func TestSendChecksUnitsAndLeavesNoSeriesUnmentioned(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	train := func(name string, set ...string) string {
+		m, err := training.Train(t.Context(), "../../examples/home-spot.toml", nil, training.Options{Set: set})
+		field.Must(t, err)
+		field.Must(t, m.Save(filepath.Join(dir, name)))
+		return filepath.Join(dir, name)
+	}
+	running, err := model.Load(train("running"))
+	field.Must(t, err)
+	hour := time.Now().Truncate(time.Hour)
+	f := field.New(t, hour)
+	site := f.Start("a", running)
+	send := func(modelPath, lastColumn string) (string, error) {
+		text := "time,price,load,solar," + lastColumn + "\n"
+		for i := -24; i < 24; i++ {
+			text += fmt.Sprintf("%s,%d,1,0,2\n", hour.Add(time.Duration(i)*time.Hour).Format(time.RFC3339), 50+i)
+		}
+		data := filepath.Join(dir, "home.csv")
+		field.Must(t, os.WriteFile(data, []byte(text), 0o600))
+		var out bytes.Buffer
+		command := sendCommand()
+		command.SetArgs([]string{modelPath, "--data", data, "--broker", f.Broker.URL, "--id", "a"})
+		command.SetOut(&out)
+		command.SetErr(&out)
+		err := command.ExecuteContext(t.Context())
+		return out.String(), err
+	}
+	stored := func() map[string]*series.Series {
+		history, err := pull.Export(site.Config.Controller.StateDir)
+		field.Must(t, err)
+		return history.Series
+	}
+
+	for set, want := range map[string]string{"series.price.unit=EUR/kWh": "price in EUR/kWh", "series.solar.unit=W": "solar in W"} {
+		_, err := send(train("other", set), "solar_forecast")
+		if err == nil || !strings.Contains(err.Error(), want) || len(stored()) > 0 {
+			t.Fatalf("with %s it stores %d series, and gives %v", set, len(stored()), err)
+		}
+	}
+	out, err := send(train("retrained", "battery.capacity_kwh=11"), "note")
+	if err != nil || !strings.Contains(out, "not sent, for lack of values in the files: solar_forecast") {
+		t.Errorf("without a forecast it printed %q, %v", out, err)
+	}
+	out, err = send(filepath.Join(dir, "running"), "solar_forecast")
+	forecast := stored()["solar_forecast"]
+	if err != nil || strings.Contains(out, "not sent") || forecast == nil || len(forecast.Points()) != 48 || forecast.Points()[47].Value != 2 {
+		t.Errorf("with a forecast it printed %q, %v", out, err)
+	}
 }

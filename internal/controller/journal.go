@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/store"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -209,10 +210,24 @@ func (c *Controller) receiveSync(m message.Message) error {
 
 func (c *Controller) sendReceipts() {
 	for _, receipt := range c.receipts {
-		receipt.Model, receipt.Stored, receipt.Lacks = c.model.ID(), c.journal.failure == nil, c.Status().Lacks
+		receipt.Model = c.model.ID()
+		receipt.Units = c.units()
+		receipt.Stored = c.journal.failure == nil
+		receipt.Lacks = c.Status().Lacks
 		c.publishJSON(message.Message{Topic: message.Synced}, receipt)
 	}
 	c.receipts = nil
+}
+
+func (c *Controller) units() map[string]string {
+	units := map[string]string{}
+	for _, name := range c.history.names {
+		unit := home.UnitOf(c.model.Parts().Problem, name)
+		if unit != "" {
+			units[name] = unit
+		}
+	}
+	return units
 }
 
 func (c *Controller) publishJSON(m message.Message, payload any) {

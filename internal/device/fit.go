@@ -19,7 +19,7 @@ func (d *Device) fit(models ...*model.Model) error {
 	for _, m := range slices.Backward(models) {
 		p := m.Parts().Problem
 		for _, source := range p.Sources() {
-			units[source.Name] = unitOf(source.Name, p.Shared().Series)
+			units[source.Name] = home.UnitOf(p, source.Name)
 		}
 		_, isPlant := p.(problem.Plant)
 		hasPlant = hasPlant || isPlant
@@ -53,17 +53,6 @@ func (d *Device) fit(models ...*model.Model) error {
 
 func list(units map[string]string) string {
 	return cmp.Or(strings.Join(slices.Sorted(maps.Keys(units)), ", "), "none")
-}
-
-// unitOf returns a series' unit, which for a home's may go without saying.
-func unitOf(name string, series map[string]spec.Series) string {
-	if _, declared := series[name]; name == home.SolarForecastSeries && !declared {
-		name = home.SolarSeries
-	}
-	if name == home.LoadSeries || name == home.SolarSeries || name == home.SolarForecastSeries {
-		return cmp.Or(series[name].Unit, "kW")
-	}
-	return series[name].Unit
 }
 
 // convert returns the factor between two powers, or two prices in one currency.

@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/controller"
+	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/transport"
@@ -72,31 +74,57 @@ func Messages(parts ...Part) []message.Message {
 	return messages
 }
 
-// Send publishes the parts, and returns the controller's receipt for them all.
-func Send(ctx context.Context, client *transport.Client, parts []Part) (message.Receipt, error) {
-	// The first receipt is about what came before. Without one, the values still go to whoever else listens.
-	_, absent := client.Await(ctx, patience)
-	if absent != nil && !errors.Is(absent, transport.ErrNoController) {
-		return message.Receipt{}, absent
+// Send publishes parts that were read for m, and returns the controller's receipt for them all.
+// It sends nothing unless a controller answers that reads them in the same units.
+func Send(ctx context.Context, client *transport.Client, m *model.Model, parts []Part) (message.Receipt, error) {
+	// This receipt's refusals and drops are about what came before.
+	first, err := client.Await(ctx, patience)
+	if errors.Is(err, transport.ErrNoController) {
+		return message.Receipt{}, fmt.Errorf("no controller took the values: %w; check --id, and that edgeruled runs on this broker", err)
+	}
+	if err != nil {
+		return message.Receipt{}, err
+	}
+	if err := checkUnits(first, m, parts); err != nil {
+		return message.Receipt{}, fmt.Errorf("nothing was sent: %w", err)
 	}
 	var total message.Receipt
-	messages, count, size := Messages(parts...), 0, 0
-	for i, m := range messages {
-		if err := client.Publish(ctx, m); err != nil {
+	var count, size int
+	messages := Messages(parts...)
+	for i, list := range messages {
+		if err := client.Publish(ctx, list); err != nil {
 			return total, err
 		}
-		if count, size = count+1, size+len(m.Payload); absent != nil || count < batchMessages && size < batchBytes && i < len(messages)-1 {
+		count++
+		size += len(list.Payload)
+		if count < batchMessages && size < batchBytes && i < len(messages)-1 {
 			continue
 		}
 		receipt, err := client.Sync(ctx, 12*patience)
 		if err != nil {
 			return total, err
 		}
-		receipt.Dropped, receipt.Refused = total.Dropped+receipt.Dropped, append(total.Refused, receipt.Refused...)
-		total, count, size = receipt, 0, 0
-	}
-	if absent != nil {
-		return total, fmt.Errorf("no controller took the values: %w; check --id, and that edgeruled runs on this broker", absent)
+		receipt.Dropped += total.Dropped
+		receipt.Refused = append(total.Refused, receipt.Refused...)
+		total = receipt
+		count, size = 0, 0
 	}
 	return total, nil
+}
+
+func checkUnits(running message.Receipt, m *model.Model, parts []Part) error {
+	if running.Model == m.ID() {
+		return nil
+	}
+	for _, part := range parts {
+		ours := home.UnitOf(m.Parts().Problem, part.Name)
+		theirs := running.Units[part.Name]
+		if ours != "" && running.Units == nil {
+			return fmt.Errorf("the controller runs another model, %s, and is too old to state its units: give send that model, or upgrade edgeruled", running.Model)
+		}
+		if ours != "" && theirs != "" && !strings.EqualFold(strings.ReplaceAll(ours, " ", ""), strings.ReplaceAll(theirs, " ", "")) {
+			return fmt.Errorf("this model has %s in %s, and the controller's model %s reads it in %s: give send the model that runs", part.Name, ours, running.Model, theirs)
+		}
+	}
+	return nil
 }

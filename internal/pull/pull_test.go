@@ -57,6 +57,9 @@ func TestASecondPullFetchesOnlyWhatIsNewOrRevised(t *testing.T) {
 	prices := quarters(5000)
 	f, site, path := startBattery(t, prices)
 	holds(t, mustPull(t, f, path), prices.Points)
+	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the file is not private: %v, %v", info, err)
+	}
 	if again := mustPull(t, f, path); again.Values != 0 {
 		t.Errorf("%d values came again", again.Values)
 	}

@@ -142,6 +142,8 @@ type PlanSlot struct {
 type Receipt struct {
 	ID    json.RawMessage `json:"id"`
 	Model string          `json:"model"`
+	// Units are those in which the model reads its series. A series without a unit is left out.
+	Units map[string]string `json:"units"`
 	// Stored says that the history is on disk.
 	Stored bool `json:"stored"`
 	// Dropped and Refused are about the input since the last receipt.
