@@ -32,7 +32,7 @@ manual() {
 	mkdir -p "$1/firmware-config/home-assistant"
 	cp -R LICENSE ./*.md docs examples "$1"
 	cp -R firmware-config/{profiles,edgeruled.service,mosquitto.acl} "$1/firmware-config"
-	cp firmware-config/home-assistant/blueprint.yaml "$1/firmware-config/home-assistant"
+	cp firmware-config/home-assistant/*.yaml "$1/firmware-config/home-assistant"
 }
 
 # tarball FILE FOLDER, both in $work
@@ -91,7 +91,7 @@ for target; do
 done
 
 if [ -d "$add_on" ]; then
-	cp firmware-config/home-assistant/{add-on/*,blueprint.yaml} firmware-config/profiles/home-assistant.toml "$add_on"
+	cp firmware-config/home-assistant/{add-on/*,*.yaml} firmware-config/profiles/home-assistant.toml "$add_on"
 	sed -i "s/^version: .*/version: \"$version\"/" "$add_on/config.yaml"
 	tarball "edgerule_${version}_home-assistant.tar.gz" edgerule
 fi

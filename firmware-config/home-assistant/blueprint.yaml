@@ -1,9 +1,10 @@
 blueprint:
   name: edgerule
   description: >-
-    Publishes your sensors and prices to edgeruled, and runs your inverter's actions when its
-    setpoint changes. To follow the load, they get the variable `grid_target_w` (positive imports).
-    In the other modes they get `charge_w`, `discharge_w` and `power_w` (positive discharges).
+    Publishes your sensors to edgeruled, and runs your inverter's actions when its setpoint changes.
+    To follow the load, they get the variables `grid_target_w` (positive imports), `charge_limit_w`
+    and `discharge_limit_w`. In the other modes they get `charge_w`, `discharge_w` and `power_w`
+    (positive discharges). Prices come from the blueprint "edgerule prices".
   domain: automation
   homeassistant:
     min_version: 2024.10.0
@@ -50,31 +51,13 @@ blueprint:
           description: Positive imports. The sign can be reversed in edgeruled.toml.
           default: ""
           selector: *power_sensor
-    prices:
-      name: Prices
-      description: Give one of the two, or neither if the model has a time-of-use tariff.
-      input:
-        nordpool_entry:
-          name: Nord Pool integration
-          description: Home Assistant's own, set up for one area.
-          default: ""
-          selector:
-            config_entry:
-              integration: nordpool
-        price_sensor:
-          name: Price sensor
-          description: A sensor whose attributes raw_today and raw_tomorrow list start, end and value.
-          default: ""
-          selector:
-            entity:
-              filter: {domain: sensor}
     inverter:
       name: Inverter
       description: Leave these empty while edgeruled is in shadow mode.
       input:
         on_follow_load:
           name: Follow the load
-          description: Have the battery keep the grid at `grid_target_w`.
+          description: Have the battery keep the grid at `grid_target_w`, within `charge_limit_w` and `discharge_limit_w`.
           default: []
           selector:
             action:
@@ -108,6 +91,20 @@ blueprint:
           default: false
           selector:
             boolean:
+        retry_seconds:
+          name: Retry after
+          description: An action that has failed, or not finished within this time, is run again.
+          default: 30
+          selector:
+            number: {min: 5, max: 90, unit_of_measurement: s}
+        inverter_entity:
+          name: An entity that the actions set
+          description: >-
+            While it is unavailable, the actions count as failed. Left empty, the state of charge
+            sensor stands in for it.
+          default: ""
+          selector:
+            entity:
 
 mode: queued
 max: 20
@@ -116,8 +113,7 @@ variables:
   controller_id: !input controller_id
   command_sensor: !input command_sensor
   repeat_command: !input repeat_command
-  nordpool_entry: !input nordpool_entry
-  price_sensor: !input price_sensor
+  inverter_entity: !input inverter_entity
   readings:
     soc: !input soc
     load: !input load
@@ -128,7 +124,7 @@ variables:
 triggers:
   - {id: command, trigger: state, entity_id: !input command_sensor, to: null}
   - {id: tick, trigger: time_pattern, seconds: "/10"}
-  - {id: prices, trigger: time_pattern, minutes: "/15", seconds: 35}
+  - {id: retry, trigger: event, event_type: edgerule_retry, event_data: {command_sensor: !input command_sensor}}
   - {id: start, trigger: homeassistant, event: start}
   - {id: start, trigger: event, event_type: automation_reloaded}
 
@@ -136,13 +132,17 @@ actions:
   # The state is read now, since this run may have waited behind others.
   - variables:
       cause: "{{ trigger.id | default('start') }}"
-      command: "{{ (states(command_sensor).split() + [0, 0])[:3] }}"
+      command: "{{ (states(command_sensor).split() + [0, 0, 0, 0])[:5] }}"
   - variables:
       battery_mode: "{{ command[0] if command[0] in ['follow_load', 'hold', 'charge', 'discharge'] else 'release' }}"
       power_w: "{{ command[1] | int }}"
       charge_w: "{{ [0 - command[1] | int, 0] | max }}"
       discharge_w: "{{ [command[1] | int, 0] | max }}"
       grid_target_w: "{{ command[2] | int }}"
+      charge_limit_w: "{{ command[3] | int }}"
+      discharge_limit_w: "{{ command[4] | int }}"
+  - variables:
+      repeats: "{{ repeat_command and battery_mode != 'release' }}"
 
   - alias: Publish the sensors
     if: "{{ cause in ['tick', 'start'] }}"
@@ -159,57 +159,39 @@ actions:
                   {% set factor = {'kW': 1000, 'MW': 1000000}.get(state_attr(sensor, 'unit_of_measurement'), 1) %}
                   {{ (states(sensor) | float * factor) | round(3) if is_number(states(sensor)) else 'unavailable' }}
 
+  # An action that fails ends its branch, and continue_on_error passes only some kinds of error.
+  # So the other branch waits to hear that it got through, and otherwise starts a new run.
   - alias: Apply the setpoint
-    if: "{{ cause in ['command', 'start'] or cause == 'tick' and repeat_command and battery_mode != 'release' }}"
+    if: "{{ cause != 'tick' or repeats }}"
     then:
-      - choose:
-          - conditions: "{{ battery_mode == 'follow_load' }}"
-            sequence: !input on_follow_load
-          - conditions: "{{ battery_mode == 'hold' }}"
-            sequence: !input on_hold
-          - conditions: "{{ battery_mode == 'charge' }}"
-            sequence: !input on_charge
-          - conditions: "{{ battery_mode == 'discharge' }}"
-            sequence: !input on_discharge
-        default: !input on_release
-
-  - alias: Publish Nord Pool's prices
-    if: "{{ cause in ['prices', 'start'] and nordpool_entry != '' }}"
-    then:
-      - action: nordpool.get_prices_for_date
-        continue_on_error: true
-        data:
-          config_entry: "{{ nordpool_entry }}"
-          date: "{{ now().date() }}"
-        response_variable: today
-      - action: nordpool.get_prices_for_date
-        continue_on_error: true
-        data:
-          config_entry: "{{ nordpool_entry }}"
-          date: "{{ now().date() + timedelta(days=1) }}"
-        response_variable: tomorrow
-      - variables:
-          slots: >-
-            {{ (today | default({})).values() | first | default([])
-               + (tomorrow | default({})).values() | first | default([]) }}
-      - if: "{{ slots | count > 0 }}"
-        then:
-          - action: mqtt.publish
-            data:
-              topic: "edgerule/{{ controller_id }}/ha/nordpool"
-              payload: "{{ slots | to_json }}"
-              retain: true
-
-  - alias: Publish the price sensor's prices
-    if: "{{ cause in ['prices', 'start'] and price_sensor != '' and (state_attr(price_sensor, 'raw_today') or []) | count > 0 }}"
-    then:
-      - action: mqtt.publish
-        data:
-          topic: "edgerule/{{ controller_id }}/ha/prices"
-          payload: >-
-            {% set all = namespace(slots=[]) %}
-            {% for slot in state_attr(price_sensor, 'raw_today') + (state_attr(price_sensor, 'raw_tomorrow') or []) if is_number(slot.value) %}
-            {% set all.slots = all.slots + [{'start': as_datetime(slot.start).isoformat(), 'end': as_datetime(slot.end).isoformat(), 'value': slot.value}] %}
-            {% endfor %}
-            {{ all.slots | to_json }}
-          retain: true
+      - parallel:
+          - if: "{{ not repeats }}"
+            then:
+              - wait_for_trigger:
+                  - {trigger: event, event_type: edgerule_applied, event_data: {command_sensor: !input command_sensor}}
+                  - {trigger: state, entity_id: !input command_sensor, to: null}
+                timeout: {seconds: !input retry_seconds}
+              - if: "{{ wait.trigger is none }}"
+                then:
+                  - event: edgerule_retry
+                    event_data: {command_sensor: !input command_sensor}
+          - sequence:
+              - alias: Let the other branch start to listen
+                delay: {milliseconds: 100}
+              # Home Assistant skips an action on an unavailable entity without an error.
+              - variables:
+                  reachable: "{{ states(inverter_entity or readings.soc) != 'unavailable' }}"
+              - choose:
+                  - conditions: "{{ battery_mode == 'follow_load' }}"
+                    sequence: !input on_follow_load
+                  - conditions: "{{ battery_mode == 'hold' }}"
+                    sequence: !input on_hold
+                  - conditions: "{{ battery_mode == 'charge' }}"
+                    sequence: !input on_charge
+                  - conditions: "{{ battery_mode == 'discharge' }}"
+                    sequence: !input on_discharge
+                default: !input on_release
+              - if: "{{ reachable }}"
+                then:
+                  - event: edgerule_applied
+                    event_data: {command_sensor: !input command_sensor}

@@ -3,9 +3,12 @@ package device
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/edgerule/edgerule/internal/testbroker"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -13,12 +16,15 @@ import (
 
 type object = map[string]any
 
-// assistant is Home Assistant with the blueprint, as testdata/homeassistant.py stands in for it.
+// assistant is Home Assistant with the blueprints, as testdata/homeassistant.py stands in for it.
 type assistant struct {
 	*peer
 	ask func(request object, answer any)
 	// request holds the blueprint's inputs and the entities.
 	request, inputs, states object
+	// again holds the triggers that the last run has fired, and notice the last notification.
+	again  []string
+	notice string
 }
 
 func newAssistant(t *testing.T, broker *testbroker.Broker) *assistant {
@@ -39,6 +45,7 @@ func newAssistant(t *testing.T, broker *testbroker.Broker) *assistant {
 	for _, mode := range append([]string{"release"}, modes...) {
 		h.inputs["on_"+mode] = []object{{"action": mode, "data": object{"payload": "{{ power_w }} {{ charge_w }} {{ discharge_w }} {{ grid_target_w }}"}}}
 	}
+	h.inputs["on_follow_load"] = []object{{"action": "follow_load", "data": object{"payload": "{{ grid_target_w }} {{ charge_limit_w }} {{ discharge_limit_w }}"}}}
 	h.request = object{"blueprint": firmware + "home-assistant/blueprint.yaml", "inputs": h.inputs, "states": h.states, "attributes": object{}, "now": "2026-01-15T00:00:00+01:00"}
 	answers := json.NewDecoder(out)
 	h.ask = func(request object, answer any) {
@@ -53,11 +60,17 @@ func newAssistant(t *testing.T, broker *testbroker.Broker) *assistant {
 func (h *assistant) trigger(id string) (actions string) {
 	h.t.Helper()
 	var answer struct {
-		Calls []struct{ Action, Topic, Payload, Retain string }
+		Calls []struct{ Action, Topic, Payload, Retain, Message string }
+		Again []string
 	}
 	h.request["trigger"] = id
 	h.ask(h.request, &answer)
+	h.again = answer.Again
 	for _, call := range answer.Calls {
+		if strings.HasPrefix(call.Action, "persistent_notification.") {
+			h.notice = call.Message
+			continue
+		}
 		if call.Action != "mqtt.publish" {
 			actions += call.Action + " " + call.Payload
 			continue
@@ -65,6 +78,16 @@ func (h *assistant) trigger(id string) (actions string) {
 		must(h.t, h.session.Publish(h.t.Context(), message.Message{Topic: call.Topic, Payload: []byte(call.Payload), Retained: call.Retain == "True"}))
 	}
 	return actions
+}
+
+// publishPrices runs the prices' blueprint with those inputs.
+func (h *assistant) publishPrices(inputs object) {
+	h.t.Helper()
+	saved := maps.Clone(h.request)
+	h.request["blueprint"] = firmware + "home-assistant/prices.yaml"
+	h.request["inputs"] = inputs
+	h.trigger("prices")
+	h.request = saved
 }
 
 func (h *assistant) render(template any, payload string) string {
@@ -116,10 +139,10 @@ func TestHomeAssistantProfileAndBlueprint(t *testing.T) {
 	for _, name := range []string{"load", "solar", "battery_power", "grid_power"} {
 		h.inputs[name] = "sensor." + name
 	}
-	h.inputs["nordpool_entry"] = "01ABC"
 	h.states["sensor.soc"], h.states["sensor.load"], h.states["sensor.solar"], h.states["sensor.grid_power"] = "20", "0.75", "unavailable", "750"
 	h.request["attributes"] = object{"sensor.load": object{"unit_of_measurement": "kW"}}
 	h.request["nordpool"] = object{"2026-01-15": object{"SE3": slots("price", 10, 200)}} // and tomorrow's call fails
+	h.publishPrices(object{"currency": "EUR", "nordpool_entry": "01ABC"})
 	if got := h.trigger("start"); got != "release 0 0 0 0" {
 		t.Errorf("without a setpoint the inverter gets %q", got)
 	}
@@ -163,7 +186,7 @@ func TestHomeAssistantProfileAndBlueprint(t *testing.T) {
 	}
 	h.send(fmt.Sprint(h.config("number.reserve")["command_topic"]), "0")
 	h.await("edgerule/home/setpoint", "self-consumption")
-	if got := h.apply(); got != "follow_load 0 0 0 0" {
+	if got := h.apply(); got != "follow_load 0 2000 5000" {
 		t.Errorf("the fallback gives %q", got)
 	}
 
@@ -182,7 +205,7 @@ func TestHomeAssistantProfileAndBlueprint(t *testing.T) {
 
 	for setpoint, want := range map[string]string{
 		`{"power_w": 310.2}`: "discharge 310 0 310 0",
-		`{"power_w": 310.2, "mode": "follow_load", "grid_target_w": -49.7}`: "follow_load 0 0 0 -50",
+		`{"power_w": 310.2, "mode": "follow_load", "grid_target_w": -49.7, "limits": {"charge_w": 1599.4, "discharge_w": 0}}`: "follow_load -50 1500 0",
 	} {
 		h.send("edgerule/home/setpoint", setpoint)
 		if h.await("edgerule/home/setpoint", setpoint); h.apply() != want {
@@ -191,19 +214,114 @@ func TestHomeAssistantProfileAndBlueprint(t *testing.T) {
 	}
 }
 
-func TestBlueprintPublishesAPriceSensorsList(t *testing.T) {
+func TestBlueprintRetriesAFailedActionOrHandBack(t *testing.T) {
+	t.Parallel()
+	h := newAssistant(t, testbroker.Mosquitto(t))
+	wantRetry := func(trigger, wantAction string, retry bool) {
+		t.Helper()
+		got := h.trigger(trigger)
+		if got != wantAction || slices.Equal(h.again, []string{"retry"}) != retry {
+			t.Errorf("%s runs %q and fires %q, want %q and a retry: %v", trigger, got, h.again, wantAction, retry)
+		}
+	}
+	for state, action := range map[string]string{"charge -2000 0": "charge -2000 2000 0 0", "unavailable": "release 0 0 0 0"} {
+		h.states["sensor.command"] = state
+		h.request["failing"], _, _ = strings.Cut(action, " ")
+		wantRetry("command", "", true)
+		wantRetry("retry", "", true)
+		delete(h.request, "failing")
+		h.states["sensor.soc"] = "unavailable" // so Home Assistant would skip the action
+		wantRetry("retry", action, true)
+		h.states["sensor.soc"] = "50"
+		wantRetry("retry", action, false)
+	}
+}
+
+// Each sensor has the attributes of its integration, for 100 EUR/MWh and then 200, before VAT.
+func TestBlueprintReadsEachPriceSensorInItsUnit(t *testing.T) {
 	t.Parallel()
 	h := newAssistant(t, testbroker.Mosquitto(t))
 	d, _ := prepared(t, profile(t, "home-assistant", "mqtt://127.0.0.1:1"), homeSpec)
-	h.inputs["price_sensor"] = "sensor.nordpool"
-	today := slots("value", 0.0101, 0.2)
-	today[2]["value"] = nil
-	h.request["attributes"] = object{"sensor.nordpool": object{"raw_today": today[:1], "raw_tomorrow": today[1:3]}}
-	h.trigger("prices")
-	const topic, want = "edgerule/home/ha/prices", `in/price [{"start":"2026-01-14T23:00:00+00:00","end":"2026-01-15T00:00:00+00:00","value":10.1},` +
-		`{"start":"2026-01-15T00:00:00+00:00","end":"2026-01-15T01:00:00+00:00","value":200}]`
-	if got := hear(d, topic, h.await(topic, "")); got != want {
+	const first, second, third = "2026-01-15T23:00:00+01:00", "2026-01-16T00:00:00+01:00", "2026-01-16T01:00:00+01:00"
+	for i, test := range []struct {
+		vatPercent float64
+		attributes string
+	}{
+		{25.5, `{"unit_of_measurement": "c/kWh", "currency": "EUR", "raw_today": [{"start": "T1", "end": "T2", "value": 12.55}],
+			"raw_tomorrow": [{"start": "T2", "end": "T3", "value": 25.1}, {"start": "T3", "end": "T3", "value": null}]}`},
+		{25, `{"unit_of_measurement": "EUR/MWh", "raw_today": [{"hour": "T1", "price": 125}, {"hour": "T2", "price": 250}], "raw_tomorrow": null}`},
+		{0, `{"unit_of_measurement": "€/kWh", "prices": [{"time": "2026-01-15 23:00:00+01:00", "price": 0.1}, {"time": "T2", "price": 0.2}]}`},
+		{0, `{"unit_of_measurement": "€/kWh", "data": [{"start_time": "T1", "end_time": "T2", "price_per_kwh": 0.1}, {"start_time": "T2", "end_time": "T3", "price_per_kwh": 0.2}]}`},
+		{0, `{"unit_of_measurement": "EUR/MWh", "data": [{"start_time": "T1", "price_ct_per_kwh": 10}, {"start_time": "T2", "price_eur_per_mwh": 200}]}`},
+	} {
+		text := strings.NewReplacer(`"T1`, `"`+first, `"T2`, `"`+second, `"T3`, `"`+third).Replace(test.attributes)
+		h.request["attributes"] = object{"sensor.price": json.RawMessage(text)}
+		id := fmt.Sprint("case", i)
+		h.publishPrices(object{"controller_id": id, "currency": "eur", "spot_sensors": []string{"sensor.price"}, "spot_vat_percent": test.vatPercent})
+		heard := hear(d, "edgerule/home/ha/prices", h.await("edgerule/"+id+"/ha/prices", ""))
+		var values []message.Value
+		must(t, json.Unmarshal([]byte(strings.TrimPrefix(heard, "in/price ")), &values))
+		if len(values) != 2 || *values[0].Value != 100 || *values[1].Value != 200 || values[0].Start.Format(time.RFC3339) != first {
+			t.Errorf("%s gives %s", text, heard)
+		}
+	}
+}
+
+func TestBlueprintPublishesWholePricesAndASolarForecast(t *testing.T) {
+	t.Parallel()
+	h := newAssistant(t, testbroker.Mosquitto(t))
+	const start, end = "2026-01-15T12:00:00+00:00", "2026-01-15T12:30:00+00:00"
+	rates := func(value float64) object {
+		return object{"rates": []object{{"start": start, "end": end, "value_inc_vat": value}}}
+	}
+	h.request["attributes"] = object{
+		"event.today": rates(0.245), "event.tomorrow": object{"rates": []object{}}, "event.export": rates(0.15),
+		"sensor.solcast": object{"detailedForecast": []object{{"period_start": start, "pv_estimate": 1.5}}},
+		"sensor.east":    object{"wh_period": object{start: 400}},
+		"sensor.west":    object{"wh_period": object{start: 300}},
+	}
+	h.publishPrices(object{
+		"currency": "GBP", "spot_vat_percent": 5, "solar_sensors": []string{"sensor.solcast"},
+		"import_sensors": []string{"event.today", "event.tomorrow"}, "export_sensors": []string{"event.export"},
+	})
+	h.await("edgerule/home/ha/import_price", `[{"start": "`+start+`", "value": 0.245, "end": "`+end+`"}]`)
+	h.await("edgerule/home/ha/export_price", `"value": 0.15,`)
+	const topic = "edgerule/home/ha/solar_forecast"
+	d, _ := prepared(t, profile(t, "home-assistant", "mqtt://127.0.0.1:1"), homeSpec)
+	if got := hear(d, topic, h.await(topic, "")); got != `in/solar_forecast [{"start":"`+start+`","value":1.5}]` {
 		t.Errorf("the controller gets %s", got)
+	}
+	h.publishPrices(object{"currency": "GBP", "solar_sensors": []string{"sensor.east", "sensor.west"}})
+	h.await(topic, `"value": 700`)
+}
+
+func TestBlueprintGuessesNoUnitAndNoVAT(t *testing.T) {
+	t.Parallel()
+	h := newAssistant(t, testbroker.Mosquitto(t))
+	for _, test := range []struct {
+		attributes object
+		vatPercent any
+		cause      string
+	}{
+		{object{"unit_of_measurement": "EUR/kWh"}, nil, "how much VAT"},
+		{object{"unit_of_measurement": "SEK/kWh"}, 0, "SEK/kWh"},
+		{object{"unit_of_measurement": "Öre/kWh", "currency": "SEK"}, 0, "Öre/kWh"},
+		{object{"unit_of_measurement": "snt/kWh", "currency": "EUR"}, 0, "snt/kWh"},
+		{object{}, 0, `is in ""`},
+		{object{"raw_today": nil}, 0, "No list"},
+	} {
+		attributes := object{"raw_today": slots("value", 0.1, 0.2)}
+		maps.Copy(attributes, test.attributes)
+		h.request["attributes"] = object{"sensor.price": attributes}
+		h.publishPrices(object{"currency": "EUR", "spot_sensors": []string{"sensor.price"}, "spot_vat_percent": test.vatPercent})
+		if !strings.Contains(h.notice, test.cause) {
+			t.Errorf("%v gives the notice %q", test.attributes, h.notice)
+		}
+	}
+	h.send("edgerule/home/ha/prices", "last")
+	h.await("edgerule/home/ha/prices", "last")
+	if all := h.all("edgerule/home/ha/prices"); len(all) != 1 {
+		t.Errorf("it published %s", shown(all))
 	}
 }
 

@@ -54,11 +54,12 @@ var everyKind = []entity{
 // The sensors on the status also work in shadow mode.
 var battery = []entity{
 	// The blueprint acts on this one. It is one state, because attributes change at another moment.
-	// It leaves out what a mode only expects, so that no inverter is written to for that.
+	// To spare the inverter writes, it leaves out what a mode only expects, and rounds the limits down to 100 W.
 	{"sensor", "command", "Command", message.Setpoint, "", settings{
 		"expire_after": 30, "entity_category": "diagnostic",
 		"value_template": "{% set s = value_json %}{% if s.get('release') %}release" +
 			"{% elif s.get('mode') == 'follow_load' %}follow_load 0 {{ s.grid_target_w | round | int }}" +
+			" {{ (s.limits.charge_w | round | int) // 100 * 100 }} {{ (s.limits.discharge_w | round | int) // 100 * 100 }}" +
 			"{% else %}{{ " + mode + " }} {{ s.power_w | round(3) | int }} 0{% endif %}",
 	}},
 	{"sensor", "mode", "Mode", message.Status, "", settings{"value_template": ofSetpoint + "{{ " + mode + " if s else None }}"}},

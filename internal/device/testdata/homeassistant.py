@@ -7,6 +7,7 @@ import ast
 import json
 import math
 import sys
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -30,10 +31,11 @@ def as_datetime(value: datetime | str) -> datetime:
 
 
 def with_times(attribute: object) -> object:
-    """A price sensor holds its times as datetimes, which to_json refuses."""
+    """Some sensors hold their times as datetimes, which to_json refuses."""
     if not isinstance(attribute, list):
         return attribute
-    return [{**slot, "start": as_datetime(slot["start"]), "end": as_datetime(slot["end"])} for slot in attribute]
+    times = ("start", "end", "hour", "period_start")
+    return [{key: as_datetime(value) if key in times else value for key, value in slot.items()} for slot in attribute]
 
 
 class Home:
@@ -42,6 +44,7 @@ class Home:
     def __init__(self, request: Json) -> None:
         self.request = request
         self.calls: list[Json] = []
+        self.events: list[str] = []
         self.jinja = ImmutableSandboxedEnvironment(undefined=StrictUndefined)
         self.jinja.filters["to_json"] = json.dumps
         self.jinja.globals.update(
@@ -72,7 +75,17 @@ class Home:
                 for name, template in step["variables"].items():
                     variables[name] = self.value(template, variables)
             elif "if" in step:
-                self.run(step["then"] if self.value(step["if"], variables) is True else [], variables)
+                self.run(step["then"] if self.value(step["if"], variables) is True else step.get("else", []), variables)
+            elif "parallel" in step:
+                # The first branch waits for the second.
+                for branch in reversed(step["parallel"]):
+                    with suppress(ConnectionError):
+                        self.run(branch.get("sequence", [branch]), variables)
+            elif "wait_for_trigger" in step:
+                heard = [t for t in step["wait_for_trigger"] if t.get("event_type") in self.events]
+                variables["wait"] = {"trigger": heard[0] if heard else None}
+            elif "event" in step:
+                self.events.append(step["event"])
             elif "choose" in step:
                 chosen = [c["sequence"] for c in step["choose"] if self.value(c["conditions"], variables) is True]
                 self.run([*chosen, step["default"]][0], variables)
@@ -81,11 +94,13 @@ class Home:
                 assert isinstance(items, list)
                 for item in items:
                     self.run(step["repeat"]["sequence"], {**variables, "repeat": {"item": item}})
-            else:
+            elif "delay" not in step:
                 self.call(step, variables)
 
     def call(self, step: Json, variables: Json) -> None:
         data = {key: self.text(template, variables) for key, template in step["data"].items()}
+        if step["action"] == self.request.get("failing"):
+            raise ConnectionError("the inverter does not answer")
         if step["action"] != "nordpool.get_prices_for_date":
             self.calls.append({"action": step["action"], **data})
         elif data["date"] in self.request["nordpool"]:
@@ -114,8 +129,8 @@ def answer(request: Json) -> Json:
         return {"text": home.text(request["template"], {"value_json": json.loads(request["payload"])})}
     blueprint = automation(request["blueprint"], request["inputs"])
     assert request["trigger"] in [trigger["id"] for trigger in blueprint["triggers"]]
-    home.run(blueprint["actions"], {**blueprint["variables"], "trigger": {"id": request["trigger"]}})
-    return {"calls": home.calls}
+    home.run([{"variables": blueprint["variables"]}, *blueprint["actions"]], {"trigger": {"id": request["trigger"]}})
+    return {"calls": home.calls, "again": [t["id"] for t in blueprint["triggers"] if t.get("event_type") in home.events]}
 
 
 if __name__ == "__main__":
