@@ -69,7 +69,7 @@ func (f *Files) declareColumn(name string, s spec.Series, shared spec.Where) (sp
 // energyReadings tells a meter's totals from the energy of each slot, which falls about as often as it rises.
 func energyReadings(points []series.Point) string {
 	rises, falls := countChanges(points)
-	if rises > 10 && falls*5 < rises {
+	if rises > 10 && falls*8 < rises {
 		return spec.ReadingsCounter
 	}
 	return spec.ReadingsEnergy

@@ -19,6 +19,10 @@ func FuzzRead(f *testing.F) {
 		"MTU (CET),x\n\"26/10/2025 02:45:00 (CEST) - 26/10/2025 02:00:00 (CET)\",1\n",
 		"entity_id,state,last_changed\na,1,2024-03-14T12:00:00.120Z\na,unknown,2024-03-14T12:10:00Z\n",
 		"date\thour\tx\n1 Mar 24\t1\t(5)\n1 Mar 24\t2\t$6\n",
+		"item,2024-01-01,2024-01-08,Total\nbun,1,2,3\n",
+		"date," + labels("he%d", 1, 25) + "\n2024-10-27," + labels("%d", 1, 25),
+		"Year,Month,Day,Hour,Interval,x\n2024,3,31,1,1,5\n2024,3,31,1,2,5\n2024,3,31,2,1,5\n2024,3,31,24,2,5\n",
+		"200,1,E1,1,E1,N1,M,kWh,60,\n300,20250301," + labels("%d", 1, 24) + ",V\n400,1,2,N\n",
 		"period_end,x\n1710414000,1\n1710417600,2\n",
 	} {
 		f.Add(text)

@@ -89,3 +89,20 @@ func TestLimits(t *testing.T) {
 	wantError(t, refuseOversized(two, budget{bytes: 18, rows: 3, cells: 8}), "b.csv", "more rows")
 	wantError(t, refuseOversized(two, budget{bytes: 18, rows: 4, cells: 7}), "b.csv", "more cells")
 }
+
+func TestMonthsOnSheetsAreOneTable(t *testing.T) {
+	book := excelize.NewFile()
+	for tab, dates := range map[string][2]string{"Jan": {"01/30/2025", "01/31/2025"}, "Feb": {"02/01/2025", "02/02/2025"}} {
+		_, err := book.NewSheet(tab)
+		must(t, err)
+		must(t, book.SetSheetRow(tab, "A1", &[]any{"date", "price"}))
+		must(t, book.SetSheetRow(tab, "A2", &[]any{dates[0], 1.234}))
+		must(t, book.SetSheetRow(tab, "A3", &[]any{dates[1], 2}))
+	}
+	path := []string{filepath.Join(t.TempDir(), "prices.xlsx")}
+	must(t, book.SaveAs(path[0]))
+	got, err := read(path, spec.Data{Decimal: "comma"}, "price", spec.Series{File: "prices.xlsx"})
+	if err != nil || brief(got) != "01-30 00:00+1440=1.234, 01-31 00:00+1440=2, 02-01 00:00+1440=1.234, 02-02 00:00+1440=2" {
+		t.Errorf("got %s (%v)", brief(got), err)
+	}
+}
