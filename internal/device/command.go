@@ -34,7 +34,7 @@ type command struct {
 	powerW float64
 	// gridTargetW is NaN for a grid battery, and gridSetpointW while the net load is not known.
 	gridTargetW, gridSetpointW float64
-	// outputLimitW is the most to draw from the battery and the solar panels, or NaN while their power is not known.
+	// outputLimitW is the most to draw from the battery and the solar panels.
 	outputLimitW float64
 }
 
@@ -102,9 +102,10 @@ func (c *command) keepPower(netW float64, allowed span) {
 	}
 }
 
-// withSolar is at least 1 W, as in Victron's own idle mode, where 0 would also stop the export of excess solar power.
+// withSolar counts unknown solar power as 0, which keeps the limit.
+// It is at least 1 W, as in Victron's own idle mode, where 0 would also stop the export of excess solar power.
 func (c *command) withSolar(dischargeW float64) float64 {
-	solarW := valueOr(c.setpoint.Measured.SolarW, math.NaN())
+	solarW := valueOr(c.setpoint.Measured.SolarW, 0)
 	return max(1, dischargeW+wholeWatts(max(solarW, 0)))
 }
 

@@ -36,11 +36,8 @@ type Output struct {
 	RepeatSeconds int `toml:"repeat_seconds"`
 }
 
-// The fields that need measurements.
-const (
-	gridSetpoint = "grid_setpoint_w"
-	outputLimit  = "output_limit_w"
-)
+// gridSetpoint is the field that needs measurements.
+const gridSetpoint = "grid_setpoint_w"
 
 var (
 	modes         = []string{string(home.FollowLoad), string(home.Hold), string(home.Charge), string(home.Discharge)}
@@ -87,7 +84,7 @@ func (o *output) checkField(name string) (_ string, err error) {
 		o.paths[name], err = compilePath(name)
 	case setpointFields[name] == nil:
 		err = fmt.Errorf("has ${%.40s}, which a setpoint lacks; the nearest is ${%s}", name, spec.Nearest(name, slices.Sorted(maps.Keys(setpointFields))))
-	case (name == gridSetpoint || name == outputLimit) && o.ReleasePayload == nil:
+	case name == gridSetpoint && o.ReleasePayload == nil:
 		err = fmt.Errorf("has ${%s}, which needs a release_payload for when nothing is measured", name)
 	}
 	return "", err
@@ -129,7 +126,7 @@ var setpointFields = map[string]func(*output, command) string{
 	"discharge_limit_w": func(o *output, c command) string { return o.unsigned(wholeWatts(c.setpoint.Limits.DischargeW)) },
 	"grid_target_w":     func(o *output, c command) string { return o.signed(c.gridTargetW) },
 	gridSetpoint:        func(o *output, c command) string { return o.signed(c.gridSetpointW) },
-	outputLimit:         func(o *output, c command) string { return o.unsigned(c.outputLimitW) },
+	"output_limit_w":    func(o *output, c command) string { return o.unsigned(c.outputLimitW) },
 	"mode":              func(o *output, c command) string { return cmp.Or(o.Modes[string(c.mode)], string(c.mode)) },
 	"valid_seconds":     validSeconds,
 	"valid_until":       copied("valid_until"),
@@ -177,9 +174,8 @@ func (o *output) setpoint(c command) (text string, due bool) {
 		o.failure = errUnmeasured
 	}
 	released := c.setpoint.Release
-	unknown := o.failure != nil || o.uses(outputLimit) && math.IsNaN(c.outputLimitW)
 	switch {
-	case o.ReleasePayload != nil && (released || unknown):
+	case o.ReleasePayload != nil && (released || o.failure != nil):
 		text = *o.ReleasePayload
 	case o.Payload == "":
 		text = c.raw.Raw

@@ -185,6 +185,10 @@ func TestThePlantKeepsEachLimit(t *testing.T) {
 	p.send("edgerule/home/limit/discharge_w", "1000")
 	p.run(6)
 	p.expect("a live limit", 20, 1000, 1000)
+	p.metersLoad = false
+	p.send("N/c0ffee/system/0/Ac/Consumption/L1/Power", "")
+	p.expect("a live limit, without the load's reading", 20, 1000, 1000)
+	p.metersLoad = true
 	p.send("edgerule/home/limit/discharge_w", "none")
 	p.report("Control/ActiveSocLimit", 60)
 	p.run(6)
