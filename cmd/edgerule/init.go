@@ -19,10 +19,11 @@ import (
 
 func initCommand() *cobra.Command {
 	var (
-		reading readingFlags
-		outset  workstation.Outset
-		paths   []string
-		output  string
+		reading      readingFlags
+		outset       workstation.Outset
+		paths        []string
+		output       string
+		named, units []string
 	)
 	starters := slices.DeleteFunc(kinds.Names(), func(name string) bool {
 		_, ok := kinds.Named(name).(workstation.Starter)
@@ -33,6 +34,8 @@ func initCommand() *cobra.Command {
 		Short: "Write a first spec for a data file",
 		Long:  "Write a commented spec that trains on the files as it is. KIND is one of: " + strings.Join(starters, ", ") + ".",
 		Example: `  edgerule init battery --data Elspotprices.csv --where PriceArea=DK1 -o battery.toml
+  edgerule init battery --data meter.csv --data tariff.csv --timezone Europe/London
+  edgerule init inventory --data till.csv --timezone Europe/Paris -o shop.toml
   edgerule init battery --data prices.xlsx --column spot --unit ct/kWh --timezone Europe/Vienna`,
 		Args:      cobra.ExactArgs(1),
 		ValidArgs: starters,
@@ -45,6 +48,12 @@ func initCommand() *cobra.Command {
 				return fmt.Errorf("%s exists; remove it or choose another name", output)
 			}
 			if outset.Data, err = reading.settings(); err != nil {
+				return err
+			}
+			if outset.Series, err = assignments("series", named); err != nil {
+				return err
+			}
+			if outset.SeriesUnits, err = assignments("series-unit", units); err != nil {
 				return err
 			}
 			outset.Warn = cli.Warner(c)
@@ -66,6 +75,21 @@ func initCommand() *cobra.Command {
 	flags.StringArrayVar(&outset.Columns, "column", nil, "the `column` to decide on, such as the price or an item's demand; can be repeated")
 	flags.StringVar(&outset.Unit, "unit", "", "the price's `unit`, such as EUR/MWh or p/kWh, where the file does not give it")
 	flags.BoolVar(&outset.CountRows, "count-rows", false, "inventory: each row is one unit sold")
+	flags.StringArrayVar(&named, "series", nil, "battery: a site's `name=column`, such as load=usage or solar=sensor.pv; can be repeated")
+	flags.StringArrayVar(&units, "series-unit", nil, "battery: the `name=unit` of a site's series, such as load=Wh; can be repeated")
 	reading.add(command)
 	return command
+}
+
+// assignments reads a repeated flag of the form name=value.
+func assignments(flag string, texts []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, text := range texts {
+		name, value, found := strings.Cut(text, "=")
+		if !found {
+			return nil, cli.WrongCall("--%s %s: want a series' name, = and a value", flag, text)
+		}
+		values[strings.ToLower(strings.TrimSpace(name))] = strings.TrimSpace(value)
+	}
+	return values, nil
 }

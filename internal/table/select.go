@@ -40,7 +40,7 @@ func (f *Files) Each() []*Files {
 		if s.pulled {
 			continue
 		}
-		one := &Files{data: f.data, zone: f.zone, sheets: []*sheet{s}}
+		one := &Files{data: f.data, zone: f.zone, sheets: []*sheet{s}, dateOrders: f.dateOrders}
 		if !s.has(string(f.data.Time)) {
 			one.data.Time = ""
 		}
@@ -85,3 +85,9 @@ func (s *sheet) isFilled(column int) bool {
 
 // HeaderWords returns a header's words in small letters with one space between them, and without digits or signs.
 func HeaderWords(header string) string { return strings.Join(words(header), " ") }
+
+// HasSeries reports whether any file has a column, or a stacked series, of that name.
+func (f *Files) HasSeries(name string) bool { return findSources(f.sheets, name) != nil }
+
+// DropTimeMarks forgets data.time_marks, for a caller that gives it to single series instead.
+func (f *Files) DropTimeMarks() { f.data.TimeMarks = "" }

@@ -1,12 +1,15 @@
 package battery
 
 import (
-	"errors"
-	"regexp"
+	"cmp"
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/edgerule/edgerule/internal/cli"
 	"github.com/edgerule/edgerule/internal/home"
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/storage"
@@ -14,70 +17,215 @@ import (
 	"github.com/edgerule/edgerule/internal/workstation"
 )
 
-// homeHeaders tell a home's columns by their names, as seriesName spells them. Power names its unit.
-var homeHeaders = []struct {
-	series string
-	header *regexp.Regexp
-}{
-	{home.LoadSeries, regexp.MustCompile(`^(?:house_|home_)?(?:load|consumption)(?:_power)?_(k?w)$`)},
-	{home.SolarSeries, regexp.MustCompile(`^(?:pv|solar)(?:_power|_production)?_(k?w)$`)},
-	{home.SolarForecastSeries, regexp.MustCompile(`^(?:pv|solar)_forecast_(k?w)$`)},
-	{home.ImportSeries, regexp.MustCompile(`^(?:import|buy)_(?:price|rate)`)},
-	{home.ExportSeries, regexp.MustCompile(`^(?:export|sell|feed_in)_(?:price|rate)`)},
+// seriesOfRole holds the names that --series takes.
+var seriesOfRole = map[role]string{
+	consumptionRole: home.LoadSeries, gridImportRole: "grid_import", gridExportRole: "grid_export",
+	solarRole: home.SolarSeries, solarForecastRole: home.SolarForecastSeries,
+	importPriceRole: home.ImportSeries, exportPriceRole: home.ExportSeries,
 }
 
-// homeSeries returns the series of a battery behind a meter, or nil unless the columns hold a load and an import price.
-func homeSeries(columns []table.Column) map[string]spec.Series {
-	found := map[string]spec.Series{}
-	for _, wanted := range homeHeaders {
-		at := slices.IndexFunc(columns, func(c table.Column) bool { return wanted.header.MatchString(seriesName(c.Name)) })
+// homeStart is the first spec of a battery behind a meter, in the making.
+type homeStart struct {
+	outset   *workstation.Outset
+	channels []channel
+	series   map[string]spec.Series
+	// used holds the labels of the channels that the series read.
+	used []string
+	// meterMarks is --time-marks, where it cannot be about the prices too.
+	meterMarks string
+}
+
+// findHome returns nil unless the files hold a site's meter.
+func findHome(outset *workstation.Outset) (*homeStart, error) {
+	channels, err := findChannels(outset.Files)
+	if err != nil {
+		return nil, err
+	}
+	h := &homeStart{outset: outset, channels: channels, series: map[string]spec.Series{}}
+	if err := h.applyFlags(); err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(h.channels, h.isMeter) {
+		return nil, nil
+	}
+	return h, nil
+}
+
+// applyFlags gives each role that the user names to that channel alone. A --column is a price unless it reads as a meter.
+func (h *homeStart) applyFlags() error {
+	names := slices.Sorted(maps.Values(seriesOfRole))
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(h.outset.Series)), slices.Sorted(maps.Keys(h.outset.SeriesUnits))) {
+		if !slices.Contains(names, name) {
+			return cli.WrongCall("a site has no series %q; the names are %s", name, strings.Join(names, ", "))
+		}
+	}
+	for _, column := range h.outset.Columns {
+		at := h.channelOf(column)
 		if at < 0 {
+			continue // the price's own search says what is wrong with it
+		}
+		h.assign(at, cmp.Or(h.channels[at].role, importPriceRole))
+	}
+	for _, r := range slices.Sorted(maps.Keys(seriesOfRole)) {
+		column, named := h.outset.Series[seriesOfRole[r]]
+		if !named {
 			continue
 		}
-		s := spec.Series{Column: spec.Column(columns[at].Name), Known: series.DayAhead}
-		if unit := wanted.header.FindStringSubmatch(seriesName(columns[at].Name))[1:]; len(unit) > 0 {
-			s.Unit = map[string]string{"w": "W", "kw": "kW"}[unit[0]]
+		at := h.channelOf(column)
+		if at < 0 && column != "" {
+			return fmt.Errorf("--series %s: the data has no column of numbers %q; it has %s", seriesOfRole[r], column, phrase.FirstFew(labelsOf(h.channels)))
 		}
-		found[wanted.series] = s
+		h.assign(at, r)
 	}
-	if found[home.LoadSeries].Column == "" || found[home.ImportSeries].Column == "" {
-		return nil
-	}
-	return found
+	return nil
 }
 
-func startHome(draft *spec.Draft, outset *workstation.Outset, found map[string]spec.Series) error {
-	unit, err := storage.ParsePriceUnit("--unit", outset.Unit)
-	if outset.Unit == "" {
-		return errors.New("these are a home's load and prices; name the prices' unit with --unit, such as EUR/kWh")
-	} else if err != nil {
-		return cli.WrongCall("%v", err)
+func (h *homeStart) channelOf(column string) int {
+	return slices.IndexFunc(h.channels, func(c channel) bool {
+		return strings.EqualFold(c.label, column) || c.Where == nil && c.file.Same(c.label, column) && (c.isPrice() || !isNumber(column))
+	})
+}
+
+func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
+func (c channel) isPrice() bool { return c.role == importPriceRole || c.role == exportPriceRole }
+
+// assign gives a role to the channel at an index and to no other, or with -1 to none.
+func (h *homeStart) assign(at int, r role) {
+	for i := range h.channels {
+		if i == at {
+			h.channels[i].role = r
+		} else if h.channels[i].role == r {
+			h.channels[i].role = unknownRole
+		}
 	}
-	_, err = outset.Files.Series(home.LoadSeries, found[home.LoadSeries])
+}
+
+// isMeter tells a site's load from a market's, which has no unit or a large one, beside a wholesale price.
+func (h *homeStart) isMeter(c channel) bool {
+	if c.role != consumptionRole && c.role != gridImportRole {
+		return false
+	}
+	isRetail := func(price channel) bool {
+		unit := strings.ToLower(cmp.Or(h.outset.Unit, price.priceUnit))
+		return price.isPrice() && (strings.HasSuffix(unit, "kwh") || unit == "" && importLabel.MatchString(table.HeaderWords(price.label)))
+	}
+	_, named := h.outset.Series[seriesOfRole[c.role]]
+	return named || c.unitInLabel() != "" || c.readsEnergy() || guessUnit(c, false) != "" || slices.ContainsFunc(h.channels, isRetail)
+}
+
+func (h *homeStart) start(draft *spec.Draft) error {
+	bought, err := h.choosePrice(importPriceRole)
 	if err != nil {
 		return err
 	}
-	for _, wanted := range homeHeaders {
-		s, ok := found[wanted.series]
-		if !ok {
-			continue
-		}
-		draft.Section("series", wanted.series)
-		draft.Key("column", s.Column, "")
-		switch wanted.series {
-		case home.LoadSeries, home.SolarSeries:
-			draft.Key("unit", s.Unit, "")
-			draft.Key("known", series.Live, "")
-		case home.SolarForecastSeries:
-			draft.Key("unit", s.Unit, "")
-			draft.Key("known", s.Known, "")
-		default:
-			draft.Key("unit", outset.Unit, "")
-			draft.Key("known", s.Known, "")
-			draft.Key("published_at", "13:00", "when your supplier has tomorrow's prices")
+	if bought == nil {
+		return fmt.Errorf("%s reads as a site's meter, and no column as its price: give your tariff's file with another --data, or name the price with --series import_price=COLUMN",
+			h.channels[slices.IndexFunc(h.channels, h.isMeter)].label)
+	}
+	sold, err := h.choosePrice(exportPriceRole)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(h.channels, func(c channel) bool { return h.isMeter(c) && c.file == bought.file }) {
+		h.meterMarks = h.outset.Data.TimeMarks
+		h.outset.Data.TimeMarks = ""
+		h.outset.Files.DropTimeMarks()
+	}
+	unit, err := h.addPrice(*bought, "")
+	if err != nil {
+		return err
+	}
+	if sold != nil {
+		if _, err := h.addPrice(*sold, bought.priceUnit); err != nil {
+			return err
 		}
 	}
-	if _, ok := found[home.ExportSeries]; !ok {
+	if err := h.findPower(); err != nil {
+		return err
+	}
+	unused := slices.DeleteFunc(labelsOf(h.channels), func(label string) bool { return slices.Contains(h.used, label) })
+	if len(unused) > 0 {
+		h.outset.Findings = append(h.outset.Findings, "not used, unless --series names them: "+phrase.FirstFew(unused))
+	}
+	h.write(draft, unit)
+	return nil
+}
+
+// choosePrice returns the only channel with a role, or that of several which its portal or its label speaks for. It returns nil for none.
+func (h *homeStart) choosePrice(r role) (*channel, error) {
+	prices := withRole(h.channels, r)
+	if len(prices) == 0 {
+		return nil, nil
+	}
+	for _, fits := range []func(channel) bool{
+		func(channel) bool { return true },
+		func(c channel) bool { return importLabel.MatchString(table.HeaderWords(c.label)) },
+		func(c channel) bool {
+			price, err := c.file.Price("")
+			return err == nil && price.Portal != "" && price.Column == c.Column
+		},
+	} {
+		fitting := slices.DeleteFunc(slices.Clone(prices), func(c channel) bool { return !fits(c) })
+		if len(fitting) == 1 {
+			return &fitting[0], nil
+		}
+	}
+	return nil, fmt.Errorf("several columns may be the %s: name it with --column, one of %s", seriesOfRole[r], phrase.FirstFew(labelsOf(prices)))
+}
+
+// addPrice adds a price as known a day ahead, which a site's tariff is. A wholesale price is the base of the tariff.
+func (h *homeStart) addPrice(c channel, otherUnit string) (storage.PriceUnit, error) {
+	name := seriesOfRole[c.role]
+	price, err := c.file.Price(string(c.Column))
+	if err != nil {
+		return storage.PriceUnit{}, err
+	}
+	c.Unit = cmp.Or(h.outset.SeriesUnits[name], h.outset.Unit, price.Unit, otherUnit)
+	if c.Unit == "" {
+		return storage.PriceUnit{}, fmt.Errorf("these are a home's load and prices; name the unit of %q with --unit, such as EUR/kWh", c.label)
+	}
+	unit, err := storage.ParsePriceUnit("--unit", c.Unit)
+	if err != nil {
+		return unit, cli.WrongCall("%v", err)
+	}
+	c.Known = series.DayAhead
+	c.PublishedAt = cmp.Or(price.PublishedAt, "13:00")
+	if price.Portal != "" && price.Known != series.DayAhead {
+		h.outset.Warn("%s's prices are known only afterwards, and the spec takes them as known a day ahead, so the backtest's saving is too high", price.Portal)
+	}
+	if c.role == importPriceRole && unit.PerMWh == 1 && !importLabel.MatchString(table.HeaderWords(c.label)) {
+		name = storage.PriceSeries
+	}
+	h.series[name], err = h.outset.Files.Declare(name, c.Series)
+	h.used = append(h.used, c.label)
+	h.outset.Findings = append(h.outset.Findings, name+" is "+c.label)
+	return unit, err
+}
+
+func (h *homeStart) write(draft *spec.Draft, unit storage.PriceUnit) {
+	for _, name := range []string{home.LoadSeries, home.SolarSeries, home.SolarForecastSeries, storage.PriceSeries, home.ImportSeries, home.ExportSeries} {
+		s, found := h.series[name]
+		if !found {
+			continue
+		}
+		draft.Section("series", name)
+		draft.Key("column", s.Column, "")
+		draft.SeriesKeys(s)
+		draft.Key("unit", s.Unit, "")
+		draft.Key("known", s.Known, "")
+		if s.PublishedAt != "" {
+			draft.Key("published_at", s.PublishedAt, "when your supplier has tomorrow's prices")
+		}
+	}
+	if _, isWholesale := h.series[storage.PriceSeries]; isWholesale {
+		h.outset.Warn("the price is a wholesale one: put your tax and the grid's charges under [tariff.import]")
+		draft.Section("tariff", "import")
+		draft.Key("spot_factor", 1, "with tax, such as 1.19")
+		draft.Key("fixed_per_kwh", 0, "the grid's charges and levies, in "+unit.Currency)
+	}
+	if _, found := h.series[home.ExportSeries]; !found {
+		h.outset.Warn("no column holds an export price, so exports earn nothing: set tariff.export.fixed_per_kwh to yours")
 		draft.Section("tariff", "export")
 		draft.Key("fixed_per_kwh", 0, "what an export earns, in "+unit.Currency)
 	}
@@ -87,5 +235,4 @@ func startHome(draft *spec.Draft, outset *workstation.Outset, found map[string]s
 	draft.Hint("charge_from_grid", false, "")
 	draft.Hint("export_from_battery", false, "")
 	writeBattery(draft, 10, unit, "where a backtest starts")
-	return nil
 }

@@ -20,21 +20,21 @@ func (Kind) Start(draft *spec.Draft, outset *workstation.Outset) error {
 	if outset.Files == nil {
 		return workstation.ErrNoData
 	}
-	columns, err := outset.Files.Columns()
+	site, err := findHome(outset)
 	if err != nil {
 		return err
 	}
-	if found := homeSeries(columns); found != nil && len(outset.Columns) == 0 {
-		return startHome(draft, outset, found)
+	if site != nil {
+		return site.start(draft)
 	}
 	price, unit, err := findPrice(outset)
 	if err != nil {
 		return err
 	}
-	_, err = outset.Files.Series(storage.PriceSeries, price.Series)
-	if err != nil {
+	if price.Series, err = outset.Files.Declare(storage.PriceSeries, price.Series); err != nil {
 		return err
 	}
+	outset.Findings = append(outset.Findings, fmt.Sprintf("the battery trades on %s, with no site behind it; for a site, name its meter with --series load=COLUMN", price.Column))
 	if price.DayZone != "" {
 		outset.Warn("%s trades the days of %s, so the last prices of a day in %s come a day later than the spec says; --timezone %[2]s is exact",
 			price.Portal, price.DayZone, cmp.Or(outset.Data.Timezone, "UTC"))
@@ -73,6 +73,7 @@ func findPrice(outset *workstation.Outset) (table.Price, storage.PriceUnit, erro
 func writePrice(draft *spec.Draft, price table.Price) {
 	draft.Section("series", storage.PriceSeries)
 	draft.Key("column", price.Column, "")
+	draft.SeriesKeys(price.Series)
 	draft.Key("unit", price.Unit, "")
 	switch {
 	case price.Known == series.DayAhead:
@@ -92,7 +93,7 @@ func suggestSeries(draft *spec.Draft, files *table.Files, price table.Price) err
 	if price.Known == series.DayAhead {
 		return nil
 	}
-	columns, err := files.Columns()
+	columns, err := files.SeriesColumns()
 	suggested := 0
 	for _, column := range columns {
 		if column.Min == column.Max || files.Same(column.Name, string(price.Column)) || suggested == most {

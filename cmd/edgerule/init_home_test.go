@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+)
+
+// halfHours returns 20 days of rows. Cells gives those after the time, a line for each row of the i-th half hour.
+func halfHours(header string, cells func(i int) string) string {
+	var text strings.Builder
+	text.WriteString(header + "\n")
+	for i := range 20 * 48 {
+		at := time.Date(2025, 1, 13, 0, 30*i, 0, 0, time.UTC).Format(time.RFC3339)
+		for line := range strings.Lines(cells(i) + "\n") {
+			text.WriteString(at + "," + line)
+		}
+	}
+	return text.String()
+}
+
+// use is a half hour's kWh: 0.25 on average, which is 4,380 kWh a year.
+func use(i int) float64 { return 0.2 + 0.1*float64(i%2) }
+
+func tariff(t *testing.T) string {
+	return saveText(t, "rates.csv", halfHours("time,Import price (p/kWh),Export price (p/kWh)", func(i int) string { return fmt.Sprint(19+2*(i%2), ",8") }))
+}
+
+func TestInitReadsAMeterBesideATariffAsAHome(t *testing.T) {
+	for _, c := range []struct {
+		header, flags string
+		cells         func(i int) string
+	}{
+		{"time,usage", "", func(i int) string { return fmt.Sprint(use(i)) }},
+		{"time,Consumption (kWh),Estimated cost (p)", "", func(i int) string { return fmt.Sprint(use(i), ",5") }},
+		{"time,Value [Wh]", "", func(i int) string { return fmt.Sprint(1000 * use(i)) }},
+		{"time,load_w", "", func(i int) string { return fmt.Sprint(2000 * use(i)) }},
+		{"time,x", "--series load=x --series-unit load=kW", func(i int) string { return fmt.Sprint(2 * use(i)) }},
+		{"time,Import T1 kWh,Import T2 kWh", "", func(i int) string { return fmt.Sprint(100+0.2*float64(i), ",", 50+0.05*float64(i)) }},
+		{"time,Import (kWh),Export (kWh),Solar (Wh)", "", func(i int) string { return fmt.Sprint(use(i)-0.1, ",0.3,400") }},
+		{"time,Register,Volume,Unit", "", func(i int) string {
+			tariff := []string{"Day", "Night"}[i/24%2]
+			return fmt.Sprintf("Offtake %s,%g,kWh\nInjection %[1]s,0.1,kWh", tariff, use(i)+0.1)
+		}},
+	} {
+		meter := saveText(t, "meter.csv", halfHours(c.header, c.cells))
+		text, told := callFor(t, 0, append([]string{"init", "battery", "--data", meter, "--data", tariff(t)}, strings.Fields(c.flags)...)...)
+		wantAll(t, text, "[series.load]", "[series.import_price]", "[series.export_price]")
+		wantAll(t, told, "load: 4,380 kWh a year", "import_price: 20 p/kWh on average", "export_price: 8 p/kWh")
+	}
+}
+
+func TestInitAsksAboutAMeterOrNamesItAsUnused(t *testing.T) {
+	meter := func(header string) string {
+		return saveText(t, "meter.csv", halfHours(header, func(i int) string { return fmt.Sprint(1000 * use(i)) }))
+	}
+	_, told := callFor(t, 1, "init", "battery", "--data", meter("time,consumption"), "--data", tariff(t))
+	wantAll(t, told, "--series-unit load=kWh")
+	_, told = callFor(t, 1, "init", "battery", "--data", meter("time,Usage (Wh)"), "--unit", "p/kWh")
+	wantAll(t, told, "give your tariff's file")
+	_, told = callFor(t, 0, "init", "battery", "--data", meter("time,x"), "--data", tariff(t), "--column", "Import price (p/kWh)")
+	wantAll(t, told, "meter.csv is not used", "--series load=COLUMN")
+}
