@@ -37,9 +37,13 @@ type Batch struct {
 
 // Commit writes batch and syncs it to the disk. It prunes the log in the same write.
 func (s *Store) Commit(batch Batch) error {
+	restoreErr := s.restoreIfDeleted()
 	// The database holds the settings too, and the next commit tries these files again.
 	_ = s.writeVersion()
 	_ = s.saveSettings(batch.Settings)
+	if restoreErr != nil {
+		return restoreErr
+	}
 	commit := func(tx *bolt.Tx) error {
 		if err := write(tx, batch); err != nil {
 			return err

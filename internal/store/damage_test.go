@@ -179,6 +179,19 @@ func TestDamageThatAReaderMeetsIsRepaired(t *testing.T) {
 	}
 }
 
+func TestALogThatIsDeletedWhileOpenIsWrittenBack(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir, Options{})
+	fill(t, s, 3)
+	must(t, os.RemoveAll(dir))
+	must(t, s.Commit(hourly(4)))
+	live := exported(t, dir)
+	must(t, s.Close())
+	if closed := exported(t, dir); len(live) != 4 || len(closed) != 4 || s.Damage() == "" {
+		t.Fatalf("it has %d decisions, and %d once closed", len(live), len(closed))
+	}
+}
+
 func TestSettingsSurviveTheLossOfEitherCopy(t *testing.T) {
 	const settings = `{"reserve_percent":60}`
 	garble := func(path string) error {

@@ -71,6 +71,37 @@ func (s *Store) repair(damaged *os.File) error {
 	return s.installDraft()
 }
 
+// restoreIfDeleted writes an open database back if its file is gone, since all later commits would be lost with it.
+func (s *Store) restoreIfDeleted() error {
+	db := s.db.Load()
+	if db == nil || s.NeedsRepair() || exists(s.path()) {
+		return nil
+	}
+	// The whole directory may be gone.
+	s.versioned = false
+	s.settingsFiled = false
+	if err := os.MkdirAll(s.dir, dirMode); err != nil {
+		return err
+	}
+	draft, err := os.OpenFile(s.draftPath(), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fileMode)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(s.draftPath())
+	err = s.transact(db, (*bolt.DB).View, func(tx *bolt.Tx) error {
+		_, err := tx.WriteTo(draft)
+		return err
+	})
+	if err := cmp.Or(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := s.installDraft(); err != nil {
+		return err
+	}
+	s.damage = "the log was deleted while it was open, and has been written back"
+	return s.Close() // the next call opens the new file
+}
+
 func unusedPath(prefix string) string {
 	for n := 1; ; n++ {
 		path := fmt.Sprint(prefix, n)

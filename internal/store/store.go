@@ -108,6 +108,7 @@ func (s *Store) NeedsRepair() bool { return s.broken.Load() != nil && s.broken.L
 func (s *Store) Close() error {
 	if s.listener != nil {
 		s.listener.Close()
+		s.listener = nil
 	}
 	broken := s.NeedsRepair()
 	db := s.db.Swap(nil)
