@@ -240,6 +240,11 @@ func (s *sheet) footerRows() int {
 
 func (s *sheet) isFooter(row int) bool {
 	label := s.firstText(row)
+	for column, kind := range s.kinds {
+		if kind == holdsTime && classify(s.cell(column, row)) == holdsTime {
+			return false // an order's later lines have only one of its times
+		}
+	}
 	if column := slices.Index(s.kinds, holdsTime); column >= 0 {
 		// A mistyped time begins with a digit or a month, and is an error.
 		cell := s.cell(column, row)

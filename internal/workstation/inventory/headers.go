@@ -25,11 +25,11 @@ var (
 	// priceWords are money even beside a word for a quantity, as in "price per quantity".
 	priceWords = wordsOf(`\pL*price \pL*preis prix precio prezzo prijs pris costs?`)
 	moneyWords = wordsOf(`money takings revenue turnover income profit margin \pL*total gross net tax\pL* vat mwst discounts? rabatt tips? fees?
-		value paid payment cash spent bill shipping duties balance \pL*umsatz \pL*betrag summe brutto netto montant importe omzet bedrag eur usd gbp chf`)
+		\pL+.value value.\pL+ paid payment cash spent bill shipping duties balance \pL*umsatz \pL*betrag summe brutto netto montant importe omzet bedrag eur usd gbp chf`)
 	// worthWords make money of a count, as in "value sold".
 	worthWords = wordsOf(`value revenue amount eur usd gbp chf`)
 	// vagueWords may be units or money.
-	vagueWords = wordsOf(`sales amount ventes ventas`)
+	vagueWords = wordsOf(`sales amount value ventes ventas`)
 	// notSoldWords mark a quantity of something else.
 	notSoldWords = wordsOf(`refund\pL* return\pL* retour\pL* cancel\pL* waste\pL* stock inventory hand remaining fulfillable max min out bestand`)
 	numberWords  = wordsOf(`\pL*code id no nr nbr \pL*num[bm]er num numéro sku ean plu upc gtin zip phone index unnamed`)

@@ -26,7 +26,10 @@ func (l *layout) findKeys() error {
 	}
 	if l.receipts || l.countsRows {
 		l.receipts = true
-		return l.findReceiptKeys(candidates)
+		if err := l.findReceiptKeys(candidates); err != nil || !l.countsRows || l.told {
+			return err
+		}
+		return l.checkRowsAreUnits()
 	}
 	l.keys = slices.Concat(l.keys, l.withoutImplied(candidates))
 	if len(l.keys) > stock.MaxKeys {

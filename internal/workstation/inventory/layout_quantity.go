@@ -1,13 +1,19 @@
 package inventory
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/table"
 )
+
+const money = "money"
 
 // findQuantity settles the column of sales where no --column names one. It leaves none if a row is one unit.
 func (l *layout) findQuantity() error {
@@ -59,7 +65,7 @@ func (l *layout) findQuantity() error {
 func (l *layout) notQuantity(column table.Column) string {
 	switch {
 	case isMoney(column.Name) || l.hasCurrency(column.Name):
-		return "money"
+		return money
 	case isNumbering(column) || l.isSerial(column):
 		return "a numbering"
 	}
@@ -97,7 +103,7 @@ func (l *layout) inItemFile(name string) bool {
 }
 
 // looksCounted reports whether a column under an unknown header behaves as units do. They are
-// whole, a single sale is often of one unit, and unlike a price they vary for an item.
+// whole, a single sale is often of one unit, and unlike a price they vary for an item, one by one.
 func (l *layout) looksCounted(column table.Column) bool {
 	const mostInUsualSale = 3
 	if !column.Whole || l.hasClock && column.Median > mostInUsualSale {
@@ -109,11 +115,58 @@ func (l *layout) looksCounted(column table.Column) bool {
 		}
 		_, alone := l.groups([]string{other.Name})
 		_, paired := l.groups([]string{other.Name, column.Name})
-		if paired <= 2*alone && column.Median > 1 && l.recurs(other.Name) {
+		if l.recurs(other.Name) && (paired <= 2*alone && column.Median > 1 || l.comesInSteps(column.Name, other.Name)) {
 			return false
 		}
 	}
 	return true
+}
+
+// comesInSteps reports whether most items' whole numbers share a divisor, as takings share the price.
+func (l *layout) comesInSteps(column, key string) bool {
+	values, err := l.rows.Numbers(column)
+	if err != nil {
+		return false
+	}
+	groupOf, groups := l.groups([]string{key})
+	divisors := make([]float64, groups)
+	for row, value := range values {
+		divisor := &divisors[groupOf[row]]
+		for rest := math.Abs(value); rest > 0; {
+			*divisor, rest = rest, math.Mod(*divisor, rest)
+		}
+	}
+	return 2*floats.Count(func(divisor float64) bool { return divisor > 1 }, divisors) > groups
+}
+
+// checkRowsAreUnits refuses to count rows where many of them take a multiple of their item's price that day.
+func (l *layout) checkRowsAreUnits() error {
+	const mostPercent = 5
+	groupOf, _ := l.groups(l.keys)
+	itemDay := func(row int) [2]int { return [2]int{groupOf[row], dayNumber(l.rows.Times()[row])} }
+	for _, column := range l.columns {
+		values, err := l.rows.Numbers(column.Name)
+		if err != nil || l.notQuantity(column) != money {
+			continue
+		}
+		prices := map[[2]int]float64{}
+		for row, value := range values {
+			if value > 0 {
+				prices[itemDay(row)] = min(value, cmp.Or(prices[itemDay(row)], value))
+			}
+		}
+		multiples := 0
+		for row, value := range values {
+			units := value / prices[itemDay(row)]
+			if units > 1.5 && math.Abs(units-math.Round(units)) < 0.01 {
+				multiples++
+			}
+		}
+		if 100*multiples > mostPercent*len(values) {
+			return fmt.Errorf("no column holds the units sold, and %s is often a multiple of an item's price, so a row may be several: export the quantities too, or give --count-rows if each row is one unit", column.Name)
+		}
+	}
+	return nil
 }
 
 func namesOf(columns []table.Column) (names []string) {

@@ -72,11 +72,23 @@ func TestInitCountsUnitsAndNothingElse(t *testing.T) {
 	}
 }
 
+func TestInitTakesTheTimeThatEveryRowHas(t *testing.T) {
+	data := "Name,Paid at,Created at,Lineitem quantity,Lineitem name\n"
+	for day := range 30 {
+		data += fmt.Sprintf("#%d,%s 09:00,%s 10:%02d,1,Cap\n#%[1]d,,%[3]s 10:%02[4]d,2,Mug\n", day, date(day+2), date(day), day)
+	}
+	text, told, err := start(t, data)
+	wantText(t, must(text, err), `time = "Created at"`)
+	wantText(t, told, "Mug: 2 a day", "Cap: 1 a day")
+}
+
 func TestInitAsksWhereItCannotTell(t *testing.T) {
 	takings := sheet("product,revenue", 40, func(day int) string { return cells("bread", 90+day%7) + cells("cake", 40+day%5) })
 	for data, want := range map[string]string{
-		till("Item,Amount", func(_ int, item string, price float64) string { return fmt.Sprint(item, ",", price) }):        "--count-rows",
-		till("A,B", func(r int, item string, _ float64) string { return fmt.Sprint([]string{"ann,", "bob,"}[r%2], item) }): "--column too, out of A, B",
+		till("Item,Amount", func(_ int, item string, price float64) string { return fmt.Sprint(item, ",", price) }):               "--count-rows",
+		till("A,B", func(r int, item string, _ float64) string { return fmt.Sprint([]string{"ann,", "bob,"}[r%2], item) }):        "--column too, out of A, B",
+		till("Item,Total", func(r int, item string, price float64) string { return fmt.Sprint(item, ",", price*float64(1+r%2)) }): "a row may be several",
+		sheet("product,sales", 40, func(day int) string { return cells("bread", 3*(30+day%7)) + cells("cake", 4*(9+day%5)) }):     "no header says",
 		takings:        "no column holds the units sold",
 		wideBakery(40): "--column",
 	} {
