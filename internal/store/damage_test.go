@@ -237,7 +237,7 @@ func TestTheSettingsFileIsWrittenOnlyOnAChangeAndTheLaterCopyHolds(t *testing.T)
 	}
 }
 
-// Points of version 1 have no tag, and are known by the one series that lacks a page.
+// Points of version 1 have no tag, and are known by their place.
 func TestUntaggedPointsSurviveTheLossOfThePageAboveThem(t *testing.T) {
 	s := open(t, dirWith(t, sampleLog(t)), Options{})
 	must(t, s.update(func(tx *bolt.Tx) error {
@@ -250,16 +250,20 @@ func TestUntaggedPointsSurviveTheLossOfThePageAboveThem(t *testing.T) {
 		}
 		return nil
 	}))
-	var root int
+	pages := map[string]int{}
 	must(t, s.view(func(tx *bolt.Tx) error {
-		root = int(tx.Bucket(seriesBucket).Bucket([]byte("load")).Root())
+		pages["the root"] = int(tx.Cursor().Bucket().Root())
+		pages["a series' root"] = int(tx.Bucket(seriesBucket).Bucket([]byte("load")).Root())
 		return nil
 	}))
 	must(t, s.Close())
 	database, err := os.ReadFile(s.path())
 	must(t, err)
-	clear(database[root*os.Getpagesize():][:os.Getpagesize()])
-	wantOnePageLost(t, "a series' first page", database)
+	for what, page := range pages {
+		damaged := slices.Clone(database)
+		clear(damaged[page*os.Getpagesize():][:os.Getpagesize()])
+		wantOnePageLost(t, what, damaged)
+	}
 }
 
 func TestTheStateDirectoryIsPrivate(t *testing.T) {

@@ -199,12 +199,27 @@ func (f *pageFile) walkOrphans(visit func(entry)) {
 		e.orphaned = true
 		visit(e)
 	}
-	for id := range uint64(len(f.used)) {
+	walkLeaf := func(id uint64, bucket string) {
 		page := f.read(id, leafFlag)
 		if page != nil {
-			f.walkPage(page, "", 0)
+			f.walkPage(page, bucket, 0)
 		}
 	}
+	// Pages that list series go first, so that the points below them are visited under their names.
+	for id := range uint64(len(f.used)) {
+		if f.free != nil && f.startsWithBucket(id) {
+			walkLeaf(id, string(seriesBucket))
+		}
+	}
+	for id := range uint64(len(f.used)) {
+		walkLeaf(id, "")
+	}
+}
+
+func (f *pageFile) startsWithBucket(id uint64) bool {
+	flags := make([]byte, 4)
+	_, err := f.file.ReadAt(flags, int64(id*f.pageBytes+headerBytes))
+	return err == nil && native.Uint32(flags) == bucketFlag
 }
 
 // descend walks the tree under a page, and returns its first key.

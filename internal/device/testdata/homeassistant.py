@@ -130,7 +130,10 @@ def answer(request: Json) -> Json:
     blueprint = automation(request["blueprint"], request["inputs"])
     assert request["trigger"] in [trigger["id"] for trigger in blueprint["triggers"]]
     home.run([{"variables": blueprint["variables"]}, *blueprint["actions"]], {"trigger": {"id": request["trigger"]}})
-    return {"calls": home.calls, "again": [t["id"] for t in blueprint["triggers"] if t.get("event_type") in home.events]}
+    return {
+        "calls": home.calls,
+        "again": [t["id"] for t in blueprint["triggers"] if t.get("event_type") in home.events],
+    }
 
 
 if __name__ == "__main__":
