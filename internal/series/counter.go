@@ -25,7 +25,13 @@ type reading struct {
 }
 
 func (r reading) powerSince(earlier reading) float64 {
-	return (r.total - earlier.total) / r.at.Sub(earlier.at).Hours()
+	return (r.total - earlier.total) / hoursBetween(earlier.at, r.at)
+}
+
+// hoursBetween is exact enough, and takes a fraction of the time of Time.Sub.
+func hoursBetween(from, to time.Time) float64 {
+	seconds := float64(to.Unix()-from.Unix()) + float64(to.Nanosecond()-from.Nanosecond())/1e9
+	return seconds / hourSeconds
 }
 
 // flow is the mean power between two totals, or NaN if it cannot be told.

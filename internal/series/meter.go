@@ -95,7 +95,7 @@ func (m *Meter) coverTotals(dst []Point, final bool) []Point {
 			return dst
 		}
 		m.value = flow.power
-		if flow.until.Sub(flow.from) > m.hold {
+		if flow.until.After(flow.from.Add(m.hold)) {
 			m.value = math.NaN()
 		}
 		dst = m.cover(dst, flow.until, m.value)

@@ -25,6 +25,8 @@ type Source struct {
 	// PublishedAt is the wall-clock time, counted from midnight, at which a
 	// day-ahead series gives tomorrow's values; nil if it does not.
 	PublishedAt *time.Duration
+	// EndsEarly is how long before midnight each published day ends.
+	EndsEarly time.Duration
 	// Optional marks a series that is used if it comes, and is not missed otherwise.
 	Optional bool
 }
@@ -112,9 +114,9 @@ func (v View) PublishedUntil(name string) time.Time {
 		return v.moment
 	}
 	if t.PublishedAt != nil && SinceMidnight(v.moment) >= *t.PublishedAt {
-		return Midnight(v.moment, 2)
+		return Midnight(v.moment, 2).Add(-t.EndsEarly)
 	}
-	return Midnight(v.moment, 1)
+	return Midnight(v.moment, 1).Add(-t.EndsEarly)
 }
 
 // Read sets dst[i] to the series' mean from edges[i] up to edges[i+1], or to

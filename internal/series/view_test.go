@@ -78,3 +78,15 @@ func TestGapsAreFilledAlongALine(t *testing.T) {
 		t.Errorf("got %v", values)
 	}
 }
+
+func TestAPublishedDayCanEndBeforeMidnight(t *testing.T) {
+	publishedAt := 16 * time.Hour
+	history := NewHistory(time.UTC, []Source{{Name: "price", Known: DayAhead, PublishedAt: &publishedAt, EndsEarly: time.Hour}})
+	day := time.Date(2024, 3, 5, 0, 0, 0, 0, time.UTC)
+	for now, until := range map[time.Duration]time.Duration{15: 23, 16: 47, 23: 47, 24: 47} {
+		got := history.AsOf(day.Add(now * time.Hour)).PublishedUntil("price")
+		if !got.Equal(day.Add(until * time.Hour)) {
+			t.Errorf("at hour %d prices are known until %s, want hour %d", now, got, until)
+		}
+	}
+}

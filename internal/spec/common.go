@@ -38,6 +38,8 @@ type Series struct {
 	Known series.Known `toml:"known"`
 	// PublishedAt is when a day-ahead series gives tomorrow's values, such as "13:00".
 	PublishedAt TimeOfDay `toml:"published_at,omitempty"`
+	// PublishedUntil is the time of tomorrow at which those values end, if that is before midnight.
+	PublishedUntil TimeOfDay `toml:"published_until,omitempty"`
 
 	// File keeps to the files whose names match this pattern, such as "prices-*.csv".
 	File string `toml:"file,omitempty"`

@@ -80,6 +80,16 @@ func (c *Common) validateSeries() error {
 			}
 			source.PublishedAt = &at
 		}
+		if s.PublishedUntil != "" {
+			until, err := s.PublishedUntil.SinceMidnight(key + ".published_until")
+			if err != nil {
+				return err
+			}
+			if source.PublishedAt == nil || until < *source.PublishedAt {
+				return Invalid(key+".published_until", "needs a published_at that is no later")
+			}
+			source.EndsEarly = 24*time.Hour - until
+		}
 		c.sources = append(c.sources, source)
 	}
 	return nil

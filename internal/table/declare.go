@@ -13,28 +13,13 @@ import (
 // powerUnits gives the unit of the mean power that a unit of energy becomes.
 var powerUnits = map[string]string{"wh": "W", "kwh": "kW", "mwh": "MW"}
 
-// Declare returns a series with the keys that its files show filled in: that
+// Declare returns a series with the keys that its own column shows filled in: that
 // times are ends, and that rows hold energy or a counter's totals, with the unit
 // of their power. A spec with these keys also reads files too short to show them.
 func (f *Files) Declare(name string, s spec.Series) (spec.Series, error) {
-	own := s
-	own.Add, own.Subtract = nil, nil
-	declared, err := f.declareColumn(name, own, f.data.Where)
-	if err != nil {
-		return s, err
-	}
-	declared.Add, err = f.declareTerms(name, s, declared, s.Add)
-	if err != nil {
-		return s, err
-	}
-	declared.Subtract, err = f.declareTerms(name, s, declared, s.Subtract)
-	return declared, err
-}
-
-func (f *Files) declareColumn(name string, s spec.Series, shared spec.Where) (spec.Series, error) {
 	trial := *f // its warnings are about keys that are now filled in
 	trial.warnings = nil
-	q, err := trial.newQuery(name, s, shared)
+	q, err := trial.newQuery(name, s, f.data.Where)
 	if err != nil {
 		return s, err
 	}
@@ -73,30 +58,6 @@ func energyReadings(points []series.Point) string {
 		return spec.ReadingsCounter
 	}
 	return spec.ReadingsEnergy
-}
-
-// declareTerms gives each term the keys in which it differs from the declared series.
-func (f *Files) declareTerms(name string, s, declared spec.Series, terms []spec.Term) ([]spec.Term, error) {
-	watts := map[string]float64{"W": 1, "kW": 1e3, "MW": 1e6}
-	terms = slices.Clone(terms)
-	for i, term := range terms {
-		alone := s.WithTerm(term)
-		alone.Unit = ""
-		alone, err := f.declareColumn(name, alone, mergeWhere(f.data.Where, s.Where))
-		if err != nil {
-			return nil, err
-		}
-		if alone.Readings != declared.Readings {
-			terms[i].Readings = cmp.Or(alone.Readings, spec.ReadingsMean)
-		}
-		if alone.TimeMarks != declared.TimeMarks {
-			terms[i].TimeMarks = cmp.Or(alone.TimeMarks, spec.MarksStart)
-		}
-		if alone.Unit != declared.Unit && watts[alone.Unit] > 0 && watts[declared.Unit] > 0 {
-			terms[i].Scale = watts[alone.Unit] / watts[declared.Unit]
-		}
-	}
-	return terms, nil
 }
 
 // DateOrder returns the order of dates such as 01/02/2024 that is set, or that all files with such dates show, or "".

@@ -130,7 +130,7 @@ func (f *Files) load(path string, room *budget) error {
 		source, name = file, path
 	}
 	digest := sha256.New()
-	content := bufio.NewReader(io.TeeReader(&metered{source, room}, digest))
+	content := bufio.NewReaderSize(io.TeeReader(&metered{source, room}, digest), 64<<10)
 	if isPulled(content) {
 		return f.loadPulled(name, content, digest)
 	}

@@ -21,6 +21,17 @@ type market struct {
 	localClock bool
 }
 
+// dayEnd returns a moment at which one of the market's days ends, in the given month.
+func (m *market) dayEnd(month time.Month) time.Time {
+	midnight := time.Date(2025, month, 15, 0, 0, 0, 0, knownZone(m.zone))
+	if m.name == agile {
+		return midnight.Add(-time.Hour) // with the continent's auction
+	}
+	return midnight
+}
+
+const agile = "Octopus Agile"
+
 type price struct {
 	column *regexp.Regexp
 	// unit stands where the header has none; $1 is taken from the column's name.
@@ -52,9 +63,9 @@ var markets = []market{
 	{"OMIE", isOMIE, []price{priceIn(`^(preciomarginal|spain|portugal)`, "", auction)}, "Europe/Madrid", true},
 	{"AEMO", hasAll("SETTLEMENTDATE", "RRP"), []price{priceIn(`^rrp$`, "AUD/MWh", 0)}, "Australia/Brisbane", false},
 	{"PJM", hasHeader(`^datetimebeginning`), []price{priceIn(`^totallmpda$`, "USD/MWh", 13*time.Hour+30*time.Minute), priceIn(`^totallmprt$`, "USD/MWh", 0)}, "America/New_York", false},
-	{"Octopus Agile", hasAll("value_inc_vat", "valid_from"), []price{priceIn(`^valueincvat$`, "p/kWh", 16*time.Hour), priceIn(`^valueexcvat$`, "p/kWh", 16*time.Hour)}, "Europe/London", false},
-	{"Octopus Agile", hasHeader(`^agile(im|ex)portprice`), []price{priceIn(`^agileimportprice`, "", 16*time.Hour), priceIn(`^agileexportprice`, "", 16*time.Hour)}, "Europe/London", false},
-	{"Octopus Agile", isAgileArchive, []price{priceIn(`^5$`, "p/kWh", 16*time.Hour)}, "Europe/London", false},
+	{agile, hasAll("value_inc_vat", "valid_from"), []price{priceIn(`^valueincvat$`, "p/kWh", 16*time.Hour), priceIn(`^valueexcvat$`, "p/kWh", 16*time.Hour)}, "Europe/London", false},
+	{agile, hasHeader(`^agile(im|ex)portprice`), []price{priceIn(`^agileimportprice`, "", 16*time.Hour), priceIn(`^agileexportprice`, "", 16*time.Hour)}, "Europe/London", false},
+	{agile, isAgileArchive, []price{priceIn(`^5$`, "p/kWh", 16*time.Hour)}, "Europe/London", false},
 }
 
 func hasAll(columns ...string) func(*sheet) bool {

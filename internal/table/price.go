@@ -19,7 +19,7 @@ type Price struct {
 	spec.Series
 	// Portal is empty for such a price.
 	Portal string
-	// DayZone is the zone of the portal's days, if the files' zone begins its days later.
+	// DayZone is the zone of the portal's days, if they end too early in the files' zone for PublishedUntil to say.
 	DayZone string
 }
 
@@ -117,13 +117,26 @@ func (m *market) describe(found *Price, column string, zone *time.Location) stri
 		if p.publishedAt > 0 {
 			midnight := time.Date(2025, 1, 15, 0, 0, 0, 0, knownZone(m.zone))
 			found.PublishedAt = spec.TimeOfDay(midnight.Add(p.publishedAt).In(zone).Format("15:04"))
-			if midnight.In(zone).Day() != midnight.Day() {
-				found.DayZone = m.zone
-			}
+			m.describeDayEnd(found, zone)
 		}
 		return strings.Replace(p.unit, "$1", strings.ToUpper(match[len(match)-1]), 1)
 	}
 	return ""
+}
+
+// describeDayEnd says when the market's days end, if that is before midnight in zone for part of the year.
+func (m *market) describeDayEnd(found *Price, zone *time.Location) {
+	for _, month := range []time.Month{time.January, time.July} {
+		end := m.dayEnd(month).In(zone)
+		until := spec.TimeOfDay(end.Format("15:04"))
+		switch {
+		case end.Day() == 15:
+		case until < found.PublishedAt:
+			found.DayZone = m.zone
+		case found.PublishedUntil == "" || until < found.PublishedUntil:
+			found.PublishedUntil = until
+		}
+	}
 }
 
 // unitOf returns the unit of a price in rows from its headers, from its cells or a column beside them, or from the titles.

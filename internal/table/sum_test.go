@@ -30,7 +30,7 @@ func TestDeclaredSumSurvivesTheSpec(t *testing.T) {
 		"time,in (kWh),out (kWh)\n2024-01-02T06:00Z,1,0.5\n2024-01-02T06:30Z,2,0\n",
 		"period end,pv (Wh)\n2024-01-02T06:15Z,250\n2024-01-02T06:30Z,500\n2024-01-02T06:45Z,0\n"), inUTC)
 	must(t, err)
-	declared, err := files.Declare("load", spec.Series{Column: "in (kWh)", Add: []spec.Term{{Column: "pv (Wh)"}}, Subtract: []spec.Term{{Column: "out (kWh)"}}})
+	declared, err := files.Declare("load", spec.Series{Column: "in (kWh)", Add: []spec.Term{{Column: "pv (Wh)", Scale: 0.001}}, Subtract: []spec.Term{{Column: "out (kWh)"}}})
 	must(t, err)
 	var draft spec.Draft
 	draft.Key("column", declared.Column, "")

@@ -191,6 +191,7 @@ func (h *homeStart) addPrice(c channel, otherUnit string) (storage.PriceUnit, er
 	}
 	c.Known = series.DayAhead
 	c.PublishedAt = cmp.Or(price.PublishedAt, "13:00")
+	c.PublishedUntil = price.PublishedUntil
 	if price.Portal != "" && price.Known != series.DayAhead {
 		h.outset.Warn("%s's prices are known only afterwards, and the spec takes them as known a day ahead, so the backtest's saving is too high", price.Portal)
 	}
@@ -216,6 +217,7 @@ func (h *homeStart) write(draft *spec.Draft, unit storage.PriceUnit) {
 		draft.Key("known", s.Known, "")
 		if s.PublishedAt != "" {
 			draft.Key("published_at", s.PublishedAt, "when your supplier has tomorrow's prices")
+			writePublishedUntil(draft, s)
 		}
 	}
 	if _, isWholesale := h.series[storage.PriceSeries]; isWholesale {

@@ -79,11 +79,18 @@ func writePrice(draft *spec.Draft, price table.Price) {
 	case price.Known == series.DayAhead:
 		draft.Key("known", price.Known, `so a plan needs no forecast; "afterwards" learns one, as for bidding`)
 		draft.Key("published_at", price.PublishedAt, fmt.Sprintf("when %s has tomorrow's prices", price.Portal))
+		writePublishedUntil(draft, price.Series)
 	case price.Portal != "":
 		draft.Key("known", price.Known, "so the rule learns to forecast it")
 	default:
 		draft.Key("known", price.Known, `so the rule forecasts it; write "day-ahead" if you have each day's prices in advance`)
 		draft.Hint("published_at", "13:00", `with "day-ahead": when tomorrow's prices come`)
+	}
+}
+
+func writePublishedUntil(draft *spec.Draft, price spec.Series) {
+	if price.PublishedUntil != "" {
+		draft.Key("published_until", price.PublishedUntil, "where the market's day ends")
 	}
 }
 
