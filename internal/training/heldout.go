@@ -91,8 +91,12 @@ func (h heldOutScoring) byRows(ctx context.Context) (workstation.Evaluation, err
 	}
 	cut := count - max(1, count/heldParts)
 	standIn, err := h.train(ctx, job.Files.Window(0, cut), time.Time{})
+	if errors.Is(err, ErrInterrupted) {
+		return nil, err
+	}
 	if err != nil {
-		return nil, fmt.Errorf("the model has learnt from all these rows, and a stand-in cannot be trained on the first %d, so give other rows: %w", cut, err)
+		job.Warn("this score is not held out: the model has learnt from all these rows, and no stand-in can be trained on the first %d: %v", cut, err)
+		return h.score(h.model, job, span)
 	}
 	job.Problem = standIn.Parts().Problem
 	job.Files = job.Files.Window(cut, count)

@@ -39,7 +39,7 @@ var (
 	productWords = wordsOf(`\pL*items? produ[ck]t\pL* produit prodotto arti[ck]\pL+ artículo sku ean plu upc gtin stockcode drink dish`)
 	// nameWords name a product only where no header has one of productWords.
 	nameWords  = wordsOf(`name description title bezeichnung désignation`)
-	groupWords = wordsOf(`categor\pL+ kategorie \pL*group \pL*gruppe type family class department line brand vendor variant variation size modifiers? options?`)
+	groupWords = wordsOf(`categor\pL+ kategorie \pL*group \pL*gruppe type family class department product.line brand vendor variant variation size modifiers? options?`)
 	placeWords = wordsOf(`shop store branch site location outlet machine filiale standort magasin tienda`)
 	// saleWords describe a sale or its buyer, and never what was sold.
 	saleWords = wordsOf(`status state billing shipping address street city province country zip postcode email phone customer client buyer kunde

@@ -80,7 +80,7 @@ func (l *layout) hasCurrency(column string) bool {
 func (l *layout) isSerial(column table.Column) bool {
 	const fewestSteps = 20
 	values, err := l.rows.Numbers(column.Name)
-	if err != nil || !column.Whole {
+	if err != nil || !column.Whole || quantityWords.in(column.Name) || countWords.in(column.Name) {
 		return false
 	}
 	rises, falls := 0, 0
@@ -91,7 +91,9 @@ func (l *layout) isSerial(column table.Column) bool {
 			falls++
 		}
 	}
-	return rises+falls >= fewestSteps && 5*min(rises, falls) < max(rises, falls) && column.Max-column.Min >= fewestSteps
+	// A report that lists each day's best sellers first falls too, but comes back to the same numbers.
+	steps := rises + falls
+	return steps >= fewestSteps && 5*min(rises, falls) < max(rises, falls) && column.Max-column.Min >= float64(steps)/2
 }
 
 // inItemFile reports whether a column stands beside one of texts, as it does not in a file of the weather.
