@@ -44,7 +44,7 @@ func (r *Rules) NewLayer(learnt Learnt) (*Layer, error) {
 	return &Layer{
 		Solver: equilibrium.NewSolver(field, region, len(r.Actions)), Region: region, Field: field,
 		learnt: learnt, iterate: r.Solver == FixedPoint,
-		features: make([]float64, len(r.Context)), scaled: make([]float64, len(r.Actions)),
+		features: make([]float64, len(r.Features)), scaled: make([]float64, len(r.Actions)),
 	}, nil
 }
 

@@ -85,8 +85,8 @@ func (r *Rules) ReadLearnt(family string, arrays map[string]safetensors.Tensor) 
 		return l, fmt.Errorf("the decoder %.40q is unknown: a newer edgerule may have written it", family)
 	}
 	n := len(r.Actions)
-	l.Costs = &utility.Costs{Starts: r.Starts, Features: len(r.Context)}
-	for _, v := range l.vectors(n, len(r.Context), len(r.Inputs)) {
+	l.Costs = &utility.Costs{Starts: r.Starts, Features: len(r.Features)}
+	for _, v := range l.vectors(n, len(r.Features), len(r.Inputs)) {
 		if *v.values, err = ReadArray(arrays, v.name, v.shape...); err != nil {
 			return l, err
 		}

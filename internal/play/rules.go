@@ -28,7 +28,11 @@ type Rules struct {
 	Players, Actions []string
 	// Starts has each player's first action, and then the number of actions.
 	Starts []int
-	// Inputs is the Context, and then the other columns that limits read.
+	// Features is the game's Context, and then the players' own columns.
+	Features []string
+	// Unread lists for each player the Features that belong to other players.
+	Unread [][]int
+	// Inputs is the Features, and then the other columns that limits read.
 	Inputs []string
 
 	// rows has each action's bounds, and then the limits.
@@ -54,7 +58,7 @@ type side struct {
 
 // NewRules checks a spec's sections, and returns the game that they describe.
 func NewRules(settings Settings, players []Player) (*Rules, error) {
-	r := &Rules{Settings: settings, Inputs: slices.Clone(settings.Context), Starts: []int{0}}
+	r := &Rules{Settings: settings, Starts: []int{0}}
 	r.Utility, r.Solver = cmp.Or(r.Utility, Auto), cmp.Or(r.Solver, Newton)
 	if err := cmp.Or(
 		spec.OneOf("game.utility", &r.Utility, Auto, Quadratic, Networks),
@@ -78,12 +82,14 @@ func playerKey(player int, key string) string { return fmt.Sprintf("player.%d.%s
 // names is a set of names that differ in more than their letter case, as columns must.
 type names map[string]bool
 
+func (n names) has(name string) bool { return n[strings.ToLower(name)] }
+
 func (n names) add(key string, list ...string) error {
 	for _, name := range list {
 		if strings.TrimSpace(name) == "" || len(name) > 128 || strings.ContainsFunc(name, unicode.IsControl) {
 			return spec.Invalid(key, "needs a name of 1 to 128 printable characters, not %.40q", name)
 		}
-		if n[strings.ToLower(name)] {
+		if n.has(name) {
 			return spec.Invalid(key, "repeats the name %q", name)
 		}
 		n[strings.ToLower(name)] = true
@@ -92,14 +98,11 @@ func (n names) add(key string, list ...string) error {
 }
 
 func (r *Rules) addNames(players []Player) error {
-	if len(r.Context) == 0 || len(r.Context) > MaxFeatures {
-		return spec.Invalid("game.context", "must list 1 to %d columns that the players respond to, not %d", MaxFeatures, len(r.Context))
-	}
 	if len(players) == 0 {
 		return spec.Invalid("player", "is missing: give a [[player]] section with a name and actions for each player")
 	}
 	columns, playerNames := names{}, names{}
-	if err := columns.add("game.context", r.Context...); err != nil {
+	if err := r.addFeatures(players, columns); err != nil {
 		return err
 	}
 	for i, player := range players {
@@ -115,6 +118,41 @@ func (r *Rules) addNames(players []Player) error {
 		}
 		r.Players, r.Actions = append(r.Players, player.Name), append(r.Actions, player.Actions...)
 		r.Starts = append(r.Starts, len(r.Actions))
+	}
+	return nil
+}
+
+// addFeatures gathers the columns that utilities depend on. A column that some
+// player lists belongs to those who list it, even if game.context has it too.
+func (r *Rules) addFeatures(players []Player, columns names) error {
+	if err := columns.add("game.context", r.Context...); err != nil {
+		return err
+	}
+	r.Features = slices.Clone(r.Context)
+	owned, listed := names{}, make([]names, len(players))
+	for i, player := range players {
+		listed[i] = names{}
+		if err := listed[i].add(playerKey(i, "context"), player.Context...); err != nil {
+			return err
+		}
+		for _, column := range player.Context {
+			if !columns.has(column) {
+				r.Features = append(r.Features, column)
+			}
+			columns[strings.ToLower(column)] = true
+			owned[strings.ToLower(column)] = true
+		}
+	}
+	if len(r.Features) == 0 || len(r.Features) > MaxFeatures {
+		return spec.Invalid("game.context", "must list, with the players' own, 1 to %d columns that the players respond to, not %d", MaxFeatures, len(r.Features))
+	}
+	r.Inputs, r.Unread = slices.Clone(r.Features), make([][]int, len(players))
+	for i := range players {
+		for feature, column := range r.Features {
+			if owned.has(column) && !listed[i].has(column) {
+				r.Unread[i] = append(r.Unread[i], feature)
+			}
+		}
 	}
 	return nil
 }

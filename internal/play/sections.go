@@ -17,8 +17,8 @@ const (
 
 // Settings is the [game] section.
 type Settings struct {
-	// Context is the columns that the players' utilities depend on.
-	Context []string `toml:"context"`
+	// Context is the columns that every player's utility depends on.
+	Context []string `toml:"context,omitempty"`
 	Utility string   `toml:"utility"`
 	Solver  string   `toml:"solver"`
 }
@@ -28,6 +28,8 @@ type Player struct {
 	Name string `toml:"name"`
 	// Actions are the columns of what the player chooses.
 	Actions []string `toml:"actions"`
+	// Context is the columns that enter this player's utility, and no other's unless they list them too.
+	Context []string `toml:"context,omitempty"`
 	// Min and Max have one bound for all actions, or one for each.
 	Min    []Bound `toml:"min,omitempty"`
 	Max    []Bound `toml:"max,omitempty"`

@@ -16,6 +16,9 @@ type Costs struct {
 	// Center is subtracted from the actions first.
 	Center   []float64
 	Features int
+	// Unread lists for each player the features that their cost must not depend
+	// on. Training keeps those weights at 0, and nothing else needs it.
+	Unread [][]int
 	// Quadratic has a row of Terms for each action: the gradient of its owner's
 	// cost in it is that row times (actions − Center, context, 1).
 	Quadratic []float64

@@ -68,7 +68,7 @@ func readBaselines(rules *play.Rules, learnt play.Learnt, arrays map[string]safe
 	if err != nil {
 		return nil, err
 	}
-	twoStage := &utility.Costs{Starts: rules.Starts, Center: learnt.Costs.Center, Features: len(rules.Context)}
+	twoStage := &utility.Costs{Starts: rules.Starts, Center: learnt.Costs.Center, Features: len(rules.Features)}
 	if twoStage.Quadratic, err = play.ReadArray(arrays, twoStageArray, n, twoStage.Terms()); err != nil {
 		return nil, err
 	}

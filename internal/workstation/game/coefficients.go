@@ -27,7 +27,7 @@ type MarginalUtility struct {
 func marginalUtilities(rules *play.Rules, learnt play.Learnt) []MarginalUtility {
 	const negligible = 5e-4
 	costs, scaling, n := learnt.Costs, learnt.Scaling, len(rules.Actions)
-	columns := slices.Concat(rules.Actions, rules.Context)
+	columns := slices.Concat(rules.Actions, rules.Features)
 	spreads, centers := slices.Concat(scaling.Action, scaling.Spread), slices.Concat(costs.Center, scaling.Mean)
 	for a, scale := range scaling.Action {
 		centers[a] *= scale

@@ -22,6 +22,10 @@ func (Kind) Samples() []sample.Generator {
 			},
 		},
 		{
+			Name: "price-rivals", Summary: "Two shops' prices, each set against the other's and its own cost", DefaultRows: 200,
+			Flags: func(flags *pflag.FlagSet) sample.Writer { return marketWriter(flags, markets.DefaultRivals.Market) },
+		},
+		{
 			Name: "storage-operators", Summary: "Daily trades of three storage operators who move the price", DefaultRows: 200,
 			Flags: func(flags *pflag.FlagSet) sample.Writer { return marketWriter(flags, markets.StorageOperators) },
 		},

@@ -33,7 +33,7 @@ func (Kind) Start(draft *spec.Draft, outset *workstation.Outset) error {
 	players := groupByFirstWord(actions)
 	outset.Warn("the actions went to %d players by the first word of their names: check that, and add each player's limits", len(players))
 	for _, player := range players {
-		writePlayer(draft, player)
+		writePlayer(draft, player, context)
 	}
 	return nil
 }
@@ -86,7 +86,7 @@ func groupByFirstWord(actions []table.Column) (players [][]table.Column) {
 	return players
 }
 
-func writePlayer(draft *spec.Draft, actions []table.Column) {
+func writePlayer(draft *spec.Draft, actions []table.Column, context []string) {
 	var names []string
 	var lows, highs []float64
 	for _, action := range actions {
@@ -95,6 +95,12 @@ func writePlayer(draft *spec.Draft, actions []table.Column) {
 	draft.Entry("player")
 	draft.Key("name", firstWord(names[0]), "")
 	draft.Key("actions", names, "")
+	// A name does not prove that a column leaves the rivals' utilities alone, so this stays a hint.
+	own := slices.DeleteFunc(slices.Clone(context), func(column string) bool { return !strings.EqualFold(firstWord(column), firstWord(names[0])) })
+	if len(own) == 0 {
+		own = []string{"own_cost"}
+	}
+	draft.Hint("context", own, "columns that enter this player's utility alone; they reveal how rivals respond")
 	if slices.Min(lows) >= 0 {
 		draft.Key("min", 0, "no action in the data is negative")
 	} else {

@@ -50,7 +50,7 @@ func randomCosts(data *Data, width int) *utility.Costs {
 			costs.Quadratic[i] += random.NormFloat64()
 		}
 	}
-	symmetrize(costs.Quadratic, costs)
+	constrain(costs.Quadratic, costs)
 	if width > 0 {
 		addNetworks(costs, width, random)
 	}
@@ -106,7 +106,7 @@ func TestCurvatureIsTheSameAsProductAndAsBlock(t *testing.T) {
 	q := must(newQuadraticLearner(data, learn.Task, rows))
 	e := must(q.expand(randomCosts(data, 0).Quadratic, prior{strength: 0.3, anchor: 5}))
 	direction := slices.Clone(e.gradient)
-	symmetrize(direction, q.costs)
+	constrain(direction, q.costs)
 	product, size := make([]float64, len(direction)), len(direction)
 	e.multiply(product, direction, q.costs, 0.1)
 	upper := e.block(q.costs, 0, q.costs.Actions(), 0.1).Data

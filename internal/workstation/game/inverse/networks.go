@@ -65,7 +65,7 @@ func newNetworkLearner(data *Data, method learn.Method, rows []int, start *utili
 func addNetworks(costs *utility.Costs, width int, random *rand.Rand) {
 	costs.Width = width
 	layout := costs.Layout()
-	for range costs.Starts[1:] {
+	for player := range costs.Starts[1:] {
 		weights := make([]float64, layout.Size)
 		fill := func(block utility.Block, gain float64) {
 			for i := range block.Of(weights) {
@@ -82,7 +82,18 @@ func addNetworks(costs *utility.Costs, width int, random *rand.Rand) {
 				layer.Convex.Of(weights)[i] = random.Float64() / float64(width)
 			}
 		}
+		clearUnread(weights, layout, costs.Unread[player])
 		costs.Networks = append(costs.Networks, weights)
+	}
+}
+
+// clearUnread cuts a network off from some features. Only its first layer reads them.
+func clearUnread(weights []float64, layout utility.Layout, features []int) {
+	first := layout.Layers[0]
+	for _, block := range []utility.Block{first.Context, first.ActionGate, first.Offset} {
+		for _, feature := range features {
+			clear(block.Of(weights)[feature*block.Columns:][:block.Columns])
+		}
 	}
 }
 
@@ -164,7 +175,7 @@ func (l *networkLearner) draw() int {
 // stepQuadratic keeps each player's scale, and the slopes in the actions as they are if new ones would not be monotone.
 func (l *networkLearner) stepQuadratic(rate float64) {
 	costs, n := l.costs, l.costs.Actions()
-	symmetrize(l.quadratic.gradient, costs)
+	constrain(l.quadratic.gradient, costs)
 	step := l.quadratic.direction()
 	for player := range costs.Networks {
 		addCurvature(step, costs, player, -meanCurvature(step, costs, player))
@@ -193,6 +204,7 @@ func (l *networkLearner) stepNetwork(player int, rate float64) error {
 			weights[i] = max(least, weights[i]-blockRate*(step[i]+l.settings.decay*weights[i]))
 		}
 	}
+	clearUnread(weights, l.costs.Layout(), l.costs.Unread[player])
 	return nil
 }
 

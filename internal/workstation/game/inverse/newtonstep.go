@@ -25,13 +25,13 @@ func (e *expansion) newtonStep(costs *utility.Costs, damping float64) []float64 
 	blocks := e.factorize(costs, damping)
 	remainder := floats.ScaleTo(make([]float64, size), -1, e.gradient)
 	precondition := func() float64 {
-		symmetrize(remainder, costs)
+		constrain(remainder, costs)
 		rest := scaled[:copy(scaled, remainder)]
 		for _, block := range blocks {
 			lapack64.Potrs(block, blas64.General{Rows: block.N, Cols: 1, Stride: 1, Data: rest[:block.N]})
 			rest = rest[block.N:]
 		}
-		symmetrize(scaled, costs)
+		constrain(scaled, costs)
 		return floats.Dot(remainder, scaled)
 	}
 	first := precondition()
@@ -114,6 +114,16 @@ func (e *expansion) block(costs *utility.Costs, from, to int, damping float64) b
 			data[first*size+first] += stiffness
 			data[second*size+second] += stiffness
 			data[first*size+second] -= stiffness
+		}
+	}
+	// A coefficient that must stay 0 is cut loose from the others.
+	for a := from; a < to; a++ {
+		for _, feature := range costs.Unread[costs.Owner(a)] {
+			held := (a-from)*width + n + feature
+			for i := range size {
+				data[held*size+i], data[i*size+held] = 0, 0
+			}
+			data[held*size+held] = 1
 		}
 	}
 	return blas64.Symmetric{Uplo: blas.Upper, N: size, Stride: size, Data: data}

@@ -149,10 +149,14 @@ func addCurvature(quadratic []float64, costs *utility.Costs, player int, amount 
 	}
 }
 
-// symmetrize makes each player's slopes in their own actions those of a cost's gradient.
-func symmetrize(quadratic []float64, costs *utility.Costs) {
+// constrain makes each player's slopes in their own actions those of a cost's
+// gradient, and clears their slopes in other players' columns.
+func constrain(quadratic []float64, costs *utility.Costs) {
 	terms := costs.Terms()
 	for a := range costs.Actions() {
+		for _, feature := range costs.Unread[costs.Owner(a)] {
+			quadratic[a*terms+costs.Actions()+feature] = 0
+		}
 		for b := costs.Starts[costs.Owner(a)]; b < a; b++ {
 			mean := (quadratic[a*terms+b] + quadratic[b*terms+a]) / 2
 			quadratic[a*terms+b], quadratic[b*terms+a] = mean, mean

@@ -31,7 +31,7 @@ type quadraticLearner struct {
 }
 
 func newQuadraticLearner(data *Data, method learn.Method, rows []int) (*quadraticLearner, error) {
-	costs := &utility.Costs{Starts: data.Rules.Starts, Center: data.center, Features: len(data.Rules.Context)}
+	costs := &utility.Costs{Starts: data.Rules.Starts, Center: data.center, Features: len(data.Rules.Features), Unread: data.Rules.Unread}
 	costs.Quadratic = make([]float64, costs.Actions()*costs.Terms())
 	for a := range costs.Actions() {
 		costs.Row(a)[a] = 1

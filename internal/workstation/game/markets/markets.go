@@ -27,7 +27,7 @@ type Market struct {
 	// Draw returns the context and the limits' columns for one row.
 	Draw func(*rand.Rand) map[string]any
 	// Field writes the gradient of each player's cost in their own actions, with
-	// slopes of order one. Inputs starts with the Context.
+	// slopes of order one. Inputs starts with the Context, and then the players' own columns.
 	Field func(dst, actions, inputs []float64)
 }
 
@@ -35,15 +35,22 @@ type Market struct {
 type Options struct {
 	// Noise is the standard deviation of the error with which actions are observed.
 	Noise float64
+	// Shock is the standard deviation of a shift in each action's marginal cost,
+	// which the players see and the file does not hold.
+	Shock float64
 	// WhatIfs apply to every row, and get columns of their own.
 	WhatIfs map[string]string
+}
+
+func (m Market) rules() (*play.Rules, error) {
+	return play.NewRules(play.Settings{Context: m.Context}, m.Players)
 }
 
 // Write writes rows of CSV: the context, the what-ifs, and the equilibrium. The
 // contexts depend on the seed alone, and not on the options.
 func (m Market) Write(w io.Writer, rows int, seed uint64, options Options) error {
 	const decimals = 1e7
-	rules, err := play.NewRules(play.Settings{Context: m.Context}, m.Players)
+	rules, err := m.rules()
 	if err != nil {
 		return err
 	}
@@ -57,14 +64,18 @@ func (m Market) Write(w io.Writer, rows int, seed uint64, options Options) error
 		return err
 	}
 	n := len(rules.Actions)
-	truth := &field{market: m, at: make([]float64, n), above: make([]float64, n), below: make([]float64, n)}
+	truth := &field{market: m, at: make([]float64, n), above: make([]float64, n), below: make([]float64, n), shock: make([]float64, n)}
 	solver, actions := equilibrium.NewSolver(truth, region, n), make([]float64, n)
 	random, noise := rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
+	shocks := rand.New(rand.NewPCG(seed, 4))
 	out := csv.NewWriter(w)
 	for row := range rows {
 		context := m.Draw(random)
 		for name, value := range options.WhatIfs {
 			context[name] = value
+		}
+		for a := range truth.shock {
+			truth.shock[a] = options.Shock * shocks.NormFloat64()
 		}
 		if err := truth.solve(actions, context, rules, region, solver); err != nil {
 			return err
@@ -93,6 +104,7 @@ type field struct {
 	market           Market
 	situation        play.Situation
 	at, above, below []float64
+	shock            []float64
 }
 
 func (f *field) solve(actions []float64, context map[string]any, rules *play.Rules, region *play.Region, solver *equilibrium.Solver) error {
@@ -109,6 +121,7 @@ func (f *field) solve(actions []float64, context map[string]any, rules *play.Rul
 func (f *field) Evaluate(dst, y []float64) {
 	copy(f.at, y)
 	f.market.Field(dst, y, f.situation.Inputs)
+	floats.Add(dst, f.shock)
 }
 
 // Jacobian takes central differences, which only set the speed of a solve.
