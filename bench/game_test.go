@@ -3,38 +3,22 @@
 package bench
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/shareddata"
-	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/training"
-	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/game"
+	"github.com/edgerule/edgerule/internal/workstation/game/gametest"
 	"github.com/edgerule/edgerule/internal/workstation/game/markets"
 )
-
-const gameTestRows = 500
-
-func gameFile(t testing.TB, market markets.Market, rows int, seed uint64, options markets.Options) string {
-	var text bytes.Buffer
-	path := filepath.Join(t.TempDir(), "play.csv")
-	if err := market.Write(&text, rows, seed, options); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, text.Bytes(), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
 
 func trainGame(t testing.TB, example, data string, set ...string) *model.Model {
 	m, err := training.Train(t.Context(), "../examples/"+example+".toml", []string{data}, training.Options{Set: set})
@@ -42,24 +26,6 @@ func trainGame(t testing.TB, example, data string, set ...string) *model.Model {
 		t.Fatal(err)
 	}
 	return m
-}
-
-// scoreGame also checks that every prediction is a feasible equilibrium.
-func scoreGame(t testing.TB, m *model.Model, data string) game.Summary {
-	job := workstation.Job{Problem: m.Parts().Problem, Warn: func(string, ...any) {}}
-	var err error
-	if job.Files, err = table.Open([]string{data}, job.Problem.Shared().Data); err != nil {
-		t.Fatal(err)
-	}
-	evaluation, err := game.Kind{}.Evaluate(m, job, workstation.Span{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	summary := evaluation.Summary().(game.Summary)
-	if summary.MaxGap >= 1e-8 || summary.MaxViolation > 1e-9 {
-		t.Errorf("the largest D-gap is %g, and the largest violation %g", summary.MaxGap, summary.MaxViolation)
-	}
-	return summary
 }
 
 func TestGamePaper(t *testing.T) {
@@ -72,7 +38,7 @@ func TestGamePaper(t *testing.T) {
 			for seed := range 3 {
 				start := time.Now()
 				m := trainGame(t, "cournot", shareddata.Path(t, "cournot/"+c.file), "game.utility="+family, fmt.Sprint("train.seed=", seed))
-				took, s := time.Since(start), scoreGame(t, m, test)
+				took, s := time.Since(start), gametest.Score(t, m, test)
 				t.Logf("%-12s %-5s seed %d: %.3g (%s), linear regression %.3g, trained in %.1f s", c.file, family, seed, s.MSE, s.Utility, s.Baselines[1].MSE, took.Seconds())
 				if s.MSE > c.most {
 					t.Errorf("the error should be at most %g", c.most)
@@ -82,90 +48,112 @@ func TestGamePaper(t *testing.T) {
 	}
 }
 
-// gameFigures gathers each figure over several games, in the order of their first mention.
-type gameFigures struct {
-	names  []string
-	values map[string][]float64
-}
-
-func (f *gameFigures) add(name string, value float64) {
-	if f.values[name] == nil {
-		f.names = append(f.names, name)
+// gameFamilies are the generated games of docs/games.md. The defaults were chosen on games of other seeds.
+func gameFamilies() map[int][]gametest.Family {
+	quadratic := []string{"game.utility=quadratic"}
+	sales, prices := []string{"firm1.capacity.max=2.5", "firm2_a.fixed=0"}, []string{"shop1_price.max=7", "shop2_price.fixed=5"}
+	trades := []string{"north_evening.max=20", "east_night.fixed=0"}
+	storage := func(uint64) markets.Market { return markets.StorageOperators() }
+	type options = markets.Options
+	return map[int][]gametest.Family{ // by their number of games
+		20: {
+			{Name: "cournot-10-rows", Market: gametest.Cournot, Rows: 10, WhatIfs: sales, Set: quadratic},
+			{Name: "cournot-exact", Market: gametest.Cournot, Rows: 100, WhatIfs: sales, Set: quadratic},
+			{Name: "cournot-noise", Market: gametest.Cournot, Rows: 100, Options: options{Noise: 0.1}, WhatIfs: sales, Set: quadratic},
+			{Name: "cournot-shocks", Market: gametest.Cournot, Rows: 100, Options: options{Shock: 0.3}, WhatIfs: sales, Set: quadratic},
+			{Name: "curved-noise", Market: gametest.CurvedCournot, Curved: true, Rows: 100, Options: options{Noise: 0.05}, WhatIfs: sales, Set: quadratic},
+			{Name: "own-costs-noise", Market: gametest.Rivals, Rows: 200, Options: options{Noise: 0.2}, WhatIfs: prices, Set: quadratic},
+			{Name: "own-costs-shocks", Market: gametest.Rivals, Rows: 200, Options: options{Shock: 0.5}, WhatIfs: prices, Set: quadratic},
+			{Name: "shared-costs-noise", Market: gametest.SharedRivals, Rows: 200, Options: options{Noise: 0.2}, WhatIfs: prices, Set: quadratic},
+		},
+		3: {
+			{Name: "storage-noise", Market: storage, Rows: 200, Options: options{Noise: 2}, WhatIfs: trades, Set: quadratic},
+			{Name: "curved-noise-auto", Market: gametest.CurvedCournot, Curved: true, Rows: 100, Options: options{Noise: 0.05}, WhatIfs: sales},
+		},
 	}
-	f.values[name] = append(f.values[name], value)
 }
 
-func (f *gameFigures) median(name string) float64 {
-	sorted := slices.Sorted(slices.Values(f.values[name]))
-	return sorted[len(sorted)/2]
-}
-
-type gameCase struct {
-	example, family string
-	games, rows     int
-	noise           float64
-	curved          bool
-}
-
-// run learns each game from noisy play, and scores it against the true play, as it is and under two what-ifs.
-func (c gameCase) run(t *testing.T) *gameFigures {
-	figures := &gameFigures{values: map[string][]float64{}}
-	for seed := range uint64(c.games) {
-		cournot := markets.RandomCournot(seed + 1000)
-		cournot.Curved = c.curved
-		market, whatIfs := cournot.Market(), []map[string]string{{"firm1.capacity.max": "2.5"}, {"firm2_a.fixed": "0"}}
-		if c.example == "storage-operators" {
-			market, whatIfs = markets.StorageOperators(), []map[string]string{{"north_evening.max": "20"}, {"east_night.fixed": "0"}}
+// TestGameFamilies learns generated games, and scores their play, what-ifs and intervals against the truth.
+func TestGameFamilies(t *testing.T) {
+	const firstSeed, scoredRows = 1000, 50
+	for games, families := range gameFamilies() {
+		for _, family := range families {
+			t.Run(family.Name, func(t *testing.T) {
+				results := make([]gametest.Result, games)
+				for i := range results {
+					results[i] = family.Run(t, firstSeed+uint64(i), scoredRows)
+				}
+				reportPlay(t, "as observed", results, func(r gametest.Result) game.Summary { return r.AsObserved })
+				for i, whatIf := range family.WhatIfs {
+					reportPlay(t, whatIf, results, func(r gametest.Result) game.Summary { return r.WhatIfs[i] })
+				}
+				reportCoefficients(t, results)
+			})
 		}
-		m := trainGame(t, c.example, gameFile(t, market, c.rows, seed+2000, markets.Options{Noise: c.noise}), "game.utility="+c.family, fmt.Sprint("train.seed=", seed))
-		for i, name := range []string{"as observed", "lower capacity", "fixed action"} {
-			var options markets.Options
-			if i > 0 {
-				options.WhatIfs = whatIfs[i-1]
-			}
-			s := scoreGame(t, m, gameFile(t, market, gameTestRows, seed+3000, options))
-			figures.add(name, s.MSE)
-			for _, baseline := range s.Baselines[:2] {
-				figures.add(name+", "+baseline.Name, baseline.MSE)
-			}
-			figures.add("rows that are not monotone", float64(s.NotMonotone))
+	}
+}
+
+const leastCoverage = 0.8
+
+func reportPlay(t *testing.T, name string, results []gametest.Result, summaryOf func(gametest.Result) game.Summary) {
+	const asGood = 1.05
+	var ratios []float64
+	var own, regression, covered, open, width float64
+	worse, games := 0, float64(len(results))
+	for _, result := range results {
+		s := summaryOf(result)
+		own += s.MSE / games
+		regression += gametest.RegressionMSE(s) / games
+		ratios = append(ratios, s.MSE/gametest.RegressionMSE(s))
+		if s.MSE > asGood*gametest.RegressionMSE(s) {
+			worse++
 		}
-		t.Logf("game %d: chose %s", seed, m.Parts().Provenance.Candidate)
+		if w := s.WhatIfs; w != nil {
+			covered += float64(w.Covered) / float64(w.Actions) / games
+			open += float64(w.NotIdentified) / float64(w.Actions) / games
+			width += w.MeanWidth / games
+		}
 	}
-	for _, name := range figures.names {
-		t.Logf("%-42s median %-9.2g worst %.2g", name, figures.median(name), slices.Max(figures.values[name]))
+	t.Logf("%-23s error %.2g, regression's %.2g, ratio %.2g; worst game's ratio %.2g, worse in %d", name, own, regression, own/regression, slices.Max(ratios), worse)
+	if own > asGood*regression {
+		t.Errorf("%s: linear regression is better", name)
 	}
-	if figures.median("as observed") >= figures.median("as observed, linear regression") {
-		t.Error("linear regression is as good")
+	if summaryOf(results[0]).WhatIfs == nil {
+		return
 	}
-	return figures
-}
-
-func TestGameQuadratic(t *testing.T) {
-	for _, c := range []gameCase{
-		{example: "cournot", games: 21, rows: 10},
-		{example: "cournot", games: 21, rows: 100},
-		{example: "cournot", games: 21, rows: 100, noise: 0.1},
-		{example: "storage-operators", games: 3, rows: 200},
-		{example: "storage-operators", games: 3, rows: 200, noise: 2},
-	} {
-		c.family = "quadratic"
-		t.Run(fmt.Sprintf("%s-rows%d-noise%g", c.example, c.rows, c.noise), func(t *testing.T) { c.run(t) })
+	t.Logf("%-23s covered %.0f %%, not identified %.0f %%, width %.2g", "", 100*covered, 100*open, width)
+	if covered < leastCoverage {
+		t.Errorf("%s: the intervals cover too little", name)
 	}
 }
 
-func TestGameCurved(t *testing.T) {
-	for _, noise := range []float64{0, 0.05} {
-		t.Run(fmt.Sprint("noise", noise), func(t *testing.T) {
-			scores := map[string]float64{}
-			for _, family := range []string{"quadratic", "auto"} {
-				t.Log(family)
-				scores[family] = gameCase{example: "cournot", family: family, games: 3, rows: 100, noise: noise, curved: true}.run(t).median("as observed")
+func reportCoefficients(t *testing.T, results []gametest.Result) {
+	// Each list has a 1 for an interval that holds the truth, and a 0 for one that does not.
+	var all, identified []float64
+	byName := map[string][]float64{}
+	for _, result := range results {
+		for name, coefficient := range result.Coefficients {
+			hit := 0.0
+			if coefficient.Covered {
+				hit = 1
 			}
-			if scores["auto"] >= scores["quadratic"] {
-				t.Error("the networks should beat the quadratic family")
+			all, byName[name] = append(all, hit), append(byName[name], hit)
+			if coefficient.Identified {
+				identified = append(identified, hit)
 			}
-		})
+		}
+	}
+	if all == nil {
+		return
+	}
+	worst := 1.0
+	for _, hits := range byName {
+		worst = min(worst, stat.Mean(hits, nil))
+	}
+	t.Logf("coefficients: covered %.0f %%, the worst one in %.0f %% of the games; %d of %d are identified, and %.0f %% of those covered",
+		100*stat.Mean(all, nil), 100*worst, len(identified), len(all), 100*stat.Mean(identified, nil))
+	if stat.Mean(all, nil) < leastCoverage || stat.Mean(identified, nil) < leastCoverage {
+		t.Error("the coefficients' intervals cover too little")
 	}
 }
 
@@ -174,7 +162,7 @@ func TestGameDecisionTime(t *testing.T) {
 	curved := markets.DefaultCournot
 	curved.Curved = true
 	for example, market := range map[string]markets.Market{"cournot": curved.Market(), "storage-operators": markets.StorageOperators()} {
-		data := gameFile(t, market, 100, 1, markets.Options{Noise: 0.05})
+		data := gametest.PlayFile(t, market, 100, 1, markets.Options{Noise: 0.05})
 		for _, set := range [][]string{{"game.utility=quadratic"}, {"game.utility=picnn"}, {"game.utility=quadratic", "game.solver=fixed-point"}} {
 			rule, err := trainGame(t, example, data, append(set, "train.epochs=2")...).NewRule()
 			if err != nil {

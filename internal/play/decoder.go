@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/problem"
 )
 
@@ -17,6 +18,8 @@ type decoder struct {
 	scaling   Scaling
 	layer     *Layer
 	situation Situation
+	// intervals is nil for a model without an Uncertainty.
+	intervals *intervalSolver
 }
 
 func (d *decoder) Lookback() time.Duration { return 0 }
@@ -46,7 +49,33 @@ func (d *decoder) Decide(decision *problem.Decision, _ []float64, request proble
 	if !certificate.Monotone {
 		decision.Notes = append(decision.Notes, NotMonotone)
 	}
+	if d.intervals != nil && len(d.situation.Changes) > 0 {
+		d.addIntervals(decision)
+	}
 	return nil
+}
+
+// addIntervals gives each action of a what-if its interval, and names those that the play leaves open.
+func (d *decoder) addIntervals(decision *problem.Decision) {
+	intervals, err := d.intervals.solve(d.situation, decision.Values)
+	if err != nil {
+		decision.Notes = append(decision.Notes, "this what-if has no intervals: "+err.Error())
+		return
+	}
+	var open []string
+	for a, interval := range intervals {
+		action := d.rules.Actions[a]
+		decision.Measures[action+LowEnding] = interval.Low
+		decision.Measures[action+HighEnding] = interval.High
+		decision.Measures[action+IdentifiedEnding] = 1
+		if !interval.Identified {
+			decision.Measures[action+IdentifiedEnding] = 0
+			open = append(open, action)
+		}
+	}
+	if open != nil {
+		decision.Notes = append(decision.Notes, "the answer of "+phrase.FirstFew(open)+" to this what-if is "+NotIdentified)
+	}
 }
 
 func (d *decoder) noteExtrapolation(notes []string) []string {

@@ -18,6 +18,14 @@ const MaxWidth = 128
 type Learnt struct {
 	Scaling Scaling
 	Costs   *utility.Costs
+	// Uncertainty is nil in a model file that was trained without it.
+	Uncertainty *Uncertainty
+}
+
+// WithQuadratic returns the same game with other, quadratic costs.
+func (l Learnt) WithQuadratic(quadratic []float64) Learnt {
+	costs := &utility.Costs{Starts: l.Costs.Starts, Center: l.Costs.Center, Features: l.Costs.Features, Quadratic: quadratic}
+	return Learnt{Scaling: l.Scaling, Costs: costs}
 }
 
 // Family returns the name of the costs' family.
@@ -52,6 +60,9 @@ func (l Learnt) Arrays() map[string]safetensors.Tensor {
 	arrays := map[string]safetensors.Tensor{}
 	for _, v := range l.vectors(l.Costs.Actions(), l.Costs.Features, len(l.Scaling.Mean)) {
 		arrays[v.name] = safetensors.NewTensor(safetensors.F64, *v.values, v.shape...)
+	}
+	if l.Uncertainty != nil {
+		l.Uncertainty.addArrays(arrays)
 	}
 	if l.Costs.Width == 0 {
 		return arrays
@@ -97,7 +108,8 @@ func (r *Rules) ReadLearnt(family string, arrays map[string]safetensors.Tensor) 
 	if !equilibrium.Monotone(make([]float64, n*n), l.Costs.Quadratic, n, 0) {
 		return l, errors.New("its quadratic costs are not monotone")
 	}
-	if family == Networks {
+	l.Uncertainty, err = readUncertainty(arrays, n, l.Costs.Terms())
+	if err == nil && family == Networks {
 		err = readNetworks(l.Costs, arrays)
 	}
 	return l, err

@@ -55,5 +55,9 @@ func (p *Problem) NewDecoder(name string, predicted int, arrays map[string]safet
 	if err != nil {
 		return nil, err
 	}
-	return &decoder{rules: p.rules, scaling: learnt.Scaling, layer: layer}, nil
+	d := &decoder{rules: p.rules, scaling: learnt.Scaling, layer: layer}
+	if learnt.Uncertainty != nil {
+		d.intervals, err = p.rules.newIntervalSolver(learnt)
+	}
+	return d, err
 }

@@ -78,6 +78,9 @@ func (g *Region) Enter(situation Situation) error {
 	return g.SetBounds(g.lower, g.upper)
 }
 
+// bounds returns the least and the most that an action may be, in its own unit.
+func (g *Region) bounds(action int) (least, most float64) { return g.lower[action], g.upper[action] }
+
 // HoldRivals pins the actions of all but one player, in their own units, whatever their limits.
 func (g *Region) HoldRivals(player int, actions []float64) error {
 	for i, row := range g.rules.rows {

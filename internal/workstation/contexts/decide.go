@@ -66,36 +66,56 @@ func Ask(job workstation.Job, question workstation.Question, fields recipe.Field
 	return asked, nil
 }
 
-// Answer writes a row of CSV for each context: its time if it has one, the
-// decision, the kind's measures, and the limits that bind. Fallbacks become warnings.
+// Answer writes a row of CSV for each context: its time if it has one, the decision, the kind's measures,
+// the limits that bind, and the measures of single values, which are named NAME.MEASURE. Fallbacks become warnings.
 func Answer(w io.Writer, m *model.Model, asked []Asked, warn func(string, ...any)) error {
 	rule, err := m.NewRule()
-	if err != nil {
+	if err != nil || len(asked) == 0 {
 		return err
 	}
-	var records [][]string
-	var decision problem.Decision
-	var measures []string
+	decisions := make([]problem.Decision, len(asked))
+	measured := map[string]float64{}
 	var tally Tally
 	for i, a := range asked {
-		if err := rule.Decide(&decision, problem.Request{Context: a.Context}); err != nil {
+		if err := rule.Decide(&decisions[i], problem.Request{Context: a.Context}); err != nil {
 			return fmt.Errorf("%s: %w", a.Place, err)
 		}
-		tally.Add(decision.Notes, func() string { return a.Place })
-		var header, record []string
-		if !a.Time.IsZero() {
-			header, record = []string{"time"}, []string{a.Time.Format(time.RFC3339)}
-		}
-		if i == 0 {
-			measures = slices.Sorted(maps.Keys(decision.Measures))
-			records = append(records, TextCells(slices.Concat(header, decision.Names, measures, []string{"binding"})...))
-		}
-		record = append(record, NumberCells(decision.Values...)...)
-		for _, measure := range measures {
-			record = append(record, NumberCells(decision.Measures[measure])...)
-		}
-		records = append(records, append(record, TextCells(strings.Join(decision.Binding, "; "))...))
+		tally.Add(decisions[i].Notes, func() string { return a.Place })
+		maps.Copy(measured, decisions[i].Measures)
 	}
 	tally.Tell(warn)
+
+	var timeColumn, overall, single []string
+	if !asked[0].Time.IsZero() {
+		timeColumn = []string{"time"}
+	}
+	for _, name := range slices.Sorted(maps.Keys(measured)) {
+		if strings.Contains(name, ".") {
+			single = append(single, name)
+		} else {
+			overall = append(overall, name)
+		}
+	}
+	records := [][]string{TextCells(slices.Concat(timeColumn, decisions[0].Names, overall, []string{"binding"}, single)...)}
+	for i, d := range decisions {
+		var when []string
+		if timeColumn != nil {
+			when = []string{asked[i].Time.Format(time.RFC3339)}
+		}
+		binding := TextCells(strings.Join(d.Binding, "; "))
+		records = append(records, slices.Concat(when, NumberCells(d.Values...), measureCells(d, overall), binding, measureCells(d, single)))
+	}
 	return csv.NewWriter(w).WriteAll(records)
+}
+
+// measureCells leaves a cell empty where the decision lacks that measure.
+func measureCells(decision problem.Decision, names []string) []string {
+	cells := make([]string, len(names))
+	for i, name := range names {
+		value, measured := decision.Measures[name]
+		if measured {
+			cells[i] = NumberCells(value)[0]
+		}
+	}
+	return cells
 }

@@ -68,11 +68,11 @@ func readBaselines(rules *play.Rules, learnt play.Learnt, arrays map[string]safe
 	if err != nil {
 		return nil, err
 	}
-	twoStage := &utility.Costs{Starts: rules.Starts, Center: learnt.Costs.Center, Features: len(rules.Features)}
-	if twoStage.Quadratic, err = play.ReadArray(arrays, twoStageArray, n, twoStage.Terms()); err != nil {
+	twoStage, err := play.ReadArray(arrays, twoStageArray, n, learnt.Costs.Terms())
+	if err != nil {
 		return nil, err
 	}
-	layer, err := rules.NewLayer(play.Learnt{Scaling: learnt.Scaling, Costs: twoStage})
+	layer, err := rules.NewLayer(learnt.WithQuadratic(twoStage))
 	if err != nil {
 		return nil, err
 	}

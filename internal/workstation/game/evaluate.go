@@ -33,8 +33,44 @@ type Summary struct {
 	Extrapolated  int `json:"extrapolated_rows"`
 	NotMonotone   int `json:"not_monotone_rows"`
 	OutsideLimits int `json:"rows_outside_limits"`
+	// WhatIfs is set where some rows are what-ifs, and the model has intervals.
+	WhatIfs *WhatIfScore `json:"what_ifs,omitempty"`
 	// Utilities is set for the quadratic family.
 	Utilities []MarginalUtility `json:"marginal_utilities,omitempty"`
+}
+
+// WhatIfScore says how the intervals of the what-ifs did. It leaves out actions whose interval is one point, as a fixed action's is.
+type WhatIfScore struct {
+	// Actions counts them over all rows. Covered counts those that were observed within their interval.
+	Actions       int `json:"actions"`
+	Covered       int `json:"covered"`
+	NotIdentified int `json:"not_identified"`
+	// MeanWidth is in the actions' own units.
+	MeanWidth float64 `json:"mean_width"`
+}
+
+func (s *Summary) addIntervals(decision problem.Decision, observed []float64) {
+	for a, action := range decision.Names {
+		low, high := decision.Measures[action+play.LowEnding], decision.Measures[action+play.HighEnding]
+		if low == high {
+			continue
+		}
+		s.WhatIfs = cmp.Or(s.WhatIfs, &WhatIfScore{})
+		w := s.WhatIfs
+		w.Actions++
+		w.MeanWidth += (high - low - w.MeanWidth) / float64(w.Actions)
+		if low <= observed[a] && observed[a] <= high {
+			w.Covered++
+		}
+		if decision.Measures[action+play.IdentifiedEnding] == 0 {
+			w.NotIdentified++
+		}
+	}
+}
+
+func (w *WhatIfScore) String() string {
+	return fmt.Sprintf("Under the what-ifs, %d of %d actions were within their 95 %% interval, whose mean width is %.3g; %d are %s.",
+		w.Covered, w.Actions, w.MeanWidth, w.NotIdentified, play.NotIdentified)
 }
 
 // Errors are mean squared errors in the actions' own units, over all actions and for each.
@@ -112,6 +148,7 @@ func (e *evaluation) predict(span workstation.Span, warn func(string, ...any)) e
 		e.predicted = append(e.predicted, slices.Clone(decision.Values))
 		s := &e.summary
 		s.MaxGap, s.MaxViolation = max(s.MaxGap, decision.Measures[play.GapMeasure]), max(s.MaxViolation, region.Breach(decision.Values).Excess)
+		s.addIntervals(decision, e.seen.plays[i].Actions)
 		s.Extrapolated += int(decision.Measures[play.Extrapolation])
 		if slices.Contains(decision.Notes, play.NotMonotone) {
 			s.NotMonotone++
@@ -178,10 +215,16 @@ func (e *evaluation) WriteTable(out io.Writer) error {
 	if s.Extrapolated > 0 {
 		fmt.Fprintf(w, "Rows that are extrapolation: %d.\n", s.Extrapolated)
 	}
+	if s.WhatIfs != nil {
+		fmt.Fprintln(w, s.WhatIfs)
+	}
 	if s.Utilities != nil {
 		fmt.Fprintf(w, "\n%s\n", utilitiesHeading)
 		for _, u := range s.Utilities {
-			fmt.Fprintf(w, "  %s\t%s\n", u.Action, u.formula())
+			fmt.Fprintf(w, "  %s   %s\n", u.Action, u.formula())
+			for _, row := range u.intervalRows() {
+				fmt.Fprintf(w, "      %s\t%s\n", row[0], row[1])
+			}
 		}
 	}
 	fmt.Fprintf(w, "\n%s\n", whatIfCaveat)

@@ -55,10 +55,10 @@ func (Kind) Course(job workstation.Job) (learn.Course, error) {
 	if err != nil {
 		return learn.Course{}, err
 	}
-	pack := func(costs, twoStage *utility.Costs) learn.Fitted {
-		arrays := data.Learnt(costs).Arrays()
+	pack := func(learnt play.Learnt, twoStage *utility.Costs) learn.Fitted {
+		arrays := learnt.Arrays()
 		maps.Copy(arrays, baselineArrays(regression, twoStage))
-		return learn.Fitted{Parts: model.Parts{Problem: job.Problem, Decoder: data.Learnt(costs).Family(), Arrays: arrays, Example: example(data)}}
+		return learn.Fitted{Parts: model.Parts{Problem: job.Problem, Decoder: learnt.Family(), Arrays: arrays, Example: example(data)}}
 	}
 	provenance.Examples, provenance.CostUnit = len(seen.plays), "mean squared error"
 	return learn.Course{Provenance: provenance, Candidates: data.Candidates(job.Problem.Shared().Train, rows.Times() != nil, pack)}, nil

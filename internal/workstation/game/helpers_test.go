@@ -12,7 +12,7 @@ import (
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/game"
+	"github.com/edgerule/edgerule/internal/workstation/game/gametest"
 	"github.com/edgerule/edgerule/internal/workstation/game/markets"
 )
 
@@ -48,7 +48,7 @@ func playText(t *testing.T, market markets.Market, rows int, seed uint64, option
 }
 
 func playFile(t *testing.T, market markets.Market, rows int, seed uint64) string {
-	return save(t, "play.csv", playText(t, market, rows, seed, markets.Options{}))
+	return gametest.PlayFile(t, market, rows, seed, markets.Options{})
 }
 
 // train returns the model, and what the user was told.
@@ -76,15 +76,7 @@ func newJob(m *model.Model, data string, warnings *strings.Builder) workstation.
 	return job
 }
 
-// score also checks that every prediction is a feasible equilibrium.
-func score(t *testing.T, m *model.Model, data string) game.Summary {
-	t.Helper()
-	s := must(game.Kind{}.Evaluate(m, newJob(m, data, &strings.Builder{}), workstation.Span{})).Summary().(game.Summary)
-	if s.MaxGap >= 1e-8 || s.MaxViolation > 1e-9 {
-		t.Errorf("the largest D-gap is %g, and the largest violation %g", s.MaxGap, s.MaxViolation)
-	}
-	return s
-}
+var score = gametest.Score
 
 func wantText(t *testing.T, got any, parts ...string) {
 	t.Helper()

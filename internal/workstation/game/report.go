@@ -38,6 +38,9 @@ func (e *evaluation) headline() (section report.Section) {
 		figures = append(figures, report.Figure{Label: "With linear regression", Value: short(s.Baselines[i].MSE), Detail: "within the same limits"})
 	}
 	section.Add(append(figures, report.Figure{Label: "Largest D-gap", Value: short(s.MaxGap), Detail: "0 is an exact equilibrium"}), report.Note(whatIfCaveat))
+	if s.WhatIfs != nil {
+		section.Add(report.Text(s.WhatIfs.String()))
+	}
 	if e.overlaps {
 		section.Add(report.Warning("These rows overlap the training data, so the score flatters the model."))
 	}
@@ -112,6 +115,9 @@ func (e *evaluation) utilitySection() report.Section {
 	}
 	for _, u := range e.summary.Utilities {
 		section.Add(report.Text(u.Action + ": " + u.formula()))
+		if rows := u.intervalRows(); rows != nil {
+			section.Add(report.Table{Header: []string{"Term", "95 % interval"}, Rows: rows})
+		}
 	}
 	return section
 }

@@ -80,7 +80,7 @@ func TestDecideMarksExtrapolation(t *testing.T) {
 		return out.String(), warnings.String(), err
 	}
 	out, warnings, _ := decide(map[string]any{"firm2_a.fixed": "0.25", "firm1.capacity.max": "1"})
-	wantText(t, out, "firm1_a,firm1_b,firm2_a,firm2_b,d_gap,extrapolation,binding\n", ",0.25,", ",1,firm1_b.min; firm2_a.fixed; firm1.capacity.max\n")
+	wantText(t, out, "firm1_a,firm1_b,firm2_a,firm2_b,d_gap,extrapolation,binding,", ",0.25,", ",1,firm1_b.min; firm2_a.fixed; firm1.capacity.max,")
 	wantText(t, warnings, "extrapolation: what if firm2_a.fixed is 0.25")
 	_, warnings, _ = decide(map[string]any{"demand_a": "20"})
 	wantText(t, warnings, "extrapolation: demand_a is outside")
@@ -98,6 +98,8 @@ func TestModelThatIsNoValidGameIsRefused(t *testing.T) {
 		{"quadratic", -1, "not monotone"},
 		{"quadratic", math.NaN(), "not finite"},
 		{"layer2.convex", -1, "not convex"},
+		{"uncertainty.reference", -1, "not monotone"},
+		{"uncertainty.left_open", math.NaN(), "not finite"},
 		{"action_scale", 3, "scales"},
 		{"context_spread", 0, "scales"},
 	} {

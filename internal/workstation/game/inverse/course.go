@@ -18,10 +18,12 @@ const MinRows = 3
 // MaxRows returns the most observations that are learnt from, for so many actions.
 func MaxRows(actions int) int { return min(10_000, 20_000_000/(actions*actions)) }
 
+// Packer makes a model of what was learnt, with the quadratic two-stage fit as its baseline.
+type Packer func(learnt play.Learnt, twoStage *utility.Costs) learn.Fitted
+
 // Candidates returns each method with each family that the rules allow. The rows
-// are oldest first if they are timed. Pack makes a model of the chosen costs, with the
-// quadratic two-stage fit as its baseline.
-func (d *Data) Candidates(train spec.Train, timed bool, pack func(costs, twoStage *utility.Costs) learn.Fitted) []learn.Candidate {
+// are oldest first if they are timed.
+func (d *Data) Candidates(train spec.Train, timed bool, pack Packer) []learn.Candidate {
 	rows := make([]int, len(d.Rows))
 	for i := range rows {
 		rows[i] = i
@@ -32,15 +34,16 @@ func (d *Data) Candidates(train spec.Train, timed bool, pack func(costs, twoStag
 	folds := split(rows, spec.Or(train.ValidationPercent, 20)/100)
 	var candidates []learn.Candidate
 	twoStage := d.quadraticStage(learn.Forecast)
+	task := d.quadraticStage(learn.Task)
 	offer := func(family string, method learn.Method, s *stage) *stage {
 		s.data, s.folds = d, folds
 		if d.Rules.Utility == play.Auto || d.Rules.Utility == family {
-			candidates = append(candidates, learn.Candidate{Method: method, Name: family + ", " + methodNames[method], Try: s.trial(rows, twoStage, pack)})
+			candidates = append(candidates, learn.Candidate{Method: method, Name: family + ", " + methodNames[method], Try: s.trial(rows, twoStage, task, pack)})
 		}
 		return s
 	}
+	offer(play.Quadratic, learn.Task, task)
 	offer(play.Quadratic, learn.Forecast, twoStage)
-	task := offer(play.Quadratic, learn.Task, d.quadraticStage(learn.Task))
 	networks := offer(play.Networks, learn.Forecast, d.networkStage(learn.Forecast, train, twoStage))
 	offer(play.Networks, learn.Task, d.networkStage(learn.Task, train, networks, task))
 	if folds[0].held == nil {
@@ -68,10 +71,16 @@ func split(rows []int, share float64) []fold {
 	return folds
 }
 
-func (s *stage) trial(rows []int, twoStage *stage, pack func(costs, twoStage *utility.Costs) learn.Fitted) func(learn.Run) (learn.Trial, error) {
+func (s *stage) trial(rows []int, twoStage, task *stage, pack Packer) func(learn.Run) (learn.Trial, error) {
 	return func(run learn.Run) (learn.Trial, error) {
+		if err := s.data.ensureSurvey(run.Share(0), rows); err != nil {
+			return learn.Trial{}, err
+		}
 		err := cmp.Or(s.validate(run), twoStage.validate(run.Share(0)))
-		return learn.Trial{Cost: s.error, Curve: s.curve, Finish: func(run learn.Run) (learn.Fitted, error) {
+		// Noise in the rivals' actions biases the two-stage fit's responses, so it needs a clear lead.
+		const clearLead = 0.9
+		unproven := s.isFitOf(twoStage) && task.costs != nil && s.error > clearLead*task.error
+		return learn.Trial{Cost: s.error, Curve: s.curve, Unproven: unproven, Finish: func(run learn.Run) (learn.Fitted, error) {
 			costs, err := s.finish(run, rows)
 			if err != nil {
 				return learn.Fitted{}, err
@@ -80,9 +89,19 @@ func (s *stage) trial(rows []int, twoStage *stage, pack func(costs, twoStage *ut
 			if err != nil {
 				return learn.Fitted{}, err
 			}
-			return pack(costs, baseline), nil
+			learnt := s.data.Learnt(costs)
+			learnt.Uncertainty, err = s.data.uncertainty(costs, s.error, run.Seed)
+			if err != nil {
+				return learn.Fitted{}, err
+			}
+			return pack(learnt, baseline), nil
 		}}, err
 	}
+}
+
+// isFitOf reports whether a validated stage is other, or kept other's fit as it was.
+func (s *stage) isFitOf(other *stage) bool {
+	return s == other || s.warmStart != nil && s.epoch == 0 && s.warmStart.isFitOf(other)
 }
 
 func (d *Data) quadraticStage(method learn.Method) *stage {

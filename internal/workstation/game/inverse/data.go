@@ -2,6 +2,7 @@
 package inverse
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -25,6 +26,8 @@ type Data struct {
 	Scaling play.Scaling
 
 	center []float64
+	// survey is made before the first candidate is tried.
+	survey survey
 }
 
 // NewData scales at least one observation.
@@ -99,21 +102,33 @@ func (d *Data) squaredUnit() float64 {
 // score returns the mean squared error of the scaled equilibria on some rows. It
 // is infinite if one of them does not converge, so such costs are never chosen.
 func (d *Data) score(costs *utility.Costs, rows []int) (float64, error) {
+	squares, err := d.errorsByAction(costs, rows)
+	if errors.Is(err, errUnsolved) {
+		return math.Inf(1), nil
+	}
+	return floats.Sum(squares) / float64(len(squares)), err
+}
+
+var errUnsolved = errors.New("a training row has no equilibrium under the learnt utilities")
+
+// errorsByAction returns each scaled action's mean squared error on some rows.
+func (d *Data) errorsByAction(costs *utility.Costs, rows []int) ([]float64, error) {
 	layer, err := d.Rules.NewLayer(d.Learnt(costs))
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	predicted, sum := make([]float64, costs.Actions()), 0.0
+	predicted, squares := make([]float64, costs.Actions()), make([]float64, costs.Actions())
 	for _, row := range rows {
 		if err := layer.Enter(d.Rows[row].Situation); err != nil {
-			return 0, err
+			return nil, err
 		}
 		if _, err := layer.Predict(predicted); err != nil {
-			return math.Inf(1), nil //nolint:nilerr // the score says so
+			return nil, errUnsolved
 		}
 		floats.Sub(predicted, d.Rows[row].Actions)
 		floats.Div(predicted, d.Scaling.Action)
-		sum += floats.Dot(predicted, predicted)
+		floats.Add(squares, floats.MulTo(predicted, predicted, predicted))
 	}
-	return sum / float64(len(rows)*len(predicted)), nil
+	floats.Scale(1/float64(len(rows)), squares)
+	return squares, nil
 }

@@ -172,21 +172,16 @@ func (l *networkLearner) draw() int {
 	return row
 }
 
-// stepQuadratic keeps each player's scale, and the slopes in the actions as they are if new ones would not be monotone.
+// stepQuadratic moves the context's coefficients and the constants. The slopes in the actions stay
+// as the warm start's prior chose them: steps that only lower the misfit would use a rival's
+// action to bend the fit, and the what-ifs would suffer. So the quadratic also stays monotone.
 func (l *networkLearner) stepQuadratic(rate float64) {
-	costs, n := l.costs, l.costs.Actions()
+	costs := l.costs
 	constrain(l.quadratic.gradient, costs)
-	step := l.quadratic.direction()
-	for player := range costs.Networks {
-		addCurvature(step, costs, player, -meanCurvature(step, costs, player))
+	for row := range slices.Chunk(l.quadratic.gradient, costs.Terms()) {
+		clear(row[:costs.Actions()])
 	}
-	before := slices.Clone(costs.Quadratic)
-	floats.AddScaled(costs.Quadratic, -rate/math.Sqrt(float64(costs.Terms())), step)
-	if !equilibrium.Monotone(make([]float64, n*n), costs.Quadratic, n, margin) {
-		for a := range n {
-			copy(costs.Row(a)[:n], before[a*costs.Terms():])
-		}
-	}
+	floats.AddScaled(costs.Quadratic, -rate/math.Sqrt(float64(costs.Terms())), l.quadratic.direction())
 }
 
 func (l *networkLearner) stepNetwork(player int, rate float64) error {

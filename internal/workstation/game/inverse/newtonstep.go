@@ -16,14 +16,19 @@ import (
 // A game with no more than that is solved directly.
 const largestBlock = 400
 
-// newtonStep returns the Gauss-Newton step that keeps each player's own slopes
-// symmetric, by conjugate gradients with blocks of the curvature as preconditioner.
+// newtonStep returns the Gauss-Newton step.
 func (e *expansion) newtonStep(costs *utility.Costs, damping float64) []float64 {
+	downhill := floats.ScaleTo(make([]float64, len(e.gradient)), -1, e.gradient)
+	return e.solve(downhill, costs, e.factorize(costs, damping), damping)
+}
+
+// solve returns the curvature's inverse times pull, among the coefficients that constrain
+// allows. It takes conjugate gradients, with the factorised blocks as preconditioner.
+func (e *expansion) solve(pull []float64, costs *utility.Costs, blocks []blas64.Triangular, damping float64) []float64 {
 	const mostSteps, reduction = 60, 1e-6
 	size := len(e.gradient)
 	step, product, scaled := make([]float64, size), make([]float64, size), make([]float64, size)
-	blocks := e.factorize(costs, damping)
-	remainder := floats.ScaleTo(make([]float64, size), -1, e.gradient)
+	remainder := slices.Clone(pull)
 	precondition := func() float64 {
 		constrain(remainder, costs)
 		rest := scaled[:copy(scaled, remainder)]

@@ -19,6 +19,8 @@ const (
 	pairWeight = 0.5
 	// The two slopes of a pair are alike in most markets, where both act through one price.
 	skewWeight, skewKnee = 3, 0.1
+	// The ridge is this times the lack of fit times the rows.
+	ridgeWeight = 100
 )
 
 // prior chooses among the many quadratic games that explain the same play. With
@@ -29,8 +31,14 @@ const (
 // The first term prefers few θ that are not zero: the context's coefficients, and
 // the entries of A's symmetric and skew parts. The second keeps the game monotone.
 // The third sets each player's scale, which their play cannot show.
+//
+// Where the true game is not quadratic, other actions are a handy way to bend the fit, and their
+// slopes then say nothing of responses. So ridge/2·Aᵢⱼ² is added for each i ≠ j that the play
+// leaves open. Without evidence, a what-if then assumes no response, as a regression does.
 type prior struct {
-	strength, anchor float64
+	strength, anchor, ridge float64
+	// open marks the coefficients that the ridge is on. It may be nil.
+	open []bool
 
 	// These are at the last value. inverse is S⁻¹. Weights bound the first term's
 	// curvature in each coefficient, and twins that between Aᵢⱼ and Aⱼᵢ.
@@ -71,6 +79,10 @@ func (p *prior) value(gradient []float64, costs *utility.Costs) float64 {
 // sparsity returns the prior's first term, and adds its gradient to gradient.
 func (p *prior) sparsity(gradient []float64, costs *utility.Costs) (value float64) {
 	n, terms, knee := costs.Actions(), costs.Terms(), math.Sqrt(p.strength)
+	// For noisy play the knee is wide, and the term spreads an effect over many θ instead of choosing
+	// one. It would explain a shared cause as rivals that follow each other, so it then weighs less.
+	const timid, boldStrength = 0.3, 3e-3
+	boldness := max(timid, min(1, boldStrength/p.strength))
 	// add adds one θ to the value, and returns the slope of that over θ.
 	add := func(theta, weight, knee float64) float64 {
 		value += weight * p.strength / 2 * math.Log1p(theta*theta/knee)
@@ -81,12 +93,16 @@ func (p *prior) sparsity(gradient []float64, costs *utility.Costs) (value float6
 		switch a, term := i/terms, i%terms; {
 		case term == a || term == terms-1:
 		case term >= n:
-			p.weights[i] = add(coefficient, 1, knee)
+			p.weights[i] = add(coefficient, boldness, knee)
 			gradient[i] += p.weights[i] * coefficient
 		default: // each of a pair's two coefficients adds half of its terms
 			twin := costs.Row(term)[a]
-			mean, skew := add((coefficient+twin)/2, pairWeight/2, knee), add((coefficient-twin)/2, skewWeight/2.0, skewKnee*knee)
+			mean, skew := add((coefficient+twin)/2, boldness*pairWeight/2, knee), add((coefficient-twin)/2, skewWeight/2.0, skewKnee*knee)
 			p.weights[i], p.twins[a*n+term] = (mean+skew)/2, (mean-skew)/2
+			if p.open != nil && p.open[i] {
+				p.weights[i] += p.ridge
+				value += p.ridge / 2 * coefficient * coefficient
+			}
 			gradient[i] += p.weights[i]*coefficient + p.twins[a*n+term]*twin
 		}
 	}

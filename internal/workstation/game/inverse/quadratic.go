@@ -25,18 +25,25 @@ type quadraticLearner struct {
 	// twoStage gives the warm starts of learn.Task.
 	twoStage *quadraticLearner
 
+	// The path ends where the prior's strength is this share of the unexplained variance.
+	weakestPrior float64
+	// keepsSlopes makes expansions hold each row's slope.
+	keepsSlopes bool
+
 	fitted int
 	// unexplained is the mean squared residual of the last fit.
 	unexplained float64
 }
 
 func newQuadraticLearner(data *Data, method learn.Method, rows []int) (*quadraticLearner, error) {
+	// A weaker prior predicts the observed play as well, but lets noise choose the responses that what-ifs rest on.
+	const weakestPrior = 0.5
 	costs := &utility.Costs{Starts: data.Rules.Starts, Center: data.center, Features: len(data.Rules.Features), Unread: data.Rules.Unread}
 	costs.Quadratic = make([]float64, costs.Actions()*costs.Terms())
 	for a := range costs.Actions() {
 		costs.Row(a)[a] = 1
 	}
-	q := &quadraticLearner{rows: rows, costs: costs}
+	q := &quadraticLearner{rows: rows, costs: costs, weakestPrior: weakestPrior}
 	var err error
 	if q.misfit, err = newMisfit(data, method, costs); err == nil && method == learn.Task {
 		q.twoStage, err = newQuadraticLearner(data, learn.Forecast, rows)
@@ -46,8 +53,7 @@ func newQuadraticLearner(data *Data, method learn.Method, rows []int) (*quadrati
 
 // next implements learner. The path ends early where the prior no longer matters beside the misfit.
 func (q *quadraticLearner) next(run learn.Run) (*utility.Costs, error) {
-	const negligible = 0.02
-	if q.fitted == len(strengths) || strengths[q.fitted] < negligible*q.unexplained {
+	if q.fitted == len(strengths) || strengths[q.fitted] < q.weakestPrior*q.unexplained {
 		return q.costs.Clone(), errFinished
 	}
 	p := prior{strength: strengths[q.fitted], anchor: float64(len(q.rows) * q.costs.Actions())}
@@ -58,6 +64,9 @@ func (q *quadraticLearner) next(run learn.Run) (*utility.Costs, error) {
 		// The error of the equilibrium does not reward small costs, so a player's scale may give way to monotonicity.
 		p.anchor = 10 * p.strength * float64(len(q.costs.Quadratic))
 	}
+	survey := &q.misfit.data.survey
+	p.ridge, p.open = ridgeWeight*survey.lackOfFit*float64(len(q.rows)), survey.open
+	p.anchor += 10 * p.ridge // or the ridge would shrink whole costs
 	at, err := q.start(run, p)
 	if err != nil {
 		return nil, err
@@ -126,6 +135,8 @@ type expansion struct {
 	// terms and metrics have a row for each observation: the field's terms, and
 	// slopeᵀ·slope. The curvature of the squares is the sum of metric ⊗ terms·termsᵀ.
 	terms, metrics *mat.Dense
+	// So do residuals and, if the learner keeps them, slopes.
+	residuals, slopes *mat.Dense
 }
 
 // expand gives an infinite value for costs that are not monotone, or whose equilibria do not converge.
@@ -134,12 +145,16 @@ func (q *quadraticLearner) expand(quadratic []float64, p prior) (expansion, erro
 	n, width := q.costs.Actions(), q.costs.Terms()
 	e := expansion{
 		quadratic: slices.Clone(quadratic), gradient: make([]float64, len(quadratic)),
-		prior: prior{strength: p.strength, anchor: p.anchor},
+		prior: prior{strength: p.strength, anchor: p.anchor, ridge: p.ridge, open: p.open},
 	}
 	if e.value = e.prior.value(e.gradient, q.costs); math.IsInf(e.value, 1) {
 		return e, nil
 	}
 	e.terms, e.metrics = mat.NewDense(len(q.rows), width, nil), mat.NewDense(len(q.rows), n*n, nil)
+	e.residuals = mat.NewDense(len(q.rows), n, nil)
+	if q.keepsSlopes {
+		e.slopes = mat.NewDense(len(q.rows), n*n, nil)
+	}
 	pull := make([]float64, n)
 	for r, row := range q.rows {
 		terms, err := q.misfit.measure(row)
@@ -150,6 +165,10 @@ func (q *quadraticLearner) expand(quadratic []float64, p prior) (expansion, erro
 			return e, err
 		}
 		e.terms.SetRow(r, terms)
+		e.residuals.SetRow(r, q.misfit.residual)
+		if q.keepsSlopes {
+			e.slopes.SetRow(r, q.misfit.slope)
+		}
 		e.squares += floats.Dot(q.misfit.residual, q.misfit.residual)
 		q.misfit.pull(pull)
 		for a := range n {
