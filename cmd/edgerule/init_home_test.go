@@ -57,6 +57,8 @@ func TestInitAsksAboutAMeterOrNamesItAsUnused(t *testing.T) {
 	}
 	_, told := callFor(t, 1, "init", "battery", "--data", meter("time,consumption"), "--data", tariff(t))
 	wantAll(t, told, "--series-unit load=kWh")
+	_, told = callFor(t, 1, "init", "battery", "--data", meter("time,Valeur"), "--data", tariff(t))
+	wantAll(t, told, "--series-unit load=kWh")
 	_, told = callFor(t, 1, "init", "battery", "--data", meter("time,Usage (Wh)"), "--unit", "p/kWh")
 	wantAll(t, told, "give your tariff's file")
 	_, told = callFor(t, 0, "init", "battery", "--data", meter("time,x"), "--data", tariff(t), "--column", "Import price (p/kWh)")

@@ -57,6 +57,8 @@ var (
 	importLabel      = anyWord(`import\pL* buy purchased offtake afname \pL*bezug levering grid`)
 	consumptionLabel = anyWord(`consum\pL+ consomm\pL+ usage \pL*verbrauch verbruik forbrug förbrukning kulutus energy`)
 	loadLabel        = anyWord(`load demand house home power`)
+	// bareLabel says nothing, as a meter's only column often does.
+	bareLabel = regexp.MustCompile(`^(value|valeur|valor|wert|waarde|volume|quantity|reading)$`)
 	// registerLabel is what tells a meter's tariff registers apart.
 	registerLabel = anyWord(`t ht nt day night dag nacht peak off offpeak shoulder low high normal tariff? rate`)
 
@@ -129,7 +131,7 @@ func (c *channel) findRole() error {
 		c.role, c.priceUnit = exportPriceRole, price.Unit
 	case isPrice:
 		c.role, c.priceUnit = importPriceRole, price.Unit
-	case c.role == unknownRole && c.alone && c.readsEnergy():
+	case c.role == unknownRole && c.alone && (bareLabel.MatchString(words) || c.readsEnergy()):
 		c.role = consumptionRole
 	}
 	return nil
