@@ -61,6 +61,9 @@ func TestInitAsksAboutAMeterOrNamesItAsUnused(t *testing.T) {
 	wantAll(t, told, "--series-unit load=kWh")
 	_, told = callFor(t, 1, "init", "battery", "--data", meter("time,Usage (Wh)"), "--unit", "p/kWh")
 	wantAll(t, told, "give your tariff's file")
+	prices := saveText(t, "prices.csv", halfHours("time,value", func(int) string { return "20" }))
+	_, told = callFor(t, 0, "init", "battery", "--data", meter("time,Usage (Wh)"), "--data", prices, "--column", "value", "--unit", "p/kWh")
+	wantAll(t, told, "load: 4,380 kWh a year", "import_price: 20 p/kWh")
 	_, told = callFor(t, 0, "init", "battery", "--data", meter("time,x"), "--data", tariff(t), "--column", "Import price (p/kWh)")
 	wantAll(t, told, "meter.csv is not used", "--series load=COLUMN")
 }

@@ -64,7 +64,11 @@ func (h *homeStart) applyFlags() error {
 		if at < 0 {
 			continue // the price's own search says what is wrong with it
 		}
-		h.assign(at, cmp.Or(h.channels[at].role, importPriceRole))
+		c := h.channels[at]
+		if c.role == unknownRole || bareLabel.MatchString(table.HeaderWords(c.label)) && !c.readsEnergy() {
+			c.role = importPriceRole
+		}
+		h.assign(at, c.role)
 	}
 	for _, r := range slices.Sorted(maps.Keys(seriesOfRole)) {
 		column, named := h.outset.Series[seriesOfRole[r]]
