@@ -2,11 +2,7 @@ package contexts
 
 import (
 	"math"
-	"regexp"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/edgerule/edgerule/internal/phrase"
 	"github.com/edgerule/edgerule/internal/recipe"
@@ -16,19 +12,7 @@ import (
 // The screen for leaks reads the latest training rows, and needs some to tell anything.
 const mostScreenedRows, fewestScreenedRows = 2000, 10
 
-// These are shares of a column's variance that the outcomes leave unexplained.
-const (
-	// exactCopy is closer than any forecast comes.
-	exactCopy = 0.001
-	// closeCopy is taken for a copy unless something speaks for a forecast.
-	closeCopy = 0.01
-	// looseCopy is taken for a copy only if its errors behave like a copy's.
-	looseCopy = 0.2
-)
-
-var forecastName = regexp.MustCompile(`(?i)forecast|fcst|predict|expect|prognos|estimat|day.?ahead`)
-
-// namedColumn is a column of numbers over the screened rows. A missing value is NaN.
+// namedColumn is a column of numbers. A missing value is NaN.
 type namedColumn struct {
 	name   string
 	values []float64
@@ -38,46 +22,49 @@ type namedColumn struct {
 // each of them in a warning. The columns in known stay whatever they hold. The
 // training rows are oldest first.
 func WithoutLeaks(rows *table.Rows, fields recipe.Fields, outcomeNames, known []string, training []int, warn func(string, ...any)) (recipe.Fields, error) {
-	var names []string
+	outcomes, columns, err := readScreened(rows, fields, outcomeNames, training)
+	if err != nil || len(outcomes) == 0 || len(outcomes[0].values) < fewestScreenedRows {
+		return fields, err
+	}
+	leaks, isKnown := map[string]bool{}, newColumnSet(rows, known)
+	leaveOut := func(name, reason string) {
+		if !leaks[name] && !isKnown.has(rows, name) {
+			warn("the column %q is left out of the context: %s. If it is known when deciding, list it in context.keep", name, reason)
+			leaks[name] = true
+		}
+	}
+	// Ranks show a copy that is bent, as a logarithm is.
+	byValue, byRank := findMatches(columns, outcomes), findMatches(ranks(columns), ranks(outcomes))
+	for i, column := range columns {
+		switch {
+		case byValue[i].isCopy:
+			leaveOut(column.name, "it gives away "+byValue[i].outcome)
+		case byRank[i].isCopy && byRank[i].unexplained <= exactCopy:
+			leaveOut(column.name, "it gives away "+byRank[i].outcome)
+		}
+	}
+	columns = slices.DeleteFunc(columns, func(c namedColumn) bool { return leaks[c.name] })
+	for _, identity := range findIdentities(columns, outcomes) {
+		for i, name := range identity.columns {
+			others := slices.Delete(slices.Clone(identity.columns), i, i+1)
+			leaveOut(name, "with "+phrase.FirstFew(others)+" it gives away "+identity.outcome)
+		}
+	}
+	fields.List = slices.DeleteFunc(slices.Clone(fields.List), func(f recipe.Field) bool { return leaks[f.Name] })
+	return fields, nil
+}
+
+// readScreened returns the outcomes and the fields of numbers, in the latest training rows that have every outcome.
+func readScreened(rows *table.Rows, fields recipe.Fields, outcomeNames []string, training []int) (outcomes, columns []namedColumn, err error) {
+	names := slices.Clone(outcomeNames)
+	training = slices.Clone(training)
 	for _, field := range fields.List {
 		if len(field.Categories) == 0 {
 			names = append(names, field.Name)
 		}
 	}
-	outcomes, columns, err := readScreened(rows, outcomeNames, names, training)
-	if err != nil || len(outcomes) == 0 || len(outcomes[0].values) < fewestScreenedRows {
-		return fields, err
-	}
-	isKnown := newColumnSet(rows, known)
-	leaveOut := func(name, reason string) {
-		warn("the column %q is left out of the context: %s. If it is known when deciding, list it in context.keep", name, reason)
-		fields.List = slices.DeleteFunc(slices.Clone(fields.List), func(f recipe.Field) bool { return f.Name == name })
-	}
-	var kept []namedColumn
-	for i, match := range findMatches(columns, outcomes) {
-		if match.isCopy && !isKnown.has(rows, columns[i].name) {
-			leaveOut(columns[i].name, "it gives away "+match.outcome)
-		} else {
-			kept = append(kept, columns[i])
-		}
-	}
-	for _, identity := range findIdentities(kept, outcomes) {
-		for i, name := range identity.columns {
-			stillRead := slices.ContainsFunc(fields.List, func(f recipe.Field) bool { return f.Name == name })
-			if stillRead && !isKnown.has(rows, name) {
-				others := slices.Delete(slices.Clone(identity.columns), i, i+1)
-				leaveOut(name, "with "+phrase.FirstFew(others)+" it gives away "+identity.outcome)
-			}
-		}
-	}
-	return fields, nil
-}
-
-// readScreened reads the outcomes and the other columns in the latest training rows that have every outcome.
-func readScreened(rows *table.Rows, outcomeNames, names []string, training []int) (outcomes, columns []namedColumn, err error) {
-	training = slices.Clone(training)
 	var all []namedColumn
-	for i, name := range slices.Concat(outcomeNames, names) {
+	for i, name := range names {
 		numbers, err := rows.Numbers(name)
 		if err != nil {
 			return nil, nil, err
@@ -94,149 +81,26 @@ func readScreened(rows *table.Rows, outcomeNames, names []string, training []int
 	return all[:len(outcomeNames)], all[len(outcomeNames):], nil
 }
 
+// ranks returns columns that count, for each value, the smaller ones in its column.
+func ranks(columns []namedColumn) []namedColumn {
+	ranked := make([]namedColumn, len(columns))
+	for i, column := range columns {
+		sorted := slices.Sorted(slices.Values(column.values))
+		ranked[i] = namedColumn{column.name, slices.Clone(column.values)}
+		for row, value := range column.values {
+			if !math.IsNaN(value) {
+				rank, _ := slices.BinarySearch(sorted, value)
+				ranked[i].values[row] = float64(rank)
+			}
+		}
+	}
+	return ranked
+}
+
 func pick(values []float64, rows []int) []float64 {
 	picked := make([]float64, len(rows))
 	for i, row := range rows {
 		picked[i] = values[row]
 	}
 	return picked
-}
-
-// match is what of the outcomes a column follows most closely.
-type match struct {
-	outcome string
-	// values are that outcome, or the weighted sum of outcomes, in every screened row.
-	values []float64
-	// unexplained is the share of the column's variance that values leave, in the rows that have the column.
-	unexplained float64
-	rows        []int
-	isCopy      bool
-}
-
-func findMatches(columns, outcomes []namedColumn) []match {
-	const mostWitnesses = 30
-	targets := outcomes
-	if len(outcomes) > 1 {
-		total := make([]float64, len(outcomes[0].values))
-		for _, outcome := range outcomes {
-			floats.Add(total, outcome.values)
-		}
-		targets = append(slices.Clone(outcomes), namedColumn{"the sum of the outcomes", total})
-	}
-	together := NewRegression(valuesOf(outcomes[:min(len(outcomes), len(outcomes[0].values)/10)]))
-	matches := make([]match, len(columns))
-	var witnesses [][]float64
-	for i, column := range columns {
-		matches[i] = closestMatch(column.values, targets, together)
-		if matches[i].unexplained > looseCopy && len(witnesses) < mostWitnesses {
-			witnesses = append(witnesses, filled(column.values))
-		}
-	}
-	for i, column := range columns {
-		matches[i].isCopy = matches[i].unexplained <= looseCopy && isCopy(column, matches[i], witnesses)
-	}
-	return matches
-}
-
-func valuesOf(columns []namedColumn) [][]float64 {
-	values := make([][]float64, len(columns))
-	for i, column := range columns {
-		values[i] = column.values
-	}
-	return values
-}
-
-// closestMatch tries each target, and then the weighted sum of the outcomes that fits best.
-func closestMatch(column []float64, targets []namedColumn, together Regression) match {
-	best := match{unexplained: 1}
-	for row, value := range column {
-		if !math.IsNaN(value) {
-			best.rows = append(best.rows, row)
-		}
-	}
-	if len(best.rows) < fewestScreenedRows {
-		return best
-	}
-	present := pick(column, best.rows)
-	try := func(target namedColumn, handicap float64) {
-		correlation := stat.Correlation(present, pick(target.values, best.rows), nil)
-		unexplained := 1 - correlation*correlation
-		if handicap*unexplained < best.unexplained {
-			best.outcome, best.values, best.unexplained = target.name, target.values, max(0, unexplained)
-		}
-	}
-	for _, target := range targets {
-		try(target, 1)
-	}
-	if together.Rank() > 1 && best.unexplained > exactCopy {
-		// A fitted sum always comes a little closer, so it must come much closer to count.
-		const handicap = 2
-		fitted := filled(column)
-		for range 8 { // each pass fills the column's gaps with the last fit
-			for _, row := range best.rows {
-				fitted[row] = column[row]
-			}
-			floats.Sub(fitted, together.Residuals(fitted))
-		}
-		try(namedColumn{"a weighted sum of the outcomes", fitted}, handicap)
-	}
-	return best
-}
-
-// filled returns values with their mean in place of those that are missing.
-func filled(values []float64) []float64 {
-	present := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
-	mean := 0.0
-	if len(present) > 0 {
-		mean = stat.Mean(present, nil)
-	}
-	result := slices.Clone(values)
-	for i, value := range result {
-		if math.IsNaN(value) {
-			result[i] = mean
-		}
-	}
-	return result
-}
-
-// isCopy tells a copy of an outcome from a good forecast of it. A copy is the outcome
-// plus noise, so its error is unrelated to the outcome and to all else. A forecast or
-// a cause is the other way round: the outcome is that column plus something unknown.
-// The witnesses are other columns of the context.
-func isCopy(column namedColumn, m match, witnesses [][]float64) bool {
-	values, outcome := pick(column.values, m.rows), pick(m.values, m.rows)
-	// The outcome one row earlier. The first row stands in for its own.
-	earlier := pick(slices.Concat(m.values[:1], m.values), m.rows)
-	if NewRegression([][]float64{earlier}).Unexplained(values) < 2*m.unexplained {
-		return false // a slow series is close to its own past, which is known
-	}
-	if m.unexplained <= exactCopy {
-		return true
-	}
-	if forecastName.MatchString(column.name) {
-		return false
-	}
-	others := [][]float64{earlier}
-	for _, witness := range witnesses[:min(len(witnesses), len(values)/10)] {
-		others = append(others, pick(witness, m.rows))
-	}
-	likeForecast, likeCopy := addsTo(outcome, others, values), addsTo(values, others, outcome)
-	difference := floats.SubTo(make([]float64, len(values)), values, outcome)
-	if stat.Variance(difference, nil) < 1.5*m.unexplained*stat.Variance(outcome, nil) {
-		// In the outcome's own unit, a copy varies more than the outcome does, and a forecast less.
-		withOutcome, withColumn := addsTo(nil, [][]float64{outcome}, difference), addsTo(nil, [][]float64{values}, difference)
-		likeForecast = likeForecast || withOutcome && !withColumn
-		likeCopy = likeCopy || withColumn && !withOutcome
-	}
-	return !likeForecast && (likeCopy || m.unexplained <= closeCopy)
-}
-
-// addsTo reports whether others explain more of target than chance would, beyond what base explains. Base may be nil.
-func addsTo(base []float64, others [][]float64, target []float64) bool {
-	var without Regression
-	if base != nil {
-		without = without.With(base)
-	}
-	const falseAlarms = 0.005
-	return without.Chance(without.With(others...), target) < falseAlarms
 }

@@ -77,6 +77,7 @@ func TestCopiesOfAnOutcomeAreLeftOutAndNamed(t *testing.T) {
 		"noisy":          func(d day) float64 { return d.south + 4*d.noise },
 		"scaled_noisy":   func(d day) float64 { return 1000 * (d.north + 5*d.noise) },
 		"nearly_exact":   func(d day) float64 { return 1000 * (d.south + 0.8*d.noise) },
+		"bent":           func(d day) float64 { return math.Exp(d.south / 10) },
 		"total":          func(d day) float64 { return d.north + d.south },
 		"weighted":       func(d day) float64 { return 3*d.north - 5*d.south },
 		"gaps":           func(d day) float64 { return sometimes(d, 3*d.north+5*d.south) },

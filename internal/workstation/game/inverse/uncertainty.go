@@ -24,7 +24,7 @@ const (
 
 // drawCount returns how many deviations of each source are kept: fewer for a large game, to bound its file.
 func drawCount(coefficients int) int {
-	const fewest, most, usualValues = 12, 32, 6000
+	const fewest, most, usualValues = 8, 32, 6000
 	return max(fewest, min(most, usualValues/coefficients))
 }
 
