@@ -43,7 +43,7 @@ func NewCounterMeter(step, hold time.Duration, zone *time.Location) *Meter {
 // clock has gone back by more than a slot, the meter starts afresh.
 func (m *Meter) Add(dst []Point, at time.Time, value float64) []Point {
 	at = at.Round(0) // slots follow the wall clock
-	if m.reached.Sub(at) > m.step {
+	if m.reached.After(at.Add(m.step)) {
 		m.restart()
 	}
 	if math.IsInf(value, 0) {
@@ -79,7 +79,7 @@ func (m *Meter) addTotal(dst []Point, at time.Time, total float64) []Point {
 	if math.IsNaN(total) || !at.After(m.last) {
 		return dst // the next total still tells how much has flowed
 	}
-	if at.Sub(m.last) > m.hold {
+	if at.After(m.last.Add(m.hold)) {
 		dst = m.coverTotals(dst, true)
 	}
 	m.last = at

@@ -35,6 +35,7 @@ func FuzzRead(f *testing.F) {
 		_ = files.Describe(io.Discard)
 		_, _ = files.Rows()
 		_, _ = files.Price("")
+		_, _ = files.Series(valueColumn, spec.Series{})
 		for column := range min(len(files.sheets[0].columns), 4) {
 			got, err := files.Series(strconv.Itoa(column+1), spec.Series{})
 			if err != nil {

@@ -12,6 +12,9 @@ import (
 // merge orders the points of all parts by time, and leaves one for each start.
 // Two values for one moment are an error.
 func (q *query) merge(points []series.Point) ([]series.Point, error) {
+	if followEachOther(points) {
+		return points, nil
+	}
 	order := make([]int32, len(points))
 	for i := range order {
 		order[i] = int32(i)
@@ -44,17 +47,21 @@ func (q *query) merge(points []series.Point) ([]series.Point, error) {
 			return nil, q.conflict(before, index, p.Start)
 		}
 	}
-	if slices.IsSorted(kept) { // the usual case needs no second copy
-		for i, index := range kept {
-			points[i] = points[index]
-		}
-		return points[:len(kept)], nil
-	}
 	merged := make([]series.Point, len(kept))
 	for i, index := range kept {
 		merged[i] = points[index]
 	}
 	return merged, nil
+}
+
+// followEachOther finds the usual case, which needs no sorting and no second copy.
+func followEachOther(points []series.Point) bool {
+	for i := 1; i < len(points); i++ {
+		if points[i].Start <= points[i-1].Start || points[i].Start < points[i-1].End {
+			return false
+		}
+	}
+	return true
 }
 
 func (q *query) origin(index int32) (*part, int) {

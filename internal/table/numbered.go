@@ -24,7 +24,14 @@ type numbering struct {
 // slotNumber reads a number with or without the mark of a repeated hour, as in "02X".
 func slotNumber(cell string) (int, bool) {
 	number, err := strconv.Atoi(strings.TrimRight(cell, "abxABX*"))
-	return number, err == nil && number >= 0
+	if err == nil {
+		return number, number >= 0
+	}
+	value, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64) // as in "2.0"
+	if err != nil || value != math.Trunc(value) || value < 0 || value > mostDaySlots {
+		return 0, false
+	}
+	return int(value), true
 }
 
 // findNumbering looks for the columns that count the slots of each date.
@@ -64,10 +71,10 @@ func (t *timeColumns) countsSlots(column int) bool {
 	previous, _ := slotNumber(s.cell(column, 0))
 	for row := 1; row < s.len() && steps+jumps < enough; row++ {
 		number, ok := slotNumber(s.cell(column, row))
-		if !ok {
-			return false
-		}
 		switch {
+		case !ok:
+			jumps++
+			continue
 		case number == previous || s.cell(t.start, row) != s.cell(t.start, row-1):
 		case number == previous+1 || number == previous-1:
 			steps++
@@ -228,7 +235,7 @@ func (r *timeReader) countsThroughSkippedHour(day *numberedDay) bool {
 		return day.valued == whole
 	}
 	skipped := (r.local.nextChange(day.start)-day.start)/step + 1
-	return day.numbers[min(skipped, mostDaySlots)]
+	return day.numbers[min(max(skipped, 0), mostDaySlots)]
 }
 
 var errPastDay = errors.New("lies past the end of its day")

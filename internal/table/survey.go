@@ -97,7 +97,8 @@ func (s *sheet) survey(rows []int32, times *timeColumns) []Column {
 
 func (s *sheet) surveyValues(c *Column, column int, rows []int32) {
 	values, err := s.numbers(column, rows)
-	if err != nil {
+	isKey := s.layout != "" && s.kinds[column] == holdsText // such as a meter's number
+	if err != nil || isKey {
 		if s.kinds[column] == holdsNumber {
 			c.Fault = err
 		}

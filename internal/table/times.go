@@ -28,6 +28,11 @@ type timeReader struct {
 	lenient bool
 	notes   []string
 
+	// The last cell of the first time column, since a date stands in all the rows of its day.
+	lastCell   string
+	lastSpan   span
+	lastIsTime bool
+
 	// Where slots are numbered:
 	firstNumber int
 	hour25      string
@@ -141,8 +146,13 @@ func (r *timeReader) fault(row int, cause error) error {
 
 // parse joins a row's time cells.
 func (r *timeReader) parse(row int, written *span) error {
-	var ok bool
-	*written, ok = r.sheet.spanAt(r.start, row)
+	cell := r.sheet.cell(r.start, row)
+	if cell != r.lastCell {
+		r.lastCell = cell
+		r.lastSpan, r.lastIsTime = r.sheet.spanAt(r.start, row)
+	}
+	*written = r.lastSpan
+	ok := r.lastIsTime
 	switch {
 	case !ok:
 	case r.numbering != nil:
@@ -213,8 +223,11 @@ func (r *timeReader) writtenEnd(written *span) (end int64, local bool) {
 		}
 	}
 	end, _ = last.wall(r.order)
-	if begin, _ := start.wall(r.order); !last.hasClock && !start.hasClock && end == begin {
-		end += daySeconds // the last day, not the one after
+	if !last.hasClock && !start.hasClock {
+		begin, _ := start.wall(r.order)
+		if end == begin {
+			end += daySeconds // the last day, not the one after
+		}
 	}
 	switch {
 	case last.hasOffset:

@@ -31,7 +31,10 @@ func (s *sheet) filter(where spec.Where) ([]int32, error) {
 }
 
 func isAmong(cell string, texts []string) bool {
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.EqualFold(cell, strings.TrimSpace(text)) })
+	cell = strings.ReplaceAll(cell, "\u00a0", " ")
+	return slices.ContainsFunc(texts, func(text string) bool {
+		return strings.EqualFold(cell, strings.TrimSpace(strings.ReplaceAll(text, "\u00a0", " ")))
+	})
 }
 
 // distinct returns a column's first few different texts, and at most one more than most.
