@@ -49,6 +49,13 @@ type Limit struct {
 // Bound is a number, the name of the column that holds it, or empty for none.
 type Bound string
 
+// These follow an action's name in the measures that hold its Interval under a what-if.
+const (
+	LowEnding        = ".low"
+	HighEnding       = ".high"
+	IdentifiedEnding = ".identified"
+)
+
 // What a decision says beside its actions.
 const (
 	// GapMeasure names the D-gap among a decision's measures.
@@ -56,8 +63,6 @@ const (
 	// Extrapolation names the measure that is 1 for a what-if, and for conditions
 	// that training did not see. It also starts the notes that say which.
 	Extrapolation = "extrapolation"
-	// These follow an action's name in the measures that hold its Interval under a what-if.
-	LowEnding, HighEnding, IdentifiedEnding = ".low", ".high", ".identified"
 	// NotMonotone is the note on an equilibrium that may not be the only one.
 	NotMonotone = "the learnt game is not monotone at this equilibrium, so it may have others"
 )

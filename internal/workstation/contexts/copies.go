@@ -29,8 +29,18 @@ type match struct {
 	// unexplained is the share of the column's variance that values leave, in the rows that have the column.
 	unexplained float64
 	rows        []int
-	isCopy      bool
+	verdict     verdict
 }
+
+// verdict is what a column is taken for.
+type verdict int
+
+const (
+	honest verdict = iota
+	// doubtful is a column that follows an outcome closely, with nothing to say why.
+	doubtful
+	copied
+)
 
 func findMatches(columns, outcomes []namedColumn) []match {
 	const mostWitnesses = 30
@@ -52,7 +62,9 @@ func findMatches(columns, outcomes []namedColumn) []match {
 		}
 	}
 	for i, column := range columns {
-		matches[i].isCopy = matches[i].unexplained <= looseCopy && isCopy(column, matches[i], witnesses)
+		if matches[i].unexplained <= looseCopy {
+			matches[i].verdict = judge(column, matches[i], witnesses)
+		}
 	}
 	return matches
 }
@@ -118,23 +130,23 @@ func filled(values []float64) []float64 {
 	return result
 }
 
-// isCopy tells a copy of an outcome from a good forecast of it. A copy is the outcome
+// judge tells a copy of an outcome from a good forecast of it. A copy is the outcome
 // plus noise, so its error is unrelated to the outcome and to all else. A forecast or
 // a cause is the other way round: the outcome is that column plus something unknown.
 // The witnesses are other columns of the context.
-func isCopy(column namedColumn, m match, witnesses [][]float64) bool {
+func judge(column namedColumn, m match, witnesses [][]float64) verdict {
 	values, outcome := pick(column.values, m.rows), pick(m.values, m.rows)
 	// The outcome one row earlier. The first row stands in for its own.
 	earlier := pick(slices.Concat(m.values[:1], m.values), m.rows)
 	const rounding = 1e-6
 	if NewRegression([][]float64{earlier}).Unexplained(values) < 2*m.unexplained+rounding {
-		return false // a slow series is close to its own past, which is known
+		return honest // a slow series is close to its own past, which is known
 	}
 	if m.unexplained <= exactCopy {
-		return true
+		return copied
 	}
 	if forecastName.MatchString(column.name) {
-		return false
+		return honest
 	}
 	others := [][]float64{earlier}
 	for _, witness := range witnesses[:min(len(witnesses), len(values)/10)] {
@@ -148,7 +160,13 @@ func isCopy(column namedColumn, m match, witnesses [][]float64) bool {
 		likeForecast = likeForecast || withOutcome && !withColumn
 		likeCopy = likeCopy || withColumn && !withOutcome
 	}
-	return !likeForecast && (likeCopy || m.unexplained <= closeCopy)
+	switch {
+	case likeForecast:
+		return honest
+	case likeCopy || m.unexplained <= closeCopy:
+		return copied
+	}
+	return doubtful
 }
 
 // addsTo reports whether others explain more of target than chance would, beyond what base explains. Base may be nil.

@@ -37,10 +37,13 @@ func WithoutLeaks(rows *table.Rows, fields recipe.Fields, outcomeNames, known []
 	byValue, byRank := findMatches(columns, outcomes), findMatches(ranks(columns), ranks(outcomes))
 	for i, column := range columns {
 		switch {
-		case byValue[i].isCopy:
+		case byValue[i].verdict == copied:
 			leaveOut(column.name, "it gives away "+byValue[i].outcome)
-		case byRank[i].isCopy && byRank[i].unexplained <= exactCopy:
+		case byRank[i].verdict == copied && byRank[i].unexplained <= exactCopy:
 			leaveOut(column.name, "it gives away "+byRank[i].outcome)
+		case byValue[i].verdict == doubtful && !isKnown.has(rows, column.name):
+			warn("the column %q explains %.0f %% of %s, and may be its cause or a noisy copy. It stays in the context: list it in context.ignore if it is not known when deciding, and otherwise in context.keep",
+				column.name, 100*(1-byValue[i].unexplained), byValue[i].outcome)
 		}
 	}
 	columns = slices.DeleteFunc(columns, func(c namedColumn) bool { return leaks[c.name] })

@@ -112,6 +112,13 @@ func TestForecastsCausesAndThePastAreKept(t *testing.T) {
 	}
 }
 
+func TestColumnThatCouldBeEitherIsKeptAndNamed(t *testing.T) {
+	gone, warnings := leftOut(t, 1, "gauge", func(d day) float64 { return 10 * (d.south + 3*d.noise) })
+	if len(gone) > 0 || !strings.Contains(warnings, `"gauge" explains 93 % of south`) {
+		t.Errorf("left out %v, with %q", gone, warnings)
+	}
+}
+
 func TestColumnsThatAddOrMultiplyUpToAnOutcomeAreLeftOut(t *testing.T) {
 	takings := func(d day) float64 { return d.price * d.south }
 	if gone, warnings := leftOut(t, 1, "takings", takings); !slices.Equal(gone, []string{"price", "takings"}) {
