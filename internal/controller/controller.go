@@ -45,6 +45,8 @@ type Controller struct {
 type driver interface {
 	// setModel changes nothing if it fails.
 	setModel(*model.Model) error
+	// receiveSeries takes a message for one of the model's series.
+	receiveSeries(name string, m message.Message) error
 	// tick makes the decisions that are due, and returns how long the next can wait.
 	tick() time.Duration
 	// announce publishes again what a new connection lacks.
@@ -174,10 +176,7 @@ func (c *Controller) route(m message.Message) error {
 		}
 		return fmt.Errorf("the model reads no such series; the nearest is %s", spec.Nearest(shorten(name), c.history.names))
 	}
-	if r, ok := c.driver.(*requests); ok {
-		r.tick() // the log must show that the requests so far did not see these values
-	}
-	return c.history.receive(name, m, c.now)
+	return c.driver.receiveSeries(name, m)
 }
 
 func (c *Controller) readClock() {

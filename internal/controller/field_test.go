@@ -152,6 +152,7 @@ func TestLiveLimitsEnterThePlan(t *testing.T) {
 	r := running(t, controller.Options{}, cheapHour, 50)
 	r.SendAll(retained(message.ChargeLimit, "1500"))
 	wantSetpoint(t, r, -1500, "plan", "")
+	r.Send(message.ChargeLimit, `{"value": 1500, "duration_s": 86400}`)
 	if slices.ContainsFunc(r.Plan().Slots, func(slot message.PlanSlot) bool { return slot.PowerW < -1500 }) {
 		t.Fatalf("the plan is %+v", r.Plan())
 	}

@@ -80,10 +80,22 @@ func (h *history) step(name string) time.Duration {
 	return cmp.Or(time.Duration(h.problem.Shared().Series[name].StepMinutes)*time.Minute, h.problem.Step(), time.Hour)
 }
 
-func (h *history) receive(name string, m message.Message, now moment) error {
+// seriesRules is what a driver knows about a series beyond its spec. Any may be nil.
+type seriesRules struct {
+	// widen adds the values that are possible whatever the series has held so far.
+	widen func(Range) Range
+	// check says why a value is impossible, unless the configuration gives the series a range.
+	check func(value float64) error
+	// screen sets aside those points of a list that do not fit the others.
+	screen func([]series.Point) ([]series.Point, error)
+	// read takes a bare number, or NaN for no value, in place of the series' meter.
+	read func(value float64) error
+}
+
+func (h *history) receive(name string, m message.Message, now moment, rules seriesRules) error {
 	payload := trim(m.Payload)
 	if bytes.HasPrefix(payload, []byte("[")) {
-		return h.receiveList(name, payload, now)
+		return h.receiveList(name, payload, now, rules)
 	}
 	value, err := parseNumber(payload)
 	switch {
@@ -96,17 +108,27 @@ func (h *history) receive(name string, m message.Message, now moment) error {
 	case m.Retained:
 		return errUnknownAge
 	default:
-		if err := h.check(name, value, h.plausible(name, nil)); err != nil {
+		if err := h.checker(name, nil, rules)(value); err != nil {
 			return err
 		}
 	}
-	if now.doubt == "" {
-		h.addReading(name, now.In(h.problem.Shared().Zone()), value)
+	if now.doubt != "" {
+		return nil
 	}
+	if rules.read != nil {
+		return rules.read(value)
+	}
+	h.addReading(name, now.Time, value)
 	return nil
 }
 
+// hold returns how long a series' reading stands for.
+func (h *history) hold(name string) time.Duration {
+	return cmp.Or(time.Duration(h.problem.Shared().Series[name].HoldMinutes)*time.Minute, defaultHold)
+}
+
 func (h *history) addReading(name string, now time.Time, value float64) {
+	now = now.In(h.problem.Shared().Zone())
 	step := h.step(name)
 	if step > time.Hour { // the day's total so far, which a later one replaces
 		if !math.IsNaN(value) {
@@ -116,8 +138,7 @@ func (h *history) addReading(name string, now time.Time, value float64) {
 	}
 	meter := h.meters[name]
 	if meter == nil {
-		hold := time.Duration(h.problem.Shared().Series[name].HoldMinutes) * time.Minute
-		meter = series.NewMeter(step, cmp.Or(hold, defaultHold), now.Location())
+		meter = series.NewMeter(step, h.hold(name), now.Location())
 		h.meters[name] = meter
 	}
 	_, had := meter.Current(now)
@@ -125,7 +146,7 @@ func (h *history) addReading(name string, now time.Time, value float64) {
 	h.revised = h.revised || !had && !math.IsNaN(value)
 }
 
-func (h *history) receiveList(name string, payload []byte, now moment) error {
+func (h *history) receiveList(name string, payload []byte, now moment, rules seriesRules) error {
 	points, err := parseList(payload)
 	if err != nil || len(points) == 0 {
 		return err
@@ -133,12 +154,13 @@ func (h *history) receiveList(name string, payload []byte, now moment) error {
 	slices.Reverse(points) // so that the last of two with one start stays
 	slices.SortStableFunc(points, func(a, b series.Point) int { return cmp.Compare(a.Start, b.Start) })
 	points = slices.CompactFunc(points, func(a, b series.Point) bool { return a.Start == b.Start })
-	series.SetEnds(points, h.loneStep(name, points[0].Start), h.problem.Shared().Zone())
+	h.setEnds(name, points)
 
 	var refusal error
-	plausible, refused := h.plausible(name, points), 0
+	check := h.checker(name, points, rules)
+	refused := 0
 	points = slices.DeleteFunc(points, func(p series.Point) bool {
-		cause := h.check(name, p.Value, plausible)
+		cause := check(p.Value)
 		switch {
 		case math.IsNaN(p.Value):
 			return true
@@ -156,7 +178,18 @@ func (h *history) receiveList(name string, payload []byte, now moment) error {
 	if refused > 1 {
 		refusal = fmt.Errorf("%w; %d more were set aside", refusal, refused-1)
 	}
-	return cmp.Or(h.putList(name, points), refusal)
+	if rules.screen != nil {
+		points, err = rules.screen(points)
+	}
+	return cmp.Or(h.putList(name, points), refusal, err)
+}
+
+func (h *history) setEnds(name string, points []series.Point) {
+	shared := h.problem.Shared()
+	if shared.Series[name].OmitsRepeats {
+		series.HoldUntilNext(points, shared.Zone(), shared.Source(name).EndsEarly)
+	}
+	series.SetEnds(points, h.loneStep(name, points[0].Start), shared.Zone())
 }
 
 func (h *history) putList(name string, points []series.Point) error {

@@ -61,7 +61,8 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 
 func TestPayloadsAsDevicesWriteThem(t *testing.T) {
 	for _, payload := range []string{"50", "50.0\r\n", " +5e1", `"50"`, "\ufeff50"} {
-		r := running(t, controller.Options{}, cheapHour, 90)
+		r := newRig(t, controller.Options{}, cheapHour)
+		r.SendSeries("price", midnight, time.Hour, dayPrices()...)
 		r.Send(message.Soc, payload)
 		wantSetpoint(t, r, fillW, "plan", "")
 	}

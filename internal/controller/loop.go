@@ -25,6 +25,7 @@ var errStopped = errors.New("the controller has stopped")
 // inbox is the part of a controller that other goroutines touch.
 type inbox struct {
 	messages  chan message.Message
+	urgent    *urgentLane
 	bytes     *atomic.Int64
 	dropped   *atomic.Uint64
 	connected chan struct{}
@@ -35,6 +36,7 @@ type inbox struct {
 func newInbox() inbox {
 	return inbox{
 		messages: make(chan message.Message, maxWaitingMessages), bytes: new(atomic.Int64), dropped: new(atomic.Uint64),
+		urgent:    newUrgentLane(),
 		connected: make(chan struct{}, 1), calls: make(chan func()), stopped: make(chan struct{}),
 	}
 }
@@ -47,6 +49,8 @@ func (c *Controller) Run(ctx context.Context) error {
 		case <-c.options.Clock.After(c.Tick()):
 		case m := <-c.inbox.messages:
 			c.receiveBatch(m)
+		case <-c.inbox.urgent.waiting:
+			c.receiveUrgent()
 		case <-c.inbox.connected:
 			c.Announce()
 		case call := <-c.inbox.calls:
@@ -60,6 +64,7 @@ func (c *Controller) Run(ctx context.Context) error {
 func (c *Controller) receiveBatch(m message.Message) {
 	end := c.options.Clock.Uptime() + maxBatchTime
 	for count := 1; ; count++ {
+		c.receiveUrgent() // what came before m, such as a limit before a sync, must not come after it
 		c.Receive(m)
 		c.inbox.bytes.Add(-weight(m))
 		if len(c.inbox.messages) == 0 || count == maxBatch || c.now.uptime > end {
@@ -69,10 +74,20 @@ func (c *Controller) receiveBatch(m message.Message) {
 	}
 }
 
+func (c *Controller) receiveUrgent() {
+	for _, m := range c.inbox.urgent.take() {
+		c.Receive(m)
+	}
+}
+
 func weight(m message.Message) int64 { return int64(len(m.Topic) + len(m.Payload)) }
 
 // Deliver hands a message to Run from any goroutine, and never blocks.
 func (c *Controller) Deliver(m message.Message) {
+	if isUrgent(m) {
+		c.inbox.dropped.Add(c.inbox.urgent.add(m))
+		return
+	}
 	if c.inbox.bytes.Add(weight(m)) <= maxWaitingBytes || weight(m) <= readingBytes {
 		select {
 		case c.inbox.messages <- m:

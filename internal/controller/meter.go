@@ -45,6 +45,9 @@ func (s *schedule) savings() *Savings {
 
 // latest returns a measured series' present value in its own unit, or NaN.
 func (s *schedule) latest(name string) float64 {
+	if !s.believes(name) {
+		return math.NaN()
+	}
 	if readings := s.history.meters[name]; readings != nil && !math.IsNaN(readings.Latest(s.now.Time)) {
 		return readings.Latest(s.now.Time)
 	}
@@ -74,11 +77,41 @@ func (s *schedule) readNetLoad() {
 	if p := &s.plant; s.dispatcher.Site() != nil && s.fresh(&p.grid) && s.fresh(&p.battery) && (math.IsNaN(netW) || s.loadSilent()) {
 		netW = p.grid.value + p.battery.value // the grid's rules must outlast a load sensor
 	}
+	netW = s.discountLag(netW)
 	last := s.meter
 	if s.meter.netLoadW, s.meter.known = netW, !math.IsNaN(netW); !s.meter.known {
 		s.meter.netLoadW = 0
 	}
 	s.unchecked = s.unchecked || s.meter != last
+}
+
+// discountLag keeps the net load from moving by as much as the command just did. A load that is derived
+// from a late reading holds that change for a while, and to plan on it would make the power swing.
+func (s *schedule) discountLag(netW float64) float64 {
+	p := &s.plant
+	site := s.dispatcher.Site()
+	if site == nil || !s.meter.known || s.now.uptime >= p.lagUntil || !s.fresh(&p.grid) || !s.fresh(&p.battery) {
+		return netW
+	}
+	grid := site.Within(s.options.Site.Grid)
+	margin := noiseShare * s.ratingW
+	if p.grid.value > grid.ImportLimitW+margin || p.grid.value < -grid.ExportLimitW-margin {
+		return netW // the meter itself shows a breach
+	}
+	return min(max(s.meter.netLoadW, netW-p.lagW), netW+p.lagW)
+}
+
+// notePowerChange starts the time in which a reading may not show a new fixed power yet.
+func (s *schedule) notePowerChange(changeW float64) {
+	p := &s.plant
+	if s.followsLoad() || s.options.Shadow || math.Abs(changeW) <= noiseShare*s.ratingW {
+		return
+	}
+	if s.now.uptime >= p.lagUntil {
+		p.lagW = 0
+	}
+	p.lagW = max(p.lagW, math.Abs(changeW))
+	p.lagUntil = s.now.uptime + lagTime
 }
 
 func (s *schedule) followsLoad() bool { return s.command.Steering.Mode == home.FollowLoad }

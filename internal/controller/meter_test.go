@@ -171,7 +171,7 @@ func TestAReserveIsHeldWhileTheChargeIsUnknown(t *testing.T) {
 	r := runningHome(t, midnight.Add(21*time.Hour), 90, 0.5, 0)
 	r.Send(message.Reserve, "60")
 	r.Send(message.Soc, "unavailable")
-	wantSetpoint(t, r, 0, "fallback", "holding the reserve: lacks soc")
+	wantSetpoint(t, r, 0, "fallback", "holding, to keep the limits: lacks soc")
 	wantMode(t, r, "hold", 0)
 	r.Send(message.Reserve, "0")
 	wantMode(t, r, "follow_load", 0)
@@ -313,4 +313,15 @@ func TestAHomeMakesTheBacktestsDecisions(t *testing.T) {
 		}
 		socPercent = step.SocPercent
 	}
+}
+
+// spotHomeModel is the same battery on one spot price, with a band of 10 to 90 % and hourly slots.
+func spotHomeModel(t *testing.T) *model.Model {
+	t.Helper()
+	set := []string{"data.timezone=Europe/Berlin", "battery.capacity_kwh=10", "battery.soc_min_percent=10", "battery.soc_max_percent=90", "schedule.step_minutes=60"}
+	m, err := training.Train(t.Context(), "../../examples/home-spot.toml", nil, training.Options{Set: set})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
 }

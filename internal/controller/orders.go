@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/problem"
+	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/store"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -25,6 +26,8 @@ type orders struct {
 	ChargeLimitW    *float64  `json:"charge_limit_w,omitempty"`
 	DischargeLimitW *float64  `json:"discharge_limit_w,omitempty"`
 	MinSocPercent   *float64  `json:"min_soc_percent,omitempty"`
+	// LimitTimes is by the limit's topic.
+	LimitTimes map[string]limitTimes `json:"limit_times,omitempty"`
 }
 
 // limits returns the site's limits, narrowed by the orders.
@@ -37,15 +40,13 @@ func (s *schedule) limits() problem.Limits {
 	if live := s.orders.DischargeLimitW; live != nil {
 		limits.DischargeW = min(limits.DischargeW, *live)
 	}
-	if live := s.orders.MinSocPercent; live != nil {
-		limits.MinSocPercent = max(limits.MinSocPercent, min(*live, s.plant.soc.value))
-	}
 	return limits
 }
 
 // inputs returns the measured state as the log and the status show it.
 func (s *schedule) inputs() store.Inputs {
 	limits, none := s.limits(), problem.NoLimits()
+	limits.MinSocPercent = max(limits.MinSocPercent, spec.Or(s.orders.MinSocPercent, 0))
 	unless := func(value, usual float64) *float64 {
 		if value == usual || value > largestValue {
 			return nil
@@ -62,28 +63,38 @@ func (s *schedule) inputs() store.Inputs {
 	return inputs
 }
 
-// receiveLimit takes a retained limit too, and keeps the last through a sensor's silence, since a limit only narrows.
-func (s *schedule) receiveLimit(limit **float64) func(message.Message) error {
-	return func(m message.Message) error {
-		watts, err := parseNumber(m.Payload)
-		switch {
-		case word(m.Payload) == "none":
-			*limit = nil
-		case errors.Is(err, errNoValue):
-			return nil
-		case err != nil:
-			return err
-		case watts < 0:
-			return fmt.Errorf("a limit is 0 W or more in either direction, not %v", watts)
-		default:
-			*limit = &watts
+// inForce returns the orders without those whose time is over. These stay in s.asked,
+// since the clock may be wrong, and then they apply again when it comes back.
+func (s *schedule) inForce() orders {
+	current := s.asked
+	for topic, times := range s.asked.LimitTimes {
+		if !times.Until.IsZero() && !s.now.Before(times.Until) && s.now.doubt == "" {
+			*current.limit(topic) = nil
 		}
-		// A narrower limit must survive a power cut. A wider one can wait for the next write, which spares the flash.
-		limits := s.limits()
-		s.journal.stateChanged = s.journal.stateChanged || limits.ChargeW < min(s.saved.ChargeW, s.ratingW) || limits.DischargeW < min(s.saved.DischargeW, s.ratingW)
-		s.unchecked = true
-		return nil
 	}
+	override := current.Override
+	if override != nil && s.now.doubt == "" && (!s.now.Before(override.Until) || override.Until.Sub(s.now.Time) > maxOverride) {
+		current.Override = nil
+	}
+	return current
+}
+
+// expireOrders asks for a decision when an override or a live limit has ended.
+func (s *schedule) expireOrders() {
+	// The steady clock ends an override for good, so that a clock which is set back cannot revive it.
+	if s.asked.Override != nil && s.now.uptime >= s.overrideEnds {
+		s.asked.Override = nil
+		s.ordered()
+	}
+	before := s.orders
+	s.orders = s.inForce()
+	ended := func(was, is *float64) bool { return was != nil && is == nil }
+	if before.Override != s.orders.Override || ended(before.ChargeLimitW, s.orders.ChargeLimitW) ||
+		ended(before.DischargeLimitW, s.orders.DischargeLimitW) || ended(before.MinSocPercent, s.orders.MinSocPercent) {
+		s.due = true
+		s.health.changed = true
+	}
+	s.unchecked = s.unchecked || before.ChargeLimitW != s.orders.ChargeLimitW || before.DischargeLimitW != s.orders.DischargeLimitW
 }
 
 func (s *schedule) receiveReserve(m message.Message) error {
@@ -100,8 +111,8 @@ func (s *schedule) receiveReserve(m message.Message) error {
 	if percent < 0 || percent > 100 {
 		return fmt.Errorf("a reserve is from 0 to 100 %%, not %v", percent)
 	}
-	if percent != s.orders.ReservePercent {
-		s.orders.ReservePercent = percent
+	if percent != s.asked.ReservePercent {
+		s.asked.ReservePercent = percent
 		s.ordered()
 	}
 	return nil
@@ -124,40 +135,62 @@ func (s *schedule) receiveOverride(m message.Message) error {
 			return err
 		}
 		override = &parsed
+		s.overrideEnds = s.now.uptime + parsed.Until.Sub(s.now.Time)
 	}
-	s.orders.Override = override
+	s.asked.Override = override
 	s.ordered()
 	return nil
 }
 
-func (s *schedule) ordered() { s.due, s.journal.stateChanged, s.health.changed = true, true, true }
+// ordered has a change of the orders saved and acted on.
+func (s *schedule) ordered() {
+	s.orders = s.inForce()
+	s.due = true
+	s.journal.stateChanged = true
+	s.health.changed = true
+}
 
 func parseOverride(payload []byte, now time.Time) (Override, error) {
 	var order struct {
-		PowerW    *float64 `json:"power_w"`
-		Until     string   `json:"until"`
-		DurationS *float64 `json:"duration_s"`
+		PowerW *float64 `json:"power_w"`
+		ending
 	}
 	if err := parseObject(payload, &order, true); err != nil {
 		return Override{}, err
 	}
-	if order.PowerW == nil || (order.Until == "") == (order.DurationS == nil) {
+	if order.PowerW == nil || !order.given() {
 		return Override{}, errors.New(`an override needs "power_w", and either "until" or "duration_s"`)
 	}
-	if plausible := (Range{-largestValue, largestValue}); !plausible.holds(*order.PowerW) {
-		return Override{}, plausible.refuse(*order.PowerW)
+	if possible := (Range{-largestValue, largestValue}); !possible.holds(*order.PowerW) {
+		return Override{}, possible.refuse(*order.PowerW)
 	}
-	var until time.Time
-	if order.DurationS != nil {
-		until = now.Add(time.Duration(min(max(*order.DurationS, 0), 2*maxOverride.Seconds()) * float64(time.Second)))
-	} else {
-		var err error
-		if until, err = parseTime("until", order.Until); err != nil {
-			return Override{}, err
-		}
+	until, err := order.end(now, 2*maxOverride)
+	if err != nil {
+		return Override{}, err
 	}
-	if until = until.Truncate(time.Second); !until.After(now) || until.Sub(now) > maxOverride {
+	if !until.After(now) || until.Sub(now) > maxOverride {
 		return Override{}, fmt.Errorf("an override must end within the next %.0f hours", maxOverride.Hours())
 	}
-	return Override{PowerW: *order.PowerW, Until: until.UTC()}, nil
+	return Override{PowerW: *order.PowerW, Until: until}, nil
+}
+
+// ending is how a payload says when it ends.
+type ending struct {
+	Until     string   `json:"until"`
+	DurationS *float64 `json:"duration_s"`
+}
+
+func (e ending) given() bool { return e.Until != "" || e.DurationS != nil }
+
+// end returns the time in whole seconds. A duration counts up to longest.
+func (e ending) end(now time.Time, longest time.Duration) (time.Time, error) {
+	if e.DurationS == nil {
+		until, err := parseTime("until", e.Until)
+		return until.UTC().Truncate(time.Second), err
+	}
+	if e.Until != "" {
+		return time.Time{}, errors.New(`it takes either "until" or "duration_s", not both`)
+	}
+	seconds := min(max(*e.DurationS, 0), longest.Seconds())
+	return now.Add(time.Duration(seconds * float64(time.Second))).UTC().Truncate(time.Second), nil
 }

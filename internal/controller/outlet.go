@@ -49,20 +49,42 @@ func (s *schedule) setpoint() message.SetpointPayload {
 // powerLimits returns how far the battery and the grid may go until the setpoint lapses.
 func (s *schedule) powerLimits() message.PowerLimits {
 	state := s.measured()
-	if s.socFault() != "" {
-		state.SocPercent = 50
-	}
-	until := s.now.Add(lease)
-	limits := message.PowerLimits{
-		ChargeW:    math.Abs(s.dispatcher.Clip(s.now.Time, until, -largestValue, state)),
-		DischargeW: s.dispatcher.Clip(s.now.Time, until, largestValue, state),
-	}
+	limits := s.room(state)
+	// The command was checked for its own, shorter time, or tests a charge that is not known.
+	limits.ChargeW = max(limits.ChargeW, -s.checkedPowerW())
+	limits.DischargeW = max(limits.DischargeW, s.checkedPowerW())
 	if site := s.dispatcher.Site(); site != nil {
 		grid := site.Within(state.Limits.Grid)
 		limits.ImportW = finite(grid.ImportLimitW)
 		limits.ExportW = finite(grid.ExportLimitW)
 	}
 	return limits
+}
+
+// room returns the battery's power limits for as long as a setpoint lasts.
+func (s *schedule) room(state problem.State) message.PowerLimits {
+	until := s.now.Add(lease)
+	chargeW, dischargeW := s.dispatcher.Battery().PowerLimits(state.Limits)
+	return message.PowerLimits{
+		ChargeW:    math.Abs(s.dispatcher.Clip(s.now.Time, until, -chargeW, state)),
+		DischargeW: s.dispatcher.Clip(s.now.Time, until, dischargeW, state),
+	}
+}
+
+// checkedPowerW returns the fixed power in force, or 0 while the battery follows the load.
+func (s *schedule) checkedPowerW() float64 {
+	if s.followsLoad() {
+		return 0
+	}
+	return s.record.PowerW
+}
+
+// planMoved reports whether the latest plan differs from the published one by more than a reading's noise.
+func (s *schedule) planMoved() bool {
+	return !slices.EqualFunc(s.dispatcher.Memory.Plan.Slots, s.published, func(now, was problem.Slot) bool {
+		samePrices := now.Price == was.Price && now.ExportPrice == was.ExportPrice
+		return samePrices && now.End().Equal(was.End()) && math.Abs(now.SocPercent-was.SocPercent) <= socSurprise
+	})
 }
 
 func finite(value float64) *float64 {

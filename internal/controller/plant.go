@@ -1,11 +1,12 @@
 package controller
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/plausible"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -15,6 +16,8 @@ const (
 	// Measured power counts for powerMaxAge, and up to absurdPower times the rating.
 	powerMaxAge = 2 * time.Minute
 	absurdPower = 10
+	// lagTime covers a reading that is 15 s late, a heartbeat and the inverter's ramp.
+	lagTime = 25 * time.Second
 	// An alarm needs a difference of departureShare of the rating for departureTime.
 	departureShare = 0.1
 	departureTime  = 30 * time.Second
@@ -22,10 +25,19 @@ const (
 
 // plant is what the battery reports.
 type plant struct {
-	soc            reading
-	battery, grid  gauge
-	vouched, down  bool
+	soc           reading
+	battery, grid gauge
+	vouched, down bool
+	// Since the uptime departingSince, the measured power has been far from departedFromW.
 	departingSince *time.Duration
+	departedFromW  float64
+	charge         plausible.Charge
+	balance        plausible.Balance
+	// load and solar are the latest readings in W, believed or not.
+	load, solar reading
+	// Up to the uptime lagUntil, a reading may lack a change of the command by lagW.
+	lagW     float64
+	lagUntil time.Duration
 	// drift is how far the commands since the reading should have moved the charge, in percent.
 	drift float64
 }
@@ -41,6 +53,10 @@ type reading struct {
 // gauge averages a power over the time that a decision holds.
 type gauge struct {
 	reading
+	// changed is the uptime at which the value last did.
+	changed time.Duration
+	// doubted keeps a reading that is set aside out of the mean and out of decisions.
+	doubted      bool
 	reached      time.Duration
 	sum, seconds float64
 }
@@ -50,7 +66,7 @@ func (g *gauge) advance(now time.Duration, vouched bool) {
 	if !vouched {
 		until = min(now, g.at+powerMaxAge)
 	}
-	if held := (until - g.reached).Seconds(); g.known && held > 0 {
+	if held := (until - g.reached).Seconds(); g.known && !g.doubted && held > 0 {
 		g.sum, g.seconds = g.sum+held*g.value, g.seconds+held
 	}
 	g.reached = now
@@ -65,59 +81,32 @@ func (g *gauge) mean(now time.Duration, vouched bool) (mean *float64) {
 	return mean
 }
 
-// socFault says why the state of charge cannot be used, or is empty.
-func (s *schedule) socFault() string {
-	switch p := &s.plant; {
-	case p.down:
-		return "lacks soc: the battery's gateway is offline"
-	case !p.soc.known:
-		return "lacks soc: there is no state of charge on " + message.Soc
-	case p.vouched:
-	case p.soc.retained:
-		return "lacks soc: the state of charge is a retained one, of unknown age"
-	case s.now.uptime-p.soc.at > s.options.SocMaxAge:
-		return fmt.Sprintf("lacks soc: the state of charge is stale, with no reading for %v", s.options.SocMaxAge)
-	}
-	return ""
-}
-
-func (s *schedule) receiveSoc(m message.Message) error {
-	p := &s.plant
-	percent, err := parseNumber(m.Payload)
-	if errors.Is(err, errNoValue) {
-		p.soc = reading{}
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if percent < -socSlack || percent > 100+socSlack {
-		return Range{0, 100}.refuse(percent)
-	}
-	if m.Retained && s.socFault() == "" && !p.vouched {
-		return nil // the live reading at hand is better
-	}
-	s.reckon()
-	p.soc, p.drift = reading{value: min(max(percent, 0), 100), known: true, at: s.now.uptime, retained: m.Retained}, 0
-	s.unchecked = true
-	return nil
-}
-
-func (s *schedule) receivePower(g *gauge, limitW func() float64) func(message.Message) error {
+// receivePower takes a power reading of at most limitW.
+func (s *schedule) receivePower(sensor plausible.Sensor, g *gauge, limitW func() float64) func(message.Message) error {
 	return func(m message.Message) error {
 		watts, err := parseNumber(m.Payload)
-		switch plausible := (Range{-limitW(), limitW()}); {
-		case errors.Is(err, errNoValue):
-		case err != nil:
+		known := err == nil
+		if !known && !errors.Is(err, errNoValue) {
 			return err
-		case m.Retained:
-			return errUnknownAge
-		case !plausible.holds(watts):
-			return plausible.refuse(watts)
 		}
+		if known && m.Retained {
+			return errUnknownAge
+		}
+		var refusal error
+		if possible := (Range{-limitW(), limitW()}); known && !possible.holds(watts) {
+			// The last reading is outdated too, since the sensor has moved on.
+			known = false
+			refusal = possible.refuse(watts)
+		}
+		s.reckon()
 		g.advance(s.now.uptime, s.plant.vouched)
-		g.reading = reading{value: watts, known: err == nil, at: s.now.uptime}
-		return nil
+		if watts != g.value {
+			g.changed = s.now.uptime
+		}
+		g.reading = reading{value: watts, known: known, at: s.now.uptime}
+		s.plant.balance.Hear(sensor, s.now.uptime)
+		s.checkBalance()
+		return cmp.Or(refusal, s.setAside(sensor))
 	}
 }
 
@@ -134,6 +123,7 @@ func (s *schedule) receiveAvailability(m message.Message) error {
 	default:
 		return fmt.Errorf(`%.40q is neither "online" nor "offline"`, m.Payload)
 	}
+	s.reckon()
 	p.battery.advance(s.now.uptime, p.vouched)
 	p.grid.advance(s.now.uptime, p.vouched)
 	if down || p.vouched && !up { // changes go unheard from now on, so a later "online" must not vouch for these
@@ -143,49 +133,10 @@ func (s *schedule) receiveAvailability(m message.Message) error {
 	return nil
 }
 
-// reckon follows the charge that the commands should have led to.
-func (s *schedule) reckon() {
-	elapsed := s.now.uptime - s.reckoned
-	s.reckoned = s.now.uptime
-	if s.record == nil || s.options.Shadow {
-		return
-	}
-	planner, drawnW := s.dispatcher.Rule().Planner(), s.drawnW(elapsed)
-	if s.meter.drawnWs += drawnW * elapsed.Seconds(); s.followsLoad() {
-		s.dispatcher.CountDrawn(drawnW, elapsed)
-	}
-	if s.expectedSoc += planner.SocAfter(0, s.record.PowerW, elapsed); !s.plant.vouched {
-		s.plant.drift += planner.SocAfter(0, drawnW, elapsed)
-	}
+// current reports whether a power reading is recent enough to describe the present.
+func (s *schedule) current(r reading) bool {
+	return r.known && (s.plant.vouched || s.now.uptime-r.at <= powerMaxAge)
 }
 
-func (s *schedule) fresh(g *gauge) bool {
-	return g.known && (s.plant.vouched || s.now.uptime-g.at <= powerMaxAge)
-}
-
-// checkPower raises an alarm when the battery has not done as told for a while.
-func (s *schedule) checkPower() {
-	p := &s.plant
-	measured, commanded := p.battery.value, s.drawnW(time.Second)
-	margin := departureShare * s.ratingW
-	if !s.fresh(&p.battery) || s.options.Shadow || s.followsLoad() && (!s.meter.known || s.basis.Idle != "") || math.Abs(measured-commanded) <= margin {
-		p.departingSince = nil
-		s.SetAlarm(alarmSign, "")
-		s.SetAlarm(alarmDeparture, "")
-		return
-	}
-	if p.departingSince == nil {
-		p.departingSince = new(s.now.uptime)
-	}
-	// A slow sensor gets the time to report a new command.
-	if p.battery.at < *p.departingSince && !p.vouched || s.now.uptime-*p.departingSince < departureTime {
-		return
-	}
-	raise, lower, text := alarmDeparture, alarmSign, "the measured power departs from the setpoint: %.0f W for %.0f W"
-	if measured*commanded < 0 && min(math.Abs(measured), math.Abs(commanded)) > margin/2 {
-		raise, lower, text = alarmSign, alarmDeparture, "the measured power has the wrong sign: %.0f W for %.0f W, where positive discharges"
-	}
-	if s.SetAlarm(lower, ""); s.health.alarms[raise] == "" {
-		s.SetAlarm(raise, fmt.Sprintf(text, measured, commanded))
-	}
-}
+// fresh reports whether a power reading is current, and believed.
+func (s *schedule) fresh(g *gauge) bool { return s.current(g.reading) && !g.doubted }

@@ -6,16 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/internal/storage"
 )
 
 const (
 	// absurdFactor times a series' usual size is a fault. Markets at their caps have reached about 450 times their usual price.
 	absurdFactor = 1000
-	// highestCapPerMWh is above every market's price cap in dollars or euros, and plausible however cheap the last weeks were.
-	highestCapPerMWh = 25_000
 	// The usual size is taken from up to sampleSize values, and from no fewer than minSample.
 	sampleSize = 64
 	minSample  = 12
@@ -27,42 +23,47 @@ func (r Range) refuse(value float64) error {
 	return fmt.Errorf("%v is outside the plausible range of %.6g to %.6g, and was set aside", value, r.Min, r.Max)
 }
 
-// plausible returns the range of a series' values, judged by those that it holds and those that have just arrived.
-func (h *history) plausible(name string, arrived []series.Point) Range {
-	if configured, ok := h.ranges[name]; ok {
-		return configured
+// checker returns a function that says why a series' value is set aside, or returns nil.
+// The values are judged by those that the series holds and those that have just arrived.
+func (h *history) checker(name string, arrived []series.Point, rules seriesRules) func(value float64) error {
+	possible, configured := h.ranges[name]
+	if !configured {
+		possible = h.usualRange(name, arrived)
 	}
+	if !configured && rules.widen != nil {
+		possible = rules.widen(possible)
+	}
+	return func(value float64) error {
+		if !configured && rules.check != nil {
+			if err := rules.check(value); err != nil {
+				return err
+			}
+		}
+		if !possible.holds(value) {
+			return possible.refuse(value)
+		}
+		return nil
+	}
+}
+
+func (h *history) usualRange(name string, arrived []series.Point) Range {
 	switch strings.ToLower(h.problem.Shared().Series[name].Unit) {
 	case "°c", "degc", "celsius":
 		return Range{-100, 100}
 	case "°f", "degf", "fahrenheit":
 		return Range{-150, 212}
 	}
-	bound := largestValue
-	if usual := max(usualSize(h.Series(name).Points()), usualSize(arrived)); usual > 0 {
-		bound = min(bound, absurdFactor*usual)
+	usual := max(usualSize(h.Series(name).Points()), usualSize(arrived))
+	if usual == 0 {
+		return Range{-largestValue, largestValue}
 	}
-	if unit, err := storage.ParsePriceUnit(name, h.problem.Shared().Series[name].Unit); err == nil {
-		bound = max(bound, highestCapPerMWh/unit.PerMWh)
-	}
-	if site := home.Of(h.problem); site != nil && site.Watts[name] > 0 {
-		bound = max(bound, absurdPower*site.RatingW()/site.Watts[name]) // however dark the last weeks were
-	}
+	bound := min(largestValue, absurdFactor*usual)
 	return Range{-bound, bound}
 }
 
-// check says why a value is set aside, or returns nil.
-func (h *history) check(name string, value float64, plausible Range) error {
-	_, configured := h.ranges[name]
-	if site := home.Of(h.problem); site != nil && site.Watts[name] > 0 && !configured {
-		if err := site.CheckPower(name, value); err != nil {
-			return err
-		}
-	}
-	if !plausible.holds(value) {
-		return plausible.refuse(value)
-	}
-	return nil
+// atLeast returns a function that widens a range to hold every value of that size.
+func atLeast(size float64) func(Range) Range {
+	return func(r Range) Range { return Range{min(r.Min, -size), max(r.Max, size)} }
 }
 
 // usualSize returns the size that nine in ten of the values other than 0 stay within, or 0 if there are too few.

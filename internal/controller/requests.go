@@ -210,3 +210,8 @@ func (r *requests) state() any                   { return struct{}{} }
 func (r *requests) restore([]byte) error         { return nil }
 func (r *requests) describe(*Status)             {}
 func (r *requests) stop()                        { r.tick() }
+
+func (r *requests) receiveSeries(name string, m message.Message) error {
+	r.tick() // the log must show that the requests so far did not see these values
+	return r.history.receive(name, m, r.now, seriesRules{})
+}

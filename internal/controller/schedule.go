@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/dispatch"
 	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/plausible"
 	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/storage"
@@ -27,8 +27,6 @@ const (
 	roundingShare = 1e-9
 	// A charge this far from the expected one, in percent, gets a new plan. Many batteries report whole percent.
 	socSurprise = 2
-	// A series is late this long after it was due.
-	lateAfter = 15 * time.Minute
 )
 
 // schedule is the driver that decides at each slot, and within it when something has changed.
@@ -39,7 +37,10 @@ type schedule struct {
 	ratingW float64
 	plant   plant
 	meter   meter
-	orders  orders
+	// asked is the operator's orders as they came, and orders those of them that are in force.
+	asked, orders orders
+	// overrideEnds is the uptime by which the override is surely over.
+	overrideEnds time.Duration
 	// saved is the limits as they were last written.
 	saved problem.Limits
 
@@ -58,19 +59,21 @@ type schedule struct {
 	// due asks for a decision as soon as replans has room. Unchecked says that a new reading may call for one.
 	due, unchecked bool
 	replans        *rate.Limiter
-	lateChecked    time.Time
+	seriesChecked  time.Time
+	// livePrices holds the latest bare number of each price series.
+	livePrices map[string]livePrice
 	outlet
 }
 
 func newSchedule(c *Controller) *schedule {
-	s := &schedule{Controller: c, replans: rate.NewLimiter(1, 20)}
+	s := &schedule{Controller: c, replans: rate.NewLimiter(1, 20), livePrices: map[string]livePrice{}}
 	c.Handle(message.Soc, s.receiveSoc)
-	c.Handle(message.BatteryPower, s.receivePower(&s.plant.battery, func() float64 { return absurdPower * s.ratingW }))
-	c.Handle(message.GridPower, s.receivePower(&s.plant.grid, func() float64 { return absurdFactor * s.ratingW }))
+	c.Handle(message.BatteryPower, s.receivePower(plausible.Battery, &s.plant.battery, func() float64 { return absurdPower * s.ratingW }))
+	c.Handle(message.GridPower, s.receivePower(plausible.Grid, &s.plant.grid, s.largestGridW))
 	c.Handle(message.Availability, s.receiveAvailability)
-	c.Handle(message.ChargeLimit, s.receiveLimit(&s.orders.ChargeLimitW))
-	c.Handle(message.DischargeLimit, s.receiveLimit(&s.orders.DischargeLimitW))
-	c.Handle(message.MinSocLimit, s.receiveLimit(&s.orders.MinSocPercent))
+	c.Handle(message.ChargeLimit, s.receiveLimit)
+	c.Handle(message.DischargeLimit, s.receiveLimit)
+	c.Handle(message.MinSocLimit, s.receiveLimit)
 	c.Handle(message.Reserve, s.receiveReserve)
 	c.Handle(message.Override, s.receiveOverride)
 	c.Handle(message.Request, func(m message.Message) error {
@@ -93,6 +96,7 @@ func (s *schedule) setModel(m *model.Model) error {
 		d.Memory = s.dispatcher.Memory
 		for _, name := range s.history.names {
 			s.SetAlarm(alarmLate+name, "")
+			s.SetAlarm(alarmUnit+name, "")
 		}
 	}
 	clip := func(powerW, socPercent float64) float64 {
@@ -104,12 +108,13 @@ func (s *schedule) setModel(m *model.Model) error {
 
 // scheduleState is what survives a restart.
 type scheduleState struct {
-	Memory dispatch.Memory `json:"memory"`
+	Memory dispatch.Memory  `json:"memory"`
+	Charge plausible.Charge `json:"charge,omitzero"`
 }
 
 func (s *schedule) state() any {
 	s.saved = s.limits()
-	return scheduleState{Memory: s.dispatcher.Memory}
+	return scheduleState{Memory: s.dispatcher.Memory, Charge: s.plant.charge}
 }
 
 func (s *schedule) restore(text []byte) error {
@@ -118,27 +123,39 @@ func (s *schedule) restore(text []byte) error {
 		return err
 	}
 	s.dispatcher.Memory = saved.Memory
+	if !s.plant.charge.Known {
+		s.plant.charge = saved.Charge
+		s.plant.charge.Resume()
+	}
 	return nil
 }
 
-func (s *schedule) settings() any { return s.orders }
+func (s *schedule) settings() any { return s.asked }
 
-func (s *schedule) restoreSettings(text []byte) error { return json.Unmarshal(text, &s.orders) }
+func (s *schedule) restoreSettings(text []byte) error {
+	err := json.Unmarshal(text, &s.asked)
+	s.overrideEnds = s.now.uptime + maxOverride
+	s.orders = s.inForce()
+	return err
+}
 
 func (s *schedule) tick() time.Duration {
 	s.reckon()
+	s.expireOrders()
+	s.checkBalance()
 	s.readNetLoad()
 	s.SetAlarm(alarmSoc, s.socFault())
-	if o := s.orders.Override; o != nil && s.now.doubt == "" && (!s.now.Before(o.Until) || o.Until.Sub(s.now.Time) > maxOverride) {
-		s.orders.Override = nil
-		s.ordered()
-	}
+	s.carryPrices()
+
 	idle := cmp.Or(s.now.doubt, s.socFault())
-	if s.record == nil || !s.now.Before(s.command.Until) || idle != "" && s.record.PowerW != 0 {
+	fallback := s.fallback(idle)
+	if s.record == nil || !s.now.Before(s.command.Until) || idle != "" && s.exceeds(fallback) {
 		s.decide(idle)
 	}
-	unsafe := idle == "" && s.unchecked && s.breaksLimit()
-	s.due = s.due || unsafe || idle != s.basis.Idle || s.history.revised || idle == "" && s.unchecked && s.surprised()
+	planning := idle == ""
+	unsafe := planning && s.unchecked && s.breaksLimit()
+	surprised := planning && s.unchecked && s.surprised()
+	s.due = s.due || unsafe || surprised || s.history.revised || idle != s.basis.Idle || s.fallbackMoved(fallback)
 	s.unchecked = false
 	if s.due && s.now.allows(s.replans) {
 		s.decide(idle)
@@ -146,12 +163,24 @@ func (s *schedule) tick() time.Duration {
 		s.decide("the readings change too fast to follow")
 	}
 	s.checkPower()
-	s.checkLate()
+	s.checkSeries()
 	return min(s.renew(), s.command.Until.Sub(s.now.Time))
 }
 
+// measured returns the battery's state for a decision. Where the reading cannot be used, its charge is the best guess.
 func (s *schedule) measured() problem.State {
-	return problem.State{SocPercent: s.plant.soc.value, Limits: s.limits(), NetLoadW: s.meter.netLoadW, NetLoadKnown: s.meter.known}
+	state := problem.State{SocPercent: s.plant.soc.value, Limits: s.limits(), NetLoadW: s.meter.netLoadW, NetLoadKnown: s.meter.known}
+	if s.socFault() == "" {
+		s.allowForDoubt(&state)
+	} else {
+		s.guessCharge(&state)
+	}
+	if floor := s.orders.MinSocPercent; floor != nil {
+		// The battery's own floor stops a discharge, and asks for no charge.
+		state.Limits.MinSocPercent = max(state.Limits.MinSocPercent, min(*floor, state.SocPercent))
+	}
+	s.expectLimitsToEnd(&state.Limits)
+	return state
 }
 
 // breaksLimit reports whether the power in force would break a limit: at all before
@@ -176,13 +205,18 @@ func (s *schedule) surprised() bool {
 // decide takes a step, and logs and publishes it unless it leaves all as it was.
 func (s *schedule) decide(idle string) {
 	s.history.settle(s.now)
-	s.due, s.history.revised, s.lateChecked = false, false, time.Time{}
+	s.due = false
+	s.history.revised = false
+	s.seriesChecked = time.Time{}
 	view := s.history.AsOf(s.now.Truncate(time.Second))
 	sameSlot := s.record != nil && s.now.Before(s.command.Until) && s.record.Model == s.model.ID()
 	if !sameSlot {
 		s.closeRecord(view) // the slot may have set a peak that the next plan must know
 	}
-	basis := step{Idle: idle, Reserved: idle != "" && s.orders.ReservePercent > 0, Memory: s.dispatcher.Memory}
+	basis := step{Idle: idle, fallback: s.fallback(idle), Memory: s.dispatcher.Memory}
+	if basis.ProbeW != 0 {
+		basis.State.NetLoadW = s.meter.netLoadW
+	}
 	if idle == "" {
 		basis.State, basis.Override, basis.Drift = s.measured(), s.orders.Override, s.plant.drift
 	}
@@ -204,7 +238,11 @@ func (s *schedule) decide(idle string) {
 	}
 	unchanged := sameSlot && s.repeats(command)
 	s.basis, s.expectedSoc = basis, s.plant.soc.value+basis.Drift
-	if s.SetAlarm(alarmModel, errorText(failure)); unchanged {
+	s.SetAlarm(alarmModel, errorText(failure))
+	if unchanged {
+		if command.Planned && s.planMoved() {
+			s.publishPlan()
+		}
 		return
 	}
 	s.commitDecision(command, view)
@@ -253,7 +291,9 @@ func (s *schedule) commitDecision(command dispatch.Command, view series.View) {
 	if s.record == nil || !command.Steering.Same(s.command.Steering) || command.PowerW != s.record.PowerW && !s.followsLoad() {
 		s.changed = at
 	}
+	changeW := command.PowerW - s.command.PowerW
 	s.command = command
+	s.notePowerChange(changeW)
 	s.record = &store.Record{ID: s.nextID(), Time: at, Model: s.model.ID(), Command: &store.Command{
 		Until: command.Until, PowerW: command.PowerW, RawPowerW: command.RawPowerW, Source: string(command.Source), Reason: command.Reason,
 		Lacks: command.Lacks, Shadow: s.options.Shadow, Inputs: s.inputs(), PriceUnit: s.priceUnit(),
@@ -291,23 +331,6 @@ func (s *schedule) priceUnit() string {
 		return site.Currency + "/kWh"
 	}
 	return s.model.Parts().Problem.Shared().Series[storage.PriceSeries].Unit
-}
-
-// checkLate raises an alarm for each series that is published at a time of day, and has not been.
-func (s *schedule) checkLate() {
-	second := s.now.Truncate(time.Second)
-	if s.now.doubt != "" || second.Equal(s.lateChecked) {
-		return
-	}
-	s.lateChecked = second
-	view := s.history.AsOf(s.now.Add(-lateAfter))
-	for _, source := range s.model.Parts().Problem.Sources() {
-		text := ""
-		if due := view.PublishedUntil(source.Name); !source.Optional && due.After(view.Moment()) && len(s.history.Series(source.Name).Between(due.Unix()-1, due.Unix())) == 0 {
-			text = fmt.Sprintf("%s is late: its values up to the end of %s are due", source.Name, due.Add(-time.Second).Format(time.DateOnly))
-		}
-		s.SetAlarm(alarmLate+source.Name, text)
-	}
 }
 
 func (s *schedule) describe(status *Status) {

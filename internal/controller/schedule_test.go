@@ -154,7 +154,8 @@ func TestTheFallbackLadder(t *testing.T) {
 	r.Start()
 	r.Wait(4*time.Hour, soc(70))
 	wantSetpoint(t, r, -2000/0.95, "fallback", "following the last plan: lacks price")
-	r.Wait(24*time.Hour, soc(70))
+	r.Wait(time.Hour, soc(90))
+	r.Wait(23*time.Hour, soc(90))
 	wantSetpoint(t, r, 0, "fallback", "idle: lacks price")
 	simulate.Replay(t, r.Options.StateDir)
 }
@@ -200,7 +201,7 @@ func TestAvailabilityVouchesForAReading(t *testing.T) {
 	r.SendAll(retained(message.Soc, "50"))
 	wantSetpoint(t, r, 0, "fallback", "unknown age")
 	r.SendAll(retained(message.Availability, "online"))
-	r.Wait(20 * time.Minute)
+	r.Wait(10 * time.Minute)
 	wantSetpoint(t, r, fillW, "plan", "")
 	r.Send(message.Availability, "offline")
 	wantSetpoint(t, r, 0, "fallback", "offline")

@@ -12,7 +12,7 @@ import (
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
-// The keys of Status.Alarms. A late series has alarmLate and its name.
+// The keys of Status.Alarms. alarmLate and alarmUnit are followed by a series' name.
 const (
 	alarmClock     = "clock"
 	alarmSoc       = "soc"
@@ -21,7 +21,9 @@ const (
 	alarmModel     = "model"
 	alarmDeparture = "power_departure"
 	alarmSign      = "power_sign"
+	alarmBalance   = "power_balance"
 	alarmLate      = "late_"
+	alarmUnit      = "unit_"
 )
 
 const (

@@ -12,10 +12,9 @@ import (
 // step is all that a battery's decision depends on besides the model and the
 // series. The log keeps it, so that a replay takes the same path.
 type step struct {
-	// Idle is the cause that rules out anything but 0 W, if there is one.
+	// Idle is the cause that rules out a plan, if there is one.
 	Idle string `json:"idle,omitempty"`
-	// Reserved says that a reserve is set meanwhile, which an inverter that follows the load would use up.
-	Reserved bool            `json:"reserved,omitempty"`
+	fallback
 	State    problem.State   `json:"state,omitzero"`
 	Memory   dispatch.Memory `json:"memory,omitzero"`
 	Override *Override       `json:"override,omitempty"`
@@ -37,7 +36,10 @@ func (s *step) take(d *dispatch.Dispatcher, view series.View) (command dispatch.
 
 func (s *step) command(d *dispatch.Dispatcher, view series.View) (command dispatch.Command) {
 	now := view.Moment()
-	if s.Reserved {
+	if s.ProbeW != 0 {
+		return d.Probe(now, s.ProbeW, s.State.NetLoadW, s.Idle)
+	}
+	if s.Hold {
 		return d.Hold(now, s.Idle)
 	}
 	if s.Idle != "" {

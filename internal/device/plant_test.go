@@ -203,7 +203,8 @@ func TestLateReadingsBreakNoImportLimit(t *testing.T) {
 		p.batteryLag = lags[1]
 		p.run(45)
 		p.override(-5000)
-		p.expect(fmt.Sprint("with the lags ", lags), 150, -2200, 800)
+		p.expect(fmt.Sprint("with the lags ", lags), 60, -2200, 800)
+		p.expect(fmt.Sprint("settled with the lags ", lags), 120, -2200, -2100)
 	}
 }
 

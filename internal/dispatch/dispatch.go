@@ -11,8 +11,10 @@ import (
 	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/problem"
+	"github.com/edgerule/edgerule/internal/problem/battery"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/storage"
 )
 
 // Source says where a command came from.
@@ -66,6 +68,7 @@ type Dispatcher struct {
 
 	rule    *model.Rule
 	planner problem.Planner
+	battery *storage.Battery
 	site    *home.Site
 	step    time.Duration
 	draft   problem.Plan
@@ -80,7 +83,20 @@ func New(m *model.Model) (*Dispatcher, error) {
 	if rule.Planner() == nil {
 		return nil, errors.New("this model decides on request, not on a schedule")
 	}
-	return &Dispatcher{rule: rule, planner: rule.Planner(), site: home.Of(m.Parts().Problem), step: m.Parts().Problem.Step()}, nil
+	p := m.Parts().Problem.(*battery.Problem)
+	return &Dispatcher{rule: rule, planner: rule.Planner(), battery: &p.Battery, site: p.Site(), step: p.Step()}, nil
+}
+
+// Battery returns the model's battery.
+func (d *Dispatcher) Battery() *storage.Battery { return d.battery }
+
+// Probe commands a small power that tests a state of charge which is not believed. The caller keeps it within the limits.
+func (d *Dispatcher) Probe(now time.Time, powerW, netLoadW float64, cause string) Command {
+	command := Command{PowerW: powerW, RawPowerW: powerW, Until: d.slotEnd(now), Source: FromFallback, Reason: "testing the sensor: " + cause}
+	if d.site != nil {
+		command.Steering = home.Fixed(powerW, netLoadW)
+	}
+	return d.issue(now, command)
 }
 
 // Rule returns the rule that the dispatcher drives.

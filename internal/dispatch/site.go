@@ -59,7 +59,7 @@ func (d *Dispatcher) Hold(now time.Time, cause string) Command {
 	if d.site == nil {
 		return d.Idle(now, cause)
 	}
-	return d.issue(now, Command{Until: d.slotEnd(now), Source: FromFallback, Reason: "holding the reserve: " + cause, Steering: home.Fixed(0, 0)})
+	return d.issue(now, Command{Until: d.slotEnd(now), Source: FromFallback, Reason: "holding, to keep the limits: " + cause, Steering: home.Fixed(0, 0)})
 }
 
 // CountDrawn corrects the day's discharge for a duration in which the inverter took drawnW in place of the command's power.
@@ -72,8 +72,17 @@ func (d *Dispatcher) selfConsume(now time.Time, state problem.State, cause strin
 	command := Command{Until: d.slotEnd(now), Source: FromFallback, Reason: selfConsuming + cause, RawPowerW: state.NetLoadW, NetLoadW: state.NetLoadW}
 	command.PowerW = d.planner.Clip(state.NetLoadW, command.Until.Sub(now), state)
 	d.steer(&command, state)
-	if !state.NetLoadKnown && d.planner.Clip(d.site.RatingW(), time.Second, state) == 0 && state.SocPercent > 0 {
-		command.Steering = home.Fixed(0, 0) // the inverter knows of no reserve and no cycle cap
+	if !state.NetLoadKnown && !d.MayFollowBlindly(state) {
+		command.Steering = home.Fixed(0, 0)
 	}
 	return d.issue(now, command)
+}
+
+// MayFollowBlindly reports whether an inverter may follow a load that nobody measures. It knows of no limit but its own.
+func (d *Dispatcher) MayFollowBlindly(state problem.State) bool {
+	chargeW, dischargeW := d.battery.PowerLimits(state.Limits)
+	derated := chargeW < 1000*d.battery.ChargeKW || dischargeW < 1000*d.battery.DischargeKW
+	atFloor := state.SocPercent > 0 && d.battery.Clip(dischargeW, time.Second, state) == 0
+	atCeiling := state.SocPercent < 100 && d.battery.Clip(-chargeW, time.Second, state) == 0
+	return !derated && !atFloor && !atCeiling
 }

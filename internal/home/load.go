@@ -50,6 +50,7 @@ func (s *Site) RatingW() float64 { return 1000 * max(s.Battery.ChargeKW, s.Batte
 func (s *Site) CheckPower(name string, value float64) error {
 	// No household reaches householdW, and few businesses have so small a battery for their load.
 	const householdW, ratings, standbyShare = 60_000, 20, 0.1
+	const meterErrorW = 100
 	largestW := max(householdW, ratings*s.RatingW())
 	if !math.IsInf(s.ImportLimitW, 1) {
 		largestW = max(largestW, 2*s.ImportLimitW)
@@ -58,6 +59,8 @@ func (s *Site) CheckPower(name string, value float64) error {
 	case watts == 1e3 && math.Abs(value)*watts > largestW:
 		return fmt.Errorf(`%s is %.6g kW beside a battery of %.6g kW, so it looks like W where kW was declared: write unit = "W", `+
 			"or give grid.import_limit_kw if the site is that large", name, value, s.RatingW()/1000)
+	case name == LoadSeries && s.Watts[SolarSeries] > 0 && value*watts < -meterErrorW:
+		return fmt.Errorf("%s is %.6g, so it has the wrong sign: beside a solar series, the load is what the site consumes", name, value)
 	case name != LoadSeries && value*watts < -standbyShare*min(s.RatingW(), householdW/ratings):
 		return fmt.Errorf("%s is %.6g, so it has the wrong sign: solar power is positive", name, value)
 	}

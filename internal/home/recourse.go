@@ -34,7 +34,7 @@ type Recourse struct {
 
 // Decide fixes the first slot's change in an outlook whose costs are set. It leaves alone one that it does not suit.
 func (r *Recourse) Decide(o *Outlook, limits problem.Limits) error {
-	r.chargeW, r.dischargeW = o.site.Battery.PowerLimits(limits)
+	r.chargeW, r.dischargeW = o.site.Battery.PowerLimits(limits.At(o.Edges[len(o.NetW)-1]))
 	h := o.Horizon
 	first, last := &h.Links[0], &h.Links[len(h.Links)-1]
 	low, cell := last.MinLevel, (last.MaxLevel-last.MinLevel)/worthCells
@@ -53,6 +53,7 @@ func (r *Recourse) Decide(o *Outlook, limits problem.Limits) error {
 		for from > 1 && o.Edges[from-1]-o.Edges[1] >= nearSeconds && o.Edges[past]-o.Edges[from-1] <= 3600 && o.Edges[from]%3600 != 0 {
 			from--
 		}
+		r.chargeW, r.dischargeW = o.site.Battery.PowerLimits(limits.At(o.Edges[from]))
 		r.stepBack(o, from, past, cell)
 		past = from
 	}

@@ -54,7 +54,30 @@ type Limits struct {
 	MaxSocPercent float64 `json:"max_soc_percent"`
 	// Grid counts only behind a meter.
 	Grid GridLimits `json:"grid,omitzero"`
+	// A plan expects the power limits to widen to these.
+	LaterCharge    LaterLimit `json:"later_charge,omitzero"`
+	LaterDischarge LaterLimit `json:"later_discharge,omitzero"`
 }
+
+// LaterLimit is the power limit from a Unix time on. The zero value means no change.
+type LaterLimit struct {
+	From  int64   `json:"from"`
+	Watts float64 `json:"watts"`
+}
+
+// At returns the limits that a plan expects for a slot that starts at a Unix time.
+func (l Limits) At(start int64) Limits {
+	if l.LaterCharge.From != 0 && start >= l.LaterCharge.From {
+		l.ChargeW = l.LaterCharge.Watts
+	}
+	if l.LaterDischarge.From != 0 && start >= l.LaterDischarge.From {
+		l.DischargeW = l.LaterDischarge.Watts
+	}
+	return l
+}
+
+// Change reports whether At gives other limits for later slots.
+func (l Limits) Change() bool { return l.LaterCharge.From != 0 || l.LaterDischarge.From != 0 }
 
 // GridLimits are the rules of a site's grid connection. The zero value has none.
 type GridLimits struct {

@@ -141,3 +141,13 @@ func (s spacing) firstStep(shortest, fallback int64) int64 {
 	}
 	return shortest
 }
+
+// HoldUntilNext gives each point without an end the start of the next, for a source that leaves
+// out repeated values. Each of its days starts with a value, so none holds past the end of its
+// day, which is endsEarly before midnight. The points must be oldest first.
+func HoldUntilNext(points []Point, zone *time.Location, endsEarly time.Duration) {
+	for i, p := range points {
+		day := time.Unix(p.Start, 0).In(zone).Add(endsEarly)
+		setEnd(points, i, Midnight(day, 1).Add(-endsEarly).Unix())
+	}
+}

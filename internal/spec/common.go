@@ -40,6 +40,8 @@ type Series struct {
 	PublishedAt TimeOfDay `toml:"published_at,omitempty"`
 	// PublishedUntil is the time of tomorrow at which those values end, if that is before midnight.
 	PublishedUntil TimeOfDay `toml:"published_until,omitempty"`
+	// OmitsRepeats says that the source leaves out a value that equals the one before it.
+	OmitsRepeats bool `toml:"omits_repeats,omitempty"`
 
 	// File keeps to the files whose names match this pattern, such as "prices-*.csv".
 	File string `toml:"file,omitempty"`

@@ -35,6 +35,16 @@ func (c *Common) Zone() *time.Location { return c.zone }
 // Sources returns the spec's series in the order of their names.
 func (c *Common) Sources() []series.Source { return c.sources }
 
+// Source returns the series of that name, or the zero value if there is none.
+func (c *Common) Source(name string) series.Source {
+	for _, source := range c.sources {
+		if source.Name == name {
+			return source
+		}
+	}
+	return series.Source{}
+}
+
 // TestFrom returns the start of data.test_from, or the zero time if there is none.
 func (c *Common) TestFrom() time.Time { return c.testFrom }
 
@@ -84,6 +94,9 @@ func (c *Common) validateSeries() error {
 			until, err := s.PublishedUntil.SinceMidnight(key + ".published_until")
 			if err != nil {
 				return err
+			}
+			if until == 0 {
+				until = 24 * time.Hour
 			}
 			if source.PublishedAt == nil || until < *source.PublishedAt {
 				return Invalid(key+".published_until", "needs a published_at that is no later")

@@ -47,7 +47,8 @@ type Battery struct {
 
 // DefaultBattery returns the values of the keys that a spec may leave out.
 func DefaultBattery() Battery {
-	return Battery{ChargeEfficiency: 1, DischargeEfficiency: 1, SocMaxPercent: 100, SocStartPercent: 50}
+	// A lithium battery with its inverter returns about 90 % of what it takes.
+	return Battery{ChargeEfficiency: 0.95, DischargeEfficiency: 0.95, SocMaxPercent: 100, SocStartPercent: 50}
 }
 
 // Validate refuses a battery that cannot exist.

@@ -22,6 +22,8 @@ type Horizon struct {
 
 	battery *Battery
 	pieces  []projector.Piece
+	// ceiling is the top of the band.
+	ceiling float64
 }
 
 // NewHorizon returns a horizon without slots.
@@ -34,14 +36,66 @@ func (h *Horizon) Reset(edges []int64, state problem.State) {
 	h.Links, h.Hours = slices.Grow(h.Links[:0], n)[:n], slices.Grow(h.Hours[:0], n)[:n]
 	for t := range n {
 		h.Hours[t] = float64(edges[t+1]-edges[t]) / 3600
-		if t > 0 && h.Hours[t] == h.Hours[t-1] {
+		if t > 0 && h.Hours[t] == h.Hours[t-1] && !state.Limits.Change() {
 			h.Links[t] = h.Links[t-1]
 			continue
 		}
-		h.Links[t] = b.link(h.Hours[t], state.Limits)
+		h.Links[t] = b.link(h.Hours[t], state.Limits.At(edges[t]))
 	}
 	h.Start, h.Budgets, h.HasEnd = state.SocPercent/100, h.Budgets[:0], true
 	h.SetEnd(b.EndLevels())
+
+	// A charge above the band may stay there until the last slot, so that it comes down when that is cheap.
+	h.ceiling = h.Links[n-1].MaxLevel
+	if h.Start > h.ceiling {
+		for t := range n - 1 {
+			h.Links[t].MaxLevel = h.Start
+		}
+	}
+}
+
+// Minimize writes the cheapest changes.
+func (h *Horizon) Minimize(changes []float64) (projector.Optimum, error) {
+	optimum, err := h.Chain.Minimize(changes)
+	if err != nil || !h.closeBand(changes) {
+		return optimum, err
+	}
+	return h.Chain.Minimize(changes)
+}
+
+// Project writes the feasible changes that are nearest to wanted.
+func (h *Horizon) Project(changes, wanted []float64) error {
+	err := h.Chain.Project(changes, wanted)
+	if err != nil || !h.closeBand(changes) {
+		return err
+	}
+	return h.Chain.Project(changes, wanted)
+}
+
+// closeBand keeps a charge that starts above the band from rising before changes bring it
+// back, and from leaving the band after that. It reports whether that needs a new solution.
+func (h *Horizon) closeBand(changes []float64) (narrowed bool) {
+	const rounding = 1e-9
+	if h.Start <= h.ceiling {
+		return false
+	}
+	level, returned := h.Start, false
+	for t, change := range changes {
+		link := &h.Links[t]
+		level = level*link.Retention + change
+		returned = returned || level <= h.ceiling+rounding
+		if returned {
+			narrowed = narrowed || level > h.ceiling+rounding
+			link.MaxLevel = h.ceiling
+		} else {
+			narrowed = narrowed || change > rounding
+			link.MaxChange = max(link.MinChange, min(link.MaxChange, 0))
+		}
+	}
+	if narrowed {
+		h.Relax()
+	}
+	return narrowed
 }
 
 // SetEnd makes the last level lie from low to high. A reserve above that is the operator's wish, not a missed target.

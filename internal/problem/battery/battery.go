@@ -5,6 +5,8 @@ package battery
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/home"
@@ -27,11 +29,15 @@ type Problem struct {
 	unit storage.PriceUnit
 }
 
+// PriceSeries names the series that hold a price which the battery pays or earns.
+var PriceSeries = []string{storage.PriceSeries, home.ImportSeries, home.ExportSeries}
+
 // New returns a spec that holds the defaults.
 func New() problem.Problem { return &Problem{Battery: storage.DefaultBattery()} }
 
 // Validate checks the spec.
 func (p *Problem) Validate() (err error) {
+	p.setMarketDay()
 	if err := p.Common.Validate(); err != nil {
 		return err
 	}
@@ -55,6 +61,22 @@ func (p *Problem) Validate() (err error) {
 		p.unit, err = storage.PriceUnitOf(&p.Common)
 	}
 	return cmp.Or(err, p.Battery.Validate(), p.Schedule.Validate())
+}
+
+// setMarketDay ends the published day at 23:00 in the countries that trade the Central European day, an hour behind its clock.
+func (p *Problem) setMarketDay() {
+	zones := []string{"Europe/London", "Europe/Belfast", "Europe/Dublin", "Europe/Lisbon", "GB", "Eire", "Portugal"}
+	if !slices.ContainsFunc(zones, func(zone string) bool { return strings.EqualFold(zone, p.Data.Timezone) }) {
+		return
+	}
+	for _, name := range PriceSeries {
+		price := p.Series[name]
+		at, err := price.PublishedAt.SinceMidnight("")
+		if err == nil && at <= 23*time.Hour && price.PublishedUntil == "" {
+			price.PublishedUntil = "23:00"
+			p.Series[name] = price
+		}
+	}
 }
 
 // Site returns what the spec says of a battery behind a meter, or nil for one on a market.

@@ -165,6 +165,8 @@ func (p *homePlanner) purpose(plan *problem.Plan) string {
 		return "holding: no move within the limits gains more now than later, after losses and wear"
 	case powerW > 0 && gridW > rounding && gridW >= plan.ImportCapW-rounding:
 		return "discharging to hold the import down"
+	case powerW > 0 && gridW < -rounding && plan.Slots[0].ExportPrice <= 0:
+		return "exporting now to make room, since energy will cost less later"
 	case powerW > 0 && gridW < -rounding:
 		return "exporting while the price is high"
 	case powerW > 0:

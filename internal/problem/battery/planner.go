@@ -97,6 +97,9 @@ func (p *planner) finish(plan *problem.Plan, state problem.State, zone *time.Loc
 	chargeW, dischargeW := p.battery.PowerLimits(state.Limits)
 	for t, change := range p.changes {
 		hours := p.horizon.Hours[t]
+		if state.Limits.Change() {
+			chargeW, dischargeW = p.battery.PowerLimits(state.Limits.At(p.edges[t]))
+		}
 		if math.Abs(change) < 1e-13 {
 			change = 0 // rounding must not wake the inverter
 		}

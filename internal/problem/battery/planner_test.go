@@ -164,7 +164,8 @@ func TestPlansInTheField(t *testing.T) {
 		"a floor at the end":   {[]string{"battery.soc_end_min_percent=20"}, twoPrices(10, 100), 1, 0, 50, 24, 20, 0.8, "cheapest"},
 		"a value at the end":   {[]string{"battery.end_value_per_mwh=95"}, twoPrices(10, 100), 1, 0, 50, 24, 100, 0, "cheapest"},
 		"an end out of reach":  {nil, twoPrices(10, 100), 1, 23, 0, 1, 45, 0, "out of reach"},
-		"outside the band":     {[]string{"battery.soc_max_percent=60"}, twoPrices(10, 100), 1, 0, 100, 24, 50, 0.5, "outside its band"},
+		"outside the band":     {[]string{"battery.soc_max_percent=60"}, twoPrices(10, 100), 1, 0, 100, 24, 50, 0.5, "cheapest"},
+		"below the band":       {[]string{"battery.soc_min_percent=50"}, twoPrices(10, 100), 1, 23, 0, 1, 45, 0, "outside its band"},
 	} {
 		p := mustParse(t, c.sets...)
 		plan, err := planAt(p, storage.Solve, c.prices, time.Date(2025, 3, c.date, c.hour, 0, 0, 0, p.Zone()), atCharge(c.soc))

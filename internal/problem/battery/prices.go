@@ -25,8 +25,9 @@ func (p *pricePlanner) Extend(plan *problem.Plan, period problem.Period, predict
 		return err
 	}
 	zone := view.Moment().Location()
-	if p.schedule.PlanAt != "" {
-		view = view.Earlier(period.AsOf) // a bid stands, whatever is published after it
+	// A bid stands, whatever is published after it. A slot that had neither a price nor a forecast had no bid.
+	if bid := view.Earlier(period.AsOf); p.schedule.PlanAt != "" && (len(predicted) > 0 || p.edges[0] < bid.PublishedUntil(storage.PriceSeries).Unix() || p.kept > 0) {
+		view = bid
 	}
 	unknown := view.Read(p.prices, storage.PriceSeries, p.edges)
 	reason := "the cheapest plan at the published prices"

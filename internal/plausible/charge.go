@@ -1,0 +1,313 @@
+// Package plausible checks a site's readings against physics: the state of charge
+// against the energy that flowed, the powers against each other, and prices against
+// their usual level. The controller and the readers of files share it.
+package plausible
+
+import (
+	"fmt"
+	"math"
+	"time"
+)
+
+// Distances are in points: percent of the battery's capacity.
+const (
+	// A reading may be this far from the reckoned charge. It allows for a sensor with steps of 10 points.
+	tolerance = 12
+	// A suspect reading may be wrong from the start, so it gets less.
+	suspectTolerance = 3.5
+	// A smaller change of the reading may be noise.
+	leastMove = 2
+	// An idle battery loses up to this much an hour without a meter seeing it.
+	standbyPerHour = 2
+	// No sensor has coarser steps.
+	largestStep = 25
+	// A value from 0 to 1 may be a fraction that was sent as percent.
+	largestFraction = 1
+
+	// A reading that jumped and then stays for recalibrationTime is a recalibration.
+	recalibrationTime = 10 * time.Minute
+
+	// A probe moves the battery by probePoints over ProbeTime, to see whether the reading follows.
+	probePoints = 3
+	// All probes together go no further than this from the last charge that was confirmed.
+	probeReach = 30
+	// The wait between probes doubles from the first to the last.
+	firstProbeWait = 15 * time.Minute
+	lastProbeWait  = 4 * time.Hour
+)
+
+// ProbeTime is how long a probe lasts.
+const ProbeTime = 15 * time.Minute
+
+// Charge compares a battery's state of charge with the energy that flows, and says
+// when the reading cannot be believed. The zero value has had no reading.
+//
+// Its exported fields survive a restart, so that a restart does not make a frozen sensor believable.
+type Charge struct {
+	// Reading is the latest one, in percent, if Known.
+	Reading float64 `json:"reading"`
+	Known   bool    `json:"known"`
+	// Gap is the reckoned charge less the reading.
+	Gap float64 `json:"gap,omitempty"`
+	// Unconfirmed is the net energy since the reading last followed it.
+	Unconfirmed float64 `json:"unconfirmed,omitempty"`
+	// Step is the smallest change that the sensor has shown.
+	Step float64 `json:"step,omitempty"`
+	// Suspect marks a reading that may be a fraction or a bad recalibration, until it has followed the energy.
+	Suspect bool `json:"suspect,omitempty"`
+	// Recalibration is the gap that the last one left, until the reading has followed the energy.
+	Recalibration float64 `json:"recalibration,omitempty"`
+	// Fault says why the reading is not believed. It is empty while it is.
+	Fault string `json:"fault,omitempty"`
+	// Jumped says that the fault began with a jump of the reading.
+	Jumped bool `json:"jumped,omitempty"`
+
+	// anchor is the reading at its last move. flow and standby have built up since.
+	anchor, flow, standby float64
+	// Since the last reading the battery has moved by expected, and at most by reach. blind says that expected is a guess.
+	expected, reach float64
+	blind           bool
+	// steady is the time since the fault began, or since the reading last jumped.
+	steady time.Duration
+	probe  probe
+}
+
+// probe is the state of the test that wins back trust.
+type probe struct {
+	// direction is 1 while it charges, -1 while it discharges, and 0 between probes.
+	direction float64
+	// left is the time until this probe ends, or until the next one starts.
+	left, wait time.Duration
+}
+
+// Flow is what the battery did during a stretch of time.
+type Flow struct {
+	Elapsed time.Duration
+	// Points is the change of charge that the measured or commanded power gives.
+	Points float64
+	// Guess says that the battery may well have done something else, so that any reading within Reach fits.
+	Guess bool
+	// Reach is the largest change that the battery could have made.
+	Reach float64
+}
+
+// Resume prepares a Charge that was read back after a restart.
+func (c *Charge) Resume() {
+	c.anchor = c.Reading
+	c.blind = true
+	c.reach = 100
+	c.probe = probe{left: firstProbeWait, wait: firstProbeWait}
+}
+
+// Reckoned returns the charge that the energy leads to, and whether there is a basis for it.
+func (c *Charge) Reckoned() (percent float64, known bool) {
+	return min(max(c.Reading+c.Gap+c.Recalibration, 0), 100), c.Known && (!c.Suspect || c.Recalibration != 0)
+}
+
+// Advance takes what the battery did since the last call.
+func (c *Charge) Advance(flow Flow) {
+	if !c.Known {
+		return
+	}
+	c.reach += flow.Reach
+	c.standby += standbyPerHour * flow.Elapsed.Hours()
+	c.steady += flow.Elapsed
+	c.probe.left -= flow.Elapsed
+	c.blind = c.blind || flow.Guess
+	// A battery cannot be fuller than full, whatever it is told.
+	points := min(max(flow.Points, min(0, -c.Reading-c.Gap)), max(0, 100-c.Reading-c.Gap))
+	c.Gap += points
+	c.expected += points
+	c.flow += points
+	c.Unconfirmed += points
+}
+
+// Read takes a reading in percent.
+func (c *Charge) Read(percent float64) {
+	if !c.Known {
+		*c = Charge{Reading: percent, Known: true, anchor: percent, Suspect: percent > 0 && percent <= largestFraction}
+		return
+	}
+	last := c.Reading
+	change := percent - last
+	jumped := math.Abs(change) > c.tolerance(tolerance)+c.reach
+	c.Reading = percent
+	c.Gap -= change
+	if c.blind && !jumped && !c.Jumped {
+		c.creditUnknownEnergy(change)
+	}
+	// A change that the battery could not have made so fast is one of the sensor's steps.
+	isStep := change != 0 && !c.Jumped && math.Abs(change) <= largestStep && (math.Abs(change) > 2*c.reach || math.Abs(change) < max(c.Step, leastMove))
+	c.expected = 0
+	c.reach = 0
+	c.blind = false
+
+	moved := math.Abs(percent-c.anchor) >= leastMove
+	wasFaulty := c.Fault != ""
+	if moved {
+		c.judgeMove(jumped)
+	}
+	if !wasFaulty && !jumped && percent <= largestFraction && change < -tolerance && math.Abs(c.Gap) <= tolerance {
+		c.Suspect = true // a gateway that restarts may report 0
+	}
+	switch {
+	case !wasFaulty && math.Abs(c.Gap) > c.allowedGap() && math.Abs(change) > c.allowedGap()/2:
+		c.distrust(true, fmt.Sprintf("the state of charge went from %.4g to %.4g %%, which the energy that flowed does not explain", last, percent))
+	case c.Fault != "" && jumped:
+		c.steady = 0
+	case c.Jumped && !c.Suspect && c.steady >= recalibrationTime && percent > largestFraction:
+		c.Recalibration = c.Gap
+		c.believe()
+		c.Suspect = true
+	}
+	if isStep && c.Fault == "" && (c.Step == 0 || math.Abs(change) < c.Step) {
+		c.Step = math.Abs(change)
+	}
+}
+
+// creditUnknownEnergy takes a change of the reading for true, since nothing speaks against it.
+func (c *Charge) creditUnknownEnergy(change float64) {
+	credit := change - c.expected
+	if math.Abs(change) < leastMove {
+		// A reading that stands still explains nothing.
+		credit = min(max(credit, -math.Abs(change)), math.Abs(change))
+	}
+	c.Gap += credit
+	c.flow += credit
+}
+
+// judgeMove settles a move of the reading against the energy that flowed since its last move.
+func (c *Charge) judgeMove(jumped bool) {
+	move := c.Reading - c.anchor
+	// A capacity or an efficiency in the spec may be off, so a reading that goes the right way gets the benefit of the doubt.
+	forgiven := 0.0
+	if move*c.flow > 0 {
+		forgiven = min(math.Abs(move), math.Abs(c.flow))
+	}
+	if move < 0 && !jumped {
+		forgiven += min(-move, c.standby)
+	}
+	follows := move*c.flow > 0 && math.Abs(move) >= 0.4*math.Abs(c.flow) && math.Abs(move) <= 2.5*math.Abs(c.flow)+c.Step
+	c.Gap = shrink(c.Gap, forgiven)
+	c.anchor = c.Reading
+	c.flow = 0
+	c.standby = 0
+	switch {
+	case follows:
+		if c.Fault != "" {
+			c.believe()
+		}
+		c.Unconfirmed = 0
+		c.Recalibration = 0
+		c.Suspect = false
+	case c.Fault != "" && math.Abs(c.Gap) <= c.allowedGap()/2:
+		// The reading is back where the energy says it is.
+		c.Fault = ""
+		c.Jumped = false
+	}
+}
+
+// Check returns why the reading cannot be believed, or "". Call it while a reading stands, repeated or not.
+func (c *Charge) Check() string {
+	if c.Fault != "" || math.Abs(c.Gap) <= c.allowedGap() {
+		return c.Fault
+	}
+	cause := "the sensor is frozen, or the battery ignores its setpoint"
+	if c.Reading > 0 && c.Reading <= largestFraction {
+		cause = "it may be a fraction, where percent is needed"
+	}
+	c.distrust(false, fmt.Sprintf("the state of charge reads %.4g %%, and the energy that flowed leads to %.0f %%: %s", c.Reading, c.Reading+c.Gap, cause))
+	return c.Fault
+}
+
+func (c *Charge) allowedGap() float64 {
+	if c.Suspect {
+		return c.tolerance(suspectTolerance)
+	}
+	return c.tolerance(tolerance)
+}
+
+// tolerance widens a tolerance for a sensor with coarse steps.
+func (c *Charge) tolerance(least float64) float64 { return max(least, 1.25*c.Step) }
+
+func (c *Charge) distrust(jumped bool, fault string) {
+	c.Fault = fault
+	c.Jumped = jumped
+	c.anchor = c.Reading
+	c.flow = 0
+	c.steady = 0
+	c.probe = probe{left: firstProbeWait, wait: firstProbeWait}
+	if jumped && c.Reading <= largestFraction {
+		// This is mostly a gateway that restarts, and a probe would buy energy at any price.
+		c.probe.left = time.Hour
+	}
+}
+
+func (c *Charge) believe() {
+	c.Fault = ""
+	c.Jumped = false
+	c.Gap = 0
+	c.Unconfirmed = 0
+	c.anchor = c.Reading
+	c.flow = 0
+}
+
+// Probe returns the change of charge, for each ProbeTime, with which to test a reading
+// that is not believed, or 0 between tests. The band is from low to high, in percent.
+func (c *Charge) Probe(low, high float64) (points float64) {
+	p := &c.probe
+	switch {
+	case c.Fault == "":
+		p.direction = 0
+	case p.left > 0:
+	case p.direction != 0:
+		p.direction = 0
+		p.wait = min(2*p.wait, lastProbeWait)
+		p.left = p.wait
+	default:
+		p.direction = c.probeDirection(low, high)
+		p.left = ProbeTime
+		c.anchor = c.Reading
+		c.flow = 0
+	}
+	return p.direction * probePoints
+}
+
+// probeDirection goes on the way that the energy went, where a coarse sensor has its
+// next step. It turns back at the end of the band, and at the probes' reach.
+func (c *Charge) probeDirection(low, high float64) float64 {
+	direction := math.Copysign(1, 50-c.Reading)
+	atEnd := c.Reading < low+probePoints || c.Reading > high-probePoints
+	if !atEnd && math.Abs(c.Unconfirmed) > 1 {
+		direction = math.Copysign(1, c.Unconfirmed)
+	}
+	reckoned, known := c.Reckoned()
+	reach := float64(probeReach)
+	if !known {
+		reach = c.allowedGap()
+	}
+	if atEnd {
+		// The reading allows one direction only, so the reckoning must give a little.
+		low -= probePoints
+		high += probePoints
+	}
+	for range 2 {
+		step := direction * probePoints
+		withinReach := math.Abs(c.Unconfirmed+step) <= max(reach, math.Abs(c.Unconfirmed))
+		leavesBand := step > 0 && reckoned+step > high || step < 0 && reckoned+step < low
+		if withinReach && !(known && leavesBand) {
+			return direction
+		}
+		direction = -direction
+	}
+	return 0
+}
+
+// Doubt returns how far the true charge may be from a reading that is believed, beyond
+// a sensor's noise and beyond the points that the caller already allows for.
+func (c *Charge) Doubt(allowed float64) float64 { return shrink(c.Gap-allowed, leastMove) }
+
+// shrink moves value toward 0 by up to so much.
+func shrink(value, by float64) float64 {
+	return math.Copysign(max(0, math.Abs(value)-by), value)
+}
