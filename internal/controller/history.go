@@ -82,8 +82,8 @@ func (h *history) step(name string) time.Duration {
 
 // seriesRules is what a driver knows about a series beyond its spec. Any may be nil.
 type seriesRules struct {
-	// widen adds the values that are possible whatever the series has held so far.
-	widen func(Range) Range
+	// largest returns the size past which a value is a fault, given the series' usual size.
+	largest func(usual float64) float64
 	// check says why a value is impossible, unless the configuration gives the series a range.
 	check func(value float64) error
 	// screen sets aside those points of a list that do not fit the others.
@@ -187,7 +187,7 @@ func (h *history) receiveList(name string, payload []byte, now moment, rules ser
 func (h *history) setEnds(name string, points []series.Point) {
 	shared := h.problem.Shared()
 	if shared.Series[name].OmitsRepeats {
-		series.HoldUntilNext(points, shared.Zone(), shared.Source(name).EndsEarly)
+		series.HoldUntilNext(points, shared.Zone(), shared.Series[name].EndsEarly())
 	}
 	series.SetEnds(points, h.loneStep(name, points[0].Start), shared.Zone())
 }

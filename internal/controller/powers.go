@@ -14,6 +14,8 @@ import (
 func (s *schedule) largestGridW() float64 {
 	// A load can pass the import limit for a while, but its fuse would not carry this much.
 	const overload = 3
+	// A battery may be a small part of its site.
+	const absurdFactor = 1000
 	site := s.dispatcher.Site()
 	if site == nil {
 		return absurdFactor * s.ratingW

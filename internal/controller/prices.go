@@ -14,12 +14,8 @@ import (
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
-const (
-	// highestCapPerMWh is above every market's price cap in dollars or euros, and plausible however cheap the last weeks were.
-	highestCapPerMWh = 25_000
-	// A series is late this long after it was due.
-	lateAfter = 15 * time.Minute
-)
+// A series is late this long after it was due.
+const lateAfter = 15 * time.Minute
 
 // livePrice is a price that came as a bare number, and the uptime at which it stops holding.
 type livePrice struct {
@@ -31,12 +27,12 @@ func (s *schedule) receiveSeries(name string, m message.Message) error {
 	var rules seriesRules
 	unit, err := storage.ParsePriceUnit(name, s.history.problem.Shared().Series[name].Unit)
 	if err == nil {
-		rules.widen = atLeast(highestCapPerMWh / unit.PerMWh)
+		rules.largest = func(usual float64) float64 { return plausible.LargestPrice(usual, unit.PerMWh) }
 		rules.screen = func(points []series.Point) ([]series.Point, error) { return s.dropPlaceholders(name, points) }
 		rules.read = func(value float64) error { return s.readPrice(name, value) }
 	}
 	if site := s.dispatcher.Site(); site != nil && site.Watts[name] > 0 {
-		rules.widen = atLeast(absurdPower * site.RatingW() / site.Watts[name]) // however dark the last weeks were
+		rules.largest = func(usual float64) float64 { return site.Largest(name, usual, s.options.Site.Grid) }
 		rules.check = func(value float64) error { return site.CheckPower(name, value) }
 		if name != home.SolarForecastSeries {
 			rules.read = func(value float64) error { return s.readPower(name, value) }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/edgerule/edgerule/internal/plausible"
+	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
 )
 
@@ -65,4 +67,10 @@ func (s *Site) CheckPower(name string, value float64) error {
 		return fmt.Errorf("%s is %.6g, so it has the wrong sign: solar power is positive", name, value)
 	}
 	return nil
+}
+
+// Largest returns the size past which a value of a series of power is a fault, given its usual size. Both are in the series' unit.
+func (s *Site) Largest(name string, usual float64, limits problem.GridLimits) float64 {
+	watts := s.Watts[name]
+	return plausible.LargestPowerW(usual*watts, s.RatingW(), s.Within(limits).ImportLimitW) / watts
 }

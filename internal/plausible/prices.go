@@ -77,15 +77,15 @@ func usuallyVary(lists ...[]series.Point) bool {
 func UnitFactor(prices *series.Series, midnight time.Time) float64 {
 	const leastValues = 12
 	day := sizes(prices.Between(midnight.Unix(), series.Midnight(midnight, 1).Unix()))
-	before := sizes(prices.Between(series.Midnight(midnight, -usualDays).Unix(), midnight.Unix()))
+	before := sample(nil, prices.Between(series.Midnight(midnight, -usualDays).Unix(), midnight.Unix()))
 	if len(day) < leastValues || len(before) < leastValues {
 		return 0
 	}
 	usual := before[len(before)/2]
 	median := day[len(day)/2]
 	tooHigh := median >= unitFactor*usual && day[len(day)/4] >= unitFactor/2*usual
-	tooLow := lowUnitFactor*day[len(day)-1] <= usual
-	if usual == 0 || !tooHigh && !tooLow {
+	tooLow := median > 0 && lowUnitFactor*day[len(day)-1] <= usual
+	if !tooHigh && !tooLow {
 		return 0
 	}
 	return median / usual

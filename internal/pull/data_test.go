@@ -56,13 +56,13 @@ func TestTheSpecsWayOfReadingFilesLeavesAHistoryAsItIs(t *testing.T) {
 		paths []string
 		want  []series.Point
 	}{{[]string{path}, prices.Points}, {[]string{resaved, path}, prices.Points}, {[]string{resaved, own}, both}} {
-		history, err := job(t, m, c.paths...).ReadSeries(false)
+		history, err := job(t, m, c.paths...).ReadSeries(false, func(string) table.Screen { return nil })
 		field.Must(t, err)
 		if got := history.Series("price").Points(); !slices.Equal(got, c.want) {
 			t.Errorf("%v gave %v, want %v", c.paths, got, c.want)
 		}
 	}
-	_, err := job(t, simulate.Solver(t, simulate.PublishedPricesSpec, "series.price.unit=EUR/kWh"), path).ReadSeries(false)
+	_, err := job(t, simulate.Solver(t, simulate.PublishedPricesSpec, "series.price.unit=EUR/kWh"), path).ReadSeries(false, func(string) table.Screen { return nil })
 	if err == nil || !strings.Contains(err.Error(), "holds price in EUR/MWh") {
 		t.Errorf("another unit gave %v", err)
 	}

@@ -35,16 +35,6 @@ func (c *Common) Zone() *time.Location { return c.zone }
 // Sources returns the spec's series in the order of their names.
 func (c *Common) Sources() []series.Source { return c.sources }
 
-// Source returns the series of that name, or the zero value if there is none.
-func (c *Common) Source(name string) series.Source {
-	for _, source := range c.sources {
-		if source.Name == name {
-			return source
-		}
-	}
-	return series.Source{}
-}
-
 // TestFrom returns the start of data.test_from, or the zero time if there is none.
 func (c *Common) TestFrom() time.Time { return c.testFrom }
 
@@ -95,17 +85,23 @@ func (c *Common) validateSeries() error {
 			if err != nil {
 				return err
 			}
-			if until == 0 {
-				until = 24 * time.Hour
-			}
-			if source.PublishedAt == nil || until < *source.PublishedAt {
+			if source.PublishedAt == nil || until != 0 && until < *source.PublishedAt {
 				return Invalid(key+".published_until", "needs a published_at that is no later")
 			}
-			source.EndsEarly = 24*time.Hour - until
+			source.EndsEarly = s.EndsEarly()
 		}
 		c.sources = append(c.sources, source)
 	}
 	return nil
+}
+
+// EndsEarly returns how long before midnight the series' published day ends.
+func (s Series) EndsEarly() time.Duration {
+	until, _ := s.PublishedUntil.SinceMidnight("")
+	if until == 0 {
+		return 0
+	}
+	return 24*time.Hour - until
 }
 
 // IsTopicLevel reports whether name can stand as one level of an MQTT topic.

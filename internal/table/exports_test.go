@@ -27,7 +27,7 @@ func TestPortalExports(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			slots, err := files.slots(c.column, spec.Series{})
+			slots, err := files.slots(c.column, spec.Series{}, nil)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -26,7 +26,7 @@ func (q *query) isMetered() bool {
 
 // toSlots turns rows, oldest first, into slots by what they hold.
 func (q *query) toSlots(points []series.Point) ([]series.Point, error) {
-	if q.Readings == "" && !q.onChange && isIrregular(points) {
+	if q.Readings == "" && !q.onChange && !q.OmitsRepeats && isIrregular(points) {
 		q.Readings = spec.ReadingsInstant
 		q.files.warn("%s: the times are irregular, so the readings are averaged over time into slots", q.name)
 	}
@@ -34,7 +34,13 @@ func (q *query) toSlots(points []series.Point) ([]series.Point, error) {
 		q.files.warn("%s: the values only rise; if they are a meter's totals, set series.%s.readings (--readings) to %q", q.name, q.name, spec.ReadingsCounter)
 	}
 	if q.isMetered() {
+		if q.screen != nil && q.Readings != spec.ReadingsCounter {
+			q.screen(points)
+		}
 		return q.meter(points)
+	}
+	if q.OmitsRepeats {
+		series.HoldUntilNext(points, q.zone(), q.EndsEarly())
 	}
 	series.SetEnds(points, q.loneStep(), q.zone())
 	if q.Readings == "" && q.Scale == 0 && points[0].End-points[0].Start != 3600 && q.parts[0].energyUnit() != "" {

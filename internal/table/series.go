@@ -18,7 +18,15 @@ import (
 // Series returns the series NAME of a spec, merged from every file that has its
 // column. Missing values are holes.
 func (f *Files) Series(name string, s spec.Series) (*series.Series, error) {
-	slots, err := f.slots(name, s)
+	return f.ScreenedSeries(name, s, nil)
+}
+
+// Screen sets each value that cannot be true to NaN.
+type Screen func(points []series.Point)
+
+// ScreenedSeries is Series with a screen, which sees a sensor's readings before they are averaged, and then the slots.
+func (f *Files) ScreenedSeries(name string, s spec.Series, screen Screen) (*series.Series, error) {
+	slots, err := f.slots(name, s, screen)
 	if err != nil {
 		return nil, err
 	}
@@ -26,14 +34,20 @@ func (f *Files) Series(name string, s spec.Series) (*series.Series, error) {
 }
 
 // slots is like Series, but keeps the rows without a value, as NaN.
-func (f *Files) slots(name string, s spec.Series) ([]series.Point, error) {
+func (f *Files) slots(name string, s spec.Series, screen Screen) ([]series.Point, error) {
 	q, err := f.newQuery(name, s, f.data.Where)
 	var slots []series.Point
 	if err == nil {
+		if len(s.Add)+len(s.Subtract) == 0 {
+			q.screen = screen
+		}
 		slots, err = q.total(s)
 	}
 	if slots, err = f.withPulled(name, s, slots, err, q != nil); err != nil {
 		return nil, err
+	}
+	if screen != nil {
+		screen(slots)
 	}
 	if gaps := findGaps(slots); gaps.count > 0 {
 		f.warn("%s: %s", name, gaps.describe(f.dayZone()))
@@ -52,6 +66,7 @@ type query struct {
 	sources []source
 	sheets  []*sheet // of the sources
 	times   timeSettings
+	screen  Screen
 
 	parts       []part
 	onChange    bool

@@ -16,7 +16,7 @@ const mostGapRows = 10_000
 
 // WriteSeries writes a column as CSV: each slot's start in UTC, and its value or nothing.
 func (f *Files) WriteSeries(w io.Writer, s spec.Series) error {
-	slots, err := f.slots(string(s.Column), s)
+	slots, err := f.slots(string(s.Column), s, nil)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/table"
 )
 
 // ErrNoData says that the work needs files, and the user gave none.
@@ -12,7 +13,7 @@ var ErrNoData = errors.New("this rule is learnt from history: give it with --dat
 
 // ReadSeries reads each [series] section of the spec from the files. With
 // partial, a series that cannot be read is a warning, as long as another can.
-func (j Job) ReadSeries(partial bool) (*series.History, error) {
+func (j Job) ReadSeries(partial bool, screenOf func(name string) table.Screen) (*series.History, error) {
 	if j.Files == nil {
 		return nil, ErrNoData
 	}
@@ -20,7 +21,7 @@ func (j Job) ReadSeries(partial bool) (*series.History, error) {
 	history := series.NewHistory(shared.Zone(), j.Problem.Sources())
 	var failures []error
 	for _, source := range shared.Sources() {
-		read, err := j.Files.Series(source.Name, shared.Series[source.Name])
+		read, err := j.Files.ScreenedSeries(source.Name, shared.Series[source.Name], screenOf(source.Name))
 		if err != nil && slices.ContainsFunc(j.Problem.Sources(), func(s series.Source) bool { return s.Optional && s.Name == source.Name }) {
 			j.Warn("going on without %s: %v", source.Name, err)
 			continue

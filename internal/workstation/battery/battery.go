@@ -18,7 +18,7 @@ import (
 type Kind struct{}
 
 // History returns the series for a controller.
-func (Kind) History(job workstation.Job) (*series.History, error) { return job.ReadSeries(true) }
+func (Kind) History(job workstation.Job) (*series.History, error) { return readSeries(job, true) }
 
 // Samples returns the generators of made-up data.
 func (Kind) Samples() []sample.Generator { return []sample.Generator{marketSample, homeSample} }

@@ -32,7 +32,7 @@ func (Kind) Course(job workstation.Job) (learn.Course, error) {
 		}
 		return course, nil
 	}
-	history, err := job.ReadSeries(false)
+	history, err := readSeries(job, false)
 	if err != nil {
 		return course, err
 	}

@@ -49,7 +49,7 @@ type policy struct {
 
 // Evaluate runs the controller's step over each whole day in the span.
 func (Kind) Evaluate(m *model.Model, job workstation.Job, span workstation.Span) (workstation.Evaluation, error) {
-	history, err := job.ReadSeries(false)
+	history, err := readSeries(job, false)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ func (m market) homeCourse(job workstation.Job, course learn.Course) (learn.Cour
 		course.Candidates = []learn.Candidate{learn.Untrained(learn.Forecast, untrainedName, m.homeParts(untrainedNetLoad()))}
 		return course, nil
 	}
-	all, err := job.ReadSeries(false)
+	all, err := readSeries(job, false)
 	if err != nil {
 		return course, err
 	}
@@ -113,6 +113,8 @@ func (m market) checkPowers(history *series.History) error {
 			return spec.Invalid(key+".unit", "does not fit the data: %v", err)
 		case low < 0 && high < -low/10:
 			return spec.Invalid(key, "has the wrong sign: the data runs from %.4g to %.4g, and %s is positive. Add scale = -1", low, high, name)
+		case name == home.LoadSeries && site.CheckPower(name, low) != nil:
+			return spec.Invalid(key, "is often negative, down to %.4g, so it looks like a net load: leave out [series.solar], or add the solar power to it", low)
 		case site.Watts[name] == 1 && size > 0 && values[len(values)-1-len(values)/100] < leastShare*site.RatingW():
 			return spec.Invalid(key+".unit", `does not fit the data: %s is mostly below %.4g W, so it looks like kW where W was declared`, name, size)
 		}
