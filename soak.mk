@@ -5,6 +5,7 @@
 soak:
 	$(GO) test -vet=off -tags soak -count=1 -timeout=2h -v -run 'Soak.*$(SOAK)' ./internal/endtoend ./internal/push
 	$(GO) test -count=1 -run NoRunOfEvents ./internal/controller -seeds 100
+	$(GO) test -count=1 -timeout=1h -v -run AYearOf ./internal/controller -days 365
 
 soak-short:
 	$(GO) test -vet=off -tags soak -count=1 -short -v -run Soak -skip ARM ./internal/endtoend
