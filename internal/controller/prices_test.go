@@ -113,9 +113,7 @@ func TestThePlanFollowsNewPricesWhileTheCommandStays(t *testing.T) {
 	r.SendSeries("load", midnight.AddDate(0, 0, -28), time.Hour, slices.Repeat([]float64{0.5}, 28*24+21)...)
 	r.SendSeries("solar", midnight.AddDate(0, 0, -28), time.Hour, make([]float64, 28*24+21)...)
 	before := r.Setpoint()
-	prices := slices.Repeat([]float64{0.3}, 24)
-	prices[22] = 0.29
-	r.SendSeries("import_price", tomorrow, time.Hour, prices...)
+	r.SendSeries("import_price", tomorrow.Add(22*time.Hour), time.Hour, 0.29)
 	if price := *r.Plan().Slots[100].Price; price != 0.29 || r.Setpoint().DecisionID != before.DecisionID {
 		t.Errorf("the plan expects %v, with %+v after %+v", price, r.Setpoint(), before)
 	}

@@ -61,7 +61,8 @@ func (d *Device) keepAlive(ctx context.Context, session *transport.Session, leng
 	end := time.After(length)
 	for second := 0; ; second++ {
 		for _, m := range d.mapping.keepalivesAt(second) {
-			if err := session.Publish(ctx, m); err != nil {
+			// An interrupt ends the listening early, and is no failure.
+			if err := session.Publish(ctx, m); err != nil && ctx.Err() == nil {
 				return err
 			}
 		}

@@ -40,7 +40,7 @@ func TestARequestIsSafeToRepeatAfterAKill(t *testing.T) {
 	d.kill()
 	d.start()
 	p.await()
-	p.send(text(message.Request, `{"id": 1, "context": {}}`), text(message.Request, `{"id": 2, "context": {"room.limit": -1}}`))
+	p.send(request(1), text(message.Request, `{"id": 2, "context": {"room.limit": -1}}`))
 	again, refusal := string(p.next(message.Decision).Payload), string(p.next(message.Decision).Payload)
 	if !strings.Contains(first, `"lamb":`) || again != first || !strings.HasPrefix(refusal, `{"id":2,"error":"room.limit`) || len(simulate.Log(t, d.stateDir)) != 1 {
 		t.Fatalf("the replies are\n%s\n%s\n%s", first, again, refusal)

@@ -71,7 +71,7 @@ func expect(t *testing.T, text string, m *model.Model, want map[string]float64) 
 func TestMeasuredPlannedAndBaselines(t *testing.T) {
 	document, _ := spec.Parse("spec", []byte(`kind = "battery"
 series.price = {unit = "EUR/kWh", known = "day-ahead"}
-battery = {capacity_kwh = 10, charge_kw = 5, discharge_kw = 5, wear_per_mwh = 10}`))
+battery = {capacity_kwh = 10, charge_kw = 5, discharge_kw = 5, wear_per_mwh = 10, charge_efficiency = 1, discharge_efficiency = 1}`))
 	p, _ := model.ParseProblem(document)
 	m, err := model.New(model.Parts{Problem: p, Decoder: "solve"})
 	if err != nil {

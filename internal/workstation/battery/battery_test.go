@@ -162,7 +162,7 @@ func TestADecisionAllocatesNothing(t *testing.T) {
 		m, _ := train(t, marketSpec, data, set, "data.timezone=Europe/Berlin")
 		files, err := table.Open([]string{data}, m.Parts().Problem.Shared().Data)
 		must(t, err)
-		history, err := Kind{}.History(workstation.Job{Problem: m.Parts().Problem, Files: files})
+		history, err := battery.Kind{}.History(workstation.Job{Problem: m.Parts().Problem, Files: files})
 		must(t, err)
 		rule, err := m.NewRule()
 		must(t, err)

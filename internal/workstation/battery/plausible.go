@@ -44,7 +44,7 @@ func screenPowers(job workstation.Job, site *home.Site, name string, points []se
 	}
 	first := points[bad[0]]
 	job.Warn("%s: left out %s that the site cannot have had, the first %.6g at %s",
-		name, phrase.Count(len(bad), "value", "values"), first.Value, moment(job, first.Start))
+		name, phrase.Count(len(bad), "value", "values"), first.Value, moment(first.Start, job.Problem.Shared().Zone()))
 	for _, i := range bad {
 		points[i].Value = math.NaN()
 	}
@@ -55,7 +55,7 @@ func screenPrices(job workstation.Job, name string, points []series.Point) {
 	kept, placeholders := plausible.DropPlaceholders(known, nil)
 	if len(placeholders) > 0 {
 		job.Warn("%s: left out %s of a day or more in which every price is exactly 0, as for prices not yet published; the first starts at %s",
-			name, phrase.Count(len(placeholders), "stretch", "stretches"), moment(job, placeholders[0].From))
+			name, phrase.Count(len(placeholders), "stretch", "stretches"), moment(placeholders[0].From, job.Problem.Shared().Zone()))
 	}
 	for i, p := range points {
 		for len(placeholders) > 0 && placeholders[0].To <= p.Start {
@@ -80,6 +80,3 @@ func warnOfOtherUnit(job workstation.Job, name string, prices *series.Series) {
 	}
 }
 
-func moment(job workstation.Job, unix int64) string {
-	return time.Unix(unix, 0).In(job.Problem.Shared().Zone()).Format("2006-01-02 15:04")
-}
