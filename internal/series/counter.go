@@ -2,7 +2,6 @@ package series
 
 import (
 	"math"
-	"slices"
 	"time"
 )
 
@@ -25,13 +24,12 @@ type reading struct {
 }
 
 func (r reading) powerSince(earlier reading) float64 {
-	return (r.total - earlier.total) / hoursBetween(earlier.at, r.at)
+	return (r.total - earlier.total) / (secondsBetween(earlier.at, r.at) / hourSeconds)
 }
 
-// hoursBetween is exact enough, and takes a fraction of the time of Time.Sub.
-func hoursBetween(from, to time.Time) float64 {
-	seconds := float64(to.Unix()-from.Unix()) + float64(to.Nanosecond()-from.Nanosecond())/1e9
-	return seconds / hourSeconds
+// secondsBetween takes a fraction of the time of Time.Sub.
+func secondsBetween(from, to time.Time) float64 {
+	return float64(to.Unix()-from.Unix()) + float64(to.Nanosecond()-from.Nanosecond())/1e9
 }
 
 // flow is the mean power between two totals, or NaN if it cannot be told.
@@ -57,11 +55,8 @@ func (c *counter) add(at time.Time, total float64) {
 }
 
 // next returns the flow up to the oldest waiting total that is believed. It is
-// false if there is none, or if later totals must come first and final is not set.
+// false if later totals must come first and final is not set.
 func (c *counter) next(final bool) (flow, bool) {
-	if len(c.waiting) == 0 {
-		return flow{}, false
-	}
 	first := c.waiting[0]
 	if c.believed.at.IsZero() {
 		return c.believe(0, math.NaN()), true
@@ -149,7 +144,7 @@ func (c *counter) fault(totals int) {
 func (c *counter) believe(i int, power float64) flow {
 	f := flow{from: c.believed.at, until: c.waiting[i].at, power: power}
 	c.believed = c.waiting[i]
-	c.waiting = slices.Delete(c.waiting, 0, i+1)
+	c.waiting = append(c.waiting[:0], c.waiting[i+1:]...)
 	if !math.IsNaN(power) {
 		c.latest = power
 		c.highest = max(c.highest, power)

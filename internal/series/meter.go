@@ -43,7 +43,7 @@ func NewCounterMeter(step, hold time.Duration, zone *time.Location) *Meter {
 // clock has gone back by more than a slot, the meter starts afresh.
 func (m *Meter) Add(dst []Point, at time.Time, value float64) []Point {
 	at = at.Round(0) // slots follow the wall clock
-	if m.reached.After(at.Add(m.step)) {
+	if secondsBetween(at, m.reached) > m.step.Seconds() {
 		m.restart()
 	}
 	if math.IsInf(value, 0) {
@@ -79,7 +79,7 @@ func (m *Meter) addTotal(dst []Point, at time.Time, total float64) []Point {
 	if math.IsNaN(total) || !at.After(m.last) {
 		return dst // the next total still tells how much has flowed
 	}
-	if at.After(m.last.Add(m.hold)) {
+	if secondsBetween(m.last, at) > m.hold.Seconds() {
 		dst = m.coverTotals(dst, true)
 	}
 	m.last = at
@@ -89,17 +89,18 @@ func (m *Meter) addTotal(dst []Point, at time.Time, total float64) []Point {
 
 // coverTotals accounts for the totals that the counter can judge: all of them, if no more are to come.
 func (m *Meter) coverTotals(dst []Point, final bool) []Point {
-	for {
+	for len(m.counter.waiting) > 0 {
 		flow, ok := m.counter.next(final)
 		if !ok {
-			return dst
+			break
 		}
 		m.value = flow.power
-		if flow.until.After(flow.from.Add(m.hold)) {
+		if secondsBetween(flow.from, flow.until) > m.hold.Seconds() {
 			m.value = math.NaN()
 		}
 		dst = m.cover(dst, flow.until, m.value)
 	}
+	return dst
 }
 
 // Faults returns how many of a counter's totals were not believed, and the time of the first.
@@ -160,7 +161,7 @@ func (m *Meter) cover(dst []Point, until time.Time, value float64) []Point {
 		end := m.slot.Add(m.step)
 		next := Earliest(end, until)
 		if !math.IsNaN(value) {
-			seconds := next.Sub(m.reached).Seconds()
+			seconds := secondsBetween(m.reached, next)
 			m.sum += seconds * value
 			m.covered += seconds
 		}
