@@ -15,6 +15,7 @@ import (
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/workstation/battery"
 )
 
 const (

@@ -79,4 +79,3 @@ func warnOfOtherUnit(job workstation.Job, name string, prices *series.Series) {
 		}
 	}
 }
-
