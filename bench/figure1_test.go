@@ -21,7 +21,6 @@ import (
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/internal/workstation/inventory/madeup"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
 )
 
 // TestFigure1 draws the paper's Figure 1 into bin/: the training loss and the
@@ -80,7 +79,7 @@ func timedCurve(t *testing.T, specPath, data string, method learn.Method) (secon
 	must(err)
 	files, err := table.Open([]string{data}, p.Shared().Data)
 	must(err)
-	course, err := kinds.Of(p).Course(workstation.Job{Problem: p, Files: files, Warn: t.Logf})
+	course, err := workstation.KindOf(p).Course(workstation.Job{Problem: p, Files: files, Warn: t.Logf})
 	must(err)
 	candidate := course.Candidates[slices.IndexFunc(course.Candidates, func(c learn.Candidate) bool { return c.Method == method })]
 	began := time.Now()

@@ -9,7 +9,6 @@ import (
 	"github.com/edgerule/edgerule/internal/cli"
 	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
 )
 
 func decideCommand() *cobra.Command {
@@ -37,7 +36,7 @@ order list. Other models answer each row of the file.`,
 				question.Context[strings.TrimSpace(name)] = value
 			}
 			return withJob(c, args[0], data, func(m *model.Model, job workstation.Job) (err error) {
-				adviser, ok := kinds.Of(job.Problem).(workstation.Adviser)
+				adviser, ok := workstation.KindOf(job.Problem).(workstation.Adviser)
 				if !ok {
 					return fmt.Errorf("%s is a %s model, which decides on a schedule: run it with edgeruled, or see its decisions with evaluate --decisions", args[0], job.Problem.Shared().Kind)
 				}

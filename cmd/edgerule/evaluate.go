@@ -14,7 +14,6 @@ import (
 	"github.com/edgerule/edgerule/internal/retrain"
 	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
 )
 
 type evaluateFlags struct {
@@ -90,7 +89,7 @@ func (f evaluateFlags) evaluate(c *cobra.Command, m *model.Model, job workstatio
 func (f evaluateFlags) score(c *cobra.Command, m *model.Model, job workstation.Job, span workstation.Span) (workstation.Evaluation, error) {
 	bar := newProgress(c.ErrOrStderr())
 	defer bar.finish()
-	score := kinds.Of(job.Problem).Evaluate
+	score := workstation.KindOf(job.Problem).Evaluate
 	if f.retrainEvery > 0 {
 		score = func(m *model.Model, job workstation.Job, span workstation.Span) (workstation.Evaluation, error) {
 			return retrain.Backtest(c.Context(), m, job, span, int(f.retrainEvery), bar.advance)

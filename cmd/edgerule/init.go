@@ -14,7 +14,6 @@ import (
 	"github.com/edgerule/edgerule/internal/atomicfile"
 	"github.com/edgerule/edgerule/internal/cli"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
 )
 
 func initCommand() *cobra.Command {
@@ -25,8 +24,8 @@ func initCommand() *cobra.Command {
 		output       string
 		named, units []string
 	)
-	starters := slices.DeleteFunc(kinds.Names(), func(name string) bool {
-		_, ok := kinds.Named(name).(workstation.Starter)
+	starters := slices.DeleteFunc(workstation.KindNames(), func(name string) bool {
+		_, ok := workstation.KindNamed(name).(workstation.Starter)
 		return !ok
 	})
 	command := &cobra.Command{
@@ -58,7 +57,7 @@ func initCommand() *cobra.Command {
 			}
 			outset.Warn = cli.Warner(c)
 			outset.Log = c.ErrOrStderr()
-			text, err := workstation.FirstSpec(kind, kinds.Named(kind), paths, outset)
+			text, err := workstation.FirstSpec(kind, workstation.KindNamed(kind), paths, outset)
 			if err != nil {
 				return err
 			}

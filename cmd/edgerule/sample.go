@@ -8,7 +8,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/cli"
 	"github.com/edgerule/edgerule/internal/sample"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
+	"github.com/edgerule/edgerule/internal/workstation"
 )
 
 func sampleCommand() *cobra.Command {
@@ -18,8 +18,8 @@ func sampleCommand() *cobra.Command {
 		Example: "  edgerule sample market --seed 7 > market.csv",
 	}
 	var names []string
-	for _, kind := range kinds.Names() {
-		for _, generator := range kinds.Named(kind).Samples() {
+	for _, kind := range workstation.KindNames() {
+		for _, generator := range workstation.KindNamed(kind).Samples() {
 			command.AddCommand(generatorCommand(generator))
 			names = append(names, generator.Name)
 		}

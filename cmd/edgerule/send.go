@@ -20,7 +20,6 @@ import (
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -67,7 +66,7 @@ func partsToSend(m *model.Model, job workstation.Job) ([]feed.Part, error) {
 	if len(job.Problem.Sources()) == 0 {
 		return nil, errors.New("this model reads no series: each request brings all that it needs")
 	}
-	history, err := kinds.Of(job.Problem).History(job)
+	history, err := workstation.KindOf(job.Problem).History(job)
 	if err != nil {
 		return nil, err
 	}

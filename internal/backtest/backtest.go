@@ -59,7 +59,7 @@ func (p *Plant) Run(m *model.Model, history *series.History, edges []int64) ([]S
 		if site := dispatcher.Site(); site != nil {
 			step.PowerW = followLoad(site, dispatcher, command, step.Slot, history.AsOf(step.End()), dispatcher.Complete(view, state))
 		}
-		p.SocPercent = dispatcher.Rule().Planner().SocAfter(p.SocPercent, step.PowerW, step.Duration)
+		p.SocPercent = dispatcher.Rule().SocAfter(p.SocPercent, step.PowerW, step.Duration)
 		step.SocPercent = p.SocPercent
 	}
 	p.memory = dispatcher.Memory

@@ -19,7 +19,7 @@ import (
 	"github.com/edgerule/edgerule/internal/simulate"
 	"github.com/edgerule/edgerule/internal/store"
 	"github.com/edgerule/edgerule/internal/update"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
+	"github.com/edgerule/edgerule/internal/workstation"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -58,7 +58,7 @@ func unpackState(t *testing.T, dir string) string {
 func TestEachKindHasAModel(t *testing.T) {
 	seen := map[string]bool{}
 	eachCase(t, exchangesFile, func(_ *testing.T, _ string, m *model.Model) { seen[m.Parts().Problem.Shared().Kind] = true })
-	for _, kind := range kinds.Names() {
+	for _, kind := range workstation.KindNames() {
 		if !seen[kind] {
 			t.Errorf("no set has a model of the kind %s", kind)
 		}

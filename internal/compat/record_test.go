@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	energy "github.com/edgerule/edgerule/internal/problem/battery"
 	"github.com/edgerule/edgerule/internal/atomicfile"
 	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/feed"
@@ -104,7 +105,8 @@ type scene struct {
 
 // run has an exchange for each turn. A turn that comes again repeats its request.
 func (s *scene) run(at time.Time, turns ...int) (exchanges []exchange) {
-	planner, step := s.rule.Planner(), time.Minute
+	planner, _ := s.rule.Decoder().(energy.Planner)
+	step := time.Minute
 	for _, turn := range turns {
 		var messages []message.Message
 		if s.market != nil {

@@ -81,7 +81,7 @@ func New(options Options) (*Controller, error) {
 		handlers: map[string]func(message.Message) error{},
 	}
 	c.handlers[message.Sync] = c.receiveSync
-	if rule.Planner() != nil {
+	if !rule.OnRequest() {
 		c.driver = newSchedule(c)
 	} else {
 		c.driver = newRequests(c)

@@ -76,7 +76,7 @@ func (r *replayer) load(id string) error {
 		return err
 	}
 	r.problem = m.Parts().Problem
-	if r.rule, err = m.NewRule(); err == nil && r.rule.Planner() != nil {
+	if r.rule, err = m.NewRule(); err == nil && !r.rule.OnRequest() {
 		r.dispatcher, err = dispatch.New(m)
 	}
 	return err

@@ -41,7 +41,7 @@ func (r *requests) setModel(m *model.Model) error {
 	if err != nil {
 		return err
 	}
-	if rule.Planner() != nil {
+	if !rule.OnRequest() {
 		return errors.New("this model decides on a schedule, and the running one on request")
 	}
 	r.tick()

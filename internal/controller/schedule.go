@@ -100,7 +100,7 @@ func (s *schedule) setModel(m *model.Model) error {
 		}
 	}
 	clip := func(powerW, socPercent float64) float64 {
-		return d.Rule().Planner().Clip(powerW, time.Second, problem.State{SocPercent: socPercent, Limits: problem.NoLimits()})
+		return d.Rule().Clip(powerW, time.Second, problem.State{SocPercent: socPercent, Limits: problem.NoLimits()})
 	}
 	s.dispatcher, s.due, s.ratingW = d, true, max(clip(largestValue, 100), -clip(-largestValue, 0))
 	return nil

@@ -3,10 +3,14 @@ package convex
 import (
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/problem"
+	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/safetensors"
 	"github.com/edgerule/edgerule/internal/spec"
 )
+
+func init() { model.RegisterKind("convex", func() problem.Problem { return &Problem{} }) }
 
 // Kind is the spec's kind.
 const Kind = "convex"
@@ -52,4 +56,9 @@ func (p *Problem) NewDecoder(name string, predicted int, arrays map[string]safet
 		return nil, err
 	}
 	return decider, nil
+}
+
+// Recipes returns an empty recipe of each sort that this kind's models may hold.
+func (p *Problem) Recipes() []recipe.Recipe {
+	return []recipe.Recipe{&recipe.Context{}, &recipe.Context{Calendar: &recipe.Calendar{}}}
 }

@@ -66,8 +66,7 @@ type Memory struct {
 type Dispatcher struct {
 	Memory Memory
 
-	rule    *model.Rule
-	planner problem.Planner
+	rule    *battery.Rule
 	battery *storage.Battery
 	site    *home.Site
 	step    time.Duration
@@ -76,15 +75,12 @@ type Dispatcher struct {
 
 // New returns a dispatcher with an empty memory.
 func New(m *model.Model) (*Dispatcher, error) {
-	rule, err := m.NewRule()
+	rule, err := battery.NewRule(m)
 	if err != nil {
 		return nil, err
 	}
-	if rule.Planner() == nil {
-		return nil, errors.New("this model decides on request, not on a schedule")
-	}
 	p := m.Parts().Problem.(*battery.Problem)
-	return &Dispatcher{rule: rule, planner: rule.Planner(), battery: &p.Battery, site: p.Site(), step: p.Step()}, nil
+	return &Dispatcher{rule: rule, battery: &p.Battery, site: p.Site(), step: p.Step()}, nil
 }
 
 // Battery returns the model's battery.
@@ -100,7 +96,7 @@ func (d *Dispatcher) Probe(now time.Time, powerW, netLoadW float64, cause string
 }
 
 // Rule returns the rule that the dispatcher drives.
-func (d *Dispatcher) Rule() *model.Rule { return d.rule }
+func (d *Dispatcher) Rule() *battery.Rule { return d.rule }
 
 // Step decides at the view's moment from the measured state. It takes the first
 // of: a fresh plan; a plan from filled-in context; the last plan, projected again; idle.
@@ -123,7 +119,7 @@ func (d *Dispatcher) Step(view series.View, state problem.State) Command {
 	var command Command
 	if d.site != nil {
 		command = d.selfConsume(now, state, err.Error())
-	} else if last := d.Memory.Plan.Slots; holds(last, now) && d.planner.Follow(&d.draft, last, view, state) == nil {
+	} else if last := d.Memory.Plan.Slots; holds(last, now) && d.rule.Follow(&d.draft, last, view, state) == nil {
 		command = d.adopt(FromFallback, state)
 		command.Followed, command.Reason = true, "following the last plan: "+err.Error()
 	} else {
@@ -164,7 +160,7 @@ func (d *Dispatcher) Override(now, until time.Time, powerW float64, state proble
 // Clip returns the power nearest to powerW that keeps every limit from now up to until.
 func (d *Dispatcher) Clip(now, until time.Time, powerW float64, state problem.State) float64 {
 	state.DischargedPercent = d.dischargedBy(now)
-	return d.planner.Clip(powerW, until.Sub(now), state)
+	return d.rule.Clip(powerW, until.Sub(now), state)
 }
 
 // Amend changes the power of the command that was just issued. The plan stays as it is.
@@ -211,5 +207,5 @@ func (d *Dispatcher) dischargedBy(now time.Time) float64 {
 		return 0
 	}
 	held := max(0, min(now.Sub(m.Since), m.Until.Sub(m.Since)))
-	return m.DischargedPercent - d.planner.SocAfter(0, math.Max(m.PowerW, 0), held)
+	return m.DischargedPercent - d.rule.SocAfter(0, math.Max(m.PowerW, 0), held)
 }

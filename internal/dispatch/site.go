@@ -64,13 +64,13 @@ func (d *Dispatcher) Hold(now time.Time, cause string) Command {
 
 // CountDrawn corrects the day's discharge for a duration in which the inverter took drawnW in place of the command's power.
 func (d *Dispatcher) CountDrawn(drawnW float64, duration time.Duration) {
-	d.Memory.DischargedPercent += d.planner.SocAfter(0, max(d.Memory.PowerW, 0), duration) - d.planner.SocAfter(0, max(drawnW, 0), duration)
+	d.Memory.DischargedPercent += d.rule.SocAfter(0, max(d.Memory.PowerW, 0), duration) - d.rule.SocAfter(0, max(drawnW, 0), duration)
 }
 
 // selfConsume covers the load and stores the surplus, as far as the limits allow.
 func (d *Dispatcher) selfConsume(now time.Time, state problem.State, cause string) Command {
 	command := Command{Until: d.slotEnd(now), Source: FromFallback, Reason: selfConsuming + cause, RawPowerW: state.NetLoadW, NetLoadW: state.NetLoadW}
-	command.PowerW = d.planner.Clip(state.NetLoadW, command.Until.Sub(now), state)
+	command.PowerW = d.rule.Clip(state.NetLoadW, command.Until.Sub(now), state)
 	d.steer(&command, state)
 	if !state.NetLoadKnown && !d.MayFollowBlindly(state) {
 		command.Steering = home.Fixed(0, 0)

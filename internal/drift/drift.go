@@ -48,7 +48,7 @@ func Assess(m *model.Model, log Log, now time.Time) (Report, error) {
 	results := newScorer(m, rule, history, until)
 	if len(m.Parts().Provenance.Ranges) > 0 || results != nil {
 		before := 7 * day // for an order's lead time
-		if rule.Planner() != nil {
+		if !rule.OnRequest() {
 			before = rule.Lookback() + 3*day
 		}
 		if err := log.Fill(history, p.Sources(), from.Add(-before).Unix(), until.Add(2*day).Unix()); err != nil {
@@ -56,7 +56,7 @@ func Assess(m *model.Model, log Log, now time.Time) (Report, error) {
 		}
 	}
 	inputs.addSeries(history, until)
-	if rule.Planner() == nil {
+	if rule.OnRequest() {
 		read := 0
 		err = log.Back(mostBytes, func(record store.Record) bool {
 			if record.Answer != nil && !record.Time.Before(from) {

@@ -37,7 +37,7 @@ func newScorer(m *model.Model, rule *model.Rule, history *series.History, until 
 		return nil
 	}
 	if p, ok := m.Parts().Problem.(problem.Scorable); ok {
-		return p.NewScorer(problem.Past{History: history, Until: until, Days: resultDays, Plan: rule.Plan})
+		return p.NewScorer(problem.Past{History: history, Until: until, Days: resultDays, Rule: rule})
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ type DualSettings struct {
 // With returns s with the keys that the user gave under [train].
 func (s Settings) With(t spec.Train) Settings {
 	s.Hidden = spec.Or(t.Hidden, s.Hidden)
-	s.Activation = spec.Or(t.Activation, s.Activation)
+	s.Activation = network.Activation(spec.Or(t.Activation, string(s.Activation)))
 	s.LinearPath = spec.Or(t.LinearPath, s.LinearPath)
 	s.Epochs = spec.Or(t.Epochs, s.Epochs)
 	s.Batch = spec.Or(t.Batch, s.Batch)

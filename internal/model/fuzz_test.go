@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	energy "github.com/edgerule/edgerule/internal/problem/battery"
 	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
 )
@@ -50,9 +51,10 @@ func decide(t *testing.T, m *Model) error {
 		}
 	}
 	var values []float64
-	if rule.Planner() != nil {
+	if !rule.OnRequest() {
+		planner, _ := energy.NewRule(m)
 		var plan problem.Plan
-		err = rule.Plan(&plan, history.AsOf(now), problem.State{SocPercent: 40, Limits: problem.NoLimits()})
+		err = planner.Plan(&plan, history.AsOf(now), problem.State{SocPercent: 40, Limits: problem.NoLimits()})
 		for _, slot := range plan.Slots {
 			values = append(values, slot.PowerW, slot.SocPercent)
 		}

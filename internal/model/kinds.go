@@ -5,20 +5,14 @@ import (
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/problem"
-	"github.com/edgerule/edgerule/internal/problem/battery"
-	"github.com/edgerule/edgerule/internal/problem/convex"
-	"github.com/edgerule/edgerule/internal/problem/game"
-	"github.com/edgerule/edgerule/internal/problem/inventory"
 	"github.com/edgerule/edgerule/internal/spec"
 )
 
-// kinds is the list of every kind's controller half. Each returns a spec that holds the defaults.
-var kinds = map[string]func() problem.Problem{
-	"battery":   battery.New,
-	"convex":    convex.New,
-	"game":      game.New,
-	"inventory": inventory.New,
-}
+// kinds holds each registered kind's constructor, by the name that a spec gives as its kind.
+var kinds = map[string]func() problem.Problem{}
+
+// RegisterKind makes a kind known. Its package calls this from init, and blank returns a spec that holds the defaults.
+func RegisterKind(name string, blank func() problem.Problem) { kinds[name] = blank }
 
 // ParseProblem returns the valid problem that a spec describes.
 func ParseProblem(document *spec.Document) (problem.Problem, error) {

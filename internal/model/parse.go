@@ -91,7 +91,7 @@ func decode(file safetensors.File) (Parts, error) {
 		}
 	}
 	if name := file.Metadata["recipe"]; name != "" {
-		if parts.Recipe, err = recipe.Parse(name, []byte(file.Metadata["recipe_settings"])); err != nil {
+		if parts.Recipe, err = recipe.Parse(parts.Problem.Recipes(), name, []byte(file.Metadata["recipe_settings"])); err != nil {
 			return parts, err
 		}
 	}

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/network"
 	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/recipe"
-	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/projector"
 )
 
@@ -22,13 +20,12 @@ const maxProducts = 1 << 32
 type Rule struct {
 	reader    recipe.Reader
 	predictor *network.Network
-	planner   problem.Planner
+	decoder   problem.Decoder
 	decider   problem.Decider
 	lookback  time.Duration
 
 	features, outputs, scratch []float32
 	prediction                 []float64
-	periods                    []problem.Period
 }
 
 // NewRule returns a rule with memory of its own.
@@ -42,7 +39,7 @@ func (m *Model) NewRule() (*Rule, error) {
 		return nil, err
 	}
 	r.lookback = max(r.lookback, decoder.Lookback())
-	r.planner, _ = decoder.(problem.Planner)
+	r.decoder = decoder
 	r.decider, _ = decoder.(problem.Decider)
 	return r, nil
 }
@@ -97,50 +94,26 @@ func (r *Rule) Constrain(constraints []projector.Constraint) error {
 // Lookback returns how much history the rule reads.
 func (r *Rule) Lookback() time.Duration { return r.lookback }
 
-// Planner returns the decoder of a rule that decides on a schedule, and nil for one that decides on request.
-func (r *Rule) Planner() problem.Planner { return r.planner }
+// Decoder returns the rule's decoder.
+func (r *Rule) Decoder() problem.Decoder { return r.decoder }
 
-func (r *Rule) predict(input recipe.Input) (lacks []string, err error) {
+// OnRequest reports whether the rule decides on request, and not on a schedule.
+func (r *Rule) OnRequest() bool { return r.decider != nil }
+
+// Predict runs the recipe and the predictor. The prediction is valid until the next call.
+func (r *Rule) Predict(input recipe.Input) (prediction []float64, lacks []string, err error) {
 	if r.reader == nil {
-		return nil, nil
+		return nil, nil, nil
 	}
-	if lacks, err = r.reader.Read(r.features, input); err != nil {
-		return nil, err
+	lacks, err = r.reader.Read(r.features, input)
+	if err != nil {
+		return nil, nil, err
 	}
 	if r.predictor != nil {
 		r.predictor.Forward(r.outputs, r.features, r.scratch)
 	}
 	r.reader.Restore(r.prediction, r.outputs)
-	return lacks, nil
-}
-
-// Plan overwrites plan with the slots from the view's moment on, feasible for
-// state. Each period's prediction is made as of its planning time, so planning
-// again within a period only follows the measured charge and late arrivals.
-func (r *Rule) Plan(plan *problem.Plan, view series.View, state problem.State) error {
-	if r.planner == nil {
-		return errors.New("this model decides on request, not on a schedule")
-	}
-	plan.Reset()
-	r.periods = r.planner.Periods(r.periods[:0], view)
-	for i, period := range r.periods {
-		lacks, err := r.predict(recipe.Input{History: view.Earlier(period.AsOf), Start: period.Start})
-		if err == nil {
-			err = r.planner.Extend(plan, period, r.prediction, view, state)
-		}
-		if i > 0 {
-			break // tomorrow's gaps do not spoil today's plan
-		}
-		if err != nil {
-			return err
-		}
-		for _, name := range lacks {
-			if !slices.Contains(plan.Lacks, name) {
-				plan.Lacks = append(plan.Lacks, name)
-			}
-		}
-	}
-	return nil
+	return r.prediction, lacks, nil
 }
 
 // Decide overwrites decision with the answer to request, reusing its slices.
@@ -148,7 +121,7 @@ func (r *Rule) Decide(decision *problem.Decision, request problem.Request) error
 	if r.decider == nil {
 		return errors.New("this model decides on a schedule, not on request")
 	}
-	notes, err := r.predict(recipe.Input{History: request.History, Context: request.Context})
+	_, notes, err := r.Predict(recipe.Input{History: request.History, Context: request.Context})
 	if err != nil {
 		return err
 	}

@@ -4,10 +4,14 @@ import (
 	"errors"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/problem"
+	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/safetensors"
 	"github.com/edgerule/edgerule/internal/spec"
 )
+
+func init() { model.RegisterKind("game", func() problem.Problem { return &Problem{} }) }
 
 // Problem is a spec of kind "game".
 type Problem struct {
@@ -60,4 +64,9 @@ func (p *Problem) NewDecoder(name string, predicted int, arrays map[string]safet
 		d.intervals, err = p.rules.newIntervalSolver(learnt)
 	}
 	return d, err
+}
+
+// Recipes returns an empty recipe of each sort that this kind's models may hold.
+func (p *Problem) Recipes() []recipe.Recipe {
+	return []recipe.Recipe{&recipe.Context{}}
 }

@@ -1,10 +1,10 @@
-// Package problem says what is decided. Each kind of problem has a sub-package
-// with its spec, costs, limits and decoders: all that a controller needs of it.
+// Package problem says what is decided. It holds the interfaces that each kind implements.
 package problem
 
 import (
 	"time"
 
+	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/safetensors"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
@@ -21,6 +21,8 @@ type Problem interface {
 	Sources() []series.Source
 	// Step returns the length of a slot. 24 hours means a day in the spec's zone.
 	Step() time.Duration
+	// Recipes returns an empty recipe of each sort that the kind's models may hold.
+	Recipes() []recipe.Recipe
 	// NewDecoder returns the decoder of that name for a prediction of so many
 	// values, with the arrays that were learnt for it. It checks all three, since
 	// they come from a file.
@@ -28,8 +30,23 @@ type Problem interface {
 }
 
 // Decoder turns a prediction into a feasible decision, whatever the prediction
-// holds, NaN included. It is a Planner or a Decider, and serves one goroutine at a time.
+// holds, NaN included. It is a Decider or the planner of a Scheduled problem, and serves one goroutine at a time.
 type Decoder interface {
 	// Lookback returns how much history it reads.
 	Lookback() time.Duration
+}
+
+// Rule is a model at work: its recipe, predictor and decoder.
+type Rule interface {
+	// Predict returns the prediction, which is valid until the next call, and the inputs that had to be filled in.
+	Predict(recipe.Input) (prediction []float64, lacks []string, err error)
+	Decoder() Decoder
+}
+
+// Scheduled is a Problem that decides on a schedule, and not on request.
+type Scheduled interface {
+	// NewTrial returns a function that makes a whole decision with rule and drops it. Each number gives another state to start from.
+	NewTrial(rule Rule) func(view series.View, number int) (lacks []string, err error)
+	// Typical returns a typical value of a series, for made-up inputs.
+	Typical(series string) float64
 }

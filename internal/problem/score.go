@@ -19,8 +19,7 @@ type Past struct {
 	// Until is the midnight that ends the last of so many Days.
 	Until time.Time
 	Days  int
-	// Plan is the rule's.
-	Plan func(*Plan, series.View, State) error
+	Rule  Rule
 }
 
 // Scorer scores a kind's days as its validation does.

@@ -20,7 +20,6 @@ import (
 	"github.com/edgerule/edgerule/internal/simulate/trained"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -114,7 +113,7 @@ func TestAnInventorysHistoryScoresAsItsSalesFile(t *testing.T) {
 				t.Fatalf("%d requests came: %+v", outcome.Requests, site.Status().Problems)
 			}
 			costs := func(paths ...string) []float64 {
-				evaluation, err := kinds.Of(m.Parts().Problem).Evaluate(m, job(t, m, paths...), workstation.Span{})
+				evaluation, err := workstation.KindOf(m.Parts().Problem).Evaluate(m, job(t, m, paths...), workstation.Span{})
 				field.Must(t, err)
 				return evaluation.Costs().Values
 			}
@@ -158,7 +157,7 @@ func TestRequestsThatHoldTheirOutcomesAreRows(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "site1.csv")
 	mustPull(t, f, path)
 	costs := func(paths ...string) []float64 {
-		evaluation, err := kinds.Of(m.Parts().Problem).Evaluate(m, job(t, m, paths...), workstation.Span{})
+		evaluation, err := workstation.KindOf(m.Parts().Problem).Evaluate(m, job(t, m, paths...), workstation.Span{})
 		field.Must(t, err)
 		return evaluation.Costs().Values
 	}

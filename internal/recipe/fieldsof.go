@@ -4,13 +4,14 @@ import "strings"
 
 // FieldsOf returns the fields of a context that a recipe reads. The recipe may be nil.
 func FieldsOf(r Recipe) Fields {
-	if reader, ok := r.(interface{ fields() Fields }); ok {
-		return reader.fields()
+	if reader, ok := r.(interface{ ContextFields() Fields }); ok {
+		return reader.ContextFields()
 	}
 	return Fields{}
 }
 
-func (f Fields) fields() Fields { return f }
+// ContextFields returns f, so that FieldsOf finds it in a recipe that embeds it.
+func (f Fields) ContextFields() Fields { return f }
 
 // IsKeyOf reports whether a context's key holds the field, for all items or for some.
 func IsKeyOf(key, field string) bool { return key == field || strings.HasSuffix(key, "."+field) }

@@ -17,7 +17,7 @@ const MaxValues = 1 << 22
 // Recipe is stored in the model file as JSON, scalers included. It is only read
 // once it is valid, so goroutines may share it.
 type Recipe interface {
-	// Name is its entry in the list of recipes.
+	// Name is how a model file names it.
 	Name() string
 	// Validate checks a recipe that came from a file, so that reading cannot panic.
 	Validate() error
@@ -62,19 +62,9 @@ type LackError struct {
 
 func (e *LackError) Error() string { return "lacks " + strings.Join(e.Series, ", ") }
 
-var recipes = []func() Recipe{
-	func() Recipe { return &Context{} },
-	func() Recipe { return &Context{Calendar: &Calendar{}} },
-	func() Recipe { return &DayLevels{} },
-	func() Recipe { return &Demand{} },
-	func() Recipe { return &HourPrices{} },
-	func() Recipe { return &NetLoad{} },
-}
-
-// Parse returns the recipe of that name from its JSON.
-func Parse(name string, text []byte) (Recipe, error) {
-	for _, blank := range recipes {
-		r := blank()
+// Parse fills the one of the empty recipes that has that name from its JSON.
+func Parse(empty []Recipe, name string, text []byte) (Recipe, error) {
+	for _, r := range empty {
 		if r.Name() != name {
 			continue
 		}

@@ -9,11 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/internal/storage"
 )
 
 const (
@@ -39,16 +37,17 @@ func Decider(m *model.Model) (func(i int) error, error) {
 	for day := range views {
 		views[day] = history.AsOf(series.Midnight(first, day))
 	}
-	if rule.Planner() == nil {
+	if rule.OnRequest() {
 		var decision problem.Decision
 		return func(i int) error {
 			decision.Notes = decision.Notes[:0]
 			return rule.Decide(&decision, problem.Request{Context: parts.Example, History: views[i%days]})
 		}, nil
 	}
-	var plan problem.Plan
+	try := parts.Problem.(problem.Scheduled).NewTrial(rule)
 	return func(i int) error {
-		return rule.Plan(&plan, views[i%days], problem.State{SocPercent: float64(30 + i%41), Limits: problem.NoLimits()})
+		_, err := try(views[i%days], i)
+		return err
 	}, nil
 }
 
@@ -58,14 +57,8 @@ func madeUpHistory(p problem.Problem, from, first time.Time) *series.History {
 	step, end := p.Step(), series.Midnight(first, days+3)
 	for _, source := range p.Sources() {
 		level := 1.0
-		if unit, err := storage.ParsePriceUnit(source.Name, p.Shared().Series[source.Name].Unit); err == nil {
-			level = 60 / unit.PerMWh
-		}
-		if source.Name == home.ImportSeries {
-			level *= 3
-		}
-		if site := home.Of(p); site != nil && site.Watts[source.Name] > 0 {
-			level = site.RatingW() / 5 / site.Watts[source.Name]
+		if scheduled, ok := p.(problem.Scheduled); ok {
+			level = scheduled.Typical(source.Name)
 		}
 		for start := series.Midnight(from, -3); start.Before(end); {
 			next := start.Add(step)

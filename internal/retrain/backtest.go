@@ -10,7 +10,6 @@ import (
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
 )
 
 // backtest is the evaluation of a model that is retrained as time passes, beside that of the model left alone.
@@ -30,7 +29,7 @@ type datedOutcome struct {
 
 // Backtest scores m within span as if it had been retrained every so many days, each time on the data before that day.
 func Backtest(ctx context.Context, m *model.Model, job workstation.Job, span workstation.Span, everyDays int, progress func(share float64)) (workstation.Evaluation, error) {
-	kind, quiet := kinds.Of(job.Problem), job
+	kind, quiet := workstation.KindOf(job.Problem), job
 	quiet.Warn = ignore
 	b := &backtest{first: m, everyDays: everyDays, rounds: []datedOutcome{}}
 	var err error

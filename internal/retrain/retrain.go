@@ -12,7 +12,6 @@ import (
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
 )
 
 // Challenge trains a successor of current on the data files, which may be globs, and compares the two.
@@ -129,7 +128,7 @@ func (r *round) costs(m *model.Model, files *table.Files, from time.Time, warn f
 	if err != nil {
 		return workstation.Costs{}, err
 	}
-	evaluation, err := kinds.Of(p).Evaluate(m, workstation.Job{Problem: p, Files: files, Warn: warn}, workstation.Span{From: from, To: r.until})
+	evaluation, err := workstation.KindOf(p).Evaluate(m, workstation.Job{Problem: p, Files: files, Warn: warn}, workstation.Span{From: from, To: r.until})
 	if err != nil {
 		return workstation.Costs{}, err
 	}

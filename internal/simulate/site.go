@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/problem"
+	"github.com/edgerule/edgerule/internal/problem/battery"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/transport"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -22,7 +22,7 @@ type Site struct {
 	SocPercent float64
 
 	model     *model.Model
-	physics   problem.Planner
+	physics   battery.Planner
 	market    *Market
 	clock     *Clock
 	client    *transport.Client
@@ -46,7 +46,7 @@ func NewSite(ctx context.Context, broker transport.Broker, id string, m *model.M
 		return nil, err
 	}
 	s := &Site{
-		SocPercent: 50, model: m, physics: rule.Planner(), market: NewMarket(m, history, clock.Time().Add(-rule.Lookback()-48*time.Hour)), clock: clock,
+		SocPercent: 50, model: m, physics: rule.Decoder().(battery.Planner), market: NewMarket(m, history, clock.Time().Add(-rule.Lookback()-48*time.Hour)), clock: clock,
 		setpoints: make(chan message.SetpointPayload, 1024),
 	}
 	s.client, err = transport.Connect(ctx, broker, id, []string{message.Setpoint}, func(m message.Message) {

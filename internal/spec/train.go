@@ -2,8 +2,6 @@ package spec
 
 import (
 	"cmp"
-
-	"github.com/edgerule/edgerule/internal/network"
 )
 
 // Train is the [train] section. A key left out (nil) takes the default of the
@@ -19,14 +17,14 @@ type Train struct {
 	// ValidationPercent is the share of the rows held out. With 0, training runs on all rows for all epochs.
 	ValidationPercent *float64 `toml:"validation_percent,omitempty"`
 
-	Hidden       *int                `toml:"hidden,omitempty"`
-	Activation   *network.Activation `toml:"activation,omitempty"`
-	LinearPath   *bool               `toml:"linear_path,omitempty"`
-	Optimizer    *Optimizer          `toml:"optimizer,omitempty"`
-	RateSchedule *RateSchedule       `toml:"rate_schedule,omitempty"`
-	LearningRate *float64            `toml:"learning_rate,omitempty"`
-	WeightDecay  *float64            `toml:"weight_decay,omitempty"`
-	Noise        *float64            `toml:"noise,omitempty"`
+	Hidden       *int          `toml:"hidden,omitempty"`
+	Activation   *string       `toml:"activation,omitempty"`
+	LinearPath   *bool         `toml:"linear_path,omitempty"`
+	Optimizer    *Optimizer    `toml:"optimizer,omitempty"`
+	RateSchedule *RateSchedule `toml:"rate_schedule,omitempty"`
+	LearningRate *float64      `toml:"learning_rate,omitempty"`
+	WeightDecay  *float64      `toml:"weight_decay,omitempty"`
+	Noise        *float64      `toml:"noise,omitempty"`
 
 	DualHidden       *int     `toml:"dual_hidden,omitempty"`
 	DualLearningRate *float64 `toml:"dual_learning_rate,omitempty"`
@@ -75,7 +73,7 @@ func (t *Train) validate() error {
 		Within("train.penalty", Or(t.Penalty, 1), 1e-9, 1e12),
 		Within("train.penalty_decay", Or(t.PenaltyDecay, 1), 0.5, 2),
 		Within("train.max_size_kib", Or(t.MaxSizeKiB, 0), 0, 1<<20),
-		optionalOneOf("train.activation", t.Activation, network.ReLU, network.Sigmoid),
+		optionalOneOf("train.activation", t.Activation, "relu", "sigmoid"),
 		optionalOneOf("train.optimizer", t.Optimizer, Adam, Plain),
 		optionalOneOf("train.rate_schedule", t.RateSchedule, Cosine, Constant),
 	)

@@ -12,12 +12,12 @@ import (
 
 	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/training"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
+	"github.com/edgerule/edgerule/internal/workstation"
 )
 
 func TestAWideNetworkIsCutToItsBudget(t *testing.T) {
 	var market bytes.Buffer
-	if err := kinds.Named("battery").Samples()[0].Flags(&pflag.FlagSet{})(&market, 60*24, 1); err != nil {
+	if err := workstation.KindNamed("battery").Samples()[0].Flags(&pflag.FlagSet{})(&market, 60*24, 1); err != nil {
 		t.Fatal(err)
 	}
 	data := filepath.Join(t.TempDir(), "market.csv")

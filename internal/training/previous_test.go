@@ -11,7 +11,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
+	"github.com/edgerule/edgerule/internal/workstation"
 )
 
 // trainOnSample trains an example's spec on so many rows of its kind's sample.
@@ -22,7 +22,7 @@ func trainOnSample(t *testing.T, example, sample string, rows int, options Optio
 		t.Fatal(err)
 	}
 	var text bytes.Buffer
-	for _, generator := range kinds.Named(document.Text("kind")).Samples() {
+	for _, generator := range workstation.KindNamed(document.Text("kind")).Samples() {
 		if generator.Name == sample {
 			err = generator.Flags(&pflag.FlagSet{})(&text, rows, 1)
 		}

@@ -6,7 +6,6 @@ import (
 	"github.com/edgerule/edgerule/internal/home"
 	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
 )
 
 const (
@@ -23,7 +22,7 @@ func seriesRanges(job workstation.Job, trained model.Provenance) map[string][2]f
 		return nil
 	}
 	job.Warn = func(string, ...any) {} // the course has said it all
-	history, err := kinds.Of(job.Problem).History(job)
+	history, err := workstation.KindOf(job.Problem).History(job)
 	if err != nil {
 		return nil
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
 )
 
 // Options are the settings of a run that are not in its spec. The zero value works.
@@ -76,7 +75,7 @@ func FromFiles(ctx context.Context, document *spec.Document, specPath string, da
 
 // Prepare returns the job's course, with its data's part of the provenance.
 func Prepare(job workstation.Job) (learn.Course, error) {
-	course, err := kinds.Of(job.Problem).Course(job)
+	course, err := workstation.KindOf(job.Problem).Course(job)
 	if err != nil || job.Files == nil {
 		return course, err
 	}

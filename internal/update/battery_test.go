@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	energy "github.com/edgerule/edgerule/internal/problem/battery"
 	"github.com/edgerule/edgerule/internal/controller"
 	"github.com/edgerule/edgerule/internal/feed"
 	"github.com/edgerule/edgerule/internal/model"
@@ -32,7 +33,7 @@ func overflowing(t *testing.T, good *model.Model, view series.View) *model.Model
 		}
 		bad, err := model.New(parts)
 		field.Must(t, err)
-		rule, _ := bad.NewRule()
+		rule, _ := energy.NewRule(bad)
 		if rule.Plan(&problem.Plan{}, view, problem.State{SocPercent: 50, Limits: problem.NoLimits()}) == nil {
 			continue
 		}

@@ -83,7 +83,7 @@ func rehearseOn(m *model.Model) error {
 	if err == nil && fastest > maxDecisionTime {
 		return fmt.Errorf("a decision takes %v here, and the limit is %v", fastest.Round(time.Millisecond), maxDecisionTime)
 	}
-	if rule, _ := m.NewRule(); err == nil && rule.Planner() == nil {
+	if rule, _ := m.NewRule(); err == nil && rule.OnRequest() {
 		err = answer(rule, exampleRequest(m))
 	}
 	return err
@@ -106,19 +106,14 @@ func (s site) try(m *model.Model, records []store.Record) []attempt {
 	for i, record := range records {
 		view := history.AsOf(record.Time.Truncate(time.Second))
 		attempts[i].err = safely(func() error {
-			if rule.Planner() == nil {
+			if rule.OnRequest() {
 				if record.Answer == nil {
 					return errors.New("there is no request")
 				}
 				return answer(rule, problem.Request{Context: record.Context, History: view})
 			}
-			var plan problem.Plan
-			state := problem.State{SocPercent: 50, Limits: problem.NoLimits()}
-			if record.Command != nil && record.Inputs.SocPercent != nil {
-				state.SocPercent = *record.Inputs.SocPercent
-			}
-			err := rule.Plan(&plan, view, state)
-			attempts[i].lacks = plan.Lacks
+			lacks, err := p.(problem.Scheduled).NewTrial(rule)(view, i)
+			attempts[i].lacks = lacks
 			return err
 		})
 	}

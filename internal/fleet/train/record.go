@@ -18,7 +18,6 @@ import (
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
 )
 
 const (
@@ -73,7 +72,7 @@ func hashInputs(site fleet.Site, document *spec.Document) (inputs, error) {
 		return inputs{}, err
 	}
 	var named []string
-	if kind, ok := kinds.Of(p).(workstation.SpecFiler); ok {
+	if kind, ok := workstation.KindOf(p).(workstation.SpecFiler); ok {
 		named = kind.SpecFiles(workstation.Job{Problem: p, SpecDir: filepath.Dir(site.Spec)})
 	}
 	specHash, specErr := hashFiles(values, named, site.Model)

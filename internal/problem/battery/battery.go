@@ -10,12 +10,16 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/home"
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/problem"
+	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/safetensors"
 	"github.com/edgerule/edgerule/internal/series"
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/storage"
 )
+
+func init() { model.RegisterKind("battery", New) }
 
 // Problem is a spec of kind "battery".
 type Problem struct {
@@ -111,4 +115,9 @@ func (p *Problem) NewDecoder(name string, predicted int, _ map[string]safetensor
 		return &levelPlanner{planner: base}, base.setGrid(p.Schedule.GridHours(), predicted)
 	}
 	return nil, fmt.Errorf("this battery has no decoder %.40q for %d predicted values", name, predicted)
+}
+
+// Recipes returns an empty recipe of each sort that this kind's models may hold.
+func (p *Problem) Recipes() []recipe.Recipe {
+	return []recipe.Recipe{&recipe.DayLevels{}, &recipe.HourPrices{}, &recipe.NetLoad{}}
 }

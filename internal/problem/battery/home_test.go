@@ -16,7 +16,7 @@ import (
 type randomHome struct {
 	*Problem
 	sets      []string
-	planner   problem.Planner
+	planner   Planner
 	view      series.View
 	state     problem.State
 	predicted []float64
@@ -70,7 +70,7 @@ func newRandomHome(t *testing.T, random *rand.Rand) *randomHome {
 	if err != nil {
 		t.Fatal(err)
 	}
-	h.planner = decoder.(problem.Planner)
+	h.planner = decoder.(Planner)
 	return h
 }
 

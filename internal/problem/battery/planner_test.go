@@ -51,7 +51,7 @@ func planAt(p *Problem, decoder string, prediction []float64, now time.Time, sta
 	if err != nil {
 		return plan, err
 	}
-	planner, view := d.(problem.Planner), series.NewHistory(p.Zone(), p.Sources()).AsOf(now)
+	planner, view := d.(Planner), series.NewHistory(p.Zone(), p.Sources()).AsOf(now)
 	return plan, planner.Extend(&plan, planner.Periods(nil, view)[0], prediction, view, state)
 }
 

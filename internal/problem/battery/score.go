@@ -25,11 +25,12 @@ func (s *planScorer) Scores() (days []problem.Score) {
 	if err != nil {
 		return nil
 	}
+	rule := ruleOf(s.past.Rule)
 	var plan problem.Plan
 	horizon, state := storage.NewHorizon(&s.Battery), problem.State{SocPercent: s.Battery.SocStartPercent, Limits: problem.NoLimits()}
 	for back := 1; back <= s.past.Days; back++ {
 		start := series.Midnight(s.past.Until, -back)
-		if s.past.Plan(&plan, s.past.History.AsOf(start), state) != nil || len(plan.Lacks) > 0 {
+		if rule.Plan(&plan, s.past.History.AsOf(start), state) != nil || len(plan.Lacks) > 0 {
 			continue
 		}
 		edges, prices, changes := []int64{start.Unix()}, make([]float64, len(plan.Slots)), make([]float64, len(plan.Slots))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/model"
 	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/recipe"
 	"github.com/edgerule/edgerule/internal/safetensors"
@@ -14,6 +15,8 @@ import (
 	"github.com/edgerule/edgerule/internal/spec"
 	"github.com/edgerule/edgerule/internal/stock"
 )
+
+func init() { model.RegisterKind("inventory", New) }
 
 // Problem is a spec of kind "inventory".
 type Problem struct {
@@ -72,4 +75,9 @@ func (p *Problem) NewDecoder(name string, predicted int, arrays map[string]safet
 		return newDecider(p.catalog, stock.NewSolution(p.catalog, forecastErrors)), err
 	}
 	return nil, fmt.Errorf("inventory has no decoder %.40q", name)
+}
+
+// Recipes returns an empty recipe of each sort that this kind's models may hold.
+func (p *Problem) Recipes() []recipe.Recipe {
+	return []recipe.Recipe{&recipe.Demand{}, &recipe.Context{}}
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/edgerule/edgerule/internal/controller"
+	"github.com/edgerule/edgerule/internal/problem/battery"
 	"github.com/edgerule/edgerule/internal/simulate"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -30,7 +31,7 @@ func TestAControllersOwnLog(t *testing.T) {
 	for _, price := range prices[:3*24] {
 		powerW := rig.Setpoint().PowerW
 		rig.SendAll(simulate.Reading(message.BatteryPower, powerW))
-		socPercent, earned = rule.Planner().SocAfter(socPercent, powerW, time.Hour), earned+(price*powerW-2*max(powerW, 0))/1e6
+		socPercent, earned = rule.Decoder().(battery.Planner).SocAfter(socPercent, powerW, time.Hour), earned+(price*powerW-2*max(powerW, 0))/1e6
 		rig.Wait(time.Hour, simulate.Reading(message.Soc, socPercent))
 	}
 	var log Log

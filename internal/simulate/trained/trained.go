@@ -15,13 +15,12 @@ import (
 	"github.com/edgerule/edgerule/internal/table"
 	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/kinds"
 )
 
 // Sample writes what `edgerule sample name` does with rows and flags to a file in dir, and returns its path.
 func Sample(dir, name string, rows int, flags ...string) (string, error) {
-	for _, kind := range kinds.Names() {
-		for _, generator := range kinds.Named(kind).Samples() {
+	for _, kind := range workstation.KindNames() {
+		for _, generator := range workstation.KindNamed(kind).Samples() {
 			if generator.Name != name {
 				continue
 			}
@@ -46,6 +45,6 @@ func Train(ctx context.Context, specPath, dataPath string, set ...string) (*mode
 	if job.Files, err = table.Open([]string{dataPath}, job.Problem.Shared().Data); err != nil {
 		return nil, nil, err
 	}
-	history, err := kinds.Of(job.Problem).History(job)
+	history, err := workstation.KindOf(job.Problem).History(job)
 	return m, history, err
 }

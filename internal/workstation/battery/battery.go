@@ -17,6 +17,8 @@ import (
 // Kind is the battery's entry in the list of kinds.
 type Kind struct{}
 
+func init() { workstation.RegisterKind("battery", Kind{}) }
+
 // History returns the series for a controller.
 func (Kind) History(job workstation.Job) (*series.History, error) { return readSeries(job, true) }
 

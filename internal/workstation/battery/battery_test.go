@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	energy "github.com/edgerule/edgerule/internal/problem/battery"
 	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/shareddata"
 	"github.com/edgerule/edgerule/internal/table"
@@ -165,7 +166,7 @@ func TestADecisionAllocatesNothing(t *testing.T) {
 		must(t, err)
 		history, err := battery.Kind{}.History(workstation.Job{Problem: m.Parts().Problem, Files: files})
 		must(t, err)
-		rule, err := m.NewRule()
+		rule, err := energy.NewRule(m)
 		must(t, err)
 		var plan problem.Plan
 		view, state := history.AsOf(time.Date(2025, 1, 4, 23, 0, 0, 0, time.UTC)), problem.State{SocPercent: 30, Limits: problem.NoLimits()}

@@ -16,6 +16,8 @@ import (
 // Kind implements workstation.Kind, Adviser and Starter.
 type Kind struct{}
 
+func init() { workstation.RegisterKind("convex", Kind{}) }
+
 // Course implements workstation.Kind.
 func (Kind) Course(job workstation.Job) (learn.Course, error) {
 	p := job.Problem.(*convex.Problem)

@@ -23,6 +23,8 @@ import (
 // Kind implements workstation.Kind, Adviser and Starter.
 type Kind struct{}
 
+func init() { workstation.RegisterKind("game", Kind{}) }
+
 func rulesOf(p problem.Problem) *play.Rules { return p.(*play.Problem).Rules() }
 
 // Course implements workstation.Kind.

@@ -13,6 +13,8 @@ import (
 // Kind implements workstation.Kind.
 type Kind struct{}
 
+func init() { workstation.RegisterKind("inventory", Kind{}) }
+
 // openLedger reads the job's files for a model's spec, which lists its items.
 func openLedger(job workstation.Job) (*ledger, error) {
 	p := job.Problem.(*inventory.Problem)
