@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 
+	_ "github.com/edgerule/edgerule/internal/kind/trainers" // registers the kinds
 	"github.com/edgerule/edgerule/internal/training"
 	"github.com/edgerule/edgerule/model"
 )

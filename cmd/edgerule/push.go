@@ -28,7 +28,7 @@ func (t *target) flags(command *cobra.Command) {
 }
 
 func (t *target) push(c *cobra.Command, file []byte) error {
-	result, err := push.Send(c.Context(), t.broker, t.id, file)
+	result, err := push.Push(c.Context(), t.broker, t.id, file)
 	switch {
 	case err != nil:
 		return err

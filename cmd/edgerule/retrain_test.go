@@ -116,7 +116,7 @@ func TestAModelThatHasSeenEveryRowIsScoredByAStandIn(t *testing.T) {
 	for kind, c := range retrainCases {
 		t.Run(kind, func(t *testing.T) {
 			c.enter(t)
-			train := "train " + c.spec + " --data all.csv --set train.epochs=2 " + c.flags
+			trainModel := "train " + c.spec + " --data all.csv --set train.epochs=2 " + c.flags
 			say(t, 0, train+` -o m --set data.test_from=""`)
 			got, _ := say(t, 0, "evaluate m --data all.csv --json")
 			var summary struct {

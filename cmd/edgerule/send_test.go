@@ -71,13 +71,13 @@ func TestSendGivesAControllerWhatItsRuleReads(t *testing.T) {
 func TestSendChecksUnitsAndLeavesNoSeriesUnmentioned(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	train := func(name string, set ...string) string {
+	trainModel := func(name string, set ...string) string {
 		m, err := training.Train(t.Context(), "../../examples/home-spot.toml", nil, training.Options{Set: set})
 		field.Must(t, err)
 		field.Must(t, m.Save(filepath.Join(dir, name)))
 		return filepath.Join(dir, name)
 	}
-	running, err := model.Load(train("running"))
+	running, err := model.Load(trainModel("running"))
 	field.Must(t, err)
 	hour := time.Now().Truncate(time.Hour)
 	f := field.New(t, hour)
@@ -104,12 +104,12 @@ func TestSendChecksUnitsAndLeavesNoSeriesUnmentioned(t *testing.T) {
 	}
 
 	for set, want := range map[string]string{"series.price.unit=EUR/kWh": "price in EUR/kWh", "series.solar.unit=W": "solar in W"} {
-		_, err := send(train("other", set), "solar_forecast")
+		_, err := send(trainModel("other", set), "solar_forecast")
 		if err == nil || !strings.Contains(err.Error(), want) || len(stored()) > 0 {
 			t.Fatalf("with %s it stores %d series, and gives %v", set, len(stored()), err)
 		}
 	}
-	out, err := send(train("retrained", "battery.capacity_kwh=11"), "note")
+	out, err := send(trainModel("retrained", "battery.capacity_kwh=11"), "note")
 	if err != nil || !strings.Contains(out, "not sent, for lack of values in the files: solar_forecast") {
 		t.Errorf("without a forecast it printed %q, %v", out, err)
 	}

@@ -66,19 +66,19 @@ func TestCtrlCKeepsTheBestModelSoFar(t *testing.T) {
 func TestTheSeedAloneSettlesTheBytes(t *testing.T) {
 	enterExamples(t)
 	putSample(t, "market.csv", "market --rows 1920")
-	train := func(cores, seed string) string {
+	trainModel := func(cores, seed string) string {
 		call := trainBattery + " --set data.test_from=2024-03-20 --method alm-sgda --seed " + seed
 		if output, err := program(t, cores, strings.Fields(call)...).CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, output)
 		}
 		return textOf(t, "m")
 	}
-	one := train("1", "7")
+	one := trainModel("1", "7")
 	weight := modelAt(t, "m").Parts().Predictor.HiddenWeights[0]
-	if train("2", "7") != one {
+	if trainModel("2", "7") != one {
 		t.Error("two cores give another file than one")
 	}
-	if train("2", "8"); modelAt(t, "m").Parts().Predictor.HiddenWeights[0] == weight {
+	if trainModel("2", "8"); modelAt(t, "m").Parts().Predictor.HiddenWeights[0] == weight {
 		t.Error("another seed gives the same weights")
 	}
 }

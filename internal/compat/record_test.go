@@ -164,7 +164,7 @@ func recordUpdate(t *testing.T, dir string) {
 	site.GiveSeries(prices)
 	site.Give(simulate.Reading(message.Soc, 50))
 	file := f.Sign(simulate.Solver(t, simulate.PublishedPricesSpec, "battery.wear_per_mwh=3"), signed.Order{Sites: []string{siteID}})
-	if result, err := push.Send(t.Context(), f.Broker, siteID, file); err != nil || result.Outcome != update.Installed {
+	if result, err := push.Push(t.Context(), f.Broker, siteID, file); err != nil || result.Outcome != update.Installed {
 		t.Fatal(result, err)
 	}
 	site.Stop()

@@ -52,7 +52,7 @@ func TestSoakKillsDuringUpdates(t *testing.T) {
 		default:
 			t.Fatalf("round %d: model %s runs, and neither %s nor %s", round, survivor, running.ID(), next.ID())
 		}
-		if result, err := push.Send(t.Context(), broker, id, file); err != nil || result.Outcome != want {
+		if result, err := push.Push(t.Context(), broker, id, file); err != nil || result.Outcome != want {
 			t.Fatalf("round %d: pushing again gave %+v, %v, want %s", round, result, err, want)
 		}
 		outcomes[want]++

@@ -27,7 +27,7 @@ const (
 	// No more than this is sent before the controller has confirmed it, so that none is dropped.
 	batchMessages = 200
 	batchBytes    = message.MaxPayload
-	patience      = 5 * time.Second
+	replyTimeout      = 5 * time.Second
 )
 
 // Part is what is sent of one series.
@@ -78,7 +78,7 @@ func Messages(parts ...Part) []message.Message {
 // It sends nothing unless a controller answers that reads them in the same units.
 func Send(ctx context.Context, client *transport.Client, m *model.Model, parts []Part) (message.Receipt, error) {
 	// This receipt's refusals and drops are about what came before.
-	first, err := client.Await(ctx, patience)
+	first, err := client.Await(ctx, replyTimeout)
 	if errors.Is(err, transport.ErrNoController) {
 		return message.Receipt{}, fmt.Errorf("no controller took the values: %w; check --id, and that edgeruled runs on this broker", err)
 	}
@@ -100,7 +100,7 @@ func Send(ctx context.Context, client *transport.Client, m *model.Model, parts [
 		if count < batchMessages && size < batchBytes && i < len(messages)-1 {
 			continue
 		}
-		receipt, err := client.Sync(ctx, 12*patience)
+		receipt, err := client.Sync(ctx, 12*replyTimeout)
 		if err != nil {
 			return total, err
 		}

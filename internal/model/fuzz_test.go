@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	energy "github.com/edgerule/edgerule/internal/problem/battery"
 	"github.com/edgerule/edgerule/internal/problem"
 	"github.com/edgerule/edgerule/internal/series"
 )
@@ -52,12 +51,7 @@ func decide(t *testing.T, m *Model) error {
 	}
 	var values []float64
 	if !rule.OnRequest() {
-		planner, _ := energy.NewRule(m)
-		var plan problem.Plan
-		err = planner.Plan(&plan, history.AsOf(now), problem.State{SocPercent: 40, Limits: problem.NoLimits()})
-		for _, slot := range plan.Slots {
-			values = append(values, slot.PowerW, slot.SocPercent)
-		}
+		values, err = PlanValues(m, history.AsOf(now))
 	} else {
 		var decision problem.Decision
 		err = rule.Decide(&decision, problem.Request{Context: m.Parts().Example, History: history.AsOf(now)})
@@ -107,3 +101,6 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+// PlanValues returns the numbers of a battery's plan. An external test file sets it, since the kinds import this package.
+var PlanValues func(*Model, series.View) ([]float64, error)

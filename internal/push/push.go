@@ -22,8 +22,8 @@ const (
 	trialPatience = 2 * time.Minute
 )
 
-// Send gives a signed file to the controller id, and returns its verdict. It takes up a transfer that was cut off.
-func Send(ctx context.Context, broker transport.Broker, id string, file []byte) (update.Result, error) {
+// Push gives a signed file to the controller id, and returns its verdict. It takes up a transfer that was cut off.
+func Push(ctx context.Context, broker transport.Broker, id string, file []byte) (update.Result, error) {
 	part := update.Part{ID: update.FileID(file), Size: len(file)}
 	results := make(chan update.Result, 64)
 	client, err := transport.Connect(ctx, broker, id, []string{update.ResultTopic}, func(m message.Message) {

@@ -192,7 +192,7 @@ func (r Rollout) sendOne(ctx context.Context, t *target) (update.Result, error) 
 	if err != nil {
 		return update.Result{}, err
 	}
-	return Send(ctx, r.Broker, t.ID, file)
+	return Push(ctx, r.Broker, t.ID, file)
 }
 
 // observe watches the updated sites for a while, and until each has shown its new model. It ends at the first fault.

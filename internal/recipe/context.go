@@ -55,13 +55,13 @@ func (c *Context) Validate() error {
 func (c *Context) Shape() Shape {
 	inputs := c.Width()
 	if c.Calendar != nil {
-		inputs += c.Calendar.features().width()
+		inputs += c.Calendar.features().Width()
 	}
 	return Shape{Rows: 1, Inputs: max(1, inputs), Outputs: len(c.Centers)}
 }
 
-func (c *Calendar) features() calendar {
-	return calendar{seasons: c.Seasons, hasHolidays: c.Holidays != "", coveredDays: 1}
+func (c *Calendar) features() DayFeatures {
+	return DayFeatures{Seasons: c.Seasons, HasHolidays: c.Holidays != "", CoveredDays: 1}
 }
 
 // Lookback implements Recipe.
@@ -73,7 +73,7 @@ func (c *Context) NewReader() Reader {
 	if c.Calendar != nil {
 		// Validate has checked the holidays and the zone.
 		r.calendar = c.Calendar.features()
-		r.calendar.holidays, _ = holiday.Of(c.Calendar.Holidays)
+		r.calendar.Holidays, _ = holiday.Of(c.Calendar.Holidays)
 		r.zone, _ = time.LoadLocation(c.Calendar.Zone)
 	}
 	return r
@@ -81,7 +81,7 @@ func (c *Context) NewReader() Reader {
 
 type contextReader struct {
 	recipe   *Context
-	calendar calendar
+	calendar DayFeatures
 	zone     *time.Location
 	notes    []string
 }
@@ -89,7 +89,7 @@ type contextReader struct {
 func (r *contextReader) Read(features []float32, input Input) (lacks []string, err error) {
 	r.notes, err = r.recipe.Read(features, input.Context, r.notes[:0])
 	if err == nil && r.recipe.Calendar != nil {
-		err = r.readDate(features[r.recipe.Width():][:r.calendar.width()], input.Context[DateField])
+		err = r.readDate(features[r.recipe.Width():][:r.calendar.Width()], input.Context[DateField])
 	}
 	return r.notes, err
 }
@@ -105,16 +105,17 @@ func (r *contextReader) readDate(features []float32, value any) error {
 		r.notes = append(r.notes, lack+": used an average day")
 		return nil
 	}
-	day, err := parseDay(value, r.zone)
+	day, err := ParseDay(value, r.zone)
 	if err != nil {
 		return err
 	}
-	r.calendar.read(features, day)
+	r.calendar.Read(features, day)
 	return nil
 }
 
-// parseDay returns the start of the day that a request's DateField names.
-func parseDay(value any, zone *time.Location) (time.Time, error) {
+// ParseDay returns the start of the day that a request's DateField names.
+// ParseDay reads the value of a DateField.
+func ParseDay(value any, zone *time.Location) (time.Time, error) {
 	text, _ := value.(string)
 	day, err := series.ParseDate(text, zone)
 	if err != nil {

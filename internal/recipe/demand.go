@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// DateField is the field of a request that names the day of delivery.
-	DateField = "date"
 	// LagDays is how many days of sales a Demand reads.
 	LagDays = 8 * 7
 	// NoSales starts the note on items whose recent sales are all 0.

@@ -7,18 +7,18 @@ import (
 	"github.com/edgerule/edgerule/internal/series"
 )
 
-func (d *Demand) calendar() calendar {
-	return calendar{seasons: d.Seasons, hasHolidays: d.Holidays != "", leadDays: d.LeadDays, coveredDays: d.ReviewDays}
+func (d *Demand) calendar() DayFeatures {
+	return DayFeatures{Seasons: d.Seasons, HasHolidays: d.Holidays != "", LeadDays: d.LeadDays, CoveredDays: d.ReviewDays}
 }
 
-func (d *Demand) calendarWidth() int { return d.calendar().width() }
+func (d *Demand) calendarWidth() int { return d.calendar().Width() }
 
 // deliveryDay returns the start of the day that the request orders for. Without a
 // date it is the first that can be reached from today or, once today's sales are in, from tomorrow.
 func (r *demandReader) deliveryDay(input Input) (time.Time, error) {
 	now, value := input.History.Moment(), input.Context[DateField]
 	if !IsBlank(value) {
-		return parseDay(value, now.Location())
+		return ParseDay(value, now.Location())
 	}
 	if now.IsZero() || r.recipe.Strict {
 		return now, errors.New("the context lacks " + DateField + ", the day to order for")
@@ -37,6 +37,6 @@ func (r *demandReader) deliveryDay(input Input) (time.Time, error) {
 
 func (r *demandReader) readCalendar(features []float32, day time.Time) {
 	calendar := r.recipe.calendar()
-	calendar.holidays = r.holidays
-	calendar.read(features, day)
+	calendar.Holidays = r.holidays
+	calendar.Read(features, day)
 }

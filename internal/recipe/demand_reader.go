@@ -215,7 +215,7 @@ func (r *demandReader) sumUp(j int) (l lags) {
 
 // relative returns how far a quantity is from a base, in units, held to what a network has seen.
 func relative(quantity, base, unit float64) float32 {
-	return float32(max(-reach, min(reach, (quantity-base)/unit)))
+	return float32(max(-MaxDeviations, min(MaxDeviations, (quantity-base)/unit)))
 }
 
 func (r *demandReader) readJoint(features []float32) {
@@ -259,7 +259,7 @@ func (r *demandReader) readPooled(features []float32, j int, common [3]float32) 
 	features = features[copy(features, own[:]):]
 	for _, trait := range d.Traits {
 		for group := range trait.Count {
-			features[group] = oneHot(group == int(trait.Groups[j]), trait.Count)
+			features[group] = OneHot(group == int(trait.Groups[j]), trait.Count)
 		}
 		features = features[trait.Count:]
 	}

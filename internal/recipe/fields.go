@@ -14,8 +14,8 @@ import (
 // MaxCategories is how many of a text field's categories get a feature.
 const MaxCategories = 64
 
-// reach is how many deviations beyond the training data a number is believed.
-const reach = 10
+// MaxDeviations is how many deviations beyond the training data a number is believed.
+const MaxDeviations = 10
 
 // Field is one value of a context: a number, or a text with Categories.
 type Field struct {
@@ -101,7 +101,7 @@ func (f *Field) Read(dst []float32, value any) (problem, fallback string, err er
 	if err != nil {
 		return "", "", err
 	}
-	margin := reach * float64(f.Deviation)
+	margin := MaxDeviations * float64(f.Deviation)
 	held := max(float64(f.Low)-margin, min(float64(f.High)+margin, number))
 	dst[0] = float32((held - float64(f.Mean)) / float64(f.Deviation))
 	if held != number {

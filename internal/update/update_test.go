@@ -42,12 +42,12 @@ func start(t *testing.T, m *model.Model) rig {
 
 func (r rig) Start() { r.Site.Start() }
 
-func battery(t *testing.T, set ...string) *model.Model {
+func batteryModel(t *testing.T, set ...string) *model.Model {
 	return simulate.Solver(t, simulate.PublishedPricesSpec, set...)
 }
 
 func startBattery(t *testing.T) rig {
-	r := start(t, battery(t))
+	r := start(t, batteryModel(t))
 	prices := feed.Part{Name: "price"}
 	for hour := int64(-48); hour < 48; hour++ {
 		at := noon.Unix() + 3600*hour
@@ -61,7 +61,7 @@ func startBattery(t *testing.T) rig {
 // expect pushes file, and checks the outcome, its reason, and which model runs afterwards.
 func (r rig) expect(file []byte, outcome update.Outcome, reason string, running *model.Model) {
 	r.t.Helper()
-	result, err := push.Send(r.t.Context(), r.Broker, "site1", file)
+	result, err := push.Push(r.t.Context(), r.Broker, "site1", file)
 	field.Must(r.t, err)
 	if result.Outcome != outcome || !strings.Contains(result.Reason, reason) || result.Model != running.ID() {
 		r.t.Errorf("got %+v, want %s for %q with model %s", result, outcome, reason, running.ID())
@@ -100,7 +100,7 @@ func request(id int, context string) message.Message {
 
 func TestBadFilesAreRefusedAndTheRunningModelStays(t *testing.T) {
 	r := startBattery(t)
-	older, running, next := battery(t, "battery.wear_per_mwh=3"), battery(t, "battery.wear_per_mwh=4"), battery(t, "battery.wear_per_mwh=5")
+	older, running, next := batteryModel(t, "battery.wear_per_mwh=3"), batteryModel(t, "battery.wear_per_mwh=4"), batteryModel(t, "battery.wear_per_mwh=5")
 	olderFile := r.Sign(older, signed.Order{})
 	r.expect(olderFile, update.Installed, "", older)
 	r.install(running)
@@ -109,7 +109,7 @@ func TestBadFilesAreRefusedAndTheRunningModelStays(t *testing.T) {
 	otherKey, _ := field.NewKey(t)
 	foreign, err := signed.Sign(otherKey, signed.Order{SignedAt: noon.Add(time.Hour)}, next)
 	field.Must(t, err)
-	unfit := func(set ...string) []byte { return r.Sign(battery(t, set...), signed.Order{}) }
+	unfit := func(set ...string) []byte { return r.Sign(batteryModel(t, set...), signed.Order{}) }
 	absurd := next.Parts()
 	absurd.Recipe = &recipe.Context{Centers: slices.Repeat([]float64{1e20}, 24), Scales: make([]float64, 24)}
 	absurd.Predictor = network.New(1, 0, 24, network.ReLU, true)
@@ -128,7 +128,7 @@ func TestBadFilesAreRefusedAndTheRunningModelStays(t *testing.T) {
 		"other sites":                      r.Sign(next, signed.Order{Sites: []string{"site2"}}),
 		"one of the two clocks":            r.Sign(next, signed.Order{SignedAt: noon.AddDate(1, 0, 0)}),
 		"of the kind inventory":            r.Sign(field.Bakery(t, 1, nil), signed.Order{SiteChanged: true}),
-		"in EUR/kWh":                       r.Sign(battery(t, "series.price.unit=EUR/kWh"), signed.Order{SiteChanged: true}),
+		"in EUR/kWh":                       r.Sign(batteryModel(t, "series.price.unit=EUR/kWh"), signed.Order{SiteChanged: true}),
 		"of 2000 kWh":                      unfit("battery.capacity_kwh=2000"),
 		"of 5 kWh":                         unfit("battery.capacity_kwh=5"),
 		"it charges with up to 6 kW":       unfit("battery.charge_kw=6"),
@@ -154,7 +154,7 @@ func TestBadFilesAreRefusedAndTheRunningModelStays(t *testing.T) {
 }
 
 func TestWithoutAKeyNothingIsTaken(t *testing.T) {
-	first, second := battery(t), battery(t, "battery.wear_per_mwh=3")
+	first, second := batteryModel(t), batteryModel(t, "battery.wear_per_mwh=3")
 	r := start(t, first)
 	r.install(second)
 	keys := r.Config.TrustedKeysFile
@@ -168,8 +168,8 @@ func TestWithoutAKeyNothingIsTaken(t *testing.T) {
 }
 
 func TestAKeyCanBeReplaced(t *testing.T) {
-	second := battery(t, "battery.wear_per_mwh=3")
-	r := start(t, battery(t))
+	second := batteryModel(t, "battery.wear_per_mwh=3")
+	r := start(t, batteryModel(t))
 	r.install(second)
 	key, path := field.NewKey(t)
 	oldKey, _ := os.ReadFile(r.Config.TrustedKeysFile)
@@ -185,18 +185,18 @@ func TestAKeyCanBeReplaced(t *testing.T) {
 
 func TestLimitsWidenOnlyWithinTheSitesOrWhenItHasChanged(t *testing.T) {
 	r := startBattery(t)
-	r.install(battery(t, "battery.charge_kw=3", "battery.capacity_kwh=9"))
-	r.install(battery(t, "battery.charge_kw=5", "battery.capacity_kwh=9"))
+	r.install(batteryModel(t, "battery.charge_kw=3", "battery.capacity_kwh=9"))
+	r.install(batteryModel(t, "battery.charge_kw=5", "battery.capacity_kwh=9"))
 	r.Config.Controller.Site = new(problem.NoLimits())
 	r.Config.Controller.Site.ChargeW = 5000
 	r.Restart()
-	r.install(battery(t, "battery.charge_kw=8"))
-	larger := battery(t, "battery.capacity_kwh=40", "battery.discharge_kw=20")
+	r.install(batteryModel(t, "battery.charge_kw=8"))
+	larger := batteryModel(t, "battery.capacity_kwh=40", "battery.discharge_kw=20")
 	r.expect(r.Sign(larger, signed.Order{SiteChanged: true}), update.Installed, "", larger)
 }
 
 func TestARollbackIsDeliberateAndCannotBeReplayed(t *testing.T) {
-	first, second, third := battery(t), battery(t, "battery.wear_per_mwh=3"), battery(t, "battery.wear_per_mwh=4")
+	first, second, third := batteryModel(t), batteryModel(t, "battery.wear_per_mwh=3"), batteryModel(t, "battery.wear_per_mwh=4")
 	r := start(t, first)
 	r.install(second)
 	thirdFile := r.Sign(third, signed.Order{})
@@ -214,7 +214,7 @@ func TestARollbackIsDeliberateAndCannotBeReplayed(t *testing.T) {
 }
 
 func TestANewConfiguredModelTakesOver(t *testing.T) {
-	first, pushed, configured := battery(t), battery(t, "battery.wear_per_mwh=3"), battery(t, "battery.wear_per_mwh=4")
+	first, pushed, configured := batteryModel(t), batteryModel(t, "battery.wear_per_mwh=3"), batteryModel(t, "battery.wear_per_mwh=4")
 	r := start(t, first)
 	file := r.Sign(pushed, signed.Order{})
 	r.expect(file, update.Installed, "", pushed)
@@ -279,7 +279,7 @@ func TestATrialEndsAfterADay(t *testing.T) {
 }
 
 func TestAModelThatKeepsEndingTheProcessIsRolledBack(t *testing.T) {
-	first, second := battery(t), battery(t, "battery.wear_per_mwh=3")
+	first, second := batteryModel(t), batteryModel(t, "battery.wear_per_mwh=3")
 	r := start(t, first)
 	r.install(second)
 	for range 4 {
@@ -296,7 +296,7 @@ func TestAModelThatKeepsEndingTheProcessIsRolledBack(t *testing.T) {
 
 // An update writes the model's file and then the ledger, each under another name first, and then removes an old model.
 func TestAPowerCutAtAnyStepLeavesTheOldModelOrTheNew(t *testing.T) {
-	first, oldest, old, next := battery(t), battery(t, "battery.wear_per_mwh=3"), battery(t, "battery.wear_per_mwh=4"), battery(t, "battery.wear_per_mwh=5")
+	first, oldest, old, next := batteryModel(t), batteryModel(t, "battery.wear_per_mwh=3"), batteryModel(t, "battery.wear_per_mwh=4"), batteryModel(t, "battery.wear_per_mwh=5")
 	r := start(t, first)
 	r.install(oldest)
 	r.install(old)
@@ -342,10 +342,10 @@ func TestAPowerCutAtAnyStepLeavesTheOldModelOrTheNew(t *testing.T) {
 }
 
 func TestAnUpdateThatCannotBeStoredIsRefused(t *testing.T) {
-	first := battery(t)
+	first := batteryModel(t)
 	r := start(t, first)
 	field.Must(t, os.MkdirAll(r.path("state.json"), 0o700))
-	r.expect(r.Sign(battery(t, "battery.wear_per_mwh=3"), signed.Order{}), update.Refused, "cannot write", first)
+	r.expect(r.Sign(batteryModel(t, "battery.wear_per_mwh=3"), signed.Order{}), update.Refused, "cannot write", first)
 }
 
 func TestALargeModelTravelsInPartsAndResumes(t *testing.T) {
@@ -367,7 +367,7 @@ func TestALargeModelTravelsInPartsAndResumes(t *testing.T) {
 }
 
 func TestAnyClientCanPublishASmallFile(t *testing.T) {
-	first, second := battery(t), battery(t, "battery.wear_per_mwh=3")
+	first, second := batteryModel(t), batteryModel(t, "battery.wear_per_mwh=3")
 	r := start(t, first)
 	file := r.Sign(second, signed.Order{})
 	r.Give(message.Message{Topic: update.ModelTopic, Payload: file, Retained: true})

@@ -46,7 +46,7 @@ func TestEveryMethodAndScheduleEarnsWithinTheLimits(t *testing.T) {
 		"an early bid":   {40, []string{published, "series.price.published_at=13:00", "schedule.plan_at=12:00"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m, _ := train(t, marketSpec, data, c.sets...)
+			m, _ := trainModel(t, marketSpec, data, c.sets...)
 			r := evaluate(t, m, data)
 			if captured := r.Policies["rule"].CapturedPercent; captured < c.leastPercent || captured > 100+1e-6 || r.MaxViolation > 1e-9 || r.Days != 10 {
 				t.Errorf("captured %.2f %% in %d days, and broke a limit by %g", captured, r.Days, r.MaxViolation)
@@ -62,8 +62,8 @@ func TestLaterPricesChangeNoEarlierDecision(t *testing.T) {
 	double := func(price float64) string { return fmt.Sprint(200 - 2*price) }
 	data, changed := market(t).save(t), market(t).change(priceColumn, "2025-01-05", "3", double).save(t)
 	for _, method := range []string{"train.method=task", "train.method=alm-sgda"} {
-		m, _ := train(t, marketSpec, data, method)
-		other, _ := train(t, marketSpec, changed, method)
+		m, _ := trainModel(t, marketSpec, data, method)
+		other, _ := trainModel(t, marketSpec, changed, method)
 		before, after, _ := strings.Cut(evaluate(t, m, data).decisions, "2025-01-06")
 		otherBefore, otherAfter, _ := strings.Cut(evaluate(t, other, changed).decisions, "2025-01-06")
 		if before != otherBefore || after == otherAfter {
@@ -77,10 +77,10 @@ func TestTheSameSeedGivesTheSameBytesOnAnyCores(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for _, method := range []string{"train.method=task", "train.method=alm-sgda"} {
 		runtime.GOMAXPROCS(1)
-		one, _ := train(t, marketSpec, data, method)
+		one, _ := trainModel(t, marketSpec, data, method)
 		runtime.GOMAXPROCS(5)
-		five, _ := train(t, marketSpec, data, method)
-		other, _ := train(t, marketSpec, data, method, "train.seed=1")
+		five, _ := trainModel(t, marketSpec, data, method)
+		other, _ := trainModel(t, marketSpec, data, method, "train.seed=1")
 		if !bytes.Equal(one.Bytes(), five.Bytes()) || one.Parts().Predictor.OutputBias[0] == other.Parts().Predictor.OutputBias[0] {
 			t.Errorf("%s: the models are %s, %s, and %s with another seed", method, one.ID(), five.ID(), other.ID())
 		}
@@ -90,7 +90,7 @@ func TestTheSameSeedGivesTheSameBytesOnAnyCores(t *testing.T) {
 func TestTheStepMayChangeAndSoMayTheClocks(t *testing.T) {
 	hourly, quarters := sampleRows(t, 0, 50*24, "--start=2025-08-12"), sampleRows(t, 0, 30*96, "--start=2025-10-01", "--step-minutes=15")
 	data := append(hourly, quarters[1:]...).save(t)
-	m, _ := train(t, marketSpec, data, "data.timezone=Europe/Berlin", "data.test_from=2025-10-20", "train.method=forecast")
+	m, _ := trainModel(t, marketSpec, data, "data.timezone=Europe/Berlin", "data.test_from=2025-10-20", "train.method=forecast")
 	r := evaluate(t, m, data)
 	if r.Slots != 11*96+4 || r.Policies["rule"].CapturedPercent < 50 || r.FallbackSlots > 0 || r.MaxViolation > 1e-9 {
 		t.Errorf("got %+v in %d slots, with %d fallbacks", r.Policies["rule"], r.Slots, r.FallbackSlots)
@@ -99,7 +99,7 @@ func TestTheStepMayChangeAndSoMayTheClocks(t *testing.T) {
 
 func TestFaultsInTheDataAreReportedAndSurvived(t *testing.T) {
 	clean := market(t)
-	m, log := train(t, marketSpec, clean.save(t), "train.method=task")
+	m, log := trainModel(t, marketSpec, clean.save(t), "train.method=task")
 	if strings.Contains(log, "warning") {
 		t.Errorf("clean data drew %q", log)
 	}
@@ -111,12 +111,12 @@ func TestFaultsInTheDataAreReportedAndSurvived(t *testing.T) {
 		"largest 1e+06 at 2024-1": clean.change(priceColumn, "2024-12-29T18", "2024-12-29T19", always("1000000")),
 	} {
 		data := faulty.save(t)
-		m, log := train(t, marketSpec, data, "train.method=task")
+		m, log := trainModel(t, marketSpec, data, "train.method=task")
 		if captured := evaluate(t, m, data).Policies["rule"].CapturedPercent; !strings.Contains(log, warning) || captured < usual-5 {
 			t.Errorf("want %q: captured %.1f %% against %.1f, and said %q", warning, captured, usual, log)
 		}
 	}
-	_, log = train(t, marketSpec, clean.save(t), "train.method=forecast", "series.hint.column=price_eur_mwh", "series.hint.known=day-ahead", "series.hint.scale=-3")
+	_, log = trainModel(t, marketSpec, clean.save(t), "train.method=forecast", "series.hint.column=price_eur_mwh", "series.hint.known=day-ahead", "series.hint.scale=-3")
 	if !strings.Contains(log, "hint gives away the price") {
 		t.Errorf("a leak drew %q", log)
 	}
@@ -151,7 +151,7 @@ func TestAnInterruptedRunKeepsAWorkingModel(t *testing.T) {
 }
 
 func TestPublishedPricesNeedNoHistory(t *testing.T) {
-	m, _ := train(t, marketSpec, "", published)
+	m, _ := trainModel(t, marketSpec, "", published)
 	r := evaluate(t, m, sampleRows(t, 0, 24, "--start=2025-06-01").save(t))
 	if r.Days != 1 || r.FallbackSlots > 0 || math.Abs(r.Policies["rule"].CapturedPercent-100) > 1e-6 {
 		t.Errorf("got %+v in %d days", r.Policies, r.Days)
@@ -161,7 +161,7 @@ func TestPublishedPricesNeedNoHistory(t *testing.T) {
 func TestADecisionAllocatesNothing(t *testing.T) {
 	data := market(t).save(t)
 	for _, set := range []string{"train.method=forecast", "train.method=alm-sgda", "schedule.step_minutes=15", published} {
-		m, _ := train(t, marketSpec, data, set, "data.timezone=Europe/Berlin")
+		m, _ := trainModel(t, marketSpec, data, set, "data.timezone=Europe/Berlin")
 		files, err := table.Open([]string{data}, m.Parts().Problem.Shared().Data)
 		must(t, err)
 		history, err := battery.Kind{}.History(workstation.Job{Problem: m.Parts().Problem, Files: files})
@@ -181,7 +181,7 @@ func TestBaselinesMatchTheReferenceOnPJM(t *testing.T) {
 	for _, c := range []struct{ soc, power, yesterday, foresight float64 }{
 		{0.1, 0.05, -15.458, -16.885}, {1, 0.5, -11.906, -13.550}, {10, 5, -2.621, -3.910}, {35, 15, -0.714, -1.272},
 	} {
-		m, _ := train(t, "pjm-battery.toml", data, published, fmt.Sprint("battery.soc_penalty=", c.soc), fmt.Sprint("battery.power_penalty=", c.power))
+		m, _ := trainModel(t, "pjm-battery.toml", data, published, fmt.Sprint("battery.soc_penalty=", c.soc), fmt.Sprint("battery.power_penalty=", c.power))
 		r := evaluate(t, m, data)
 		for policy, want := range map[string]float64{"yesterday": c.yesterday, "foresight": c.foresight, "rule": c.foresight} {
 			if got := r.Policies[policy].CostPerDay; math.Abs(got-want) > 0.0005 || r.Days != 437 {

@@ -11,8 +11,8 @@ import (
 	"github.com/edgerule/edgerule/internal/recipe"
 )
 
-// features is a recipe's rows for every period, standardised for training.
-type features struct {
+// featureSet is a recipe's rows for every period, standardised for training.
+type featureSet struct {
 	*periods
 	recipe        recipe.Recipe
 	shape         recipe.Shape
@@ -25,8 +25,8 @@ type features struct {
 
 type scorer = func(outputs []float64, period int) (float64, error)
 
-func (p *periods) read(r recipe.Recipe, decoder string, newScorer func() scorer) (*features, error) {
-	f := &features{periods: p, recipe: r, shape: r.Shape(), decoder: decoder, newScorer: newScorer}
+func (p *periods) read(r recipe.Recipe, decoder string, newScorer func() scorer) (*featureSet, error) {
+	f := &featureSet{periods: p, recipe: r, shape: r.Shape(), decoder: decoder, newScorer: newScorer}
 	f.rows = make([]float32, len(p.all)*f.shape.Rows*f.shape.Inputs)
 	reader := r.NewReader()
 	for i, period := range p.all {
@@ -38,12 +38,12 @@ func (p *periods) read(r recipe.Recipe, decoder string, newScorer func() scorer)
 	return f, nil
 }
 
-func (f *features) of(period int) []float32 {
+func (f *featureSet) of(period int) []float32 {
 	size := f.shape.Rows * f.shape.Inputs
 	return f.rows[period*size:][:size]
 }
 
-func (f *features) standardise() {
+func (f *featureSet) standardise() {
 	// A feature that hardly moved in training, such as the season in a short history, must not be magnified.
 	const leastScale = 0.1
 	inputs, count := f.shape.Inputs, float64(len(f.rows)/f.shape.Inputs)
@@ -66,7 +66,7 @@ func (f *features) standardise() {
 }
 
 // absorb returns the network that gives the same outputs from features as the recipe writes them.
-func (f *features) absorb(n *network.Network) *network.Network {
+func (f *featureSet) absorb(n *network.Network) *network.Network {
 	n = n.Clone()
 	rescale := func(weights, bias []float32) {
 		for at := range weights {
@@ -81,11 +81,11 @@ func (f *features) absorb(n *network.Network) *network.Network {
 }
 
 // release is the inverse of absorb. It returns nil for no network, or one with other inputs.
-func (f *features) release(n *network.Network) *network.Network {
+func (f *featureSet) release(n *network.Network) *network.Network {
 	if n == nil || n.Inputs != f.shape.Inputs {
 		return nil
 	}
-	inverse := features{}
+	inverse := featureSet{}
 	for j, scale := range f.scales {
 		inverse.means, inverse.scales = append(inverse.means, -f.means[j]/scale), append(inverse.scales, 1/scale)
 	}
@@ -93,7 +93,7 @@ func (f *features) release(n *network.Network) *network.Network {
 }
 
 // plain returns the rows as the recipe writes them.
-func (f *features) plain() *features {
+func (f *featureSet) plain() *featureSet {
 	plain := *f
 	plain.rows = make([]float32, len(f.rows))
 	for at, value := range f.rows {
@@ -104,7 +104,7 @@ func (f *features) plain() *features {
 }
 
 // outputs returns a network's outputs for a period.
-func (f *features) outputs(n *network.Network, period int, scratch []float32) []float64 {
+func (f *featureSet) outputs(n *network.Network, period int, scratch []float32) []float64 {
 	narrow := make([]float32, f.shape.Rows*f.shape.Outputs)
 	n.Forward(narrow, f.of(period), scratch)
 	wide := make([]float64, len(narrow))
@@ -115,7 +115,7 @@ func (f *features) outputs(n *network.Network, period int, scratch []float32) []
 }
 
 // score returns a network's mean daily cost over periods.
-func (f *features) score(n *network.Network, periods []int) (float64, error) {
+func (f *featureSet) score(n *network.Network, periods []int) (float64, error) {
 	total, score, scratch := 0.0, f.newScorer(), make([]float32, n.ScratchLen())
 	for _, period := range periods {
 		cost, err := score(f.outputs(n, period, scratch), period)
@@ -128,7 +128,7 @@ func (f *features) score(n *network.Network, periods []int) (float64, error) {
 }
 
 // withData runs work with the rows on the run's device.
-func withData[T any](run learn.Run, f *features, work func(backend.Data) (T, error)) (T, error) {
+func withData[T any](run learn.Run, f *featureSet, work func(backend.Data) (T, error)) (T, error) {
 	data, err := run.Device.Load(f.rows, f.shape.Inputs)
 	if err != nil {
 		var none T
@@ -139,7 +139,7 @@ func withData[T any](run learn.Run, f *features, work func(backend.Data) (T, err
 }
 
 // fitted returns the rule around a trained network.
-func (f *features) fitted(n *network.Network) learn.Fitted {
+func (f *featureSet) fitted(n *network.Network) learn.Fitted {
 	plain := f.plain()
 	fitted := learn.Fitted{
 		Parts:    model.Parts{Problem: f.Problem, Recipe: f.recipe, Predictor: f.absorb(n), Decoder: f.decoder},
@@ -155,7 +155,7 @@ func (f *features) fitted(n *network.Network) learn.Fitted {
 type fitter func(run learn.Run, data backend.Data, index int, train []int) (learn.Result, error)
 
 // try validates a fitter on each fold, and finishes by fitting on all periods.
-func (f *features) try(run learn.Run, fit fitter) (learn.Trial, error) {
+func (f *featureSet) try(run learn.Run, fit fitter) (learn.Trial, error) {
 	return withData(run, f, func(data backend.Data) (learn.Trial, error) {
 		results, cost, err := f.overFolds(run, func(run learn.Run, i int) (learn.Result, error) {
 			result, err := fit(run, data, i, f.folds[i].train)
@@ -173,7 +173,7 @@ func (f *features) try(run learn.Run, fit fitter) (learn.Trial, error) {
 }
 
 // finish fits on all periods. If that is cut short, the last fold's network stands.
-func (f *features) finish(run learn.Run, fit fitter, folds []learn.Result) (learn.Fitted, error) {
+func (f *featureSet) finish(run learn.Run, fit fitter, folds []learn.Result) (learn.Fitted, error) {
 	run.Previous = f.release(run.Previous)
 	result, err := withData(run, f, func(data backend.Data) (learn.Result, error) { return fit(run, data, len(f.folds), upTo(len(f.all))) })
 	if err != nil {

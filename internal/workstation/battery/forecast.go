@@ -17,7 +17,7 @@ import (
 
 // forecaster learns prices for the decoder "solve". Each stage starts from the one before.
 type forecaster struct {
-	*features
+	*featureSet
 	// targets are laid out as the outputs of recipe.HourPrices.
 	targets []float64
 	// ridges and ensembles keep each fold's results for the stages that follow.
@@ -45,7 +45,7 @@ func (p *periods) forecasters() []learn.Candidate {
 func (p *periods) newForecaster() (*forecaster, error) {
 	hourly := &recipe.HourPrices{Market: p.scalers, SlotsPerHour: 60 / p.Schedule.StepMinutes}
 	features, err := p.read(hourly, storage.Solve, func() scorer { return p.newPlanner().scorePrices })
-	f := &forecaster{features: features, ridges: make([]learn.Result, len(p.folds)+1), ensembles: make([]learn.Result, len(p.folds)+1)}
+	f := &forecaster{featureSet: features, ridges: make([]learn.Result, len(p.folds)+1), ensembles: make([]learn.Result, len(p.folds)+1)}
 	for _, period := range p.all {
 		mean := stat.Mean(period.prices, nil)
 		for _, price := range period.prices {
@@ -117,7 +117,7 @@ func average(results []learn.Result) *network.Network {
 // no more than one network. Blends of two periods show it what the teacher does between and beyond them.
 func (f *forecaster) distil(run learn.Run, lesson learn.Lesson, teacher, student *network.Network) (*network.Network, error) {
 	const blendsEach, blendSpread = 3, 0.35
-	blends, random := *f.features, rand.New(rand.NewPCG(run.Seed, 0))
+	blends, random := *f.featureSet, rand.New(rand.NewPCG(run.Seed, 0))
 	count := min(blendsEach*len(lesson.Train), mostPeriods)
 	blends.rows = make([]float32, count*len(f.of(0)))
 	taught, scratch := make([][]float64, count), make([]float32, teacher.ScratchLen())

@@ -73,8 +73,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// train returns a quickly trained model of an example, and what training said.
-func train(t *testing.T, example, data string, sets ...string) (*model.Model, string) {
+// trainModel returns a quickly trained model of an example, and what training said.
+func trainModel(t *testing.T, example, data string, sets ...string) (*model.Model, string) {
 	t.Helper()
 	var log strings.Builder
 	m, err := training.Train(t.Context(), examples+example, strings.Fields(data), training.Options{Set: append([]string{"train.epochs=3"}, sets...), Log: &log})

@@ -44,7 +44,7 @@ func gridKW(data rows, r result) (scored rows, grid, battery []float64) {
 func TestAHomeSavesMoreThanItsBaselines(t *testing.T) {
 	data := household(t)
 	for name, files := range map[string]string{"trained": data.save(t), "from the spec alone": ""} {
-		m, _ := train(t, homeSpec, files, "schedule.step_minutes=60")
+		m, _ := trainModel(t, homeSpec, files, "schedule.step_minutes=60")
 		r := evaluate(t, m, data.save(t))
 		last := math.Inf(-1)
 		for _, policy := range []string{"foresight", "rule", "running_mean", "self_consumption", "no_battery"} {
@@ -85,7 +85,7 @@ func TestAFirstDayModelSuitsOtherHomesAndTariffs(t *testing.T) {
 		"a small battery":             {data, "battery.capacity_kwh=0.5"},
 		"half hours over a short day": {data, "schedule.step_minutes=30 data.timezone=Europe/London"},
 	} {
-		m, _ := train(t, homeSpec, "", append([]string{"schedule.step_minutes=60", "data.test_from=2022-03-21"}, strings.Fields(c.set)...)...)
+		m, _ := trainModel(t, homeSpec, "", append([]string{"schedule.step_minutes=60", "data.test_from=2022-03-21"}, strings.Fields(c.set)...)...)
 		r := evaluate(t, m, c.data.save(t))
 		cost := func(policy string) float64 { return r.Policies[policy].Cost }
 		slack := 0.01 * (cost("no_battery") - cost("foresight"))
@@ -97,7 +97,7 @@ func TestAFirstDayModelSuitsOtherHomesAndTariffs(t *testing.T) {
 
 func TestAHomeUsesNoLaterLoadAndNoUnpublishedPrice(t *testing.T) {
 	data := household(t)
-	m, _ := train(t, homeSpec, data.save(t))
+	m, _ := trainModel(t, homeSpec, data.save(t))
 	upTo := func(r result, time string) string {
 		before, _, found := strings.Cut(r.decisions, time)
 		if !found {
@@ -139,7 +139,7 @@ func TestAHomeKeepsTheGridsRules(t *testing.T) {
 				if ruled {
 					sets = append(sets, rule)
 				}
-				m, _ := train(t, homeSpec, "", sets...)
+				m, _ := trainModel(t, homeSpec, "", sets...)
 				_, grid, battery := gridKW(tempting, evaluate(t, m, tempting.save(t)))
 				kept := true
 				for i := range grid {
@@ -156,7 +156,7 @@ func TestAHomeKeepsTheGridsRules(t *testing.T) {
 func TestAPeaksPriceLowersThePeak(t *testing.T) {
 	data := sampleRows(t, 1, 122*24, "--start=2022-04-01")
 	peak := func(price int) (kW float64) {
-		m, _ := train(t, homeSpec, "", "schedule.step_minutes=60", fmt.Sprint("tariff.peak_per_kw=", price))
+		m, _ := trainModel(t, homeSpec, "", "schedule.step_minutes=60", fmt.Sprint("tariff.peak_per_kw=", price))
 		r := evaluate(t, m, data.save(t))
 		scored, grid, _ := gridKW(data, r)
 		monthly := map[string]float64{}
@@ -177,7 +177,7 @@ func TestAPeaksPriceLowersThePeak(t *testing.T) {
 func TestASolarForecastLowersTheBill(t *testing.T) {
 	data := sampleRows(t, 1, 90*24, "--start=2022-09-01").save(t)
 	bill := func(sets ...string) float64 {
-		m, _ := train(t, homeSpec, "", append(sets, "schedule.step_minutes=60")...)
+		m, _ := trainModel(t, homeSpec, "", append(sets, "schedule.step_minutes=60")...)
 		return evaluate(t, m, data).Policies["rule"].Cost
 	}
 	if with, without := bill("series.solar_forecast.column=pv_forecast_kw", "series.solar_forecast.known=day-ahead", "series.solar_forecast.published_at=06:00"), bill(); with >= without {

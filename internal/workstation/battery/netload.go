@@ -59,12 +59,12 @@ func (s *homeStudy) readNetLoad() *netLoadRows {
 	var rows []row
 	r, random := s.netLoadRecipe(), rand.New(rand.NewPCG(s.Train.Seed, 0))
 	reader, cells := r.NewReader().(*recipe.NetLoadReader), r.Shape().Rows
-	features, edges, netW := make([]float32, cells*recipe.NetLoadInputs), make([]int64, cells+1), make([]float64, 1)
+	inputs, edges, netW := make([]float32, cells*recipe.NetLoadInputs), make([]int64, cells+1), make([]float64, 1)
 	from, to := s.midnights[warmUpDays], s.midnights[len(s.midnights)-1]
 	afterwards := s.history.AsOf(to)
 	for range moments {
 		at := series.SlotStart(from.Add(time.Duration(random.Int64N(int64(to.Sub(from))))), s.Step())
-		if _, err := reader.Read(features, recipe.Input{History: s.history.AsOf(at), Start: at}); err != nil {
+		if _, err := reader.Read(inputs, recipe.Input{History: s.history.AsOf(at), Start: at}); err != nil {
 			continue
 		}
 		series.GridEdges(edges, at, 0, s.Step())
@@ -72,7 +72,7 @@ func (s *homeStudy) readNetLoad() *netLoadRows {
 			t := 1 + int(float64(cells-1)*math.Pow(random.Float64(), 2.5))
 			if s.Site().NetLoad(netW, afterwards, edges[t:t+2]); !math.IsNaN(netW[0]) && edges[t+1] <= to.Unix() {
 				outcome := min(max((netW[0]-reader.MeanW[t])/reader.ScaleW, -largestOutcome), largestOutcome)
-				rows = append(rows, row{slices.Clone(features[t*recipe.NetLoadInputs:][:recipe.NetLoadInputs]), outcome, edges[t+1]})
+				rows = append(rows, row{slices.Clone(inputs[t*recipe.NetLoadInputs:][:recipe.NetLoadInputs]), outcome, edges[t+1]})
 			}
 		}
 	}

@@ -15,7 +15,7 @@ import (
 
 // decisionRules are the paper's candidates: a network gives the levels, and the decoder "project" makes them feasible.
 func (p *periods) decisionRules() []learn.Candidate {
-	prepare := sync.OnceValues(func() (*features, error) {
+	prepare := sync.OnceValues(func() (*featureSet, error) {
 		return p.read(&recipe.DayLevels{Market: p.scalers}, storage.Project, func() scorer { return p.newPlanner().scoreLevels })
 	})
 	try := func(method learn.Method, settings learn.Settings) func(learn.Run) (learn.Trial, error) {
@@ -42,7 +42,7 @@ func (p *periods) decisionRules() []learn.Candidate {
 const ruleSeeds = 4
 
 type ruleFitter struct {
-	*features
+	*featureSet
 	method   learn.Method
 	settings learn.Settings
 	// epochs is where each fold's validation cost was lowest.

@@ -99,7 +99,7 @@ func TestCalendarIsReadOnlyWhereItExplainsSomething(t *testing.T) {
 }
 
 func TestLeakIsLeftOutAndStillAcceptedWhereTheSpecNamesIt(t *testing.T) {
-	m, log, err := train(t, canteen+`context.columns = ["rain", "till"]`, canteenData(0))
+	m, log, err := trainModel(t, canteen+`context.columns = ["rain", "till"]`, canteenData(0))
 	if err != nil || !strings.Contains(log, `"till" is left out of the context: it gives away served`) {
 		t.Fatal(err, log)
 	}

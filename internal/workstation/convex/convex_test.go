@@ -59,7 +59,7 @@ func plantData(rows int, seed uint64, unit, signal float64) string {
 	return string(text)
 }
 
-func train(t *testing.T, specText, data string, set ...string) (*model.Model, string, error) {
+func trainModel(t *testing.T, specText, data string, set ...string) (*model.Model, string, error) {
 	var log strings.Builder
 	m, err := training.Train(t.Context(), write(t, "spec.toml", specText), []string{write(t, "data.csv", data)}, training.Options{Set: set, Log: &log})
 	return m, log.String(), err
@@ -67,7 +67,7 @@ func train(t *testing.T, specText, data string, set ...string) (*model.Model, st
 
 func mustTrain(t *testing.T, specText, data string, set ...string) *model.Model {
 	t.Helper()
-	m, _, err := train(t, specText, data, set...)
+	m, _, err := trainModel(t, specText, data, set...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -146,14 +146,14 @@ func TestBadDataIsRefusedBeforeTraining(t *testing.T) {
 		if strings.Contains(want, "no minimum") {
 			text = strings.Replace(text, "+ price", "- price", 1)
 		}
-		if _, _, err := train(t, text, data); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := trainModel(t, text, data); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }
 
 func TestAFewBadRowsAreLeftOutAndNamed(t *testing.T) {
-	m, log, err := train(t, plant, plantData(30, 1, 1, 3)+"0,1,-5,10\n0,1,15,\n0,1,,10\n", "train.method=forecast", "train.epochs=2")
+	m, log, err := trainModel(t, plant, plantData(30, 1, 1, 3)+"0,1,-5,10\n0,1,15,\n0,1,,10\n", "train.method=forecast", "train.epochs=2")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -51,8 +51,8 @@ func playFile(t *testing.T, market markets.Market, rows int, seed uint64) string
 	return gametest.PlayFile(t, market, rows, seed, markets.Options{})
 }
 
-// train returns the model, and what the user was told.
-func train(t *testing.T, specPath, data string, set ...string) (*model.Model, string) {
+// trainModel returns the model, and what the user was told.
+func trainModel(t *testing.T, specPath, data string, set ...string) (*model.Model, string) {
 	t.Helper()
 	var log bytes.Buffer
 	m, err := training.Train(t.Context(), specPath, []string{data}, training.Options{Set: set, Log: &log})
@@ -64,7 +64,7 @@ func train(t *testing.T, specPath, data string, set ...string) (*model.Model, st
 
 func cournotModel(t *testing.T, set ...string) *model.Model {
 	t.Helper()
-	m, _ := train(t, cournotSpec, playFile(t, cournot, 100, 1), append([]string{quadratic}, set...)...)
+	m, _ := trainModel(t, cournotSpec, playFile(t, cournot, 100, 1), append([]string{quadratic}, set...)...)
 	return m
 }
 

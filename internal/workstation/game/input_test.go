@@ -22,7 +22,7 @@ func withLines(t *testing.T, replaced map[int]string) string {
 
 func TestBadRowsAreNamedAndDoNotSpoilTheFit(t *testing.T) {
 	data := withLines(t, map[int]string{5: "8,7,0.5,400,1,1,1", 9: "8,7,0.5,1,1,-0.25,1", 12: "8,,0.5,1,1,1,1", 13: "8,7,0.5,1,1,1,"})
-	m, log := train(t, cournotSpec, data, quadratic)
+	m, log := trainModel(t, cournotSpec, data, quadratic)
 	faults := []string{
 		"play.csv:5: the observed actions are outside the limit firm1.capacity.max by 397",
 		"play.csv:9: the observed actions are outside the limit firm2_a.min by 0.25",
@@ -78,7 +78,7 @@ func TestMistakesInTheSpecAreNamed(t *testing.T) {
 
 func TestPlayThatNeverChangesIsLearnt(t *testing.T) {
 	data := save(t, "play.csv", "demand_a,demand_b,fuel,firm1_a,firm1_b,firm2_a,firm2_b\n"+strings.Repeat("8,7,0.1,1.1,0,1.5,1.5\n", 6))
-	m, _ := train(t, cournotSpec, data, smallNetworks...)
+	m, _ := trainModel(t, cournotSpec, data, smallNetworks...)
 	if s := score(t, m, data); s.MSE > 1e-10 {
 		t.Errorf("%+v", s)
 	}
@@ -91,7 +91,7 @@ func TestFirstSpecGroupsActionsByPlayer(t *testing.T) {
 	}
 	text := must(start("firm1_a", "firm1_b", "firm2_a", "FIRM2_B"))
 	wantText(t, text, `context = ["demand_a", "demand_b", "fuel"]`, `actions = ["firm1_a", "firm1_b"]`, `name = "firm2"`)
-	train(t, save(t, "game.toml", text), data, quadratic)
+	trainModel(t, save(t, "game.toml", text), data, quadratic)
 	_, err := start()
 	wantText(t, err, "--column")
 	_, err = start("firm_1a")

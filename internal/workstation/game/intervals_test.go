@@ -58,8 +58,8 @@ func TestIntervalsCoverTheTruthAndWhatIfsBeatRegression(t *testing.T) {
 
 func TestOwnColumnsIdentifyTheResponseToARival(t *testing.T) {
 	data := gametest.PlayFile(t, rivals, 400, 2, markets.Options{Shock: 0.2})
-	owned, _ := train(t, rivalsSpec, data, quadratic)
-	shared, _ := train(t, save(t, "game.toml", string(must(rivals.Shared().Spec()))), data, quadratic)
+	owned, _ := trainModel(t, rivalsSpec, data, quadratic)
+	shared, _ := trainModel(t, save(t, "game.toml", string(must(rivals.Shared().Spec()))), data, quadratic)
 
 	u := score(t, owned, data).Utilities[0]
 	response := u.Intervals["shop2_price"]
@@ -90,7 +90,7 @@ func TestOwnColumnsIdentifyTheResponseToARival(t *testing.T) {
 }
 
 func TestNetworksDoNotReadARivalsColumn(t *testing.T) {
-	m, _ := train(t, rivalsSpec, gametest.PlayFile(t, rivals, 40, 1, markets.Options{Noise: 0.3}),
+	m, _ := trainModel(t, rivalsSpec, gametest.PlayFile(t, rivals, 40, 1, markets.Options{Noise: 0.3}),
 		"game.utility=picnn", "train.hidden=4", "train.epochs=1", "train.validation_percent=0")
 	rule := must(m.NewRule())
 	answer := func(ownCost, rivalCost float64) float64 {

@@ -39,7 +39,7 @@ func TestQuadraticFamilyRecoversTheCoefficients(t *testing.T) {
 
 func TestWhatIfsMatchTheTruth(t *testing.T) {
 	storage := markets.StorageOperators()
-	storageModel, _ := train(t, storageSpec, playFile(t, storage, 120, 1), quadratic, "train.method=forecast")
+	storageModel, _ := trainModel(t, storageSpec, playFile(t, storage, 120, 1), quadratic, "train.method=forecast")
 	firms := cournotModel(t)
 	for name, value := range map[string]string{"firm1.capacity.max": "2.5", "firm2_a.fixed": "0", "north.after_midday.max": "60", "east_night.fixed": "0"} {
 		m, market := storageModel, storage
@@ -93,7 +93,7 @@ player = [
 func TestLopsidedGamesAreRecoveredToo(t *testing.T) {
 	for seed := range uint64(3) {
 		market, specText := lopsided(seed)
-		m, _ := train(t, save(t, "game.toml", specText), playFile(t, market, 100, 1), quadratic)
+		m, _ := trainModel(t, save(t, "game.toml", specText), playFile(t, market, 100, 1), quadratic)
 		s := score(t, m, playFile(t, market, 200, 2))
 		for action, mse := range s.ByAction {
 			if mse > 1e-6*s.Baselines[2].ByAction[action] {
@@ -104,7 +104,7 @@ func TestLopsidedGamesAreRecoveredToo(t *testing.T) {
 }
 
 func TestNoisyPlayIsLearntBetterThanByRegression(t *testing.T) {
-	m, log := train(t, cournotSpec, save(t, "noisy.csv", playText(t, cournot, 200, 1, markets.Options{Noise: 0.1})), quadratic)
+	m, log := trainModel(t, cournotSpec, save(t, "noisy.csv", playText(t, cournot, 200, 1, markets.Options{Noise: 0.1})), quadratic)
 	wantText(t, log, "which is taken as noise")
 	if s := score(t, m, playFile(t, cournot, 300, 2)); s.MSE > s.Baselines[1].MSE/5 || m.Parts().Provenance.Examples < 198 {
 		t.Errorf("%+v from %d rows", s, m.Parts().Provenance.Examples)
@@ -114,11 +114,11 @@ func TestNoisyPlayIsLearntBetterThanByRegression(t *testing.T) {
 func TestAutoChoosesTheFamilyThatFits(t *testing.T) {
 	curved := markets.DefaultCournot
 	curved.Curved = true
-	m, _ := train(t, cournotSpec, playFile(t, curved.Market(), 150, 1), smallNetworks...)
+	m, _ := trainModel(t, cournotSpec, playFile(t, curved.Market(), 150, 1), smallNetworks...)
 	if s := score(t, m, playFile(t, curved.Market(), 200, 2)); s.Utility != play.Networks || s.MSE > s.Baselines[0].MSE/3 {
 		t.Errorf("a curved game: %+v", s)
 	}
-	m, _ = train(t, cournotSpec, playFile(t, cournot, 150, 1), smallNetworks...)
+	m, _ = trainModel(t, cournotSpec, playFile(t, cournot, 150, 1), smallNetworks...)
 	if family := m.Parts().Decoder; family != play.Quadratic {
 		t.Errorf("a quadratic game got %s", family)
 	}
@@ -128,7 +128,7 @@ func TestSameSeedGivesTheSameFileOnAnyCores(t *testing.T) {
 	data := save(t, "noisy.csv", playText(t, cournot, 30, 1, markets.Options{Noise: 0.05}))
 	file := func(cores, seed int) []byte {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
-		m, _ := train(t, cournotSpec, data, "game.utility=picnn", "train.hidden=4", "train.epochs=1", "train.batch=4", fmt.Sprint("train.seed=", seed))
+		m, _ := trainModel(t, cournotSpec, data, "game.utility=picnn", "train.hidden=4", "train.epochs=1", "train.batch=4", fmt.Sprint("train.seed=", seed))
 		return m.Bytes()
 	}
 	if first := file(1, 1); !bytes.Equal(first, file(4, 1)) || bytes.Equal(first, file(4, 2)) {

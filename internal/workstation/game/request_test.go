@@ -25,7 +25,7 @@ func request(changes map[string]any) problem.Request {
 func networksModel(t *testing.T) *model.Model {
 	curved := markets.DefaultCournot
 	curved.Curved = true
-	m, _ := train(t, cournotSpec, playFile(t, curved.Market(), 60, 1), "game.utility=picnn", "train.hidden=6", "train.epochs=2", "train.validation_percent=0")
+	m, _ := trainModel(t, cournotSpec, playFile(t, curved.Market(), 60, 1), "game.utility=picnn", "train.hidden=6", "train.epochs=2", "train.validation_percent=0")
 	return m
 }
 

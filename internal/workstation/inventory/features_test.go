@@ -37,7 +37,7 @@ func TestEachKindOfFeatureIsLearnt(t *testing.T) {
 		if c.set != nil {
 			days = 370
 		}
-		s := train(t, breadSpec, sheet("context,bread", days, func(day int) string {
+		s := trainModel(t, breadSpec, sheet("context,bread", days, func(day int) string {
 			context, mean := c.day(day)
 			return cells(context, noisy(mean, 2, day, 1))
 		}), c.set...).score()
@@ -58,7 +58,7 @@ func TestTrainingReadsNoTestRow(t *testing.T) {
 		})
 	}
 	set := []string{"train.method=auto", "inventory.sold_out=gone", "inventory.review_days=3", "inventory.lead_days=1", "inventory.carries_over=true"}
-	a, b := train(t, wideSpec, data(1), set...).Parts(), train(t, wideSpec, data(50), set...).Parts()
+	a, b := trainModel(t, wideSpec, data(1), set...).Parts(), trainModel(t, wideSpec, data(50), set...).Parts()
 	b.Provenance.DataSHA256 = a.Provenance.DataSHA256
 	if !reflect.DeepEqual([]any{a.Recipe, a.Predictor, a.Arrays, a.Provenance.Trials}, []any{b.Recipe, b.Predictor, b.Arrays, b.Provenance.Trials}) {
 		t.Error("the test rows changed the model")
@@ -74,7 +74,7 @@ func TestOrdersReadNoSalesAfterTheyArePlaced(t *testing.T) {
 	}
 	for _, lead := range []int{0, 3} {
 		for _, carries := range []bool{false, true} {
-			r := train(t, breadSpec, data(0), fmt.Sprint("inventory.lead_days=", lead), fmt.Sprint("inventory.carries_over=", carries))
+			r := trainModel(t, breadSpec, data(0), fmt.Sprint("inventory.lead_days=", lead), fmt.Sprint("inventory.carries_over=", carries))
 			before, after, first := r.decisions(), r.on(data(30)).decisions(), changed-testDay+lead+1
 			if !reflect.DeepEqual(before[:first], after[:first]) || slices.Equal(before[first], after[first]) {
 				t.Errorf("lead %d, carrying over %v: the first order to change must be number %d:\n%v\n%v", lead, carries, first, before, after)
@@ -86,7 +86,7 @@ func TestOrdersReadNoSalesAfterTheyArePlaced(t *testing.T) {
 func TestAutoIsNoWorseThanAConstantOnValidationData(t *testing.T) {
 	const constant = "the best constant order"
 	for data, patternless := range map[string]bool{steadyBread(10): true, wideBakery(allDays): false} {
-		p := train(t, breadSpec, data, "train.method=auto", "context.columns=[]").Parts().Provenance
+		p := trainModel(t, breadSpec, data, "train.method=auto", "context.columns=[]").Parts().Provenance
 		if p.Trials[0].Candidate != constant || *p.ValidationCost > p.Trials[0].ValidationCost || (p.Candidate == constant) != patternless {
 			t.Errorf("chose %s at %g among %+v", p.Candidate, *p.ValidationCost, p.Trials)
 		}
@@ -107,7 +107,7 @@ func TestEachMethodLearnsTheNewsvendor(t *testing.T) {
 		if method != "alm-sgda" {
 			set = append(set, "train.epochs=5")
 		}
-		r := train(t, spec, training, set...)
+		r := trainModel(t, spec, training, set...)
 		if s := r.on(test).score(); *s.GapPercent > most || *s.Baselines[0].GapPercent < 2 || s.Method != method {
 			t.Errorf("%s: the gap of %s is %.3f, want at most %g", method, s.Method, *s.GapPercent, most)
 		}

@@ -61,18 +61,18 @@ func TestWideAndLongFilesGiveTheSameOrders(t *testing.T) {
 	})
 	lines := slices.Collect(strings.Lines(tidy))
 	slices.Reverse(lines[1:])
-	want := train(t, wideSpec, wide).decisions()
+	want := trainModel(t, wideSpec, wide).decisions()
 	for name, data := range map[string]string{"tidy": tidy, "newest first": strings.Join(lines, ""), "no rows for 0": till, "rows twice": tidy + lines[9]} {
 		tolerance := 0.0
 		if data == till {
 			tolerance = 0.01 // the warmth is scaled on fewer rows
 		}
-		if got := train(t, longSpec, data).decisions(); !floats.EqualApprox(slices.Concat(got...), slices.Concat(want...), tolerance) {
+		if got := trainModel(t, longSpec, data).decisions(); !floats.EqualApprox(slices.Concat(got...), slices.Concat(want...), tolerance) {
 			t.Errorf("%s: got %v, want %v", name, got[:2], want[:2])
 		}
 	}
-	want = train(t, wideSpec, wide, "context.columns=[]").decisions()
-	if got := train(t, longSpec, sheet("receipt,cashier,product,sold", allDays, receipts), "inventory.receipts=true").decisions(); !reflect.DeepEqual(got, want) {
+	want = trainModel(t, wideSpec, wide, "context.columns=[]").decisions()
+	if got := trainModel(t, longSpec, sheet("receipt,cashier,product,sold", allDays, receipts), "inventory.receipts=true").decisions(); !reflect.DeepEqual(got, want) {
 		t.Errorf("receipts: got %v, want %v", got[:2], want[:2])
 	}
 }
@@ -84,13 +84,13 @@ func TestContextAndStockMayHaveFilesOfTheirOwn(t *testing.T) {
 		_, bread, cake := bakery(day)
 		return cells("bread", bread) + cells("cake", cake)
 	})
-	one := train(t, wideSpec, wideBakery(allDays+1), "inventory.carries_over=true")
+	one := trainModel(t, wideSpec, wideBakery(allDays+1), "inventory.carries_over=true")
 	want := one.orders(allDays, map[string]any{"bread.on_hand": "7", "cake.on_hand": "2"})
 	for spec, data := range map[string]string{
 		wideSpec: wide + weather + nextFile + "date,bread.on_hand,cake.on_hand\n" + date(allDays-1) + ",7,2\n",
 		longSpec: long + weather + nextFile + "date,product,on_hand\n" + date(allDays-1) + ",Bread,7\n" + date(allDays-1) + ",cake,2\n",
 	} {
-		if r := train(t, spec, data, "inventory.carries_over=true"); !slices.Equal(r.orders(0, nil), want) || r.told.String() != one.told.String() {
+		if r := trainModel(t, spec, data, "inventory.carries_over=true"); !slices.Equal(r.orders(0, nil), want) || r.told.String() != one.told.String() {
 			t.Errorf("got %v, want %v: %s", r.orders(0, nil), want, r.told)
 		}
 	}
@@ -99,7 +99,7 @@ func TestContextAndStockMayHaveFilesOfTheirOwn(t *testing.T) {
 	shops := sheet("shop,product,sold", allDays, func(day int) string {
 		return cells("a", "ice", noisy(4*warmth(day, 0)+20, 2, day, 2)) + cells("b", "ice", noisy(4*warmth(day, 1)+20, 2, day, 3))
 	}) + nextFile + sheet("shop,warmth", allDays, func(day int) string { return cells("a", warmth(day, 0)) + cells("B", warmth(day, 1)) })
-	if s := train(t, specHead+"keys = [\"shop\", \"product\"]\ndemand = \"sold\"", shops).score(); s.MeanCost > s.Baselines[0].MeanCost/4 {
+	if s := trainModel(t, specHead+"keys = [\"shop\", \"product\"]\ndemand = \"sold\"", shops).score(); s.MeanCost > s.Baselines[0].MeanCost/4 {
 		t.Errorf("each shop's weather is not read: %+v", s)
 	}
 }
@@ -111,7 +111,7 @@ func TestChainKeepsEachGroupsLimitInWholePacks(t *testing.T) {
 	if err := madeup.WriteChain(&data, 3, 3, allDays, 1); err != nil {
 		t.Fatal(err)
 	}
-	r := train(t, specHead+fmt.Sprintf(`keys = ["shop", "product"]
+	r := trainModel(t, specHead+fmt.Sprintf(`keys = ["shop", "product"]
 demand = "sold"
 sold_out = "sold_out"
 tables = [%q, %q]
@@ -151,7 +151,7 @@ limits = { south = 100 }`, products, shops), data.String())
 }
 
 func TestSpellingsOfANameAreOneItemOrDrawAWarning(t *testing.T) {
-	r := train(t, longSpec, sheet("product,sold", allDays, func(day int) string {
+	r := trainModel(t, longSpec, sheet("product,sold", allDays, func(day int) string {
 		return cells([]string{"Café", "CAFE\u0301", "Ｃafé"}[day%3], noisy(9, 2, day, 1))
 	})+date(5)+",Caffé,3\n")
 	if wantText(t, r.told, "Caffé sold on only a day or two"); len(r.orders(0, nil)) != 2 {
@@ -160,7 +160,7 @@ func TestSpellingsOfANameAreOneItemOrDrawAWarning(t *testing.T) {
 }
 
 func TestNamesStayText(t *testing.T) {
-	r := train(t, longSpec, sheet("product,sold", allDays, func(day int) string { return cells("=1+<b>", noisy(9, 2, day, 1)) }))
+	r := trainModel(t, longSpec, sheet("product,sold", allDays, func(day int) string { return cells("=1+<b>", noisy(9, 2, day, 1)) }))
 	var page strings.Builder
 	if err := r.evaluate().WriteReport(&page); err != nil || strings.Contains(page.String(), "+<b>") || strings.Contains(must(r.orderList(0, nil)), ",=1") {
 		t.Errorf("the item's name is markup or a formula; %v", err)
@@ -190,8 +190,8 @@ func TestBadFilesAreRefusedByName(t *testing.T) {
 }
 
 func TestFlawsInTheSalesAreReportedAndSurvived(t *testing.T) {
-	clean := train(t, wideSpec, wideBakery(allDays)).score().MeanCost
-	r := train(t, wideSpec, sheet("warmth,bread,cake", allDays, func(day int) string {
+	clean := trainModel(t, wideSpec, wideBakery(allDays)).score().MeanCost
+	r := trainModel(t, wideSpec, sheet("warmth,bread,cake", allDays, func(day int) string {
 		switch warmth, _, cake := bakery(day); {
 		case day == 50:
 			return cells(warmth, 99999, cake)
@@ -208,5 +208,5 @@ func TestFlawsInTheSalesAreReportedAndSurvived(t *testing.T) {
 	wantNear(t, "the cost", r.score().MeanCost, clean, 0.15*clean)
 	slip := r.on(wideBakery(allDays) + date(allDays) + ",15,99999,40\n")
 	wantNear(t, "the order after a slip", slip.orders(0, nil)[0], 42, 4)
-	wantText(t, train(t, specHead+"keys = [\"shop\", \"product\"]\ndemand = \"sold\"", sheet("shop,id,product,group,sold,price,takings", allDays, tillTotals)).told, `"takings" gives away the demand`)
+	wantText(t, trainModel(t, specHead+"keys = [\"shop\", \"product\"]\ndemand = \"sold\"", sheet("shop,id,product,group,sold,price,takings", allDays, tillTotals)).told, `"takings" gives away the demand`)
 }

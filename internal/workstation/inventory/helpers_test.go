@@ -120,7 +120,7 @@ func tryTrain(t *testing.T, spec, data string, set ...string) (trained, error) {
 	return r, err
 }
 
-func train(t *testing.T, spec, data string, set ...string) trained {
+func trainModel(t *testing.T, spec, data string, set ...string) trained {
 	t.Helper()
 	r, err := tryTrain(t, spec, data, set...)
 	if err != nil {

@@ -51,7 +51,7 @@ func TestControllerAndOrderListMatchTheBacktest(t *testing.T) {
 				return cells(warmth, bread+float64(day/7%9*3), cake)
 			})
 		}
-		r := train(t, strings.Replace(ovenSpec, "case_pack = 2", "", 1), data(allDays), "train.method="+method, "train.epochs=10")
+		r := trainModel(t, strings.Replace(ovenSpec, "case_pack = 2", "", 1), data(allDays), "train.method="+method, "train.epochs=10")
 		c := startController(t, r, data(testDay))
 		for k, want := range r.decisions()[:10] {
 			day := testDay + k
@@ -88,7 +88,7 @@ func TestBadRequestsGetAFallbackOrAnError(t *testing.T) {
 		})
 	}
 	for _, strict := range []bool{false, true} {
-		c := startController(t, train(t, ovenSpec, data(allDays), "inventory.min_order=4", fmt.Sprint("context.strict=", strict)), data(testDay))
+		c := startController(t, trainModel(t, ovenSpec, data(allDays), "inventory.min_order=4", fmt.Sprint("context.strict=", strict)), data(testDay))
 		for _, bad := range []struct {
 			key   string
 			value any
@@ -115,7 +115,7 @@ func TestBadRequestsGetAFallbackOrAnError(t *testing.T) {
 }
 
 func TestOrderListNamesTheLimitsThatBind(t *testing.T) {
-	r, saturday := train(t, ovenSpec, wideBakery(allDays)), allDays+5
+	r, saturday := trainModel(t, ovenSpec, wideBakery(allDays)), allDays+5
 	list := must(r.orderList(saturday, map[string]any{"warmth": "20", "Oven.limit": "60", "cake.max_order": "11"}))
 	if want := fmt.Sprintf("date,item,order,packs,binding\n%[1]s,bread,50,25,oven\n%[1]s,cake,10,5,oven; max_order\n", date(saturday)); list != want {
 		t.Errorf("got\n%swant\n%s", list, want)
@@ -129,7 +129,7 @@ func TestOrderListNamesTheLimitsThatBind(t *testing.T) {
 }
 
 func TestOrderListSkipsAWeekdayWithoutTrade(t *testing.T) {
-	r := train(t, breadSpec, sheet("bread", allDays, func(day int) string {
+	r := trainModel(t, breadSpec, sheet("bread", allDays, func(day int) string {
 		if day%7 == 6 {
 			return ""
 		}

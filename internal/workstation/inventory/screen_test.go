@@ -13,14 +13,14 @@ func TestOneBadRowSpoilsNothing(t *testing.T) {
 		return cells("bread", bread) + cells("cake", cake)
 	}
 	clean := sheet("product,sold", allDays, day)
-	want := must(train(t, longSpec, clean).orderList(0, nil))
+	want := must(trainModel(t, longSpec, clean).orderList(0, nil))
 	for told, data := range map[string]string{
 		"sales.csv:506: product is empty": clean + date(5) + ",,4\n",
 		`"Total" is a sum`:                sheet("product,sold", allDays, func(d int) string { return day(d) + cells("Total", 99) }),
 		"the date 2042-03-01 is far":      clean + "2042-03-01,bread,50\n",
 		"the date 2004-03-01 is far":      clean + "2004-03-01,bread,50\n",
 	} {
-		r := train(t, longSpec, data)
+		r := trainModel(t, longSpec, data)
 		wantText(t, r.told, told)
 		if got := must(r.orderList(0, nil)); got != want {
 			t.Errorf("%s: got %s, want %s", told, got, want)
@@ -38,7 +38,7 @@ func TestAnUnfinishedDayIsLeftOut(t *testing.T) {
 			return rows
 		})
 	}
-	r := train(t, longSpec, hours(249, 18), "inventory.receipts=true")
+	r := trainModel(t, longSpec, hours(249, 18), "inventory.receipts=true")
 	want := must(r.orderList(250, nil))
 	noon := r.on(hours(250, 12))
 	if got := must(noon.orderList(0, nil)); got != want {
@@ -67,18 +67,18 @@ func TestDaysWithoutRowsAreZerosOnlyForASlowSeller(t *testing.T) {
 		})
 	}
 	even := "inventory.shortage_cost=1"
-	want := train(t, breadSpec, sparse(0, func(int) bool { return false }), even).orders(0, nil)
+	want := trainModel(t, breadSpec, sparse(0, func(int) bool { return false }), even).orders(0, nil)
 	slow := sparse(0, func(day int) bool { return sold(day) == 0 })
-	if got := train(t, breadSpec, slow, even).orders(0, nil); !slices.Equal(got, want) {
+	if got := trainModel(t, breadSpec, slow, even).orders(0, nil); !slices.Equal(got, want) {
 		t.Errorf("without its zeros the file orders %v, and with them %v", got, want)
 	}
-	wantNear(t, "the order if the shop was shut", train(t, breadSpec, slow, even, "inventory.days_without_rows=closed").orders(0, nil)[0], 3, 1)
+	wantNear(t, "the order if the shop was shut", trainModel(t, breadSpec, slow, even, "inventory.days_without_rows=closed").orders(0, nil)[0], 3, 1)
 	busy := sparse(50, func(day int) bool { return day%5 == 2 })
-	wantNear(t, "a busy shop's order", train(t, breadSpec, busy, "inventory.holding_cost=30").orders(0, nil)[0], 50, 1)
+	wantNear(t, "a busy shop's order", trainModel(t, breadSpec, busy, "inventory.holding_cost=30").orders(0, nil)[0], 50, 1)
 }
 
 func TestContextIsAcceptedWhicheverCandidateWon(t *testing.T) {
-	r := train(t, breadSpec, sheet("rain,bread", allDays, func(day int) string { return cells(noisy(5, 2, day, 0), noisy(50, 3, day, 1)) }))
+	r := trainModel(t, breadSpec, sheet("rain,bread", allDays, func(day int) string { return cells(noisy(5, 2, day, 0), noisy(50, 3, day, 1)) }))
 	wantText(t, r.Parts().Provenance.Candidate, "constant")
 	wantNear(t, "the order", r.orders(0, map[string]any{"Rain": "1"})[0], 52, 2)
 	_, err := r.orderList(0, map[string]any{"snow": "1"})
@@ -96,7 +96,7 @@ func TestItemsThatBeginAfterTheTrainingRowsAreLeftOut(t *testing.T) {
 		wideSpec:                               sheet("bread,cake", allDays, func(day int) string { return fmt.Sprint(40+day%7, ",", late(day, "5", "")) }),
 		longSpec + `items = ["bread", "cake"]`: sheet("product,sold", allDays, func(day int) string { return cells("bread", 40+day%7) + late(day, "cake,5", "") }),
 	} {
-		if orders := train(t, spec, data).orders(0, nil); len(orders) != 1 {
+		if orders := trainModel(t, spec, data).orders(0, nil); len(orders) != 1 {
 			t.Errorf("got %v", orders)
 		}
 	}

@@ -32,7 +32,7 @@ func TestInitWritesASpecThatTrains(t *testing.T) {
 	} {
 		text, _, err := start(t, c.data, c.columns...)
 		wantText(t, must(text, err), c.want...)
-		if s := train(t, text, c.data, "train.epochs=1", "data.test_from="+date(72)).score(); s.MeanCost >= s.Baselines[0].MeanCost {
+		if s := trainModel(t, text, c.data, "train.epochs=1", "data.test_from="+date(72)).score(); s.MeanCost >= s.Baselines[0].MeanCost {
 			t.Errorf("%v: %+v", c.columns, s)
 		}
 	}

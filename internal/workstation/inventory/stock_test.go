@@ -13,14 +13,14 @@ func steadyBread(deviation float64) string {
 func TestOrdersReachTheCriticalFractile(t *testing.T) {
 	const upperQuartile = 0.674
 	for shortage, want := range map[float64]float64{3: 50 + 10*upperQuartile, 1: 50, 1.0 / 3: 50 - 10*upperQuartile} {
-		r := train(t, breadSpec, steadyBread(10), fmt.Sprint("inventory.shortage_cost=", shortage))
+		r := trainModel(t, breadSpec, steadyBread(10), fmt.Sprint("inventory.shortage_cost=", shortage))
 		wantNear(t, fmt.Sprint("a shortage cost of ", shortage), r.orders(0, nil)[0], want, 2.5)
 	}
 }
 
 func TestLeftoversPerishOrCarryOver(t *testing.T) {
 	for _, carries := range []bool{false, true} {
-		r := train(t, breadSpec, steadyBread(10), fmt.Sprint("inventory.carries_over=", carries))
+		r := trainModel(t, breadSpec, steadyBread(10), fmt.Sprint("inventory.carries_over=", carries))
 		var shelf, cost, ordered, left float64
 		for k, order := range r.decisions() {
 			demand := noisy(50, 10, testDay+k, 1)
@@ -37,11 +37,11 @@ func TestLeftoversPerishOrCarryOver(t *testing.T) {
 
 func TestOrdersCoverLeadTimeAndReviewPeriod(t *testing.T) {
 	set := []string{"inventory.lead_days=4", "inventory.review_days=3"}
-	fresh := train(t, breadSpec, steadyBread(2), set...)
+	fresh := trainModel(t, breadSpec, steadyBread(2), set...)
 	wantNear(t, "three days of fresh bread", fresh.orders(0, nil)[0], 152, 4)
 	wantText(t, must(fresh.orderList(0, nil)), date(allDays+4))
 
-	kept := train(t, breadSpec, steadyBread(2), append(set, "inventory.carries_over=true")...)
+	kept := trainModel(t, breadSpec, steadyBread(2), append(set, "inventory.carries_over=true")...)
 	order := func(onHand, onOrder float64) float64 {
 		return kept.orders(0, map[string]any{"bread.on_hand": onHand, "bread.on_order": onOrder})[0]
 	}
@@ -60,7 +60,7 @@ func TestOrdersCoverLeadTimeAndReviewPeriod(t *testing.T) {
 
 func TestStockComesFromTheSalesFile(t *testing.T) {
 	data := sheet("bread,bread.on_hand", allDays, func(day int) string { return cells(noisy(50, 2, day, 1), day%20) })
-	r := train(t, breadSpec, data, "inventory.carries_over=true")
+	r := trainModel(t, breadSpec, data, "inventory.carries_over=true")
 	wantNear(t, "the order after last night's count", r.orders(0, nil)[0], r.orders(0, map[string]any{"bread.on_hand": "0"})[0]-(allDays-1)%20, 1e-6)
 }
 
@@ -69,7 +69,7 @@ func TestSoldOutDaysAreALowerBound(t *testing.T) {
 		demand, stocked := noisy(50, 10, day, 1), noisy(50, 6, day, 2)
 		return cells(min(demand, stocked), demand >= stocked)
 	})
-	flagged, blind := train(t, breadSpec, data, "inventory.sold_out=gone"), train(t, breadSpec, data, "context.columns=[]")
+	flagged, blind := trainModel(t, breadSpec, data, "inventory.sold_out=gone"), trainModel(t, breadSpec, data, "context.columns=[]")
 	wantNear(t, "the order for the true demand", flagged.orders(0, nil)[0], 56.7, 2.5)
 	wantNear(t, "the order for the sales", blind.orders(0, nil)[0], 50, 2.5)
 	flagged.score()
@@ -81,7 +81,7 @@ func TestItemThatNoLongerSellsIsNotOrdered(t *testing.T) {
 		return cells(noisy(50, 5, day, 1), noisy(30, 5, day, 2)*float64(1-min(1, day/120)))
 	})
 	for _, method := range []string{"forecast", "alm-sgda", "task"} {
-		r := train(t, wideSpec, data, "train.method="+method)
+		r := trainModel(t, wideSpec, data, "train.method="+method)
 		if orders := r.orders(0, nil); orders[0] < 45 || orders[1] != 0 {
 			t.Errorf("%s: %v", method, orders)
 		}
@@ -96,7 +96,7 @@ func TestClosedDaysGetNoOrder(t *testing.T) {
 		}
 		return cells("no", noisy(50, 2, day, 1))
 	})
-	for k, order := range train(t, breadSpec, data, "inventory.closed=closed", "inventory.min_order=5").decisions() {
+	for k, order := range trainModel(t, breadSpec, data, "inventory.closed=closed", "inventory.min_order=5").decisions() {
 		if k%10 == 0 {
 			wantNear(t, "a closed day", order[0], 0, 0)
 		} else {
