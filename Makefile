@@ -16,14 +16,14 @@ test:
 
 # Runs the sh blocks of the README and docs/.
 test-docs: build
-	$(GO) test -vet=off -count=1 ./internal/manual -programs '$(CURDIR)/bin'
+	$(GO) test -vet=off -count=1 ./internal/testkit/manual -programs '$(CURDIR)/bin'
 
-# Writes a new set of the files that later versions must open: see internal/compat. It needs mosquitto.
+# Writes a new set of the files that later versions must open: see internal/testkit/compat. It needs mosquitto.
 fixtures:
-	$(GO) test -vet=off -count=1 -v -run Record ./internal/compat -record '$(or $(SET),$(error name the new set, as in SET=v2))'
+	$(GO) test -vet=off -count=1 -v -run Record ./internal/testkit/compat -record '$(or $(SET),$(error name the new set, as in SET=v2))'
 
 demo: build
-	$(GO) run ./internal/demo
+	$(GO) run ./internal/testkit/demo
 
 # BENCH picks some of the long checks, such as BENCH=Battery.
 bench: build
@@ -31,7 +31,7 @@ bench: build
 
 # golangci-lint runs vet too, but not on assembly.
 lint:
-	$(GO) vet ./internal/kernel
+	$(GO) vet ./internal/rule/kernel
 	golangci-lint run --allow-serial-runners --build-tags bench,soak ./...
 
 clean:

@@ -13,7 +13,7 @@ fuzz: fuzz-seeds
 		package=./$$(dirname $$file); \
 		echo "$$target in $$package"; \
 		$(GO) test $$package -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 5x $(FUZZ_FLAGS) \
-			$$(test $$package != ./internal/model || echo "-models=$(FUZZ_SEEDS)/*.edgerule"); \
+			$$(test $$package != ./internal/rule/model || echo "-models=$(FUZZ_SEEDS)/*.edgerule"); \
 	done
 
 # A small trained model of each kind for the loader to start from. Each seed is sample:example:method.
@@ -25,4 +25,4 @@ fuzz-seeds: build
 		bin/edgerule sample $$1 | bin/edgerule train examples/$$2.toml --data - --method $$3 \
 			--set train.epochs=2 --set train.hidden=2 -o $(FUZZ_SEEDS)/$$2-$$3.edgerule; \
 	done
-	$(GO) test ./internal/model -count=1 -run 'Seed|Extreme' -models '$(FUZZ_SEEDS)/*.edgerule'
+	$(GO) test ./internal/rule/model -count=1 -run 'Seed|Extreme' -models '$(FUZZ_SEEDS)/*.edgerule'

@@ -9,10 +9,10 @@ CUDA_INSTALLER ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell comm
 CUDA_ENV = CGO_ENABLED=1 CGO_CFLAGS="-O2 -Wno-deprecated-declarations -I$(CUDA_TARGET)/include" \
 	CGO_LDFLAGS="-L$(CUDA_TARGET)/lib/stubs -Wl,-z,lazy"
 
-KERNELS = internal/backend/cuda/kernels
-STANDIN = internal/backend/cuda/testdata/standin
+KERNELS = internal/train/backend/cuda/kernels
+STANDIN = internal/train/backend/cuda/testdata/standin
 GPU_BUILD = $(CURDIR)/.tools/gpu
-GPU_PACKAGES = ./internal/backend/cuda/... ./internal/backend/devices ./cmd/edgerule
+GPU_PACKAGES = ./internal/train/backend/cuda/... ./internal/train/backend/open ./cmd/edgerule
 
 .PHONY: build-gpu gpu-toolkit gpu-ptx gpu-kernels gpu-check-kernels gpu-standin gpu-lint gpu-test
 
@@ -55,4 +55,4 @@ gpu-lint: gpu-toolkit
 	$(CUDA_ENV) golangci-lint run --allow-serial-runners --build-tags gpu $(GPU_PACKAGES)
 
 gpu-test: gpu-standin
-	$(CUDA_ENV) LD_LIBRARY_PATH=$(GPU_BUILD) $(GO) test -tags gpu -count=1 ./internal/backend/cuda/...
+	$(CUDA_ENV) LD_LIBRARY_PATH=$(GPU_BUILD) $(GO) test -tags gpu -count=1 ./internal/train/backend/cuda/...

@@ -3,9 +3,9 @@
 .PHONY: soak soak-short
 
 soak:
-	$(GO) test -vet=off -tags soak -count=1 -timeout=2h -v -run 'Soak.*$(SOAK)' ./internal/endtoend ./internal/push
-	$(GO) test -count=1 -run NoRunOfEvents ./internal/controller -seeds 100
-	$(GO) test -count=1 -timeout=1h -v -run AYearOf ./internal/controller -days 365
+	$(GO) test -vet=off -tags soak -count=1 -timeout=2h -v -run 'Soak.*$(SOAK)' ./internal/testkit/endtoend ./internal/fleet/remote
+	$(GO) test -count=1 -run NoRunOfEvents ./internal/control -seeds 100
+	$(GO) test -count=1 -timeout=1h -v -run AYearOf ./internal/control -days 365
 
 soak-short:
-	$(GO) test -vet=off -tags soak -count=1 -short -v -run Soak -skip ARM ./internal/endtoend
+	$(GO) test -vet=off -tags soak -count=1 -short -v -run Soak -skip ARM ./internal/testkit/endtoend

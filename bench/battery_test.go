@@ -12,18 +12,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/rehearse"
-	"github.com/edgerule/edgerule/internal/shareddata"
-	"github.com/edgerule/edgerule/internal/table"
-	"github.com/edgerule/edgerule/internal/training"
-	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/battery"
+	"github.com/edgerule/edgerule/internal/control/dryrun"
+	"github.com/edgerule/edgerule/internal/data/table"
+	energytrain "github.com/edgerule/edgerule/internal/kind/energy/train"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/testkit/datasets"
+	"github.com/edgerule/edgerule/internal/train"
 )
 
 // TestBatteryTable2 is the first paper's Table 2 in dollars a day.
 func TestBatteryTable2(t *testing.T) {
-	data := shareddata.Path(t, "pjm.csv")
+	data := datasets.Path(t, "pjm.csv")
 	penalties := [][2]float64{{0.1, 0.05}, {1, 0.5}, {10, 5}, {35, 15}}
 	limits := map[string][]float64{"alm-sgda": {-15.7, -12.4, -3.1, -0.85}, "auto": {-16.41, -12.92, -3.34, -1.03}}
 	foresight := []float64{-16.885, -13.550, -3.910, -1.272}
@@ -46,7 +45,7 @@ func TestBatteryTable2(t *testing.T) {
 }
 
 func TestBatteryGermany(t *testing.T) {
-	data := shareddata.Path(t, "de.csv")
+	data := datasets.Path(t, "de.csv")
 	for _, run := range []struct {
 		example, method string
 		limit           float64
@@ -66,7 +65,7 @@ func TestBatteryDecisionSpeed(t *testing.T) {
 		least float64
 	}{{24, 1}, {96, 10}} {
 		for _, method := range []string{"alm-sgda", "task"} {
-			m, _ := trainBattery(t, "../examples/pjm-battery.toml", shareddata.Path(t, "pjm.csv"),
+			m, _ := trainBattery(t, "../examples/pjm-battery.toml", datasets.Path(t, "pjm.csv"),
 				"train.method="+method, "train.epochs=6", fmt.Sprint("schedule.step_minutes=", 24*60/size.slots))
 			var own, peer []time.Duration
 			for range 7 { // in turns, since a shared machine's speed wanders
@@ -101,7 +100,7 @@ func (s batteryScore) log(t *testing.T, name string, m *model.Model, took time.D
 func trainBattery(t *testing.T, spec, data string, sets ...string) (*model.Model, time.Duration) {
 	t.Helper()
 	start := time.Now()
-	m, err := training.Train(t.Context(), spec, slices.DeleteFunc([]string{data}, func(path string) bool { return path == "" }), training.Options{Set: sets})
+	m, err := train.Train(t.Context(), spec, slices.DeleteFunc([]string{data}, func(path string) bool { return path == "" }), train.Options{Set: sets})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -114,7 +113,7 @@ func scoreBattery(t *testing.T, m *model.Model, data string) (s batteryScore) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	evaluation, err := battery.Kind{}.Evaluate(m, workstation.Job{Problem: m.Parts().Problem, Files: files, Warn: t.Logf}, workstation.Span{})
+	evaluation, err := energytrain.Kind{}.Evaluate(m, train.Job{Problem: m.Parts().Problem, Files: files, Warn: t.Logf}, train.Span{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -127,7 +126,7 @@ func scoreBattery(t *testing.T, m *model.Model, data string) (s batteryScore) {
 
 func decisionTime(t *testing.T, m *model.Model) time.Duration {
 	t.Helper()
-	timing, err := rehearse.Time(m)
+	timing, err := dryrun.Time(m)
 	if err != nil || timing.Allocations > 0.01 {
 		t.Fatalf("%v allocations a decision: %v", timing.Allocations, err)
 	}

@@ -11,15 +11,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/drift"
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/problem"
-	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/internal/shareddata"
-	"github.com/edgerule/edgerule/internal/simulate/field"
-	"github.com/edgerule/edgerule/internal/simulate/past"
-	"github.com/edgerule/edgerule/internal/simulate/trained"
-	"github.com/edgerule/edgerule/internal/store"
+	"github.com/edgerule/edgerule/internal/control/drift"
+	"github.com/edgerule/edgerule/internal/control/statedir"
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/problem"
+	"github.com/edgerule/edgerule/internal/testkit/datasets"
+	"github.com/edgerule/edgerule/internal/testkit/models"
+	"github.com/edgerule/edgerule/internal/testkit/simulate/field"
+	"github.com/edgerule/edgerule/internal/testkit/simulate/past"
 )
 
 // TestDrift counts the weeks with an alarm, for models that are left alone on public data.
@@ -38,8 +38,8 @@ func TestDrift(t *testing.T) {
 		{"home-battery", "home", "2021-10-01", "2022-07-31", true},
 		{"de-battery", "de", "2021-01-01", "2023-01-01", false},
 	} {
-		data := shareddata.Path(t, c.data+".csv")
-		m, history, err := trained.Train(t.Context(), filepath.Join("..", "examples", c.spec+".toml"), data, "data.test_from="+c.testFrom, "train.method=forecast")
+		data := datasets.Path(t, c.data+".csv")
+		m, history, err := models.Train(t.Context(), filepath.Join("..", "examples", c.spec+".toml"), data, "data.test_from="+c.testFrom, "train.method=forecast")
 		field.Must(t, err)
 		from, _ := time.Parse(time.DateOnly, c.testFrom)
 		until, _ := time.Parse(time.DateOnly, c.until)
@@ -77,7 +77,7 @@ func TestDrift(t *testing.T) {
 }
 
 // dailyOrders returns what a controller would have logged, if asked the evening before each row of a wide file.
-func dailyOrders(t *testing.T, m *model.Model, history *series.History, path string) (records []store.Record) {
+func dailyOrders(t *testing.T, m *model.Model, history *series.History, path string) (records []statedir.Record) {
 	text, err := os.ReadFile(path)
 	field.Must(t, err)
 	rows, err := csv.NewReader(strings.NewReader(string(text))).ReadAll()
@@ -85,7 +85,7 @@ func dailyOrders(t *testing.T, m *model.Model, history *series.History, path str
 	rule, err := m.NewRule()
 	field.Must(t, err)
 	for _, row := range rows[1:] {
-		answer := &store.Answer{Context: map[string]any{}, Decision: map[string]float64{}}
+		answer := &statedir.Answer{Context: map[string]any{}, Decision: map[string]float64{}}
 		for i, column := range rows[0] {
 			answer.Context[column] = row[i]
 		}
@@ -96,7 +96,7 @@ func dailyOrders(t *testing.T, m *model.Model, history *series.History, path str
 		for i, name := range decision.Names {
 			answer.Decision[name] = decision.Values[i]
 		}
-		records = append(records, store.Record{Time: day.Add(-time.Hour), Answer: answer})
+		records = append(records, statedir.Record{Time: day.Add(-time.Hour), Answer: answer})
 	}
 	return records
 }

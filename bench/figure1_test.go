@@ -12,15 +12,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/atomicfile"
-	"github.com/edgerule/edgerule/internal/backend/cpu"
-	"github.com/edgerule/edgerule/internal/learn"
-	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/data/table"
+	inventorysample "github.com/edgerule/edgerule/internal/kind/inventory/sample"
 	"github.com/edgerule/edgerule/internal/report"
-	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/internal/table"
-	"github.com/edgerule/edgerule/internal/workstation"
-	"github.com/edgerule/edgerule/internal/workstation/inventory/madeup"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/support/atomicfile"
+	"github.com/edgerule/edgerule/internal/train"
+	"github.com/edgerule/edgerule/internal/train/backend/cpu"
+	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
 // TestFigure1 draws the paper's Figure 1 into bin/: the training loss and the
@@ -28,7 +28,7 @@ import (
 func TestFigure1(t *testing.T) {
 	var rows bytes.Buffer
 	data := filepath.Join(t.TempDir(), "newsvendor.csv")
-	if err := cmp.Or(madeup.NewNewsvendor(10, 0.1, false, 0).Write(&rows, 100, 1), os.WriteFile(data, rows.Bytes(), 0o600)); err != nil {
+	if err := cmp.Or(inventorysample.NewNewsvendor(10, 0.1, false, 0).Write(&rows, 100, 1), os.WriteFile(data, rows.Bytes(), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	loss := report.Chart{Title: "Training loss", XLabel: "seconds", YLabel: "scaled cost", LogX: true}
@@ -79,7 +79,7 @@ func timedCurve(t *testing.T, specPath, data string, method learn.Method) (secon
 	must(err)
 	files, err := table.Open([]string{data}, p.Shared().Data)
 	must(err)
-	course, err := workstation.KindOf(p).Course(workstation.Job{Problem: p, Files: files, Warn: t.Logf})
+	course, err := train.KindOf(p).Candidates(train.Job{Problem: p, Files: files, Warn: t.Logf})
 	must(err)
 	candidate := course.Candidates[slices.IndexFunc(course.Candidates, func(c learn.Candidate) bool { return c.Method == method })]
 	began := time.Now()

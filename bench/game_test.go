@@ -11,17 +11,17 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/problem"
-	"github.com/edgerule/edgerule/internal/shareddata"
-	"github.com/edgerule/edgerule/internal/training"
-	"github.com/edgerule/edgerule/internal/workstation/game"
-	"github.com/edgerule/edgerule/internal/workstation/game/gametest"
-	"github.com/edgerule/edgerule/internal/workstation/game/markets"
+	gamesample "github.com/edgerule/edgerule/internal/kind/game/sample"
+	gametrain "github.com/edgerule/edgerule/internal/kind/game/train"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/problem"
+	"github.com/edgerule/edgerule/internal/testkit/datasets"
+	"github.com/edgerule/edgerule/internal/testkit/gametest"
+	"github.com/edgerule/edgerule/internal/train"
 )
 
 func trainGame(t testing.TB, example, data string, set ...string) *model.Model {
-	m, err := training.Train(t.Context(), "../examples/"+example+".toml", []string{data}, training.Options{Set: set})
+	m, err := train.Train(t.Context(), "../examples/"+example+".toml", []string{data}, train.Options{Set: set})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,7 +29,7 @@ func trainGame(t testing.TB, example, data string, set ...string) *model.Model {
 }
 
 func TestGamePaper(t *testing.T) {
-	test := shareddata.Path(t, "cournot/test.csv")
+	test := datasets.Path(t, "cournot/test.csv")
 	for _, c := range []struct {
 		file string
 		most float64
@@ -37,7 +37,7 @@ func TestGamePaper(t *testing.T) {
 		for _, family := range []string{"picnn", "auto"} {
 			for seed := range 3 {
 				start := time.Now()
-				m := trainGame(t, "cournot", shareddata.Path(t, "cournot/"+c.file), "game.utility="+family, fmt.Sprint("train.seed=", seed))
+				m := trainGame(t, "cournot", datasets.Path(t, "cournot/"+c.file), "game.utility="+family, fmt.Sprint("train.seed=", seed))
 				took, s := time.Since(start), gametest.Score(t, m, test)
 				t.Logf("%-12s %-5s seed %d: %.3g (%s), linear regression %.3g, trained in %.1f s", c.file, family, seed, s.MSE, s.Utility, s.Baselines[1].MSE, took.Seconds())
 				if s.MSE > c.most {
@@ -53,8 +53,8 @@ func gameFamilies() map[int][]gametest.Family {
 	quadratic := []string{"game.utility=quadratic"}
 	sales, prices := []string{"firm1.capacity.max=2.5", "firm2_a.fixed=0"}, []string{"shop1_price.max=7", "shop2_price.fixed=5"}
 	trades := []string{"north_evening.max=20", "east_night.fixed=0"}
-	storage := func(uint64) markets.Market { return markets.StorageOperators() }
-	type options = markets.Options
+	storage := func(uint64) gamesample.Market { return gamesample.StorageOperators() }
+	type options = gamesample.Options
 	return map[int][]gametest.Family{ // by their number of games
 		20: {
 			{Name: "cournot-10-rows", Market: gametest.Cournot, Rows: 10, WhatIfs: sales, Set: quadratic},
@@ -83,9 +83,9 @@ func TestGameFamilies(t *testing.T) {
 				for i := range results {
 					results[i] = family.Run(t, firstSeed+uint64(i), scoredRows)
 				}
-				reportPlay(t, "as observed", results, func(r gametest.Result) game.Summary { return r.AsObserved })
+				reportPlay(t, "as observed", results, func(r gametest.Result) gametrain.Summary { return r.AsObserved })
 				for i, whatIf := range family.WhatIfs {
-					reportPlay(t, whatIf, results, func(r gametest.Result) game.Summary { return r.WhatIfs[i] })
+					reportPlay(t, whatIf, results, func(r gametest.Result) gametrain.Summary { return r.WhatIfs[i] })
 				}
 				reportCoefficients(t, results)
 			})
@@ -95,7 +95,7 @@ func TestGameFamilies(t *testing.T) {
 
 const leastCoverage = 0.8
 
-func reportPlay(t *testing.T, name string, results []gametest.Result, summaryOf func(gametest.Result) game.Summary) {
+func reportPlay(t *testing.T, name string, results []gametest.Result, summaryOf func(gametest.Result) gametrain.Summary) {
 	const asGood = 1.05
 	var ratios []float64
 	var own, regression, covered, open, width float64
@@ -159,10 +159,10 @@ func reportCoefficients(t *testing.T, results []gametest.Result) {
 
 // TestGameDecisionTime prints the time of the controller's answer, over contexts that training did not see.
 func TestGameDecisionTime(t *testing.T) {
-	curved := markets.DefaultCournot
+	curved := gamesample.DefaultCournot
 	curved.Curved = true
-	for example, market := range map[string]markets.Market{"cournot": curved.Market(), "storage-operators": markets.StorageOperators()} {
-		data := gametest.PlayFile(t, market, 100, 1, markets.Options{Noise: 0.05})
+	for example, market := range map[string]gamesample.Market{"cournot": curved.Market(), "storage-operators": gamesample.StorageOperators()} {
+		data := gametest.PlayFile(t, market, 100, 1, gamesample.Options{Noise: 0.05})
 		for _, set := range [][]string{{"game.utility=quadratic"}, {"game.utility=picnn"}, {"game.utility=quadratic", "game.solver=fixed-point"}} {
 			rule, err := trainGame(t, example, data, append(set, "train.epochs=2")...).NewRule()
 			if err != nil {

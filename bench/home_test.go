@@ -7,13 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/shareddata"
+	"github.com/edgerule/edgerule/internal/testkit/datasets"
 )
 
 const homeSpec = "../examples/home-battery.toml"
 
 func TestHomeBill(t *testing.T) {
-	data := shareddata.Path(t, "home.csv")
+	data := datasets.Path(t, "home.csv")
 	for _, run := range []struct {
 		name, data string
 		sets       []string
@@ -35,7 +35,7 @@ func TestHomeFromThreeWeeks(t *testing.T) {
 	for month := range 9 {
 		start := time.Date(2021, time.August+time.Month(month), 1, 0, 0, 0, 0, time.UTC)
 		day := func(days int) string { return start.AddDate(0, 0, days).Format(time.DateOnly) }
-		data := rowsBetween(t, shareddata.Path(t, "home.csv"), day(0), day(21+90))
+		data := rowsBetween(t, datasets.Path(t, "home.csv"), day(0), day(21+90))
 		m, _ := trainBattery(t, homeSpec, data, "data.test_from="+day(21))
 		s := scoreBattery(t, m, data)
 		excess := 100 * (s.Policies["rule"].Cost/s.Policies["running_mean"].Cost - 1)

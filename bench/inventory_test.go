@@ -15,13 +15,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/shareddata"
-	"github.com/edgerule/edgerule/internal/workstation/inventory/madeup"
+	inventorysample "github.com/edgerule/edgerule/internal/kind/inventory/sample"
+	"github.com/edgerule/edgerule/internal/testkit/datasets"
 )
 
 // TestInventoryRestaurant scores examples/restaurant.toml on the public YAZ data.
 func TestInventoryRestaurant(t *testing.T) {
-	data, modelPath := shareddata.Path(t, "yaz.csv"), filepath.Join(t.TempDir(), "model")
+	data, modelPath := datasets.Path(t, "yaz.csv"), filepath.Join(t.TempDir(), "model")
 	for _, method := range []string{"auto", "alm-sgda", "forecast", "task"} {
 		used := runInventoryCommand(t, "train", "../examples/restaurant.toml", "--data", data, "-o", modelPath, "--method", method)
 		summary := evaluateInventory(t, modelPath, data)
@@ -36,7 +36,7 @@ func TestInventoryRestaurant(t *testing.T) {
 func TestInventoryChain(t *testing.T) {
 	folder := t.TempDir()
 	data, modelPath := filepath.Join(folder, "chain.csv"), filepath.Join(folder, "model")
-	writeInventoryFile(t, data, func(w io.Writer) error { return madeup.WriteChain(w, 12, 80, 731+90, 1) })
+	writeInventoryFile(t, data, func(w io.Writer) error { return inventorysample.WriteChain(w, 12, 80, 731+90, 1) })
 	used := runInventoryCommand(t, "train", "../examples/chain.toml", "--data", data, "-o", modelPath, "--set", "data.test_from=2026-01-01")
 	summary := evaluateInventory(t, modelPath, data)
 	t.Logf("%v; %v", summary, used)

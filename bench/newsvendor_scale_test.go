@@ -10,10 +10,10 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/problem/inventory"
-	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/internal/workstation/inventory/madeup"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/kind/inventory"
+	inventorysample "github.com/edgerule/edgerule/internal/kind/inventory/sample"
+	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
 // TestNewsvendorTable8 prints the time to convergence by the number of items, with the paper's batch and stopping rule.
@@ -60,7 +60,7 @@ func trainNewsvendorOfSize(t *testing.T, rows, items int, flags ...string) (used
 	for _, resource := range p.Resources {
 		*resource.Limit *= float64(items) / 10
 	}
-	folder, demand := t.TempDir(), madeup.NewNewsvendor(items, 0.1, false, 0)
+	folder, demand := t.TempDir(), inventorysample.NewNewsvendor(items, 0.1, false, 0)
 	specPath, train, test, modelPath := filepath.Join(folder, "spec.toml"), filepath.Join(folder, "train.csv"), filepath.Join(folder, "test.csv"), filepath.Join(folder, "model")
 	writeInventoryFile(t, specPath, func(w io.Writer) error { return toml.NewEncoder(w).Encode(p) })
 	writeInventoryFile(t, train, func(w io.Writer) error { return demand.Write(w, rows, 0) })

@@ -12,10 +12,9 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/problem/inventory"
-	"github.com/edgerule/edgerule/internal/stock"
-	"github.com/edgerule/edgerule/internal/workstation/inventory/madeup"
+	"github.com/edgerule/edgerule/internal/kind/inventory"
+	inventorysample "github.com/edgerule/edgerule/internal/kind/inventory/sample"
+	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
 const newsvendorSeeds = 5
@@ -46,7 +45,7 @@ func TestNewsvendorTables(t *testing.T) {
 				for k, noise := range newsvendorNoises {
 					var gaps newsvendorGaps
 					for seed := range uint64(newsvendorSeeds) {
-						gaps.add(t, madeup.NewNewsvendor(10, noise, table.nonlinear, seed), table.rows, method, seed)
+						gaps.add(t, inventorysample.NewNewsvendor(10, noise, table.nonlinear, seed), table.rows, method, seed)
 					}
 					mean, deviation := stat.MeanStdDev(gaps.rule, nil)
 					constant := stat.Mean(gaps.constant, nil)
@@ -68,7 +67,7 @@ func TestNewsvendorTables(t *testing.T) {
 
 type newsvendorGaps struct{ rule, constant, trueMean []float64 }
 
-func (g *newsvendorGaps) add(t *testing.T, demand *madeup.Newsvendor, rows int, method string, seed uint64) {
+func (g *newsvendorGaps) add(t *testing.T, demand *inventorysample.Newsvendor, rows int, method string, seed uint64) {
 	const spec, testRows = "../examples/newsvendor.toml", 4000
 	folder := t.TempDir()
 	train, test, modelPath := filepath.Join(folder, "train.csv"), filepath.Join(folder, "test.csv"), filepath.Join(folder, "model")
@@ -85,16 +84,16 @@ func (g *newsvendorGaps) add(t *testing.T, demand *madeup.Newsvendor, rows int, 
 }
 
 // trueMeanGap returns the gap of solving for the demand before its noise.
-func trueMeanGap(t *testing.T, modelPath string, demand *madeup.Newsvendor, rows iter.Seq2[[]float64, []float64]) float64 {
+func trueMeanGap(t *testing.T, modelPath string, demand *inventorysample.Newsvendor, rows iter.Seq2[[]float64, []float64]) float64 {
 	m, err := model.Load(modelPath)
 	if err != nil {
 		t.Fatal(err)
 	}
-	catalog, err := stock.NewCatalog(&m.Parts().Problem.(*inventory.Problem).Spec)
+	catalog, err := inventory.NewCatalog(&m.Parts().Problem.(*inventory.Problem).Spec)
 	if err != nil {
 		t.Fatal(err)
 	}
-	solution, room := stock.NewSolution(catalog, nil), catalog.NewRoom()
+	solution, room := inventory.NewSolution(catalog, nil), catalog.NewRoom()
 	mean, orders := make([]float64, len(catalog.Items)), make([]float64, len(catalog.Items))
 	cost := func(believed, demand []float64) (total float64) {
 		if err := solution.Order(orders, believed, room); err != nil {

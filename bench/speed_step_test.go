@@ -12,10 +12,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/edgerule/edgerule/internal/backend/cpu"
-	"github.com/edgerule/edgerule/internal/kernel"
-	"github.com/edgerule/edgerule/internal/learn"
-	"github.com/edgerule/edgerule/internal/network"
+	"github.com/edgerule/edgerule/internal/rule/kernel"
+	"github.com/edgerule/edgerule/internal/rule/network"
+	"github.com/edgerule/edgerule/internal/train/backend/cpu"
+	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
 // The paper's newsvendor networks, as peers/torch_step.py has them.
@@ -91,7 +91,7 @@ func ownStepTime(t *testing.T, items, batch int) time.Duration {
 		Hidden: stepUnits, Activation: network.Sigmoid, Epochs: warmUp + timed + 1, Batch: batch, ConstantRate: true,
 		Rate: 1e-5, Decay: 1e-2, Noise: 3e-5, Dual: learn.DualSettings{Hidden: stepUnits, Rate: 5e-5, Penalty: 1000},
 	}
-	lesson := learn.Lesson{Data: data, Rows: 1, Start: settings.NewNetwork(stepFeatures, items, 1), Settings: settings, Train: rand.Perm(batch)}
+	lesson := learn.FitConfig{Data: data, Rows: 1, Start: settings.NewNetwork(stepFeatures, items, 1), Settings: settings, Train: rand.Perm(batch)}
 	// An epoch is one batch, so progress is reported after each step.
 	var times []time.Duration
 	last := time.Now()

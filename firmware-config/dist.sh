@@ -24,7 +24,7 @@ mkdir "$work/out"
 
 # build FOLDER PROGRAM...
 build() {
-	$go build -trimpath -ldflags "-s -w -X github.com/edgerule/edgerule/internal/cli.version=$version" -o "$1/" "${@:2}"
+	$go build -trimpath -ldflags "-s -w -X github.com/edgerule/edgerule/internal/support/cli.version=$version" -o "$1/" "${@:2}"
 }
 
 # manual FOLDER

@@ -1,8 +1,9 @@
 package model
 
 import (
-	core "github.com/edgerule/edgerule/internal/model"
-	coreproblem "github.com/edgerule/edgerule/internal/problem"
+	_ "github.com/edgerule/edgerule/internal/kind" // registers the kinds
+	"github.com/edgerule/edgerule/internal/rule/model"
+	coreproblem "github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/problem"
 	"github.com/edgerule/edgerule/projector"
 )
@@ -10,7 +11,7 @@ import (
 // Rule makes a model's decisions: features, forward pass, projection. It reuses
 // its memory from one decision to the next, so it serves one goroutine at a time.
 type Rule struct {
-	rule *core.Rule
+	rule *model.Rule
 }
 
 // NewRule returns a rule with memory of its own. A model that was trained with

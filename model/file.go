@@ -1,22 +1,22 @@
 // Package model loads a model file, and decides with the rule that it describes.
 package model
 
-import core "github.com/edgerule/edgerule/internal/model"
+import "github.com/edgerule/edgerule/internal/rule/model"
 
 // Model is a valid model file: the problem, the feature recipe and the weights.
 // It never changes, so goroutines may share it.
-type Model core.Model
+type Model model.Model
 
 // Load reads the model file at path. It refuses a truncated, altered or newer
 // file with an error that says which.
 func Load(path string) (*Model, error) {
-	m, err := core.Load(path)
+	m, err := model.Load(path)
 	return (*Model)(m), err
 }
 
 // Parse is [Load] for a file's bytes. It keeps them, so the caller must not change them.
 func Parse(data []byte) (*Model, error) {
-	m, err := core.Parse(data)
+	m, err := model.Parse(data)
 	return (*Model)(m), err
 }
 
@@ -32,4 +32,4 @@ func (m *Model) ID() string { return m.core().ID() }
 // Spec returns the spec as TOML, with the defaults that it was trained under.
 func (m *Model) Spec() string { return m.core().Spec() }
 
-func (m *Model) core() *core.Model { return (*core.Model)(m) }
+func (m *Model) core() *model.Model { return (*model.Model)(m) }

@@ -9,11 +9,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/edgerule/edgerule/internal/shareddata"
+	"github.com/edgerule/edgerule/internal/testkit/datasets"
 )
 
 func TestMarosMeszarosProjections(t *testing.T) {
-	files, err := filepath.Glob(filepath.Join(shareddata.Path(t, "polyhedra"), "*.json"))
+	files, err := filepath.Glob(filepath.Join(datasets.Path(t, "polyhedra"), "*.json"))
 	if err != nil || len(files) == 0 {
 		t.Fatalf("found %d files: %v", len(files), err)
 	}

@@ -3,10 +3,10 @@ package trainer
 import (
 	"context"
 
-	"github.com/edgerule/edgerule/internal/convex"
-	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/internal/training"
-	studies "github.com/edgerule/edgerule/internal/workstation/convex"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/kind/convex"
+	convextrain "github.com/edgerule/edgerule/internal/kind/convex/train"
+	"github.com/edgerule/edgerule/internal/train"
 	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/problem"
 )
@@ -27,14 +27,14 @@ func TrainCustom(ctx context.Context, custom problem.Custom, history []Observati
 	if err != nil {
 		return nil, err
 	}
-	code := studies.Code{Cost: custom.Cost, Constraints: custom.Constraints}
-	course, err := studies.CustomCourse(p, code, len(history), func(i int) (map[string]float64, []float64) {
+	code := convextrain.Code{Cost: custom.Cost, Constraints: custom.Constraints}
+	course, err := convextrain.CustomCandidates(p, code, len(history), func(i int) (map[string]float64, []float64) {
 		return history[i].Context, history[i].Outcome
 	}, options.run().Warnf)
 	if err != nil {
 		return nil, err
 	}
-	m, err := training.Fit(ctx, course, p.Train, options.run())
+	m, err := train.Fit(ctx, course, p.Train, options.run())
 	return (*model.Model)(m), err
 }
 
@@ -57,7 +57,7 @@ func convexSpec(c problem.Custom, assignments []string) (*convex.Problem, error)
 	p := &convex.Problem{Common: spec.Common{Kind: convex.Kind, Train: settings.Train}, Context: convex.Context{Context: settings.Context}}
 	p.Constraints = c.Formulas
 	for _, v := range c.Variables {
-		if err := studies.CheckRange(v.Name, v.Min, v.Max); err != nil {
+		if err := convextrain.CheckRange(v.Name, v.Min, v.Max); err != nil {
 			return nil, err
 		}
 		p.Variables = append(p.Variables, convex.Variable{Name: v.Name, Min: []float64{v.Min}, Max: []float64{v.Max}})

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	core "github.com/edgerule/edgerule/internal/model"
-	coreproblem "github.com/edgerule/edgerule/internal/problem"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	coreproblem "github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/problem"
 	"github.com/edgerule/edgerule/projector"
 	"github.com/edgerule/edgerule/trainer"
@@ -39,7 +39,7 @@ func TestCustomConstraintsCannotBeLeftOut(t *testing.T) {
 	if _, err := m.NewRule(); err == nil {
 		t.Error("a rule was made without the constraint")
 	}
-	rule, err := (*core.Model)(m).NewRule() // as edgeruled makes it
+	rule, err := (*model.Model)(m).NewRule() // as edgeruled makes it
 	if err != nil {
 		t.Fatal(err)
 	}

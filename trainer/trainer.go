@@ -6,8 +6,8 @@ import (
 	"context"
 	"io"
 
-	_ "github.com/edgerule/edgerule/internal/kind/trainers" // registers the kinds
-	"github.com/edgerule/edgerule/internal/training"
+	_ "github.com/edgerule/edgerule/internal/kind/trainers"
+	"github.com/edgerule/edgerule/internal/train"
 	"github.com/edgerule/edgerule/model"
 )
 
@@ -23,13 +23,13 @@ type Options struct {
 	Progress func(share float64)
 }
 
-func (o Options) run() training.Options {
-	return training.Options{Set: o.Set, Device: o.Device, Log: o.Log, Progress: o.Progress}
+func (o Options) run() train.Options {
+	return train.Options{Set: o.Set, Device: o.Device, Log: o.Log, Progress: o.Progress}
 }
 
 // Train learns the rule that the spec file describes from the data files, which
 // may be globs. If ctx ends first, it returns the best model so far.
 func Train(ctx context.Context, specPath string, dataPaths []string, options Options) (*model.Model, error) {
-	m, err := training.Train(ctx, specPath, dataPaths, options.run())
+	m, err := train.Train(ctx, specPath, dataPaths, options.run())
 	return (*model.Model)(m), err
 }

@@ -6,7 +6,7 @@ import (
 	"context"
 	"log/slog"
 
-	core "github.com/edgerule/edgerule/internal/transport"
+	"github.com/edgerule/edgerule/internal/link/mqtt"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -35,12 +35,12 @@ type Controller interface {
 // a connection, what is published is dropped: an old setpoint is never sent late.
 // While another controller has the same id, it logs that and stands by.
 type Link struct {
-	core *core.Link
+	core *mqtt.Link
 }
 
 // NewLink checks the broker's settings and the controller's id, and connects nothing yet. Logger may be nil.
 func NewLink(broker Broker, id string, logger *slog.Logger) (*Link, error) {
-	link, err := core.NewLink(core.Broker(broker), id, "", nil, cmp.Or(logger, slog.New(slog.DiscardHandler)))
+	link, err := mqtt.NewLink(mqtt.Broker(broker), id, "", nil, cmp.Or(logger, slog.New(slog.DiscardHandler)))
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/learn"
+	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
 // completeChoices has the shell offer the values of the flags that take one of a few, on command and those below it.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/internal/table"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/data/table"
+	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
 func dataCommand() *cobra.Command {

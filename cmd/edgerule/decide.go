@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/support/cli"
+	"github.com/edgerule/edgerule/internal/train"
 )
 
 func decideCommand() *cobra.Command {
@@ -27,7 +27,7 @@ order list. Other models answer each row of the file.`,
 			if len(data) == 0 && len(context) == 0 {
 				return cli.WrongCall("give the context with --data FILE or --context name=value")
 			}
-			question := workstation.Question{Context: map[string]any{}}
+			question := train.Question{Context: map[string]any{}}
 			for _, assignment := range context {
 				name, value, found := strings.Cut(assignment, "=")
 				if !found {
@@ -35,8 +35,8 @@ order list. Other models answer each row of the file.`,
 				}
 				question.Context[strings.TrimSpace(name)] = value
 			}
-			return withJob(c, args[0], data, func(m *model.Model, job workstation.Job) (err error) {
-				adviser, ok := workstation.KindOf(job.Problem).(workstation.Adviser)
+			return withJob(c, args[0], data, func(m *model.Model, job train.Job) (err error) {
+				adviser, ok := train.KindOf(job.Problem).(train.Adviser)
 				if !ok {
 					return fmt.Errorf("%s is a %s model, which decides on a schedule: run it with edgeruled, or see its decisions with evaluate --decisions", args[0], job.Problem.Shared().Kind)
 				}

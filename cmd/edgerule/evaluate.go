@@ -8,12 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/atomicfile"
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/retrain"
-	"github.com/edgerule/edgerule/internal/training"
-	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/support/atomicfile"
+	"github.com/edgerule/edgerule/internal/support/cli"
+	"github.com/edgerule/edgerule/internal/train"
+	"github.com/edgerule/edgerule/internal/train/retrain"
 )
 
 type evaluateFlags struct {
@@ -40,7 +39,7 @@ If it has learnt from all the rows, a stand-in is trained without the last fifth
 					return err
 				}
 			}
-			return withJob(c, args[0], f.data, func(m *model.Model, job workstation.Job) error {
+			return withJob(c, args[0], f.data, func(m *model.Model, job train.Job) error {
 				return f.evaluate(c, m, job)
 			})
 		},
@@ -57,7 +56,7 @@ If it has learnt from all the rows, a stand-in is trained without the last fifth
 	return command
 }
 
-func (f evaluateFlags) evaluate(c *cobra.Command, m *model.Model, job workstation.Job) error {
+func (f evaluateFlags) evaluate(c *cobra.Command, m *model.Model, job train.Job) error {
 	from, fromErr := dateFlag("from", f.from, m)
 	to, toErr := dateFlag("to", f.to, m)
 	if err := cmp.Or(fromErr, toErr); err != nil {
@@ -70,7 +69,7 @@ func (f evaluateFlags) evaluate(c *cobra.Command, m *model.Model, job workstatio
 		job.Warn("the range overlaps the training data, which ends at %s, so the score flatters the rule; for a fair one, leave out --from or train with data.test_from",
 			trained.To.In(from.Location()).Format("2006-01-02 15:04"))
 	}
-	evaluation, err := f.score(c, m, job, workstation.Span{From: from, To: to})
+	evaluation, err := f.score(c, m, job, train.Span{From: from, To: to})
 	if err == nil && f.decisions != "" {
 		err = atomicfile.WriteFrom(f.decisions, evaluation.WriteDecisions)
 	}
@@ -86,19 +85,19 @@ func (f evaluateFlags) evaluate(c *cobra.Command, m *model.Model, job workstatio
 	return evaluation.WriteTable(c.OutOrStdout())
 }
 
-func (f evaluateFlags) score(c *cobra.Command, m *model.Model, job workstation.Job, span workstation.Span) (workstation.Evaluation, error) {
+func (f evaluateFlags) score(c *cobra.Command, m *model.Model, job train.Job, span train.Span) (train.Evaluation, error) {
 	bar := newProgress(c.ErrOrStderr())
 	defer bar.finish()
-	score := workstation.KindOf(job.Problem).Evaluate
+	score := train.KindOf(job.Problem).Evaluate
 	if f.retrainEvery > 0 {
-		score = func(m *model.Model, job workstation.Job, span workstation.Span) (workstation.Evaluation, error) {
+		score = func(m *model.Model, job train.Job, span train.Span) (train.Evaluation, error) {
 			return retrain.Backtest(c.Context(), m, job, span, int(f.retrainEvery), bar.advance)
 		}
 	}
 	if !span.From.IsZero() {
 		return score(m, job, span)
 	}
-	return training.ScoreHeldOut(c.Context(), m, job, span.To, score, training.Options{Progress: bar.advance})
+	return train.ScoreHeldOut(c.Context(), m, job, span.To, score, train.Options{Progress: bar.advance})
 }
 
 // days is a flag that holds whole days, written as 30d or 2w.

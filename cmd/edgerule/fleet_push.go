@@ -7,17 +7,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/brokerflag"
-	"github.com/edgerule/edgerule/internal/cli"
 	"github.com/edgerule/edgerule/internal/fleet"
-	"github.com/edgerule/edgerule/internal/push"
-	"github.com/edgerule/edgerule/internal/signed"
-	"github.com/edgerule/edgerule/internal/transport"
+	"github.com/edgerule/edgerule/internal/fleet/remote"
+	"github.com/edgerule/edgerule/internal/link/brokerflag"
+	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/rule/signed"
+	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
 func fleetPushCommand() *cobra.Command {
 	var (
-		rollout push.Rollout
+		rollout remote.Rollout
 		keyPath string
 	)
 	command := &cobra.Command{
@@ -59,7 +59,7 @@ func linePrinter(w io.Writer) func(string, ...any) {
 
 func fleetStatusCommand() *cobra.Command {
 	var (
-		broker transport.Broker
+		broker mqtt.Broker
 		asJSON bool
 	)
 	command := &cobra.Command{
@@ -72,14 +72,14 @@ func fleetStatusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rows, err := push.Survey(c.Context(), broker, sites)
+			rows, err := remote.Survey(c.Context(), broker, sites)
 			switch {
 			case err != nil:
 				return err
 			case asJSON:
 				return cli.WriteJSON(c.OutOrStdout(), rows)
 			}
-			return push.WriteTable(c.OutOrStdout(), rows)
+			return remote.WriteTable(c.OutOrStdout(), rows)
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON, with the alarms' texts")

@@ -8,14 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/edgerule/edgerule/internal/fleet"
-	"github.com/edgerule/edgerule/internal/fleet/train"
-	"github.com/edgerule/edgerule/internal/phrase"
+	"github.com/edgerule/edgerule/internal/support/phrase"
 )
 
 func fleetTrainCommand() *cobra.Command {
 	var (
 		shard   fleet.Shard
-		options train.Options
+		options fleet.Options
 	)
 	command := &cobra.Command{
 		Use:   "train MANIFEST",
@@ -39,28 +38,28 @@ func fleetTrainCommand() *cobra.Command {
 	return command
 }
 
-func trainSites(c *cobra.Command, sites []fleet.Site, options train.Options) error {
+func trainSites(c *cobra.Command, sites []fleet.Site, options fleet.Options) error {
 	width := 0
 	for _, site := range sites {
 		width = max(width, len(site.ID))
 	}
-	done, byState := 0, map[train.State][]string{}
-	train.Sites(c.Context(), sites, options, func(r train.Result) {
+	done, byState := 0, map[fleet.State][]string{}
+	fleet.Sites(c.Context(), sites, options, func(r fleet.Result) {
 		done, byState[r.State] = done+1, append(byState[r.State], r.Site.ID)
 		for line := range strings.Lines(r.Log) {
 			if warning, found := strings.CutPrefix(line, "warning: "); found {
 				fmt.Fprintf(c.ErrOrStderr(), "warning: %s: %s", r.Site.ID, warning)
 			}
 		}
-		if r.State == train.Failed {
+		if r.State == fleet.Failed {
 			fmt.Fprintf(c.ErrOrStderr(), "error: %s: %s\n", r.Site.ID, r.Detail)
 			r.Detail = ""
 		}
 		fmt.Fprintln(c.OutOrStdout(), strings.TrimSpace(fmt.Sprintf("%-*s  %-10s  %s  %s", width, r.Site.ID, r.State, cmp.Or(r.ModelID, "-"), r.Detail)))
 	})
 	fmt.Fprintf(c.OutOrStdout(), "%d trained, %d kept, %d up to date, %d failed\n",
-		len(byState[train.Trained]), len(byState[train.Kept]), len(byState[train.UpToDate]), len(byState[train.Failed]))
-	switch failed := byState[train.Failed]; {
+		len(byState[fleet.Trained]), len(byState[fleet.Kept]), len(byState[fleet.UpToDate]), len(byState[fleet.Failed]))
+	switch failed := byState[fleet.Failed]; {
 	case done < len(sites):
 		return fmt.Errorf("interrupted with %d of %d sites left: the same command goes on from here", len(sites)-done, len(sites))
 	case failed != nil:

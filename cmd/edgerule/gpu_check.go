@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/backend/compare"
-	"github.com/edgerule/edgerule/internal/backend/cpu"
-	"github.com/edgerule/edgerule/internal/backend/cuda"
-	"github.com/edgerule/edgerule/internal/cli"
+	"github.com/edgerule/edgerule/internal/support/cli"
+	"github.com/edgerule/edgerule/internal/train/backend/compare"
+	"github.com/edgerule/edgerule/internal/train/backend/cpu"
+	"github.com/edgerule/edgerule/internal/train/backend/cuda"
 )
 
 const maxCheckedUnits = 100_000

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/edgerule/edgerule/internal/cli/clitest"
+	"github.com/edgerule/edgerule/internal/testkit/clitest"
 )
 
 func TestEveryCommandHasHelpWithAnExample(t *testing.T) { clitest.CheckHelp(t, rootCommand) }

@@ -11,21 +11,21 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/atomicfile"
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/support/atomicfile"
+	"github.com/edgerule/edgerule/internal/support/cli"
+	"github.com/edgerule/edgerule/internal/train"
 )
 
 func initCommand() *cobra.Command {
 	var (
 		reading      readingFlags
-		outset       workstation.Outset
+		outset       train.InitOptions
 		paths        []string
 		output       string
 		named, units []string
 	)
-	starters := slices.DeleteFunc(workstation.KindNames(), func(name string) bool {
-		_, ok := workstation.KindNamed(name).(workstation.Starter)
+	starters := slices.DeleteFunc(train.KindNames(), func(name string) bool {
+		_, ok := train.KindNamed(name).(train.Starter)
 		return !ok
 	})
 	command := &cobra.Command{
@@ -57,7 +57,7 @@ func initCommand() *cobra.Command {
 			}
 			outset.Warn = cli.Warner(c)
 			outset.Log = c.ErrOrStderr()
-			text, err := workstation.FirstSpec(kind, workstation.KindNamed(kind), paths, outset)
+			text, err := train.FirstSpec(kind, train.KindNamed(kind), paths, outset)
 			if err != nil {
 				return err
 			}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/shareddata"
+	"github.com/edgerule/edgerule/internal/support/cli"
+	"github.com/edgerule/edgerule/internal/testkit/datasets"
 )
 
 // callFor runs the program, wants the exit status, and returns what it wrote to both streams.
@@ -58,12 +58,12 @@ func wantAll(t *testing.T, text string, parts ...string) {
 }
 
 func TestInitOnEnerginet(t *testing.T) {
-	text := firstReport(t, shareddata.Path(t, "energinet.csv"), strings.NewReplacer(), "--where", "PriceArea=DK1")
+	text := firstReport(t, datasets.Path(t, "energinet.csv"), strings.NewReplacer(), "--where", "PriceArea=DK1")
 	wantAll(t, text, `timezone = "Europe/Copenhagen"`, `PriceArea = "DK1"`, `column = "SpotPriceEUR"`, `unit = "EUR/MWh"`, `known = "day-ahead"`)
 }
 
 func TestInitOnAgile(t *testing.T) {
-	text := firstReport(t, shareddata.Path(t, "agile.csv"), strings.NewReplacer())
+	text := firstReport(t, datasets.Path(t, "agile.csv"), strings.NewReplacer())
 	wantAll(t, text, `timezone = "Europe/London"`, `unit = "p/kWh"`, `published_at = "16:00"`)
 }
 

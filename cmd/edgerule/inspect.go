@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/inspect"
-	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/rule/inspect"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
 func inspectCommand() *cobra.Command {

@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/internal/table"
-	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/table"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/support/cli"
+	"github.com/edgerule/edgerule/internal/train"
 )
 
 func dataFlag(command *cobra.Command, paths *[]string) {
@@ -17,12 +17,12 @@ func dataFlag(command *cobra.Command, paths *[]string) {
 }
 
 // withJob loads a model and the user's files for it, runs work, and then tells what reading them found.
-func withJob(c *cobra.Command, modelPath string, dataPaths []string, work func(*model.Model, workstation.Job) error) error {
+func withJob(c *cobra.Command, modelPath string, dataPaths []string, work func(*model.Model, train.Job) error) error {
 	m, err := model.Load(modelPath)
 	if err != nil {
 		return err
 	}
-	job := workstation.Job{Problem: m.Parts().Problem, Warn: cli.Warner(c)}
+	job := train.Job{Problem: m.Parts().Problem, Warn: cli.Warner(c)}
 	if len(dataPaths) == 0 {
 		return work(m, job)
 	}

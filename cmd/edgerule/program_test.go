@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
 const asProgram = "EDGERULE_TEST_AS_PROGRAM"

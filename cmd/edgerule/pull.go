@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/pull"
+	"github.com/edgerule/edgerule/internal/control/history"
+	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
 func pullCommand() *cobra.Command {
@@ -25,7 +25,7 @@ func pullCommand() *cobra.Command {
 			if err := checkOutput(output, nil); err != nil {
 				return err
 			}
-			outcome, err := pull.Into(c.Context(), from.broker, from.id, output)
+			outcome, err := history.Into(c.Context(), from.broker, from.id, output)
 			if outcome.Skipped > 0 {
 				cli.Warner(c)("%d requests are too large for a message: edgeruled export has them", outcome.Skipped)
 			}

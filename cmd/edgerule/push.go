@@ -7,17 +7,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/brokerflag"
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/push"
-	"github.com/edgerule/edgerule/internal/signed"
-	"github.com/edgerule/edgerule/internal/transport"
-	"github.com/edgerule/edgerule/internal/update"
+	"github.com/edgerule/edgerule/internal/control/update"
+	"github.com/edgerule/edgerule/internal/fleet/remote"
+	"github.com/edgerule/edgerule/internal/link/brokerflag"
+	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/rule/signed"
+	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
 // target is the controller that a command talks to.
 type target struct {
-	broker transport.Broker
+	broker mqtt.Broker
 	id     string
 }
 
@@ -28,14 +28,14 @@ func (t *target) flags(command *cobra.Command) {
 }
 
 func (t *target) push(c *cobra.Command, file []byte) error {
-	result, err := push.Push(c.Context(), t.broker, t.id, file)
+	result, err := remote.Push(c.Context(), t.broker, t.id, file)
 	switch {
 	case err != nil:
 		return err
 	case result.Outcome != update.Installed && result.Outcome != update.Unchanged:
-		return fmt.Errorf("%s: %s", t.id, push.Describe(result))
+		return fmt.Errorf("%s: %s", t.id, remote.Describe(result))
 	}
-	fmt.Fprintf(c.OutOrStdout(), "%s: %s\n", t.id, push.Describe(result))
+	fmt.Fprintf(c.OutOrStdout(), "%s: %s\n", t.id, remote.Describe(result))
 	return nil
 }
 

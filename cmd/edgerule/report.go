@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/atomicfile"
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/report/logreport"
+	"github.com/edgerule/edgerule/internal/kind/energy/earnings/logreport"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/support/atomicfile"
+	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
 type reportFlags struct{ output, model, timezone string }

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/retrain"
-	"github.com/edgerule/edgerule/internal/training"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/support/cli"
+	"github.com/edgerule/edgerule/internal/train"
+	"github.com/edgerule/edgerule/internal/train/retrain"
 )
 
 type retrainFlags struct {
@@ -75,7 +75,7 @@ func (f retrainFlags) retrain(ctx context.Context, modelPath string, log io.Writ
 	}
 	bar := newProgress(log)
 	defer bar.finish()
-	options := training.Options{Device: f.device, Log: bar, Progress: bar.advance}
+	options := train.Options{Device: f.device, Log: bar, Progress: bar.advance}
 	if f.changesSpec() {
 		return f.change.Apply(ctx, current, f.data, options)
 	}

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/retrain"
-	"github.com/edgerule/edgerule/internal/training"
+	"github.com/edgerule/edgerule/internal/train"
+	"github.com/edgerule/edgerule/internal/train/retrain"
 )
 
 // retrainCase is a kind's example, whose outcomes are spoilt by multiplying some columns.
@@ -117,15 +117,15 @@ func TestAModelThatHasSeenEveryRowIsScoredByAStandIn(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			c.enter(t)
 			trainModel := "train " + c.spec + " --data all.csv --set train.epochs=2 " + c.flags
-			say(t, 0, train+` -o m --set data.test_from=""`)
+			say(t, 0, trainModel+` -o m --set data.test_from=""`)
 			got, _ := say(t, 0, "evaluate m --data all.csv --json")
 			var summary struct {
-				StandIn training.StandIn `json:"stand_in"`
+				StandIn train.StandIn `json:"stand_in"`
 			}
 			if err := json.Unmarshal([]byte(got), &summary); err != nil || summary.StandIn.For != modelAt(t, "m").ID() {
 				t.Fatalf("%v: %s", err, got)
 			}
-			say(t, 0, train+" -o before --set data.test_from="+summary.StandIn.From)
+			say(t, 0, trainModel+" -o before --set data.test_from="+summary.StandIn.From)
 			want, _ := say(t, 0, "evaluate before --data all.csv --json")
 			wantClose(t, "the stand-in's cost", headline(t, []byte(got)), headline(t, []byte(want)))
 		})

@@ -6,9 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/sample"
-	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/support/cli"
+	"github.com/edgerule/edgerule/internal/train"
 )
 
 func sampleCommand() *cobra.Command {
@@ -18,8 +17,8 @@ func sampleCommand() *cobra.Command {
 		Example: "  edgerule sample market --seed 7 > market.csv",
 	}
 	var names []string
-	for _, kind := range workstation.KindNames() {
-		for _, generator := range workstation.KindNamed(kind).Samples() {
+	for _, kind := range train.KindNames() {
+		for _, generator := range train.KindNamed(kind).Samples() {
 			command.AddCommand(generatorCommand(generator))
 			names = append(names, generator.Name)
 		}
@@ -28,7 +27,7 @@ func sampleCommand() *cobra.Command {
 	return command
 }
 
-func generatorCommand(generator sample.Generator) *cobra.Command {
+func generatorCommand(generator train.Generator) *cobra.Command {
 	command := &cobra.Command{
 		Use: generator.Name, Short: generator.Summary, Args: cobra.NoArgs,
 		Example: "  edgerule sample " + generator.Name + " > " + generator.Name + ".csv",
@@ -37,8 +36,8 @@ func generatorCommand(generator sample.Generator) *cobra.Command {
 	seed := command.Flags().Uint64("seed", 0, "the same seed gives the same rows")
 	write := generator.Flags(command.Flags())
 	command.RunE = func(c *cobra.Command, _ []string) error {
-		if *rows < 1 || *rows > sample.MaxRows {
-			return cli.WrongCall("--rows must be from 1 to %d", sample.MaxRows)
+		if *rows < 1 || *rows > train.MaxRows {
+			return cli.WrongCall("--rows must be from 1 to %d", train.MaxRows)
 		}
 		out := bufio.NewWriter(c.OutOrStdout())
 		return cmp.Or(write(out, *rows, *seed), out.Flush())

@@ -10,23 +10,23 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/brokerflag"
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/feed"
-	"github.com/edgerule/edgerule/internal/home"
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/recipe"
-	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/internal/spec"
-	"github.com/edgerule/edgerule/internal/transport"
-	"github.com/edgerule/edgerule/internal/workstation"
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/fleet/remote"
+	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/kind/inventory"
+	"github.com/edgerule/edgerule/internal/link/brokerflag"
+	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/support/cli"
+	"github.com/edgerule/edgerule/internal/train"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
 func sendCommand() *cobra.Command {
 	var (
 		data   []string
-		broker transport.Broker
+		broker mqtt.Broker
 		id     string
 	)
 	command := &cobra.Command{
@@ -36,17 +36,17 @@ func sendCommand() *cobra.Command {
 		Example: "  edgerule send battery.edgerule --data market.csv --broker mqtt://localhost --id site1",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			return withJob(c, args[0], data, func(m *model.Model, job workstation.Job) error {
+			return withJob(c, args[0], data, func(m *model.Model, job train.Job) error {
 				parts, err := partsToSend(m, job)
 				if err != nil {
 					return err
 				}
-				client, err := transport.Connect(c.Context(), broker, id, nil, nil)
+				client, err := mqtt.Connect(c.Context(), broker, id, nil, nil)
 				if err != nil {
 					return err
 				}
 				defer client.Close()
-				receipt, err := feed.Send(c.Context(), client, m, parts)
+				receipt, err := remote.Send(c.Context(), client, m, parts)
 				if err != nil {
 					return err
 				}
@@ -62,11 +62,11 @@ func sendCommand() *cobra.Command {
 	return command
 }
 
-func partsToSend(m *model.Model, job workstation.Job) ([]feed.Part, error) {
+func partsToSend(m *model.Model, job train.Job) ([]remote.Part, error) {
 	if len(job.Problem.Sources()) == 0 {
 		return nil, errors.New("this model reads no series: each request brings all that it needs")
 	}
-	history, err := workstation.KindOf(job.Problem).History(job)
+	history, err := train.KindOf(job.Problem).History(job)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func partsToSend(m *model.Model, job workstation.Job) ([]feed.Part, error) {
 		job.Warn("%v", err)
 	}
 	now := time.Now()
-	parts, err := feed.Select(m, history, now)
+	parts, err := remote.Select(m, history, now)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func partsToSend(m *model.Model, job workstation.Job) ([]feed.Part, error) {
 }
 
 // addSolarForecast reads the forecast that a home takes although its spec does not declare one, if the files have it.
-func addSolarForecast(history *series.History, job workstation.Job) error {
+func addSolarForecast(history *series.History, job train.Job) error {
 	const name = home.SolarForecastSeries
 	declared := job.Problem.Shared().Series
 	_, isDeclared := declared[name]
@@ -115,11 +115,11 @@ func addSolarForecast(history *series.History, job workstation.Job) error {
 	return nil
 }
 
-func unsentSeries(sources []series.Source, parts []feed.Part) (names []string) {
+func unsentSeries(sources []series.Source, parts []remote.Part) (names []string) {
 	sent := map[string]bool{}
 	for _, part := range parts {
 		sent[part.Name] = true
-		sent[recipe.SoldOutSeries(part.Name)] = true // that series is empty for an item that never sold out
+		sent[inventory.SoldOutSeries(part.Name)] = true // that series is empty for an item that never sold out
 	}
 	for _, source := range sources {
 		if !sent[source.Name] {
@@ -129,7 +129,7 @@ func unsentSeries(sources []series.Source, parts []feed.Part) (names []string) {
 	return names
 }
 
-func describeParts(w io.Writer, parts []feed.Part, zone *time.Location) {
+func describeParts(w io.Writer, parts []remote.Part, zone *time.Location) {
 	const shown = 10
 	for _, part := range parts[:min(len(parts), shown)] {
 		from, to := time.Unix(part.Points[0].Start, 0), time.Unix(part.Points[len(part.Points)-1].End, 0)

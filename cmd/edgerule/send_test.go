@@ -10,17 +10,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/controller"
-	"github.com/edgerule/edgerule/internal/daemon"
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/pull"
-	"github.com/edgerule/edgerule/internal/series"
-	"github.com/edgerule/edgerule/internal/simulate"
-	"github.com/edgerule/edgerule/internal/simulate/field"
-	"github.com/edgerule/edgerule/internal/simulate/trained"
-	"github.com/edgerule/edgerule/internal/testbroker"
-	"github.com/edgerule/edgerule/internal/training"
-	"github.com/edgerule/edgerule/internal/transport"
+	"github.com/edgerule/edgerule/internal/control"
+	"github.com/edgerule/edgerule/internal/control/daemon"
+	"github.com/edgerule/edgerule/internal/control/history"
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/testkit/models"
+	"github.com/edgerule/edgerule/internal/testkit/simulate"
+	"github.com/edgerule/edgerule/internal/testkit/simulate/field"
+	"github.com/edgerule/edgerule/internal/testkit/testbroker"
+	"github.com/edgerule/edgerule/internal/train"
 )
 
 func TestSendGivesAControllerWhatItsRuleReads(t *testing.T) {
@@ -34,9 +34,9 @@ func TestSendGivesAControllerWhatItsRuleReads(t *testing.T) {
 	dir, broker := t.TempDir(), testbroker.NATS(t)
 	m, modelPath := simulate.Solver(t, simulate.PublishedPricesSpec, "series.price.column=price_eur_mwh"), filepath.Join(dir, "model")
 	check(m.Save(modelPath))
-	data, err := trained.Sample(dir, "market", 120*24, "--start", time.Now().AddDate(0, 0, -60).Format(time.DateOnly))
+	data, err := models.Sample(dir, "market", 120*24, "--start", time.Now().AddDate(0, 0, -60).Format(time.DateOnly))
 	check(err)
-	d, err := daemon.New(daemon.Config{ID: "a", Broker: transport.Broker{URL: broker.URL()}, Controller: controller.Options{Model: m, StateDir: dir}})
+	d, err := daemon.New(daemon.Config{ID: "a", Broker: mqtt.Broker{URL: broker.URL()}, Controller: control.Options{Model: m, StateDir: dir}})
 	check(err)
 	send := func(id string) (string, error) {
 		var out bytes.Buffer
@@ -72,7 +72,7 @@ func TestSendChecksUnitsAndLeavesNoSeriesUnmentioned(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	trainModel := func(name string, set ...string) string {
-		m, err := training.Train(t.Context(), "../../examples/home-spot.toml", nil, training.Options{Set: set})
+		m, err := train.Train(t.Context(), "../../examples/home-spot.toml", nil, train.Options{Set: set})
 		field.Must(t, err)
 		field.Must(t, m.Save(filepath.Join(dir, name)))
 		return filepath.Join(dir, name)
@@ -98,9 +98,9 @@ func TestSendChecksUnitsAndLeavesNoSeriesUnmentioned(t *testing.T) {
 		return out.String(), err
 	}
 	stored := func() map[string]*series.Series {
-		history, err := pull.Export(site.Config.Controller.StateDir)
+		past, err := history.Export(site.Config.Controller.StateDir)
 		field.Must(t, err)
-		return history.Series
+		return past.Series
 	}
 
 	for set, want := range map[string]string{"series.price.unit=EUR/kWh": "price in EUR/kWh", "series.solar.unit=W": "solar in W"} {

@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/atomicfile"
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/signed"
-	"github.com/edgerule/edgerule/internal/transport"
+	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/signed"
+	"github.com/edgerule/edgerule/internal/support/atomicfile"
+	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
 func keygenCommand() *cobra.Command {
@@ -57,7 +57,7 @@ func signCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
 			for _, id := range order.Sites {
-				if _, err := transport.NewPlain(id); err != nil {
+				if _, err := mqtt.NewPlain(id); err != nil {
 					return cli.WrongCall("%v", err)
 				}
 			}

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/learn"
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/training"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/support/cli"
+	"github.com/edgerule/edgerule/internal/train"
+	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
 func trainCommand() *cobra.Command {
@@ -21,7 +21,7 @@ func trainCommand() *cobra.Command {
 		data           []string
 		output, method string
 		seed           uint64
-		options        training.Options
+		options        train.Options
 	)
 	command := &cobra.Command{
 		Use:   "train SPEC --data FILE -o MODEL",
@@ -48,7 +48,7 @@ func trainCommand() *cobra.Command {
 			}
 			bar := newProgress(c.ErrOrStderr())
 			options.Log, options.Progress = bar, bar.advance
-			m, err := training.Train(c.Context(), args[0], data, options)
+			m, err := train.Train(c.Context(), args[0], data, options)
 			bar.finish()
 			if err != nil {
 				return err

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/rehearse"
+	"github.com/edgerule/edgerule/internal/control/dryrun"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
 func benchCommand() *cobra.Command {
@@ -26,7 +26,7 @@ func benchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			timing, err := rehearse.Time(m)
+			timing, err := dryrun.Time(m)
 			if err != nil {
 				return err
 			}

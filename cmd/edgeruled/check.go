@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/cli"
+	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
 func checkCommand() *cobra.Command {

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/pull"
+	"github.com/edgerule/edgerule/internal/control/history"
+	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
 func exportCommand() *cobra.Command {
@@ -21,11 +21,11 @@ func exportCommand() *cobra.Command {
 				return err
 			}
 			defer reader.Close()
-			history, err := pull.ExportLog(reader)
+			past, err := history.ExportLog(reader)
 			if err != nil {
 				return err
 			}
-			return history.Write(privateOutput(c))
+			return past.Write(privateOutput(c))
 		},
 	}
 	stateDirFlag(command, &dir)

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/edgerule/edgerule/internal/cli/clitest"
+	"github.com/edgerule/edgerule/internal/testkit/clitest"
 )
 
 func TestEveryCommandHasHelpWithAnExample(t *testing.T) { clitest.CheckHelp(t, rootCommand) }

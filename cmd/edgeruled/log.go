@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/controller"
-	"github.com/edgerule/edgerule/internal/store"
+	"github.com/edgerule/edgerule/internal/control"
+	"github.com/edgerule/edgerule/internal/control/statedir"
+	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
 func stateDirFlag(command *cobra.Command, dir *string) {
@@ -20,8 +20,8 @@ func stateDirFlag(command *cobra.Command, dir *string) {
 }
 
 // openLog opens a copy of the log, and warns if that is not all of it.
-func openLog(c *cobra.Command, dir string) (*store.Reader, error) {
-	reader, err := store.OpenReader(dir)
+func openLog(c *cobra.Command, dir string) (*statedir.Reader, error) {
+	reader, err := statedir.OpenReader(dir)
 	if err == nil && reader.Damaged {
 		cli.Warner(c)("the log in %s is damaged: what cannot be read is left out", dir)
 	}
@@ -90,7 +90,7 @@ func replayCommand() *cobra.Command {
 			defer reader.Close()
 			var matched, different, skipped int
 			var lastSkip string
-			err = controller.ReplayLog(reader, func(r controller.Replayed) {
+			err = control.ReplayLog(reader, func(r control.Replayed) {
 				switch {
 				case r.Difference != "":
 					different++

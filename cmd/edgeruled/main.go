@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	_ "github.com/edgerule/edgerule/internal/kind" // registers the kinds
-	"github.com/edgerule/edgerule/internal/cli"
+	_ "github.com/edgerule/edgerule/internal/kind"
+	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
 // commands is the list of sub-commands, in the order of the help text.

@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/edgerule/edgerule/internal/brokerflag"
-	"github.com/edgerule/edgerule/internal/cli"
-	"github.com/edgerule/edgerule/internal/device"
-	"github.com/edgerule/edgerule/internal/transport"
+	"github.com/edgerule/edgerule/internal/control/device"
+	"github.com/edgerule/edgerule/internal/link/brokerflag"
+	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
 func runCommand() *cobra.Command {
@@ -47,7 +47,7 @@ func deviceFlags(command *cobra.Command) func() (*device.Device, error) {
 	stateDirFlag(command, &config.StateDir)
 	flags.BoolVar(&config.Shadow, "shadow", false, "decide and log, and publish no setpoint")
 	flags.StringVar(&config.TrustedKeysFile, "trusted-keys", "", "a `file` of the public keys whose models are taken over the network (default: none)")
-	brokerflag.Add(flags, (*transport.Broker)(&config.Broker))
+	brokerflag.Add(flags, (*mqtt.Broker)(&config.Broker))
 	return func() (*device.Device, error) {
 		if path != "" {
 			if err := readUnderFlags(path, config, flags); err != nil {

@@ -1,4 +1,5 @@
-// Package fleet reads the manifest that lists a fleet's sites.
+// Package fleet reads the manifest that lists a fleet's sites, and trains their models.
+// Each site is written as soon as it is finished, and its failure stops no other.
 package fleet
 
 import (
@@ -9,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/edgerule/edgerule/internal/model"
-	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
 func load(t *testing.T, text string) ([]Site, error) {

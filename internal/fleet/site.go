@@ -6,7 +6,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/edgerule/edgerule/internal/spec"
+	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
 // Site is one controller, and what its model is made from. Its paths lead from the working folder.

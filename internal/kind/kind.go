@@ -2,8 +2,8 @@
 package kind
 
 import (
-	_ "github.com/edgerule/edgerule/internal/convex" // convex
-	_ "github.com/edgerule/edgerule/internal/problem/battery" // battery
-	_ "github.com/edgerule/edgerule/internal/problem/inventory" // inventory
-	_ "github.com/edgerule/edgerule/internal/play" // game
+	_ "github.com/edgerule/edgerule/internal/kind/convex"
+	_ "github.com/edgerule/edgerule/internal/kind/energy"
+	_ "github.com/edgerule/edgerule/internal/kind/game"
+	_ "github.com/edgerule/edgerule/internal/kind/inventory"
 )

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/series"
+	"github.com/edgerule/edgerule/internal/data/series"
 )
 
 // Days shows the slots of one day, and lets the reader choose which. The page

@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
-	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
 func written(t *testing.T, blocks ...Block) string {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
 // Training returns the section that tells how a model was trained, with dates in zone (nil for UTC).

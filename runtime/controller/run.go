@@ -12,8 +12,8 @@ import (
 	"log/slog"
 	"time"
 
-	core "github.com/edgerule/edgerule/internal/controller"
-	coremodel "github.com/edgerule/edgerule/internal/model"
+	"github.com/edgerule/edgerule/internal/control"
+	coremodel "github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -47,13 +47,13 @@ type Options struct {
 
 // Controller makes one model's decisions.
 type Controller struct {
-	core *core.Controller
+	core *control.Controller
 }
 
 // New opens the state directory, and takes up the history and the plan that it
 // holds. The directory stays locked until [Controller.Run] returns.
 func New(options Options) (*Controller, error) {
-	c, err := core.New(core.Options{
+	c, err := control.New(control.Options{
 		Model: (*coremodel.Model)(options.Model), StateDir: options.StateDir,
 		Publisher: options.Publisher, Clock: options.Clock, Logger: options.Logger,
 	})

@@ -2,8 +2,8 @@
 package trainers
 
 import (
-	_ "github.com/edgerule/edgerule/internal/workstation/battery" // battery
-	_ "github.com/edgerule/edgerule/internal/workstation/convex" // convex
-	_ "github.com/edgerule/edgerule/internal/workstation/game" // game
-	_ "github.com/edgerule/edgerule/internal/workstation/inventory" // inventory
+	_ "github.com/edgerule/edgerule/internal/kind/convex/train"
+	_ "github.com/edgerule/edgerule/internal/kind/energy/train"
+	_ "github.com/edgerule/edgerule/internal/kind/game/train"
+	_ "github.com/edgerule/edgerule/internal/kind/inventory/train"
 )

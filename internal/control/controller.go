@@ -1,0 +1,245 @@
+// Package control runs a model in the field: it keeps the history, decides on
+// a schedule or on request, falls back, and logs each decision before it publishes it.
+//
+// A Controller serves one goroutine. Run is that goroutine in a daemon, and others reach it
+// through Deliver, Connected and Do. A simulation can call Receive and Tick instead.
+package control
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/edgerule/edgerule/internal/control/statedir"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/runtime/message"
+)
+
+// Controller makes one model's decisions.
+type Controller struct {
+	options Options
+	model   *model.Model
+	watch   clockWatch
+	now     moment
+
+	history *history
+	journal journal
+	driver  driver
+	health  health
+	inbox   inbox
+
+	handlers  map[string]func(message.Message) error
+	observers []func(statedir.Record, error)
+	receipts  []message.Receipt
+	// swept is the second in which the slow chores were last done.
+	swept int64
+}
+
+// driver decides: on a schedule, or on request.
+type driver interface {
+	// setModel changes nothing if it fails.
+	setModel(*model.Model) error
+	// receiveSeries takes a message for one of the model's series.
+	receiveSeries(name string, m message.Message) error
+	// tick makes the decisions that are due, and returns how long the next can wait.
+	tick() time.Duration
+	// announce publishes again what a new connection lacks.
+	announce()
+	// state returns what is to survive a restart, and restore takes it back.
+	state() any
+	restore(state []byte) error
+	// settings returns what the operator has set, or nil, and restoreSettings takes it back.
+	// They have a file of their own, which is written whenever their JSON changes.
+	settings() any
+	restoreSettings(settings []byte) error
+	describe(*Status)
+	stop()
+}
+
+// New opens the state directory, and takes up the history and the plan that it holds.
+func New(options Options) (*Controller, error) {
+	if err := options.complete(); err != nil {
+		return nil, err
+	}
+	rule, err := options.Model.NewRule()
+	if err != nil {
+		return nil, err
+	}
+	log, err := statedir.Open(options.StateDir, options.Log)
+	if err != nil {
+		return nil, err
+	}
+	c := &Controller{
+		options: options, watch: clockWatch{clock: options.Clock}, health: newHealth(), inbox: newInbox(),
+		journal:  journal{store: log, flushes: rate.NewLimiter(rate.Every(time.Minute), 10)},
+		handlers: map[string]func(message.Message) error{},
+	}
+	c.handlers[message.Sync] = c.receiveSync
+	if !rule.OnRequest() {
+		c.driver = newSchedule(c)
+	} else {
+		c.driver = newRequests(c)
+	}
+	saved := c.loadJournal()
+	c.now = c.watch.read()
+	if err := c.adopt(options.Model, rule); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	c.restoreDriver(saved)
+	c.followLeap()
+	return c, nil
+}
+
+// Model returns the model that decides.
+func (c *Controller) Model() *model.Model { return c.model }
+
+// Store returns the state directory, for reading on the controller's goroutine.
+func (c *Controller) Store() *statedir.Store { return c.journal.store }
+
+// Now returns the controller's time.
+func (c *Controller) Now() time.Time { return c.now.Time }
+
+// SetModel makes m decide from the next Tick on, with the history so far. It
+// refuses a model of the other driver, and then the running one stays.
+func (c *Controller) SetModel(m *model.Model) error {
+	rule, err := m.NewRule()
+	if err != nil {
+		return err
+	}
+	return c.adopt(m, rule)
+}
+
+func (c *Controller) adopt(m *model.Model, rule *model.Rule) error {
+	if err := c.driver.setModel(m); err != nil {
+		return err
+	}
+	if c.history != nil && len(c.history.unsaved) > 0 {
+		_ = c.commit() // it raises its own alarm, and the values go on in memory
+	}
+	previous := c.history
+	c.model, c.history, c.journal.modelKept = m, newHistory(m.Parts().Problem, rule.Lookback(), c.options.Ranges), false
+	c.loadHistory()
+	c.history.inherit(previous)
+	c.health.changed = true
+	c.options.Logger.Info("model in use", "model", m.ID(), "kind", m.Parts().Problem.Shared().Kind)
+	return nil
+}
+
+// Handle has handler take the messages on topic, on the controller's goroutine. Its
+// error is reported in the status. Call it before Topics and Run.
+func (c *Controller) Handle(topic string, handler func(message.Message) error) {
+	c.handlers[topic] = handler
+}
+
+// Observe has observer called after each new decision, on the controller's goroutine.
+// Failure is the model's own: it had its inputs and made no decision from them. A
+// request that fails leaves no decision, and so its record has no ID.
+func (c *Controller) Observe(observer func(record statedir.Record, failure error)) {
+	c.observers = append(c.observers, observer)
+}
+
+// Publish sends a message through the controller's publisher.
+func (c *Controller) Publish(m message.Message) { c.options.Publisher.Publish(m) }
+
+// Topics returns the MQTT filters for what the controller reads, without a prefix.
+func (c *Controller) Topics() []string {
+	topics := slices.DeleteFunc(slices.Sorted(maps.Keys(c.handlers)), func(topic string) bool { return strings.HasPrefix(topic, message.Input) })
+	return append(topics, message.Input+"+")
+}
+
+// Receive takes one message. The next Tick acts on it.
+func (c *Controller) Receive(m message.Message) {
+	c.readClock()
+	c.health.counts.Received++
+	if err := c.route(m); err != nil {
+		c.refuse(m.Topic, err)
+	}
+}
+
+func (c *Controller) route(m message.Message) error {
+	if len(m.Payload) > message.MaxPayload && m.Topic != message.Request {
+		return errOversized
+	}
+	if handler := c.handlers[m.Topic]; handler != nil {
+		return handler(m)
+	}
+	name, _ := strings.CutPrefix(m.Topic, message.Input)
+	if c.history.Series(name) == nil || name == m.Topic {
+		if len(c.history.names) == 0 {
+			return errors.New("the model reads no series")
+		}
+		return fmt.Errorf("the model reads no such series; the nearest is %s", spec.Nearest(shorten(name), c.history.names))
+	}
+	return c.driver.receiveSeries(name, m)
+}
+
+func (c *Controller) readClock() {
+	doubted := c.now.doubt != ""
+	c.now = c.watch.read()
+	c.followLeap()
+	if doubted && c.now.doubt == "" {
+		c.history.forgetReadings()
+		c.loadHistory() // a wrong time may have aged it
+	}
+}
+
+// Tick does what is due: it decides, logs and publishes. It returns how long the next Tick can wait.
+func (c *Controller) Tick() time.Duration {
+	c.readClock()
+	c.SetAlarm(alarmClock, c.now.doubt)
+	if second := c.now.Unix(); second != c.swept && c.now.doubt == "" {
+		c.swept = second
+		c.history.sweep(c.now.Time)
+	}
+	wait := c.driver.tick()
+	c.flush()
+	c.sendReceipts()
+	c.publishStatus()
+	return min(wait, time.Second)
+}
+
+// Announce publishes the setpoint, the plan and the status again, for a new connection.
+func (c *Controller) Announce() {
+	c.Tick()
+	c.driver.announce()
+	c.health.announce = true
+	c.publishStatus()
+}
+
+// Close hands control back to the inverter, saves the history and releases the state directory.
+func (c *Controller) Close() error {
+	c.readClock()
+	c.history.settle(c.now)
+	c.driver.stop()
+	var err error
+	if len(c.history.unsaved) > 0 {
+		err = c.commit()
+	}
+	c.Publish(message.Offline())
+	if err != nil {
+		c.options.Logger.Error("the history could not be saved", "cause", err)
+	}
+	return c.journal.store.Close()
+}
+
+func (c *Controller) observe(record statedir.Record, failure error) {
+	for _, observer := range c.observers {
+		observer(record, failure)
+	}
+}
+
+// recovered returns the panic of work as an error, so that a faulty model cannot end control.
+func recovered(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the model failed: %v", cause)
+		}
+	}()
+	return work()
+}

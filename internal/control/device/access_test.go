@@ -1,0 +1,92 @@
+package device
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/edgerule/edgerule/internal/control/daemon"
+	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/testkit/testbroker"
+)
+
+// guarded starts mosquitto with the sample access list, and returns how each user signs in.
+func guarded(t *testing.T, users ...string) func(user string) mqtt.Broker {
+	if _, err := exec.LookPath("mosquitto_passwd"); err != nil {
+		t.Skip("mosquitto is not installed")
+	}
+	dir := t.TempDir()
+	passwords, password := filepath.Join(dir, "passwords"), filepath.Join(dir, "password")
+	must(t, os.WriteFile(passwords, []byte(strings.Join(users, ":secret\n")+":secret\n"), 0o600))
+	must(t, os.WriteFile(password, []byte("secret\n"), 0o600))
+	must(t, exec.Command("mosquitto_passwd", "-U", passwords).Run())
+	list, err := filepath.Abs(firmware + "mosquitto.acl")
+	must(t, err)
+	broker := testbroker.Mosquitto(t, "allow_anonymous false", "password_file "+passwords, "acl_file "+list)
+	return func(user string) mqtt.Broker {
+		return mqtt.Broker{URL: broker.URL(), Username: user, PasswordFile: password}
+	}
+}
+
+func TestTheAccessListGivesEachItsOwnTopics(t *testing.T) {
+	t.Parallel()
+	as := guarded(t, "site1", "site2", "site1-gateway", "prices", "operator", "homeassistant")
+	d, _ := prepared(t, head, gridSpec)
+	d.Daemon.Broker = as("site1")
+	operator, gateway := connect(t, as("operator"), "#"), connect(t, as("site1-gateway"), "#")
+	neighbour := connect(t, as("site2"), "#")
+	start(t, d)
+	operator.status("site1", "online")
+	prices := connect(t, as("prices"))
+	prices.send("edgerule/site1/in/price", asJSON(t, slots("value", 10, 200)))
+	gateway.send("edgerule/site1/in/soc", "20")
+	gateway.await("edgerule/site1/setpoint", `"power_w":-5000`)
+	operator.await("edgerule/site1/plan", "slots")
+
+	for _, other := range []*peer{gateway, neighbour, prices, connect(t, as("homeassistant"))} {
+		for _, topic := range []string{"setpoint", "set/override", "update/model"} {
+			other.send("edgerule/site1/"+topic, "not allowed")
+		}
+	}
+	neighbour.send("edgerule/site1/in/soc", "not allowed")
+	operator.send("edgerule/site1/setpoint", "not allowed")
+	operator.sync("site1")
+	operator.mutex.Lock()
+	defer operator.mutex.Unlock()
+	for _, messages := range operator.heard {
+		if strings.Contains(shown(messages), "not allowed") {
+			t.Errorf("the broker passed on %s", shown(messages))
+		}
+	}
+	if len(neighbour.all("edgerule/site1/status")) > 0 {
+		t.Error("one site hears another")
+	}
+}
+
+func TestTheAccessListLetsEveryInputThrough(t *testing.T) {
+	t.Parallel()
+	as := guarded(t, "site1", "site1-gateway", "operator", "home", "homeassistant")
+	d, _ := prepared(t, head, gridSpec)
+	running, err := daemon.New(d.Daemon)
+	must(t, err)
+	defer running.Controller.Close()
+	site, senders := connect(t, as("site1"), "#"), []*peer{connect(t, as("operator")), connect(t, as("site1-gateway"))}
+	for _, filter := range slices.Clone(running.Controller.Topics()) {
+		topic := "edgerule/site1/" + strings.ReplaceAll(filter, "+", "any")
+		for _, sender := range senders {
+			sender.send(topic, "1")
+		}
+		site.await(topic, "1")
+	}
+
+	hub := connect(t, as("homeassistant"), "#")
+	d, _ = prepared(t, profile(t, "home-assistant", "mqtt://127.0.0.1:1"), homeSpec)
+	d.Daemon.Broker = as("home")
+	start(t, d)
+	hub.await(configTopic("sensor.mode"), "")
+	hub.send("edgerule/home/ha/soc", "42")
+	hub.status("home", `"soc_percent":42`)
+}

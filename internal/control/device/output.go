@@ -1,0 +1,191 @@
+package device
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/runtime/message"
+)
+
+// Output copies one of the controller's messages to a broker's topic.
+type Output struct {
+	Name  string `toml:"name"`
+	Topic string `toml:"topic"`
+	// Payload is a template. Without one the message goes as it is.
+	Payload string `toml:"payload"`
+
+	// The rest is for a setpoint.
+	Scale *float64          `toml:"scale"`
+	Sign  *float64          `toml:"sign"`
+	Modes map[string]string `toml:"modes"`
+	// ReleasePayload hands control back to the inverter.
+	ReleasePayload *string `toml:"release_payload"`
+	// RepeatSeconds is how long an unchanged payload is not sent again.
+	RepeatSeconds int `toml:"repeat_seconds"`
+}
+
+// gridSetpoint is the field that needs measurements.
+const gridSetpoint = "grid_setpoint_w"
+
+var (
+	modes         = []string{string(home.FollowLoad), string(home.Hold), string(home.Charge), string(home.Discharge)}
+	errUnmeasured = errors.New("it needs a grid_power and a battery_power, or else a load, of the last two minutes")
+)
+
+// output is an Output at work.
+type output struct {
+	Output
+	factor float64
+	// paths holds the compiled path of each field, where the message is not a setpoint.
+	paths map[string]string
+	// fields names those that the payload has.
+	fields []string
+
+	last   string
+	sentAt time.Time
+	// failure is why the last setpoint could not be given.
+	failure error
+}
+
+func newOutput(key string, out Output, topic topicMaker) (o *output, err error) {
+	o = &output{Output: out, paths: map[string]string{}}
+	o.Name = cmp.Or(o.Name, message.Setpoint)
+	if err := spec.OneOf(key+".name", &o.Name, message.Setpoint, message.Plan, message.Status, message.Decision); err != nil {
+		return nil, err
+	}
+	if o.Topic, err = topic(key+".topic", out.Topic); err != nil {
+		return nil, err
+	}
+	if o.factor, err = factor(key, out.Scale, out.Sign); err != nil {
+		return nil, err
+	}
+	if _, err := expand(o.Payload, o.checkField); cmp.Or(err, checkPlaceholders(o.Payload)) != nil {
+		return nil, spec.Invalid(key+".payload", "%v", cmp.Or(err, checkPlaceholders(o.Payload)))
+	}
+	return o, o.validate(key)
+}
+
+func (o *output) checkField(name string) (_ string, err error) {
+	o.fields = append(o.fields, name)
+	switch {
+	case o.Name != message.Setpoint:
+		o.paths[name], err = compilePath(name)
+	case setpointFields[name] == nil:
+		err = fmt.Errorf("has ${%.40s}, which a setpoint lacks; the nearest is ${%s}", name, spec.Nearest(name, slices.Sorted(maps.Keys(setpointFields))))
+	case name == gridSetpoint && o.ReleasePayload == nil:
+		err = fmt.Errorf("has ${%s}, which needs a release_payload for when nothing is measured", name)
+	}
+	return "", err
+}
+
+func (o *output) validate(key string) error {
+	for _, mode := range slices.Sorted(maps.Keys(o.Modes)) {
+		if !slices.Contains(modes, mode) {
+			return spec.Invalid(key+".modes."+mode, "is no mode; the nearest is %s", spec.Nearest(mode, modes))
+		}
+	}
+	release := cmp.Or(o.ReleasePayload, new(""))
+	switch {
+	case o.Name != message.Setpoint && (o.factor != 1 || o.Modes != nil || o.ReleasePayload != nil || o.RepeatSeconds != 0):
+		return spec.Invalid(key, "is for the %s, so it takes only a topic and a payload", o.Name)
+	case o.Payload == "" && (o.factor != 1 || o.Modes != nil):
+		return spec.Invalid(key+".payload", `is missing: scale, sign and modes apply to its fields, such as "${power_w}"`)
+	case o.Name == message.Setpoint && o.ReleasePayload == nil && !o.expires():
+		return spec.Invalid(key, "would leave its last command in force for good if the controller stopped: give a release_payload, or put ${valid_until} or ${valid_seconds} in its payload")
+	case strings.Contains(*release, "${"):
+		return spec.Invalid(key+".release_payload", "is sent as it is, so it can have no ${field}")
+	}
+	return spec.Within(key+".repeat_seconds", o.RepeatSeconds, 0, 3600)
+}
+
+// expires reports whether the payload tells the inverter when to drop it.
+func (o *output) expires() bool {
+	return o.Payload == "" || o.uses("valid_until") || o.uses("valid_seconds")
+}
+
+func (o *output) uses(field string) bool { return slices.Contains(o.fields, field) }
+
+// setpointFields gives the text of each field of a setpoint's template.
+var setpointFields = map[string]func(*output, command) string{
+	"power_w":           func(o *output, c command) string { return o.signed(c.powerW) },
+	"charge_w":          func(o *output, c command) string { return o.unsigned(max(-c.powerW, 0)) },
+	"discharge_w":       func(o *output, c command) string { return o.unsigned(max(c.powerW, 0)) },
+	"charge_limit_w":    func(o *output, c command) string { return o.unsigned(wholeWatts(c.setpoint.Limits.ChargeW)) },
+	"discharge_limit_w": func(o *output, c command) string { return o.unsigned(wholeWatts(c.setpoint.Limits.DischargeW)) },
+	"grid_target_w":     func(o *output, c command) string { return o.signed(c.gridTargetW) },
+	gridSetpoint:        func(o *output, c command) string { return o.signed(c.gridSetpointW) },
+	"output_limit_w":    func(o *output, c command) string { return o.unsigned(c.outputLimitW) },
+	"mode":              func(o *output, c command) string { return cmp.Or(o.Modes[string(c.mode)], string(c.mode)) },
+	"valid_seconds":     validSeconds,
+	"valid_until":       copied("valid_until"),
+	"source":            copied("source"),
+	"reason":            copied("reason"),
+	"decision_id":       copied("decision_id"),
+}
+
+func (o *output) signed(watts float64) string {
+	if math.IsNaN(watts) {
+		return noValue
+	}
+	return formatNumber(watts * o.factor)
+}
+
+func (o *output) unsigned(watts float64) string { return formatNumber(watts * math.Abs(o.factor)) }
+
+func validSeconds(_ *output, c command) string {
+	left := c.setpoint.ValidUntil.Sub(c.now)
+	return strconv.Itoa(int(max(0, math.Ceil(left.Seconds()))))
+}
+
+func copied(key string) func(*output, command) string {
+	return func(_ *output, c command) string { return fieldText(c.raw.Get(key)) }
+}
+
+// fieldText returns a JSON value, and a string without its quotes but still escaped, so that it cannot break out of a template's.
+func fieldText(value gjson.Result) string {
+	if value.Type == gjson.String {
+		return value.Raw[1 : len(value.Raw)-1]
+	}
+	return cmp.Or(value.Raw, noValue)
+}
+
+// copyOf returns the payload for a message that is not a setpoint.
+func (o *output) copyOf(payload json.RawMessage) string {
+	text, _ := expand(o.Payload, func(name string) (string, error) { return fieldText(gjson.GetBytes(payload, o.paths[name])), nil })
+	return cmp.Or(text, string(payload))
+}
+
+// setpoint returns the payload for a setpoint, and whether it is due.
+func (o *output) setpoint(c command) (text string, due bool) {
+	o.failure = nil
+	if o.uses(gridSetpoint) && math.IsNaN(c.gridSetpointW) {
+		o.failure = errUnmeasured
+	}
+	released := c.setpoint.Release
+	switch {
+	case o.ReleasePayload != nil && (released || o.failure != nil):
+		text = *o.ReleasePayload
+	case o.Payload == "":
+		text = c.raw.Raw
+	default:
+		text, _ = expand(o.Payload, func(name string) (string, error) { return setpointFields[name](o, c), nil })
+	}
+	// Setpoints come every few seconds, and not on the dot.
+	if text == o.last && !released && c.now.Sub(o.sentAt) < seconds(o.RepeatSeconds)-time.Second {
+		return "", false
+	}
+	o.last, o.sentAt = text, c.now
+	return text, true
+}

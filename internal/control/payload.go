@@ -1,0 +1,195 @@
+package control
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/runtime/message"
+)
+
+const (
+	// largestValue is beyond any price, power or demand.
+	largestValue = 1e12
+	// longestValue is the longest that one value of a list may last.
+	longestValue = 8 * 24 * time.Hour
+	maxIDBytes   = 256
+)
+
+var (
+	errOversized = fmt.Errorf("the payload is larger than the limit of %d KiB", message.MaxPayload>>10)
+	// errNoValue is a sensor's way of saying that it has no reading.
+	errNoValue = errors.New("the sensor has no value")
+)
+
+func trim(payload []byte) []byte { return bytes.TrimSpace(bytes.TrimPrefix(payload, []byte("\ufeff"))) }
+
+// word returns a short payload in lower case, without the quotes of a JSON string.
+func word(payload []byte) string {
+	payload = bytes.Trim(trim(payload), `"`)
+	return strings.ToLower(string(payload[:min(len(payload), 64)]))
+}
+
+// shorten cuts text that came from outside to a length that a message can quote.
+func shorten(text string) string {
+	const most = 200
+	if len(text) > most {
+		text = text[:most] + "..."
+	}
+	return strings.ToValidUTF8(text, "?")
+}
+
+func parseNumber(payload []byte) (float64, error) {
+	text := word(payload)
+	switch text {
+	case "", "null", "unavailable", "unknown":
+		return 0, errNoValue
+	}
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil || len(trim(payload)) > 64 || strings.ContainsAny(text, "x_") {
+		return 0, fmt.Errorf("%.40q is not a bare number such as 42.5", trim(payload))
+	}
+	if !(math.Abs(value) <= largestValue) {
+		return 0, fmt.Errorf("%v is not a plausible value", value)
+	}
+	return value, nil
+}
+
+// parseList returns a list's points in the order given. A missing end is the start, and a missing value NaN.
+func parseList(payload []byte) ([]series.Point, error) {
+	decoder := json.NewDecoder(bytes.NewReader(payload))
+	if _, err := decoder.Token(); err != nil {
+		return nil, describeJSON(err)
+	}
+	var points []series.Point
+	for decoder.More() {
+		point, err := parseEntry(decoder)
+		if err != nil {
+			return nil, fmt.Errorf("entry %d of the list: %w", len(points)+1, err)
+		}
+		points = append(points, point)
+	}
+	if _, err := decoder.Token(); err != nil {
+		return nil, describeJSON(err)
+	}
+	return points, atEnd(decoder)
+}
+
+func parseEntry(decoder *json.Decoder) (series.Point, error) {
+	var entry struct {
+		Start string          `json:"start"`
+		End   string          `json:"end"`
+		Value json.RawMessage `json:"value"`
+	}
+	if err := decoder.Decode(&entry); err != nil {
+		return series.Point{}, describeJSON(err)
+	}
+	start, err := parseTime("start", entry.Start)
+	if err != nil {
+		return series.Point{}, err
+	}
+	point := series.Point{Start: start.Unix(), End: start.Unix()}
+	if entry.End != "" {
+		end, err := parseTime("end", entry.End)
+		if err != nil {
+			return point, err
+		}
+		if point.End = end.Unix(); point.End <= point.Start || end.Sub(start) > longestValue {
+			return point, errors.New("its end must be after its start, by at most 8 days")
+		}
+	}
+	if entry.Value == nil {
+		return point, errors.New(`it has no "value"`)
+	}
+	if point.Value, err = strconv.ParseFloat(string(entry.Value), 64); err == nil {
+		return point, nil // its size is judged with the others'
+	}
+	if point.Value, err = parseNumber(entry.Value); errors.Is(err, errNoValue) {
+		point.Value, err = math.NaN(), nil
+	}
+	return point, err
+}
+
+func parseTime(key, text string) (time.Time, error) {
+	at, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1))
+	if err != nil {
+		return at, fmt.Errorf("its %s, %.40q, is not a time with an offset, such as 2026-03-29T14:00:00+02:00", key, text)
+	}
+	return at, nil
+}
+
+// parseObject decodes a payload that is one JSON object. With strict, an unknown key is an error.
+func parseObject(payload []byte, target any, strict bool) error {
+	if payload = trim(payload); !bytes.HasPrefix(payload, []byte("{")) {
+		return fmt.Errorf("%.40q is not a JSON object", payload)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(payload))
+	if strict {
+		decoder.DisallowUnknownFields()
+	}
+	if err := decoder.Decode(target); err != nil {
+		return describeJSON(err)
+	}
+	return atEnd(decoder)
+}
+
+func atEnd(decoder *json.Decoder) error {
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return errors.New("malformed JSON: more follows its end")
+	}
+	return nil
+}
+
+// describeJSON words a decoding error without the names of Go's types.
+func describeJSON(err error) error {
+	if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(err, &mismatch) {
+		if mismatch.Field == "" {
+			return fmt.Errorf("a JSON %s stands where an object belongs", mismatch.Value)
+		}
+		return fmt.Errorf("%q cannot be a JSON %s", mismatch.Field, mismatch.Value)
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("malformed JSON: it is cut short")
+	}
+	return fmt.Errorf("malformed JSON: %s", strings.TrimPrefix(err.Error(), "json: "))
+}
+
+// canonicalID returns an id, which is a JSON string or number, in the one spelling that the log knows it by.
+func canonicalID(raw json.RawMessage) (json.RawMessage, error) {
+	var text string
+	switch {
+	case len(raw) > maxIDBytes:
+		return nil, fmt.Errorf(`the "id" is longer than the limit of %d bytes`, maxIDBytes)
+	case len(raw) > 0 && strings.IndexByte("-0123456789", raw[0]) >= 0:
+		return raw, nil
+	case json.Unmarshal(raw, &text) != nil || text == "":
+		return nil, errors.New(`it needs an "id": a string or a number`)
+	}
+	return json.Marshal(text)
+}
+
+// findID returns the id of a request that may be malformed further on, or nil.
+func findID(payload []byte) json.RawMessage {
+	decoder := json.NewDecoder(bytes.NewReader(trim(payload)))
+	if open, _ := decoder.Token(); open != json.Delim('{') {
+		return nil
+	}
+	for {
+		var value json.RawMessage
+		key, err := decoder.Token()
+		if err != nil || decoder.Decode(&value) != nil {
+			return nil
+		}
+		if key == "id" {
+			id, _ := canonicalID(value)
+			return id
+		}
+	}
+}

@@ -1,0 +1,37 @@
+package control
+
+import (
+	"encoding/json"
+	"math"
+	"testing"
+	"time"
+)
+
+// FuzzPayloadParsers checks that what the parsers accept is usable.
+func FuzzPayloadParsers(f *testing.F) {
+	for _, seed := range []string{
+		"42.5", `"unavailable"`, `[{"start": "2026-06-10T03:00:00Z", "end": "2026-06-10T04:00:00Z", "value": "1"}]`,
+		`{"power_w": -1e3, "until": "2026-06-10T03:00:00Z"}`, `{"context": {"id": 1}, "id": "\u0041"}`,
+	} {
+		f.Add([]byte(seed))
+	}
+	now := time.Date(2026, time.June, 10, 0, 0, 0, 0, time.UTC)
+	f.Fuzz(func(t *testing.T, payload []byte) {
+		if value, err := parseNumber(payload); err == nil && !(math.Abs(value) <= largestValue) {
+			t.Errorf("the number is %v", value)
+		}
+		points, _ := parseList(payload)
+		for _, p := range points {
+			if p.End < p.Start || math.IsInf(p.Value, 0) {
+				t.Errorf("a point is %v", p)
+			}
+		}
+		if o, err := parseOverride(payload, now); err == nil && (!o.Until.After(now) || o.Until.Sub(now) > maxOverride || !(math.Abs(o.PowerW) <= largestValue)) {
+			t.Errorf("the override is %v", o)
+		}
+		id := findID(payload)
+		if reply := errorReply(id, errOversized); !json.Valid(reply.Payload) {
+			t.Errorf("the reply to the id %q is %q", id, reply.Payload)
+		}
+	})
+}

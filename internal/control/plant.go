@@ -1,0 +1,142 @@
+package control
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/kind/energy/plausible"
+	"github.com/edgerule/edgerule/runtime/message"
+)
+
+const (
+	// socSlack is how far past 0 or 100 % a battery's own estimate may run.
+	socSlack = 0.5
+	// Measured power counts for powerMaxAge, and up to absurdPower times the rating.
+	powerMaxAge = 2 * time.Minute
+	absurdPower = 10
+	// lagTime covers a reading that is 15 s late, a heartbeat and the inverter's ramp.
+	lagTime = 25 * time.Second
+	// An alarm needs a difference of departureShare of the rating for departureTime.
+	departureShare = 0.1
+	departureTime  = 30 * time.Second
+)
+
+// plant is what the battery reports.
+type plant struct {
+	soc           reading
+	battery, grid gauge
+	vouched, down bool
+	// Since the uptime departingSince, the measured power has been far from departedFromW.
+	departingSince *time.Duration
+	departedFromW  float64
+	charge         plausible.Charge
+	balance        plausible.Balance
+	// load and solar are the latest readings in W, believed or not.
+	load, solar reading
+	// Up to the uptime lagUntil, a reading may lack a change of the command by lagW.
+	lagW     float64
+	lagUntil time.Duration
+	// drift is how far the commands since the reading should have moved the charge, in percent.
+	drift float64
+}
+
+type reading struct {
+	value float64
+	known bool
+	// at is the uptime at which it came. A retained one is of unknown age.
+	at       time.Duration
+	retained bool
+}
+
+// gauge averages a power over the time that a decision holds.
+type gauge struct {
+	reading
+	// changed is the uptime at which the value last did.
+	changed time.Duration
+	// doubted keeps a reading that is set aside out of the mean and out of decisions.
+	doubted      bool
+	reached      time.Duration
+	sum, seconds float64
+}
+
+func (g *gauge) advance(now time.Duration, vouched bool) {
+	until := now
+	if !vouched {
+		until = min(now, g.at+powerMaxAge)
+	}
+	if held := (until - g.reached).Seconds(); g.known && !g.doubted && held > 0 {
+		g.sum, g.seconds = g.sum+held*g.value, g.seconds+held
+	}
+	g.reached = now
+}
+
+// mean returns the mean since the last call, or nil if there was no reading.
+func (g *gauge) mean(now time.Duration, vouched bool) (mean *float64) {
+	if g.advance(now, vouched); g.seconds > 0 {
+		mean = new(g.sum / g.seconds)
+	}
+	g.sum, g.seconds = 0, 0
+	return mean
+}
+
+// receivePower takes a power reading of at most limitW.
+func (s *schedule) receivePower(sensor plausible.Sensor, g *gauge, limitW func() float64) func(message.Message) error {
+	return func(m message.Message) error {
+		watts, err := parseNumber(m.Payload)
+		known := err == nil
+		if !known && !errors.Is(err, errNoValue) {
+			return err
+		}
+		if known && m.Retained {
+			return errUnknownAge
+		}
+		var refusal error
+		if possible := (Range{-limitW(), limitW()}); known && !possible.holds(watts) {
+			// The last reading is outdated too, since the sensor has moved on.
+			known = false
+			refusal = possible.refuse(watts)
+		}
+		s.reckon()
+		g.advance(s.now.uptime, s.plant.vouched)
+		if watts != g.value {
+			g.changed = s.now.uptime
+		}
+		g.reading = reading{value: watts, known: known, at: s.now.uptime}
+		s.plant.balance.Hear(sensor, s.now.uptime)
+		s.checkBalance()
+		return cmp.Or(refusal, s.setAside(sensor))
+	}
+}
+
+// receiveAvailability takes a retained message too: the gateway's last will keeps it true.
+func (s *schedule) receiveAvailability(m message.Message) error {
+	p := &s.plant
+	var up, down bool
+	switch word(m.Payload) {
+	case "online", "true", "1", "on":
+		up = true
+	case "offline", "false", "0", "off":
+		down = true
+	case "":
+	default:
+		return fmt.Errorf(`%.40q is neither "online" nor "offline"`, m.Payload)
+	}
+	s.reckon()
+	p.battery.advance(s.now.uptime, p.vouched)
+	p.grid.advance(s.now.uptime, p.vouched)
+	if down || p.vouched && !up { // changes go unheard from now on, so a later "online" must not vouch for these
+		p.soc, p.battery.reading, p.grid.reading = reading{}, reading{}, reading{}
+	}
+	p.vouched, p.down = up, down
+	return nil
+}
+
+// current reports whether a power reading is recent enough to describe the present.
+func (s *schedule) current(r reading) bool {
+	return r.known && (s.plant.vouched || s.now.uptime-r.at <= powerMaxAge)
+}
+
+// fresh reports whether a power reading is current, and believed.
+func (s *schedule) fresh(g *gauge) bool { return s.current(g.reading) && !g.doubted }

@@ -1,0 +1,140 @@
+package control
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/control/statedir"
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/kind/energy/dispatch"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/problem"
+)
+
+// replayTolerance is relative. Processors round a float32 forward pass differently.
+const replayTolerance = 1e-4
+
+// Replayed is the outcome of deciding a logged decision again.
+type Replayed struct {
+	Record statedir.Record
+	// Skipped says why it could not be made again, and Difference how it came out otherwise. Both are empty for a match.
+	Skipped, Difference string
+}
+
+// Replay makes each decision in a state directory's log again, from its logged inputs and model.
+func Replay(stateDir string, visit func(Replayed)) error {
+	reader, err := statedir.OpenReader(stateDir)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	return ReplayLog(reader, visit)
+}
+
+// ReplayLog is Replay for a log that is open.
+func ReplayLog(reader *statedir.Reader, visit func(Replayed)) error {
+	repairedUpTo, err := reader.RepairedUpTo()
+	if err != nil {
+		return err
+	}
+	r := &replayer{dir: reader.Dir, values: map[string]*series.Series{}}
+	return reader.Replay(r.put, func(record statedir.Record) error {
+		replayed := r.replay(record)
+		if replayed.Difference != "" && record.ID <= repairedUpTo {
+			replayed = Replayed{Record: record, Skipped: "the log was damaged, and may lack values that it read"}
+		}
+		visit(replayed)
+		return nil
+	})
+}
+
+type replayer struct {
+	dir    string
+	values map[string]*series.Series
+
+	// The rest is for the model with that id, unless it could not be loaded.
+	id         string
+	failure    error
+	problem    problem.Problem
+	rule       *model.Rule
+	dispatcher *dispatch.Dispatcher
+}
+
+func (r *replayer) put(name string, point series.Point) {
+	if r.values[name] == nil {
+		r.values[name] = &series.Series{}
+	}
+	r.values[name].Put(point)
+}
+
+func (r *replayer) load(id string) error {
+	m, err := model.Load(statedir.ModelPath(r.dir, id))
+	if err != nil {
+		return err
+	}
+	r.problem = m.Parts().Problem
+	if r.rule, err = m.NewRule(); err == nil && !r.rule.OnRequest() {
+		r.dispatcher, err = dispatch.New(m)
+	}
+	return err
+}
+
+func (r *replayer) replay(record statedir.Record) Replayed {
+	if record.Model != r.id {
+		r.id, r.failure = record.Model, r.load(record.Model)
+	}
+	var basis step
+	switch {
+	case r.failure != nil:
+		return Replayed{Record: record, Skipped: "its model is not kept: " + r.failure.Error()}
+	case json.Unmarshal(record.Basis, &basis) != nil:
+		return Replayed{Record: record, Skipped: "it was made while the log could not be written"}
+	}
+	view := r.view(record.Time)
+	if record.Answer != nil {
+		return Replayed{Record: record, Difference: r.compareAnswer(record.Answer, view)}
+	}
+	r.dispatcher.Memory = basis.Memory
+	command, _ := basis.take(r.dispatcher, view) // a failure shows in the command
+	scale := math.Abs(record.RawPowerW)
+	for _, slot := range r.dispatcher.Memory.Plan.Slots {
+		scale = max(scale, math.Abs(slot.PowerW))
+	}
+	if differs(command.PowerW, record.PowerW, scale) || string(command.Source) != record.Source {
+		return Replayed{Record: record, Difference: fmt.Sprintf("logged %v W (%s), now %v W (%s)", record.PowerW, record.Source, command.PowerW, command.Source)}
+	}
+	return Replayed{Record: record}
+}
+
+func (r *replayer) view(at time.Time) series.View {
+	history := series.NewHistory(r.problem.Shared().Zone(), r.problem.Sources())
+	for name, values := range r.values {
+		if held := history.Series(name); held != nil {
+			*held = *values
+		}
+	}
+	return history.AsOf(at)
+}
+
+func (r *replayer) compareAnswer(logged *statedir.Answer, view series.View) string {
+	var decision problem.Decision
+	again, err := answer(r.rule, &decision, logged.Context, view)
+	if err != nil {
+		return "now an error: " + err.Error()
+	}
+	scale := 0.0
+	if len(decision.Values) > 0 {
+		scale = max(slices.Max(decision.Values), -slices.Min(decision.Values))
+	}
+	for _, name := range decision.Names {
+		if value, ok := logged.Decision[name]; !ok || differs(value, again.Decision[name], scale) {
+			return fmt.Sprintf("%s: logged %v, now %v", name, value, again.Decision[name])
+		}
+	}
+	return ""
+}
+
+func differs(a, b, scale float64) bool { return !(math.Abs(a-b) <= replayTolerance*max(scale, 1e-6)) }

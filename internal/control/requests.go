@@ -1,0 +1,217 @@
+package control
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/control/statedir"
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/problem"
+	"github.com/edgerule/edgerule/runtime/message"
+)
+
+// maxUnsentValues of contexts and decisions share one write to the disk.
+const maxUnsentValues = 10_000
+
+// requests is the driver that decides on request.
+type requests struct {
+	*Controller
+	rule     *model.Rule
+	decision problem.Decision
+	// unsent answers wait for their commit. A repeated request is there twice.
+	unsent []*statedir.Record
+	values int
+}
+
+func newRequests(c *Controller) *requests {
+	r := &requests{Controller: c}
+	c.Handle(message.Request, r.receive)
+	return r
+}
+
+func (r *requests) setModel(m *model.Model) error {
+	rule, err := m.NewRule()
+	if err != nil {
+		return err
+	}
+	if !rule.OnRequest() {
+		return errors.New("this model decides on a schedule, and the running one on request")
+	}
+	r.tick()
+	r.rule, r.decision = rule, problem.Decision{}
+	return nil
+}
+
+func (r *requests) receive(m message.Message) error {
+	if len(m.Payload) == 0 {
+		return nil // a retained request is being cleared
+	}
+	err := r.answer(m)
+	if err != nil {
+		r.tick() // replies keep the order of their requests
+		r.Publish(errorReply(findID(m.Payload), err))
+	}
+	return err
+}
+
+func (r *requests) answer(m message.Message) error {
+	if len(m.Payload) > message.MaxPayload {
+		return errOversized
+	}
+	var request struct {
+		ID      json.RawMessage `json:"id"`
+		Context map[string]any  `json:"context"`
+	}
+	if err := parseObject(m.Payload, &request, false); err != nil {
+		return err
+	}
+	id, err := canonicalID(request.ID)
+	if err != nil {
+		return err
+	}
+	record, err := r.earlier(id)
+	switch {
+	case err != nil:
+		return fmt.Errorf("the log cannot be read: %w", err)
+	case record != nil:
+		// Both were decoded, so the order of keys and the spelling of numbers do not count.
+		if !maps.EqualFunc(record.Context, request.Context, reflect.DeepEqual) {
+			return fmt.Errorf("this id was answered at %s for another context: give a new request a new id", record.Time.Format(time.RFC3339))
+		}
+	case m.Retained:
+		return errRetained
+	case r.now.doubt != "" && len(r.history.names) > 0:
+		return fmt.Errorf("the history cannot be read now: %s", r.now.doubt)
+	default:
+		record, err = r.decide(id, request.Context)
+		if err != nil {
+			return err
+		}
+	}
+	r.unsent = append(r.unsent, record)
+	r.values += len(record.Context) + len(record.Decision) + len(m.Payload)/64
+	if r.values > maxUnsentValues {
+		r.tick()
+	}
+	return nil
+}
+
+func (r *requests) earlier(id json.RawMessage) (*statedir.Record, error) {
+	if i := slices.IndexFunc(r.unsent, func(record *statedir.Record) bool { return string(record.RequestID) == string(id) }); i >= 0 {
+		return r.unsent[i], nil
+	}
+	record, err := r.journal.store.Answered(id)
+	if err != nil {
+		r.noteStore(err)
+	}
+	return record, err
+}
+
+func (r *requests) decide(id json.RawMessage, context map[string]any) (*statedir.Record, error) {
+	if len(r.history.meters) > 0 {
+		r.tick()
+		r.history.settle(r.now)
+	}
+	record := &statedir.Record{Time: r.now.UTC().Truncate(time.Millisecond), Model: r.model.ID(), Basis: json.RawMessage("{}")}
+	var err error
+	if record.Answer, err = answer(r.rule, &r.decision, context, r.history.AsOf(record.Time)); err != nil {
+		record.Answer = &statedir.Answer{RequestID: id, Context: context}
+		r.observe(*record, err)
+		return nil, err
+	}
+	record.ID, record.RequestID = r.nextID(), id
+	r.journal.add(record)
+	return record, nil
+}
+
+// answer is the step that a request and its replay share.
+func answer(rule *model.Rule, decision *problem.Decision, context map[string]any, view series.View) (*statedir.Answer, error) {
+	decision.Notes = decision.Notes[:0]
+	if err := recovered(func() error { return rule.Decide(decision, problem.Request{Context: context, History: view}) }); err != nil {
+		return nil, err
+	}
+	notFinite := func(value float64) bool { return math.IsNaN(value) || math.IsInf(value, 0) }
+	if len(decision.Values) != len(decision.Names) || slices.ContainsFunc(decision.Values, notFinite) {
+		return nil, errors.New("the model gave values that are not usable numbers")
+	}
+	a := &statedir.Answer{
+		Context: context, Decision: make(map[string]float64, len(decision.Names)),
+		Binding: slices.Clone(decision.Binding), Notes: slices.Clone(decision.Notes), Measures: maps.Clone(decision.Measures),
+	}
+	for i, name := range decision.Names {
+		a.Decision[name] = decision.Values[i]
+	}
+	// JSON has no NaN.
+	maps.DeleteFunc(a.Measures, func(_ string, value float64) bool { return notFinite(value) })
+	if !slices.ContainsFunc(decision.Raw, notFinite) {
+		a.Raw = slices.Clone(decision.Raw)
+	}
+	return a, nil
+}
+
+// tick logs the new answers in one write, and then sends them.
+func (r *requests) tick() time.Duration {
+	unsent, fresh := r.unsent, slices.Clone(r.journal.waiting)
+	r.unsent, r.values = nil, 0
+	var err error
+	if len(fresh) > 0 {
+		err = r.commit()
+		r.journal.waiting = nil // an answer that was not sent was not decided
+	}
+	for _, record := range unsent {
+		if err != nil && slices.Contains(fresh, record) {
+			r.Publish(errorReply(record.RequestID, fmt.Errorf("the log cannot be written: %w", err)))
+			continue
+		}
+		r.publishJSON(message.Message{Topic: message.Decision}, reply(record))
+	}
+	for _, record := range fresh {
+		if err == nil {
+			r.health.counts.Decisions++
+			r.observe(*record, nil)
+		}
+	}
+	return time.Second
+}
+
+func reply(record *statedir.Record) map[string]any {
+	fields := map[string]any{}
+	for name, value := range record.Measures {
+		fields[name] = value
+	}
+	fields["id"], fields["decision"], fields["decision_id"], fields["model"] = record.RequestID, record.Decision, record.ID, record.Model
+	for name, texts := range map[string][]string{"binding": record.Binding, "notes": record.Notes} {
+		if len(texts) > 0 {
+			fields[name] = texts
+		}
+	}
+	return fields
+}
+
+func errorReply(id json.RawMessage, cause error) message.Message {
+	payload, _ := json.Marshal(struct { // id is valid JSON or nil
+		ID    json.RawMessage `json:"id"`
+		Error string          `json:"error"`
+	}{id, fmt.Sprintf("%.1000s", cause.Error())})
+	return message.Message{Topic: message.Decision, Payload: payload}
+}
+
+func (r *requests) settings() any                { return nil }
+func (r *requests) restoreSettings([]byte) error { return nil }
+func (r *requests) announce()                    {}
+func (r *requests) state() any                   { return struct{}{} }
+func (r *requests) restore([]byte) error         { return nil }
+func (r *requests) describe(*Status)             {}
+func (r *requests) stop()                        { r.tick() }
+
+func (r *requests) receiveSeries(name string, m message.Message) error {
+	r.tick() // the log must show that the requests so far did not see these values
+	return r.history.receive(name, m, r.now, seriesRules{})
+}

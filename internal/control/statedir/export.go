@@ -1,0 +1,111 @@
+package statedir
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/support/safetext"
+)
+
+// WriteJSONLines writes each Record as a line of JSON, oldest first.
+func (r *Reader) WriteJSONLines(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return r.Export(func(record Record) error { return encoder.Encode(record) })
+}
+
+// WriteCSV writes a row for each Record, oldest first. A column has the name of
+// its JSON key; a series, an item or a measure has its own after a prefix.
+func (r *Reader) WriteCSV(w io.Writer) error {
+	header, columns := []string{}, map[string]int{}
+	addColumn := func(name, _ string) {
+		if _, ok := columns[name]; !ok {
+			columns[name], header = len(header), append(header, name)
+		}
+	}
+	Record{}.cells(addColumn)
+	if err := r.Export(func(record Record) error { record.cells(addColumn); return nil }); err != nil {
+		return err
+	}
+	out := csv.NewWriter(w)
+	if err := out.Write(header); err != nil {
+		return err
+	}
+	err := r.Export(func(record Record) error {
+		row := make([]string, len(header))
+		record.cells(func(name, text string) { row[columns[name]] = text })
+		return out.Write(row)
+	})
+	if out.Flush(); err != nil {
+		return err
+	}
+	return out.Error()
+}
+
+func (r Record) cells(cell func(name, text string)) {
+	number := func(name string, value *float64) {
+		text := ""
+		if value != nil {
+			text = strconv.FormatFloat(*value, 'f', -1, 64)
+		}
+		cell(name, text)
+	}
+	numbers := func(prefix string, values map[string]float64) {
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			number(prefix+name, new(values[name]))
+		}
+	}
+	cell("decision_id", strconv.FormatUint(r.ID, 10))
+	cell("time", r.Time.Format(time.RFC3339))
+	cell("model", r.Model)
+	if c := r.Command; c != nil {
+		cell("until", c.Until.Format(time.RFC3339))
+		number("power_w", &c.PowerW)
+		number("raw_power_w", &c.RawPowerW)
+		cell("source", c.Source)
+		cell("reason", safetext.Cell(c.Reason))
+		cell("lacks", safetext.Cell(strings.Join(c.Lacks, "; ")))
+		cell("shadow", strconv.FormatBool(c.Shadow))
+		number("soc_percent", c.Inputs.SocPercent)
+		number("charge_limit_w", c.Inputs.ChargeLimitW)
+		number("discharge_limit_w", c.Inputs.DischargeLimitW)
+		number("min_soc_percent", c.Inputs.MinSocPercent)
+		number("max_soc_percent", c.Inputs.MaxSocPercent)
+		number("measured_power_w", c.MeasuredPowerW)
+		number("grid_power_w", c.GridPowerW)
+		number("end_soc_percent", c.EndSocPercent)
+		number("planned_price", c.PlannedPrice)
+		number("price", c.Price)
+		cell("price_unit", safetext.Cell(c.PriceUnit))
+		if c.Mode != "" {
+			cell("mode", c.Mode)
+			number("grid_target_w", c.GridTargetW)
+		}
+		if s := c.Settlement; s != nil {
+			numbers("settlement.", map[string]float64{
+				"net_load_w": s.NetLoadW, "grid_w": s.GridW, "self_consumption_w": s.SelfConsumptionW, "import_price": s.ImportPrice, "export_price": s.ExportPrice,
+				"bills.actual": s.Bills.Actual, "bills.no_battery": s.Bills.NoBattery, "bills.self_consumption": s.Bills.SelfConsumption,
+			})
+		}
+		numbers("series.", c.Series)
+	}
+	if a := r.Answer; a != nil {
+		var id string
+		if json.Unmarshal(a.RequestID, &id) != nil {
+			id = string(a.RequestID)
+		}
+		cell("id", safetext.Cell(id))
+		numbers("decision.", a.Decision)
+		numbers("measures.", a.Measures)
+		cell("binding", safetext.Cell(strings.Join(a.Binding, "; ")))
+		cell("notes", safetext.Cell(strings.Join(a.Notes, "; ")))
+		context, _ := json.Marshal(a.Context) // it was read from JSON
+		cell("context", string(context))
+	}
+}

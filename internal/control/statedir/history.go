@@ -1,0 +1,84 @@
+package statedir
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+)
+
+// longestPoint is how far before a span the start of a point that overlaps it is looked for.
+const longestPoint = 8 * 24 * time.Hour
+
+// Points returns a series' values as last received that overlap from up to to, in Unix seconds.
+func (s *Store) Points(name string, from, to int64) (points []series.Point, err error) {
+	err = s.view(func(tx *bolt.Tx) (err error) {
+		points, err = latestPoints(tx, name, from, to)
+		return err
+	})
+	return points, err
+}
+
+// Recent returns a series' values from lookback before now on. If the series ends before now, lookback counts from there.
+func (s *Store) Recent(name string, now time.Time, lookback time.Duration) (points []series.Point, err error) {
+	err = s.view(func(tx *bolt.Tx) (err error) {
+		bucket := tx.Bucket(seriesBucket).Bucket([]byte(name))
+		if bucket == nil {
+			return nil
+		}
+		if last, _ := bucket.Cursor().Last(); last != nil {
+			points, err = latestPoints(tx, name, min(now.Unix(), startOf(last))-int64(lookback/time.Second), math.MaxInt64)
+		}
+		return err
+	})
+	return points, err
+}
+
+func seriesNames(all *bolt.Bucket) (names []string) {
+	cursor := all.Cursor()
+	for name, _ := cursor.First(); name != nil; name, _ = cursor.Next() {
+		names = append(names, string(name))
+	}
+	return names
+}
+
+func latestPoints(tx *bolt.Tx, name string, from, to int64) ([]series.Point, error) {
+	const margin = int64(longestPoint / time.Second)
+	var revisions []revision
+	err := eachRevision(tx, name, max(from, math.MinInt64+margin)-margin, to, func(r revision) {
+		if n := len(revisions); n > 0 && revisions[n-1].Start == r.Start && revisions[n-1].End <= r.End {
+			revisions = revisions[:n-1]
+		}
+		revisions = append(revisions, r)
+	})
+	sortByOrder(revisions)
+	var latest series.Series
+	for _, r := range revisions {
+		latest.Put(r.Point)
+	}
+	return latest.Between(from, to), err
+}
+
+func eachRevision(tx *bolt.Tx, name string, from, to int64, visit func(revision)) error {
+	bucket := tx.Bucket(seriesBucket).Bucket([]byte(name))
+	if bucket == nil {
+		return nil
+	}
+	cursor := bucket.Cursor()
+	for key, sealed := cursor.Seek(startKey(from)); key != nil; key, sealed = cursor.Next() {
+		r, err := decodeRevision(name, key, sealed)
+		if err != nil || r.Start >= to {
+			return err
+		}
+		visit(r)
+	}
+	return nil
+}
+
+func sortByOrder(revisions []revision) {
+	slices.SortStableFunc(revisions, func(a, b revision) int { return cmp.Compare(a.order, b.order) })
+}

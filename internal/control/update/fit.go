@@ -1,0 +1,92 @@
+package update
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/control/statedir"
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/problem"
+	"github.com/edgerule/edgerule/internal/rule/recipe"
+	"github.com/edgerule/edgerule/internal/support/phrase"
+)
+
+// sameInputs checks what no update may change, since the stored history and the site's feeds depend on it.
+func sameInputs(m, running *model.Model) error {
+	wanted, have := m.Parts().Problem.Shared(), running.Parts().Problem.Shared()
+	if wanted.Kind != have.Kind {
+		return fmt.Errorf("it is of the kind %s, and the running one of the kind %s", wanted.Kind, have.Kind)
+	}
+	for _, name := range slices.Sorted(maps.Keys(wanted.Series)) {
+		if unit, old := wanted.Series[name].Unit, have.Series[name].Unit; unit != "" && old != "" && !strings.EqualFold(unit, old) {
+			return fmt.Errorf("it reads %s in %s, and the site gives it in %s", name, unit, old)
+		}
+	}
+	return nil
+}
+
+// fits holds m against the running model and the latest decisions, which are what is known of the site.
+func (s site) fits(m *model.Model, records []statedir.Record) error {
+	wanted, have := m.Parts().Problem.Shared(), s.running.Parts().Problem.Shared()
+	if wanted.Zone().String() != have.Zone().String() {
+		return fmt.Errorf("its time zone is %s, and the site's is %s", wanted.Zone(), have.Zone())
+	}
+	if added := without(slices.Sorted(maps.Keys(wanted.Series)), slices.Collect(maps.Keys(have.Series))); len(added) > 0 {
+		return fmt.Errorf("it reads %s, which the site does not supply", phrase.FirstFew(added))
+	}
+	if p, ok := m.Parts().Problem.(battery.Plant); ok {
+		return p.MayReplace(s.running.Parts().Problem, s.configured.Parts().Problem, *cmp.Or(s.limits, new(battery.NoLimits())))
+	}
+	return cmp.Or(sameDecisions(m, s.running), s.suppliesFields(m, records))
+}
+
+// sameDecisions lets items come and go, but not most of them at once.
+func sameDecisions(m, running *model.Model) error {
+	wanted, have := decisionNames(m), decisionNames(running)
+	kept := map[string]bool{}
+	for _, name := range wanted {
+		kept[name] = true
+	}
+	if lost := slices.DeleteFunc(slices.Clone(have), func(name string) bool { return kept[name] }); 2*len(lost) > len(have) {
+		return fmt.Errorf("it does not decide on %s, as the running one does", phrase.FirstFew(lost))
+	}
+	return nil
+}
+
+func decisionNames(m *model.Model) []string {
+	rule, _ := m.NewRule() // it did when the model was parsed
+	var decision problem.Decision
+	_ = rule.Decide(&decision, exampleRequest(m)) // the rehearsal has judged that
+	return decision.Names
+}
+
+func exampleRequest(m *model.Model) problem.Request {
+	p := m.Parts().Problem
+	return problem.Request{Context: m.Parts().Example, History: series.NewHistory(p.Shared().Zone(), p.Sources()).AsOf(time.Now())}
+}
+
+// suppliesFields refuses a model that reads a new field which none of the latest requests has.
+func (s site) suppliesFields(m *model.Model, records []statedir.Record) error {
+	names := func(m *model.Model) (names []string) {
+		for _, field := range recipe.FieldsOf(m.Parts().Recipe).List {
+			names = append(names, field.Name)
+		}
+		return names
+	}
+	absent := without(names(m), names(s.running))
+	for _, record := range records {
+		for key := range cmp.Or(record.Answer, &statedir.Answer{}).Context {
+			absent = slices.DeleteFunc(absent, func(field string) bool { return recipe.IsKeyOf(key, field) })
+		}
+	}
+	if len(records) > 0 && len(absent) > 0 {
+		return fmt.Errorf("it reads %s, which the site's requests do not hold", phrase.FirstFew(absent))
+	}
+	return nil
+}

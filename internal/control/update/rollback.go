@@ -1,0 +1,89 @@
+package update
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/edgerule/edgerule/internal/control/statedir"
+	"github.com/edgerule/edgerule/internal/rule/model"
+)
+
+func (u *Updater) previousID() string {
+	switch models := u.ledger.Models; len(models) {
+	case 0:
+		return ""
+	case 1:
+		return u.configured.ID()
+	default:
+		return models[1].ID
+	}
+}
+
+// loadPrevious returns the model before the running one. If its file is lost, that is the configured one from now on.
+func (u *Updater) loadPrevious() (*model.Model, error) {
+	models := u.ledger.Models
+	if len(models) == 0 {
+		return nil, errors.New("the controller runs its configured model, and has none before it")
+	}
+	if len(models) > 1 && u.previous == nil {
+		var err error
+		if u.previous, err = u.folder.load(models[1].ID); err != nil {
+			u.Logger.Warn("the previous model is lost", "cause", err)
+			u.ledger.Models = models[:1]
+		}
+	}
+	if len(u.ledger.Models) == 1 {
+		return u.configured, nil
+	}
+	return u.previous, nil
+}
+
+// observe follows a model on trial. It runs within a decision, which is no time to change the model.
+func (u *Updater) observe(record statedir.Record, cause error) {
+	if !u.ledger.onTrial() || record.Model != u.ledger.Models[0].ID {
+		return
+	}
+	switch planned := record.Command == nil || record.Source == "plan"; {
+	case cause != nil:
+		select {
+		case u.failures <- failure{record, cause}:
+		default:
+		}
+	case planned && record.Time.Sub(u.ledger.Models[0].Since) >= trialTime:
+		u.ledger, u.previous = u.ledger.withRunning(func(e *entry) { e.Proven = true }), nil
+		u.ledger.Starts, u.unsaved = 0, true
+		u.catchUp()
+		u.describe()
+	}
+}
+
+// judge rolls back if the previous model can make the decision that failed. If it cannot either, the input is at fault.
+func (u *Updater) judge(ctx context.Context, f failure) {
+	var (
+		here     site
+		previous *model.Model
+	)
+	_ = u.controller.Do(ctx, func() { // it fails only at the end
+		if u.ledger.onTrial() && f.record.Model == u.ledger.Models[0].ID {
+			previous, _ = u.loadPrevious()
+			here = u.site()
+		}
+	})
+	if previous == nil || here.try(previous, []statedir.Record{f.record})[0].err != nil {
+		return
+	}
+	_ = u.controller.Do(ctx, func() {
+		if err := u.controller.SetModel(previous); err != nil {
+			u.Logger.Error("the previous model cannot be started", "cause", err)
+			return
+		}
+		// Control does not wait for the disk. If a power cut comes first, the model fails and is dropped again.
+		l := &u.ledger
+		l.Last = u.result(l.Last.ID, RolledBack, fmt.Sprintf("model %s could not decide: %.300s", f.record.Model, f.cause))
+		l.Models, l.Starts, u.previous, u.unsaved = l.Models[1:], 0, nil, true
+		u.catchUp()
+		u.report(l.Last)
+	})
+	u.folder.sweep()
+}

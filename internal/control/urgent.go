@@ -1,0 +1,63 @@
+package control
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/edgerule/edgerule/runtime/message"
+)
+
+const (
+	// No limit, reserve or override is longer than urgentBytes.
+	urgentBytes = 1024
+	// urgentPerTopic messages of each topic can wait. A further one takes the place of the oldest, which it would have replaced anyway.
+	urgentPerTopic = 32
+)
+
+// urgentLane holds the messages that bound what the controller may do. They pass the other input, and a flood cannot push them out.
+type urgentLane struct {
+	// waiting has an entry while messages may have one.
+	waiting chan struct{}
+
+	mutex    sync.Mutex
+	messages []message.Message
+	counts   map[string]int
+}
+
+func newUrgentLane() *urgentLane {
+	return &urgentLane{waiting: make(chan struct{}, 1), counts: map[string]int{}}
+}
+
+var urgentTopics = []string{message.ChargeLimit, message.DischargeLimit, message.MinSocLimit, message.Reserve, message.Override, message.Availability}
+
+func isUrgent(m message.Message) bool {
+	return len(m.Payload) <= urgentBytes && slices.Contains(urgentTopics, m.Topic)
+}
+
+// add returns how many messages it dropped.
+func (l *urgentLane) add(m message.Message) (dropped uint64) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.counts[m.Topic] == urgentPerTopic {
+		oldest := slices.IndexFunc(l.messages, func(other message.Message) bool { return other.Topic == m.Topic })
+		l.messages = slices.Delete(l.messages, oldest, oldest+1)
+		dropped = 1
+	} else {
+		l.counts[m.Topic]++
+	}
+	l.messages = append(l.messages, m)
+	select {
+	case l.waiting <- struct{}{}:
+	default:
+	}
+	return dropped
+}
+
+func (l *urgentLane) take() []message.Message {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	messages := l.messages
+	l.messages = nil
+	clear(l.counts)
+	return messages
+}

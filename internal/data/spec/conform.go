@@ -1,0 +1,232 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/edgerule/edgerule/internal/support/safetext"
+)
+
+// conform checks a TOML value against the Go type that it is meant for, so that
+// mistakes are told in the spec's terms. It returns the value as that type reads it.
+func conform(value any, want reflect.Type, key string) (any, error) {
+	switch want.Kind() {
+	case reflect.Pointer:
+		return conform(value, want.Elem(), key)
+	case reflect.Struct, reflect.Map:
+		return conformTable(value, want, key)
+	case reflect.Slice:
+		return conformArray(value, want.Elem(), key)
+	case reflect.String:
+		return conformText(value, key)
+	case reflect.Bool:
+		if _, ok := value.(bool); !ok {
+			return nil, Invalid(key, "must be true or false, not %s", describe(value))
+		}
+	case reflect.Float32, reflect.Float64:
+		if number, ok := toNumber(value); !ok || math.IsNaN(number) || math.IsInf(number, 0) {
+			return nil, Invalid(key, "must be a number, not %s", describe(value))
+		}
+	case reflect.Int, reflect.Int64, reflect.Uint64:
+		return conformWhole(value, want, key)
+	}
+	return value, nil
+}
+
+func conformTable(value any, want reflect.Type, key string) (any, error) {
+	table, ok := value.(map[string]any)
+	if !ok && want == reflect.TypeFor[Term]() {
+		table, ok = map[string]any{"column": value}, true
+	}
+	if !ok {
+		return nil, Invalid(key, "must be a section, such as [%s], not %s", key, describe(value))
+	}
+	fields := fieldTypes(want)
+	conformed := make(map[string]any, len(table))
+	for _, written := range slices.Sorted(maps.Keys(table)) {
+		name, field := strings.ToLower(written), fields[strings.ToLower(written)]
+		if want.Kind() == reflect.Map {
+			name, field = written, want.Elem()
+		}
+		if field == nil {
+			nearest := Nearest(name, slices.Sorted(maps.Keys(fields)))
+			return nil, unknownKey{Invalid(join(key, written), "is not a known key; the nearest is %s", join(key, nearest)), name}
+		}
+		if _, twice := conformed[name]; twice {
+			return nil, Invalid(join(key, written), "is given twice")
+		}
+		var err error
+		if conformed[name], err = conform(table[written], field, join(key, written)); err != nil {
+			return nil, err
+		}
+	}
+	return conformed, nil
+}
+
+// unknownKey is the error for a key whose last part, name, its section lacks.
+type unknownKey struct {
+	error
+	name string
+}
+
+func (u unknownKey) Unwrap() error { return u.error }
+
+// pointToSection says where an unknown key belongs, if other sections of the document's type have it.
+func pointToSection(err error, document reflect.Type) error {
+	var unknown unknownKey
+	if !errors.As(err, &unknown) {
+		return err
+	}
+	var homes []string
+	for name, section := range fieldTypes(document) {
+		if name == unknown.name && section.Kind() == reflect.String {
+			return fmt.Errorf("%w, and %s belongs above the first section", err, name)
+		}
+		header := "[" + name + "]"
+		switch section.Kind() {
+		case reflect.Map:
+			header, section = "["+name+".NAME]", section.Elem()
+		case reflect.Slice:
+			header, section = "["+header+"]", section.Elem()
+		case reflect.Pointer:
+			section = section.Elem()
+		}
+		if fieldTypes(section)[unknown.name] != nil {
+			homes = append(homes, header)
+		}
+	}
+	if slices.Sort(homes); homes == nil {
+		return err
+	}
+	return fmt.Errorf("%w, and %s belongs under %s", err, unknown.name, strings.Join(homes, " or "))
+}
+
+func conformArray(value any, element reflect.Type, key string) (any, error) {
+	array, ok := value.([]any)
+	if !ok {
+		array = []any{value} // one value where a list may stand
+	}
+	conformed := make([]any, len(array))
+	for i := range array {
+		var err error
+		if conformed[i], err = conform(array[i], element, join(key, strconv.Itoa(i+1))); err != nil {
+			return nil, err
+		}
+	}
+	return conformed, nil
+}
+
+func conformText(value any, key string) (any, error) {
+	switch value := value.(type) {
+	case string:
+		return value, nil
+	case int64, toml.LocalDate, toml.LocalTime, toml.LocalDateTime:
+		return fmt.Sprint(value), nil
+	case float64:
+		return strconv.FormatFloat(value, 'g', -1, 64), nil
+	case time.Time:
+		return value.Format(time.RFC3339), nil
+	}
+	return nil, Invalid(key, "must be text in quotes, not %s", describe(value))
+}
+
+func conformWhole(value any, want reflect.Type, key string) (any, error) {
+	whole, ok := value.(int64)
+	if number, isFloat := value.(float64); isFloat && number == math.Trunc(number) && math.Abs(number) < 1<<53 {
+		whole, ok = int64(number), true
+	}
+	switch {
+	case !ok:
+		return nil, Invalid(key, "must be a whole number, not %s", describe(value))
+	case want.Kind() == reflect.Uint64 && whole < 0:
+		return nil, Invalid(key, "must not be negative")
+	case want.Kind() == reflect.Int && whole != int64(int32(whole)):
+		return nil, Invalid(key, "is too large")
+	}
+	return whole, nil
+}
+
+func toNumber(value any) (float64, bool) {
+	if whole, ok := value.(int64); ok {
+		return float64(whole), true
+	}
+	number, ok := value.(float64)
+	return number, ok
+}
+
+// fieldTypes returns a struct's TOML keys, with those of the structs that it embeds.
+func fieldTypes(t reflect.Type) map[string]reflect.Type {
+	if t.Kind() != reflect.Struct {
+		return nil
+	}
+	fields := map[string]reflect.Type{}
+	for _, field := range reflect.VisibleFields(t) {
+		if name, _, _ := strings.Cut(field.Tag.Get("toml"), ","); name != "" && name != "-" {
+			fields[name] = field.Type
+		}
+	}
+	return fields
+}
+
+func describe(value any) string {
+	switch value := value.(type) {
+	case string:
+		return fmt.Sprintf("the text %.40q", safetext.WithoutPasswords(value))
+	case map[string]any:
+		return "a section"
+	case []any:
+		return "a list"
+	}
+	return fmt.Sprint(value)
+}
+
+// Nearest returns the choice that a misspelt word most likely meant.
+func Nearest(word string, choices []string) string {
+	const longestWord = 100
+	word = strings.ToLower(word[:min(len(word), longestWord)])
+	nearest, least := "", math.MaxInt
+	for _, choice := range choices {
+		distance := 2 * levenshtein.ComputeDistance(word, strings.ToLower(choice))
+		if strings.HasPrefix(choice, word+"_") { // the unit was left out
+			distance = 1
+		}
+		if distance < least {
+			nearest, least = choice, distance
+		}
+	}
+	return nearest
+}
+
+// OneOf sets *value to the choice that it spells in any letter case, or returns an error that lists them.
+func OneOf[T ~string](key string, value *T, choices ...T) error {
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		if strings.EqualFold(strings.TrimSpace(string(*value)), string(choice)) {
+			*value = choice
+			return nil
+		}
+		names[i] = strconv.Quote(string(choice))
+	}
+	if *value == "" {
+		return Invalid(key, "is missing: give one of %s", strings.Join(names, ", "))
+	}
+	return Invalid(key, "must be one of %s, not %.40q", strings.Join(names, ", "), *value)
+}
+
+// Within returns an error unless low ≤ value ≤ high.
+func Within[T int | float64](key string, value, low, high T) error {
+	if value >= low && value <= high {
+		return nil
+	}
+	return Invalid(key, "must be from %v to %v, not %v", low, high, value)
+}

@@ -1,0 +1,109 @@
+package table
+
+import (
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+)
+
+// market is what a portal documents about its prices.
+type market struct {
+	name string
+	// marks holds for the portal's files.
+	marks func(*sheet) bool
+	// prices matches the loose names of its price columns; the first pattern that matches any is the choice.
+	prices []price
+	// zone is the one in which its days are traded.
+	zone string
+	// localClock is set if its files keep that zone's time without saying so.
+	localClock bool
+}
+
+// dayEnd returns a moment at which one of the market's days ends, in the given month.
+func (m *market) dayEnd(month time.Month) time.Time {
+	midnight := time.Date(2025, month, 15, 0, 0, 0, 0, knownZone(m.zone))
+	if m.name == agile {
+		return midnight.Add(-time.Hour) // with the continent's auction
+	}
+	return midnight
+}
+
+const agile = "Octopus Agile"
+
+type price struct {
+	column *regexp.Regexp
+	// unit stands where the header has none; $1 is taken from the column's name.
+	unit string
+	// publishedAt is zero for a price that is known afterwards.
+	publishedAt time.Duration
+}
+
+func priceIn(column, unit string, publishedAt time.Duration) price {
+	return price{regexp.MustCompile(column), unit, publishedAt}
+}
+
+func (p price) known() series.Known {
+	if p.publishedAt == 0 {
+		return series.Afterwards
+	}
+	return series.DayAhead
+}
+
+// auction is when the results of Europe's coupled day-ahead auction are out.
+const auction = 13 * time.Hour
+
+var markets = []market{
+	{"Energinet", hasHeader(`^(hour|time)dk$|^spotprice(eur|dkk)$`), []price{priceIn(`^spotprice(eur)$`, "$1/MWh", auction), priceIn(`^spotprice(dkk)$`, "$1/MWh", auction)}, "Europe/Copenhagen", false},
+	{"ENTSO-E", hasHeader(`^mtu\(`), []price{priceIn(`^dayaheadprice`, "", auction)}, "Europe/Brussels", false},
+	{"SMARD", isSMARD, []price{priceIn(`\(€/mwh\)`, "", auction)}, "Europe/Berlin", true},
+	{"Nord Pool", hasHeader(`^deliverystart\(`), []price{priceIn(`price\((\pL{3})\)$`, "$1/MWh", auction)}, "Europe/Oslo", false},
+	{"Nord Pool", hasAll(nordPoolColumn, "Hours"), []price{priceIn(``, "", auction)}, "Europe/Oslo", true},
+	{"OMIE", isOMIE, []price{priceIn(`^(preciomarginal|spain|portugal)`, "", auction)}, "Europe/Madrid", true},
+	{"AEMO", hasAll("SETTLEMENTDATE", "RRP"), []price{priceIn(`^rrp$`, "AUD/MWh", 0)}, "Australia/Brisbane", false},
+	{"PJM", hasHeader(`^datetimebeginning`), []price{priceIn(`^totallmpda$`, "USD/MWh", 13*time.Hour+30*time.Minute), priceIn(`^totallmprt$`, "USD/MWh", 0)}, "America/New_York", false},
+	{agile, hasAll("value_inc_vat", "valid_from"), []price{priceIn(`^valueincvat$`, "p/kWh", 16*time.Hour), priceIn(`^valueexcvat$`, "p/kWh", 16*time.Hour)}, "Europe/London", false},
+	{agile, hasHeader(`^agile(im|ex)portprice`), []price{priceIn(`^agileimportprice`, "", 16*time.Hour), priceIn(`^agileexportprice`, "", 16*time.Hour)}, "Europe/London", false},
+	{agile, isAgileArchive, []price{priceIn(`^5$`, "p/kWh", 16*time.Hour)}, "Europe/London", false},
+}
+
+func hasAll(columns ...string) func(*sheet) bool {
+	return func(s *sheet) bool {
+		return !slices.ContainsFunc(columns, func(column string) bool { return !s.has(column) })
+	}
+}
+
+func hasHeader(pattern string) func(*sheet) bool {
+	header := regexp.MustCompile(pattern)
+	return func(s *sheet) bool {
+		return slices.ContainsFunc(s.headers, func(name string) bool { return header.MatchString(looseName(name)) })
+	}
+}
+
+var smardHeader = regexp.MustCompile(`^(datum[ _-]?von|deutschland/luxemburg|germany/luxembourg)|(original|berechnete |calculated ) ?(auflösungen|resolutions)$`)
+
+// isSMARD goes by the headers as written, since loose names lack the words about the resolution.
+func isSMARD(s *sheet) bool {
+	return slices.ContainsFunc(s.headers, func(name string) bool { return smardHeader.MatchString(fold(name)) })
+}
+
+// agileRegions are Britain's distribution regions, as energy-stats.uk's files spell them.
+var agileRegions = map[string]string{
+	"A": "Eastern_England", "B": "East_Midlands", "C": "London", "D": "Merseyside_and_Northern_Wales", "E": "West_Midlands",
+	"F": "North_Eastern_England", "G": "North_Western_England", "H": "Southern_England", "J": "South_Eastern_England",
+	"K": "Southern_Wales", "L": "South_Western_England", "M": "Yorkshire", "N": "Southern_Scotland", "P": "Northern_Scotland",
+}
+
+// isAgileArchive knows those files, which have no header, by their rows: time, local clock, region's letter and name, price.
+func isAgileArchive(s *sheet) bool {
+	return len(s.byName) == 0 && len(s.columns) == 5 && s.cell(3, 0) != "" && agileRegions[s.cell(2, 0)] == s.cell(3, 0)
+}
+
+// marketOf returns nil for a file from no known portal.
+func marketOf(s *sheet) *market {
+	if i := slices.IndexFunc(markets, func(m market) bool { return m.marks(s) }); i >= 0 {
+		return &markets[i]
+	}
+	return nil
+}

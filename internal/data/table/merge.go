@@ -1,0 +1,111 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+)
+
+// merge orders the points of all parts by time, and leaves one for each start.
+// Two values for one moment are an error.
+func (q *query) merge(points []series.Point) ([]series.Point, error) {
+	if followEachOther(points) {
+		return points, nil
+	}
+	order := make([]int32, len(points))
+	for i := range order {
+		order[i] = int32(i)
+	}
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(points[a].Start, points[b].Start), cmp.Compare(a, b)) })
+	kept := order[:1]
+	for _, index := range order[1:] {
+		before := kept[len(kept)-1]
+		earlier, p := &points[before], &points[index]
+		switch {
+		case p.Start > earlier.Start && p.Start >= earlier.End:
+			kept = append(kept, index)
+		case isHole(*p):
+		case isHole(*earlier) && p.Start > earlier.Start:
+			earlier.End = p.Start
+			kept = append(kept, index)
+		case isHole(*earlier):
+			kept[len(kept)-1] = index
+		case p.Value == earlier.Value:
+			if q.repeats++; q.repeats == 1 {
+				part, row := q.origin(index)
+				q.firstRepeat = part.sheet.place(row)
+			}
+			if p.End > p.Start {
+				earlier.End = max(earlier.End, p.End)
+			}
+		case q.isMetered():
+			kept[len(kept)-1] = index // a sensor can change twice in a second
+		default:
+			return nil, q.conflict(before, index, p.Start)
+		}
+	}
+	merged := make([]series.Point, len(kept))
+	for i, index := range kept {
+		merged[i] = points[index]
+	}
+	return merged, nil
+}
+
+// followEachOther finds the usual case, which needs no sorting and no second copy.
+func followEachOther(points []series.Point) bool {
+	for i := 1; i < len(points); i++ {
+		if points[i].Start <= points[i-1].Start || points[i].Start < points[i-1].End {
+			return false
+		}
+	}
+	return true
+}
+
+func (q *query) origin(index int32) (*part, int) {
+	i := 0
+	for ; int(index) >= len(q.parts[i].rows); i++ {
+		index -= int32(len(q.parts[i].rows))
+	}
+	return &q.parts[i], int(q.parts[i].rows[index])
+}
+
+func (q *query) conflict(a, b int32, moment int64) error {
+	first, firstRow := q.origin(a)
+	second, secondRow := q.origin(b)
+	problem := fmt.Sprintf("%s: two values of %q for %s: %s here and %s at %s", second.sheet.place(secondRow), q.column,
+		time.Unix(moment, 0).In(q.zone()).Format(time.RFC3339),
+		second.sheet.cell(second.column, secondRow), first.sheet.cell(first.column, firstRow), first.sheet.place(firstRow))
+	if choice := differingKey(first, firstRow, second, secondRow); choice != "" {
+		return fmt.Errorf("%s; choose with data.where, as in --where %s", problem, choice)
+	}
+	if first.sheet != second.sheet {
+		return fmt.Errorf("%s; leave one file out, or choose with series.%s.file", problem, q.name)
+	}
+	return fmt.Errorf("%s; if the clocks went back then, set data.timezone (--timezone) to the file's own zone, and otherwise choose rows with data.where (--where) or remove one", problem)
+}
+
+// differingKey returns, as "COLUMN=TEXT or COLUMN=OTHER", what tells two rows apart besides their values, if anything does.
+func differingKey(first *part, firstRow int, second *part, secondRow int) string {
+	s, numeric := first.sheet, ""
+	for column, kind := range s.kinds {
+		others := second.sheet.matches(s.label(column))
+		if column == first.column || first.times.uses(column) || kind == holdsTime || len(others) != 1 {
+			continue
+		}
+		cell, other := s.cell(column, firstRow), second.sheet.cell(others[0], secondRow)
+		if cell == other {
+			continue
+		}
+		choice := ShellWord(s.label(column)+"="+clip(min(cell, other))) + " or " + ShellWord(s.label(column)+"="+clip(max(cell, other)))
+		if _, isClock := parseClockCell(cell); kind == holdsText && !isClock {
+			return choice
+		}
+		if numeric == "" && hasWord(s.headers[column], keyWords) {
+			numeric = choice
+		}
+	}
+	return numeric
+}

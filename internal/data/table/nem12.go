@@ -1,0 +1,169 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/spec"
+)
+
+// NEM12 is the format of Australia's meter data. The first cell of a record gives its type.
+const (
+	nem12Header  = "100"
+	nem12Channel = "200" // names the meter and the channel of the days that follow
+	nem12Day     = "300" // a date, and a value for each interval
+	nem12Quality = "400" // of some of the last day's intervals
+	nem12Service = "500"
+	nem12End     = "900"
+)
+
+// nem12Units turns each unit of energy into kWh, as a power of ten.
+var nem12Units = map[string]string{"wh": "e-3", "kwh": "", "mwh": "e3"}
+
+// nem12Start returns the index of the first channel's record, or none in a file of another format.
+// Some retailers leave the header record out.
+func nem12Start(sample []record) int {
+	for i := range min(len(sample)-1, 10) {
+		cells := sample[i].cells
+		if cells[0] == nem12Channel && len(cells) >= 9 && sample[i+1].cells[0] == nem12Day {
+			return i
+		}
+	}
+	return none
+}
+
+// nem12Reader makes a row of each interval.
+type nem12Reader struct {
+	table   derived
+	channel []string // the cells that all of a channel's rows begin with
+	scale   string
+	step    time.Duration
+
+	// The last day, which records of its quality may still follow.
+	day    time.Time
+	line   int
+	values []string
+}
+
+func readNEM12(s *sheet, next func() (record, error), room *budget) (*sheet, error) {
+	headers := []string{"nmi", "channel", "unit", "start", "end", valueColumn}
+	kinds := []content{holdsText, holdsText, holdsText, holdsTime, holdsTime, holdsNumber}
+	n := &nem12Reader{table: s.derive("NEM12", headers, kinds, room)}
+	n.table.stack = &stack{names: 1, values: 5}
+	if s.separator == ',' {
+		n.table.decimal = spec.DecimalPoint
+	}
+	for {
+		r, err := next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		if r.cells[0] != nem12Quality {
+			if err := n.addDay(); err != nil {
+				return nil, err
+			}
+		}
+		if err := n.read(r); err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", s.name, r.line, err)
+		}
+	}
+	if err := n.addDay(); err != nil {
+		return nil, err
+	}
+	return n.table.finish()
+}
+
+func (n *nem12Reader) read(r record) error {
+	switch r.cells[0] {
+	case nem12Channel:
+		return n.readChannel(r.cells)
+	case nem12Day:
+		return n.readDay(r)
+	case nem12Quality:
+		return n.readQuality(r.cells)
+	case nem12Header, nem12Service, nem12End:
+		return nil
+	}
+	return fmt.Errorf("%q begins no record of NEM12", clip(r.cells[0]))
+}
+
+func (n *nem12Reader) readChannel(cells []string) error {
+	minutes, err := strconv.Atoi(cellAt(cells, 8))
+	if err != nil || minutes < 1 || 60%minutes != 0 {
+		return fmt.Errorf("the interval's length is %q, and must be minutes that divide an hour", clip(cellAt(cells, 8)))
+	}
+	n.step = time.Duration(minutes) * time.Minute
+	nmi, suffix, unit := cells[1], cells[4], cells[7]
+	scale, isEnergy := nem12Units[strings.ToLower(unit)]
+	if isEnergy {
+		unit = "kWh"
+	}
+	n.scale = scale
+	n.channel = []string{nmi, suffix, unit}
+	// Neither market has summer time. Western Australia's meters are numbered from 8001 to 8020.
+	n.table.zone = knownZone("Australia/Brisbane")
+	if nmi >= "8001" && nmi < "8021" {
+		n.table.zone = knownZone("Australia/Perth")
+	}
+	return nil
+}
+
+func (n *nem12Reader) readDay(r record) error {
+	day, err := time.Parse("20060102", cellAt(r.cells, 1))
+	if err != nil {
+		return fmt.Errorf("%q is not a date such as 20250131", clip(cellAt(r.cells, 1)))
+	}
+	intervals := int(24 * time.Hour / n.step)
+	quality := cellAt(r.cells, 2+intervals)
+	if len(r.cells) < 2+intervals || classify(quality) == holdsNumber {
+		return fmt.Errorf("the day must have %d values, one for each %.0f minutes", intervals, n.step.Minutes())
+	}
+	n.day, n.line = day, r.line
+	n.values = slices.Clone(r.cells[2 : 2+intervals])
+	if isNullQuality(quality) {
+		clear(n.values)
+	}
+	return nil
+}
+
+func (n *nem12Reader) readQuality(cells []string) error {
+	first, _ := strconv.Atoi(cellAt(cells, 1))
+	last, _ := strconv.Atoi(cellAt(cells, 2))
+	if first < 1 || last < first || last > len(n.values) {
+		return errors.New("the record names no intervals of the day before it")
+	}
+	if isNullQuality(cellAt(cells, 3)) {
+		clear(n.values[first-1 : last])
+	}
+	return nil
+}
+
+// isNullQuality marks intervals that were not measured, and are written as zeros.
+func isNullQuality(flag string) bool { return strings.EqualFold(flag, "N") }
+
+func (n *nem12Reader) addDay() error {
+	const layout = "2006-01-02 15:04"
+	var cells []string
+	end := n.day.Format(layout)
+	for i, value := range n.values {
+		start := end
+		end = n.day.Add(time.Duration(i+1) * n.step).Format(layout)
+		if !isMissing(value) {
+			value += n.scale
+		}
+		cells = append(append(cells[:0], n.channel...), start, end, value)
+		if err := n.table.add(int32(n.line), cells); err != nil {
+			return err
+		}
+	}
+	n.values = nil
+	return nil
+}

@@ -1,0 +1,165 @@
+package table
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/historyfile"
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/support/safetext"
+)
+
+// pulledFiles is the files that came from a controller. They are in the model's own
+// terms already, so the keys that say how a user's files are read do not apply to them.
+type pulledFiles struct {
+	*historyfile.History
+	name    string
+	laidOut bool
+}
+
+func isPulled(content *bufio.Reader) bool { return historyfile.Is(content) }
+
+func (f *Files) loadPulled(name string, content *bufio.Reader, digest hash.Hash) error {
+	h, err := historyfile.Read(name, content)
+	if err != nil {
+		return err
+	}
+	h.DropMisdated(time.Now())
+	if f.digests = append(f.digests, digest.Sum(nil)); f.pulled.History == nil {
+		f.pulled = pulledFiles{History: h, name: name}
+	} else if err := f.pulled.Merge(h); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+func (s *sheet) refuseConvertedHistory() error {
+	if slices.ContainsFunc(s.headers, func(header string) bool { return strings.HasPrefix(fold(header), historyfile.Mark) }) {
+		return fmt.Errorf("%s is a controller's history in another form: save it as \"CSV UTF-8\" with its columns as they were, or pull it again", s.name)
+	}
+	return nil
+}
+
+func (f *Files) errOnlyPulled() error {
+	return fmt.Errorf("%s is a controller's history, which is read under the spec of its model: edgerule inspect shows that", f.pulled.name)
+}
+
+// withPulled fills what the user's own files leave open of a series. Those gave own or ownErr, and have the column if found.
+func (f *Files) withPulled(name string, s spec.Series, own []series.Point, ownErr error, found bool) ([]series.Point, error) {
+	switch h := f.pulled; {
+	case h.History != nil && h.Series[name] == nil && len(f.sheets) == 0:
+		return nil, fmt.Errorf("%s has no series %q; it has %s", h.name, name, cmp.Or(quoted(h.Names()), "none"))
+	case h.History == nil || h.Series[name] == nil || found && ownErr != nil:
+		return own, ownErr
+	case s.Unit != "" && h.Units[name] != "" && !strings.EqualFold(s.Unit, h.Units[name]):
+		return nil, fmt.Errorf("%s holds %s in %s, and the spec asks for %s: use that unit, with series.%s.scale for your own files", h.name, name, h.Units[name], s.Unit, name)
+	case ownErr != nil && len(f.sheets) > 0:
+		f.warn("%s is read from %s alone: %v", name, h.name, ownErr)
+	}
+	// Merging in order of time keeps the work linear.
+	held, merged := f.pulled.Series[name].Points(), series.Series{}
+	for _, p := range slices.DeleteFunc(own, isHole) {
+		for ; len(held) > 0 && held[0].Start < p.End; held = held[1:] {
+			merged.Put(after(held[0], merged.Points()))
+		}
+		merged.Put(p)
+	}
+	for _, p := range held {
+		merged.Put(after(p, merged.Points()))
+	}
+	return merged.Points(), nil
+}
+
+// after cuts p to what follows points.
+func after(p series.Point, points []series.Point) series.Point {
+	if len(points) > 0 {
+		p.Start = max(p.Start, points[len(points)-1].End)
+	}
+	return p
+}
+
+// Layout makes a table of a controller's history: a header and rows, with the time first.
+// Own is the rows of the user's other files, or nil.
+type Layout func(h *historyfile.History, own *Rows) (header []string, rows [][]string)
+
+// LayOutPulled has Rows end with a controller's history, if the files hold one. Only the first call counts.
+func (f *Files) LayOutPulled(layout Layout) (err error) {
+	if f.pulled.History == nil || f.pulled.laidOut {
+		return nil
+	}
+	var own *Rows
+	if whole := *f; len(f.sheets) > 0 {
+		whole.window = nil
+		if own, err = whole.Rows(); err != nil {
+			return err
+		}
+	}
+	header, rows := layout(f.pulled.History, own)
+	if f.pulled.laidOut = own != nil || len(rows) > 0; len(rows) == 0 {
+		if own == nil {
+			return fmt.Errorf("%s holds nothing to make rows of: no request, or no sales of a day that has ended", f.pulled.name)
+		}
+		return nil
+	}
+	first := 0
+	if own != nil && own.Times() == nil {
+		first = 1
+	}
+	s := &sheet{name: f.pulled.name + " as a table", separator: ',', decimal: spec.DecimalPoint, headers: header[first:], pulled: true}
+	s.nameColumns(nil)
+	s.columns, s.kinds = make([]column, len(s.headers)), make([]content, len(s.headers))
+	filler := rowFiller{sheet: s, room: newBudget()}
+	if len(header) > maxColumns || len(rows) > maxCells/len(header) {
+		return fmt.Errorf("%s: %w", s.name, errTooManyCells)
+	}
+	for i, row := range rows {
+		for column, cell := range row[first:] {
+			if s.kinds[column] == holdsNothing {
+				s.kinds[column] = classify(cell)
+			}
+		}
+		err = errors.Join(err, filler.add(record{cells: row[first:], line: i + 1}))
+	}
+	for i := range s.columns {
+		s.columns[i].finish()
+	}
+	s.timed, f.sheets = first == 0, append(slices.Clip(f.sheets), s)
+	return err
+}
+
+func (s *sheet) pulledTimes(settings timeSettings) (*timeReader, error) {
+	if !s.timed {
+		return nil, nil
+	}
+	return newTimeReader(s, timeSettings{column: s.headers[0], shared: settings.shared})
+}
+
+// Own returns how many rows come before those of a controller's history.
+func (r *Rows) Own() int {
+	if last := r.parts[len(r.parts)-1]; last.sheet.pulled {
+		return r.count - len(last.rows)
+	}
+	return r.count
+}
+
+func (f *Files) describePulled(w io.Writer, afterOthers bool) {
+	h := f.pulled
+	if h.History == nil {
+		return
+	}
+	if afterOthers {
+		fmt.Fprintln(w)
+	}
+	fmt.Fprintf(w, "file  %s (a controller's history)\nholds %s\n\n", h.name, h.Summary())
+	for _, name := range h.Names() {
+		fmt.Fprintln(w, safetext.Line(strings.TrimSpace(fmt.Sprintf("%s  %d values  %s", clip(name), len(h.Series[name].Points()), h.Units[name]))))
+	}
+}

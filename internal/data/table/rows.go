@@ -1,0 +1,187 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/spec"
+)
+
+// Rows is the rows of all files one after the other, in the files' own order,
+// less those that data.where leaves out.
+type Rows struct {
+	parts []part
+	count int
+	times []time.Time
+}
+
+// Rows returns the files row by row. They need no time column.
+func (f *Files) Rows() (*Rows, error) {
+	r := &Rows{}
+	var untimed *sheet
+	passed := 0
+	settings := f.timeSettings()
+	for _, s := range f.sheets {
+		rows, err := s.filter(f.data.Where)
+		if err != nil {
+			return nil, err
+		}
+		if rows = f.inWindow(rows, &passed); len(rows) == 0 {
+			continue
+		}
+		r.parts, r.count = append(r.parts, part{sheet: s, rows: rows}), r.count+len(rows)
+		times, err := f.timesOf(s, settings)
+		if err != nil {
+			return nil, err
+		}
+		if times == nil {
+			untimed = s
+			continue
+		}
+		r.parts[len(r.parts)-1].times = times
+		if settings.marks == spec.MarksEnd && times.marksEnd {
+			return nil, fmt.Errorf(`%s: data.time_marks (--time-marks) is "end", but each row counts at the time that it names; leave the key out`, s.name)
+		}
+		starts, _, err := times.read(rows, nil)
+		if err != nil {
+			return nil, err
+		}
+		r.times = slices.Grow(r.times, len(starts))
+		for _, start := range starts {
+			r.times = append(r.times, time.Unix(start, 0).In(f.dayZone()))
+		}
+	}
+	switch {
+	case r.count == 0:
+		return nil, noRowsLeft(f.sheets, f.data.Where)
+	case untimed != nil && r.times != nil:
+		return nil, fmt.Errorf("%s has no time column, but another of the files has", untimed.name)
+	}
+	return r, nil
+}
+
+// Len returns the number of rows.
+func (r *Rows) Len() int { return r.count }
+
+// Times returns each row's time in the spec's zone, or nil if there is no time column.
+func (r *Rows) Times() []time.Time { return r.times }
+
+// Columns returns the names of all columns, with the number for one that has no name.
+func (r *Rows) Columns() []string {
+	var labels []string
+	seen := map[string]bool{}
+	for _, p := range r.parts {
+		for column := range p.sheet.columns {
+			label := p.sheet.label(column)
+			if p.sheet.headers[column] == "" && p.sheet.kinds[column] == holdsNothing {
+				continue // a spreadsheet's margin
+			}
+			if !seen[fold(label)] {
+				labels, seen[fold(label)] = append(labels, label), true
+			}
+		}
+	}
+	return labels
+}
+
+// Has reports whether any file has the column.
+func (r *Rows) Has(column string) bool {
+	return slices.ContainsFunc(r.parts, func(p part) bool { return p.sheet.has(column) })
+}
+
+// Labels returns those of [Rows.Columns] that a name or a number stands for, in any file.
+func (r *Rows) Labels(column string) (labels []string) {
+	for _, p := range r.parts {
+		for _, match := range p.sheet.matches(column) {
+			labels = append(labels, p.sheet.label(match))
+		}
+	}
+	return labels
+}
+
+// IsTime reports whether a column is part of the rows' time.
+func (r *Rows) IsTime(column string) bool {
+	return slices.ContainsFunc(r.parts, func(p part) bool {
+		return p.times != nil && slices.ContainsFunc(p.sheet.matches(column), p.times.uses)
+	})
+}
+
+// Numbers returns a column's values, with NaN where one is missing or a file
+// lacks the column. True and yes are 1; false and no are 0.
+func (r *Rows) Numbers(column string) ([]float64, error) {
+	return gather(r, column, math.NaN(), (*sheet).numbers)
+}
+
+// Texts returns a column's cells without the space around them, and "" where a file lacks the column.
+func (r *Rows) Texts(column string) ([]string, error) {
+	return gather(r, column, "", (*sheet).texts)
+}
+
+// Place returns a row's file and line, as "file:line".
+func (r *Rows) Place(i int) string {
+	for _, p := range r.parts {
+		if i < len(p.rows) {
+			return p.sheet.place(int(p.rows[i]))
+		}
+		i -= len(p.rows)
+	}
+	return ""
+}
+
+// FileHas reports whether a row's own file has the column.
+func (r *Rows) FileHas(row int, column string) bool {
+	for _, p := range r.parts {
+		if row -= len(p.rows); row < 0 {
+			return p.sheet.has(column)
+		}
+	}
+	return false
+}
+
+// SameFile reports whether two rows come from one file.
+func (r *Rows) SameFile(a, b int) bool {
+	first := 0
+	for _, p := range r.parts {
+		if first += len(p.rows); a < first || b < first {
+			return a < first && b < first
+		}
+	}
+	return false
+}
+
+func gather[T any](r *Rows, name string, absent T, read func(*sheet, int, []int32) ([]T, error)) ([]T, error) {
+	if !r.Has(name) {
+		var sheets []*sheet
+		for _, p := range r.parts {
+			sheets = append(sheets, p.sheet)
+		}
+		return nil, missingColumn(sheets, name)
+	}
+	var all []T
+	for _, p := range r.parts {
+		if !p.sheet.has(name) {
+			all = append(all, slices.Repeat([]T{absent}, len(p.rows))...)
+			continue
+		}
+		column, err := p.sheet.find(name)
+		if err != nil {
+			return nil, err
+		}
+		cells, err := read(p.sheet, column, p.rows)
+		if err != nil || len(r.parts) == 1 {
+			return cells, err
+		}
+		all = append(all, cells...)
+	}
+	return all, nil
+}
+
+func (s *sheet) texts(column int, rows []int32) ([]string, error) {
+	texts := make([]string, len(rows))
+	for i, row := range rows {
+		texts[i] = s.cell(column, int(row))
+	}
+	return texts, nil
+}

@@ -1,0 +1,93 @@
+package table
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/spec"
+)
+
+// Without returns the rows but for those that are marked.
+func (r *Rows) Without(marked []bool) *Rows {
+	kept := &Rows{parts: slices.Clone(r.parts)}
+	if r.times != nil {
+		kept.times = make([]time.Time, 0, r.count)
+	}
+	next := 0
+	for i, p := range r.parts {
+		rows := make([]int32, 0, len(p.rows))
+		for k, row := range p.rows {
+			if marked[next+k] {
+				continue
+			}
+			rows = append(rows, row)
+			if r.times != nil {
+				kept.times = append(kept.times, r.times[next+k])
+			}
+		}
+		next += len(p.rows)
+		kept.parts[i].rows = rows
+		kept.count += len(rows)
+	}
+	return kept
+}
+
+// Each returns each of the user's files alone.
+func (f *Files) Each() []*Files {
+	var each []*Files
+	for _, s := range f.sheets {
+		if s.pulled {
+			continue
+		}
+		one := &Files{data: f.data, zone: f.zone, sheets: []*sheet{s}, dateOrders: f.dateOrders}
+		if !s.has(string(f.data.Time)) {
+			one.data.Time = ""
+		}
+		each = append(each, one)
+	}
+	return each
+}
+
+// Name names the files for a message.
+func (f *Files) Name() string { return names(f.sheets) }
+
+// AdoptFilledTime settles on the one time column that every row fills, where a file has others with
+// empty cells, as an order has no date of payment until it is paid. It returns data.time as it then is.
+func (f *Files) AdoptFilledTime() spec.Column {
+	for _, s := range f.sheets {
+		var filled []string
+		times := 0
+		for column, kind := range s.kinds {
+			if kind != holdsTime {
+				continue
+			}
+			times++
+			if s.isFilled(column) {
+				filled = append(filled, s.label(column))
+			}
+		}
+		if f.data.Time == "" && times > 1 && len(filled) == 1 {
+			f.data.Time = spec.Column(filled[0])
+		}
+	}
+	return f.data.Time
+}
+
+func (s *sheet) isFilled(column int) bool {
+	for row := range s.len() {
+		if isMissing(s.cell(column, row)) {
+			return false
+		}
+	}
+	return true
+}
+
+// HeaderWords returns a header's words in small letters with one space between them, and without digits or signs.
+func HeaderWords(header string) string { return strings.Join(words(header), " ") }
+
+// HasSeries reports whether any file has a column, or a stacked series, of that name.
+func (f *Files) HasSeries(name string) bool { return findSources(f.sheets, name) != nil }
+
+// DropTimeMarks forgets data.time_marks, for a caller that gives it to single series instead.
+func (f *Files) DropTimeMarks() { f.data.TimeMarks = "" }

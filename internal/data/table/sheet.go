@@ -1,0 +1,241 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/spec"
+)
+
+// sheet is the table in one file, or in one sheet of a workbook.
+type sheet struct {
+	name      string
+	path      string
+	separator rune     // 0 in a workbook
+	decimal   string   // as the spec sets it
+	titles    []string // the rows above the header
+	headers   []string // all empty in a file without a header
+	under     []string // what a second header row adds to each, such as a unit
+	byName    map[string][]int
+	byAlias   map[string][]int // by loose names, and by those in a second header row
+	kinds     []content        // of each column, by its first rows
+	columns   []column
+	lines     []int32 // of each row
+	notes     []string
+	// pulled marks a table that is laid out from a controller's history, and timed one whose first column is the time.
+	pulled, timed bool
+
+	// layout says how the file is laid out, if this table is derived from it.
+	layout string
+	// seriesView is the table that series are read from, where that is not the one that Rows gives.
+	seriesView *sheet
+	stack      *stack
+	zone       *time.Location // that the format prescribes
+	daySlots   int            // of a day whose numbered slots ran across
+	dateParts  []int          // the columns of year, month and day
+
+	marks map[int]byte // each column's evidence of its decimal mark, once looked for
+}
+
+// record is a row as the file has it.
+type record struct {
+	cells []string
+	line  int
+	width int // with the empty cells at its end
+}
+
+func (s *sheet) len() int                    { return len(s.lines) }
+func (s *sheet) cell(column, row int) string { return s.columns[column].cell(row) }
+func (s *sheet) place(row int) string        { return fmt.Sprintf("%s:%d", s.name, s.lines[row]) }
+
+// buildSheet fills s with the table among the records that next yields.
+func buildSheet(s *sheet, next func() (record, error), layout string, room *budget) (*sheet, error) {
+	read := func() (record, error) { return nextFilled(s.name, next, room) }
+	var sample []record
+	for len(sample) < sampleRows {
+		r, err := read()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		sample = append(sample, record{slices.Clone(r.cells), r.line, r.width})
+	}
+	if len(sample) == 0 {
+		return nil, fmt.Errorf("%s is empty", s.name)
+	}
+	// thenRest yields records of the sample again, and then those after it.
+	thenRest := func(records []record) func() (record, error) {
+		return func() (record, error) {
+			if len(records) == 0 && len(sample) < sampleRows {
+				return record{}, io.EOF
+			}
+			if len(records) == 0 {
+				return read()
+			}
+			first := records[0]
+			records = records[1:]
+			return first, nil
+		}
+	}
+	start := nem12Start(sample)
+	if start != none {
+		return readNEM12(s, thenRest(sample[start:]), room)
+	}
+	found := findAcross(sample, layout)
+	if found != nil {
+		if err := s.fill(thenRest(s.useAsHeader(found, sample)), room); err != nil {
+			return nil, err
+		}
+		return s.withValuesAsRows(found, layout != "", room)
+	}
+	for _, r := range sample {
+		if r.width > maxColumns {
+			return nil, fmt.Errorf("%s:%d: %w", s.name, r.line, errTooManyColumns)
+		}
+	}
+	if err := s.fill(thenRest(s.findHeader(sample)), room); err != nil {
+		return nil, err
+	}
+	s.stack = s.findStack(0)
+	var err error
+	s.seriesView, err = s.joinDateParts(room)
+	return s, err
+}
+
+// withValuesAsRows unpivots the sheet. A row for each day is also what a custom
+// problem reads, so unless the layout is declared only series see its slots as rows.
+func (s *sheet) withValuesAsRows(found *across, declared bool, room *budget) (*sheet, error) {
+	long, err := s.unpivot(found, room)
+	if declared || found.layout == spec.LayoutDatesAcross || found.date != "" {
+		return long, err
+	}
+	s.seriesView = long
+	return s, err
+}
+
+// fill stores the rows under the header.
+func (s *sheet) fill(next func() (record, error), room *budget) error {
+	filler := rowFiller{sheet: s, room: room}
+	for {
+		r, err := next()
+		if errors.Is(err, io.EOF) {
+			return filler.finish()
+		}
+		if err != nil {
+			return err
+		}
+		if err := filler.add(r); err != nil {
+			return err
+		}
+	}
+}
+
+// nextFilled returns the next record that is not blank, trimmed of space and of empty cells at its end.
+func nextFilled(name string, next func() (record, error), room *budget) (record, error) {
+	for {
+		r, err := next()
+		if errors.Is(err, io.EOF) {
+			return r, err
+		}
+		if err == nil {
+			err = room.takeRow(len(r.cells))
+		}
+		if err != nil {
+			return r, fmt.Errorf("%s:%d: %w", name, r.line, err)
+		}
+		width := 0
+		for i, cell := range r.cells {
+			if r.cells[i] = trimCell(cell); r.cells[i] != "" {
+				width = i + 1
+			}
+		}
+		if r.cells, r.width = r.cells[:width], len(r.cells); width > 0 {
+			return r, nil
+		}
+	}
+}
+
+func trimCell(cell string) string {
+	cell = strings.TrimSpace(cell)
+	if len(cell) > 2 && cell[0] == 0xEF { // joined files keep their byte-order marks
+		cell = strings.TrimPrefix(cell, "\ufeff")
+	}
+	return cell
+}
+
+// rowFiller stores the rows under the header.
+type rowFiller struct {
+	*sheet
+	room *budget
+}
+
+func (f rowFiller) add(r record) error {
+	if f.repeatsHeader(r.cells) {
+		return nil
+	}
+	if len(r.cells) > len(f.columns) {
+		hint := ""
+		if f.separator == ',' {
+			hint = "; a decimal comma or a comma in a text needs quotes"
+		}
+		return fmt.Errorf("%s:%d: the row has %d cells, but the table has %d columns%s", f.name, r.line, len(r.cells), len(f.columns), hint)
+	}
+	if f.room.cells -= int64(len(f.columns) - len(r.cells)); f.room.cells < 0 {
+		return fmt.Errorf("%s:%d: %w", f.name, r.line, errTooManyCells)
+	}
+	for i := range f.columns {
+		f.columns[i].add(cellAt(r.cells, i))
+	}
+	f.lines = append(f.lines, int32(r.line))
+	return nil
+}
+
+// repeatsHeader finds the headers of files that were joined.
+func (f rowFiller) repeatsHeader(cells []string) bool {
+	if len(f.byName) == 0 {
+		return false
+	}
+	for i, header := range f.headers {
+		if cellAt(cells, i) != header {
+			return false
+		}
+	}
+	return true
+}
+
+func (f rowFiller) finish() error {
+	for i := range f.columns {
+		f.columns[i].finish()
+	}
+	if rows := f.len() - f.footerRows(); rows < f.len() && rows > 0 {
+		if f.firstText(rows) != "*" { // OMIE's mark for a file's end
+			f.notes = append(f.notes, fmt.Sprintf("%s: left out as a footer, from %q on", f.place(rows), clip(f.firstText(rows))))
+		}
+		f.lines = f.lines[:rows]
+	}
+	if f.len() == 0 {
+		return fmt.Errorf("%s has no rows under its header", f.name)
+	}
+	return nil
+}
+
+func (s *sheet) firstText(row int) string {
+	for column := range s.columns {
+		if cell := s.cell(column, row); cell != "" {
+			return cell
+		}
+	}
+	return ""
+}
+
+func cellAt(cells []string, i int) string {
+	if i < len(cells) {
+		return cells[i]
+	}
+	return ""
+}

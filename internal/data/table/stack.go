@@ -1,0 +1,123 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/edgerule/edgerule/internal/data/spec"
+)
+
+// stack is the two columns of a table that holds several series one under the
+// other, as Home Assistant's history does. A series' name serves as a column's would.
+type stack struct{ names, values int }
+
+// findStack returns nil unless the table is a history of entities, or one
+// of its first columns, up to keys, names the values in its last.
+func (s *sheet) findStack(keys int) *stack {
+	entity := s.matches(entityColumn)
+	last := len(s.headers) - 1
+	switch {
+	case len(entity) > 0 && s.has(stateColumn):
+		return &stack{names: entity[0], values: s.matches(stateColumn)[0]}
+	case len(entity) > 0 && keys > 0:
+		return &stack{names: entity[0], values: last}
+	}
+	name := slices.Index(s.kinds[:keys], holdsText)
+	if name == none || slices.Contains(s.kinds[name+1:keys], holdsText) {
+		return nil
+	}
+	return &stack{names: name, values: last}
+}
+
+// source is where a table keeps a series: in a column, in the rows that where keeps.
+type source struct {
+	sheet  *sheet
+	column string
+	where  spec.Where
+}
+
+// findSources returns the tables that have the column, or else a stacked series of that name.
+func findSources(sheets []*sheet, name string) []source {
+	var found []source
+	for _, s := range sheets {
+		view := s.forSeries()
+		switch {
+		case s.has(name) && view.dateParts == nil:
+			found = append(found, source{sheet: s, column: name})
+		case view.has(name):
+			found = append(found, source{sheet: view, column: name})
+		}
+	}
+	if found != nil {
+		return found
+	}
+	for _, s := range forSeries(sheets) {
+		if s.stack == nil {
+			continue
+		}
+		where := spec.Where{s.label(s.stack.names): {name}}
+		rows, _ := s.filter(where)
+		if len(rows) > 0 {
+			found = append(found, source{sheet: s, column: s.label(s.stack.values), where: where})
+		}
+	}
+	return found
+}
+
+// locate returns the source's column, and its rows among those that where keeps.
+func (s source) locate(where spec.Where) (column int, rows []int32, err error) {
+	column, err = s.sheet.find(s.column)
+	if err != nil {
+		return 0, nil, err
+	}
+	rows, err = s.sheet.filter(mergeWhere(where, s.where))
+	return column, rows, err
+}
+
+// unitCell returns the text of the column "unit" in a row, or "" if there is no such column.
+func (s *sheet) unitCell(row int32) string {
+	for _, name := range unitHeaders {
+		if len(s.byName[name]) == 1 {
+			return s.cell(s.byName[name][0], int(row))
+		}
+	}
+	return ""
+}
+
+// holdsEnergy reports whether the file's format says that the row is the energy of its slot.
+func (s *sheet) holdsEnergy(row int32) bool {
+	return s.layout != "" && s.dateParts == nil && strings.EqualFold(s.unitCell(row), "kWh")
+}
+
+// splitStack replaces the stack's two columns by a column for each series, as --column names them.
+func (s *sheet) splitStack(columns []Column, rows []int32) []Column {
+	const most = 200
+	if s.stack == nil {
+		return columns
+	}
+	var names []string
+	rowsOf := map[string][]int32{}
+	for _, row := range rows {
+		name := s.cell(s.stack.names, int(row))
+		if rowsOf[name] == nil {
+			names = append(names, name)
+		}
+		rowsOf[name] = append(rowsOf[name], row)
+	}
+	columns = slices.DeleteFunc(columns, func(c Column) bool {
+		return c.Name == s.label(s.stack.names) || c.Name == s.label(s.stack.values)
+	})
+	for _, name := range names[:min(len(names), most)] {
+		c := Column{Name: name}
+		s.surveyValues(&c, s.stack.values, rowsOf[name])
+		if c.Fault != nil && !slices.ContainsFunc(c.Texts, func(text string) bool { return classify(text) == holdsNumber }) {
+			c.Fault = nil // its states are words
+		}
+		columns = append(columns, c)
+	}
+	if len(names) > most {
+		columns = append(columns, Column{Name: fmt.Sprintf("%d more", len(names)-most), Texts: names[most:]})
+	}
+	return columns
+}

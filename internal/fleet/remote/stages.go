@@ -1,0 +1,241 @@
+package remote
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/edgerule/edgerule/internal/control/update"
+	"github.com/edgerule/edgerule/internal/fleet"
+	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/signed"
+	"github.com/edgerule/edgerule/internal/support/phrase"
+	"github.com/edgerule/edgerule/internal/support/safetext"
+)
+
+const (
+	// growth is how many times larger each stage is than the one before.
+	growth = 4
+	// atOnce bounds the connections to the broker.
+	atOnce = 16
+	// statusPatience is how long after a stage's watch a status may take to show the new model.
+	statusPatience = 15 * time.Second
+	// modelAlarm is a controller's alarm that its model cannot decide.
+	modelAlarm = "model"
+)
+
+// Rollout is a staged update of a fleet.
+type Rollout struct {
+	Broker      mqtt.Broker
+	Key         ed25519.PrivateKey
+	SiteChanged bool
+	// First is the size of the first stage. Each but the last is watched for Watch before the next.
+	First int
+	Watch time.Duration
+	// Progress gets a line for each stage, and Report one for each site. They are called by one goroutine at a time.
+	Progress, Report func(format string, args ...any)
+}
+
+// Tally counts the sites of a rollout by what became of them.
+type Tally struct {
+	Installed, Unchanged, Failed, Offline, Untouched int
+}
+
+func (t Tally) String() string {
+	return fmt.Sprintf("%d installed, %d unchanged, %d failed, %d offline, %d not reached", t.Installed, t.Unchanged, t.Failed, t.Offline, t.Untouched)
+}
+
+// target is a site on its way through a rollout.
+type target struct {
+	fleet.Site
+	modelID string
+	// fileID and outcome are set once it has answered, and fault once anything has gone wrong.
+	fileID  string
+	outcome update.Outcome
+	fault   string
+}
+
+// Run updates the sites that are online, in their order, and starts no further site once one has failed.
+func (r Rollout) Run(ctx context.Context, sites []fleet.Site) (tally Tally, err error) {
+	targets, ids := make([]*target, len(sites)), make([]string, len(sites))
+	for i, site := range sites {
+		m, err := model.Load(site.Model)
+		if err != nil {
+			return Tally{Untouched: len(sites)}, fmt.Errorf("nothing was pushed, since %s has no usable model: %w", site.ID, err)
+		}
+		targets[i], ids[i] = &target{Site: site, modelID: m.ID()}, site.ID
+	}
+	watch, err := NewWatch(ctx, r.Broker, ids)
+	if err != nil {
+		return Tally{Untouched: len(sites)}, err
+	}
+	defer watch.Close()
+	// Only sites whose model changes can show that it is bad.
+	var behind, current []*target
+	var offline []string
+	for _, t := range targets {
+		switch status := watch.Of(t.ID); {
+		case status.State != Online:
+			offline = append(offline, t.ID)
+			r.Report("%s: %s, and so skipped", t.ID, safetext.Line(status.State))
+		case status.Model == t.modelID:
+			current = append(current, t)
+		default:
+			behind = append(behind, t)
+		}
+	}
+	if err = r.stages(ctx, watch, behind); err == nil {
+		r.send(ctx, current) // they note the signature, which lets a key be replaced
+		err = errors.Join(ctx.Err(), faults(current, "that run their model already"))
+	}
+	if err == nil && len(offline) > 0 {
+		err = fmt.Errorf("%s could not be reached: push again later", phrase.FirstFew(offline))
+	}
+	tally.Offline = len(offline)
+	for _, t := range slices.Concat(behind, current) {
+		switch {
+		case t.fault != "":
+			tally.Failed++
+		case t.outcome == update.Installed:
+			tally.Installed++
+		case t.outcome == update.Unchanged:
+			tally.Unchanged++
+		default:
+			tally.Untouched++
+		}
+	}
+	return tally, err
+}
+
+func (r Rollout) stages(ctx context.Context, watch *Watch, targets []*target) error {
+	for stage, size, done := 1, r.First, 0; done < len(targets); stage, size = stage+1, growth*size {
+		size = min(size, len(targets)-done)
+		r.Progress("stage %d: pushing to %d of %d sites", stage, size, len(targets))
+		r.send(ctx, targets[done:done+size])
+		done += size
+		where, duration := fmt.Sprint("in stage ", stage), time.Duration(0)
+		if err := errors.Join(ctx.Err(), faults(targets[:done], where)); err != nil {
+			return err
+		}
+		if done < len(targets) && r.Watch > 0 {
+			duration = r.Watch
+			r.Progress("stage %d: watching for %v", stage, duration)
+		}
+		if err := errors.Join(r.observe(ctx, watch, targets[:done], duration), faults(targets[:done], where)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func faults(targets []*target, where string) error {
+	var failed []string
+	for _, t := range targets {
+		if t.fault != "" {
+			failed = append(failed, t.ID)
+		}
+	}
+	if failed == nil {
+		return nil
+	}
+	return fmt.Errorf("stopped at the sites %s, since %s failed; those that took the model keep it, unless you run edgerule rollback", where, phrase.FirstFew(failed))
+}
+
+func (r Rollout) send(ctx context.Context, targets []*target) {
+	var (
+		group  errgroup.Group
+		mutex  sync.Mutex
+		failed bool
+	)
+	group.SetLimit(atOnce)
+	for i, t := range targets {
+		group.Go(func() error {
+			mutex.Lock()
+			skip := failed && i >= atOnce || ctx.Err() != nil
+			if mutex.Unlock(); skip {
+				return nil
+			}
+			result, err := r.sendOne(ctx, t)
+			mutex.Lock()
+			defer mutex.Unlock()
+			t.fileID, t.outcome = result.ID, result.Outcome
+			text := Describe(result)
+			if err != nil {
+				text = err.Error()
+			}
+			if t.outcome != update.Installed && t.outcome != update.Unchanged {
+				t.fault, failed = text, true
+			}
+			r.Report("%s: %s", t.ID, text)
+			return nil
+		})
+	}
+	_ = group.Wait() // each fault is its target's
+}
+
+func (r Rollout) sendOne(ctx context.Context, t *target) (update.Result, error) {
+	m, err := model.Load(t.Model) // again, since a fleet's models may not fit in memory together
+	if err != nil {
+		return update.Result{}, err
+	}
+	if m.ID() != t.modelID {
+		return update.Result{}, fmt.Errorf("%s has changed since the push began", t.Model)
+	}
+	file, err := signed.Sign(r.Key, signed.Order{SignedAt: time.Now(), Sites: []string{t.ID}, SiteChanged: r.SiteChanged}, m)
+	if err != nil {
+		return update.Result{}, err
+	}
+	return Push(ctx, r.Broker, t.ID, file)
+}
+
+// observe watches the updated sites for a while, and until each has shown its new model. It ends at the first fault.
+func (r Rollout) observe(ctx context.Context, watch *Watch, targets []*target, duration time.Duration) error {
+	watched, late := time.After(duration), time.After(duration+statusPatience)
+	for {
+		unconfirmed, failed := false, false
+		for _, t := range targets {
+			confirmed := t.check(watch.Of(t.ID))
+			if !confirmed && late == nil && t.fault == "" {
+				t.fault = "its status does not show the new model"
+			}
+			if unconfirmed = unconfirmed || !confirmed; t.fault != "" {
+				failed = true
+				r.Report("%s: %s", t.ID, t.fault)
+			}
+		}
+		if failed || watched == nil && !unconfirmed {
+			return nil
+		}
+		select {
+		case <-watch.changed:
+		case <-watched:
+			watched = nil
+		case <-late:
+			late = nil
+		case <-watch.session.Lost():
+			return errors.New("the connection to the broker was lost, so the sites cannot be watched: push again")
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// check notes a fault that status shows, and reports whether it shows the new model.
+func (t *target) check(status Status) (confirmed bool) {
+	switch last := status.Details.Update.Last; {
+	case status.State != Online:
+		t.fault = "it went offline after the update"
+	case last != nil && last.ID == t.fileID && last.Outcome == update.RolledBack:
+		t.fault = Describe(*last)
+	case status.Model == t.modelID && status.Alarms[modelAlarm] != "":
+		t.fault = "its model cannot decide: " + safetext.Line(status.Alarms[modelAlarm])
+	}
+	return status.Model == t.modelID
+}

@@ -1,0 +1,266 @@
+package train
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/edgerule/edgerule/internal/data/table"
+	"github.com/edgerule/edgerule/internal/kind/convex"
+	"github.com/edgerule/edgerule/internal/report"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/problem"
+	"github.com/edgerule/edgerule/internal/rule/recipe"
+	"github.com/edgerule/edgerule/internal/train"
+	"github.com/edgerule/edgerule/internal/train/contexts"
+)
+
+// Summary is the output of `edgerule evaluate --json`. Costs are means over the rows.
+type Summary struct {
+	Model    string `json:"model"`
+	Kind     string `json:"kind"`
+	Rows     int    `json:"rows"`
+	CostUnit string `json:"cost_unit,omitempty"`
+	Score
+	Baselines []Baseline `json:"baselines"`
+	// Saving is the constant's cost less the model's. Its interval needs enough rows.
+	Saving         float64          `json:"saving"`
+	SavingInterval *report.Interval `json:"saving_interval,omitempty"`
+	// MaxViolation is the most by which a decision is past a limit, in that limit's unit.
+	MaxViolation float64 `json:"max_violation"`
+	// Binding is the share of the rows in which each inequality is touched.
+	Binding map[string]float64 `json:"binding"`
+}
+
+// Score is a mean cost, in all and by term.
+type Score struct {
+	Cost  float64            `json:"cost"`
+	Terms map[string]float64 `json:"cost_by_term"`
+
+	costs []float64
+}
+
+// Baseline is the score of another way to decide, within the same limits.
+type Baseline struct {
+	Name string `json:"name"`
+	Score
+}
+
+type evaluation struct {
+	summary   Summary
+	model     *model.Model
+	problem   *convex.Problem
+	seen      *examples
+	now       *convex.Case
+	times     []time.Time
+	decisions [][]float64
+	// moves are how far the projection moved each decision, in the frame. A solve has none.
+	moves []float64
+	// overlaps says that some rows were trained on.
+	overlaps bool
+}
+
+// Evaluate implements workstation.Kind. It decides each row as a controller would.
+func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (train.Evaluation, error) {
+	p := job.Problem.(*convex.Problem)
+	if len(p.Cost) == 0 {
+		return nil, errors.New("this model's cost is Go code, so only the program that trained it can score it")
+	}
+	learnt, err := p.Program().ReadLearnt(m.Parts().Arrays)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := contexts.Open(job)
+	if err != nil {
+		return nil, err
+	}
+	scored, err := contexts.Scored(rows, m, job, span)
+	if err != nil {
+		return nil, err
+	}
+	e := &evaluation{model: m, problem: p, now: p.Program().NewCase(learnt.Frame, nil)}
+	if e.seen, err = readExamples(rows, scored, p.Program(), recipe.FieldsOf(m.Parts().Recipe), job.Warn); err != nil {
+		return nil, err
+	}
+	if readsDate(m) {
+		e.seen.contexts.AddDates(p.Zone())
+	}
+	for _, row := range e.seen.rows {
+		if rows.Times() != nil {
+			e.times = append(e.times, rows.Times()[row])
+		}
+	}
+	e.overlaps = contexts.Overlaps(rows, e.seen.rows, m, job)
+	e.summary = Summary{Model: m.ID(), Kind: convex.Kind, Rows: len(e.seen.rows), CostUnit: p.CostUnit, Binding: map[string]float64{}}
+	if err := e.decide(rows, span, job.Warn); err != nil {
+		return nil, err
+	}
+	return e, e.compare(job.Warn)
+}
+
+func (e *evaluation) decide(rows *table.Rows, span train.Span, warn func(string, ...any)) error {
+	ruleAt, err := span.NewRules(e.model)
+	if err != nil {
+		return err
+	}
+	var decision problem.Decision
+	var request problem.Request
+	var tally contexts.Tally
+	s, inputs := &e.summary, e.problem.Program().InputNames()
+	s.Score, err = e.score(func(i int) ([]float64, error) {
+		row := e.seen.rows[i]
+		request.Context = e.seen.contexts.Context(request.Context, row)
+		for k, name := range inputs {
+			request.Context[name] = e.seen.inputs[i][k] // with the defaults, which have been told of
+		}
+		if err := ruleAt(contexts.TimeOf(rows, row)).Decide(&decision, request); err != nil {
+			return nil, fmt.Errorf("%s: %w", rows.Place(row), err)
+		}
+		tally.Add(decision.Notes, func() string { return rows.Place(row) })
+		e.record(decision, span.ModelAt(e.model, contexts.TimeOf(rows, row)))
+		return decision.Values, nil
+	})
+	for name := range s.Binding {
+		s.Binding[name] /= float64(s.Rows)
+	}
+	tally.Tell(warn)
+	return err
+}
+
+func (e *evaluation) record(decision problem.Decision, by *model.Model) {
+	s, y := &e.summary, slices.Clone(decision.Values)
+	e.decisions = append(e.decisions, y)
+	for _, name := range decision.Binding {
+		s.Binding[name]++
+	}
+	for k := range e.now.Limits() {
+		excess := e.now.Limit(k, y, nil, 0)
+		if e.now.IsEquality(k) {
+			excess = math.Abs(excess)
+		}
+		s.MaxViolation = max(s.MaxViolation, excess)
+	}
+	if by.Parts().Decoder == convex.Project {
+		floats.Sub(decision.Raw, y)
+		floats.Div(decision.Raw, e.now.Frame().Scale)
+		e.moves = append(e.moves, floats.Norm(decision.Raw, 2))
+	}
+}
+
+// score prices the decisions that choose makes, with e.now at each example.
+func (e *evaluation) score(choose func(example int) ([]float64, error)) (Score, error) {
+	score, terms := Score{Terms: map[string]float64{}}, e.problem.Program().Terms()
+	for i, outcome := range e.seen.outcomes {
+		e.now.Set(e.seen.inputs[i], outcome)
+		y, err := choose(i)
+		if err != nil {
+			return score, err
+		}
+		score.costs = append(score.costs, e.now.Cost(nil, y))
+		for k, name := range terms {
+			score.Terms[name] += e.now.Term(k, y) / float64(len(e.seen.rows))
+		}
+	}
+	score.Cost = stat.Mean(score.costs, nil)
+	return score, nil
+}
+
+func (e *evaluation) compare(warn func(string, ...any)) error {
+	s, center := &e.summary, e.now.Frame().Center
+	y := make([]float64, len(center))
+	constant, err := e.score(func(int) ([]float64, error) { return y, e.now.Project(y, center) })
+	if err != nil {
+		return err
+	}
+	s.Baselines, s.Saving = []Baseline{{"best constant", constant}}, constant.Cost-s.Cost
+	if interval, known := report.MeanInterval(floats.SubTo(make([]float64, s.Rows), constant.costs, s.costs)); known {
+		s.SavingInterval = &interval
+	}
+	foresight, err := e.score(func(int) ([]float64, error) {
+		if err := e.now.BeginSolve(); err != nil {
+			return nil, err
+		}
+		e.now.AddScenario()
+		return y, e.now.FinishSolve(y)
+	})
+	if err != nil {
+		warn("foresight is left out: in some row %v", err)
+	} else {
+		s.Baselines = append(s.Baselines, Baseline{"foresight", foresight})
+	}
+	return nil
+}
+
+func (e *evaluation) Summary() any { return e.summary }
+
+// scores returns the model and its baselines.
+func (e *evaluation) scores() []Baseline {
+	return append([]Baseline{{"this model (" + e.model.Parts().Provenance.Method + ")", e.summary.Score}}, e.summary.Baselines...)
+}
+
+// costTable has a row for each way to decide, and a column for each term if there are several.
+func (e *evaluation) costTable() report.Table {
+	terms, scores := e.problem.Program().Terms(), e.scores()
+	if len(terms) == 1 {
+		terms = nil
+	}
+	table := report.Table{Header: append([]string{fmt.Sprintf("%d rows", e.summary.Rows), "mean cost"}, terms...), Highlight: scores[0].Name}
+	if e.summary.CostUnit != "" {
+		table.Header[1] += ", " + e.summary.CostUnit
+	}
+	decimals := report.Decimals(scores[0].Cost, scores[1].Cost)
+	for _, s := range scores {
+		cells := []string{s.Name, report.Fixed(s.Cost, decimals)}
+		for _, term := range terms {
+			cells = append(cells, report.Fixed(s.Terms[term], decimals))
+		}
+		table.Add(cells...)
+	}
+	return table
+}
+
+// bindingLimits returns the limits that were touched, the most frequent first.
+func (e *evaluation) bindingLimits() []string {
+	shares := e.summary.Binding
+	return slices.SortedFunc(maps.Keys(shares), func(a, b string) int { return cmp.Or(cmp.Compare(shares[b], shares[a]), cmp.Compare(a, b)) })
+}
+
+func (e *evaluation) savingDetail() string {
+	if interval := e.summary.SavingInterval; interval != nil {
+		return fmt.Sprintf("95 %% interval %s to %s", report.Number(interval.Low), report.Number(interval.High))
+	}
+	return "too few rows for an interval"
+}
+
+func (e *evaluation) WriteTable(out io.Writer) error {
+	const shown = 8
+	s, table, w := e.summary, e.costTable(), tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	for _, cells := range append([][]string{table.Header}, table.Rows...) {
+		for _, cell := range cells[:len(cells)-1] {
+			fmt.Fprint(w, cell, "\t")
+		}
+		fmt.Fprintln(w, cells[len(cells)-1])
+	}
+	fmt.Fprintf(w, "\nThe model saves %s a row against the best constant (%s).\n", report.Number(s.Saving), e.savingDetail())
+	fmt.Fprintf(w, "No decision is past a limit by more than %.2g.\n", s.MaxViolation)
+	if limits := e.bindingLimits(); len(limits) > 0 {
+		fmt.Fprint(w, "\nlimit\tbinds in\n")
+		for _, name := range limits[:min(shown, len(limits))] {
+			fmt.Fprintf(w, "%s\t%s\n", name, report.Percent(s.Binding[name]))
+		}
+	}
+	return w.Flush()
+}
+
+func (e *evaluation) WriteDecisions(w io.Writer) error {
+	return contexts.WriteDecisions(w, e.problem.Program().Variables, e.decisions)
+}

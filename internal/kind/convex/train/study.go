@@ -1,0 +1,240 @@
+package train
+
+import (
+	"cmp"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/kind/convex"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/network"
+	"github.com/edgerule/edgerule/internal/rule/recipe"
+	"github.com/edgerule/edgerule/internal/train"
+	"github.com/edgerule/edgerule/internal/train/learn"
+)
+
+const (
+	minExamples = 10
+	// maxValidation bounds the rows that are held out, since each is projected or solved many times.
+	maxValidation = 2000
+)
+
+// study is a problem with its examples, oldest first.
+type study struct {
+	problem *convex.Problem
+	program *convex.Program
+	// code is empty for a problem that its spec describes in full.
+	code Code
+
+	fields           recipe.Fields
+	calendar         *recipe.Calendar
+	features         []float32
+	inputs, outcomes [][]float64
+	example          map[string]any
+
+	all, train, validation []int
+	// frame comes from the rows in train, and constant is the best one for all.
+	frame    convex.Frame
+	constant []float64
+	// costScale and limitScales are the sizes of the gradients, in the frame.
+	costScale   float64
+	limitScales []float64
+}
+
+// newRecipe returns the recipe of the study's features, for a predictor whose outputs have these centers and scales.
+func (s *study) newRecipe(centers, scales []float64) *recipe.Context {
+	return &recipe.Context{Fields: s.fields, Calendar: s.calendar, Centers: centers, Scales: scales}
+}
+
+func (s *study) width() int { return s.newRecipe(nil, nil).Shape().Inputs }
+
+func (s *study) course(provenance model.Provenance) (learn.CandidateSet, error) {
+	count := len(s.outcomes)
+	if count < minExamples {
+		return learn.CandidateSet{}, train.TooLittleData("a rule is learnt from at least %d rows, and the data has %d that can be used", minExamples, count)
+	}
+	for example := range count {
+		s.all = append(s.all, example)
+	}
+	held := min(maxValidation, int(math.Ceil(float64(count)*spec.Or(s.problem.Train.ValidationPercent, 20)/100)))
+	s.train, s.validation = s.all[:count-held], s.all[count-held:]
+	if err := s.findFrame(); err != nil {
+		return learn.CandidateSet{}, err
+	}
+	s.measureGradients()
+
+	var candidates []learn.Candidate
+	add := func(method learn.Method, name string, try func(learn.Run) (learn.Trial, error)) {
+		candidates = append(candidates, learn.Candidate{Method: method, Name: name, Baseline: method == learn.PDL, Try: try})
+	}
+	if held > 0 {
+		add(learn.Auto, "the best constant decision", s.tryConstant)
+	}
+	switch {
+	case s.code.Cost != nil:
+	case len(s.program.Outcomes) == 0:
+		add(learn.Forecast, "exact solve, with nothing to forecast", s.tryPlainForecast)
+	default:
+		add(learn.Forecast, "ridge forecast, exact solve", s.tryPlainForecast)
+		add(learn.Forecast, "network forecast, exact solve", s.tryNetworkForecast)
+	}
+	add(learn.ALMSGDA, "network, projected", s.tryDescentAscent)
+	add(learn.Task, "network trained through the projection", s.tryTask)
+	add(learn.PDL, "network, projected", s.tryPrimalDual)
+	provenance.Examples, provenance.CostUnit = count, cmp.Or(s.problem.CostUnit, "a row")
+	return learn.CandidateSet{Candidates: candidates, Provenance: provenance}, nil
+}
+
+// judge prices decisions for the study's examples. It serves one goroutine at a time.
+type judge struct {
+	*study
+	now         *convex.Case
+	current     int
+	y, gradient []float64
+}
+
+func (s *study) newJudge(frame convex.Frame) *judge {
+	n := len(s.program.Variables)
+	return &judge{study: s, now: s.program.NewCase(frame, s.code.Constraints), current: -1, y: make([]float64, n), gradient: make([]float64, n)}
+}
+
+// at returns the case of an example.
+func (j *judge) at(example int) *convex.Case {
+	if example != j.current {
+		j.now.Set(j.inputs[example], j.outcomes[example])
+		j.current = example
+	}
+	return j.now
+}
+
+// cost returns the cost of y, and leaves its gradient in j.gradient.
+func (j *judge) cost(y []float64, example int) float64 {
+	if j.code.Cost == nil {
+		return j.at(example).Cost(j.gradient, y)
+	}
+	clear(j.gradient)
+	return j.code.Cost.Evaluate(j.gradient, y, j.outcomes[example])
+}
+
+// feasibleCost returns the cost of the feasible decision nearest to y, and leaves that in j.y.
+func (j *judge) feasibleCost(y []float64, example int) (float64, error) {
+	if err := j.at(example).Project(j.y, y); err != nil {
+		return 0, err
+	}
+	return j.cost(j.y, example), nil
+}
+
+// decision returns the decision that a network's outputs stand for, in j.y.
+func (j *judge) decision(outputs []float64) []float64 {
+	floats.Add(floats.MulTo(j.y, outputs, j.frame.Scale), j.frame.Center)
+	return j.y
+}
+
+// mean averages a measure over some examples. It is NaN over none.
+func mean(examples []int, measure func(example int) (float64, error)) (float64, error) {
+	total := 0.0
+	for _, example := range examples {
+		value, err := measure(example)
+		if err != nil {
+			return 0, err
+		}
+		total += value
+	}
+	return total / float64(len(examples)), nil
+}
+
+// spread returns at most count of the examples, evenly spaced.
+func spread(examples []int, count int) []int {
+	if len(examples) <= count {
+		return examples
+	}
+	some := make([]int, count)
+	for i := range some {
+		some[i] = examples[i*len(examples)/count]
+	}
+	return some
+}
+
+// rule is a predictor with all that turns its outputs into decisions.
+type rule struct {
+	recipe    *recipe.Context
+	predictor *network.Network
+	decoder   string
+	// errors are the scenarios of a solve.
+	errors []float64
+}
+
+// predict returns a function that gives an example's prediction, valid until its next call.
+func (s *study) predict(r rule) func(example int) []float64 {
+	if r.predictor == nil {
+		return func(int) []float64 { return nil }
+	}
+	reader, n := r.recipe.NewReader(), *r.predictor
+	n.Inputs = s.width() // a constant's file does not give it
+	outputs, scratch, prediction := make([]float32, n.Outputs), make([]float32, n.ScratchLen()), make([]float64, n.Outputs)
+	return func(example int) []float64 {
+		n.Forward(outputs, s.features[example*n.Inputs:][:n.Inputs], scratch)
+		reader.Restore(prediction, outputs)
+		return prediction
+	}
+}
+
+// decide returns a function that gives an example's decision as a controller makes it, valid until its next call.
+func (s *study) decide(r rule) (func(example int) ([]float64, error), error) {
+	predict, y := s.predict(r), make([]float64, len(s.program.Variables))
+	decider, err := s.program.NewDecider(r.decoder, len(predict(0)), convex.Learnt{Frame: s.frame, Errors: r.errors, Custom: len(s.code.Constraints)})
+	if err != nil {
+		return nil, err
+	}
+	return func(example int) ([]float64, error) {
+		_, err := decider.Decode(y, predict(example), s.inputs[example])
+		return y, err
+	}, decider.Constrain(s.code.Constraints)
+}
+
+// validate returns a rule's mean cost on the rows that are held out.
+func (s *study) validate(r rule) (float64, error) {
+	decide, err := s.decide(r)
+	if err != nil {
+		return 0, err
+	}
+	j := s.newJudge(s.frame)
+	return mean(s.validation, func(example int) (float64, error) {
+		y, err := decide(example)
+		return j.cost(y, example), err
+	})
+}
+
+// trial validates a rule. If it is chosen, refit makes it again from all rows.
+func (s *study) trial(r rule, curve []model.CurvePoint, refit func(learn.Run) (rule, error)) (learn.Trial, error) {
+	cost, err := s.validate(r)
+	return learn.Trial{Cost: cost, Curve: curve, Finish: func(run learn.Run) (learn.Fitted, error) {
+		if len(s.validation) == 0 || run.Stopped() {
+			return s.fitted(r), nil
+		}
+		final, err := refit(run)
+		if run.Stopped() {
+			return s.fitted(r), nil
+		}
+		return s.fitted(final), err
+	}}, err
+}
+
+func (s *study) fitted(r rule) learn.Fitted {
+	learnt := convex.Learnt{Frame: convex.Frame{Center: s.constant, Scale: s.frame.Scale}, Errors: r.errors, Custom: len(s.code.Constraints)}
+	fitted := learn.Fitted{
+		Parts:    model.Parts{Problem: s.problem, Predictor: r.predictor, Decoder: r.decoder, Arrays: learnt.Arrays(), Example: s.example},
+		Features: s.features,
+	}
+	if r.recipe != nil {
+		fitted.Parts.Recipe = r.recipe
+	}
+	if len(s.validation) > 0 {
+		fitted.Score = func(predictor *network.Network) (float64, error) {
+			return s.validate(rule{r.recipe, predictor, r.decoder, r.errors})
+		}
+	}
+	return fitted
+}

@@ -1,0 +1,208 @@
+package battery
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/projector"
+)
+
+// MaxCappedDays is how many days' cycle caps a chain takes.
+const MaxCappedDays = 3
+
+// Horizon is a battery's chain over a list of slots. It keeps its memory from
+// one use to the next, and serves one goroutine at a time.
+type Horizon struct {
+	projector.Chain
+	// Hours is each slot's length.
+	Hours []float64
+
+	battery *Battery
+	pieces  []projector.Piece
+	// ceiling is the top of the band.
+	ceiling float64
+}
+
+// NewHorizon returns a horizon without slots.
+func NewHorizon(b *Battery) *Horizon { return &Horizon{battery: b} }
+
+// Reset makes the slots those between edges, in Unix seconds, and bounds them by
+// the battery, its end target and state. Their costs are 0 until SetPrices.
+func (h *Horizon) Reset(edges []int64, state State) {
+	b, n := h.battery, len(edges)-1
+	h.Links, h.Hours = slices.Grow(h.Links[:0], n)[:n], slices.Grow(h.Hours[:0], n)[:n]
+	for t := range n {
+		h.Hours[t] = float64(edges[t+1]-edges[t]) / 3600
+		if t > 0 && h.Hours[t] == h.Hours[t-1] && !state.Limits.Change() {
+			h.Links[t] = h.Links[t-1]
+			continue
+		}
+		h.Links[t] = b.link(h.Hours[t], state.Limits.At(edges[t]))
+	}
+	h.Start, h.Budgets, h.HasEnd = state.SocPercent/100, h.Budgets[:0], true
+	h.SetEnd(b.EndLevels())
+
+	// A charge above the band may stay there until the last slot, so that it comes down when that is cheap.
+	h.ceiling = h.Links[n-1].MaxLevel
+	if h.Start > h.ceiling {
+		for t := range n - 1 {
+			h.Links[t].MaxLevel = h.Start
+		}
+	}
+}
+
+// Minimize writes the cheapest changes.
+func (h *Horizon) Minimize(changes []float64) (projector.Optimum, error) {
+	optimum, err := h.Chain.Minimize(changes)
+	if err != nil || !h.closeBand(changes) {
+		return optimum, err
+	}
+	return h.Chain.Minimize(changes)
+}
+
+// Project writes the feasible changes that are nearest to wanted.
+func (h *Horizon) Project(changes, wanted []float64) error {
+	err := h.Chain.Project(changes, wanted)
+	if err != nil || !h.closeBand(changes) {
+		return err
+	}
+	return h.Chain.Project(changes, wanted)
+}
+
+// closeBand keeps a charge that starts above the band from rising before changes bring it
+// back, and from leaving the band after that. It reports whether that needs a new solution.
+func (h *Horizon) closeBand(changes []float64) (narrowed bool) {
+	const rounding = 1e-9
+	if h.Start <= h.ceiling {
+		return false
+	}
+	level, returned := h.Start, false
+	for t, change := range changes {
+		link := &h.Links[t]
+		level = level*link.Retention + change
+		returned = returned || level <= h.ceiling+rounding
+		if returned {
+			narrowed = narrowed || level > h.ceiling+rounding
+			link.MaxLevel = h.ceiling
+		} else {
+			narrowed = narrowed || change > rounding
+			link.MaxChange = max(link.MinChange, min(link.MaxChange, 0))
+		}
+	}
+	if narrowed {
+		h.Relax()
+	}
+	return narrowed
+}
+
+// SetEnd makes the last level lie from low to high. A reserve above that is the operator's wish, not a missed target.
+func (h *Horizon) SetEnd(low, high float64) {
+	band := h.Links[len(h.Links)-1]
+	h.MinEnd, h.MaxEnd = min(max(low, band.MinLevel), band.MaxLevel), max(min(high, band.MaxLevel), band.MinLevel)
+}
+
+// CapDays applies the daily cycle cap, if there is one, to each day of zone
+// between edges. Used is the share of the capacity that the first has spent.
+func (h *Horizon) CapDays(edges []int64, zone *time.Location, used float64) {
+	limit := h.battery.MaxCyclesPerDay
+	for from := 0; limit != nil && from < len(h.Links) && len(h.Budgets) < MaxCappedDays; used = 0 {
+		to, _ := slices.BinarySearch(edges[:len(h.Links)], series.Midnight(time.Unix(edges[from], 0).In(zone), 1).Unix())
+		h.Budgets = append(h.Budgets, projector.Budget{From: from, To: to, MaxDecrease: max(0, *limit-used)})
+		from = to
+	}
+}
+
+// HoldWithoutPrices allows no trade in a slot whose price is NaN, and makes that price 0.
+func (h *Horizon) HoldWithoutPrices(prices []float64) {
+	for t, price := range prices {
+		if math.IsNaN(price) {
+			prices[t], h.Links[t].MinChange, h.Links[t].MaxChange = 0, 0, 0
+		}
+	}
+}
+
+// SetPrices gives each slot its Cost at a price for each MWh, less a constant.
+// Smoothing adds smoothing·P²/2 for each hour, with P in MW.
+func (h *Horizon) SetPrices(prices []float64, smoothing float64) {
+	h.pieces = slices.Grow(h.pieces[:0], 2*len(prices))[:2*len(prices)]
+	delivered, taken := h.GridMWh(-1), h.GridMWh(1)
+	var out, in projector.Piece
+	for t, price := range prices {
+		if t == 0 || h.Hours[t] != h.Hours[t-1] {
+			out, in = h.Piece(t, false, 0, smoothing/h.Hours[t]), h.Piece(t, true, 0, smoothing/h.Hours[t])
+		}
+		h.pieces[2*t] = projector.Piece{Slope: out.Slope + price*delivered, Curvature: out.Curvature}
+		h.pieces[2*t+1] = projector.Piece{Slope: in.Slope + price*taken, Curvature: in.Curvature}
+		h.Links[t].Pieces = h.pieces[2*t : 2*t+2]
+	}
+	h.SetLevelCosts()
+}
+
+// Piece returns slot t's cost of charging or of discharging, with wear, fees and the
+// power's penalty, where the price goes up by rise with each MWh that the battery takes.
+func (h *Horizon) Piece(t int, charging bool, price, rise float64) projector.Piece {
+	b := h.battery
+	grid, fee := h.GridMWh(-1), -b.WearPerMWh-b.DischargeFeePerMWh
+	if charging {
+		grid, fee = h.GridMWh(1), b.ChargeFeePerMWh
+	}
+	return projector.Piece{Slope: (price + fee) * grid, Curvature: (2*b.PowerPenalty/h.Hours[t] + rise) * grid * grid}
+}
+
+// SetLevelCosts gives each slot the penalty on its level, and the last the value of what is left.
+func (h *Horizon) SetLevelCosts() {
+	b := h.battery
+	weight := b.SocPenalty * b.CapacityMWh() * b.CapacityMWh()
+	for t, hours := range h.Hours {
+		h.Links[t].LevelSlope, h.Links[t].LevelCurvature = -weight*hours, 2*weight*hours
+	}
+	h.Links[len(h.Hours)-1].LevelSlope -= b.EndValue(1)
+}
+
+// Gradient writes the derivative in each change of the cost that SetPrices set. At a kink it takes the middle.
+func (h *Horizon) Gradient(dst, changes []float64) {
+	level := h.Start
+	for t, change := range changes {
+		level = level*h.Links[t].Retention + change
+		dst[t] = h.Links[t].LevelSlope + h.Links[t].LevelCurvature*level
+	}
+	later := 0.0
+	for t, change := range slices.Backward(changes) {
+		later += dst[t]
+		out, in := h.pieces[2*t], h.pieces[2*t+1]
+		switch {
+		case change < 0:
+			dst[t] = later + out.Slope + out.Curvature*change
+		case change > 0:
+			dst[t] = later + in.Slope + in.Curvature*change
+		default:
+			dst[t] = later + (out.Slope+in.Slope)/2
+		}
+		later *= h.Links[t].Retention
+	}
+}
+
+// GridMWh returns the energy that crosses the meter for each unit of a change of that sign.
+func (h *Horizon) GridMWh(change float64) float64 {
+	if change > 0 {
+		return h.battery.CapacityMWh() / h.battery.ChargeEfficiency
+	}
+	return h.battery.CapacityMWh() * h.battery.DischargeEfficiency
+}
+
+// Cost returns what changes cost at prices, less the value that they add to the store by the end.
+// Nil changes leave the battery idle.
+func (h *Horizon) Cost(changes, prices []float64) float64 {
+	level, total := h.Start, 0.0
+	for t, price := range prices {
+		change := 0.0
+		if changes != nil {
+			change = changes[t]
+		}
+		level = level*h.Links[t].Retention + change
+		total += h.battery.Cost(price, change, level, h.Hours[t])
+	}
+	return total - h.battery.EndValue(level-h.Start)
+}

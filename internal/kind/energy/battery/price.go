@@ -1,0 +1,38 @@
+package battery
+
+import (
+	"strings"
+
+	"github.com/edgerule/edgerule/internal/data/spec"
+)
+
+// PriceSeries is the name of the series that a battery trades on.
+const PriceSeries = "price"
+
+// The names of a battery's decoders in the model file.
+const (
+	Project = "project"
+	Solve   = "solve"
+)
+
+// PriceUnit is a price's unit, such as EUR/MWh or p/kWh.
+type PriceUnit struct {
+	Currency string
+	// PerMWh turns a price into one for each MWh.
+	PerMWh float64
+}
+
+// PriceUnitOf returns the unit of a spec's price.
+func PriceUnitOf(shared *spec.Common) (PriceUnit, error) {
+	return ParsePriceUnit("series.price.unit", shared.Series[PriceSeries].Unit)
+}
+
+// ParsePriceUnit returns the unit that text names, or an error about key.
+func ParsePriceUnit(key, text string) (PriceUnit, error) {
+	currency, energy, _ := strings.Cut(text, "/")
+	perMWh := map[string]float64{"mwh": 1, "kwh": 1000}[strings.ToLower(strings.TrimSpace(energy))]
+	if currency = strings.TrimSpace(currency); currency == "" || len(currency) > 16 || perMWh == 0 {
+		return PriceUnit{}, spec.Invalid(key, `must be a currency for each MWh or kWh, such as "EUR/MWh" or "p/kWh", not %.40q`, text)
+	}
+	return PriceUnit{currency, perMWh}, nil
+}

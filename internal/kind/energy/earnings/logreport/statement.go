@@ -1,0 +1,169 @@
+package logreport
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/kind/energy"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/kind/energy/earnings"
+	"github.com/edgerule/edgerule/internal/report"
+	"github.com/edgerule/edgerule/internal/rule/model"
+)
+
+// ledger is the decisions that have a price, and what they are valued with.
+type ledger struct {
+	decisions []decision
+	unit      battery.PriceUnit
+	// battery is nil without a model.
+	battery *battery.Battery
+	zone    *time.Location
+}
+
+// Statement returns the log's report, with days in zone. A model, which may be
+// nil, adds what needs the battery's size: wear, fees, cycles and the baselines.
+func (l *Log) Statement(m *model.Model, zone *time.Location) (earnings.Statement, error) {
+	if l.metered {
+		return l.homeStatement(zone)
+	}
+	all := l.inOrder()
+	g := ledger{decisions: slices.DeleteFunc(slices.Clone(all), func(d decision) bool { return math.IsNaN(d.price) }), zone: zone}
+	if err := g.check(l, m); err != nil {
+		return earnings.Statement{}, err
+	}
+	s := earnings.Statement{
+		Title: "Battery in the field", Subtitle: "From the controller's log of " + report.Fixed(float64(len(all)), 0) + " decisions",
+		Zone: zone, Currency: g.unit.Currency, PriceUnit: l.priceUnit,
+		Price: g.column(func(d decision) float64 { return d.price }), ExpectedPrice: g.column(func(d decision) float64 { return d.expectedPrice }),
+		Projection: &earnings.Projection{}, Sections: []report.Section{controllerSection(all)},
+	}
+	for _, d := range g.decisions {
+		s.Starts, s.Ends = append(s.Starts, d.start), append(s.Ends, d.end)
+		s.Projection.BeforeW, s.Projection.AfterW = append(s.Projection.BeforeW, d.rawW), append(s.Projection.AfterW, d.commandedW)
+	}
+	g.addRuns(&s)
+	g.addCaveats(&s, all, m)
+	return s, nil
+}
+
+// check sets the unit and the battery, or says why there can be no report.
+func (g *ledger) check(l *Log, m *model.Model) (err error) {
+	switch {
+	case len(l.decisions) == 0 && l.answers > 0:
+		return errors.New("the log holds answers to requests, and this report is for a battery: score them with `edgerule evaluate` once their outcomes are known")
+	case len(l.decisions) == 0:
+		return errors.New("the log holds no decisions")
+	case len(g.decisions) == 0:
+		return errors.New("no finished decision in the log has a price yet, so there are no earnings to report")
+	}
+	if g.unit, err = battery.PriceUnitOf(&spec.Common{Series: map[string]spec.Series{battery.PriceSeries: {Unit: l.priceUnit}}}); err != nil {
+		return fmt.Errorf("the log's price_unit %.40q is not a currency for each MWh or kWh", l.priceUnit)
+	}
+	if m == nil {
+		return nil
+	}
+	p, ok := m.Parts().Problem.(*energy.Problem)
+	if !ok {
+		return errors.New("the model is not a battery's")
+	}
+	if unit, _ := battery.PriceUnitOf(p.Shared()); unit.Currency != g.unit.Currency {
+		return fmt.Errorf("the model counts in %s, and the log in %s", unit.Currency, g.unit.Currency)
+	}
+	g.battery = &p.Battery
+	return nil
+}
+
+func (g *ledger) column(value func(decision) float64) []float64 {
+	values := make([]float64, len(g.decisions))
+	for i, d := range g.decisions {
+		values[i] = value(d)
+	}
+	return values
+}
+
+// run values powers in money. The spec's penalties shape decisions, and are nobody's bill.
+func (g *ledger) run(name, about string, powerW, socPercent []float64) earnings.Run {
+	run := earnings.Run{Name: name, About: about, PowerW: powerW, SocPercent: socPercent, Cost: make([]float64, len(powerW))}
+	for i, d := range g.decisions {
+		price := d.price * g.unit.PerMWh
+		if b := g.battery; b != nil && powerW[i] > 0 {
+			price -= b.WearPerMWh + b.DischargeFeePerMWh
+		} else if b != nil {
+			price += b.ChargeFeePerMWh
+		}
+		run.Cost[i] = -price * powerW[i] / 1e6 * d.hours()
+	}
+	return run
+}
+
+func (g *ledger) addRuns(s *earnings.Statement) {
+	charge := g.column(func(d decision) float64 { return d.endSocPercent })
+	s.Reference = earnings.Run{Name: "an idle battery"}
+	s.Rule = g.run("the plan", "The plan is the power that was commanded, at the actual prices.", g.column(func(d decision) float64 { return d.commandedW }), nil)
+	if slices.ContainsFunc(g.decisions, func(d decision) bool { return !math.IsNaN(d.measuredW) }) {
+		s.Baselines = append(s.Baselines, s.Rule)
+		s.Rule = g.run("the battery", "The battery's earnings are its measured power at the actual prices.", g.column(decision.bestKnownW), nil)
+	}
+	if slices.ContainsFunc(charge, func(v float64) bool { return !math.IsNaN(v) }) {
+		s.Rule.SocPercent = charge
+	}
+	if g.battery == nil {
+		s.Notes = append(s.Notes, "Wear and fees are not counted. Give the model with --model to count them, and to compare with foresight and yesterday's prices.")
+		return
+	}
+	s.CycleKWh = g.battery.CapacityKWh * g.battery.DischargeEfficiency
+	s.Foresight = new(g.replan("foresight", "Foresight knows each day's prices, and starts and ends the day at the logged charge. It ignores any live limit, reserve or override.", s.Price))
+	s.Baselines = append(s.Baselines, g.replan("yesterday's prices", "Yesterday's prices is foresight's task, planned on the prices of the day before.", g.yesterdaysPrices()))
+	s.Notes = append(s.Notes, "Wear and fees are the model's.")
+}
+
+// bestKnownW is the measured power, or else the commanded one if that was sent.
+func (d decision) bestKnownW() float64 {
+	switch {
+	case !math.IsNaN(d.measuredW):
+		return d.measuredW
+	case d.shadow:
+		return 0
+	}
+	return d.commandedW
+}
+
+// addCaveats says where the figures rest on less than a measurement.
+func (g *ledger) addCaveats(s *earnings.Statement, all []decision, m *model.Model) {
+	warn := func(format string, args ...any) { s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...)) }
+	share := func(is func(decision) bool) float64 { return hoursOf(g.decisions, is) / hoursOf(g.decisions, always) }
+	const noticeable = 0.0005
+	switch unmeasured := share(func(d decision) bool { return math.IsNaN(d.measuredW) }); {
+	case unmeasured == 1:
+		warn("The log holds no measured power, so these are the earnings of the commands, which the battery may not have followed. Send the controller battery_power to have them measured.")
+	case unmeasured > noticeable:
+		warn("Power was not measured for %s of the time. The command stands in for it there.", report.Percent(unmeasured))
+	}
+	if shadow := share(func(d decision) bool { return d.shadow }); shadow > 0 {
+		warn("For %s of the time the controller ran in shadow mode and commanded nothing. Each plan then starts from a charge that the earlier ones did not move, so the plan's earnings can be more than any battery could make.", report.Percent(shadow))
+	}
+	if unpriced := hoursOf(all, func(d decision) bool { return math.IsNaN(d.price) }); unpriced > 0 {
+		s.Notes = append(s.Notes, report.Fixed(unpriced, 1)+" hours of decisions have no price in the log, and are left out.")
+	}
+	if m != nil && !slices.ContainsFunc(all, func(d decision) bool { return d.model == m.ID() }) {
+		warn("The model %s made none of these decisions. The baselines hold only if it describes the same battery.", m.ID())
+	}
+	if from, to := g.decisions[0].socPercent, g.decisions[len(g.decisions)-1].endSocPercent; math.Abs(to-from) >= 1 {
+		s.Notes = append(s.Notes, fmt.Sprintf("The charge went from %.0f\u00a0%% to %.0f\u00a0%%, and that difference is not valued.", from, to))
+	}
+}
+
+func always(decision) bool { return true }
+
+func hoursOf(decisions []decision, is func(decision) bool) (hours float64) {
+	for _, d := range decisions {
+		if is(d) {
+			hours += d.hours()
+		}
+	}
+	return hours
+}

@@ -1,0 +1,108 @@
+package features
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+)
+
+const (
+	hoursPerDay  = 24
+	hoursPerWeek = 7 * hoursPerDay
+	// pastDays reaches a fortnight behind a plan that is made a day early.
+	pastDays = 15
+	// origin is the index of the period's first hour in a grid.
+	origin = pastDays * hoursPerDay
+)
+
+// hours is one series on a grid of wall-clock hours around a period, with its
+// gaps filled. An hour that is not due yet repeats the day before.
+type hours struct {
+	values []float64
+	window series.Window
+	// due is the first hour that is not known yet, counted from the period's start.
+	due int
+	// missingLatest and missingWeek count the gaps in the latest day and week that are due.
+	missingLatest, missingWeek int
+}
+
+// read takes the period's hours and so many days before it. It reports whether the series has any value there.
+func (h *hours) read(view series.View, name string, edges []int64, days int) bool {
+	known, exact := slices.BinarySearch(edges, view.PublishedUntil(name).Unix())
+	if !exact {
+		known--
+	}
+	known = max(known, origin-hoursPerDay)
+	first := origin - days*hoursPerDay
+	h.values = slices.Grow(h.values[:0], len(edges)-1)[:len(edges)-1]
+	h.due, h.missingLatest, h.missingWeek = known-origin, 0, 0
+	if h.window.Read(h.values[first:known], view, name, edges[first:]) > 0 {
+		h.missingLatest = countGaps(h.values[min(known, origin+hoursPerDay)-hoursPerDay : known])
+		h.missingWeek = countGaps(h.values[min(known, origin)-hoursPerWeek : known])
+		if !fillByDay(h.values[first:known]) {
+			return false
+		}
+	}
+	for i := known; i < len(h.values); i++ {
+		h.values[i] = h.values[i-hoursPerDay]
+	}
+	return true
+}
+
+// patched reports whether enough was filled in to tell the operator.
+func (h *hours) patched() bool { return h.missingLatest > 0 || h.missingWeek > hoursPerWeek/4 }
+
+// latest returns the index of the last known hour with the same time of day as the period's hour t.
+func (h *hours) latest(t int) int {
+	for t >= h.due {
+		t -= hoursPerDay
+	}
+	return origin + t
+}
+
+// day returns the 24 hours that end so many days before the last known one of the period's first day.
+func (h *hours) day(back int) []float64 {
+	end := origin + min(h.due, hoursPerDay) - back*hoursPerDay
+	return h.values[end-hoursPerDay : end]
+}
+
+func countGaps(values []float64) (gaps int) {
+	for _, value := range values {
+		if math.IsNaN(value) {
+			gaps++
+		}
+	}
+	return gaps
+}
+
+// fillByDay fills each gap from the same hour of an earlier day, else of a later one, else from its neighbours.
+func fillByDay(values []float64) bool {
+	for i := hoursPerDay; i < len(values); i++ {
+		if math.IsNaN(values[i]) {
+			values[i] = values[i-hoursPerDay]
+		}
+	}
+	for i := len(values) - hoursPerDay - 1; i >= 0; i-- {
+		if math.IsNaN(values[i]) {
+			values[i] = values[i+hoursPerDay]
+		}
+	}
+	return series.FillGaps(values)
+}
+
+func mean(values []float64) float64 {
+	return floats.Sum(values) / float64(len(values))
+}
+
+func meanAndDeviation(values []float64) (centre, deviation float64) {
+	var sum, squares float64
+	for _, value := range values {
+		offset := value - values[0] // keeps the squares from cancelling
+		sum, squares = sum+offset, squares+offset*offset
+	}
+	n := float64(len(values))
+	return values[0] + sum/n, math.Sqrt(max(0, squares/n-sum*sum/(n*n)))
+}

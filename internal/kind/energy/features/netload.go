@@ -1,0 +1,219 @@
+package features
+
+import (
+	"errors"
+	"math"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/rule/recipe"
+)
+
+// NetLoad forecasts a site's load less its solar power, with one small network
+// that every cell of the horizon shares. A row's outputs are how far the net load
+// lies from its mean over the past 14 days, and its spread. Features and outputs are
+// shares of the site's usual power, so the same weights suit a flat and a factory.
+type NetLoad struct {
+	Hours       int `json:"hours"`
+	StepMinutes int `json:"step_minutes"`
+	// A series that the site lacks is zero.
+	Load          Power `json:"load,omitzero"`
+	Solar         Power `json:"solar,omitzero"`
+	SolarForecast Power `json:"solar_forecast,omitzero"`
+}
+
+// Power is a series, with the W that its unit stands for.
+type Power struct {
+	Name  string  `json:"name"`
+	Watts float64 `json:"watts"`
+}
+
+// The features of a row. A "miss" is the latest reading's difference from what was usual
+// then, and "clearness" is that as a share of the usual solar power. Both fade with the lead.
+const (
+	LoadDayType = iota
+	LoadYesterday
+	LoadLatestDays
+	LoadFourWeeks
+	LoadSameWeekday
+	LoadNeighbours
+	LoadMissMinutes
+	LoadMissHour
+	LoadMissHours
+	LoadMissDay
+	LoadMean
+	SolarYesterday
+	SolarLatestDays
+	SolarBestDay
+	SolarForecasted
+	SolarForecastBias
+	SolarClearnessHour
+	SolarClearnessHours
+	SolarClearnessDay
+	SolarMean
+	LoadDeviation
+	SolarDeviation
+	NetDeviation
+	NetDeviationSoon
+	NetLoadInputs
+)
+
+// Name is the recipe's entry in the model file.
+func (*NetLoad) Name() string { return "net-load" }
+
+// Validate checks a recipe that came from a file.
+func (n *NetLoad) Validate() error {
+	if n.Hours < 1 || n.Hours > 2*hoursPerDay || n.StepMinutes < 5 || 60%n.StepMinutes != 0 {
+		return errors.New("its hours or its step are out of range")
+	}
+	return nil
+}
+
+// Shape returns a row for each cell.
+func (n *NetLoad) Shape() recipe.Shape {
+	return recipe.Shape{Rows: n.Hours * 60 / n.StepMinutes, Inputs: NetLoadInputs, Outputs: 2}
+}
+
+// Lookback returns how much history the recipe reads, with a day for the clocks.
+func (n *NetLoad) Lookback() time.Duration { return (loadDays + 1) * hoursPerDay * time.Hour }
+
+// NewReader returns a *NetLoadReader.
+func (n *NetLoad) NewReader() recipe.Reader {
+	perDay, rows := hoursPerDay*60/n.StepMinutes, n.Shape().Rows
+	r := &NetLoadReader{
+		recipe: n, perDay: perDay, edges: make([]int64, loadDays*perDay+rows+1), MeanW: make([]float64, rows), fading: make([][4]float64, rows),
+		load: newDayProfiles(loadDays, perDay), solar: newDayProfiles(meanDays, perDay), forecast: make([]float64, meanDays*perDay+rows),
+	}
+	for t := range r.fading {
+		for i, halfLifeHours := range []float64{0.25, 1.5, 6, 24} {
+			r.fading[t][i] = math.Exp2(-float64(t*n.StepMinutes) / 60 / halfLifeHours)
+		}
+	}
+	return r
+}
+
+// NetLoadReader is the Reader of NetLoad.
+type NetLoadReader struct {
+	// ScaleW is the site's usual power and MeanW each cell's mean net load, as of the last Read.
+	ScaleW float64
+	MeanW  []float64
+
+	recipe      *NetLoad
+	perDay      int
+	edges       []int64
+	fading      [][4]float64
+	load, solar dayProfiles
+	// forecast covers the solar profiles' days and the horizon.
+	forecast []float64
+	lacks    []string
+}
+
+// Read writes a row for each cell. One reading of the load is enough.
+func (r *NetLoadReader) Read(features []float32, input recipe.Input) ([]string, error) {
+	series.GridEdges(r.edges, input.Start, -loadDays, time.Duration(r.recipe.StepMinutes)*time.Minute)
+	solarEdges := r.edges[(loadDays-meanDays)*r.perDay:]
+	hasLoad, hasSolar := r.load.read(input.History, r.recipe.Load, r.edges), r.solar.read(input.History, r.recipe.Solar, solarEdges)
+	if needed := r.recipe.Load.Name; !hasLoad && (needed != "" || !hasSolar) {
+		if needed == "" {
+			needed = r.recipe.Solar.Name
+		}
+		return nil, &recipe.LackError{Series: []string{needed}}
+	}
+	r.load.summarise(true)
+	r.solar.summarise(false)
+	r.lacks = r.lacks[:0]
+	if r.load.silent(r.recipe.Load) {
+		r.lacks = append(r.lacks, r.recipe.Load.Name)
+	}
+	if r.solar.silent(r.recipe.Solar) && (!hasSolar || r.solar.cells[0].mean > r.solar.size()/2) { // not at night
+		r.lacks = append(r.lacks, r.recipe.Solar.Name)
+	}
+	r.ScaleW = r.load.size() + r.solar.size() + 1
+
+	clear(features)
+	r.writeLoad(features, input.Start)
+	r.writeSolar(features, input.History, solarEdges)
+	for t := range r.MeanW {
+		row := features[t*NetLoadInputs:][:NetLoadInputs]
+		r.MeanW[t] = r.load.cells[t%r.perDay].mean - r.solar.cells[t%r.perDay].mean
+		row[NetDeviation] = float32(math.Sqrt(float64(row[LoadDeviation]*row[LoadDeviation] + row[SolarDeviation]*row[SolarDeviation])))
+		row[NetDeviationSoon] = row[NetDeviation] * float32(r.fading[t][1])
+	}
+	return r.lacks, nil
+}
+
+// Restore writes each cell's net load and its spread, in W.
+func (r *NetLoadReader) Restore(prediction []float64, outputs []float32) {
+	for t, meanW := range r.MeanW {
+		prediction[2*t], prediction[2*t+1] = meanW+r.ScaleW*float64(outputs[2*t]), r.ScaleW*float64(outputs[2*t+1])
+	}
+}
+
+func (r *NetLoadReader) writeLoad(features []float32, start time.Time) {
+	p, gain := &r.load, 1/r.ScaleW
+	p.splitWeek(int(start.Weekday())*r.perDay + int(series.SinceMidnight(start).Minutes())/r.recipe.StepMinutes)
+	usual := func(at int) float64 { return p.cell(at).mean + p.dayType(at) }
+	latest, hours, day := p.miss(usual, 0.1), p.miss(usual, 1.5), p.miss(usual, 12)
+	for t := range r.MeanW {
+		row, c, fading := features[t*NetLoadInputs:][:NetLoadInputs], p.cell(t), &r.fading[t]
+		set := func(feature int, watts float64) { row[feature] = float32(gain * watts) }
+		dayType := p.dayType(t)
+		set(LoadDayType, dayType)
+		set(LoadYesterday, c.yesterday-usual(t%r.perDay-r.perDay))
+		set(LoadLatestDays, (c.latestDays-c.mean)*(1-p.trust))
+		set(LoadFourWeeks, c.allDays-c.mean)
+		set(LoadSameWeekday, p.sameWeekday(t, c.mean+dayType))
+		set(LoadNeighbours, c.smooth-c.mean)
+		set(LoadMissMinutes, latest.meanW*fading[0])
+		set(LoadMissHour, latest.meanW*fading[1])
+		set(LoadMissHours, hours.meanW*fading[2])
+		set(LoadMissDay, day.share(0.1*r.ScaleW)*(c.mean+dayType)*fading[3])
+		set(LoadMean, c.mean)
+		set(LoadDeviation, c.deviation*math.Sqrt(1-p.explained))
+	}
+}
+
+// writeSolar expects the solar forecast wherever there is one, and else the mean.
+func (r *NetLoadReader) writeSolar(features []float32, view series.View, edges []int64) {
+	p, gain, origin := &r.solar, 1/r.ScaleW, meanDays*r.perDay
+	view.Read(r.forecast, r.recipe.SolarForecast.Name, edges)
+	forecast := func(at int) float64 { return r.recipe.SolarForecast.Watts * r.forecast[origin+at] }
+	// The forecast's bias counts once it has been seen for longer than priorW, half a day's power.
+	var measuredW, forecastW float64
+	for at, value := range p.values[:origin] {
+		if expected := forecast(at - origin); !math.IsNaN(value + expected) {
+			measuredW, forecastW = measuredW+value, forecastW+expected
+		}
+	}
+	priorW := r.ScaleW * float64(r.perDay) / 2
+	bias := min(max((measuredW+priorW)/(max(0, forecastW)+priorW), 0.2), 3)
+	usual := func(at int) float64 {
+		if expected := forecast(at); !math.IsNaN(expected) {
+			return bias * expected
+		}
+		return p.cell(at).mean
+	}
+	latest, day := p.miss(usual, 0.5).share(0.02*r.ScaleW), p.miss(usual, 4).share(0.02*r.ScaleW)
+	for t := range r.MeanW {
+		row, c, fading := features[t*NetLoadInputs:][:NetLoadInputs], p.cell(t), &r.fading[t]
+		set := func(feature int, watts float64) { row[feature] = float32(gain * watts) }
+		expected := usual(t)
+		if given := forecast(t); math.IsNaN(given) {
+			set(SolarYesterday, c.yesterday-c.mean)
+			set(SolarLatestDays, c.latestDays-c.mean)
+			set(SolarBestDay, c.highest-c.mean)
+			set(SolarDeviation, c.deviation)
+			set(SolarMean, c.mean)
+		} else {
+			set(SolarForecasted, given-c.mean)
+			set(SolarForecastBias, expected-given)
+			set(SolarDeviation, forecastErrorShare*expected)
+		}
+		set(SolarClearnessHour, latest*expected*fading[1])
+		set(SolarClearnessHours, latest*expected*fading[2])
+		set(SolarClearnessDay, day*expected*fading[3])
+	}
+}
+
+// forecastErrorShare is about how far a day-ahead solar forecast for one roof is off.
+const forecastErrorShare = 0.25

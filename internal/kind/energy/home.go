@@ -1,0 +1,186 @@
+package energy
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/rule/recipe"
+	"github.com/edgerule/edgerule/projector"
+)
+
+const (
+	// The cap on the import is searched for on so many slots, in so many steps.
+	capSlots, capSteps = 48, 9
+	// homeBranches bounds the time that negative prices take. The plan reports any gap that is left.
+	homeBranches = 4
+)
+
+// homePlanner is the decoder of a battery behind a meter. The prediction is each
+// cell's net load and its spread, and the plan has the lowest expected bill.
+type homePlanner struct {
+	*planner
+	site            *home.Site
+	outlook, coarse *home.Outlook
+	recourse        home.Recourse
+}
+
+func newHomePlanner(base *planner, site *home.Site) *homePlanner {
+	p := &homePlanner{planner: base, site: site, outlook: site.NewOutlook(), coarse: site.NewOutlook()}
+	p.horizon = p.outlook.Horizon
+	p.horizon.MaxBranches, p.coarse.Horizon.MaxBranches = homeBranches, 1
+	return p
+}
+
+func (p *homePlanner) Lookback() time.Duration { return 4 * 24 * time.Hour }
+
+func (p *homePlanner) Periods(dst []battery.Period, view series.View) []battery.Period {
+	start := series.SlotStart(view.Moment(), p.cell)
+	end := series.WallClock(start, 0, series.SinceMidnight(start)+time.Duration(p.schedule.HorizonHours)*time.Hour)
+	return append(dst, battery.Period{AsOf: view.Moment(), Start: start, End: end})
+}
+
+func (p *homePlanner) Extend(plan *battery.Plan, period battery.Period, predicted []float64, view series.View, state battery.State) error {
+	if _, err := p.begin(plan, period, predicted, view, state); err != nil {
+		return err
+	}
+	o, now := p.outlook, view.Moment()
+	o.SetEdges(p.edges)
+	var absent string
+	if plan.Lacks, absent = o.ExpectPrices(plan.Lacks, view); absent != "" {
+		return &recipe.LackError{Series: []string{absent}}
+	}
+	p.expectLoad(predicted, state)
+	capW, err := p.holdPeak(now, state)
+	if err != nil {
+		return err
+	}
+	optimum, gave, err := p.solve(state, now.Location())
+	if err != nil {
+		return err
+	}
+	copy(p.wanted, p.changes)
+	copy(p.prices, o.Imports)
+	p.finish(plan, state, now.Location())
+	plan.Priced, plan.Gap, plan.ImportCapW = true, optimum.Cost-optimum.Bound, min(capW, o.ImportLimitW, math.MaxFloat64)
+	p.appraise(plan, state, gave)
+	return nil
+}
+
+// solve writes the cheapest changes. It rations the daily cycle caps if a plan without them would pass one.
+func (p *homePlanner) solve(state battery.State, zone *time.Location) (projector.Optimum, projector.Relaxation, error) {
+	o := p.outlook
+	minimize := func() (projector.Optimum, projector.Relaxation, error) {
+		gave := p.horizon.Relax()
+		o.SetCosts(o.LeftValue(), true)
+		if err := p.recourse.Decide(o, state.Limits); err != nil {
+			return projector.Optimum{}, gave, err
+		}
+		optimum, err := p.horizon.Minimize(p.changes)
+		return optimum, gave, err
+	}
+	o.Bound(state, zone)
+	days := p.horizon.Budgets
+	p.horizon.Budgets = days[:0]
+	free, gave, err := minimize()
+	if err != nil || !home.Overdraws(p.changes, days) {
+		return free, gave, err
+	}
+	o.Bound(state, zone)
+	p.coarse.Coarsen(o, capSlots)
+	if err := o.Ration(p.coarse, p.changes, p.wanted, state, zone); err != nil {
+		return free, gave, err
+	}
+	rationed, gave, err := minimize()
+	rationed.Bound = min(rationed.Bound, free.Bound)
+	return rationed, gave, err
+}
+
+// expectLoad gives each slot its cell's prediction. The first has no spread, since the inverter sees its load.
+func (p *homePlanner) expectLoad(predicted []float64, state battery.State) {
+	o, cell := p.outlook, 0
+	for t := range o.NetW {
+		for cell+2 < len(p.cellEdges) && p.cellEdges[cell+1] <= p.edges[t] {
+			cell++
+		}
+		o.NetW[t], o.SpreadW[t] = predicted[2*cell], max(0, predicted[2*cell+1])
+	}
+	if o.SpreadW[0] = 0; state.NetLoadKnown {
+		o.NetW[0] = state.NetLoadW
+	}
+}
+
+// holdPeak sets the import above which a slot pays for a new peak, and returns the first slot's.
+func (p *homePlanner) holdPeak(now time.Time, state battery.State) (float64, error) {
+	o := p.outlook
+	if p.site.PeakPerW() == 0 {
+		return math.Inf(1), nil
+	}
+	// A higher peak also serves the days after the horizon, so the horizon bears only its share of the price.
+	_, end := p.site.BillingPeriod(now)
+	share := min(1, float64(p.schedule.HorizonHours)/end.Sub(now).Hours())
+	p.coarse.Coarsen(o, capSlots)
+	capW, err := p.coarse.BestCap(p.changes[:len(p.coarse.NetW)], state, now.Location(), state.PeakW, share, capSteps)
+	o.SetCap(capW)
+	if next, _ := slices.BinarySearch(p.edges, end.Unix()); next < len(o.CapW) {
+		// The next period starts without a peak, so the battery must not put off charging until then.
+		for t, usual := next, max(0, slices.Max(p.coarse.NetW[1:])); t < len(o.CapW); t++ {
+			o.CapW[t] = min(capW, usual)
+		}
+	}
+	return capW, err
+}
+
+// appraise completes the slots, and sets the plan's gain over an idle battery and its reason.
+func (p *homePlanner) appraise(plan *battery.Plan, state battery.State, gave projector.Relaxation) {
+	o, idleLevel := p.outlook, state.SocPercent/100
+	peakW, idlePeakW := state.PeakW, state.PeakW
+	for t := range plan.Slots {
+		slot, hours := &plan.Slots[t], p.horizon.Hours[t]
+		slot.NetLoadW, slot.ExportPrice = o.NetW[t], o.Exports[t]/p.unit.PerMWh
+		gridW := slot.NetLoadW - slot.PowerW
+		idleLevel *= p.horizon.Links[t].Retention
+		plan.ExpectedGain += o.Bill(slot.NetLoadW, o.Imports[t], o.Exports[t], hours) + p.battery.Cost(0, 0, idleLevel, hours) -
+			o.Bill(gridW, o.Imports[t], o.Exports[t], hours) - p.battery.Cost(0, p.changes[t], slot.SocPercent/100, hours)
+		peakW, idlePeakW = max(peakW, gridW), max(idlePeakW, slot.NetLoadW)
+	}
+	left := plan.Slots[len(plan.Slots)-1].SocPercent/100 - idleLevel
+	plan.ExpectedGain += p.site.PeakPerW()*(idlePeakW-peakW) + p.battery.EndValue(left) + o.LeftValue()*left
+	plan.Reason = cmp.Or(gaveWay(gave), p.purpose(plan))
+}
+
+// purpose says what the first slot is for.
+func (p *homePlanner) purpose(plan *battery.Plan) string {
+	rounding := 1e-6 * p.site.RatingW()
+	powerW, gridW := plan.Slots[0].PowerW, plan.Slots[0].NetLoadW-plan.Slots[0].PowerW
+	switch {
+	case gridW > p.outlook.ImportLimitW+rounding || gridW < -p.outlook.ExportLimitW-rounding:
+		return "the grid's limit is out of the battery's reach: coming as near to it as the battery's own limits allow"
+	case powerW == 0:
+		return "holding: no move within the limits gains more now than later, after losses and wear"
+	case powerW > 0 && gridW > rounding && gridW >= plan.ImportCapW-rounding:
+		return "discharging to hold the import down"
+	case powerW > 0 && gridW < -rounding && plan.Slots[0].ExportPrice <= 0:
+		return "exporting now to make room, since energy will cost less later"
+	case powerW > 0 && gridW < -rounding:
+		return "exporting while the price is high"
+	case powerW > 0:
+		return "covering the load"
+	case gridW > rounding:
+		return "charging from the grid for later hours"
+	}
+	return "storing the solar surplus"
+}
+
+func (p *homePlanner) Follow(*battery.Plan, []battery.Slot, series.View, battery.State) error {
+	return errors.New("behind a meter an old plan is no better than self-consumption")
+}
+
+func (p *homePlanner) Clip(powerW float64, duration time.Duration, state battery.State) float64 {
+	return p.site.Clip(powerW, duration, state)
+}

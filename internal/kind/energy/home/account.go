@@ -1,0 +1,128 @@
+package home
+
+import (
+	"math"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+)
+
+// Account is a site's bill so far, beside what it would have been without the
+// battery and with plain self-consumption. A controller stores it across restarts.
+type Account struct {
+	// Since is the start of the first slot that Totals count, in Currency.
+	Since    time.Time `json:"since,omitzero"`
+	Currency string    `json:"currency,omitempty"`
+	Totals   Bills     `json:"totals,omitzero"`
+	// PeaksW is the highest import of each, in the billing period that starts at Period.
+	Period time.Time `json:"period,omitzero"`
+	PeaksW Bills     `json:"peaks_w,omitzero"`
+	// SelfSocPercent is the charge of the battery that only self-consumes.
+	SelfSocPercent float64 `json:"self_soc_percent,omitempty"`
+	// Open sums up the slot that has not ended yet.
+	Open Flow `json:"open,omitzero"`
+}
+
+// Bills holds a figure for each of the ways to run a site.
+type Bills struct {
+	Actual          float64 `json:"actual"`
+	NoBattery       float64 `json:"no_battery"`
+	SelfConsumption float64 `json:"self_consumption"`
+}
+
+// Flow is the battery's and the grid's energy in a stretch of one slot. GridSeconds is how much of it had the grid measured.
+type Flow struct {
+	Slot        time.Time `json:"slot"`
+	Seconds     float64   `json:"seconds"`
+	BatteryWs   float64   `json:"battery_ws"`
+	GridSeconds float64   `json:"grid_seconds,omitempty"`
+	GridWs      float64   `json:"grid_ws,omitempty"`
+}
+
+// Settlement is what one slot cost, with what it added to the peak. Its prices are for each kWh.
+type Settlement struct {
+	Start            time.Time `json:"start"`
+	End              time.Time `json:"end"`
+	NetLoadW         float64   `json:"net_load_w"`
+	GridW            float64   `json:"grid_w"`
+	SelfConsumptionW float64   `json:"self_consumption_w"`
+	ImportPrice      float64   `json:"import_price"`
+	ExportPrice      float64   `json:"export_price"`
+	Bills            Bills     `json:"bills"`
+}
+
+// PeakW returns the highest import so far in the billing period that holds now.
+func (a *Account) PeakW(s *Site, now time.Time) float64 {
+	if from, _ := s.BillingPeriod(now); from.After(a.Period) {
+		return 0
+	}
+	return a.PeaksW.Actual
+}
+
+// Enter adds the stretch from from to to, within one slot, at the end of which the
+// charge was socPercent. GridW may be NaN. Once the view's moment is past the slot it
+// is settled, and returned if its net load and its prices are known.
+func (a *Account) Enter(s *Site, view series.View, from, to time.Time, batteryW, gridW, socPercent float64) (_ Settlement, settled bool) {
+	slot, seconds := series.SlotStart(from.In(s.shared.Zone()), s.schedule.Step()), max(0, to.Sub(from).Seconds())
+	if !slot.Equal(a.Open.Slot) {
+		a.Open = Flow{Slot: slot} // the controller was away when the last one ended
+	}
+	a.Open.Seconds, a.Open.BatteryWs = a.Open.Seconds+seconds, a.Open.BatteryWs+seconds*batteryW
+	if !math.IsNaN(gridW) {
+		a.Open.GridSeconds, a.Open.GridWs = a.Open.GridSeconds+seconds, a.Open.GridWs+seconds*gridW
+	}
+	if view.Moment().Before(slot.Add(s.schedule.Step())) {
+		return Settlement{}, false
+	}
+	flow := a.Open
+	a.Open = Flow{}
+	return a.settle(s, view, flow, socPercent)
+}
+
+func (a *Account) settle(s *Site, view series.View, flow Flow, socPercent float64) (_ Settlement, settled bool) {
+	step := s.schedule.Step()
+	if flow.Seconds < step.Seconds()/2 {
+		return Settlement{}, false
+	}
+	var netW, imports, exports [1]float64
+	edges := []int64{flow.Slot.Unix(), flow.Slot.Add(step).Unix()}
+	s.NetLoad(netW[:], view, edges)
+	s.Prices(imports[:], exports[:], view, edges)
+	batteryW := flow.BatteryWs / flow.Seconds
+	gridW := netW[0] - batteryW
+	if flow.GridSeconds >= 0.9*flow.Seconds {
+		if gridW = flow.GridWs / flow.GridSeconds; math.IsNaN(netW[0]) {
+			netW[0] = gridW + batteryW
+		}
+	}
+	if math.IsNaN(gridW) {
+		return Settlement{}, false
+	}
+	if a.Currency != s.Currency {
+		a.Since, a.Currency, a.Totals = flow.Slot, s.Currency, Bills{}
+		a.SelfSocPercent = min(max(s.Battery.SocAfter(socPercent, -batteryW, step), 0), 100)
+	}
+	if from, _ := s.BillingPeriod(flow.Slot); from.After(a.Period) {
+		a.Period, a.PeaksW = from, Bills{}
+	}
+	selfW := s.Battery.Clip(netW[0], step, battery.State{SocPercent: a.SelfSocPercent, Limits: battery.NoLimits()})
+	a.SelfSocPercent = s.Battery.SocAfter(a.SelfSocPercent, selfW, step)
+	priced := !math.IsNaN(imports[0] + exports[0])
+	charge := func(total, peakW *float64, gridW float64) float64 {
+		bill := s.Bill(gridW, imports[0], exports[0], step.Hours()) + s.PeakPerW()*max(0, gridW-*peakW)
+		if *peakW = max(*peakW, gridW); priced {
+			*total += bill
+		}
+		return bill
+	}
+	return Settlement{
+		Start: flow.Slot, End: flow.Slot.Add(step), NetLoadW: netW[0], GridW: gridW, SelfConsumptionW: selfW,
+		ImportPrice: imports[0] / 1000, ExportPrice: exports[0] / 1000,
+		Bills: Bills{
+			Actual:          charge(&a.Totals.Actual, &a.PeaksW.Actual, gridW),
+			NoBattery:       charge(&a.Totals.NoBattery, &a.PeaksW.NoBattery, netW[0]),
+			SelfConsumption: charge(&a.Totals.SelfConsumption, &a.PeaksW.SelfConsumption, netW[0]-selfW),
+		},
+	}, priced
+}

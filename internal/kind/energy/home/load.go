@@ -1,0 +1,76 @@
+package home
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/kind/energy/plausible"
+)
+
+// NetLoad writes the net load of the slots between edges, with NaN where the view does not know all of it.
+func (s *Site) NetLoad(dst []float64, view series.View, edges []int64) {
+	var value [1]float64
+	for t := range dst {
+		dst[t] = s.Net(func(name string) float64 {
+			if view.Read(value[:], name, edges[t:t+2]) > 0 {
+				return s.Unheard(name, view, edges[t])
+			}
+			return value[0]
+		})
+	}
+}
+
+// Net returns the net load, given each measured series' value in its own unit.
+func (s *Site) Net(value func(name string) float64) (netW float64) {
+	if watts := s.Watts[LoadSeries]; watts > 0 {
+		netW = watts * value(LoadSeries)
+	}
+	if watts := s.Watts[SolarSeries]; watts > 0 {
+		netW -= watts * value(SolarSeries)
+	}
+	return netW
+}
+
+// Unheard returns the value of a series that has none at a time: NaN, except that
+// solar power which fell silent near 0 stays there for the night, as many inverters sleep.
+func (s *Site) Unheard(name string, view series.View, at int64) float64 {
+	const nightSeconds, duskShare = 20 * 3600, 0.02
+	if name == SolarSeries {
+		if last := view.Points(name, at-nightSeconds, at); len(last) > 0 && last[len(last)-1].Value*s.Watts[name] <= duskShare*s.RatingW() {
+			return 0
+		}
+	}
+	return math.NaN()
+}
+
+// RatingW returns the larger of the battery's two power limits.
+func (s *Site) RatingW() float64 { return 1000 * max(s.Battery.ChargeKW, s.Battery.DischargeKW) }
+
+// CheckPower says why a value cannot be right for a series of power, or returns nil.
+func (s *Site) CheckPower(name string, value float64) error {
+	// No household reaches householdW, and few businesses have so small a battery for their load.
+	const householdW, ratings, standbyShare = 60_000, 20, 0.1
+	const meterErrorW = 100
+	largestW := max(householdW, ratings*s.RatingW())
+	if !math.IsInf(s.ImportLimitW, 1) {
+		largestW = max(largestW, 2*s.ImportLimitW)
+	}
+	switch watts := s.Watts[name]; {
+	case watts == 1e3 && math.Abs(value)*watts > largestW:
+		return fmt.Errorf(`%s is %.6g kW beside a battery of %.6g kW, so it looks like W where kW was declared: write unit = "W", `+
+			"or give grid.import_limit_kw if the site is that large", name, value, s.RatingW()/1000)
+	case name == LoadSeries && s.Watts[SolarSeries] > 0 && value*watts < -meterErrorW:
+		return fmt.Errorf("%s is %.6g, so it has the wrong sign: beside a solar series, the load is what the site consumes", name, value)
+	case name != LoadSeries && value*watts < -standbyShare*min(s.RatingW(), householdW/ratings):
+		return fmt.Errorf("%s is %.6g, so it has the wrong sign: solar power is positive", name, value)
+	}
+	return nil
+}
+
+// Largest returns the size past which a value of a series of power is a fault, given its usual size. Both are in the series' unit.
+func (s *Site) Largest(name string, usual float64, limits battery.GridLimits) float64 {
+	watts := s.Watts[name]
+	return plausible.LargestPowerW(usual*watts, s.RatingW(), s.Within(limits).ImportLimitW) / watts
+}

@@ -1,0 +1,114 @@
+package home
+
+import (
+	"math"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+)
+
+// Mode tells an inverter what to do between decisions.
+type Mode string
+
+// The modes. All but FollowLoad keep the battery at the command's power.
+const (
+	// FollowLoad has the battery hold the grid power at its target.
+	FollowLoad Mode = "follow_load"
+	Hold       Mode = "hold"
+	Charge     Mode = "charge"
+	Discharge  Mode = "discharge"
+)
+
+// Steering goes with a command's power. It is zero for a battery on a market.
+type Steering struct {
+	Mode Mode `json:"mode"`
+	// GridTargetW is the grid power to hold in FollowLoad, and the expected one in the other modes.
+	GridTargetW float64 `json:"grid_target_w"`
+}
+
+// SelfConsumption is what an inverter does by itself.
+var SelfConsumption = Steering{Mode: FollowLoad}
+
+// Clip returns the power nearest to powerW that keeps the battery's limits for
+// duration, and the grid's rules if the net load is known.
+func (s *Site) Clip(powerW float64, duration time.Duration, state battery.State) float64 {
+	if state.NetLoadKnown {
+		chargeW, dischargeW := s.Within(state.Limits.Grid).Room(state.NetLoadW)
+		state.Limits.ChargeW, state.Limits.DischargeW = min(state.Limits.ChargeW, chargeW), min(state.Limits.DischargeW, dischargeW)
+	}
+	return s.Battery.Clip(powerW, duration, state)
+}
+
+// Unaided returns as much of powerW as an inverter gives for duration by its own
+// limits. It knows its rating, and when the battery is full or empty.
+func (s *Site) Unaided(powerW float64, duration time.Duration, socPercent float64) float64 {
+	bare := *s.Battery
+	bare.SocMinPercent, bare.SocMaxPercent, bare.MaxCyclesPerDay = 0, 100, nil
+	return bare.Clip(powerW, duration, battery.State{SocPercent: socPercent, Limits: battery.NoLimits()})
+}
+
+// Steer returns how an inverter is to carry out powerW, which was decided for a
+// net load and for an import of at most capW.
+//
+// A battery that only covers load, or only stores surplus, follows the load, so
+// that a cloud or a kettle does not make it trade. Where it is to do so for less
+// than the whole, the controller stops it once the charge is where the plan wants it.
+func (s *Site) Steer(powerW, netW, capW float64, state battery.State) Steering {
+	near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-6*s.RatingW() }
+	gridW, exportLimitW := netW-powerW, s.Within(state.Limits.Grid).ExportLimitW
+	// Following the whole load must keep the limits until the controller can stop it.
+	wholeW := s.Unaided(netW, time.Minute, state.SocPercent)
+	switch unaidedW := s.Unaided(netW, time.Second, state.SocPercent); {
+	case powerW == 0 && unaidedW != 0:
+		return Steering{Hold, gridW}
+	case powerW > 0 && near(gridW, capW):
+		return Steering{FollowLoad, capW}
+	case powerW < 0 && near(gridW, -exportLimitW):
+		return Steering{FollowLoad, 0 - exportLimitW}
+	case powerW == 0 || near(gridW, 0) || powerW*gridW > 0 && near(s.Battery.Clip(wholeW, time.Minute, state), wholeW):
+		return SelfConsumption
+	}
+	return Fixed(powerW, netW)
+}
+
+// Fixed returns the steering that keeps powerW whatever the load does.
+func Fixed(powerW, netW float64) Steering {
+	switch {
+	case powerW > 0:
+		return Steering{Discharge, netW - powerW}
+	case powerW < 0:
+		return Steering{Charge, netW - powerW}
+	}
+	return Steering{Hold, netW}
+}
+
+// Same reports whether an inverter acts alike on both, at one power.
+func (g Steering) Same(other Steering) bool {
+	return g.Mode == other.Mode && (g.Mode != FollowLoad || g.GridTargetW == other.GridTargetW)
+}
+
+// Drawn returns the power that an inverter asks of the battery at a net load.
+func (g Steering) Drawn(powerW, netW float64) float64 {
+	if g.Mode == FollowLoad {
+		return netW - g.GridTargetW
+	}
+	return powerW
+}
+
+// Carry returns the battery's mean power over a slot in which the net load turns
+// out as state has it, with a controller that watches the limits and the charge.
+// The command was decided for expectedNetW.
+func (s *Site) Carry(powerW float64, steering Steering, expectedNetW float64, duration time.Duration, state battery.State) float64 {
+	drawnW := steering.Drawn(powerW, state.NetLoadW)
+	switch partly := math.Abs(steering.Drawn(powerW, expectedNetW)-powerW) > 1e-6*s.RatingW(); {
+	case !state.NetLoadKnown:
+		drawnW = powerW
+	case steering.GridTargetW != 0 && drawnW*powerW < 0:
+		drawnW = 0
+	case partly && powerW > 0:
+		drawnW = min(drawnW, powerW)
+	case partly && powerW < 0:
+		drawnW = max(drawnW, powerW)
+	}
+	return s.Clip(drawnW, duration, state)
+}

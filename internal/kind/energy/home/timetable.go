@@ -1,0 +1,156 @@
+package home
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/spec"
+)
+
+// TimeOfUse is one row of a time-of-use table. Without times it holds all day,
+// and without days or months on all of them. From may be later than To: the row
+// then holds in the evening and in the morning of each of its days.
+type TimeOfUse struct {
+	From        spec.TimeOfDay `toml:"from,omitempty"`
+	To          spec.TimeOfDay `toml:"to,omitempty"`
+	Days        []string       `toml:"days,omitempty"`
+	Months      []int          `toml:"months,omitempty"`
+	PricePerKWh *float64       `toml:"price_per_kwh"`
+}
+
+const (
+	cellMinutes = 5
+	cellsPerDay = 24 * 60 / cellMinutes
+	maxRows     = 255
+)
+
+// timetable gives each cell of each weekday in each month its row, counted from 1.
+type timetable struct {
+	rows   [12][7][cellsPerDay]uint8
+	prices []float64
+}
+
+func newTimetable(key string, rows []TimeOfUse) (*timetable, error) {
+	if len(rows) > maxRows {
+		return nil, spec.Invalid(key, "has %d rows, and the limit is %d", len(rows), maxRows)
+	}
+	t := &timetable{prices: make([]float64, len(rows)+1)}
+	for i, row := range rows {
+		if err := t.enter(key+"."+strconv.Itoa(i+1), uint8(i+1), row); err != nil {
+			return nil, err
+		}
+	}
+	for month := range t.rows {
+		for weekday := range t.rows[month] {
+			day := t.rows[month][weekday][:]
+			if from := slices.Index(day, 0); from >= 0 {
+				length := slices.IndexFunc(append(day[from:len(day):len(day)], 1), func(row uint8) bool { return row != 0 })
+				return nil, spec.Invalid(key, "has a hole: no row gives a price from %s to %s %s", clock(from), clock(from+length), when(month, weekday))
+			}
+		}
+	}
+	return t, nil
+}
+
+func (t *timetable) enter(key string, number uint8, row TimeOfUse) error {
+	if row.PricePerKWh == nil {
+		return spec.Invalid(key, "needs a price_per_kwh")
+	}
+	t.prices[number] = 1000 * *row.PricePerKWh
+	from, fromErr := cellOf(key+".from", row.From)
+	to, toErr := cellOf(key+".to", row.To)
+	weekdays, daysErr := weekdaysOf(key+".days", row.Days)
+	err := cmp.Or(fromErr, toErr, daysErr, spec.Within(key+".price_per_kwh", *row.PricePerKWh, -1e6, 1e6))
+	for _, month := range row.Months {
+		err = cmp.Or(err, spec.Within(key+".months", month, 1, 12))
+	}
+	if err != nil {
+		return err
+	}
+	length := (to-from+cellsPerDay-1)%cellsPerDay + 1
+	for month := range t.rows {
+		for _, weekday := range weekdays {
+			for i := 0; i < length && (len(row.Months) == 0 || slices.Contains(row.Months, month+1)); i++ {
+				cell := &t.rows[month][weekday][(from+i)%cellsPerDay]
+				if *cell != 0 && *cell != number {
+					return spec.Invalid(key, "overlaps row %d at %s %s", *cell, clock((from+i)%cellsPerDay), when(month, weekday))
+				}
+				*cell = number
+			}
+		}
+	}
+	return nil
+}
+
+// cellOf returns the cell that starts at a time of day. Midnight, at either end, is 0.
+func cellOf(key string, at spec.TimeOfDay) (int, error) {
+	if at == "" || at == "24:00" {
+		return 0, nil
+	}
+	since, err := at.SinceMidnight(key)
+	if err == nil && since%(cellMinutes*time.Minute) != 0 {
+		err = spec.Invalid(key, `must be a multiple of %d minutes, not %s: a row ends where the next starts, such as "07:00"`, cellMinutes, at)
+	}
+	return int(since.Minutes()) / cellMinutes, err
+}
+
+func weekdaysOf(key string, names []string) ([]int, error) {
+	all := []int{0, 1, 2, 3, 4, 5, 6}
+	var weekdays []int
+	for _, name := range names {
+		weekday := slices.IndexFunc(all, func(day int) bool {
+			full := time.Weekday(day).String()
+			return strings.EqualFold(name, full) || strings.EqualFold(name, full[:3])
+		})
+		if weekday < 0 {
+			return nil, spec.Invalid(key, `must list days such as "mon" or "Monday", not %.40q`, name)
+		}
+		if !slices.Contains(weekdays, weekday) {
+			weekdays = append(weekdays, weekday)
+		}
+	}
+	if weekdays == nil {
+		return all, nil
+	}
+	return weekdays, nil
+}
+
+func clock(cell int) string {
+	return fmt.Sprintf("%02d:%02d", cell*cellMinutes/60, cell*cellMinutes%60)
+}
+
+func when(month, weekday int) string {
+	return fmt.Sprintf("on %ss in %s", time.Weekday(weekday), time.Month(month+1))
+}
+
+// mean returns the mean price of a slot, which lies within one hour.
+func (t *timetable) mean(from, to int64, zone *time.Location) float64 {
+	const cellSeconds = 60 * cellMinutes
+	start := time.Unix(from, 0).In(zone)
+	day, first := &t.rows[start.Month()-1][start.Weekday()], int64(series.SinceMidnight(start).Seconds())
+	total, last := 0.0, first+to-from
+	for at := first; at < last; {
+		next := min(last, at-at%cellSeconds+cellSeconds)
+		total, at = total+float64(next-at)*t.prices[day[at/cellSeconds%cellsPerDay]], next
+	}
+	return total / float64(last-first)
+}
+
+// fits reports whether the price changes only where slots of so many minutes start.
+func (t *timetable) fits(minutes int) bool {
+	for month := range t.rows {
+		for _, day := range t.rows[month] {
+			for cell := 1; cell < cellsPerDay; cell++ {
+				if day[cell] != day[cell-1] && cell*cellMinutes%minutes != 0 {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}

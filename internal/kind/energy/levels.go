@@ -1,0 +1,69 @@
+package energy
+
+import (
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+)
+
+// levelPlanner is the decoder "project": the prediction is the level at each
+// cell's end, and the plan is the projection of the changes between them.
+type levelPlanner struct {
+	*planner
+	dayBefore []int64
+}
+
+func (p *levelPlanner) Extend(plan *battery.Plan, period battery.Period, levels []float64, view series.View, measured battery.State) error {
+	state, err := p.begin(plan, period, levels, view, measured)
+	if err != nil {
+		return err
+	}
+	zone := view.Moment().Location()
+	p.bound(state, zone)
+	cell := 0
+	before := p.levelAt(p.edges[0], levels, &cell)
+	for t := range p.wanted {
+		after := p.levelAt(p.edges[t+1], levels, &cell)
+		p.wanted[t], before = after-p.horizon.Links[t].Retention*before, after
+	}
+	gave := p.horizon.Relax()
+	if err := p.horizon.Project(p.changes, p.wanted); err != nil {
+		return err
+	}
+	plan.Priced = p.readLatestPrices(view) && (p.kept == 0 || plan.Priced)
+	p.finish(plan, state, zone)
+	p.appraise(plan, measured.SocPercent, gave, "the learnt schedule, projected onto the limits; its gain is at the latest known prices")
+	return nil
+}
+
+// levelAt interpolates the levels at a time. Cell is where the search goes on from.
+func (p *levelPlanner) levelAt(at int64, levels []float64, cell *int) float64 {
+	for *cell < len(levels) && p.cellEdges[*cell+1] <= at {
+		*cell++
+	}
+	before := p.battery.SocStartPercent / 100
+	if *cell > 0 {
+		before = levels[*cell-1]
+	}
+	if *cell == len(levels) {
+		return before
+	}
+	from, to := p.cellEdges[*cell], p.cellEdges[*cell+1]
+	return before + (levels[*cell]-before)*float64(at-from)/float64(to-from)
+}
+
+// readLatestPrices prices the slots as on the day before, since a level says nothing of prices.
+func (p *levelPlanner) readLatestPrices(view series.View) (found bool) {
+	p.dayBefore = p.dayBefore[:0]
+	for _, edge := range p.edges {
+		p.dayBefore = append(p.dayBefore, edge-24*3600)
+	}
+	view.Read(p.prices, battery.PriceSeries, p.dayBefore)
+	if !series.FillGaps(p.prices) {
+		clear(p.prices)
+		return false
+	}
+	for t := range p.prices {
+		p.prices[t] *= p.unit.PerMWh
+	}
+	return true
+}

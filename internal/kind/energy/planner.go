@@ -1,0 +1,199 @@
+package energy
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/projector"
+)
+
+// largestPrediction is beyond any level or price. Past it a prediction is a fault.
+const largestPrediction = 1e15
+
+var errPrediction = errors.New("the predictor gave values that are not usable numbers")
+
+// planner is what a battery's decoders share: the slots, their limits, and the way from changes to a plan.
+type planner struct {
+	battery  *battery.Battery
+	schedule *battery.Schedule
+	unit     battery.PriceUnit
+	horizon  *battery.Horizon
+
+	// cell and cellEdges are the predictor's grid.
+	cell      time.Duration
+	cellEdges []int64
+
+	// kept is how many of the plan's slots stay before the new ones.
+	kept int
+	// edges bound the new slots. Prices are for each MWh, and wanted holds the changes before the projection.
+	edges                   []int64
+	prices, wanted, changes []float64
+}
+
+func (p *planner) setGrid(hours, cells int) error {
+	if 60*hours%cells != 0 {
+		return fmt.Errorf("%d predicted values do not divide %d hours", cells, hours)
+	}
+	p.cell, p.cellEdges = time.Duration(60*hours/cells)*time.Minute, make([]int64, cells+1)
+	return nil
+}
+
+func (p *planner) Lookback() time.Duration { return 48 * time.Hour }
+
+func (p *planner) Periods(dst []battery.Period, view series.View) []battery.Period {
+	now := view.Moment()
+	dst = append(dst, p.schedule.Period(now))
+	if p.schedule.PlanAt != "" {
+		if next := p.schedule.Period(series.Midnight(now, 1)); !next.AsOf.After(now) {
+			dst = append(dst, next)
+		}
+	}
+	return dst
+}
+
+// begin sets the edges of the period's slots that the plan still needs, and returns the state at their start.
+func (p *planner) begin(plan *battery.Plan, period battery.Period, prediction []float64, view series.View, state battery.State) (battery.State, error) {
+	if slices.ContainsFunc(prediction, func(value float64) bool { return !(math.Abs(value) < largestPrediction) }) {
+		return state, errPrediction
+	}
+	from := view.Moment()
+	for p.kept = 0; p.kept < len(plan.Slots) && plan.Slots[p.kept].Start.Before(period.Start); p.kept++ {
+		from, state.SocPercent, state.DischargedPercent = plan.Slots[p.kept].End(), plan.Slots[p.kept].SocPercent, 0
+	}
+	if from.Before(period.Start) {
+		return state, errors.New("the plan ends before the next period starts")
+	}
+	p.setEdges(p.schedule.Edges(p.edges[:0], from, period.End))
+	if len(prediction) > 0 {
+		series.GridEdges(p.cellEdges, period.Start, 0, p.cell)
+	}
+	return state, nil
+}
+
+func (p *planner) setEdges(edges []int64) {
+	n := len(edges) - 1
+	p.edges = edges
+	p.prices, p.wanted, p.changes = resized(p.prices, n), resized(p.wanted, n), resized(p.changes, n)
+}
+
+func resized(values []float64, n int) []float64 { return slices.Grow(values[:0], n)[:n] }
+
+// bound makes the horizon's chain for the edges.
+func (p *planner) bound(state battery.State, zone *time.Location) {
+	p.horizon.Reset(p.edges, state)
+	p.horizon.CapDays(p.edges, zone, state.DischargedPercent/100)
+}
+
+// finish puts the changes in the plan, after the slots that are kept.
+func (p *planner) finish(plan *battery.Plan, state battery.State, zone *time.Location) {
+	plan.Slots = slices.Grow(plan.Slots[:p.kept], len(p.changes))[:p.kept+len(p.changes)]
+	level := p.horizon.Start
+	chargeW, dischargeW := p.battery.PowerLimits(state.Limits)
+	for t, change := range p.changes {
+		hours := p.horizon.Hours[t]
+		if state.Limits.Change() {
+			chargeW, dischargeW = p.battery.PowerLimits(state.Limits.At(p.edges[t]))
+		}
+		if math.Abs(change) < 1e-13 {
+			change = 0 // rounding must not wake the inverter
+		}
+		level = level*p.horizon.Links[t].Retention + change
+		slot := &plan.Slots[p.kept+t]
+		slot.Start, slot.Duration = time.Unix(p.edges[t], 0).In(zone), time.Duration(p.edges[t+1]-p.edges[t])*time.Second
+		slot.PowerW, slot.RawPowerW = clamp(p.battery.PowerW(change, hours), 0-chargeW, dischargeW), p.battery.PowerW(p.wanted[t], hours)
+		slot.SocPercent, slot.Price, slot.ExportPrice, slot.NetLoadW = clamp(100*level, 0, 100), p.prices[t]/p.unit.PerMWh, 0, 0
+	}
+}
+
+// clamp is several times as fast as min and max, which must pass NaN on.
+func clamp(value, low, high float64) float64 {
+	if value > high {
+		return high
+	}
+	if value > low {
+		return value
+	}
+	return low
+}
+
+// appraise sets the plan's expected gain, from its slots' prices, and its reason.
+func (p *planner) appraise(plan *battery.Plan, socPercent float64, gave projector.Relaxation, usual string) {
+	idleLevel, moves := socPercent/100, false
+	plan.ExpectedGain = 0
+	for t := range plan.Slots {
+		slot := &plan.Slots[t]
+		hours, price := float64(slot.Duration)*(1/float64(time.Hour)), slot.Price*p.unit.PerMWh
+		idleLevel *= p.battery.Retention(hours)
+		plan.ExpectedGain += hours * (p.battery.HourlyCost(price, 0, idleLevel) - p.battery.HourlyCost(price, slot.PowerW, slot.SocPercent*0.01))
+		moves = moves || slot.PowerW != 0
+	}
+	left := plan.Slots[len(plan.Slots)-1].SocPercent/100 - idleLevel
+	plan.ExpectedGain += p.battery.EndValue(left)
+	if p.kept > 0 {
+		return // the reason is that of the period at hand
+	}
+	switch {
+	case gaveWay(gave) != "":
+		plan.Reason = gaveWay(gave)
+	case !moves:
+		plan.Reason = "holding: no move within the limits gains more than its losses and wear"
+	case plan.Priced && plan.ExpectedGain < 0 && math.Abs(left) > 1e-9:
+		plan.Reason = "paying to reach the charge that the horizon must end with"
+	default:
+		plan.Reason = usual
+	}
+}
+
+// gaveWay names the limit that a plan could not keep, or is empty.
+func gaveWay(gave projector.Relaxation) string {
+	switch {
+	case gave.Band:
+		return "the charge is outside its band: returning as fast as the power limits allow"
+	case gave.End:
+		return "the end target is out of reach: ending as near to it as the limits allow"
+	}
+	return ""
+}
+
+func (p *planner) Follow(plan *battery.Plan, wanted []battery.Slot, view series.View, state battery.State) error {
+	now := view.Moment()
+	wanted = slices.DeleteFunc(slices.Clone(wanted), func(slot battery.Slot) bool {
+		return slot.End().Unix() <= now.Unix() || slot.Start.Sub(now) >= (battery.MaxHorizonHours-1)*time.Hour
+	})
+	if len(wanted) == 0 {
+		return errors.New("the last plan is over")
+	}
+	edges := p.edges[:0]
+	edges = append(edges, now.Unix())
+	for _, slot := range wanted {
+		edges = append(edges, slot.End().Unix())
+	}
+	p.setEdges(edges)
+	p.bound(state, now.Location())
+	plan.Reset()
+	for t, slot := range wanted {
+		p.wanted[t], p.prices[t] = p.battery.Change(slot.PowerW, p.horizon.Hours[t]), slot.Price*p.unit.PerMWh
+		plan.Priced = plan.Priced || slot.Price != 0
+	}
+	gave := p.horizon.Relax()
+	if err := p.horizon.Project(p.changes, p.wanted); err != nil {
+		return err
+	}
+	p.kept = 0
+	p.finish(plan, state, now.Location())
+	p.appraise(plan, state.SocPercent, gave, "the last plan, projected from the measured charge")
+	return nil
+}
+
+func (p *planner) Clip(powerW float64, duration time.Duration, state battery.State) float64 {
+	return p.battery.Clip(powerW, duration, state)
+}
+
+func (p *planner) SocAfter(socPercent, powerW float64, duration time.Duration) float64 {
+	return p.battery.SocAfter(socPercent, powerW, duration)
+}

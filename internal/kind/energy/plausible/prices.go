@@ -1,0 +1,102 @@
+package plausible
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+)
+
+const (
+	// shortestDay is that of the spring's clock change, in seconds.
+	shortestDay = 23 * 3600
+	// A day is in another unit if its median is unitFactor times the usual one, and its lower quartile half of that.
+	unitFactor = 40
+	// Real prices come near 0, so a day is too low only if all of it is lowUnitFactor times below the usual.
+	lowUnitFactor = 200
+	// usualDays is how far back the usual level is taken from.
+	usualDays = 14
+)
+
+// Span is a stretch of time in Unix seconds.
+type Span struct{ From, To int64 }
+
+// DropPlaceholders removes each run of exact zeros that lasts a whole day, which sources
+// send for prices that are not published yet. It does so only where the other prices, among
+// points and held, usually vary. It reuses points' memory, and returns what it removed.
+func DropPlaceholders(points, held []series.Point) (kept []series.Point, dropped []Span) {
+	for first := 0; first < len(points); first++ {
+		last := first
+		for last+1 < len(points) && points[last].Value == 0 && points[last+1].Value == 0 && points[last+1].Start == points[last].End {
+			last++
+		}
+		if points[first].Value == 0 && points[last].End-points[first].Start >= shortestDay {
+			dropped = append(dropped, Span{points[first].Start, points[last].End})
+		}
+		first = last
+	}
+	next := 0
+	isDropped := func(p series.Point) bool {
+		for next < len(dropped) && dropped[next].To <= p.Start {
+			next++
+		}
+		return next < len(dropped) && dropped[next].From <= p.Start
+	}
+	if len(dropped) == 0 {
+		return points, nil
+	}
+	kept = slices.DeleteFunc(slices.Clone(points), isDropped)
+	if !usuallyVary(kept, held) {
+		return points, nil
+	}
+	return kept, dropped
+}
+
+// usuallyVary reports whether most prices are not 0, and not all of those are the same.
+func usuallyVary(lists ...[]series.Point) bool {
+	zeros, others := 0, 0
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, points := range lists {
+		for _, p := range points {
+			if p.Value == 0 {
+				zeros++
+				continue
+			}
+			others++
+			low = min(low, p.Value)
+			high = max(high, p.Value)
+		}
+	}
+	return others > zeros && high > low
+}
+
+// UnitFactor compares the prices of the day that starts at midnight with those of the days
+// before it. It returns their ratio if the whole day seems to be in another unit, and otherwise 0.
+// A spike lifts a few hours, and does not count.
+func UnitFactor(prices *series.Series, midnight time.Time) float64 {
+	const leastValues = 12
+	day := sizes(prices.Between(midnight.Unix(), series.Midnight(midnight, 1).Unix()))
+	before := sample(nil, prices.Between(series.Midnight(midnight, -usualDays).Unix(), midnight.Unix()))
+	if len(day) < leastValues || len(before) < leastValues {
+		return 0
+	}
+	usual := before[len(before)/2]
+	median := day[len(day)/2]
+	tooHigh := median >= unitFactor*usual && day[len(day)/4] >= unitFactor/2*usual
+	tooLow := median > 0 && lowUnitFactor*day[len(day)-1] <= usual
+	if !tooHigh && !tooLow {
+		return 0
+	}
+	return median / usual
+}
+
+// sizes returns the points' absolute values in rising order.
+func sizes(points []series.Point) []float64 {
+	values := make([]float64, len(points))
+	for i, p := range points {
+		values[i] = math.Abs(p.Value)
+	}
+	slices.Sort(values)
+	return values
+}

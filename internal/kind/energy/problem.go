@@ -1,0 +1,124 @@
+// Package energy is the kind of problem that charges and discharges a battery on
+// electricity prices: on a market, or behind a meter with a load and a tariff.
+package energy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/kind/energy/features"
+	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/problem"
+	"github.com/edgerule/edgerule/internal/rule/recipe"
+	"github.com/edgerule/edgerule/internal/support/safetensors"
+)
+
+func init() { model.RegisterKind("battery", New) }
+
+// Problem is a spec of kind "battery".
+type Problem struct {
+	spec.Common
+	Battery  battery.Battery  `toml:"battery"`
+	Schedule battery.Schedule `toml:"schedule"`
+	Tariff   *home.Tariff     `toml:"tariff,omitempty"`
+	Grid     home.Grid        `toml:"grid,omitempty"`
+
+	site *home.Site
+	unit battery.PriceUnit
+}
+
+// PriceSeries names the series that hold a price which the battery pays or earns.
+var PriceSeries = []string{battery.PriceSeries, home.ImportSeries, home.ExportSeries}
+
+// New returns a spec that holds the defaults.
+func New() problem.Problem { return &Problem{Battery: battery.DefaultBattery()} }
+
+// Validate checks the spec.
+func (p *Problem) Validate() (err error) {
+	p.setMarketDay()
+	if err := p.Common.Validate(); err != nil {
+		return err
+	}
+	for _, reading := range []string{"soc", "battery_power", "grid_power"} {
+		if _, ok := p.Series[reading]; ok {
+			return spec.Invalid("series."+reading, "has the name of a controller's own input: choose another")
+		}
+	}
+	if p.site, err = home.NewSite(&p.Common, &p.Battery, &p.Schedule, p.Tariff, p.Grid); err != nil {
+		return err
+	}
+	if p.site != nil {
+		if p.Schedule.PlanAt != "" {
+			return spec.Invalid("schedule.plan_at", "does not go with a tariff: behind a meter the rule plans at every slot")
+		}
+		p.unit, p.Schedule.Rolling = p.site.PriceUnit(), true
+		p.Schedule.HorizonHours = cmp.Or(p.Schedule.HorizonHours, battery.MaxHorizonHours)
+	} else if _, ok := p.Series[battery.PriceSeries]; !ok {
+		return spec.Invalid("series.price", "is missing: a battery needs [series.price] on a market, or a [tariff] behind a meter")
+	} else {
+		p.unit, err = battery.PriceUnitOf(&p.Common)
+	}
+	return cmp.Or(err, p.Battery.Validate(), p.Schedule.Validate())
+}
+
+// setMarketDay ends the published day at 23:00 in the countries that trade the Central European day, an hour behind its clock.
+func (p *Problem) setMarketDay() {
+	zones := []string{"Europe/London", "Europe/Belfast", "Europe/Dublin", "Europe/Lisbon", "GB", "Eire", "Portugal"}
+	if !slices.ContainsFunc(zones, func(zone string) bool { return strings.EqualFold(zone, p.Data.Timezone) }) {
+		return
+	}
+	for _, name := range PriceSeries {
+		price := p.Series[name]
+		at, err := price.PublishedAt.SinceMidnight("")
+		if err == nil && at <= 23*time.Hour && price.PublishedUntil == "" {
+			price.PublishedUntil = "23:00"
+			p.Series[name] = price
+		}
+	}
+}
+
+// Site returns what the spec says of a battery behind a meter, or nil for one on a market.
+func (p *Problem) Site() *home.Site { return p.site }
+
+// Sources returns the series that decisions read.
+func (p *Problem) Sources() []series.Source {
+	if p.site != nil {
+		return p.site.Sources()
+	}
+	return p.Common.Sources()
+}
+
+// Step returns the length of a slot.
+func (p *Problem) Step() time.Duration { return p.Schedule.Step() }
+
+// NewDecoder returns the planner "project", which takes a level of charge for each
+// cell of the horizon; "solve", which takes a price for each or, where prices are
+// published, nothing; or, behind a meter, "solve-net-load".
+func (p *Problem) NewDecoder(name string, predicted int, _ map[string]safetensors.Tensor) (problem.Decoder, error) {
+	base := &planner{battery: &p.Battery, schedule: &p.Schedule, unit: p.unit, horizon: battery.NewHorizon(&p.Battery)}
+	switch {
+	case p.site != nil:
+		if name == home.Decoder && predicted == 2*int(time.Duration(p.Schedule.HorizonHours)*time.Hour/p.Step()) {
+			return newHomePlanner(base, p.site), base.setGrid(p.Schedule.HorizonHours, predicted/2)
+		}
+	case name == battery.Solve && predicted == 0:
+		return &pricePlanner{planner: base}, nil
+	case name == battery.Solve:
+		return &pricePlanner{planner: base}, base.setGrid(p.Schedule.GridHours(), predicted)
+	case name == battery.Project && predicted > 0:
+		return &levelPlanner{planner: base}, base.setGrid(p.Schedule.GridHours(), predicted)
+	}
+	return nil, fmt.Errorf("this battery has no decoder %.40q for %d predicted values", name, predicted)
+}
+
+// Recipes returns an empty recipe of each sort that this kind's models may hold.
+func (p *Problem) Recipes() []recipe.Recipe {
+	return []recipe.Recipe{&features.DayLevels{}, &features.HourPrices{}, &features.NetLoad{}}
+}

@@ -1,0 +1,53 @@
+package train
+
+import (
+	"time"
+
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+)
+
+// foresightReach returns how many days foresight sees, and the levels between which it ends.
+func (e *evaluation) foresightReach() (window int, low, high float64) {
+	low, high = e.Battery.EndLevels()
+	if low == high && !e.Schedule.Rolling && e.Schedule.HorizonHours == 24 {
+		return 1, low, high
+	}
+	// The rule may carry energy from day to day, so foresight must see as far, and may end where the rule did.
+	last := e.levelBefore(e.rule.slots, len(e.prices))
+	if window = len(e.days); e.Battery.MaxCyclesPerDay != nil {
+		window = battery.MaxCappedDays
+	}
+	return window, min(low, last), max(high, last)
+}
+
+// solveDays carries out the cheapest plans, each seeing window days ahead. Pose returns the horizon of the slots from first up to past.
+func (e *evaluation) solveDays(window int, pose func(first, past int, state battery.State) *battery.Horizon) ([]battery.Slot, error) {
+	var slots []battery.Slot
+	state := e.startState()
+	for i, d := range e.days {
+		past := e.days[min(i+window, len(e.days))-1].past
+		state.SocPercent = 100 * e.levelBefore(slots, d.first)
+		horizon, changes := pose(d.first, past, state), make([]float64, past-d.first)
+		horizon.Relax()
+		if _, err := horizon.Minimize(changes); err != nil {
+			return nil, err
+		}
+		if past == len(e.prices) && window > 1 {
+			return e.carryOut(slots, changes), nil
+		}
+		slots = e.carryOut(slots, changes[:d.past-d.first])
+	}
+	return slots, nil
+}
+
+// carryOut appends the slots that changes make.
+func (e *evaluation) carryOut(slots []battery.Slot, changes []float64) []battery.Slot {
+	for _, change := range changes {
+		t := len(slots)
+		slot := battery.Slot{Start: time.Unix(e.edges[t], 0).In(e.Zone()), Duration: time.Duration(e.edges[t+1]-e.edges[t]) * time.Second}
+		slot.PowerW = e.Battery.PowerW(change, slot.Duration.Hours())
+		slot.SocPercent = e.Battery.SocAfter(100*e.levelBefore(slots, t), slot.PowerW, slot.Duration)
+		slots = append(slots, slot)
+	}
+	return slots
+}

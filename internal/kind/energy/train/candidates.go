@@ -1,0 +1,88 @@
+package train
+
+import (
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/train"
+	"github.com/edgerule/edgerule/internal/train/learn"
+)
+
+// Candidates prepares the candidates for the days before data.test_from.
+func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
+	m := marketOf(job.Problem)
+	course := learn.CandidateSet{Provenance: model.Provenance{CostUnit: m.costUnit()}}
+	if m.Site() != nil {
+		return m.homeCandidates(job, course)
+	}
+	if _, ok := m.Series[home.LoadSeries]; ok {
+		job.Warn("series.load only helps to forecast the price. If it is the site's own load, add a [tariff]")
+	}
+	if m.pricesArePublished() {
+		course.Candidates = []learn.Candidate{m.published()}
+	}
+	learns := !m.pricesArePublished() || m.Train.Method == string(learn.ALMSGDA) || m.Train.Method == string(learn.PDL)
+	if job.Files == nil && !learns {
+		if m.Schedule.StepMinutes == 0 {
+			m.Schedule.StepMinutes = finestMarketMinutes
+		}
+		return course, nil
+	}
+	history, err := readSeries(job, false)
+	if err != nil {
+		return course, err
+	}
+	if m.Schedule.StepMinutes == 0 {
+		m.Schedule.StepMinutes = m.latestStep(history.Series(battery.PriceSeries))
+	}
+	if !learns {
+		return course, nil
+	}
+	periods, err := m.gather(m.screen(history, job.Warn), job.Warn)
+	if err != nil {
+		return course, err
+	}
+	course.Provenance.From, course.Provenance.To, course.Provenance.Examples = periods.from, periods.to, len(periods.all)
+	course.Provenance.Baseline = periods.yardstick()
+	if !m.pricesArePublished() {
+		course.Candidates = periods.forecasters()
+	}
+	if !m.Schedule.Rolling {
+		course.Candidates = append(course.Candidates, periods.decisionRules()...)
+	}
+	return course, nil
+}
+
+// finestMarketMinutes is the step without data. Coarser prices lose nothing by it.
+const finestMarketMinutes = 15
+
+// published is the candidate with nothing to learn.
+func (m market) published() learn.Candidate {
+	return learn.Untrained(learn.Forecast, "the published prices, solved exactly", model.Parts{Problem: m.Problem, Decoder: battery.Solve})
+}
+
+// latestStep returns the minutes of the slots in which the latest prices come, within what a schedule allows.
+func (m market) latestStep(prices *series.Series) int {
+	points := prices.Points()
+	var lengths []int64
+	for _, p := range points[max(0, len(points)-25):] {
+		lengths = append(lengths, (p.End-p.Start)/60)
+	}
+	slices.Sort(lengths)
+	for _, minutes := range []int{60, 30, 20, 15, 10} {
+		if len(lengths) == 0 || lengths[len(lengths)/2]%int64(minutes) == 0 {
+			return minutes
+		}
+	}
+	return 5
+}
+
+func day(t time.Time) string { return t.Format(time.DateOnly) }
+
+func moment(unix int64, zone *time.Location) string {
+	return time.Unix(unix, 0).In(zone).Format("2006-01-02 15:04")
+}

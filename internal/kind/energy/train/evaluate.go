@@ -1,0 +1,141 @@
+package train
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/kind/energy/backtest"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/support/phrase"
+	"github.com/edgerule/edgerule/internal/train"
+)
+
+// evaluation is a backtest beside its baselines.
+type evaluation struct {
+	market
+	model *model.Model
+	// edges bound the slots, in Unix seconds. Prices are the real ones for each MWh taken, NaN where a slot cannot be scored.
+	edges  []int64
+	prices []float64
+	// days holds every day of the range, and scored those that have all their prices.
+	days, scored []daySlots
+	steps        []backtest.Step
+
+	// policies holds the rule, the reference that gains are counted from, other baselines, and foresight.
+	policies                   []*policy
+	rule, reference, foresight policy
+}
+
+// daySlots is a day, with the indices of its slots from first up to past.
+type daySlots struct {
+	start       time.Time
+	first, past int
+}
+
+// policy is one way to run the battery over the range.
+type policy struct {
+	// key names it in JSON, and name for people.
+	key, name string
+	slots     []battery.Slot
+	// costs and cycles have a value for each scored day.
+	costs, cycles []float64
+}
+
+// Evaluate runs the controller's step over each whole day in the span.
+func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (train.Evaluation, error) {
+	history, err := readSeries(job, false)
+	if err != nil {
+		return nil, err
+	}
+	e := &evaluation{market: marketOf(job.Problem), model: m}
+	if e.Site() != nil {
+		return e.atHome(history, span, job.Warn)
+	}
+	return e.onMarket(history, span, job.Warn)
+}
+
+// layOut sets the slots and days within the span of data, and their prices.
+func (e *evaluation) layOut(data *series.Series, wanted train.Span, prices func() []float64) error {
+	first, last := span(data, e.Zone())
+	from := cmp.Or(wanted.From, e.model.Parts().Provenance.To, e.TestFrom()).In(e.Zone())
+	start, end := nextMidnight(slices.MaxFunc([]time.Time{from, first}, time.Time.Compare)), last
+	if !wanted.To.IsZero() && wanted.To.Before(end) {
+		end = wanted.To
+	}
+	e.edges = []int64{start.Unix()}
+	for next := series.Midnight(start, 1); !next.After(end); start, next = next, series.Midnight(next, 1) {
+		slots := len(e.edges) - 1
+		e.edges = e.Schedule.Edges(e.edges[:slots], start, next)
+		e.days = append(e.days, daySlots{start, slots, len(e.edges) - 1})
+	}
+	e.prices = prices()
+	for _, d := range e.days {
+		if !slices.ContainsFunc(e.prices[d.first:d.past], math.IsNaN) {
+			e.scored = append(e.scored, d)
+		}
+	}
+	if len(e.scored) == 0 {
+		return train.TooLittleData("there is no whole day of data to score from %s on: the files run from %s to %s. "+
+			"Give later data, another --from or --to, or train with data.test_from", day(from), day(first), day(last.Add(-time.Second)))
+	}
+	return nil
+}
+
+func (e *evaluation) perMWh(points []series.Point, edges []int64) []float64 {
+	prices := make([]float64, len(edges)-1)
+	series.Resample(prices, points, edges)
+	for t := range prices {
+		prices[t] *= e.unit.PerMWh
+	}
+	return prices
+}
+
+// levelBefore returns a policy's level at the start of slot t.
+func (e *evaluation) levelBefore(slots []battery.Slot, t int) float64 {
+	if t == 0 {
+		return e.Battery.SocStartPercent / 100
+	}
+	return slots[t-1].SocPercent / 100
+}
+
+// settle prices a policy's days. What a day adds to the store counts at the spec's end value.
+func (e *evaluation) settle(p *policy, slotCost func(t int, change float64) float64) {
+	for _, d := range e.scored {
+		cost, cycles := e.Battery.EndValue(e.levelBefore(p.slots, d.first)-e.levelBefore(p.slots, d.past)), 0.0
+		for t := d.first; t < d.past; t++ {
+			change := e.Battery.Change(p.slots[t].PowerW, p.slots[t].Duration.Hours())
+			cost, cycles = cost+slotCost(t, change), cycles-min(change, 0)
+		}
+		p.costs, p.cycles = append(p.costs, cost), append(p.cycles, cycles)
+	}
+}
+
+func (e *evaluation) fallbackSlots() (count int) {
+	for _, step := range e.steps {
+		if step.Fallback {
+			count++
+		}
+	}
+	return count
+}
+
+func (e *evaluation) warn(warn warner) {
+	if left := len(e.days) - len(e.scored); left > 0 {
+		warn("the score leaves out %s with missing data", phrase.Count(left, "day", "days"))
+	}
+	lacks := map[string]bool{}
+	for _, step := range e.steps {
+		for _, name := range step.Lacks {
+			lacks[name] = true
+		}
+	}
+	if len(lacks) > 0 {
+		warn("the rule fell back in %d of %d slots, for gaps in %s", e.fallbackSlots(), len(e.steps), strings.Join(slices.Sorted(maps.Keys(lacks)), ", "))
+	}
+}

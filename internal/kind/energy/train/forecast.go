@@ -1,0 +1,162 @@
+package train
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/kind/energy/features"
+	"github.com/edgerule/edgerule/internal/rule/network"
+	"github.com/edgerule/edgerule/internal/train/backend"
+	"github.com/edgerule/edgerule/internal/train/learn"
+)
+
+// forecaster learns prices for the decoder "solve". Each stage starts from the one before.
+type forecaster struct {
+	*featureSet
+	// targets are laid out as the outputs of recipe.HourPrices.
+	targets []float64
+	// ridges and ensembles keep each fold's results for the stages that follow.
+	ridges, ensembles []learn.Result
+}
+
+func (p *periods) forecasters() []learn.Candidate {
+	prepare := sync.OnceValues(p.newForecaster)
+	candidate := func(method learn.Method, name string, fit func(*forecaster) fitter) learn.Candidate {
+		return learn.Candidate{Method: method, Name: name, Try: func(run learn.Run) (learn.Trial, error) {
+			f, err := prepare()
+			if err != nil {
+				return learn.Trial{}, err
+			}
+			return f.try(run, fit(f))
+		}}
+	}
+	return []learn.Candidate{
+		candidate(learn.Forecast, "ridge on the price's shape", func(f *forecaster) fitter { return f.ridge }),
+		candidate(learn.Forecast, "networks from the ridge, merged into one", func(f *forecaster) fitter { return f.ensemble }),
+		candidate(learn.Task, "that network, trained through the solve", func(f *forecaster) fitter { return f.task }),
+	}
+}
+
+func (p *periods) newForecaster() (*forecaster, error) {
+	hourly := &features.HourPrices{Market: p.scalers, SlotsPerHour: 60 / p.Schedule.StepMinutes}
+	features, err := p.read(hourly, battery.Solve, func() scorer { return p.newPlanner().scorePrices })
+	f := &forecaster{featureSet: features, ridges: make([]learn.Result, len(p.folds)+1), ensembles: make([]learn.Result, len(p.folds)+1)}
+	for _, period := range p.all {
+		mean := stat.Mean(period.prices, nil)
+		for _, price := range period.prices {
+			f.targets = append(f.targets, math.Asinh((price-mean)/period.scale), math.Asinh((mean-period.centre)/period.scale))
+		}
+	}
+	return f, err
+}
+
+func (f *forecaster) target(period int) []float64 {
+	return f.targets[period*2*f.shape.Rows:][:2*f.shape.Rows]
+}
+
+func (f *forecaster) ridge(_ learn.Run, _ backend.Data, index int, train []int) (result learn.Result, err error) {
+	if f.ridges[index].Network == nil {
+		rows := upTo(len(train) * f.shape.Rows) // training periods are always the first ones
+		// The penalty weighs as much as a few days, so it matters in a short history only.
+		penalty := 5 / float64(len(train))
+		f.ridges[index].Network, err = learn.NewMoments(f.rows, f.shape.Inputs, f.targets, 2, rows, nil).Ridge(penalty)
+	}
+	return f.ridges[index], err
+}
+
+func (f *forecaster) settings() learn.Settings {
+	return learn.Settings{
+		Hidden: 64, Activation: network.ReLU, LinearPath: true, LinearShare: 1,
+		Epochs: 30, Batch: 32, Rate: 5e-3, Decay: 0.5,
+	}.With(f.Train)
+}
+
+// ensemble trains several networks from the ridge, and then one of them to give their mean.
+func (f *forecaster) ensemble(run learn.Run, data backend.Data, index int, train []int) (learn.Result, error) {
+	if f.ensembles[index].Network != nil {
+		return f.ensembles[index], nil
+	}
+	ridge, err := f.ridge(run, data, index, train)
+	if err != nil {
+		return ridge, err
+	}
+	lesson := learn.FitConfig{Data: data, Rows: f.shape.Rows, Settings: f.settings(), Train: train}
+	results, err := learn.Each(run.Share(0.75), ensembleSize, func(run learn.Run, _ int) (learn.Result, error) {
+		lesson := lesson
+		lesson.Start = lesson.Settings.NewNetwork(f.shape.Inputs, 2, run.Seed)
+		copy(lesson.Start.LinearWeights, ridge.Network.LinearWeights)
+		copy(lesson.Start.OutputBias, ridge.Network.OutputBias)
+		lesson.Start = run.WarmStart(lesson.Start, f.rows)
+		return learn.Descend(run, lesson, shapeLoss(f.target))
+	})
+	if err != nil {
+		return learn.Result{}, err
+	}
+	f.ensembles[index].Curve = results[0].Curve
+	f.ensembles[index].Network, err = f.distil(run.Share(0.25), lesson, average(results), results[0].Network)
+	return f.ensembles[index], err
+}
+
+const ensembleSize = 8
+
+// average returns the one network that gives the mean of the results' networks.
+func average(results []learn.Result) *network.Network {
+	var networks []*network.Network
+	for _, result := range results {
+		networks = append(networks, result.Network)
+	}
+	return network.Merge(networks, slices.Repeat([]float32{1 / float32(len(networks))}, len(networks)))
+}
+
+// distil trains student to give teacher's outputs, so that an ensemble costs a controller
+// no more than one network. Blends of two periods show it what the teacher does between and beyond them.
+func (f *forecaster) distil(run learn.Run, lesson learn.FitConfig, teacher, student *network.Network) (*network.Network, error) {
+	const blendsEach, blendSpread = 3, 0.35
+	blends, random := *f.featureSet, rand.New(rand.NewPCG(run.Seed, 0))
+	count := min(blendsEach*len(lesson.Train), mostPeriods)
+	blends.rows = make([]float32, count*len(f.of(0)))
+	taught, scratch := make([][]float64, count), make([]float32, teacher.ScratchLen())
+	for i := range taught {
+		own, other := f.of(lesson.Train[i%len(lesson.Train)]), f.of(lesson.Train[random.IntN(len(lesson.Train))])
+		share := float32(blendSpread * random.NormFloat64())
+		for j := range own {
+			blends.of(i)[j] = own[j] + share*(other[j]-own[j])
+		}
+		taught[i] = blends.outputs(teacher, i, scratch)
+	}
+	lesson.Start, lesson.Train = student, upTo(count)
+	lesson.Settings.Decay, lesson.Settings.Rate = lesson.Settings.Decay/50, lesson.Settings.Rate/2
+	return withData(run, &blends, func(data backend.Data) (*network.Network, error) {
+		lesson.Data = data
+		result, err := learn.Descend(run, lesson, shapeLoss(func(period int) []float64 { return taught[period] }))
+		return result.Network, err
+	})
+}
+
+// shapeLoss is a Huber loss on the places, less their mean error, since a battery
+// earns on differences within a period; and a light one on the mean vote.
+func shapeLoss(target func(period int) []float64) learn.Loss {
+	const knee, levelWeight = 0.3, 0.1
+	return func(gradient, y []float64, period int, _ float64) (total float64, _ error) {
+		wanted, share := target(period), 2/float64(len(y))
+		var offset, vote, meanSlope float64
+		for t := 0; t < len(y); t += 2 {
+			offset, vote = offset+share*(y[t]-wanted[t]), vote+share*(y[t+1]-wanted[t+1])
+		}
+		for t := 0; t < len(y); t += 2 {
+			loss, slope := learn.Huber(y[t]-wanted[t]-offset, knee)
+			total, meanSlope, gradient[t] = total+share*loss, meanSlope+share*slope, slope
+		}
+		offsetLoss, offsetSlope := learn.Huber(offset, knee)
+		voteLoss, voteSlope := learn.Huber(vote, knee)
+		for t := 0; t < len(y); t += 2 {
+			gradient[t], gradient[t+1] = share*(gradient[t]-meanSlope+offsetSlope), share*levelWeight*voteSlope
+		}
+		return total + offsetLoss + levelWeight*voteLoss, nil
+	}
+}

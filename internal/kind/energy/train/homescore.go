@@ -1,0 +1,228 @@
+package train
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/kind/energy/backtest"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/kind/energy/earnings"
+	"github.com/edgerule/edgerule/internal/kind/energy/features"
+	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/report"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/network"
+	"github.com/edgerule/edgerule/internal/train"
+)
+
+// homeEvaluation holds a rule behind a meter against no battery, self-consumption, the 14-day mean and foresight.
+type homeEvaluation struct {
+	*evaluation
+	site                         *home.Site
+	exports, netW                []float64
+	selfConsumption, runningMean policy
+	meters                       map[string]*meterSummary
+}
+
+// meterSummary is what the meter and the bill show for a policy.
+type meterSummary struct {
+	// Bill is the cost without wear, fees and penalties. PeakCharges is part of it.
+	Bill        float64 `json:"bill"`
+	PeakCharges float64 `json:"peak_charges"`
+	PeakKW      float64 `json:"peak_kw"`
+	ImportKWh   float64 `json:"import_kwh"`
+	ExportKWh   float64 `json:"export_kwh"`
+	// OverImportLimitKWh is what the battery could not keep within the limit, and CurtailedKWh the same for exports.
+	OverImportLimitKWh float64 `json:"over_import_limit_kwh"`
+	CurtailedKWh       float64 `json:"curtailed_kwh"`
+}
+
+func (e *evaluation) atHome(history *series.History, span train.Span, warn warner) (train.Evaluation, error) {
+	if err := e.checkPowers(history); err != nil {
+		return nil, err
+	}
+	h := &homeEvaluation{evaluation: e, site: e.Site(), meters: map[string]*meterSummary{}}
+	if err := e.layOut(e.measured(history), span, func() []float64 { return h.readSlots(history) }); err != nil {
+		return nil, err
+	}
+	if err := e.runModels(history, span); err != nil {
+		return nil, err
+	}
+	if err := h.runBaselines(history); err != nil {
+		return nil, err
+	}
+	e.policies = []*policy{&e.rule, &e.reference, &h.selfConsumption, &h.runningMean, &e.foresight}
+	for _, p := range e.policies {
+		h.bill(p)
+	}
+	e.warn(warn)
+	return h, nil
+}
+
+// readSlots reads what happened in each slot, and returns the import prices.
+func (h *homeEvaluation) readSlots(history *series.History) []float64 {
+	slots, afterwards := len(h.edges)-1, history.AsOf(time.Unix(h.edges[len(h.edges)-1], 0))
+	imports := make([]float64, slots)
+	h.exports, h.netW = make([]float64, slots), make([]float64, slots)
+	h.site.Prices(imports, h.exports, afterwards, h.edges)
+	h.site.NetLoad(h.netW, afterwards, h.edges)
+	for t := range imports {
+		if math.IsNaN(imports[t] + h.exports[t] + h.netW[t]) {
+			imports[t], h.exports[t], h.netW[t] = math.NaN(), 0, 0
+		}
+	}
+	return imports
+}
+
+func (h *homeEvaluation) runBaselines(history *series.History) error {
+	h.reference = policy{key: "no_battery", name: "no battery", slots: h.carryOut(nil, make([]float64, len(h.prices)))}
+	h.selfConsumption = policy{key: "self_consumption", name: "self-consumption"}
+	for _, d := range h.days {
+		state := h.startState()
+		for t := d.first; t < d.past; t++ {
+			state.SocPercent = 100 * h.levelBefore(h.selfConsumption.slots, t)
+			duration := h.reference.slots[t].Duration
+			change := h.Battery.Change(h.Battery.Clip(h.netW[t], duration, state), duration.Hours())
+			state.DischargedPercent -= 100 * min(change, 0)
+			h.selfConsumption.slots = h.carryOut(h.selfConsumption.slots, []float64{change})
+		}
+	}
+	mean, err := model.New(h.homeParts(network.New(features.NetLoadInputs, 0, 2, network.ReLU, true)))
+	if err != nil {
+		return err
+	}
+	steps, err := backtest.Run(mean, history, h.edges, h.Battery.SocStartPercent)
+	if err != nil {
+		return err
+	}
+	h.runningMean, h.foresight = policyOf("running_mean", "the 14-day mean", steps), policy{key: "foresight", name: "foresight"}
+	h.foresight.slots, err = h.foresee()
+	return err
+}
+
+// foresee finds each billing period's best peak, and then the cheapest plan under those.
+func (h *homeEvaluation) foresee() ([]battery.Slot, error) {
+	const capSteps = 30
+	outlook, capsW := h.site.NewOutlook(), slices.Repeat([]float64{math.Inf(1)}, len(h.prices))
+	for first, past := 0, 0; first < len(capsW) && h.site.PeakPerW() > 0; first = past {
+		_, end := h.site.BillingPeriod(time.Unix(h.edges[first], 0))
+		past, _ = slices.BinarySearch(h.edges[:len(capsW)], end.Unix())
+		h.lookAt(outlook, first, past)
+		state := h.startState()
+		state.SocPercent = 100 * h.levelBefore(h.rule.slots, first)
+		capW, err := outlook.BestCap(make([]float64, past-first), state, h.Zone(), 0, 1, capSteps)
+		if err != nil {
+			return nil, err
+		}
+		copy(capsW[first:past], slices.Repeat([]float64{capW}, past-first))
+	}
+	window, low, high := h.foresightReach()
+	return h.solveDays(window, func(first, past int, state battery.State) *battery.Horizon {
+		h.lookAt(outlook, first, past)
+		copy(outlook.CapW, capsW[first:])
+		outlook.Bound(state, h.Zone())
+		if h.Battery.HasEndRule() {
+			outlook.Horizon.SetEnd(low, high)
+		}
+		outlook.Horizon.HoldWithoutPrices(slices.Clone(h.prices[first:past]))
+		outlook.SetCosts(0, false)
+		return outlook.Horizon
+	})
+}
+
+func (h *homeEvaluation) lookAt(outlook *home.Outlook, first, past int) {
+	outlook.SetEdges(h.edges[first : past+1])
+	copy(outlook.NetW, h.netW[first:])
+	copy(outlook.Exports, h.exports[first:])
+	for t, price := range h.prices[first:past] {
+		if outlook.Imports[t] = price; math.IsNaN(price) {
+			outlook.Imports[t] = 0
+		}
+	}
+}
+
+// bill settles a policy. A day pays for what it adds to its billing period's peak.
+func (h *homeEvaluation) bill(p *policy) {
+	meter, peakW, periodEnd := &meterSummary{}, 0.0, time.Time{}
+	h.meters[p.key] = meter
+	h.settle(p, func(t int, change float64) float64 {
+		slot := p.slots[t]
+		if !slot.Start.Before(periodEnd) {
+			_, periodEnd = h.site.BillingPeriod(slot.Start)
+			peakW = 0
+		}
+		hours, gridW := slot.Duration.Hours(), h.netW[t]-slot.PowerW
+		forPeak := h.site.PeakPerW() * max(0, gridW-peakW)
+		bill := h.site.Bill(gridW, h.prices[t], h.exports[t], hours) + forPeak
+		peakW, meter.PeakKW = max(peakW, gridW), max(meter.PeakKW, gridW/1000)
+		meter.Bill, meter.PeakCharges = meter.Bill+bill, meter.PeakCharges+forPeak
+		kWh := func(watts float64) float64 { return math.Round(max(0, watts)*1e6) * hours / 1e9 }
+		meter.ImportKWh += kWh(gridW)
+		meter.ExportKWh += kWh(min(-gridW, h.site.ExportLimitW))
+		meter.OverImportLimitKWh += kWh(gridW - h.site.ImportLimitW)
+		meter.CurtailedKWh += kWh(-gridW - h.site.ExportLimitW)
+		if p == &h.reference {
+			return bill
+		}
+		return bill + h.Battery.Cost(0, change, slot.SocPercent/100, hours)
+	})
+}
+
+func (h *homeEvaluation) Summary() any {
+	s := h.summary()
+	for key, row := range s.Policies {
+		row.meterSummary = h.meters[key]
+		s.Policies[key] = row
+	}
+	return s
+}
+
+// findings says in sentences what the bill was, and what the grid's limits cost.
+func (h *homeEvaluation) findings() []string {
+	rule, currency := h.meters[h.rule.key], h.unit.Currency
+	findings := []string{fmt.Sprintf("The bill is %.2f %s, which saves %.2f against no battery and %.2f against self-consumption.",
+		rule.Bill, currency, h.meters[h.reference.key].Bill-rule.Bill, h.meters[h.selfConsumption.key].Bill-rule.Bill)}
+	if h.site.PeakPerW() > 0 {
+		findings = append(findings, fmt.Sprintf("Peaks cost %.2f %s of it, against %.2f with no battery. A billing period that is scored in part pays in full.",
+			rule.PeakCharges, currency, h.meters[h.reference.key].PeakCharges))
+	}
+	if rule.OverImportLimitKWh > 0 {
+		findings = append(findings, fmt.Sprintf("%.3g kWh of load lay above the import limit, beyond the battery's reach.", rule.OverImportLimitKWh))
+	}
+	if rule.CurtailedKWh > 0 {
+		findings = append(findings, fmt.Sprintf("%.1f kWh of solar lay above the export limit with no room in the battery, and counts as curtailed.", rule.CurtailedKWh))
+	}
+	return findings
+}
+
+func (h *homeEvaluation) WriteTable(w io.Writer) error {
+	footer := ""
+	for _, finding := range h.findings() {
+		footer += finding + "\n"
+	}
+	return h.writeTable(w, footer)
+}
+
+func (h *homeEvaluation) WriteReport(w io.Writer) error {
+	s := h.statement("Foresight knows the actual load, solar power and prices beforehand: what it saves is what was possible.")
+	s.Title, s.PriceUnit, s.Saves = "Home battery backtest", h.unit.Currency+"/kWh", true
+	s.Reference.PowerW, s.Reference.SocPercent = nil, nil
+	s.Baselines = []earnings.Run{
+		h.run(&h.selfConsumption, "Self-consumption stores any surplus and covers any load, as an inverter does by itself."),
+		h.run(&h.runningMean, "The 14-day mean plans at each slot on the mean net load at each time of day."),
+	}
+	s.Notes = append(h.findings(), s.Notes...)
+	var netKW, gridKW []float64
+	for _, d := range h.scored {
+		for t := d.first; t < d.past; t++ {
+			s.ExportPrice = append(s.ExportPrice, h.exports[t]/h.unit.PerMWh)
+			netKW, gridKW = append(netKW, h.netW[t]/1000), append(gridKW, (h.netW[t]-h.rule.slots[t].PowerW)/1000)
+		}
+	}
+	s.Panels = []report.Panel{earnings.MeterPanel(netKW, gridKW)}
+	return s.Write(w)
+}

@@ -1,0 +1,244 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/data/table"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/support/cli"
+	"github.com/edgerule/edgerule/internal/support/phrase"
+	"github.com/edgerule/edgerule/internal/train"
+)
+
+// seriesOfRole holds the names that --series takes.
+var seriesOfRole = map[role]string{
+	consumptionRole: home.LoadSeries, gridImportRole: "grid_import", gridExportRole: "grid_export",
+	solarRole: home.SolarSeries, solarForecastRole: home.SolarForecastSeries,
+	importPriceRole: home.ImportSeries, exportPriceRole: home.ExportSeries,
+}
+
+// homeStart is the first spec of a battery behind a meter, in the making.
+type homeStart struct {
+	outset   *train.InitOptions
+	channels []channel
+	series   map[string]spec.Series
+	// used holds the labels of the channels that the series read.
+	used []string
+	// meterMarks is --time-marks, where it cannot be about the prices too.
+	meterMarks string
+}
+
+// findHome returns nil unless the files hold a site's meter.
+func findHome(outset *train.InitOptions) (*homeStart, error) {
+	channels, err := findChannels(outset.Files)
+	if err != nil {
+		return nil, err
+	}
+	h := &homeStart{outset: outset, channels: channels, series: map[string]spec.Series{}}
+	if err := h.applyFlags(); err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(h.channels, h.isMeter) {
+		return nil, nil
+	}
+	return h, nil
+}
+
+// applyFlags gives each role that the user names to that channel alone. A --column is a price unless it reads as a meter.
+func (h *homeStart) applyFlags() error {
+	names := slices.Sorted(maps.Values(seriesOfRole))
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(h.outset.Series)), slices.Sorted(maps.Keys(h.outset.SeriesUnits))) {
+		if !slices.Contains(names, name) {
+			return cli.WrongCall("a site has no series %q; the names are %s", name, strings.Join(names, ", "))
+		}
+	}
+	for _, column := range h.outset.Columns {
+		at := h.channelOf(column)
+		if at < 0 {
+			continue // the price's own search says what is wrong with it
+		}
+		c := h.channels[at]
+		if c.role == unknownRole || bareLabel.MatchString(table.HeaderWords(c.label)) && !c.readsEnergy() {
+			c.role = importPriceRole
+		}
+		h.assign(at, c.role)
+	}
+	for _, r := range slices.Sorted(maps.Keys(seriesOfRole)) {
+		column, named := h.outset.Series[seriesOfRole[r]]
+		if !named {
+			continue
+		}
+		at := h.channelOf(column)
+		if at < 0 && column != "" {
+			return fmt.Errorf("--series %s: the data has no column of numbers %q; it has %s", seriesOfRole[r], column, phrase.FirstFew(labelsOf(h.channels)))
+		}
+		h.assign(at, r)
+	}
+	return nil
+}
+
+func (h *homeStart) channelOf(column string) int {
+	return slices.IndexFunc(h.channels, func(c channel) bool {
+		return strings.EqualFold(c.label, column) || c.Where == nil && c.file.Same(c.label, column) && (c.isPrice() || !isNumber(column))
+	})
+}
+
+func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
+func (c channel) isPrice() bool { return c.role == importPriceRole || c.role == exportPriceRole }
+
+// assign gives a role to the channel at an index and to no other, or with -1 to none.
+func (h *homeStart) assign(at int, r role) {
+	for i := range h.channels {
+		if i == at {
+			h.channels[i].role = r
+		} else if h.channels[i].role == r {
+			h.channels[i].role = unknownRole
+		}
+	}
+}
+
+// isMeter tells a site's load from a market's, which has no unit or a large one, beside a wholesale price.
+func (h *homeStart) isMeter(c channel) bool {
+	if c.role != consumptionRole && c.role != gridImportRole {
+		return false
+	}
+	isRetail := func(price channel) bool {
+		unit := strings.ToLower(cmp.Or(h.outset.Unit, price.priceUnit))
+		return price.isPrice() && (strings.HasSuffix(unit, "kwh") || unit == "" && importLabel.MatchString(table.HeaderWords(price.label)))
+	}
+	_, named := h.outset.Series[seriesOfRole[c.role]]
+	return named || c.unitInLabel() != "" || c.readsEnergy() || guessUnit(c, false) != "" || slices.ContainsFunc(h.channels, isRetail)
+}
+
+func (h *homeStart) start(draft *spec.Draft) error {
+	bought, err := h.choosePrice(importPriceRole)
+	if err != nil {
+		return err
+	}
+	if bought == nil {
+		return fmt.Errorf("%s reads as a site's meter, and no column as its price: give your tariff's file with another --data, or name the price with --series import_price=COLUMN",
+			h.channels[slices.IndexFunc(h.channels, h.isMeter)].label)
+	}
+	sold, err := h.choosePrice(exportPriceRole)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(h.channels, func(c channel) bool { return h.isMeter(c) && c.file == bought.file }) {
+		h.meterMarks = h.outset.Data.TimeMarks
+		h.outset.Data.TimeMarks = ""
+		h.outset.Files.DropTimeMarks()
+	}
+	unit, err := h.addPrice(*bought, "")
+	if err != nil {
+		return err
+	}
+	if sold != nil {
+		if _, err := h.addPrice(*sold, bought.priceUnit); err != nil {
+			return err
+		}
+	}
+	if err := h.findPower(); err != nil {
+		return err
+	}
+	unused := slices.DeleteFunc(labelsOf(h.channels), func(label string) bool { return slices.Contains(h.used, label) })
+	if len(unused) > 0 {
+		h.outset.Findings = append(h.outset.Findings, "not used, unless --series names them: "+phrase.FirstFew(unused))
+	}
+	h.write(draft, unit)
+	return nil
+}
+
+// choosePrice returns the only channel with a role, or that of several which its portal or its label speaks for. It returns nil for none.
+func (h *homeStart) choosePrice(r role) (*channel, error) {
+	prices := withRole(h.channels, r)
+	if len(prices) == 0 {
+		return nil, nil
+	}
+	for _, fits := range []func(channel) bool{
+		func(channel) bool { return true },
+		func(c channel) bool { return importLabel.MatchString(table.HeaderWords(c.label)) },
+		func(c channel) bool {
+			price, err := c.file.Price("")
+			return err == nil && price.Portal != "" && price.Column == c.Column
+		},
+	} {
+		fitting := slices.DeleteFunc(slices.Clone(prices), func(c channel) bool { return !fits(c) })
+		if len(fitting) == 1 {
+			return &fitting[0], nil
+		}
+	}
+	return nil, fmt.Errorf("several columns may be the %s: name it with --column, one of %s", seriesOfRole[r], phrase.FirstFew(labelsOf(prices)))
+}
+
+// addPrice adds a price as known a day ahead, which a site's tariff is. A wholesale price is the base of the tariff.
+func (h *homeStart) addPrice(c channel, otherUnit string) (battery.PriceUnit, error) {
+	name := seriesOfRole[c.role]
+	price, err := c.file.Price(string(c.Column))
+	if err != nil {
+		return battery.PriceUnit{}, err
+	}
+	c.Unit = cmp.Or(h.outset.SeriesUnits[name], h.outset.Unit, price.Unit, otherUnit)
+	if c.Unit == "" {
+		return battery.PriceUnit{}, fmt.Errorf("these are a home's load and prices; name the unit of %q with --unit, such as EUR/kWh", c.label)
+	}
+	unit, err := battery.ParsePriceUnit("--unit", c.Unit)
+	if err != nil {
+		return unit, cli.WrongCall("%v", err)
+	}
+	c.Known = series.DayAhead
+	c.PublishedAt = cmp.Or(price.PublishedAt, "13:00")
+	c.PublishedUntil = price.PublishedUntil
+	if price.Portal != "" && price.Known != series.DayAhead {
+		h.outset.Warn("%s's prices are known only afterwards, and the spec takes them as known a day ahead, so the backtest's saving is too high", price.Portal)
+	}
+	if c.role == importPriceRole && unit.PerMWh == 1 && !importLabel.MatchString(table.HeaderWords(c.label)) {
+		name = battery.PriceSeries
+	}
+	h.series[name], err = h.outset.Files.Declare(name, c.Series)
+	h.used = append(h.used, c.label)
+	h.outset.Findings = append(h.outset.Findings, name+" is "+c.label)
+	return unit, err
+}
+
+func (h *homeStart) write(draft *spec.Draft, unit battery.PriceUnit) {
+	for _, name := range []string{home.LoadSeries, home.SolarSeries, home.SolarForecastSeries, battery.PriceSeries, home.ImportSeries, home.ExportSeries} {
+		s, found := h.series[name]
+		if !found {
+			continue
+		}
+		draft.Section("series", name)
+		draft.Key("column", s.Column, "")
+		draft.SeriesKeys(s)
+		draft.Key("unit", s.Unit, "")
+		draft.Key("known", s.Known, "")
+		if s.PublishedAt != "" {
+			draft.Key("published_at", s.PublishedAt, "when your supplier has tomorrow's prices")
+			writePublishedUntil(draft, s)
+		}
+	}
+	if _, isWholesale := h.series[battery.PriceSeries]; isWholesale {
+		h.outset.Warn("the price is a wholesale one: put your tax and the grid's charges under [tariff.import]")
+		draft.Section("tariff", "import")
+		draft.Key("spot_factor", 1, "with tax, such as 1.19")
+		draft.Key("fixed_per_kwh", 0, "the grid's charges and levies, in "+unit.Currency)
+	}
+	if _, found := h.series[home.ExportSeries]; !found {
+		h.outset.Warn("no column holds an export price, so exports earn nothing: set tariff.export.fixed_per_kwh to yours")
+		draft.Section("tariff", "export")
+		draft.Key("fixed_per_kwh", 0, "what an export earns, in "+unit.Currency)
+	}
+	draft.Section("grid")
+	draft.Hint("import_limit_kw", 17, "")
+	draft.Hint("export_limit_kw", 5, "")
+	draft.Hint("charge_from_grid", false, "")
+	draft.Hint("export_from_battery", false, "")
+	writeBattery(draft, 10, unit, "where a backtest starts")
+}

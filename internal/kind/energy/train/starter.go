@@ -1,0 +1,144 @@
+package train
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/data/table"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/support/cli"
+	"github.com/edgerule/edgerule/internal/train"
+)
+
+// Start writes the price, or a home's series, as the files describe them, and a battery for the user to replace.
+func (Kind) Start(draft *spec.Draft, outset *train.InitOptions) error {
+	if outset.Files == nil {
+		return train.ErrNoData
+	}
+	site, err := findHome(outset)
+	if err != nil {
+		return err
+	}
+	if site != nil {
+		return site.start(draft)
+	}
+	price, unit, err := findPrice(outset)
+	if err != nil {
+		return err
+	}
+	if price.Series, err = outset.Files.Declare(battery.PriceSeries, price.Series); err != nil {
+		return err
+	}
+	outset.Findings = append(outset.Findings, fmt.Sprintf("the battery trades on %s, with no site behind it; for a site, name its meter with --series load=COLUMN", price.Column))
+	if price.DayZone != "" {
+		outset.Warn("%s trades the days of %s, so the last prices of a day in %s come a day later than the spec says; --timezone %[2]s is exact",
+			price.Portal, price.DayZone, cmp.Or(outset.Data.Timezone, "UTC"))
+	}
+	writePrice(draft, price)
+	if err := suggestSeries(draft, outset.Files, price); err != nil {
+		return err
+	}
+	capacity := 2000
+	if unit.PerMWh > 1 { // prices for each kWh are a household's
+		capacity = 10
+	}
+	writeBattery(draft, capacity, unit, "each day starts and ends here")
+	return nil
+}
+
+func findPrice(outset *train.InitOptions) (table.Price, battery.PriceUnit, error) {
+	if len(outset.Columns) > 1 {
+		return table.Price{}, battery.PriceUnit{}, cli.WrongCall("a battery trades on one price, so give one --column")
+	}
+	price, err := outset.Files.Price(strings.Join(outset.Columns, ""))
+	if err != nil {
+		return price, battery.PriceUnit{}, err
+	}
+	if price.Unit = cmp.Or(outset.Unit, price.Unit); price.Unit == "" {
+		_, err := outset.Files.Series(battery.PriceSeries, price.Series)
+		return price, battery.PriceUnit{}, errors.Join(err, fmt.Errorf("the data gives no unit for %q; name it with --unit, such as EUR/MWh or p/kWh", price.Column))
+	}
+	unit, err := battery.PriceUnitOf(&spec.Common{Series: map[string]spec.Series{battery.PriceSeries: price.Series}})
+	if invalid := new(spec.KeyError); errors.As(err, &invalid) {
+		err = cli.WrongCall("--unit %s", invalid.Cause)
+	}
+	return price, unit, err
+}
+
+func writePrice(draft *spec.Draft, price table.Price) {
+	draft.Section("series", battery.PriceSeries)
+	draft.Key("column", price.Column, "")
+	draft.SeriesKeys(price.Series)
+	draft.Key("unit", price.Unit, "")
+	switch {
+	case price.Known == series.DayAhead:
+		draft.Key("known", price.Known, `so a plan needs no forecast; "afterwards" learns one, as for bidding`)
+		draft.Key("published_at", price.PublishedAt, fmt.Sprintf("when %s has tomorrow's prices", price.Portal))
+		writePublishedUntil(draft, price.Series)
+	case price.Portal != "":
+		draft.Key("known", price.Known, "so the rule learns to forecast it")
+	default:
+		draft.Key("known", price.Known, `so the rule forecasts it; write "day-ahead" if you have each day's prices in advance`)
+		draft.Hint("published_at", "13:00", `with "day-ahead": when tomorrow's prices come`)
+	}
+}
+
+func writePublishedUntil(draft *spec.Draft, price spec.Series) {
+	if price.PublishedUntil != "" {
+		draft.Key("published_until", price.PublishedUntil, "where the market's day ends")
+	}
+}
+
+// suggestSeries lists the other columns as comments, since only the user knows when their values are known.
+func suggestSeries(draft *spec.Draft, files *table.Files, price table.Price) error {
+	const most = 6
+	if price.Known == series.DayAhead {
+		return nil
+	}
+	columns, err := files.SeriesColumns()
+	suggested := 0
+	for _, column := range columns {
+		if column.Min == column.Max || files.Same(column.Name, string(price.Column)) || suggested == most {
+			continue
+		}
+		if draft.Blank(); suggested == 0 {
+			draft.Comment(`Other columns can help the forecast. Write "day-ahead" only for one that you have in advance.`)
+		}
+		suggested++
+		draft.SectionHint("series", seriesName(column.Name))
+		draft.Hint("column", column.Name, "")
+		draft.Hint("known", series.Afterwards, "")
+	}
+	return err
+}
+
+// seriesName makes a header fit for a topic, and keeps it from the names that have a meaning.
+func seriesName(header string) string {
+	name := strings.Trim(notInName.ReplaceAllString(strings.ToLower(header), "_"), "_")
+	switch name {
+	case "", battery.PriceSeries, "soc", "battery_power", "grid_power":
+		return "other_" + name
+	}
+	return name
+}
+
+var notInName = regexp.MustCompile(`[^\pL\pN]+`)
+
+func writeBattery(draft *spec.Draft, capacity int, unit battery.PriceUnit, aboutStart string) {
+	draft.Section("battery")
+	draft.Comment("An example: put in your battery's figures.")
+	draft.Key("capacity_kwh", capacity, "")
+	draft.Key("charge_kw", capacity/2, "on the grid side")
+	draft.Key("discharge_kw", capacity/2, "")
+	draft.Key("charge_efficiency", 0.95, "")
+	draft.Key("discharge_efficiency", 0.95, "")
+	draft.Key("soc_start_percent", 50, aboutStart)
+	draft.Hint("soc_min_percent", 10, "a reserve")
+	draft.Hint("wear_per_mwh", 0, fmt.Sprintf("in %s for each MWh delivered", unit.Currency))
+	draft.Hint("max_cycles_per_day", 2, "as a warranty may ask")
+}

@@ -1,0 +1,182 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/data/table"
+	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/support/cli"
+	"github.com/edgerule/edgerule/internal/support/phrase"
+)
+
+// mostInSlot is more kWh than a home or a small business uses in a meter's slot. Larger numbers may be Wh or W.
+const mostInSlot = 20
+
+var wattsOfUnit = map[string]float64{"W": 1, "kW": 1e3, "MW": 1e6}
+
+// findPower settles the load, and the solar power if the load includes what it covers.
+func (h *homeStart) findPower() error {
+	consumption, imports := withRole(h.channels, consumptionRole), withRole(h.channels, gridImportRole)
+	exports, solar := withRole(h.channels, gridExportRole), withRole(h.channels, solarRole)
+	_, named := h.outset.Series[home.LoadSeries]
+	var added, subtracted []channel
+	switch {
+	case named || len(consumption) > 0 && (len(imports) > 0 || len(exports) == 0):
+		imports = consumption
+	case len(imports) == 0 && len(solar) > 0:
+		return fmt.Errorf("%s may be the site's whole load or only its import: if it is the load, give --series %s; otherwise --series grid_import=COLUMN",
+			consumption[0].label, table.ShellWord("load="+consumption[0].label))
+	default:
+		imports = slices.Concat(imports, consumption)
+		subtracted = exports
+		// A signed grid reading has its exports in it. Without any, the solar power's share of the load is unknown.
+		if len(exports) == 0 && !h.isSigned(imports[0]) {
+			solar = nil
+		}
+		added = solar
+		if storage := withRole(h.channels, storageRole); len(storage) > 0 {
+			h.outset.Warn("the load is worked out from the grid, so it includes what your present battery did: take %s out of it with series.load.add and subtract",
+				phrase.FirstFew(labelsOf(storage)))
+		}
+	}
+	for name, group := range map[string][]channel{home.LoadSeries: imports, "grid_export": subtracted, home.SolarSeries: solar} {
+		if !areRegisters(group) {
+			return fmt.Errorf("several columns may be the %s: name it with --series %[1]s=COLUMN, one of %s", name, phrase.FirstFew(labelsOf(group)))
+		}
+	}
+	if err := h.addPower(home.LoadSeries, slices.Concat(imports, added), subtracted); err != nil {
+		return err
+	}
+	if len(solar) == 0 {
+		return nil
+	}
+	if forecasts := withRole(h.channels, solarForecastRole); len(forecasts) == 1 {
+		if err := h.addPower(home.SolarForecastSeries, forecasts, nil); err != nil {
+			return err
+		}
+	}
+	return h.addPower(home.SolarSeries, solar, nil)
+}
+
+func (h *homeStart) isSigned(c channel) bool {
+	read, err := c.file.Series(home.LoadSeries, c.Series)
+	return err == nil && slices.ContainsFunc(read.Points(), func(p series.Point) bool { return p.Value < 0 })
+}
+
+// addPower adds a series that is the sum of some channels less that of others.
+func (h *homeStart) addPower(name string, added, subtracted []channel) error {
+	var sum spec.Series
+	for i, c := range slices.Concat(added, subtracted) {
+		own, err := h.declarePower(name, c)
+		if err != nil {
+			return err
+		}
+		h.used = append(h.used, c.label)
+		switch {
+		case i == 0:
+			sum = own
+		case i < len(added):
+			sum.Add = append(sum.Add, termOf(own, sum))
+		default:
+			sum.Subtract = append(sum.Subtract, termOf(own, sum))
+		}
+	}
+	sum.Known = series.Live
+	if name == home.SolarForecastSeries {
+		sum.Known = series.DayAhead
+	}
+	h.series[name] = sum
+	finding := name + " is " + strings.Join(slices.Concat([]string{strings.Join(labelsOf(added), " + ")}, labelsOf(subtracted)), " - ")
+	h.outset.Findings = append(h.outset.Findings, finding+describeReadings(sum))
+	return nil
+}
+
+func describeReadings(s spec.Series) string {
+	switch s.Readings {
+	case spec.ReadingsEnergy:
+		return ", in " + s.Unit + "h for each slot"
+	case spec.ReadingsCounter:
+		return ", a meter's total in " + s.Unit + "h"
+	}
+	return ", in " + s.Unit
+}
+
+// termOf returns the keys in which a term differs from the series that it joins.
+func termOf(own, sum spec.Series) spec.Term {
+	term := spec.Term{Column: own.Column, Where: own.Where}
+	if own.File != sum.File {
+		term.File = cmp.Or(own.File, "*")
+	}
+	if own.Readings != sum.Readings {
+		term.Readings = cmp.Or(own.Readings, spec.ReadingsMean)
+	}
+	if own.TimeMarks != sum.TimeMarks {
+		term.TimeMarks = cmp.Or(own.TimeMarks, spec.MarksStart)
+	}
+	if own.Unit != sum.Unit {
+		term.Scale = wattsOfUnit[own.Unit] / wattsOfUnit[sum.Unit]
+	}
+	return term
+}
+
+// declarePower gives a channel its unit and says what its rows hold: by --series-unit, or else by its file.
+func (h *homeStart) declarePower(name string, c channel) (spec.Series, error) {
+	c.TimeMarks = h.meterMarks
+	declared, err := h.outset.Files.Declare(name, c.Series)
+	if err != nil {
+		return declared, err
+	}
+	given := cmp.Or(h.outset.SeriesUnits[seriesOfRole[c.role]], h.outset.SeriesUnits[name])
+	if given == "" && declared.Unit != "" {
+		return declared, nil
+	}
+	read, err := c.file.Series(name, c.Series)
+	if err != nil {
+		return declared, err
+	}
+	isCounter := onlyRises(read.Points())
+	unit := cmp.Or(strings.ToLower(given), c.unitInLabel(), guessUnit(c, isCounter))
+	power, isEnergy := strings.CutSuffix(unit, "h")
+	declared.Unit = map[string]string{"w": "W", "kw": "kW", "mw": "MW"}[power]
+	switch {
+	case given != "" && declared.Unit == "":
+		return declared, cli.WrongCall("--series-unit %s must be kWh, Wh, kW or W, not %q", name, given)
+	case declared.Unit == "":
+		return declared, fmt.Errorf("%s gives no unit for %q: name it with --series-unit %s=kWh, or Wh, kW or W", c.file.Name(), c.label, name)
+	case isEnergy && isCounter:
+		declared.Readings = spec.ReadingsCounter
+	case isEnergy:
+		declared.Readings = spec.ReadingsEnergy
+	case declared.Readings != spec.ReadingsInstant:
+		declared.Readings = ""
+	}
+	return declared, nil
+}
+
+// guessUnit takes small numbers under a word such as "usage" for kWh, as every supplier bills them. A sensor may hold anything.
+func guessUnit(c channel, isCounter bool) string {
+	words := table.HeaderWords(c.label)
+	isSensor := strings.HasPrefix(c.label, "sensor.")
+	if loadLabel.MatchString(words) || isSensor || isCounter || c.median >= mostInSlot || !consumptionLabel.MatchString(words) && c.role != gridExportRole {
+		return ""
+	}
+	return "kwh"
+}
+
+// onlyRises tells a meter's totals, which may be reset now and then, from values that go up and down.
+func onlyRises(points []series.Point) bool {
+	rises, falls := 0, 0
+	for i := 1; i < len(points); i++ {
+		if points[i].Value > points[i-1].Value {
+			rises++
+		} else if points[i].Value < points[i-1].Value {
+			falls++
+		}
+	}
+	return rises > 10 && 5*falls < rises
+}

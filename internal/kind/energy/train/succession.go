@@ -1,0 +1,45 @@
+package train
+
+import (
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/kind/energy/backtest"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/train"
+)
+
+// Costs implements workstation.Evaluation.
+func (e *evaluation) Costs() train.Costs {
+	costs := train.Costs{Unit: e.costUnit(), Values: e.rule.costs}
+	for _, d := range e.scored {
+		costs.Times = append(costs.Times, d.start)
+	}
+	return costs
+}
+
+// runModels backtests each day with the model that was there at its planning time. The charge and the peak carry over.
+func (e *evaluation) runModels(history *series.History, span train.Span) error {
+	modelOf := func(day time.Time) *model.Model { return span.ModelAt(e.model, e.Schedule.Period(day).AsOf) }
+	plant := backtest.Plant{SocPercent: e.Battery.SocStartPercent}
+	for i, d := range e.days {
+		if i+1 < len(e.days) && modelOf(e.days[i+1].start) == modelOf(d.start) {
+			continue
+		}
+		steps, err := plant.Run(modelOf(d.start), history, e.edges[len(e.steps):d.past+1])
+		if err != nil {
+			return err
+		}
+		e.steps = append(e.steps, steps...)
+	}
+	e.rule = policyOf("rule", "this rule", e.steps)
+	return nil
+}
+
+func policyOf(key, name string, steps []backtest.Step) policy {
+	p := policy{key: key, name: name}
+	for _, step := range steps {
+		p.slots = append(p.slots, step.Slot)
+	}
+	return p
+}

@@ -1,0 +1,236 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"text/tabwriter"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/edgerule/edgerule/internal/kind/game"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/problem"
+	"github.com/edgerule/edgerule/internal/train"
+	"github.com/edgerule/edgerule/internal/train/contexts"
+)
+
+const whatIfCaveat = "Play shows utilities only as far as they move the observed equilibria, so a small error here does not make a what-if right."
+
+// Summary is the output of `edgerule evaluate --json`.
+type Summary struct {
+	Model   string `json:"model"`
+	Kind    string `json:"kind"`
+	Utility string `json:"utility"`
+	Rows    int    `json:"rows"`
+	Errors
+	Baselines []Baseline `json:"baselines"`
+	// MaxGap is the largest D-gap of a prediction, and MaxViolation the most by which one is past a limit.
+	MaxGap       float64 `json:"max_d_gap"`
+	MaxViolation float64 `json:"max_violation"`
+	// These count rows: the extrapolations, the equilibria that may not be unique, and the observations outside the limits.
+	Extrapolated  int `json:"extrapolated_rows"`
+	NotMonotone   int `json:"not_monotone_rows"`
+	OutsideLimits int `json:"rows_outside_limits"`
+	// WhatIfs is set where some rows are what-ifs, and the model has intervals.
+	WhatIfs *WhatIfScore `json:"what_ifs,omitempty"`
+	// Utilities is set for the quadratic family.
+	Utilities []MarginalUtility `json:"marginal_utilities,omitempty"`
+}
+
+// WhatIfScore says how the intervals of the what-ifs did. It leaves out actions whose interval is one point, as a fixed action's is.
+type WhatIfScore struct {
+	// Actions counts them over all rows. Covered counts those that were observed within their interval.
+	Actions       int `json:"actions"`
+	Covered       int `json:"covered"`
+	NotIdentified int `json:"not_identified"`
+	// MeanWidth is in the actions' own units.
+	MeanWidth float64 `json:"mean_width"`
+}
+
+func (s *Summary) addIntervals(decision problem.Decision, observed []float64) {
+	for a, action := range decision.Names {
+		low, high := decision.Measures[action+game.LowEnding], decision.Measures[action+game.HighEnding]
+		if low == high {
+			continue
+		}
+		s.WhatIfs = cmp.Or(s.WhatIfs, &WhatIfScore{})
+		w := s.WhatIfs
+		w.Actions++
+		w.MeanWidth += (high - low - w.MeanWidth) / float64(w.Actions)
+		if low <= observed[a] && observed[a] <= high {
+			w.Covered++
+		}
+		if decision.Measures[action+game.IdentifiedEnding] == 0 {
+			w.NotIdentified++
+		}
+	}
+}
+
+func (w *WhatIfScore) String() string {
+	return fmt.Sprintf("Under the what-ifs, %d of %d actions were within their 95 %% interval, whose mean width is %.3g; %d are %s.",
+		w.Covered, w.Actions, w.MeanWidth, w.NotIdentified, game.NotIdentified)
+}
+
+// Errors are mean squared errors in the actions' own units, over all actions and for each.
+type Errors struct {
+	MSE      float64            `json:"mse"`
+	ByAction map[string]float64 `json:"mse_by_action"`
+}
+
+// Baseline is the errors of another way to predict, within the same limits.
+type Baseline struct {
+	Name string `json:"name"`
+	Errors
+}
+
+type evaluation struct {
+	summary   Summary
+	model     *model.Model
+	learnt    game.Learnt
+	seen      *observed
+	predicted [][]float64
+	// overlaps says that some of the scored rows were learnt from.
+	overlaps bool
+}
+
+// Evaluate implements workstation.Kind. It predicts each row as a controller would.
+func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (train.Evaluation, error) {
+	rules, parts := rulesOf(job.Problem), m.Parts()
+	rows, err := contexts.Open(job)
+	if err != nil {
+		return nil, err
+	}
+	scored, err := contexts.Scored(rows, m, job, span)
+	if err != nil {
+		return nil, err
+	}
+	e := &evaluation{model: m, summary: Summary{Model: m.ID(), Kind: job.Problem.Shared().Kind, Utility: parts.Decoder}}
+	if e.seen, err = observe(rules, rows, scored, job.Warn); err != nil {
+		return nil, err
+	}
+	e.overlaps = contexts.Overlaps(rows, scored, m, job)
+	if e.summary.OutsideLimits, err = e.seen.reportBreaches(job.Warn); err != nil {
+		return nil, err
+	}
+	if e.learnt, err = rules.ReadLearnt(parts.Decoder, parts.Arrays); err != nil {
+		return nil, err
+	}
+	if err := e.predict(span, job.Warn); err != nil {
+		return nil, err
+	}
+	e.summary.Rows, e.summary.Errors = len(e.predicted), e.errors(e.predicted)
+	if parts.Decoder == game.Quadratic {
+		e.summary.Utilities = marginalUtilities(rules, e.learnt)
+	}
+	return e, e.scoreBaselines(job.Warn)
+}
+
+func (e *evaluation) predict(span train.Span, warn func(string, ...any)) error {
+	ruleAt, err := span.NewRules(e.model)
+	if err != nil {
+		return err
+	}
+	region, err := e.seen.rules.NewRegion(nil)
+	if err != nil {
+		return err
+	}
+	var decision problem.Decision
+	var request problem.Request
+	var tally contexts.Tally
+	for i, row := range e.seen.rows {
+		request.Context = e.seen.contexts.Context(request.Context, row)
+		if err := cmp.Or(ruleAt(contexts.TimeOf(e.seen.table, row)).Decide(&decision, request), region.Enter(e.seen.plays[i].Situation)); err != nil {
+			return fmt.Errorf("%s: %w", e.seen.table.Place(row), err)
+		}
+		tally.Add(decision.Notes, func() string { return e.seen.table.Place(row) })
+		e.predicted = append(e.predicted, slices.Clone(decision.Values))
+		s := &e.summary
+		s.MaxGap, s.MaxViolation = max(s.MaxGap, decision.Measures[game.GapMeasure]), max(s.MaxViolation, region.Breach(decision.Values).Excess)
+		s.addIntervals(decision, e.seen.plays[i].Actions)
+		s.Extrapolated += int(decision.Measures[game.Extrapolation])
+		if slices.Contains(decision.Notes, game.NotMonotone) {
+			s.NotMonotone++
+		}
+	}
+	tally.Tell(warn)
+	return nil
+}
+
+func (e *evaluation) scoreBaselines(warn func(string, ...any)) error {
+	baselines, err := readBaselines(e.seen.rules, e.learnt, e.model.Parts().Arrays)
+	if err != nil {
+		return fmt.Errorf("the model's baselines cannot be used: %w", err)
+	}
+	for _, b := range baselines {
+		if predicted, err := e.predictAll(b); err != nil {
+			warn("the %s is left out: %v", b.name, err)
+		} else {
+			e.summary.Baselines = append(e.summary.Baselines, Baseline{b.name, e.errors(predicted)})
+		}
+	}
+	return nil
+}
+
+func (e *evaluation) predictAll(b baseline) ([][]float64, error) {
+	predicted := make([][]float64, len(e.seen.plays))
+	for i, seen := range e.seen.plays {
+		predicted[i] = make([]float64, len(seen.Actions))
+		if err := b.predict(predicted[i], seen.Situation); err != nil {
+			return nil, fmt.Errorf("%s: %w", e.seen.table.Place(e.seen.rows[i]), err)
+		}
+	}
+	return predicted, nil
+}
+
+func (e *evaluation) errors(predicted [][]float64) Errors {
+	result, squares := Errors{ByAction: map[string]float64{}}, make([]float64, len(predicted))
+	for a, name := range e.seen.rules.Actions {
+		for i, seen := range e.seen.plays {
+			miss := predicted[i][a] - seen.Actions[a]
+			squares[i] = miss * miss
+		}
+		result.ByAction[name] = stat.Mean(squares, nil)
+		result.MSE += result.ByAction[name] / float64(len(e.seen.rules.Actions))
+	}
+	return result
+}
+
+func (e *evaluation) Summary() any { return e.summary }
+
+// ruleName names the model among its baselines.
+func (e *evaluation) ruleName() string {
+	return fmt.Sprintf("this model (%s, %s)", e.summary.Utility, e.model.Parts().Provenance.Method)
+}
+
+func (e *evaluation) WriteTable(out io.Writer) error {
+	s := e.summary
+	w := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	fmt.Fprintf(w, "%d rows\tmean squared error\n%s\t%.3g\n", s.Rows, e.ruleName(), s.MSE)
+	for _, b := range s.Baselines {
+		fmt.Fprintf(w, "%s\t%.3g\n", b.Name, b.MSE)
+	}
+	fmt.Fprintf(w, "\nThe largest D-gap is %.2g, and no prediction is past a limit by more than %.2g.\n", s.MaxGap, s.MaxViolation)
+	if s.Extrapolated > 0 {
+		fmt.Fprintf(w, "Rows that are extrapolation: %d.\n", s.Extrapolated)
+	}
+	if s.WhatIfs != nil {
+		fmt.Fprintln(w, s.WhatIfs)
+	}
+	if s.Utilities != nil {
+		fmt.Fprintf(w, "\n%s\n", utilitiesHeading)
+		for _, u := range s.Utilities {
+			fmt.Fprintf(w, "  %s   %s\n", u.Action, u.formula())
+			for _, row := range u.intervalRows() {
+				fmt.Fprintf(w, "      %s\t%s\n", row[0], row[1])
+			}
+		}
+	}
+	fmt.Fprintf(w, "\n%s\n", whatIfCaveat)
+	return w.Flush()
+}
+
+func (e *evaluation) WriteDecisions(w io.Writer) error {
+	return contexts.WriteDecisions(w, e.seen.rules.Actions, e.predicted)
+}

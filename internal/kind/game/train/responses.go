@@ -1,0 +1,87 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/edgerule/edgerule/internal/kind/game"
+	"github.com/edgerule/edgerule/internal/report"
+)
+
+// responseSection draws how each player best answers each rival, in the most typical scored row.
+func (e *evaluation) responseSection() (report.Section, error) {
+	section, rules, row := report.Section{Title: "Best responses"}, e.seen.rules, e.typicalRow()
+	layer, err := rules.NewLayer(e.learnt)
+	if err != nil || len(rules.Players) < 2 {
+		return section, err
+	}
+	var charts []report.Block
+	for player := range rules.Players {
+		for rival := range rules.Players {
+			if rival != player && len(charts) < mostCharts {
+				charts = append(charts, e.responseChart(layer, row, player, rival))
+			}
+		}
+	}
+	section.Add(report.Warning(fmt.Sprintf(
+		"These curves are extrapolation. Each moves one action of a rival away from the equilibrium of %s, holds every other action of the rivals, and lets one player answer.",
+		e.seen.table.Place(e.seen.rows[row]))))
+	addCharts(&section, charts, len(rules.Players)*(len(rules.Players)-1))
+	return section, nil
+}
+
+// typicalRow returns the scored row whose context is nearest to the training mean.
+func (e *evaluation) typicalRow() int {
+	features, distances := make([]float64, len(e.seen.rules.Inputs)), make([]float64, len(e.seen.plays))
+	for i, seen := range e.seen.plays {
+		e.learnt.Scaling.Features(features, seen.Situation.Inputs)
+		distances[i] = floats.Norm(features, 2)
+	}
+	return floats.MinIdx(distances)
+}
+
+// responseChart moves the rival's action that varies most, over its predicted range.
+func (e *evaluation) responseChart(layer *game.Layer, row, player, rival int) report.Chart {
+	const points = 41
+	rules := e.seen.rules
+	moved, low, high := -1, 0.0, 0.0
+	for a := rules.Starts[rival]; a < rules.Starts[rival+1]; a++ {
+		least, most := math.Inf(1), math.Inf(-1)
+		for _, actions := range e.predicted {
+			least, most = min(least, actions[a]), max(most, actions[a])
+		}
+		if moved < 0 || most-least > high-low {
+			moved, low, high = a, least, most
+		}
+	}
+	if scale := e.learnt.Scaling.Action[moved]; high-low < scale {
+		low, high = low-scale/2, high+scale/2
+	}
+	sweep, actions := floats.Span(make([]float64, points), low, high), slices.Clone(e.predicted[row])
+	chart := report.Chart{Title: rules.Players[player] + " answers " + rules.Players[rival], XLabel: rules.Actions[moved], YLabel: "best response"}
+	from, to := rules.Starts[player], rules.Starts[player+1]
+	for _, name := range rules.Actions[from:to] {
+		chart.Series = append(chart.Series, report.Series{Name: name, X: sweep})
+	}
+	for _, value := range sweep {
+		actions[moved] = value
+		response := bestResponse(layer, e.seen.plays[row].Situation, player, actions)
+		for i := range chart.Series {
+			chart.Series[i].Y = append(chart.Series[i].Y, response[from+i])
+		}
+	}
+	return chart
+}
+
+// bestResponse returns actions with the player's best answer to the others. It is NaN, a gap in a chart, if none is found.
+func bestResponse(layer *game.Layer, situation game.Situation, player int, actions []float64) []float64 {
+	response := slices.Repeat([]float64{math.NaN()}, len(actions))
+	if cmp.Or(layer.Enter(situation), layer.Region.HoldRivals(player, actions)) == nil {
+		_, _ = layer.Predict(response) // leaves the NaN if it fails
+	}
+	return response
+}

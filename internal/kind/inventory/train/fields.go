@@ -1,0 +1,114 @@
+package train
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/kind/inventory"
+	"github.com/edgerule/edgerule/internal/rule/recipe"
+	"github.com/edgerule/edgerule/internal/train/contexts"
+)
+
+func (s *study) fitFields(training []int, warn func(string, ...any)) (recipe.Fields, error) {
+	c := s.catalog
+	taken := slices.Concat(c.Keys, s.itemColumns(inventory.ItemFields...), s.limitColumns())
+	flags := append(s.itemColumns(c.SoldOut), c.SoldOut)
+	switch {
+	case c.SoldOut != "" && !slices.ContainsFunc(flags, s.rows.Has):
+		return recipe.Fields{}, spec.Invalid("inventory.sold_out", "names %.40q, which the data lacks", c.SoldOut)
+	case c.Closed != "" && !s.rows.Has(c.Closed):
+		return recipe.Fields{}, spec.Invalid("inventory.closed", "names %.40q, which the data lacks", c.Closed)
+	case s.long():
+		// One shop may be closed while the others teach the rule, so it must see the flag.
+		taken = append(slices.DeleteFunc(taken, func(name string) bool { return name == c.Closed }), demandColumn(&c.Settings))
+	default:
+		taken = append(taken, c.Names...)
+	}
+	section := s.problem.Context
+	if c.Receipts && section.Columns == nil {
+		section.Columns = &[]string{} // a receipt's other columns are known only after the sale
+	}
+	fields, err := contexts.Fit(s.rows, section, append(taken, flags...), training, warn)
+	if err != nil {
+		return fields, err
+	}
+	table, err := contexts.Read(s.rows, fields)
+	if err != nil {
+		return fields, err
+	}
+	var kept []recipe.Field
+	for i, field := range fields.List {
+		if s.dated() && followsWeekday(table, i, s.rows.Times(), training) {
+			continue // the calendar has it, and a request then need not
+		}
+		if s.long() && s.describesItem(table, i) {
+			continue // the item's own sales say more, and a request then need not repeat it
+		}
+		if s.screenForLeak(table, i, field, warn) {
+			continue
+		}
+		kept = append(kept, field)
+	}
+	fields.List = kept
+	return fields, nil
+}
+
+// describesItem reports whether a column of a long file never changes for an item, as its name or its list price.
+func (s *study) describesItem(table *contexts.Table, column int) bool {
+	values := make([]any, s.items())
+	for cell, row := range s.rowOf[:s.entries*s.items()] {
+		if row < 0 {
+			continue
+		}
+		switch value, seen := table.Value(column, int(row)), &values[cell%s.items()]; {
+		case *seen == nil:
+			*seen = value
+		case value != nil && value != *seen:
+			return false
+		}
+	}
+	return slices.ContainsFunc(values, func(value any) bool { return value != nil })
+}
+
+// followsWeekday reports whether a column only restates the weekday, but for a few slips.
+func followsWeekday(table *contexts.Table, column int, times []time.Time, rows []int) bool {
+	const mostSlips = 4
+	var values [7]any
+	changes := 0
+	for _, row := range rows {
+		value, last := table.Value(column, row), &values[times[row].Weekday()]
+		if value == nil {
+			continue
+		}
+		if *last != nil && value != *last {
+			changes++
+		}
+		*last = value
+	}
+	return changes <= min(len(rows)/100, 2*mostSlips) && slices.ContainsFunc(values[:], func(v any) bool {
+		return v != nil && v != values[times[rows[0]].Weekday()]
+	})
+}
+
+// setExample keeps a request that the model can answer. A chain's own would take a third of the file, so the first item stands for all.
+func (s *study) setExample(asked *requests) {
+	last := s.examples[len(s.examples)-1]
+	s.example = maps.Clone(asked.request(s.number(last)).Context)
+	if s.long() {
+		full := s.example
+		s.example = map[string]any{recipe.DateField: full[recipe.DateField]}
+		for _, field := range recipe.FieldsOf(s.designs[0].recipe).List {
+			if _, value := inventory.Lookup(full, inventory.ScopedKeys(s.catalog.Names[0], len(s.catalog.Keys), field.Name)); value != nil {
+				s.example[field.Name] = value
+			}
+		}
+	}
+	for j, item := range s.catalog.Items {
+		if item.CarriesOver {
+			s.example[item.Name+"."+inventory.OnHand] = math.Round(s.rooms[last].Stock[j])
+		}
+	}
+}

@@ -1,0 +1,260 @@
+package train
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/kind/inventory"
+	"github.com/edgerule/edgerule/internal/support/phrase"
+	"github.com/edgerule/edgerule/internal/train/contexts"
+)
+
+func readLedger(p *inventory.Problem, c *inventory.Catalog, screened screenedRows, warn func(string, ...any)) (*ledger, error) {
+	rows := screened.Rows
+	l := &ledger{problem: p, catalog: c, rows: rows, unfinishedDay: screened.unfinishedDay, asides: map[int][]aside{}}
+	entryOfRow, entries, err := l.findEntries()
+	if err != nil {
+		return nil, err
+	}
+	if entries > maxCells/l.items() {
+		return nil, fmt.Errorf("%d days or rows of %d items are past the limit of %d values", entries, l.items(), maxCells)
+	}
+	cells := entries * l.items()
+	l.sales, l.soldOut, l.rowOf = slices.Repeat([]float64{math.NaN()}, cells), make([]bool, cells), slices.Repeat([]int32{-1}, cells)
+	e := &entering{ledger: l, entryOfRow: entryOfRow, order: contexts.Between(rows, time.Time{}, time.Time{}), lastRow: slices.Repeat([]int32{-1}, l.items())}
+	e.saleRows = make([]int, entries)
+	if l.long() {
+		err = e.enterLong(warn)
+	} else {
+		err = e.enterWide()
+	}
+	if err != nil {
+		return nil, err
+	}
+	for cell, sold := range l.sales {
+		if sold < 0 {
+			l.sales[cell] = 0
+			e.negative.add(int(l.rowOf[cell]))
+		}
+	}
+	e.tell(warn)
+	for entry, day := range l.days {
+		l.trades[day.Weekday()] = l.trades[day.Weekday()] || l.hasSales(entry)
+	}
+	if l.dated() {
+		return l, e.readDaysWithoutRows(warn)
+	}
+	return l, nil
+}
+
+func (l *ledger) findEntries() (entryOfRow []int32, entries int, err error) {
+	c, times := l.catalog, l.rows.Times()
+	entryOfRow = make([]int32, l.rows.Len())
+	if times == nil {
+		for _, need := range []struct {
+			key  string
+			used bool
+		}{{"keys", l.long()}, {"receipts", c.Receipts}, {"lead_days", c.LeadDays > 0}, {"review_days", c.ReviewDays > 1}, {"holidays", c.Holidays != ""}, {"carries_over", c.HoldsStock()}} {
+			if need.used {
+				return nil, 0, spec.Invalid("inventory."+need.key, "needs a column of dates, and the data has none")
+			}
+		}
+		for row := range entryOfRow {
+			entryOfRow[row] = int32(row)
+		}
+		return entryOfRow, len(entryOfRow), nil
+	}
+	l.entryOf = map[int]int{}
+	for _, row := range contexts.Between(l.rows, time.Time{}, time.Time{}) {
+		number := dayNumber(times[row])
+		if _, known := l.entryOf[number]; !known {
+			l.entryOf[number], l.days = len(l.days), append(l.days, series.Midnight(times[row], 0))
+		}
+		if entryOfRow[row] = int32(l.entryOf[number]); number-l.number(0) > maxSpanDays {
+			return nil, 0, fmt.Errorf("%s: the date is more than 100 years after the first, %s: is one mistyped?", l.rows.Place(row), l.place(l.number(0)))
+		}
+	}
+	return entryOfRow, len(l.days), nil
+}
+
+// entering is a ledger in the reading.
+type entering struct {
+	*ledger
+	entryOfRow []int32
+	// order is the rows by time, and lastRow each item's latest with sales so far.
+	order   []int
+	lastRow []int32
+	// saleRows counts, by entry, the figures that were entered.
+	saleRows []int
+
+	negative, repeated, added sighting
+}
+
+// sighting counts something odd, and keeps the first row that had it.
+type sighting struct{ count, row int }
+
+func (s *sighting) add(row int) {
+	if s.count++; s.count == 1 {
+		s.row = row
+	}
+}
+
+func (e *entering) tell(warn func(string, ...any)) {
+	for _, odd := range []struct {
+		sighting
+		what string
+	}{
+		{e.negative, "sales below 0, as of returns, are read as 0"},
+		{e.repeated, "sales that repeat an earlier row's time, item and amount are read once; inventory.receipts = true adds them up"},
+		{e.added, "sales at several times of one day are added up"},
+	} {
+		if odd.count > 0 {
+			warn("%s: %s (%d in all)", e.rows.Place(odd.row), odd.what, odd.count)
+		}
+	}
+}
+
+// flags returns a column of sold-out flags, or nil if the files lack it.
+func (e *entering) flags(column string) ([]float64, error) {
+	if e.catalog.SoldOut == "" || !e.rows.Has(column) {
+		return nil, nil
+	}
+	return e.rows.Numbers(column)
+}
+
+func (e *entering) setAside(row int, prefix string) {
+	entry := int(e.entryOfRow[row])
+	e.asides[entry] = append(e.asides[entry], aside{row, prefix})
+}
+
+func (e *entering) enterWide() error {
+	for j, name := range e.catalog.Names {
+		sales, err := e.rows.Numbers(name)
+		if err != nil {
+			return err
+		}
+		for k := 0; j == 0 && k < len(e.order); k++ {
+			if !isKnown(sales[e.order[k]]) {
+				e.setAside(e.order[k], "")
+			}
+		}
+		flags, err := e.flags(name + "." + e.catalog.SoldOut)
+		if flags == nil && err == nil {
+			flags, err = e.flags(e.catalog.SoldOut)
+		}
+		for k := 0; k < len(e.order) && err == nil; k++ {
+			err = e.enter(e.order[k], j, sales, flags)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *entering) enterLong(warn func(string, ...any)) error {
+	names, sales, salesErr := readLong(e.rows, &e.catalog.Settings)
+	flags, flagsErr := e.flags(e.catalog.SoldOut)
+	if err := cmp.Or(salesErr, flagsErr); err != nil {
+		return err
+	}
+	// prefixes holds those of each item and of the groups that it is in, as the model spells them.
+	index, prefixes := map[string]int{}, map[string]string{strings.Repeat(inventory.Any+inventory.Separator, len(e.catalog.Keys)-1) + inventory.Any + ".": ""}
+	for j, name := range e.catalog.Names {
+		index[inventory.Fold(name)] = j
+		for _, prefix := range inventory.ScopedKeys(name, len(e.catalog.Keys), "") {
+			prefixes[inventory.Fold(prefix)] = prefix
+		}
+	}
+	var strangers []int
+	for _, row := range e.order {
+		j, isItem := index[inventory.Fold(names[row])]
+		if !isKnown(sales[row]) {
+			prefix, known := prefixes[inventory.Fold(names[row])+"."]
+			if known {
+				e.setAside(row, prefix)
+			}
+			// An empty cell says that the sales are unknown, but a file without that column says nothing of them.
+			if known && (!isItem || !e.rows.FileHas(row, demandColumn(&e.catalog.Settings))) {
+				continue
+			}
+		}
+		if !isItem {
+			strangers = append(strangers, row)
+		} else if err := e.enter(row, j, sales, flags); err != nil {
+			return err
+		}
+	}
+	if strangers != nil {
+		warn("nothing is ordered for %s, which the model's items do not include: train on data that has them", phrase.FirstFew(distinct(names, strangers)))
+	}
+	e.fillZeros(sales, warn)
+	return nil
+}
+
+func (e *entering) enter(row, j int, sales, flags []float64) error {
+	cell, sold, last := int(e.entryOfRow[row])*e.items()+j, sales[row], int(e.lastRow[j])
+	if e.rowOf[cell] < 0 || isKnown(sold) && !isKnown(e.sales[cell]) {
+		e.rowOf[cell] = int32(row)
+	}
+	switch {
+	case !isKnown(sold):
+		return nil
+	case math.Abs(sold) > inventory.Largest:
+		return fmt.Errorf("%s: the sales of %s are %g, past the limit of %g", e.rows.Place(row), e.catalog.Names[j], sold, inventory.Largest)
+	case !isKnown(e.sales[cell]):
+		e.sales[cell] = sold
+	case e.catalog.Receipts && !e.rows.SameFile(row, last):
+		return fmt.Errorf("%s: %s has receipts for %s on that day too, and they would count twice if the exports overlap: keep each day in one file",
+			e.rows.Place(row), e.rows.Place(last), e.catalog.Names[j])
+	case e.catalog.Receipts:
+		e.sales[cell] += sold
+	case !e.rows.Times()[row].Equal(e.rows.Times()[last]):
+		e.sales[cell] += sold
+		e.added.add(row)
+	case sold == sales[last]:
+		e.repeated.add(row)
+	default:
+		return fmt.Errorf("%s: the sales of %s are %g, and %s gives %g for the same time: set inventory.receipts = true to add such rows up, or tell them apart with inventory.keys or data.where",
+			e.rows.Place(row), e.catalog.Names[j], sold, e.rows.Place(last), sales[last])
+	}
+	e.saleRows[e.entryOfRow[row]]++
+	e.lastRow[j], e.soldOut[cell] = int32(row), e.soldOut[cell] || flags != nil && flags[row] > 0
+	return nil
+}
+
+// fillZeros reads a till's export, which has no row for an item that did not sell.
+// A sale that was taken back leaves the odd 0 in it, so only frequent ones speak for another kind of file.
+func (e *entering) fillZeros(sales []float64, warn func(string, ...any)) {
+	var absent []int
+	listed := make([]bool, e.items())
+	for entry := range e.days {
+		if !e.hasSales(entry) {
+			continue
+		}
+		for j := range listed {
+			if cell := entry*e.items() + j; e.rowOf[cell] >= 0 {
+				listed[j] = true
+			} else if listed[j] {
+				absent = append(absent, cell)
+			}
+		}
+	}
+	if zeros := floats.Count(func(sold float64) bool { return sold == 0 }, sales[:e.rows.Own()]); !e.catalog.Receipts && 10*zeros >= len(absent) {
+		return
+	}
+	for _, cell := range absent {
+		e.sales[cell] = 0
+	}
+	if !e.catalog.Receipts {
+		warn("hardly a row has sales of 0, so an item without a row is read as unsold that day (%d times); write an empty cell where sales are unknown", len(absent))
+	}
+}

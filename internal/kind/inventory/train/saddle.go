@@ -1,0 +1,145 @@
+package train
+
+import (
+	"math"
+
+	"github.com/edgerule/edgerule/internal/kind/inventory"
+	"github.com/edgerule/edgerule/internal/rule/network"
+	"github.com/edgerule/edgerule/internal/train/learn"
+)
+
+// lagrangian is the inventory problem in a design's outputs, as learn.Constrained wants it. It is only read.
+type lagrangian struct {
+	*forecaster
+	// costUnit is the usual length of the cost's gradient, and rowUnits that of each limit's.
+	costUnit float64
+	rowUnits []float64
+}
+
+func (f *forecaster) newLagrangian() *lagrangian {
+	d, c, count := f.design, f.catalog, float64(len(f.examples))
+	l := &lagrangian{forecaster: f, rowUnits: make([]float64, len(c.Limits))}
+	for _, entry := range f.examples {
+		for j, demand := range f.demandOf(entry) {
+			scale := d.scales[entry*f.items()+j]
+			_, slope := c.ItemCost(j, f.constant[j]-demand)
+			l.costUnit += slope * slope * scale * scale / count
+			for _, use := range c.Items[j].Uses {
+				l.rowUnits[use.Limit] += use.Amount * use.Amount * scale * scale / count
+			}
+		}
+	}
+	if l.costUnit = math.Sqrt(l.costUnit); l.costUnit == 0 {
+		l.costUnit = 1
+	}
+	for i, square := range l.rowUnits {
+		l.rowUnits[i] = math.Sqrt(square)
+	}
+	return l
+}
+
+func (l *lagrangian) Counts() (inequalities, equalities int) { return len(l.rowUnits), 0 }
+
+// order returns the order that item j's output asks for.
+func (l *lagrangian) order(y []float64, example, j int) float64 {
+	cell := example*len(y) + j
+	return l.design.centers[cell] + l.design.scales[cell]*y[j] - l.rooms[example].Stock[j]
+}
+
+// Cost gives an order no credit for what it asks above its maximum, so an item's own bounds need no multipliers.
+func (l *lagrangian) Cost(gradient, y []float64, example int) (total float64) {
+	room := l.rooms[example]
+	for j, demand := range l.demandOf(example) {
+		order := l.order(y, example, j)
+		cost, slope := l.catalog.ItemCost(j, room.Stock[j]+min(order, room.Max[j])-demand)
+		if order > room.Max[j] {
+			slope = math.Abs(slope)
+			cost += slope * (order - room.Max[j])
+		}
+		total, gradient[j] = total+cost, slope*l.design.scales[example*len(y)+j]/l.costUnit
+	}
+	return total / l.costUnit
+}
+
+// Constraints counts an order below its minimum as that minimum, since it frees nothing for the others.
+func (l *lagrangian) Constraints(values, y []float64, example int) {
+	room := l.rooms[example]
+	for i := range values {
+		limit, used := &l.catalog.Limits[i], 0.0
+		for k, j := range limit.Items {
+			used += limit.Amounts[k] * max(room.Min[j], l.order(y, example, j))
+		}
+		values[i] = (used - room.Capacity[i]) / l.rowUnits[i]
+	}
+}
+
+func (l *lagrangian) AddConstraintGradients(gradient, weights, y []float64, example int) {
+	for i, weight := range weights {
+		if weight == 0 {
+			continue
+		}
+		limit := &l.catalog.Limits[i]
+		for k, j := range limit.Items {
+			if l.order(y, example, j) > l.rooms[example].Min[j] {
+				gradient[j] += weight / l.rowUnits[i] * limit.Amounts[k] * l.design.scales[example*len(y)+j]
+			}
+		}
+	}
+}
+
+// constantStart returns the best constant order or, where items share an output, each item's recent level.
+func (f *forecaster) constantStart() *ensemble {
+	d := f.design
+	fits := make([]*network.Network, f.folds+1)
+	for k := range fits {
+		if fits[k] = network.New(d.shape.Inputs, 0, d.shape.Outputs, network.ReLU, false); d.shape.Rows > 1 {
+			continue
+		}
+		levels := f.constant
+		if k < f.folds {
+			train, _ := f.fold(k)
+			levels = f.bestConstant(train)
+		}
+		for j, level := range levels {
+			fits[k].OutputBias[j] = float32((level - d.centers[j]) / d.scales[j])
+		}
+	}
+	return exactEnsemble(fits)
+}
+
+// scoreBy returns a teacher's lesson scored by the orders that its outputs lead to, and the judge of them.
+func (f *forecaster) scoreBy(lesson learn.FitConfig, errors *inventory.Errors) (learn.FitConfig, *judge, error) {
+	j, err := f.newJudge(errors)
+	lesson.Score = func(y []float64, example int) (float64, error) {
+		return j.cost(f.design.restore(j.prediction, y, example), example)
+	}
+	return lesson, j, err
+}
+
+func (f *forecaster) trySaddle(run learn.Run) (learn.Trial, error) {
+	return f.tryConstrained(run, f.settings(saddleSettings), func(run learn.Run, lesson learn.FitConfig, problem learn.Constrained) (learn.Result, error) {
+		saddle, err := learn.DescendAscend(run, lesson, problem)
+		return saddle.Result, err
+	})
+}
+
+func (f *forecaster) tryPrimalDual(run learn.Run) (learn.Trial, error) {
+	return f.tryConstrained(run, learn.PrimalDualSettings().With(f.problem.Train), func(run learn.Run, lesson learn.FitConfig, problem learn.Constrained) (learn.Result, error) {
+		return learn.PrimalDual(run, lesson, f.design.features, problem)
+	})
+}
+
+func (f *forecaster) tryConstrained(run learn.Run, settings learn.Settings, method func(learn.Run, learn.FitConfig, learn.Constrained) (learn.Result, error)) (learn.Trial, error) {
+	problem := f.newLagrangian()
+	e, err := f.teach(run, f.constantStart(), settings, func(run learn.Run, lesson learn.FitConfig) (learn.Result, error) {
+		lesson, _, err := f.scoreBy(lesson, nil)
+		if err != nil {
+			return learn.Result{}, err
+		}
+		return method(run, lesson, problem)
+	})
+	if err != nil {
+		return learn.Trial{}, err
+	}
+	return f.trial(e, e.cost, nil)
+}

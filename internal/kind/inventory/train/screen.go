@@ -1,0 +1,235 @@
+package train
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/table"
+	"github.com/edgerule/edgerule/internal/kind/inventory"
+	"github.com/edgerule/edgerule/internal/support/phrase"
+)
+
+// screenedRows is the rows of the user's files without those that would spoil the rest.
+type screenedRows struct {
+	*table.Rows
+	// unfinishedDay is the dayNumber of a last day that was left out because the export cut it short, or 0.
+	unfinishedDay int
+}
+
+// screening marks the rows to leave out, and tells the user of each kind.
+type screening struct {
+	rows *table.Rows
+	// sold marks the rows that have sales, and leftOut those to drop.
+	sold, leftOut []bool
+	warn          func(string, ...any)
+}
+
+func screenRows(rows *table.Rows, p *inventory.Problem, warn func(string, ...any)) (screenedRows, error) {
+	s := &screening{rows: rows, sold: make([]bool, rows.Len()), leftOut: make([]bool, rows.Len()), warn: warn}
+	if err := s.findSales(p); err != nil {
+		return screenedRows{}, err
+	}
+	for k := range p.Inventory.Keys {
+		if err := s.screenKey(k, p); err != nil {
+			return screenedRows{}, err
+		}
+	}
+	screened := screenedRows{Rows: rows}
+	if rows.Times() != nil {
+		byDay := s.salesByDay()
+		days := s.dropStrayDays(slices.Sorted(maps.Keys(byDay)), byDay)
+		screened.unfinishedDay = s.dropUnfinishedDay(days, byDay)
+	}
+	if slices.Contains(s.leftOut, true) {
+		screened.Rows = rows.Without(s.leftOut)
+	}
+	if screened.Len() == 0 {
+		return screened, fmt.Errorf("%s: no row is about an item", rows.Place(0))
+	}
+	return screened, nil
+}
+
+func (s *screening) findSales(p *inventory.Problem) error {
+	mark := func(sales []float64, err error) error {
+		for row, sold := range sales {
+			s.sold[row] = s.sold[row] || isKnown(sold)
+		}
+		return err
+	}
+	if len(p.Inventory.Keys) > 0 {
+		return mark(readQuantities(s.rows, &p.Inventory))
+	}
+	for _, name := range p.ItemNames() {
+		if !slices.Contains(s.sold, false) {
+			break
+		}
+		if err := mark(s.rows.Numbers(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var totalName = regexp.MustCompile(`^((grand|sub|day|daily)[ -]?)?totals?:?$|^(sum|summe|gesamt|gesamtsumme|tagessumme|zwischensumme|totaal|totale|all (items|products)):?$`)
+
+// screenKey leaves out the sales whose key is empty, and those that are a total of others.
+func (s *screening) screenKey(k int, p *inventory.Problem) error {
+	key := p.Inventory.Keys[k]
+	texts, err := s.rows.Texts(key)
+	if err != nil {
+		return err
+	}
+	isTotal := map[string]bool{}
+	listed := map[string]bool{}
+	for _, name := range p.Inventory.Items {
+		if parts := strings.SplitN(name, inventory.Separator, len(p.Inventory.Keys)); k < len(parts) {
+			listed[inventory.Fold(parts[k])] = true
+		}
+	}
+	var blank, totals []int
+	sales := 0
+	for row, text := range texts {
+		if !s.sold[row] || s.leftOut[row] {
+			continue
+		}
+		sales++
+		total, seen := isTotal[text]
+		if !seen {
+			total = totalName.MatchString(inventory.Fold(text)) && !listed[inventory.Fold(text)]
+			isTotal[text] = total
+		}
+		if text == "" {
+			blank = append(blank, row)
+		} else if total {
+			totals = append(totals, row)
+		}
+	}
+	if 2*len(blank) > sales {
+		return fmt.Errorf("%s: %s is empty, as in most rows, so it cannot be one of inventory.keys", s.rows.Place(blank[0]), key)
+	}
+	s.drop(blank, key+" is empty, so the sale is of no item")
+	if totals != nil {
+		s.drop(totals, fmt.Sprintf("%q is a sum of other rows, unless inventory.items lists it", texts[totals[0]]))
+	}
+	return nil
+}
+
+func (s *screening) drop(rows []int, why string) {
+	if len(rows) == 0 {
+		return
+	}
+	for _, row := range rows {
+		s.leftOut[row] = true
+	}
+	s.warn("%s: %s: %s left out", s.rows.Place(rows[0]), why, phrase.Count(len(rows), "row is", "rows are"))
+}
+
+// salesByDay returns the user's own rows with sales, by their dayNumber.
+func (s *screening) salesByDay() map[int][]int {
+	byDay := map[int][]int{}
+	for row, at := range s.rows.Times()[:s.rows.Own()] {
+		if s.sold[row] && !s.leftOut[row] {
+			byDay[dayNumber(at)] = append(byDay[dayNumber(at)], row)
+		}
+	}
+	return byDay
+}
+
+// dropStrayDays leaves out the few days at either end that lie far from the rest, as a mistyped year does. It returns the other days.
+func (s *screening) dropStrayDays(days []int, byDay map[int][]int) []int {
+	// A gap of nearDays is enough for a single row, in a file that has a sale on most days.
+	const mostStrays, nearDays, farDays = 3, 60, 300
+	if len(days) < fewestExamples {
+		return days
+	}
+	usualGap := medianGap(days)
+	isStray := func(strays []int, gap int) bool {
+		lone := len(strays) == 1 && len(byDay[strays[0]]) == 1 && usualGap == 1
+		return gap > 10*usualGap && (gap > farDays || lone && gap > nearDays)
+	}
+	var strays []int
+	for count := mostStrays; count > 0; count-- {
+		if cut := len(days) - count; isStray(days[cut:], days[cut]-days[cut-1]) {
+			strays = append(strays, days[cut:]...)
+			days = days[:cut]
+			break
+		}
+	}
+	for count := mostStrays; count > 0; count-- {
+		if isStray(days[:count], days[count]-days[count-1]) {
+			strays = append(strays, days[:count]...)
+			days = days[count:]
+			break
+		}
+	}
+	for _, day := range strays {
+		s.drop(byDay[day], fmt.Sprintf("the date %s is far from all the others, as a mistyped one is", dateOf(day).Format(time.DateOnly)))
+	}
+	return days
+}
+
+// medianGap returns the usual number of days from one of the sorted days to the next, and 1 for a single day.
+func medianGap(days []int) int {
+	if len(days) < 2 {
+		return 1
+	}
+	gaps := make([]int, len(days)-1)
+	for i := range gaps {
+		gaps[i] = days[i+1] - days[i]
+	}
+	slices.Sort(gaps)
+	return gaps[len(gaps)/2]
+}
+
+// dropUnfinishedDay leaves out a last day whose sales stop at an hour after which
+// days like it still sold a fair share. It returns that day, or 0.
+func (s *screening) dropUnfinishedDay(days []int, byDay map[int][]int) int {
+	// Fewer than fewestLater sales can fail to come by chance.
+	const leastShare, fewestLater = 0.1, 4
+	if len(days) < 2 {
+		return 0
+	}
+	last := days[len(days)-1]
+	var end time.Duration
+	for _, row := range byDay[last] {
+		end = max(end, series.SinceMidnight(s.rows.Times()[row]))
+	}
+	if end == 0 {
+		return 0 // a day's totals
+	}
+	alike := daysLike(last, days[:len(days)-1])
+	rows, later, ranLater := 0, 0, 0
+	for _, day := range alike {
+		before := later
+		for _, row := range byDay[day] {
+			if series.SinceMidnight(s.rows.Times()[row]) > end {
+				later++
+			}
+		}
+		rows += len(byDay[day])
+		if later > before {
+			ranLater++
+		}
+	}
+	if 4*ranLater < 3*len(alike) || float64(later) < leastShare*float64(rows) || later < fewestLater*len(alike) {
+		return 0
+	}
+	s.drop(byDay[last], fmt.Sprintf("the sales of %s stop at %s, and such days usually sell %d %% later, so the day is unfinished",
+		dateOf(last).Format(time.DateOnly), time.Time{}.Add(end).Format("15:04"), 100*later/rows))
+	return last
+}
+
+// daysLike returns the latest of the earlier days that share a day's weekday and so its hours, or any if too few do.
+func daysLike(day int, earlier []int) []int {
+	const fewest, most = 2, 8
+	alike := slices.DeleteFunc(slices.Clone(earlier), func(other int) bool { return (day-other)%7 != 0 })
+	if len(alike) < fewest {
+		alike = earlier
+	}
+	return alike[max(0, len(alike)-most):]
+}

@@ -1,0 +1,157 @@
+package train
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/edgerule/edgerule/internal/rule/recipe"
+	"github.com/edgerule/edgerule/internal/support/phrase"
+	"github.com/edgerule/edgerule/internal/train/contexts"
+)
+
+const (
+	// Sales above spikeFactor times those of the item's busy days are taken for a slip.
+	spikeFactor = 10
+	stuckDays   = 14
+	// A column of money with moneyCorrelation to the sales is their result, and so is any with exactCorrelation.
+	// Only the best context, such as bookings, reaches suspectCorrelation.
+	moneyCorrelation   = 0.9
+	suspectCorrelation = 0.98
+	exactCorrelation   = 0.999
+)
+
+// inspectSales warns of gaps, spikes and stuck values in the training data, and returns the most that each item's day is believed.
+func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err error) {
+	var unsold, spiked, stuck, rare []string
+	unknown, traded := 0, 0
+	for entry := range s.entries {
+		if s.hasSales(entry) {
+			traded++
+		}
+	}
+	for j, name := range s.catalog.Names {
+		sales := s.salesByItem(j, s.entries)
+		if unknown += traded - len(sales); len(sales) == 0 {
+			return nil, fmt.Errorf("the training data has no sales of %s: check its name, or leave it out of the items", name)
+		}
+		if s.dated() && isStuck(sales) {
+			stuck = append(stuck, name)
+		}
+		sales = slices.DeleteFunc(sales, func(sold float64) bool { return sold == 0 })
+		if len(sales) == 0 {
+			unsold, caps = append(unsold, name), append(caps, 0)
+			continue
+		}
+		if s.long() && len(sales) <= 2 && traded >= 2*fewestExamples {
+			rare = append(rare, name)
+		}
+		slices.Sort(sales)
+		most := short(spikeFactor*sales[max(len(sales)/2, min(len(sales)*99/100, len(sales)-3))], 2)
+		if caps = append(caps, float32(most)); sales[len(sales)-1] > most {
+			spiked = append(spiked, fmt.Sprintf("%s (%g)", name, sales[len(sales)-1]))
+		}
+	}
+	if unknown > 0 {
+		warn("%d of the training data's %d sales figures are missing: they are estimated from the rest", unknown, traded*s.items())
+	}
+	if absent := s.absentDays(); absent != nil {
+		warn("the training data has no sales for %s: such days are left out; if you were open and sold nothing, set inventory.days_without_rows = \"open\"", phrase.FirstFew(absent))
+	}
+	if unsold != nil {
+		warn("%s never sold in the training data, and will be ordered at the minimum", phrase.FirstFew(unsold))
+	}
+	if rare != nil {
+		warn("%s sold on only a day or two: if that is another item misspelt, correct it in the data", phrase.FirstFew(rare))
+	}
+	if spiked != nil {
+		warn("the sales of %s have a spike of more than %d times a busy day's: such a day is read as missing", phrase.FirstFew(spiked), spikeFactor)
+	}
+	if stuck != nil {
+		warn("the sales of %s stay the same for %d days or more: if they sold out, say so with inventory.sold_out", phrase.FirstFew(stuck), stuckDays)
+	}
+	return caps, nil
+}
+
+func (s *study) dropSpikes(caps []float32) {
+	for cell, sold := range s.sales[:s.entries*s.items()] {
+		if sold > float64(caps[cell%s.items()])*(1+1e-6) {
+			s.sales[cell] = math.NaN()
+		}
+	}
+}
+
+// isStuck reports a long run of one value that is too large to repeat by chance.
+func isStuck(sales []float64) bool {
+	run := 1
+	for i := 1; i < len(sales) && run < stuckDays; i++ {
+		if run++; sales[i] != sales[i-1] || sales[i] == 0 || sales[i] == 1 {
+			run = 1
+		}
+	}
+	return run >= stuckDays
+}
+
+func (s *study) absentDays() (absent []string) {
+	for number := s.number(0); s.dated() && number < s.number(s.entries-1); number++ {
+		if entry, ok := s.entry(number); (!ok || !s.hasSales(entry)) && s.trades[dateOf(number).Weekday()] {
+			absent = append(absent, s.place(number))
+		}
+	}
+	return absent
+}
+
+// screenForLeak tells of a column that moves with the same day's sales as their result does, such as the
+// takings. It reports whether to leave it out, which it does where that is sure and the spec does not list it.
+func (s *study) screenForLeak(table *contexts.Table, column int, field recipe.Field, warn func(string, ...any)) bool {
+	sure := exactCorrelation
+	if isMoney(field.Name) && !priceWords.in(field.Name) {
+		sure = moneyCorrelation
+	}
+	given := s.givenAway(table, column, field, sure)
+	if given != nil && s.problem.Context.Columns == nil {
+		warn("the column %q gives away the demand for %s, so it is left out: if it is known when the order is placed, list it in context.columns", field.Name, phrase.FirstFew(given))
+		return true
+	}
+	given = s.givenAway(table, column, field, suspectCorrelation)
+	if given != nil {
+		warn("the column %q gives away the demand for %s: unless it is known when the order is placed, list it in context.ignore", field.Name, phrase.FirstFew(given))
+	}
+	return false
+}
+
+// givenAway returns the items whose sales have more than the least correlation with a column.
+func (s *study) givenAway(table *contexts.Table, column int, field recipe.Field, least float64) []string {
+	const mostEntries, fewestEntries = 400, 20
+	if len(field.Categories) > 0 {
+		return nil
+	}
+	var values, sales []float64
+	follows := func(item int, salesOf func(entry int) float64) bool {
+		values, sales = values[:0], sales[:0]
+		for entry := max(0, s.entries-mostEntries); entry < s.entries; entry++ {
+			if row, sold := s.rowOf[entry*s.items()+item], salesOf(entry); row >= 0 && isKnown(sold) {
+				if value, ok := table.Value(column, int(row)).(float64); ok {
+					values, sales = append(values, value), append(sales, sold)
+				}
+			}
+		}
+		return len(values) >= fewestEntries && math.Abs(stat.Correlation(values, sales, nil)) > least
+	}
+	var given []string
+	for j, name := range s.catalog.Names {
+		if follows(j, func(entry int) float64 { return s.sales[entry*s.items()+j] }) {
+			given = append(given, name)
+		}
+	}
+	if given == nil && follows(0, func(entry int) float64 { return floats.Sum(s.salesOf(entry)) }) {
+		given = []string{"all items together"}
+	}
+	if s.long() && 10*len(given) < s.items() {
+		return nil
+	}
+	return given
+}

@@ -1,0 +1,275 @@
+package mqtt
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	mqtt "github.com/eclipse/paho.mqtt.golang"
+
+	"github.com/edgerule/edgerule/runtime/message"
+)
+
+const (
+	// The pause between tries to connect doubles from minPause up to maxPause.
+	minPause = 100 * time.Millisecond
+	maxPause = 3 * time.Second
+	// reportInterval is how often failed tries are logged.
+	reportInterval = time.Minute
+	// shelfLife is how long a perishable message may wait to be sent.
+	shelfLife = time.Second
+	// Output that would wait behind more than this is dropped.
+	maxQueuedMessages = 5000
+	maxQueuedBytes    = 4 << 20
+	// Input pauses while this much output waits. The rest of the queue has room for a reply to all that a controller holds.
+	busyMessages  = 256
+	maxInputPause = 100 * time.Millisecond
+	farewellTime  = 2 * time.Second
+)
+
+// Receiver is the controller's side of a Link. Neither method may block.
+type Receiver interface {
+	Deliver(message.Message)
+	// Connected is called after each new connection has subscribed.
+	Connected()
+}
+
+// Controller is a Receiver that a Link can run.
+type Controller interface {
+	Receiver
+	Topics() []string
+	Run(context.Context) error
+}
+
+// Link keeps a controller connected to its broker. While it is not, what is
+// published is dropped: an old setpoint is never sent late.
+type Link struct {
+	broker   Broker
+	id       string
+	plain    Plain
+	identity *identity
+	mapping  Mapping
+	logger   *slog.Logger
+	// outbox is nil while there is no connection. Each connection has its own.
+	outbox atomic.Pointer[outbox]
+	// OnConnect, if set before Run, is called after each new connection has subscribed. It must not block.
+	OnConnect func()
+	// Releases may be replaced before Run. At first there are none.
+	Releases Releases
+}
+
+// outbox has a lane for perishable messages, so that a flood of replies cannot delay a setpoint.
+type outbox struct {
+	perishable, other chan queued
+	bytes             atomic.Int64
+}
+
+type queued struct {
+	message.Message
+	since time.Time
+}
+
+// NewLink checks the broker's settings and the controller's id, and connects nothing yet. A nil mapping is the plain one.
+// The state directory and the host's name tell this controller after a restart from another with its id.
+func NewLink(broker Broker, id, stateDir string, mapping Mapping, logger *slog.Logger) (*Link, error) {
+	plain, err := NewPlain(id)
+	if err != nil {
+		return nil, err
+	}
+	if err := broker.Validate(); err != nil {
+		return nil, err
+	}
+	if mapping == nil {
+		mapping = plain
+	}
+	return &Link{broker: broker, id: id, plain: plain, identity: newIdentity(stateDir), mapping: mapping, logger: logger, Releases: noReleases{}}, nil
+}
+
+// clientID returns the name that the broker knows the controller by.
+func (l *Link) clientID() string { return "edgeruled-" + l.id }
+
+// Online reports whether there is a connection.
+func (l *Link) Online() bool { return l.outbox.Load() != nil }
+
+// Publish sends a controller's message through the mapping. It never blocks.
+func (l *Link) Publish(m message.Message) {
+	if m.Topic == message.Status {
+		m.Payload = l.identity.stamp(m.Payload)
+	}
+	for _, mapped := range l.mapping.Outbound(m) {
+		l.PublishUnmapped(mapped)
+	}
+}
+
+// PublishUnmapped sends a message on the broker's own topic. It never blocks.
+func (l *Link) PublishUnmapped(m message.Message) {
+	out := l.outbox.Load()
+	if out == nil {
+		return
+	}
+	lane, size := out.other, int64(len(m.Payload))
+	if m.Perishable {
+		lane = out.perishable
+	}
+	if out.bytes.Add(size) <= maxQueuedBytes || m.Perishable {
+		select {
+		case lane <- queued{m, time.Now()}:
+			return
+		default:
+		}
+	}
+	out.bytes.Add(-size)
+}
+
+// Serve runs the controller until ctx ends. The link outlives it, to carry its last setpoint.
+func (l *Link) Serve(ctx context.Context, c Controller) error {
+	linked, unlink := context.WithCancel(context.WithoutCancel(ctx))
+	topics := c.Topics()
+	var link sync.WaitGroup
+	link.Go(func() {
+		l.identity.awaitStatus(linked)
+		l.Run(linked, topics, c)
+	})
+	defer link.Wait()
+	defer unlink()
+	return c.Run(ctx)
+}
+
+// Run connects for a receiver that reads topics, and connects again after each loss, until ctx ends.
+// It then sends what still waits.
+func (l *Link) Run(ctx context.Context, topics []string, receiver Receiver) {
+	filters := append(l.mapping.Filters(topics), l.plain.Topic(standbyTopic))
+	pause, reported := minPause, time.Time{}
+	for {
+		err := l.awaitTurn(ctx)
+		began := time.Now()
+		connected := false
+		if err == nil {
+			l.identity.standingBy.Store(false)
+			connected, err = l.serve(ctx, receiver, filters)
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		if connected && slices.Contains(topics, message.Availability) {
+			receiver.Deliver(message.ConnectionLost())
+		}
+		if connected || time.Since(reported) > reportInterval {
+			reported = time.Now()
+			l.logger.Warn("no connection to the broker; trying again", "cause", err)
+		}
+		pause = min(2*pause, maxPause)
+		if time.Since(began) > maxPause {
+			pause = minPause
+		}
+		select {
+		case <-time.After(pause - rand.N(pause/4)): // two controllers that start together must fall out of step
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (connected bool, err error) {
+	var will *message.Message
+	if offline := l.mapping.Outbound(message.Offline()); len(offline) > 0 {
+		will = &offline[0]
+	}
+	session, err := dial(ctx, l.broker, l.clientID(), linkSilence, will, func(m message.Message) {
+		if m.Topic == l.plain.Topic(standbyTopic) {
+			l.identity.lastNotice.Store(new(time.Now()))
+			return
+		}
+		l.awaitRoom()
+		for _, mapped := range l.mapping.Inbound(m) {
+			receiver.Deliver(mapped)
+		}
+	})
+	if err != nil {
+		return false, err
+	}
+	defer session.conn.Close()
+	l.identity.announced.Store(true)
+	wills, err := l.dialWills(ctx, session)
+	if err != nil {
+		return false, err
+	}
+	defer wills.trigger()
+	if err := session.publishAll(ctx, l.Releases.Owed()); err != nil {
+		return false, err
+	}
+	l.Releases.Begin()
+	// Retained input comes at once, and what answers it must find the outbox.
+	out := &outbox{perishable: make(chan queued, 256), other: make(chan queued, maxQueuedMessages)}
+	l.outbox.Store(out)
+	defer l.outbox.Store(nil)
+	if err := session.subscribe(ctx, filters); errors.Is(err, errRefused) {
+		l.logger.Error("some input cannot arrive", "cause", err)
+	} else if err != nil {
+		return false, err
+	}
+	l.logger.Info("connected", "broker", l.broker.String())
+	if l.OnConnect != nil {
+		l.OnConnect()
+	}
+	receiver.Connected()
+	// A stalled write must not hold up the end.
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*farewellTime, func() { session.conn.Close() }) })()
+	if err := out.pump(ctx, session); err != nil {
+		return true, err
+	}
+	if err := session.publishAll(context.WithoutCancel(ctx), l.Releases.Current()); err != nil {
+		return true, err
+	}
+	l.Releases.End()
+	wills.withdraw()
+	session.Close()
+	return true, nil
+}
+
+// awaitRoom keeps requests from coming in faster than their replies can leave, which would lose replies.
+func (l *Link) awaitRoom() {
+	for range maxInputPause / time.Millisecond {
+		if out := l.outbox.Load(); out == nil || len(out.other) < busyMessages {
+			return
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+// pump sends until the connection breaks, or until ctx has ended and nothing waits.
+func (out *outbox) pump(ctx context.Context, session *Session) (err error) {
+	var last mqtt.Token
+	for {
+		var next queued
+		select {
+		case next = <-out.perishable:
+		default:
+			select {
+			case next = <-out.perishable:
+			case next = <-out.other:
+			case <-session.alive.Done():
+				return context.Cause(session.alive)
+			case <-ctx.Done():
+				if len(out.perishable)+len(out.other) > 0 && session.client.IsConnectionOpen() {
+					continue
+				}
+				if last != nil {
+					last.WaitTimeout(farewellTime)
+				}
+				return nil
+			}
+		}
+		out.bytes.Add(-int64(len(next.Payload)))
+		if !next.Perishable || time.Since(next.since) <= shelfLife {
+			if last, err = session.start(next.Message); err != nil {
+				return err
+			}
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package network
+
+import "github.com/edgerule/edgerule/internal/rule/kernel"
+
+// Forward works on this many rows and units at a time, which stay in cache from one layer to the next.
+const (
+	blockRows  = 48
+	blockUnits = 256
+)
+
+// ScratchLen is the length of the scratch that Forward needs, for any number of rows.
+func (n *Network) ScratchLen() int { return blockRows * min(n.Hidden, blockUnits) }
+
+// Forward writes the outputs for each row of features into dst, both row-major.
+// A row's outputs do not depend on the rows beside it, to the last bit.
+// It allocates nothing, and goroutines with their own scratch may share the network.
+// A network without inputs fills all of dst.
+func (n *Network) Forward(dst, features, scratch []float32) {
+	var rows int
+	if n.Inputs > 0 {
+		rows = len(features) / n.Inputs
+	} else if n.Outputs > 0 {
+		rows = len(dst) / n.Outputs
+	}
+	x, y := kernel.Dense(features, rows, n.Inputs), kernel.Dense(dst, rows, n.Outputs)
+	for first := 0; first < rows; first += blockRows {
+		count := min(blockRows, rows-first)
+		n.forwardBlock(y.RowRange(first, count), x.RowRange(first, count), scratch)
+	}
+}
+
+func (n *Network) forwardBlock(y, x kernel.Matrix, scratch []float32) {
+	for row := range y.Rows {
+		copy(y.Row(row), n.OutputBias)
+	}
+	if n.LinearWeights != nil {
+		kernel.Product(y, y, x, kernel.Dense(n.LinearWeights, n.Inputs, n.Outputs))
+	}
+	for first := 0; first < n.Hidden; first += blockUnits {
+		count := min(blockUnits, n.Hidden-first)
+		n.Units(scratch, x, first, count)
+		kernel.Product(y, y, kernel.Dense(scratch, x.Rows, count), kernel.Dense(n.OutputWeights[first*n.Outputs:], count, n.Outputs))
+	}
+}
+
+// Units writes the activations of count units, starting at first, for each row of features into dst, row-major.
+func (n *Network) Units(dst []float32, features kernel.Matrix, first, count int) {
+	bias := kernel.Matrix{Data: n.HiddenBias[first:], Rows: features.Rows, Cols: count}
+	weights := kernel.Dense(n.HiddenWeights, n.Inputs, n.Hidden).ColRange(first, count)
+	kernel.Product(kernel.Dense(dst, features.Rows, count), bias, features, weights)
+	n.Activation.Apply(dst[:features.Rows*count])
+}
+
+// Apply replaces each unit's sum by its activation.
+func (a Activation) Apply(sums []float32) {
+	if a == Sigmoid {
+		kernel.Sigmoid(sums)
+	} else {
+		kernel.ReLU(sums)
+	}
+}
+
+// Backward turns gradients in the activations into gradients in the sums that gave them.
+func (a Activation) Backward(gradients, activations []float32) {
+	if a == Sigmoid {
+		kernel.SigmoidSlope(gradients, activations)
+	} else {
+		kernel.ReLUSlope(gradients, activations)
+	}
+}

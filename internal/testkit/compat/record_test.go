@@ -1,0 +1,198 @@
+package compat
+
+import (
+	"archive/zip"
+	"compress/gzip"
+	"flag"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/control"
+	"github.com/edgerule/edgerule/internal/control/history"
+	"github.com/edgerule/edgerule/internal/control/update"
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/fleet/remote"
+	"github.com/edgerule/edgerule/internal/kind/energy"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/signed"
+	"github.com/edgerule/edgerule/internal/support/atomicfile"
+	"github.com/edgerule/edgerule/internal/testkit/models"
+	"github.com/edgerule/edgerule/internal/testkit/simulate"
+	"github.com/edgerule/edgerule/internal/testkit/simulate/field"
+	"github.com/edgerule/edgerule/runtime/message"
+)
+
+var newSet = flag.String("record", "", "the `name` of a new set to write to testdata")
+
+// plan says how a case's model is trained, and when it runs.
+type plan struct {
+	name, example, sample string
+	rows                  int
+	settings, start       string
+	keepsState            bool
+}
+
+var plans = []plan{
+	{"market-forecast", "market-battery", "market", 2400, "train.method=forecast", "2024-04-05T00:00:00Z", false},
+	{"market-alm-sgda", "market-battery", "market", 2400, "train.method=alm-sgda train.epochs=30", "2024-04-05T00:00:00Z", false},
+	{"market-published", "market-battery", "market", 2400, "series.price.known=day-ahead", "2024-04-05T00:00:00Z", false},
+	{"home", "home-battery", "home", 2400, "tariff.peak_per_kw=4.5", "2021-11-03T16:00:00Z", true},
+	{"inventory-solve", "restaurant", "restaurant", 300, "train.method=forecast resource.room.limit=120", "2014-07-30T06:00:00Z", true},
+	{"inventory-project", "restaurant", "restaurant", 300, "train.method=alm-sgda train.epochs=60", "2014-07-30T06:00:00Z", false},
+	{"convex-solve", "portfolio", "portfolio", 200, "train.method=forecast", "2025-01-06T08:00:00Z", false},
+	{"convex-project", "portfolio", "portfolio", 200, "train.method=alm-sgda train.epochs=60", "2025-01-06T08:00:00Z", false},
+	{"game-quadratic", "cournot", "cournot", 40, "train.method=forecast game.utility=quadratic", "2025-01-06T08:00:00Z", false},
+	{"game-picnn", "cournot", "cournot --curved", 40, "train.method=forecast game.utility=picnn train.epochs=3", "2025-01-06T08:00:00Z", false},
+}
+
+func TestRecord(t *testing.T) {
+	if *newSet == "" {
+		t.Skip("make fixtures runs it")
+	}
+	set := filepath.Join("testdata", *newSet)
+	must(t, os.MkdirAll("testdata", 0o755))
+	must(t, os.Mkdir(set, 0o755)) // a set that exists is never written again
+	for _, p := range plans {
+		t.Run(p.name, func(t *testing.T) { p.record(t, filepath.Join(set, p.name)) })
+	}
+	recordUpdate(t, filepath.Join(set, updateCase))
+}
+
+func (p plan) record(t *testing.T, dir string) {
+	sample := strings.Fields(p.sample)
+	data, err := models.Sample(t.TempDir(), sample[0], p.rows, sample[1:]...)
+	must(t, err)
+	m, past, err := models.Train(t.Context(), "../../../examples/"+p.example+".toml", data, strings.Fields("train.hidden=4 "+p.settings)...)
+	must(t, err)
+	saveModel(t, dir, m)
+	start, err := time.Parse(time.RFC3339, p.start)
+	must(t, err)
+	s := &scene{t: t, Rig: simulate.NewRig(t, control.Options{Model: m}, start), socPercent: 40}
+	if s.rule, err = m.NewRule(); past != nil {
+		must(t, err)
+		s.market = simulate.NewMarket(m, past, start.Add(-s.rule.Lookback()-48*time.Hour))
+	}
+	writeJSON(t, filepath.Join(dir, exchangesFile), s.run(start, 0, 1, 2, 3, 4))
+	if !p.keepsState {
+		return
+	}
+	s.Kill()
+	state := s.Options.StateDir
+	packState(t, dir, state)
+	writeJSON(t, filepath.Join(dir, logFile), s.Log())
+	exported, err := history.Export(state)
+	must(t, err)
+	must(t, atomicfile.WriteFrom(filepath.Join(dir, pulledFile), exported.Write))
+	s.Rig = simulate.NewRig(t, control.Options{Model: m, StateDir: state}, s.Clock.Time().Add(time.Minute))
+	writeJSON(t, filepath.Join(dir, resumedFile), s.run(s.Clock.Time(), 4, 5, 6))
+}
+
+// scene is a controller with a market and a battery, or with someone who sends requests.
+type scene struct {
+	*simulate.Rig
+	t          *testing.T
+	rule       *model.Rule
+	market     *simulate.Market
+	socPercent float64
+}
+
+// run has an exchange for each turn. A turn that comes again repeats its request.
+func (s *scene) run(at time.Time, turns ...int) (exchanges []exchange) {
+	planner, _ := s.rule.Decoder().(energy.Planner)
+	step := time.Minute
+	for _, turn := range turns {
+		var messages []message.Message
+		if s.market != nil {
+			messages = s.market.Due(at)
+		}
+		if planner == nil {
+			messages = append(messages, s.request(turn))
+		} else {
+			if turn == 0 {
+				messages = append(messages, simulate.Reading(message.Reserve, 15))
+			}
+			messages, step = append(messages, simulate.Reading(message.Soc, s.socPercent)), s.Model().Parts().Problem.Step()
+		}
+		e := exchange{At: at}
+		for _, m := range messages {
+			e.Sent = append(e.Sent, sent{m.Topic, string(m.Payload)})
+		}
+		e.Published = e.play(s.t, s.Rig)
+		s.t.Logf("%s%s %s", e.Published[message.Setpoint], e.Published[message.Decision], e.Published["savings"])
+		next := at.Truncate(step).Add(step)
+		if planner != nil {
+			if setpoint := s.Setpoint(); setpoint.Source != "plan" {
+				s.t.Fatalf("the model did not plan: %s", setpoint.Reason)
+			}
+			s.socPercent = planner.SocAfter(s.socPercent, s.Setpoint().PowerW, next.Sub(at))
+		} else if strings.Contains(string(e.Published[message.Decision]), `"error"`) {
+			s.t.Fatal("the model did not decide")
+		}
+		exchanges, at = append(exchanges, e), next
+	}
+	return exchanges
+}
+
+// request is the model's example, with its numbers scaled by its id.
+func (s *scene) request(id int) message.Message {
+	context := maps.Clone(s.Model().Parts().Example)
+	for name, value := range context {
+		if number, ok := value.(float64); ok {
+			context[name] = number * (0.8 + 0.1*float64(id))
+		}
+	}
+	return message.Message{Topic: message.Request, Payload: encode(s.t, map[string]any{"id": id, "context": context})}
+}
+
+// recordUpdate needs mosquitto.
+func recordUpdate(t *testing.T, dir string) {
+	noon := time.Date(2026, 3, 10, 12, 0, 0, 0, time.UTC)
+	f, configured := field.New(t, noon), simulate.Solver(t, simulate.PublishedPricesSpec)
+	saveModel(t, dir, configured)
+	site, prices := f.Start(siteID, configured), remote.Part{Name: "price"}
+	for hour, price := range slices.Repeat([]float64{60, 140, 100}, 32) {
+		at := noon.Add(time.Duration(hour-48) * time.Hour).Unix()
+		prices.Points = append(prices.Points, series.Point{Start: at, End: at + 3600, Value: price})
+	}
+	site.GiveSeries(prices)
+	site.Give(simulate.Reading(message.Soc, 50))
+	file := f.Sign(simulate.Solver(t, simulate.PublishedPricesSpec, "battery.wear_per_mwh=3"), signed.Order{Sites: []string{siteID}})
+	if result, err := remote.Push(t.Context(), f.Broker, siteID, file); err != nil || result.Outcome != update.Installed {
+		t.Fatal(result, err)
+	}
+	site.Stop()
+	packState(t, dir, site.Config.Controller.StateDir)
+	key, err := os.ReadFile(f.KeyFile + signed.PublicSuffix)
+	must(t, err)
+	must(t, atomicfile.Write(filepath.Join(dir, keyFile), key))
+	must(t, atomicfile.Write(filepath.Join(dir, signedFile), file))
+}
+
+func saveModel(t *testing.T, dir string, m *model.Model) {
+	must(t, os.Mkdir(dir, 0o755))
+	must(t, m.Save(filepath.Join(dir, modelFile)))
+}
+
+func packState(t *testing.T, dir, state string) {
+	os.Remove(filepath.Join(state, "log.sock")) // an archive cannot hold it
+	must(t, atomicfile.WriteFrom(filepath.Join(dir, stateFile), func(w io.Writer) error {
+		archive := zip.NewWriter(w)
+		must(t, archive.AddFS(os.DirFS(state)))
+		return archive.Close()
+	}))
+}
+
+func writeJSON(t *testing.T, path string, value any) {
+	must(t, atomicfile.WriteFrom(path, func(w io.Writer) error {
+		compressed := gzip.NewWriter(w)
+		_, err := compressed.Write(encode(t, value))
+		must(t, err)
+		return compressed.Close()
+	}))
+}

@@ -1,0 +1,154 @@
+package contexts
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/table"
+	"github.com/edgerule/edgerule/internal/rule/recipe"
+)
+
+// Table gives each row of the user's files as a request's context.
+type Table struct {
+	rows    *table.Rows
+	columns []column
+}
+
+type column struct {
+	name    string
+	numbers []float64
+	texts   []string
+}
+
+// Read reads the fields' columns, and further columns of numbers such as live
+// limits. A column that the files lack is missing from every context.
+func Read(rows *table.Rows, fields recipe.Fields, further ...string) (*Table, error) {
+	t := &Table{rows: rows}
+	wanted := slices.Clone(fields.List)
+	for _, name := range further {
+		wanted = append(wanted, recipe.Field{Name: name})
+	}
+	for _, field := range wanted {
+		if !rows.Has(field.Name) {
+			continue
+		}
+		c := column{name: field.Name}
+		var err error
+		if len(field.Categories) > 0 {
+			c.texts, err = rows.Texts(field.Name)
+		} else {
+			c.numbers, err = rows.Numbers(field.Name)
+		}
+		if err != nil {
+			return nil, err
+		}
+		t.columns = append(t.columns, c)
+	}
+	return t, nil
+}
+
+// Names returns the columns that the files have, in the order that Value counts them.
+func (t *Table) Names() []string {
+	names := make([]string, len(t.columns))
+	for i := range t.columns {
+		names[i] = t.columns[i].name
+	}
+	return names
+}
+
+// Value returns a row's value in the table's column i, or nil where it has none.
+func (t *Table) Value(i, row int) any {
+	switch c := &t.columns[i]; {
+	case c.texts != nil && c.texts[row] != "":
+		return c.texts[row]
+	case c.numbers != nil && !math.IsNaN(c.numbers[row]):
+		return c.numbers[row]
+	}
+	return nil
+}
+
+// Context overwrites dst, which may be nil, with a row's values and returns it.
+func (t *Table) Context(dst map[string]any, row int) map[string]any {
+	if dst == nil {
+		dst = make(map[string]any, len(t.columns))
+	}
+	clear(dst)
+	for i := range t.columns {
+		if value := t.Value(i, row); value != nil {
+			dst[t.columns[i].name] = value
+		}
+	}
+	return dst
+}
+
+// AddDates gives each context its row's day in zone, as the field recipe.DateField. Without times it does nothing.
+func (t *Table) AddDates(zone *time.Location) {
+	if t.rows.Times() == nil {
+		return
+	}
+	dates := column{name: recipe.DateField}
+	for _, moment := range t.rows.Times() {
+		dates.texts = append(dates.texts, moment.In(zone).Format(time.DateOnly))
+	}
+	t.columns = append(t.columns, dates)
+}
+
+// Features returns the features that the recipe reads in the given rows, row-major. It warns of the fallbacks taken.
+func (t *Table) Features(r *recipe.Context, rows []int, warn func(string, ...any)) ([]float32, error) {
+	width, reader := r.Shape().Inputs, r.NewReader()
+	features := make([]float32, len(rows)*width)
+	var context map[string]any
+	var tally Tally
+	for i, row := range rows {
+		context = t.Context(context, row)
+		notes, err := reader.Read(features[i*width:], recipe.Input{Context: context})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", t.rows.Place(row), err)
+		}
+		tally.Add(notes, func() string { return t.rows.Place(row) })
+	}
+	tally.Tell(warn)
+	return features, nil
+}
+
+// Tally gathers the notes of many decisions into a few warnings. The zero value is ready.
+type Tally struct {
+	notes  []tallied
+	others int
+}
+
+type tallied struct {
+	note, first string
+	count       int
+}
+
+// Add counts one decision's notes. Place says which decision it is.
+func (t *Tally) Add(notes []string, place func() string) {
+	const kept = 5
+	for _, note := range notes {
+		switch i := slices.IndexFunc(t.notes, func(n tallied) bool { return n.note == note }); {
+		case i >= 0:
+			t.notes[i].count++
+		case len(t.notes) < kept:
+			t.notes = append(t.notes, tallied{note, place(), 1})
+		default:
+			t.others++
+		}
+	}
+}
+
+// Tell gives the warnings.
+func (t *Tally) Tell(warn func(string, ...any)) {
+	for _, n := range t.notes {
+		if n.count == 1 {
+			warn("%s: %s", n.first, n.note)
+		} else {
+			warn("%s and %d more: %s", n.first, n.count-1, n.note)
+		}
+	}
+	if t.others > 0 {
+		warn("%d more fallbacks were taken", t.others)
+	}
+}
