@@ -52,7 +52,8 @@ func TestBatteryGermany(t *testing.T) {
 	}{{"de-battery", "auto", -268.8}, {"de-battery", "alm-sgda", -248}, {"de-battery-known-prices", "auto", -287.2 * 0.9995}} {
 		m, took := trainBattery(t, "../examples/"+run.example+".toml", data, "train.method="+run.method)
 		s := scoreBattery(t, m, data)
-		if s.log(t, run.example+", "+run.method, m, took); s.Policies["rule"].CostPerDay > run.limit {
+		s.log(t, run.example+", "+run.method, m, took)
+		if s.Policies["rule"].CostPerDay > run.limit {
 			t.Errorf("the cost is above %v", run.limit)
 		}
 	}

@@ -54,7 +54,8 @@ func TestDrift(t *testing.T) {
 		for log.Now = from.AddDate(0, 0, 28); log.Now.Before(until); log.Now = log.Now.AddDate(0, 0, 7) {
 			report, err = drift.Assess(m, log, log.Now)
 			field.Must(t, err)
-			if weeks++; report.InputsAlarm() != "" {
+			weeks++
+			if report.InputsAlarm() != "" {
 				inputs = append(inputs, log.Now.Format(time.DateOnly))
 			}
 			if report.ResultsAlarm() != "" {

@@ -44,7 +44,8 @@ func TestFigure1(t *testing.T) {
 		seconds, curve := timedCurve(t, filepath.Join("../examples", line.spec), data, line.method)
 		var losses, violations []float64
 		for _, point := range curve {
-			losses, violations = append(losses, float64(point.Loss)), append(violations, float64(point.Violation))
+			losses = append(losses, float64(point.Loss))
+			violations = append(violations, float64(point.Violation))
 		}
 		loss.Series = append(loss.Series, report.Series{Name: line.name, X: seconds, Y: losses})
 		violation.Series = append(violation.Series, report.Series{Name: line.name, X: seconds, Y: violations})

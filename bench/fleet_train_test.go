@@ -42,7 +42,8 @@ func TestFleetTrainingGrowsInProportion(t *testing.T) {
 	train := func(sites int, want string) (wall, cpu time.Duration) {
 		manifest := fmt.Appendf(nil, "[[site]]\nid = [%s]\nspec = %q\ndata = '{id}.csv'\nmodel = 'of%d/{id}.edgerule'\n", strings.Join(ids[:sites], ","), specPath, sites)
 		output, wall, cpu := call("fleet", "train", write("fleet.toml", manifest))
-		if want = fmt.Sprint(sites, " ", want); !strings.Contains(string(output), want) {
+		want = fmt.Sprint(sites, " ", want)
+		if !strings.Contains(string(output), want) {
 			t.Fatalf("want %s: %s", want, output)
 		}
 		fmt.Printf("%-16s %7.2f s, %7.2f s of CPU on %d cores\n", want, wall.Seconds(), cpu.Seconds(), runtime.GOMAXPROCS(0))

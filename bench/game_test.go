@@ -51,7 +51,8 @@ func TestGamePaper(t *testing.T) {
 // gameFamilies are the generated games of docs/games.md. The defaults were chosen on games of other seeds.
 func gameFamilies() map[int][]gametest.Family {
 	quadratic := []string{"game.utility=quadratic"}
-	sales, prices := []string{"firm1.capacity.max=2.5", "firm2_a.fixed=0"}, []string{"shop1_price.max=7", "shop2_price.fixed=5"}
+	sales := []string{"firm1.capacity.max=2.5", "firm2_a.fixed=0"}
+	prices := []string{"shop1_price.max=7", "shop2_price.fixed=5"}
 	trades := []string{"north_evening.max=20", "east_night.fixed=0"}
 	storage := func(uint64) gamesample.Market { return gamesample.StorageOperators() }
 	type options = gamesample.Options

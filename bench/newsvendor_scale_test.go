@@ -61,7 +61,10 @@ func trainNewsvendorOfSize(t *testing.T, rows, items int, flags ...string) (used
 		*resource.Limit *= float64(items) / 10
 	}
 	folder, demand := t.TempDir(), inventorysample.NewNewsvendor(items, 0.1, false, 0)
-	specPath, train, test, modelPath := filepath.Join(folder, "spec.toml"), filepath.Join(folder, "train.csv"), filepath.Join(folder, "test.csv"), filepath.Join(folder, "model")
+	specPath := filepath.Join(folder, "spec.toml")
+	train := filepath.Join(folder, "train.csv")
+	test := filepath.Join(folder, "test.csv")
+	modelPath := filepath.Join(folder, "model")
 	writeInventoryFile(t, specPath, func(w io.Writer) error { return toml.NewEncoder(w).Encode(p) })
 	writeInventoryFile(t, train, func(w io.Writer) error { return demand.Write(w, rows, 0) })
 	writeInventoryFile(t, test, func(w io.Writer) error { return demand.Write(w, 300, 1000) })

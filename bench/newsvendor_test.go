@@ -70,7 +70,9 @@ type newsvendorGaps struct{ rule, constant, trueMean []float64 }
 func (g *newsvendorGaps) add(t *testing.T, demand *inventorysample.Newsvendor, rows int, method string, seed uint64) {
 	const spec, testRows = "../examples/newsvendor.toml", 4000
 	folder := t.TempDir()
-	train, test, modelPath := filepath.Join(folder, "train.csv"), filepath.Join(folder, "test.csv"), filepath.Join(folder, "model")
+	train := filepath.Join(folder, "train.csv")
+	test := filepath.Join(folder, "test.csv")
+	modelPath := filepath.Join(folder, "model")
 	writeInventoryFile(t, train, func(w io.Writer) error { return demand.Write(w, rows, seed) })
 	writeInventoryFile(t, test, func(w io.Writer) error { return demand.Write(w, testRows, seed+1000) })
 	arguments := []string{"train", spec, "--data", train, "-o", modelPath, "--method", method, "--seed", fmt.Sprint(seed)}
@@ -79,7 +81,8 @@ func (g *newsvendorGaps) add(t *testing.T, demand *inventorysample.Newsvendor, r
 	}
 	runInventoryCommand(t, arguments...)
 	summary := evaluateInventory(t, modelPath, test)
-	g.rule, g.constant = append(g.rule, *summary.GapPercent), append(g.constant, *summary.Baselines[0].GapPercent)
+	g.rule = append(g.rule, *summary.GapPercent)
+	g.constant = append(g.constant, *summary.Baselines[0].GapPercent)
 	g.trueMean = append(g.trueMean, trueMeanGap(t, modelPath, demand, demand.Rows(testRows, seed+1000)))
 }
 

@@ -18,7 +18,9 @@ func TestCompactPaperRule(t *testing.T) {
 	for _, c := range []struct{ rows, noise string }{{"100", "0.1"}, {"100", "0.5"}, {"100", "0.8"}, {"1000", "0.5"}} {
 		t.Run(c.rows+" rows, noise "+c.noise, func(t *testing.T) {
 			dir := t.TempDir()
-			training, fresh, model := filepath.Join(dir, "training.csv"), filepath.Join(dir, "fresh.csv"), filepath.Join(dir, "rule.model")
+			training := filepath.Join(dir, "training.csv")
+			fresh := filepath.Join(dir, "fresh.csv")
+			model := filepath.Join(dir, "rule.model")
 			edgerule := func(arguments ...string) []byte {
 				output, err := exec.CommandContext(t.Context(), "../bin/edgerule", arguments...).Output()
 				if exit := (*exec.ExitError)(nil); errors.As(err, &exit) {
@@ -40,7 +42,8 @@ func TestCompactPaperRule(t *testing.T) {
 					Gap *float64 `json:"gap_percent"`
 				}
 				file, err := os.Stat(model)
-				if err = errors.Join(err, json.Unmarshal(edgerule("evaluate", model, "--data", fresh, "--json"), &summary)); err != nil || summary.Gap == nil {
+				err = errors.Join(err, json.Unmarshal(edgerule("evaluate", model, "--data", fresh, "--json"), &summary))
+				if err != nil || summary.Gap == nil {
 					t.Fatalf("there is no gap: %v", err)
 				}
 				return file.Size(), *summary.Gap

@@ -28,7 +28,8 @@ func newBounds(l *layout) *bounds {
 	}
 	for _, block := range l.blocks {
 		problem := qp.NewProblem(block.rows, 0)
-		problem.Min, problem.Max = b.least[block.from:block.to], b.most[block.from:block.to]
+		problem.Min = b.least[block.from:block.to]
+		problem.Max = b.most[block.from:block.to]
 		b.problems = append(b.problems, problem)
 	}
 	return b
@@ -58,12 +59,15 @@ func (b *bounds) set(lower, upper []float64) {
 
 func (b *bounds) setVariables() {
 	for at := range b.least {
-		b.least[at], b.most[at] = math.Inf(-1), math.Inf(1)
+		b.least[at] = math.Inf(-1)
+		b.most[at] = math.Inf(1)
 	}
 	for k, r := range b.boundRows {
 		least, most := b.lower[r.row], b.upper[r.row]
 		if r.coefficient != 1 {
-			if least, most = least/r.coefficient, most/r.coefficient; r.coefficient < 0 {
+			least = least / r.coefficient
+			most = most / r.coefficient
+			if r.coefficient < 0 {
 				least, most = most, least
 			}
 		}

@@ -68,7 +68,8 @@ func (b *Box) Derivative(dst, direction []float64) {
 		return
 	}
 	for j, v := range direction {
-		if dst[j] = 0; b.free[j] {
+		dst[j] = 0
+		if b.free[j] {
 			dst[j] = v
 		}
 	}

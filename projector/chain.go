@@ -139,7 +139,8 @@ func (c *Chain) solve(dst []float64, what task) (gap float64, err error) {
 	if what == minimizing {
 		for t := range c.Links {
 			step, link := &c.solver.Steps[t], &c.Links[t]
-			step.LevelSlope, step.LevelCurvature = link.LevelSlope, link.LevelCurvature
+			step.LevelSlope = link.LevelSlope
+			step.LevelCurvature = link.LevelCurvature
 		}
 	}
 	c.solution = resized(c.solution, len(dst))

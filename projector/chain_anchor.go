@@ -17,7 +17,8 @@ func (c *Chain) relaxBudgets(gave *Relaxation) {
 	}
 	// Without a margin, self-discharge would magnify the end's rounding into a
 	// decrease that some early budget cannot pay.
-	if margin := reachTolerance / 8 * c.scale; c.HasEnd && lowest+margin > c.MaxEnd {
+	margin := reachTolerance / 8 * c.scale
+	if c.HasEnd && lowest+margin > c.MaxEnd {
 		gave.End = gave.End || lowest-c.MaxEnd > reportTolerance*c.scale
 		c.MaxEnd = lowest + margin
 	}
@@ -90,11 +91,13 @@ func (c *Chain) spend(b Budget, level float64) float64 {
 		return level
 	}
 	changes := c.search.anchor.changes[b.From:b.To]
-	low, high := c.solver.Steps[b.To-1].MinLevel, c.idle(b.From, b.To, level, math.Inf(1))
+	low := c.solver.Steps[b.To-1].MinLevel
+	high := c.idle(b.From, b.To, level, math.Inf(1))
 	allowed := max(b.MaxDecrease, decrease(changes)) + c.budgetSlack(b)/16
 	for range 56 {
 		middle := (low + high) / 2
-		if c.idle(b.From, b.To, level, middle); decrease(changes) <= allowed {
+		c.idle(b.From, b.To, level, middle)
+		if decrease(changes) <= allowed {
 			high = middle
 		} else {
 			low = middle

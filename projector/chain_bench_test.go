@@ -33,7 +33,9 @@ func marketChain(slots, slotsPerDay, pieces int, mean, floor, curvature float64)
 func BenchmarkChainProject(b *testing.B) {
 	for _, slots := range []int{24, 96, 288} {
 		b.Run(fmt.Sprint(slots), func(b *testing.B) {
-			c, point, dst := marketChain(slots, slots, 2, 0, -99, 0), make([]float64, slots), make([]float64, slots)
+			c := marketChain(slots, slots, 2, 0, -99, 0)
+			point := make([]float64, slots)
+			dst := make([]float64, slots)
 			for t, link := range c.Links {
 				point[t] = -link.Pieces[0].Slope / 30 * link.MaxChange
 			}

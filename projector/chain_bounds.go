@@ -52,14 +52,16 @@ func (c *Chain) plainlyFeasible() bool {
 		return false
 	}
 	end := min(max(c.Start, c.MinEnd), c.MaxEnd)
-	low, high := min(c.Start, end), max(c.Start, end)
+	low := min(c.Start, end)
+	high := max(c.Start, end)
 	lowest, highest := c.Start, c.Start
 	for t := range c.Links {
 		l := &c.Links[t]
 		if !(l.retention() == 1 && l.MinChange <= 0 && l.MaxChange >= 0 && l.MinLevel <= low && l.MaxLevel >= high) {
 			return false
 		}
-		lowest, highest = lowest+l.MinChange, highest+l.MaxChange
+		lowest = lowest + l.MinChange
+		highest = highest + l.MaxChange
 	}
 	return lowest <= end && end <= highest
 }
@@ -80,8 +82,10 @@ func (c *Chain) startingReach() reach {
 	scale := math.Abs(c.Start)
 	for t := range c.Links {
 		l := &c.Links[t]
-		if swing := l.MaxChange - l.MinChange; swing > scale && l.MaxLevel-l.MinLevel > scale {
-			if size := min(swing, l.MaxLevel-l.MinLevel); size <= chainLimit {
+		swing := l.MaxChange - l.MinChange
+		if swing > scale && l.MaxLevel-l.MinLevel > scale {
+			size := min(swing, l.MaxLevel-l.MinLevel)
+			if size <= chainLimit {
 				scale = size
 			}
 		}
@@ -91,7 +95,8 @@ func (c *Chain) startingReach() reach {
 
 func (r *reach) advance(link *Link) {
 	retention := link.retention()
-	r.low, r.high = retention*r.low+link.MinChange, retention*r.high+link.MaxChange
+	r.low = retention*r.low + link.MinChange
+	r.high = retention*r.high + link.MaxChange
 }
 
 // narrow keeps the levels in [low, high], or else the nearest, and returns by
@@ -132,7 +137,8 @@ func (c *Chain) checkBounds() error {
 		return fmt.Errorf("projector: the end target [%g, %g] is not a range", c.MinEnd, c.MaxEnd)
 	}
 	for t := range c.Links {
-		switch l := &c.Links[t]; {
+		l := &c.Links[t]
+		switch {
 		case !(l.MinChange <= l.MaxChange) || l.MinChange > chainLimit || l.MaxChange < -chainLimit:
 			return fmt.Errorf("projector: link %d's change limits [%g, %g] hold no usable change", t, l.MinChange, l.MaxChange)
 		case math.IsNaN(l.MinLevel) || math.IsNaN(l.MaxLevel):
@@ -156,11 +162,17 @@ func (c *Chain) tighten(toEnd bool) error {
 	for t := range c.Links {
 		link, step := &c.Links[t], &steps[t]
 		r.advance(link)
-		if miss := r.narrow(link.MinLevel, link.MaxLevel); miss > reachTolerance*r.scale {
+		miss := r.narrow(link.MinLevel, link.MaxLevel)
+		if miss > reachTolerance*r.scale {
 			return fmt.Errorf("%w: link %d misses its levels [%g, %g] by %g", ErrInfeasible, t, link.MinLevel, link.MaxLevel, miss)
 		}
-		step.MinChange, step.MaxChange, step.MinLevel, step.MaxLevel = link.MinChange, link.MaxChange, r.low, r.high
-		step.Retention, step.LevelSlope, step.LevelCurvature = link.retention(), 0, 0
+		step.MinChange = link.MinChange
+		step.MaxChange = link.MaxChange
+		step.MinLevel = r.low
+		step.MaxLevel = r.high
+		step.Retention = link.retention()
+		step.LevelSlope = 0
+		step.LevelCurvature = 0
 	}
 	if toEnd && r.narrow(c.MinEnd, c.MaxEnd) > reachTolerance*r.scale {
 		return fmt.Errorf("%w: the level nearest to the end target [%g, %g] is %g", ErrInfeasible, c.MinEnd, c.MaxEnd, r.low)

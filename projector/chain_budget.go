@@ -25,7 +25,9 @@ type plan struct {
 }
 
 func (p *plan) set(q *plan) {
-	p.changes, p.cost, p.used = append(p.changes[:0], q.changes...), q.cost, q.used
+	p.changes = append(p.changes[:0], q.changes...)
+	p.cost = q.cost
+	p.used = q.used
 }
 
 // A tollSearch meets the budgets by charging a toll (a Lagrange multiplier)
@@ -98,7 +100,8 @@ func (c *Chain) solveWithBudgets() float64 {
 		// Blending is optimal only for convex costs, so repeat it on convex ones.
 		s.anchor.set(&s.best)
 		s.rival.set(&s.best)
-		if c.meetAllBudgets(&s.rival); s.rival.cost < s.best.cost {
+		c.meetAllBudgets(&s.rival)
+		if s.rival.cost < s.best.cost {
 			s.best.set(&s.rival)
 		}
 		c.directions = c.directions[:0]
@@ -133,7 +136,8 @@ func (c *Chain) meetBudgets(k int, result *plan) {
 	}
 	s.tolls[k] = 0
 	c.meetBudgets(k+1, result)
-	if b := c.Budgets[k]; result.used[k] > b.MaxDecrease+c.budgetSlack(b) {
+	b := c.Budgets[k]
+	if result.used[k] > b.MaxDecrease+c.budgetSlack(b) {
 		c.findToll(k, result)
 	}
 }
@@ -142,14 +146,17 @@ func (c *Chain) meetBudgets(k int, result *plan) {
 // exactly: the plan at the right toll, or a blend of two that tie there.
 func (c *Chain) findToll(k int, result *plan) {
 	s := &c.search
-	limit, slack := c.Budgets[k].MaxDecrease, c.budgetSlack(c.Budgets[k])
+	limit := c.Budgets[k].MaxDecrease
+	slack := c.budgetSlack(c.Budgets[k])
 	over, under := &s.over[k], &s.under[k]
 	over.set(result)
 	under.set(&s.anchor)
 	// The last search for this toll, under other tolls, probably ended nearby.
 	hints, bracket := s.brackets[k], &s.brackets[k]
 	*bracket = tollRange{0, math.Inf(1)}
-	lastToll, lastUsed, secant := 0.0, result.used[k], math.NaN()
+	lastToll := 0.0
+	lastUsed := result.used[k]
+	secant := math.NaN()
 	for trial := range maxTrials {
 		toll, even := s.nextToll(k, hints, secant, trial)
 		if !bracket.holds(toll) || s.solves > maxSolves {
@@ -183,7 +190,9 @@ func (c *Chain) findToll(k int, result *plan) {
 // nextToll picks the toll to try. The even one, at which both ends of the
 // bracket cost the same, finds a jump in the decrease; the secant, a slope.
 func (s *tollSearch) nextToll(k int, hints tollRange, secant float64, trial int) (toll float64, even bool) {
-	bracket, over, under := s.brackets[k], &s.over[k], &s.under[k]
+	bracket := s.brackets[k]
+	over := &s.over[k]
+	under := &s.under[k]
 	switch {
 	case bracket.holds(hints.low):
 		return hints.low, false
@@ -192,10 +201,12 @@ func (s *tollSearch) nextToll(k int, hints tollRange, secant float64, trial int)
 	case bracket.holds(secant) && trial%3 != 2:
 		toll = secant
 	default:
-		toll, even = (s.tolled(under, k)-s.tolled(over, k))/(over.used[k]-under.used[k]), true
+		toll = (s.tolled(under, k) - s.tolled(over, k)) / (over.used[k] - under.used[k])
+		even = true
 	}
 	// A needlessly large toll would drown the costs in rounding.
-	if most := max(s.steepest, 8*bracket.low); toll > most {
+	most := max(s.steepest, 8*bracket.low)
+	if toll > most {
 		return most, false
 	}
 	return toll, even

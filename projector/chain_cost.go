@@ -97,9 +97,12 @@ func (c *Chain) loadCosts() {
 	costs.Reset()
 	for t := range c.Links {
 		step := &c.solver.Steps[t]
-		from, to, toll := step.MinChange, step.MaxChange, 0.0
+		from := step.MinChange
+		to := step.MaxChange
+		toll := 0.0
 		if len(c.directions) > 0 {
-			from, to = c.directions[t][0], c.directions[t][1]
+			from = c.directions[t][0]
+			to = c.directions[t][1]
 		}
 		for k, b := range c.Budgets {
 			if b.From <= t && t < b.To {

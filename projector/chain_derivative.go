@@ -47,7 +47,8 @@ func (c *Chain) Derivative(dst, direction []float64) {
 		clear(pull)
 		compliance := 0.0
 		for t := b.From; t < b.To; t++ {
-			if r := c.responses[t]; r.free && c.solution[t] < 0 {
+			r := c.responses[t]
+			if r.free && c.solution[t] < 0 {
 				pull[t] = 1
 				if r.curvature > 0 {
 					compliance += 1 / r.curvature
@@ -61,7 +62,8 @@ func (c *Chain) Derivative(dst, direction []float64) {
 				floats.AddScaled(pull, -weights[j]*c.drawn(earlier, pull), c.pulls[j])
 			}
 		}
-		if own := c.drawn(b, pull); own > 1e-12*compliance {
+		own := c.drawn(b, pull)
+		if own > 1e-12*compliance {
 			weights[k] = 1 / own
 			floats.AddScaled(dst, -weights[k]*c.drawn(b, dst), pull)
 		}
@@ -113,7 +115,8 @@ func curvatureAt(pieces []Piece, change, near float64) (curvature float64, smoot
 	for len(pieces) > 1 && pieces[0].UpTo <= change+near {
 		pieces = pieces[1:]
 	}
-	left, right := below.marginal(below.UpTo), pieces[0].marginal(below.UpTo)
+	left := below.marginal(below.UpTo)
+	right := pieces[0].marginal(below.UpTo)
 	return below.Curvature, below == pieces[0] || math.Abs(right-left) <= costTolerance*math.Abs(left)
 }
 
@@ -127,16 +130,21 @@ func (c *Chain) respond(moves, force []float64) {
 		pinned = pinned || r.pinned
 		stiffness += steps[t].LevelCurvature
 		r.offset, r.feedback = 0, 0
-		switch total := r.curvature + stiffness; {
+		total := r.curvature + stiffness
+		switch {
 		case r.free && pinned:
 			r.feedback = 1
-			stiffness, pull, pinned = r.curvature, -force[t], false
+			stiffness = r.curvature
+			pull = -force[t]
+			pinned = false
 		case r.free && total > 0:
-			r.offset, r.feedback = (force[t]+pull)/total, stiffness/total
+			r.offset = (force[t] + pull) / total
+			r.feedback = stiffness / total
 			stiffness, pull = r.curvature*r.feedback, pull-stiffness*r.offset
 		}
 		retention := steps[t].Retention
-		stiffness, pull = stiffness*retention*retention, pull*retention
+		stiffness = stiffness * retention * retention
+		pull = pull * retention
 	}
 	moved := 0.0
 	for t, r := range c.responses {

@@ -66,7 +66,10 @@ func rescale(c *projector.Chain, unit, money float64) {
 	c.Start, c.MinEnd, c.MaxEnd = c.Start*unit, c.MinEnd*unit, c.MaxEnd*unit
 	for t := range c.Links {
 		l := &c.Links[t]
-		l.MinChange, l.MaxChange, l.MinLevel, l.MaxLevel = l.MinChange*unit, l.MaxChange*unit, l.MinLevel*unit, l.MaxLevel*unit
+		l.MinChange = l.MinChange * unit
+		l.MaxChange = l.MaxChange * unit
+		l.MinLevel = l.MinLevel * unit
+		l.MaxLevel = l.MaxLevel * unit
 		l.LevelSlope, l.LevelCurvature = l.LevelSlope*money/unit, l.LevelCurvature*money/unit/unit
 		for i, p := range l.Pieces {
 			l.Pieces[i] = projector.Piece{UpTo: p.UpTo * unit, Slope: p.Slope * money / unit, Curvature: p.Curvature * money / unit / unit}
@@ -149,7 +152,8 @@ func gridOptimum(c *projector.Chain, grid float64) float64 {
 			for change := link.MinChange; change <= link.MaxChange; change += grid {
 				to := state{level: s.level + change}
 				if k >= 0 {
-					if to.used = s.used + max(0, -change); to.used > c.Budgets[k].MaxDecrease+1e-9 {
+					to.used = s.used + max(0, -change)
+					if to.used > c.Budgets[k].MaxDecrease+1e-9 {
 						continue
 					}
 					if t == c.Budgets[k].To-1 {

@@ -91,7 +91,8 @@ func chainAround(random *rand.Rand, n int) (c *projector.Chain, point, want []fl
 		l.MinLevel, l.MaxLevel, onLevel = around(levels[t])
 		l.MinChange, l.MaxChange, onChange = around(want[t])
 		price += onLevel
-		if point[t] = want[t] + price + onChange; want[t] < 0 {
+		point[t] = want[t] + price + onChange
+		if want[t] < 0 {
 			point[t] -= toll
 		}
 		price *= l.Retention
@@ -189,7 +190,9 @@ func TestChainSurvivesAbsurdNumbers(t *testing.T) {
 	absurd := []float64{math.NaN(), math.Inf(1), math.Inf(-1), 1e300, -1e300, 1e89, -1e89, 1e17, -1e17, 1e-300, 5e-324, 0}
 	eachChainSeed(6000, func(seed uint64, random *rand.Rand) {
 		n := 1 + random.IntN(12)
-		c, point, got := randomChain(random, n, randomShape(random)), make([]float64, n), make([]float64, n)
+		c := randomChain(random, n, randomShape(random))
+		point := make([]float64, n)
+		got := make([]float64, n)
 		for range 1 + random.IntN(4) {
 			i := random.IntN(n)
 			l := &c.Links[i]
@@ -284,7 +287,9 @@ func TestChainDerivative(t *testing.T) {
 
 func TestChainAllocatesNothing(t *testing.T) {
 	eachChainSeed(32, func(seed uint64, random *rand.Rand) {
-		c, point, dst := randomChain(random, 24, randomShape(random)), make([]float64, 24), make([]float64, 24)
+		c := randomChain(random, 24, randomShape(random))
+		point := make([]float64, 24)
+		dst := make([]float64, 24)
 		allocations := testing.AllocsPerRun(2, func() {
 			c.Relax()
 			_, err := c.Minimize(dst)
@@ -310,13 +315,15 @@ func TestChainNamesMisuse(t *testing.T) {
 		"covers links [0:2": func(c *projector.Chain) { c.Budgets = []projector.Budget{{To: 2}} },
 		"can be anywhere":   func(c *projector.Chain) { c.Links[0].MaxChange, c.Links[0].MaxLevel = math.Inf(1), math.Inf(1) },
 	} {
-		c, dst := &projector.Chain{Links: []projector.Link{{MinChange: -1, MaxChange: 1, MaxLevel: 1}}}, []float64{7}
+		c := &projector.Chain{Links: []projector.Link{{MinChange: -1, MaxChange: 1, MaxLevel: 1}}}
+		dst := []float64{7}
 		spoil(c)
 		c.Relax()
 		if _, err := c.Minimize(dst); err == nil || !strings.Contains(err.Error(), want) || dst[0] != 7 {
 			t.Errorf("got %v and error %v, want one about %q", dst, err, want)
 		}
-		if c.Derivative(dst, dst); !math.IsNaN(dst[0]) {
+		c.Derivative(dst, dst)
+		if !math.IsNaN(dst[0]) {
 			t.Errorf("%s: the derivative is %v, want NaN", want, dst)
 		}
 	}

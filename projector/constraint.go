@@ -27,7 +27,8 @@ func NewQuadratic(q mat.Symmetric, linear []float64) (Constraint, error) {
 	if err != nil {
 		return nil, err
 	}
-	if linear, err = vectorOrZeros("linear", linear, n); err != nil {
+	linear, err = vectorOrZeros("linear", linear, n)
+	if err != nil {
 		return nil, err
 	}
 	if !isSemidefinite(entries, n) {
@@ -42,7 +43,8 @@ func isSemidefinite(entries []float64, n int) bool {
 	scaled := mat.NewSymDense(n, nil)
 	for i := range n {
 		for j := i; j < n; j++ {
-			if v := entries[i*n+j]; v != 0 {
+			v := entries[i*n+j]
+			if v != 0 {
 				if entries[i*n+i] <= 0 || entries[j*n+j] <= 0 {
 					return false
 				}
@@ -67,7 +69,8 @@ func NewCone(a mat.Matrix, offset, linear []float64) (Constraint, error) {
 	if err := cmp.Or(offsetErr, linearErr); err != nil {
 		return nil, err
 	}
-	dense, gram := mat.NewDense(rows, n, entries), make([]float64, n*n)
+	dense := mat.NewDense(rows, n, entries)
+	gram := make([]float64, n*n)
 	mat.NewDense(n, n, gram).Mul(dense.T(), dense)
 	return &curved.Cone{A: entries, Gram: gram, Offset: offset, Linear: linear}, nil
 }

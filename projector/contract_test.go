@@ -85,10 +85,12 @@ func TestEverySetRefusesABadPoint(t *testing.T) {
 			if err := set.Project(dst, spoilt); err == nil || errors.Is(err, projector.ErrInfeasible) || !slices.Equal(dst, want) {
 				t.Fatalf("%v gives %v and error %v", spoilt, dst, err)
 			}
-			if set.Derivative(dst, point); !math.IsNaN(dst[0]) {
+			set.Derivative(dst, point)
+			if !math.IsNaN(dst[0]) {
 				t.Fatalf("the derivative after a failure is %v", dst)
 			}
-			if must(t, set.Project(dst, point)); !slices.Equal(dst, want) {
+			must(t, set.Project(dst, point))
+			if !slices.Equal(dst, want) {
 				t.Fatalf("got %v after a failure, want %v", dst, want)
 			}
 		}
@@ -128,7 +130,8 @@ func TestThousandItemsUnderChangingLimits(t *testing.T) {
 	for _, wish := range wishes[:4] {
 		floats.Scale(0.8, shape.upper)
 		allocations := testing.AllocsPerRun(1, func() { must(t, errors.Join(set.SetBounds(shape.lower, shape.upper), set.Project(y, wish))) })
-		if shape.checkOptimal(t, set, wish, 1e-10); allocations > 0 {
+		shape.checkOptimal(t, set, wish, 1e-10)
+		if allocations > 0 {
 			t.Errorf("%g allocations", allocations)
 		}
 	}
@@ -137,7 +140,10 @@ func TestThousandItemsUnderChangingLimits(t *testing.T) {
 func TestClosedFormsAgreeWithTheGeneralMethods(t *testing.T) {
 	eachSeed(t, 100, func(t *testing.T, random *rand.Rand) {
 		n := 2 + random.IntN(30)
-		size, center, zeros, ones := 5*random.Float64(), gaussian(random, n, 1), make([]float64, n), slices.Repeat([]float64{1}, n)
+		size := 5 * random.Float64()
+		center := gaussian(random, n, 1)
+		zeros := make([]float64, n)
+		ones := slices.Repeat([]float64{1}, n)
 		var shape linearSet
 		for j := range n {
 			shape.bound(n, j, 0, size)

@@ -92,7 +92,8 @@ func (s *Intersection) SetLimits(limits []float64) error {
 	if len(limits) != len(s.functions) {
 		return fmt.Errorf("projector: got %d limits for %d constraints", len(limits), len(s.functions))
 	}
-	if k := slices.IndexFunc(limits, math.IsNaN); k >= 0 {
+	k := slices.IndexFunc(limits, math.IsNaN)
+	if k >= 0 {
 		return fmt.Errorf("projector: limit %d is NaN; use +Inf for no limit", k)
 	}
 	copy(s.solver.Limits, limits)
@@ -143,7 +144,8 @@ func (s *Intersection) Multipliers(dst []float64) {
 	}
 	clear(dst)
 	for id := range len(b.blocks[0].rows) + b.variables {
-		if multiplier := s.solver.LinearMultiplier(id); multiplier != 0 {
+		multiplier := s.solver.LinearMultiplier(id)
+		if multiplier != 0 {
 			row, factor := b.origin(&b.blocks[0], id, multiplier)
 			dst[row] += multiplier * factor
 		}
@@ -164,7 +166,8 @@ func (s *Intersection) conflict() error {
 	if members[len(members)-1] >= rows {
 		trial := s.Clone()
 		for i := len(members) - 1; i >= 0; i-- {
-			if fewer := slices.Delete(slices.Clone(members), i, i+1); s.conflicts(trial, fewer) {
+			fewer := slices.Delete(slices.Clone(members), i, i+1)
+			if s.conflicts(trial, fewer) {
 				members = fewer
 			}
 		}
@@ -185,9 +188,11 @@ func (s *Intersection) conflict() error {
 func (s *Intersection) conflicts(trial *Intersection, members []int) bool {
 	rows := s.bounds.rows
 	given := slices.Concat(s.bounds.upper, s.solver.Limits)
-	lower, upper := slices.Repeat([]float64{math.Inf(-1)}, rows), slices.Repeat([]float64{math.Inf(1)}, len(given))
+	lower := slices.Repeat([]float64{math.Inf(-1)}, rows)
+	upper := slices.Repeat([]float64{math.Inf(1)}, len(given))
 	for _, member := range members {
-		if upper[member] = given[member]; member < rows {
+		upper[member] = given[member]
+		if member < rows {
 			lower[member] = s.bounds.lower[member]
 		}
 	}

@@ -99,7 +99,9 @@ func (s *curvedSet) checkOptimal(t *testing.T, set *projector.Intersection, poin
 
 func hasKink(g projector.Constraint, y []float64) bool {
 	n := len(y)
-	direction, ahead, behind := gaussian(rand.New(rand.NewPCG(1, 1)), n, 1), make([]float64, n), make([]float64, n)
+	direction := gaussian(rand.New(rand.NewPCG(1, 1)), n, 1)
+	ahead := make([]float64, n)
+	behind := make([]float64, n)
 	g.Evaluate(ahead, floats.AddScaledTo(make([]float64, n), y, 1e-8, direction))
 	g.Evaluate(behind, floats.AddScaledTo(make([]float64, n), y, -1e-8, direction))
 	return floats.Distance(ahead, behind, 2) > 1e-2*floats.Norm(ahead, 2)

@@ -46,7 +46,8 @@ func newLayout(rows [][]coefficient, group []int) (*layout, error) {
 		l.order[j] = j
 	}
 	slices.SortStableFunc(l.order, func(a, b int) int { return cmp.Compare(group[a], group[b]) })
-	position, blockOf := make([]int, len(group)), make([]int, len(group))
+	position := make([]int, len(group))
+	blockOf := make([]int, len(group))
 	for at, j := range l.order {
 		if at == 0 || group[j] != group[l.order[at-1]] {
 			l.blocks = append(l.blocks, blockLayout{from: at})
@@ -55,7 +56,8 @@ func newLayout(rows [][]coefficient, group []int) (*layout, error) {
 		l.blocks[blockOf[j]].to = at + 1
 	}
 	for _, i := range narrowestFirst(rows) {
-		switch row := rows[i]; len(row) {
+		row := rows[i]
+		switch len(row) {
 		case 0:
 			l.emptyRows = append(l.emptyRows, i)
 		case 1:
@@ -67,7 +69,8 @@ func newLayout(rows [][]coefficient, group []int) (*layout, error) {
 	var cells int64
 	for _, b := range l.blocks {
 		n := b.to - b.from
-		if cells += int64(n) * int64(min(n, len(b.rows))); cells > maxBlockCells {
+		cells += int64(n) * int64(min(n, len(b.rows)))
+		if cells > maxBlockCells {
 			return nil, fmt.Errorf("projector: too large: %d rows couple %d variables, and such products may sum to %d", len(b.rows), n, maxBlockCells)
 		}
 	}
@@ -78,9 +81,12 @@ func newLayout(rows [][]coefficient, group []int) (*layout, error) {
 // that they share, which keeps Newton's factorisation sparse. Rows that are
 // not wide keep their order, in which a band is usually written.
 func narrowestFirst(rows [][]coefficient) []int {
-	order, width, count := make([]int, len(rows)), 0, 0
+	order := make([]int, len(rows))
+	width := 0
+	count := 0
 	for i, row := range rows {
-		if order[i] = i; len(row) > 1 {
+		order[i] = i
+		if len(row) > 1 {
 			width, count = width+len(row), count+1
 		}
 	}
@@ -103,7 +109,8 @@ func (b *blockLayout) add(source int, row []coefficient, position []int) {
 	scale := math.Ldexp(1, min(-exponent-extra, 1023))
 
 	var scaled qp.Row
-	if n := b.to - b.from; 3*len(row) >= n {
+	n := b.to - b.from
+	if 3*len(row) >= n {
 		scaled.Value = make([]float64, n)
 		for _, c := range row {
 			scaled.Value[position[c.variable]-b.from] = c.value * scale
@@ -114,13 +121,16 @@ func (b *blockLayout) add(source int, row []coefficient, position []int) {
 			scaled.Value = append(scaled.Value, c.value*scale)
 		}
 	}
-	b.rows, b.source, b.scale = append(b.rows, scaled), append(b.source, source), append(b.scale, scale)
+	b.rows = append(b.rows, scaled)
+	b.source = append(b.source, source)
+	b.scale = append(b.scale, scale)
 }
 
 // coupledGroups gives variables that rows link the same number, and −1 to
 // those that have only bounds.
 func coupledGroups(rows [][]coefficient, variables int) []int {
-	parent, coupled := make([]int, variables), make([]bool, variables)
+	parent := make([]int, variables)
+	coupled := make([]bool, variables)
 	for j := range parent {
 		parent[j] = j
 	}

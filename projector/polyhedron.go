@@ -149,7 +149,8 @@ func (p *Polyhedron) Multipliers(dst []float64) {
 	clear(dst)
 	for k, solver := range p.solvers {
 		for id := range solver.Constraints() {
-			if multiplier := solver.Multiplier(id); multiplier != 0 {
+			multiplier := solver.Multiplier(id)
+			if multiplier != 0 {
 				row, factor := p.bounds.origin(&p.bounds.blocks[k], id, multiplier)
 				dst[row] += multiplier * factor
 			}

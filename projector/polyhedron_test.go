@@ -75,7 +75,8 @@ func (s *linearSet) rescale(random *rand.Rand, rowDigits, columnDigits float64) 
 }
 
 func randomSize(random *rand.Rand) (n, m int) {
-	if n = 1 + random.IntN(40); random.IntN(2) == 0 {
+	n = 1 + random.IntN(40)
+	if random.IntN(2) == 0 {
 		return n, 1 + random.IntN(4)
 	}
 	return n, 1 + random.IntN(2*n)
@@ -161,7 +162,10 @@ func TestResultsDoNotDependOnEarlierCalls(t *testing.T) {
 	eachSeed(t, 100, func(t *testing.T, random *rand.Rand) {
 		n, m := randomSize(random)
 		shape := randomSet(random, n, m, true)
-		used, point, got, want := shape.build(t), gaussian(random, n, 3), make([]float64, n), make([]float64, n)
+		used := shape.build(t)
+		point := gaussian(random, n, 3)
+		got := make([]float64, n)
+		want := make([]float64, n)
 		must(t, used.Clone().Project(want, point))
 		must(t, used.Project(got, gaussian(random, n, 3)))
 		must(t, used.SetBounds(gaussian(random, len(shape.rows), 1), shape.upper))

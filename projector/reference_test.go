@@ -43,7 +43,8 @@ func TestMarosMeszarosProjections(t *testing.T) {
 func orElse(values []*float64, missing float64) []float64 {
 	filled := make([]float64, len(values))
 	for i, v := range values {
-		if filled[i] = missing; v != nil {
+		filled[i] = missing
+		if v != nil {
 			filled[i] = *v
 		}
 	}

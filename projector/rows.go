@@ -75,7 +75,8 @@ func tidyRow(row []coefficient) []coefficient {
 	slices.SortStableFunc(row, func(a, b coefficient) int { return cmp.Compare(a.variable, b.variable) })
 	merged := row[:0]
 	for _, c := range row {
-		if last := len(merged) - 1; last >= 0 && merged[last].variable == c.variable {
+		last := len(merged) - 1
+		if last >= 0 && merged[last].variable == c.variable {
 			merged[last].value += c.value
 		} else {
 			merged = append(merged, c)

@@ -79,7 +79,8 @@ func (s *Simplex) Derivative(dst, direction []float64) {
 		}
 	}
 	for j, v := range direction {
-		if dst[j] = 0; s.positive[j] {
+		dst[j] = 0
+		if s.positive[j] {
 			dst[j] = v - sum/count
 		}
 	}

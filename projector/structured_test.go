@@ -86,7 +86,8 @@ func ring(_ *rand.Rand, n int) *linearSet {
 func production(random *rand.Rand, n int) *linearSet {
 	s, inside := &linearSet{}, make([]float64, n)
 	for j := range inside {
-		if s.bound(n, j, 0, inf); random.IntN(2) == 0 {
+		s.bound(n, j, 0, inf)
+		if random.IntN(2) == 0 {
 			inside[j] = math.Pow(10, 5*random.Float64()-1)
 		}
 	}

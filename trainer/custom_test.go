@@ -87,7 +87,8 @@ func TestCustomMistakesAreRefused(t *testing.T) {
 			c.Formulas = map[string]string{"tank": "north <= rooom"}
 		},
 		"custom[1], floor cannot hold together": func(c *problem.Custom, _ []trainer.Observation) {
-			c.Constraints, c.Formulas = []projector.Constraint{heat{}}, map[string]string{"floor": "north + south >= 14"}
+			c.Constraints = []projector.Constraint{heat{}}
+			c.Formulas = map[string]string{"floor": "north + south >= 14"}
 		},
 		"the cost is not convex": func(c *problem.Custom, _ []trainer.Observation) {
 			c.Cost = costFunc(func(gradient, y, _ []float64) float64 {

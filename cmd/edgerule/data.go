@@ -103,7 +103,8 @@ func (r *readingFlags) settings() (spec.Data, error) {
 	data := r.data
 	for _, condition := range r.where {
 		column, value, found := strings.Cut(condition, "=")
-		if column = strings.TrimSpace(column); !found || column == "" {
+		column = strings.TrimSpace(column)
+		if !found || column == "" {
 			return data, cli.WrongCall("--where %s: want column=value, such as PriceArea=DK1", condition)
 		}
 		if data.Where == nil {

@@ -40,7 +40,8 @@ order list. Other models answer each row of the file.`,
 				if !ok {
 					return fmt.Errorf("%s is a %s model, which decides on a schedule: run it with edgeruled, or see its decisions with evaluate --decisions", args[0], job.Problem.Shared().Kind)
 				}
-				if question.For, err = dateFlag("for", day, m); err != nil {
+				question.For, err = dateFlag("for", day, m)
+				if err != nil {
 					return err
 				}
 				return adviser.Decide(c.OutOrStdout(), m, job, question)

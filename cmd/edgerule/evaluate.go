@@ -65,7 +65,8 @@ func (f evaluateFlags) evaluate(c *cobra.Command, m *model.Model, job train.Job)
 	if !to.IsZero() && !to.After(from) {
 		return cli.WrongCall("--to %s is not after --from %s", f.to, f.from)
 	}
-	if trained := m.Parts().Provenance; !from.IsZero() && from.Before(trained.To) && (to.IsZero() || to.After(trained.From)) {
+	trained := m.Parts().Provenance
+	if !from.IsZero() && from.Before(trained.To) && (to.IsZero() || to.After(trained.From)) {
 		job.Warn("the range overlaps the training data, which ends at %s, so the score flatters the rule; for a fair one, leave out --from or train with data.test_from",
 			trained.To.In(from.Location()).Format("2006-01-02 15:04"))
 	}

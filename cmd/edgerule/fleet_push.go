@@ -35,7 +35,8 @@ func fleetPushCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if rollout.Key, err = signed.ReadPrivateKey(keyPath); err != nil {
+			rollout.Key, err = signed.ReadPrivateKey(keyPath)
+			if err != nil {
 				return err
 			}
 			rollout.Progress, rollout.Report = linePrinter(c.ErrOrStderr()), linePrinter(c.OutOrStdout())

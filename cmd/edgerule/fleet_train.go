@@ -45,9 +45,11 @@ func trainSites(c *cobra.Command, sites []fleet.Site, options fleet.Options) err
 	}
 	done, byState := 0, map[fleet.State][]string{}
 	fleet.Sites(c.Context(), sites, options, func(r fleet.Result) {
-		done, byState[r.State] = done+1, append(byState[r.State], r.Site.ID)
+		done = done + 1
+		byState[r.State] = append(byState[r.State], r.Site.ID)
 		for line := range strings.Lines(r.Log) {
-			if warning, found := strings.CutPrefix(line, "warning: "); found {
+			warning, found := strings.CutPrefix(line, "warning: ")
+			if found {
 				fmt.Fprintf(c.ErrOrStderr(), "warning: %s: %s", r.Site.ID, warning)
 			}
 		}
@@ -59,7 +61,8 @@ func trainSites(c *cobra.Command, sites []fleet.Site, options fleet.Options) err
 	})
 	fmt.Fprintf(c.OutOrStdout(), "%d trained, %d kept, %d up to date, %d failed\n",
 		len(byState[fleet.Trained]), len(byState[fleet.Kept]), len(byState[fleet.UpToDate]), len(byState[fleet.Failed]))
-	switch failed := byState[fleet.Failed]; {
+	failed := byState[fleet.Failed]
+	switch {
 	case done < len(sites):
 		return fmt.Errorf("interrupted with %d of %d sites left: the same command goes on from here", len(sites)-done, len(sites))
 	case failed != nil:

@@ -46,13 +46,16 @@ func initCommand() *cobra.Command {
 			if _, err := os.Lstat(output); output != "" && !errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("%s exists; remove it or choose another name", output)
 			}
-			if outset.Data, err = reading.settings(); err != nil {
+			outset.Data, err = reading.settings()
+			if err != nil {
 				return err
 			}
-			if outset.Series, err = assignments("series", named); err != nil {
+			outset.Series, err = assignments("series", named)
+			if err != nil {
 				return err
 			}
-			if outset.SeriesUnits, err = assignments("series-unit", units); err != nil {
+			outset.SeriesUnits, err = assignments("series-unit", units)
+			if err != nil {
 				return err
 			}
 			outset.Warn = cli.Warner(c)

@@ -90,7 +90,8 @@ func TestInitNamesWhatIsOpen(t *testing.T) {
 		{1, "battery -o " + data, []string{"exists"}},
 	} {
 		out, errs := callFor(t, c.status, append([]string{"init", "--data", data}, strings.Fields(c.flags)...)...)
-		if wantAll(t, errs, c.want...); out != "" {
+		wantAll(t, errs, c.want...)
+		if out != "" {
 			t.Errorf("%s writes a spec although it fails", c.flags)
 		}
 	}

@@ -26,7 +26,8 @@ func withJob(c *cobra.Command, modelPath string, dataPaths []string, work func(*
 	if len(dataPaths) == 0 {
 		return work(m, job)
 	}
-	if job.Files, err = table.Open(dataPaths, job.Problem.Shared().Data); err != nil {
+	job.Files, err = table.Open(dataPaths, job.Problem.Shared().Data)
+	if err != nil {
 		return err
 	}
 	defer job.TellFileWarnings()

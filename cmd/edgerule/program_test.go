@@ -103,7 +103,8 @@ type watcher struct {
 }
 
 func (w *watcher) Write(p []byte) (int, error) {
-	if w.seen = append(w.seen, p...); w.act != nil && bytes.Contains(w.seen, w.text) {
+	w.seen = append(w.seen, p...)
+	if w.act != nil && bytes.Contains(w.seen, w.text) {
 		w.act()
 		w.act = nil
 	}

@@ -42,7 +42,8 @@ func (f *reportFlags) report(c *cobra.Command, paths []string) error {
 	}
 	var m *model.Model
 	if f.model != "" {
-		if m, err = model.Load(f.model); err != nil {
+		m, err = model.Load(f.model)
+		if err != nil {
 			return err
 		}
 		if f.timezone == "" {

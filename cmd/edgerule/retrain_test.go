@@ -165,7 +165,8 @@ func TestRetrainEveryDoesNotPeek(t *testing.T) {
 			table, _ := say(t, 0, "evaluate m --data other.csv --decisions other.out --retrain-every "+c.every)
 			wantAll(t, table, "left alone", got.Rounds[0].Day)
 			kept := past - len(lines)/4 + 1 // the header, the decisions before that day, and its first
-			all, other := strings.Split(textOf(t, "all.out"), "\n"), strings.Split(textOf(t, "other.out"), "\n")
+			all := strings.Split(textOf(t, "all.out"), "\n")
+			other := strings.Split(textOf(t, "other.out"), "\n")
 			if !slices.Equal(all[:kept], other[:kept]) || slices.Equal(all, other) {
 				t.Error("later outcomes must change later decisions, and no others")
 			}

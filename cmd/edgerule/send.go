@@ -85,7 +85,8 @@ func partsToSend(m *model.Model, job train.Job) ([]remote.Part, error) {
 	for _, part := range parts {
 		end = max(end, part.Points[len(part.Points)-1].End)
 	}
-	if last := time.Unix(end, 0).In(job.Problem.Shared().Zone()); now.Sub(last) > 48*time.Hour {
+	last := time.Unix(end, 0).In(job.Problem.Shared().Zone())
+	if now.Sub(last) > 48*time.Hour {
 		job.Warn("the files end on %s, and a controller decides from the days before now", last.Format(time.DateOnly))
 	}
 	unsent := unsentSeries(job.Problem.Sources(), parts)
@@ -132,7 +133,8 @@ func unsentSeries(sources []series.Source, parts []remote.Part) (names []string)
 func describeParts(w io.Writer, parts []remote.Part, zone *time.Location) {
 	const shown = 10
 	for _, part := range parts[:min(len(parts), shown)] {
-		from, to := time.Unix(part.Points[0].Start, 0), time.Unix(part.Points[len(part.Points)-1].End, 0)
+		from := time.Unix(part.Points[0].Start, 0)
+		to := time.Unix(part.Points[len(part.Points)-1].End, 0)
 		fmt.Fprintf(w, "sent %s: %d values from %s up to %s\n", part.Name, len(part.Points), from.In(zone).Format(time.RFC3339), to.In(zone).Format(time.RFC3339))
 	}
 	if len(parts) > shown {

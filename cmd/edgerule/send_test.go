@@ -32,7 +32,8 @@ func TestSendGivesAControllerWhatItsRuleReads(t *testing.T) {
 		}
 	}
 	dir, broker := t.TempDir(), testbroker.NATS(t)
-	m, modelPath := simulate.Solver(t, simulate.PublishedPricesSpec, "series.price.column=price_eur_mwh"), filepath.Join(dir, "model")
+	m := simulate.Solver(t, simulate.PublishedPricesSpec, "series.price.column=price_eur_mwh")
+	modelPath := filepath.Join(dir, "model")
 	check(m.Save(modelPath))
 	data, err := models.Sample(dir, "market", 120*24, "--start", time.Now().AddDate(0, 0, -60).Format(time.DateOnly))
 	check(err)

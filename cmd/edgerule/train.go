@@ -47,7 +47,8 @@ func trainCommand() *cobra.Command {
 				return err
 			}
 			bar := newProgress(c.ErrOrStderr())
-			options.Log, options.Progress = bar, bar.advance
+			options.Log = bar
+			options.Progress = bar.advance
 			m, err := train.Train(c.Context(), args[0], data, options)
 			bar.finish()
 			if err != nil {

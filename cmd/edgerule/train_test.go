@@ -78,7 +78,8 @@ func TestTheSeedAloneSettlesTheBytes(t *testing.T) {
 	if trainModel("2", "7") != one {
 		t.Error("two cores give another file than one")
 	}
-	if trainModel("2", "8"); modelAt(t, "m").Parts().Predictor.HiddenWeights[0] == weight {
+	trainModel("2", "8")
+	if modelAt(t, "m").Parts().Predictor.HiddenWeights[0] == weight {
 		t.Error("another seed gives the same weights")
 	}
 }

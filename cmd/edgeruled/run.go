@@ -39,7 +39,8 @@ func runCommand() *cobra.Command {
 // deviceFlags adds the flags that describe a device, and returns what makes the device from them.
 func deviceFlags(command *cobra.Command) func() (*device.Device, error) {
 	var path string
-	config, flags := device.Defaults(), command.Flags()
+	config := device.Defaults()
+	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&path, "config", "", "the device's TOML `file`; the other flags take the place of its keys")
 	flags.StringVar(&config.Model, "model", "", "the model `file`")

@@ -16,10 +16,12 @@ const reachFactor = 2
 
 // socFault says why the state of charge cannot be used, or is empty.
 func (s *schedule) socFault() string {
-	if missing := s.socMissing(); missing != "" {
+	missing := s.socMissing()
+	if missing != "" {
 		return missing
 	}
-	if fault := s.plant.charge.Check(); fault != "" {
+	fault := s.plant.charge.Check()
+	if fault != "" {
 		return "lacks soc: " + fault
 	}
 	return ""

@@ -166,7 +166,8 @@ func (c *Controller) route(m message.Message) error {
 	if len(m.Payload) > message.MaxPayload && m.Topic != message.Request {
 		return errOversized
 	}
-	if handler := c.handlers[m.Topic]; handler != nil {
+	handler := c.handlers[m.Topic]
+	if handler != nil {
 		return handler(m)
 	}
 	name, _ := strings.CutPrefix(m.Topic, message.Input)
@@ -193,7 +194,8 @@ func (c *Controller) readClock() {
 func (c *Controller) Tick() time.Duration {
 	c.readClock()
 	c.SetAlarm(alarmClock, c.now.doubt)
-	if second := c.now.Unix(); second != c.swept && c.now.doubt == "" {
+	second := c.now.Unix()
+	if second != c.swept && c.now.doubt == "" {
 		c.swept = second
 		c.history.sweep(c.now.Time)
 	}
@@ -237,7 +239,8 @@ func (c *Controller) observe(record statedir.Record, failure error) {
 // recovered returns the panic of work as an error, so that a faulty model cannot end control.
 func recovered(work func() error) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		if cause != nil {
 			err = fmt.Errorf("the model failed: %v", cause)
 		}
 	}()

@@ -53,7 +53,8 @@ func TestDaysOf23And25Hours(t *testing.T) {
 		wantSetpoint(t, r, -5000, "plan", "")
 		percent = obey(r, percent, time.Hour, time.Hour)
 		wantSetpoint(t, r, 5000, "plan", "")
-		if percent = obey(r, percent, time.Duration(hours-3)*time.Hour, time.Hour); math.Abs(percent-50) > 1e-6 {
+		percent = obey(r, percent, time.Duration(hours-3)*time.Hour, time.Hour)
+		if math.Abs(percent-50) > 1e-6 {
 			t.Fatalf("a day of %d hours ends at %v %%", hours, percent)
 		}
 	}
@@ -91,7 +92,8 @@ func TestNegativePricesPayForCharging(t *testing.T) {
 	wantSetpoint(t, r, fillW, "plan", "")
 	percent := 50.0
 	for _, slot := range r.Plan().Slots { // charging and discharging at once would show as a lost charge
-		if percent = socAfter(percent, slot.PowerW, slot.End.Sub(slot.Start)); math.Abs(percent-slot.SocPercent) > 1e-6 {
+		percent = socAfter(percent, slot.PowerW, slot.End.Sub(slot.Start))
+		if math.Abs(percent-slot.SocPercent) > 1e-6 {
 			t.Fatalf("%+v leads to %v %%", slot, percent)
 		}
 	}
@@ -131,7 +133,8 @@ func TestAHeldChangeIsMadeWhenItsTimeHasCome(t *testing.T) {
 	r.SendSeries("price", cheapHour, time.Hour, 900)
 	percent := obey(r, 50, 9*time.Minute, time.Minute)
 	wantSetpoint(t, r, fillW, "plan", "least time")
-	if obey(r, percent, time.Minute, time.Minute); r.Setpoint().PowerW <= 0 {
+	obey(r, percent, time.Minute, time.Minute)
+	if r.Setpoint().PowerW <= 0 {
 		t.Fatalf("after ten minutes the setpoint is %+v", r.Setpoint())
 	}
 }

@@ -54,7 +54,8 @@ func TestControlGoesOnWithAFullDisk(t *testing.T) {
 	withFullDisk(t, func() { r = running(t, options, cheapHour, 50) })
 	wantSetpoint(t, r, fillW, "plan", "")
 	var status control.Status
-	if r.Decode(message.Status, &status); r.Setpoint().Logged || status.Logging || !strings.Contains(status.Alarms["log"], "cannot be written") {
+	r.Decode(message.Status, &status)
+	if r.Setpoint().Logged || status.Logging || !strings.Contains(status.Alarms["log"], "cannot be written") {
 		t.Fatalf("the setpoint is %+v, and the status %+v", r.Setpoint(), status)
 	}
 	r.Wait(10 * time.Second)
@@ -76,7 +77,8 @@ func TestARequestGetsAnErrorWithAFullDisk(t *testing.T) {
 	if len(got) != 2 || !strings.HasPrefix(got[0], `{"id":2,"error":"the log cannot be written`) || got[1] != logged[0] {
 		t.Fatalf("the replies are %q", got)
 	}
-	if r.Wait(time.Minute); len(r.Log()) != 1 {
+	r.Wait(time.Minute)
+	if len(r.Log()) != 1 {
 		t.Fatal("an answer that was never sent is in the log")
 	}
 }

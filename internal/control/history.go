@@ -170,7 +170,8 @@ func (h *history) receiveList(name string, payload []byte, now moment, rules ser
 		default:
 			return false
 		}
-		if refused++; refusal == nil {
+		refused++
+		if refusal == nil {
 			refusal = fmt.Errorf("the value at %s: %w", time.Unix(p.Start, 0).UTC().Format(time.RFC3339), cause)
 		}
 		return true
@@ -197,9 +198,11 @@ func (h *history) putList(name string, points []series.Point) error {
 		return nil
 	}
 	held := h.Series(name)
-	first, last := points[0].Start, points[len(points)-1].End
+	first := points[0].Start
+	last := points[len(points)-1].End
 	// Older values are stored for retraining, and leave the memory then.
-	if limit := max(minPoints, maxPoints/len(h.names)); len(held.Points())-len(held.Between(first, last))+len(points) > limit {
+	limit := max(minPoints, maxPoints/len(h.names))
+	if len(held.Points())-len(held.Between(first, last))+len(points) > limit {
 		return fmt.Errorf("the series would hold more than its limit of %d values: send longer slots or fewer days", limit)
 	}
 	if h.put(name, points...) {
@@ -215,8 +218,10 @@ func (h *history) loneStep(name string, start int64) time.Duration {
 	if steps[0] > time.Hour {
 		return steps[0]
 	}
-	if before := h.Series(name).Between(start-1, start+1); len(before) > 0 {
-		if length := time.Duration(before[len(before)-1].End-before[len(before)-1].Start) * time.Second; time.Hour%length == 0 {
+	before := h.Series(name).Between(start-1, start+1)
+	if len(before) > 0 {
+		length := time.Duration(before[len(before)-1].End-before[len(before)-1].Start) * time.Second
+		if time.Hour%length == 0 {
 			steps = slices.Insert(steps, 0, length)
 		}
 	}
@@ -246,7 +251,8 @@ func (h *history) put(name string, points ...series.Point) (changed bool) {
 				delete(unsaved, replaced.Start)
 			}
 		}
-		if unsaved[p.Start] = true; cuts {
+		unsaved[p.Start] = true
+		if cuts {
 			unsaved[p.End] = true // the rest of a longer point is one of its own now
 		}
 		held.Put(p)

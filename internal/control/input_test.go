@@ -54,7 +54,8 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 	}
 	r.Wait(5 * time.Second)
 	var status control.Status
-	if r.Decode(message.Status, &status); r.Setpoint().DecisionID != before.DecisionID || status.Counts.Refused != uint64(len(badInput)) {
+	r.Decode(message.Status, &status)
+	if r.Setpoint().DecisionID != before.DecisionID || status.Counts.Refused != uint64(len(badInput)) {
 		t.Fatalf("the setpoint is %+v, and the counts %+v", r.Setpoint(), status.Counts)
 	}
 }
@@ -93,7 +94,8 @@ func TestAReceiptTellsWhatWasRefusedSinceTheLast(t *testing.T) {
 	for _, refused := range []int{1, 0} {
 		r.Send(message.Sync, `{"id": "a"}`)
 		var receipt message.Receipt
-		if r.Decode(message.Synced, &receipt); string(receipt.ID) != `"a"` || !receipt.Stored || len(receipt.Refused) != refused || !slices.Contains(receipt.Lacks, "price") {
+		r.Decode(message.Synced, &receipt)
+		if string(receipt.ID) != `"a"` || !receipt.Stored || len(receipt.Refused) != refused || !slices.Contains(receipt.Lacks, "price") {
 			t.Fatalf("the receipt is %+v", receipt)
 		}
 	}

@@ -204,7 +204,8 @@ func (c *Controller) receiveSync(m message.Message) error {
 	h := &c.health
 	dropped := c.inbox.dropped.Load()
 	c.receipts = append(c.receipts, message.Receipt{ID: id, Dropped: dropped - h.droppedAtSync, Refused: append([]string{}, h.refusedSinceSync...)})
-	h.droppedAtSync, h.refusedSinceSync = dropped, nil
+	h.droppedAtSync = dropped
+	h.refusedSinceSync = nil
 	return nil
 }
 
@@ -232,7 +233,8 @@ func (c *Controller) units() map[string]string {
 
 func (c *Controller) publishJSON(m message.Message, payload any) {
 	var err error
-	if m.Payload, err = json.Marshal(payload); err != nil {
+	m.Payload, err = json.Marshal(payload)
+	if err != nil {
 		c.options.Logger.Error("a message cannot be written", "topic", m.Topic, "cause", err)
 		return
 	}

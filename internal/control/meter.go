@@ -32,7 +32,8 @@ type Savings struct {
 }
 
 func (s *schedule) savings() *Savings {
-	site, account := s.dispatcher.Site(), &s.dispatcher.Memory.Account
+	site := s.dispatcher.Site()
+	account := &s.dispatcher.Memory.Account
 	if site == nil || account.Currency == "" {
 		return nil
 	}
@@ -48,7 +49,8 @@ func (s *schedule) latest(name string) float64 {
 	if !s.believes(name) {
 		return math.NaN()
 	}
-	if readings := s.history.meters[name]; readings != nil && !math.IsNaN(readings.Latest(s.now.Time)) {
+	readings := s.history.meters[name]
+	if readings != nil && !math.IsNaN(readings.Latest(s.now.Time)) {
 		return readings.Latest(s.now.Time)
 	}
 	return s.dispatcher.Site().Unheard(name, s.history.AsOf(s.now.Time), s.now.Unix())
@@ -71,15 +73,19 @@ func (s *schedule) loadSilent() bool {
 
 func (s *schedule) readNetLoad() {
 	netW := math.NaN()
-	if site := s.dispatcher.Site(); site != nil && len(s.history.meters) > 0 {
+	site := s.dispatcher.Site()
+	if site != nil && len(s.history.meters) > 0 {
 		netW = site.Net(s.latest)
 	}
-	if p := &s.plant; s.dispatcher.Site() != nil && s.fresh(&p.grid) && s.fresh(&p.battery) && (math.IsNaN(netW) || s.loadSilent()) {
+	p := &s.plant
+	if s.dispatcher.Site() != nil && s.fresh(&p.grid) && s.fresh(&p.battery) && (math.IsNaN(netW) || s.loadSilent()) {
 		netW = p.grid.value + p.battery.value // the grid's rules must outlast a load sensor
 	}
 	netW = s.discountLag(netW)
 	last := s.meter
-	if s.meter.netLoadW, s.meter.known = netW, !math.IsNaN(netW); !s.meter.known {
+	s.meter.netLoadW = netW
+	s.meter.known = !math.IsNaN(netW)
+	if !s.meter.known {
 		s.meter.netLoadW = 0
 	}
 	s.unchecked = s.unchecked || s.meter != last
@@ -123,8 +129,10 @@ func (s *schedule) drawnW(duration time.Duration) float64 {
 
 // loadSurprised reports whether the net load has moved so that another mode or power may be better.
 func (s *schedule) loadSurprised() bool {
-	now, then := s.meter.netLoadW, s.basis.State.NetLoadW
-	switch moved := math.Abs(now - then); {
+	now := s.meter.netLoadW
+	then := s.basis.State.NetLoadW
+	moved := math.Abs(now - then)
+	switch {
 	case !s.meter.known || moved <= noiseShare*s.ratingW:
 		return false
 	case s.followsLoad():
@@ -137,8 +145,10 @@ func (s *schedule) loadSurprised() bool {
 
 // settle enters a decision that has ended in the account. The last one of a slot gets the slot's bills.
 func (s *schedule) settle(last *statedir.Record, view series.View) {
-	site, drawnWs := s.dispatcher.Site(), s.meter.drawnWs
-	if s.meter.drawnWs = 0; site == nil || s.now.doubt != "" {
+	site := s.dispatcher.Site()
+	drawnWs := s.meter.drawnWs
+	s.meter.drawnWs = 0
+	if site == nil || s.now.doubt != "" {
 		return
 	}
 	held := max(view.Moment().Sub(last.Time), time.Second)

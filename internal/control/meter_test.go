@@ -219,10 +219,12 @@ func TestAHomeUnderARestlessLoad(t *testing.T) {
 	for i := range int(24 * time.Hour / tick) {
 		netW := 1000 * (loadKW - solarKW)
 		powerW := inverter(r, socPercent, netW, tick)
-		if socPercent = socAfter(socPercent, powerW, tick); socPercent < 20-1e-6 || powerW > max(netW, 0)+1e-6 {
+		socPercent = socAfter(socPercent, powerW, tick)
+		if socPercent < 20-1e-6 || powerW > max(netW, 0)+1e-6 {
 			t.Fatalf("at tick %d the battery gives %.0f W for a net load of %.0f W, at %.2f %%: %+v", i, powerW, netW, socPercent, r.Setpoint())
 		}
-		if slotGridW += (netW - powerW) / 45; (i+1)%45 == 0 {
+		slotGridW += (netW - powerW) / 45
+		if (i+1)%45 == 0 {
 			peakW, slotGridW = max(peakW, slotGridW), 0
 		}
 		if random.IntN(20) == 0 {
@@ -304,7 +306,9 @@ func TestAHomeMakesTheBacktestsDecisions(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, market, socPercent := simulate.NewRig(t, control.Options{Model: m}, start), simulate.NewMarket(m, history, start.AddDate(0, -1, 0)), 50.0
+	r := simulate.NewRig(t, control.Options{Model: m}, start)
+	market := simulate.NewMarket(m, history, start.AddDate(0, -1, 0))
+	socPercent := 50.0
 	for i, step := range steps {
 		r.SendAll(market.Due(step.Start)...)
 		r.Wait(min(time.Duration(i), 1)*time.Hour, soc(min(max(socPercent, 0), 100)))

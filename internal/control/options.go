@@ -61,7 +61,8 @@ func (o *Options) complete() error {
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.Site = cmp.Or(o.Site, new(battery.NoLimits()))
 	o.SocMaxAge = cmp.Or(o.SocMaxAge, DefaultSocMaxAge)
-	if s := o.Site; !(s.ChargeW >= 0 && s.DischargeW >= 0 && s.MinSocPercent >= 0 && s.MinSocPercent < s.MaxSocPercent && s.MaxSocPercent <= 100) {
+	s := o.Site
+	if !(s.ChargeW >= 0 && s.DischargeW >= 0 && s.MinSocPercent >= 0 && s.MinSocPercent < s.MaxSocPercent && s.MaxSocPercent <= 100) {
 		return errors.New("the site's power limits must be 0 or more, and its band of charge must lie within 0 to 100 %")
 	}
 	if o.SocMaxAge < 0 || !(o.DeadBandW >= 0) || o.MinChangeInterval < 0 {

@@ -161,7 +161,8 @@ func parseOverride(payload []byte, now time.Time) (Override, error) {
 	if order.PowerW == nil || !order.given() {
 		return Override{}, errors.New(`an override needs "power_w", and either "until" or "duration_s"`)
 	}
-	if possible := (Range{-largestValue, largestValue}); !possible.holds(*order.PowerW) {
+	possible := (Range{-largestValue, largestValue})
+	if !possible.holds(*order.PowerW) {
 		return Override{}, possible.refuse(*order.PowerW)
 	}
 	until, err := order.end(now, 2*maxOverride)

@@ -53,7 +53,8 @@ func (s *schedule) powerLimits() message.PowerLimits {
 	// The command was checked for its own, shorter time, or tests a charge that is not known.
 	limits.ChargeW = max(limits.ChargeW, -s.checkedPowerW())
 	limits.DischargeW = max(limits.DischargeW, s.checkedPowerW())
-	if site := s.dispatcher.Site(); site != nil {
+	site := s.dispatcher.Site()
+	if site != nil {
 		grid := site.Within(state.Limits.Grid)
 		limits.ImportW = finite(grid.ImportLimitW)
 		limits.ExportW = finite(grid.ExportLimitW)
@@ -117,7 +118,8 @@ func (s *schedule) believed() (measured message.Measured) {
 }
 
 func (s *schedule) publishSetpoint() {
-	if s.sent = s.now.uptime; !s.options.Shadow {
+	s.sent = s.now.uptime
+	if !s.options.Shadow {
 		s.publishJSON(message.Message{Topic: message.Setpoint, Perishable: true}, s.setpoint())
 	}
 }
@@ -149,7 +151,8 @@ func (s *schedule) publishPlan() {
 			shown.Price = &plan.Slots[i].Price
 		}
 		if s.dispatcher.Site() != nil {
-			shown.ExportPrice, shown.NetLoadW = &plan.Slots[i].ExportPrice, &plan.Slots[i].NetLoadW
+			shown.ExportPrice = &plan.Slots[i].ExportPrice
+			shown.NetLoadW = &plan.Slots[i].NetLoadW
 		}
 		payload.Slots = append(payload.Slots, shown)
 	}

@@ -101,17 +101,20 @@ func parseEntry(decoder *json.Decoder) (series.Point, error) {
 		if err != nil {
 			return point, err
 		}
-		if point.End = end.Unix(); point.End <= point.Start || end.Sub(start) > longestValue {
+		point.End = end.Unix()
+		if point.End <= point.Start || end.Sub(start) > longestValue {
 			return point, errors.New("its end must be after its start, by at most 8 days")
 		}
 	}
 	if entry.Value == nil {
 		return point, errors.New(`it has no "value"`)
 	}
-	if point.Value, err = strconv.ParseFloat(string(entry.Value), 64); err == nil {
+	point.Value, err = strconv.ParseFloat(string(entry.Value), 64)
+	if err == nil {
 		return point, nil // its size is judged with the others'
 	}
-	if point.Value, err = parseNumber(entry.Value); errors.Is(err, errNoValue) {
+	point.Value, err = parseNumber(entry.Value)
+	if errors.Is(err, errNoValue) {
 		point.Value, err = math.NaN(), nil
 	}
 	return point, err
@@ -127,7 +130,8 @@ func parseTime(key, text string) (time.Time, error) {
 
 // parseObject decodes a payload that is one JSON object. With strict, an unknown key is an error.
 func parseObject(payload []byte, target any, strict bool) error {
-	if payload = trim(payload); !bytes.HasPrefix(payload, []byte("{")) {
+	payload = trim(payload)
+	if !bytes.HasPrefix(payload, []byte("{")) {
 		return fmt.Errorf("%.40q is not a JSON object", payload)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(payload))
@@ -149,7 +153,8 @@ func atEnd(decoder *json.Decoder) error {
 
 // describeJSON words a decoding error without the names of Go's types.
 func describeJSON(err error) error {
-	if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(err, &mismatch) {
+	mismatch := (*json.UnmarshalTypeError)(nil)
+	if errors.As(err, &mismatch) {
 		if mismatch.Field == "" {
 			return fmt.Errorf("a JSON %s stands where an object belongs", mismatch.Value)
 		}
@@ -178,7 +183,8 @@ func canonicalID(raw json.RawMessage) (json.RawMessage, error) {
 // findID returns the id of a request that may be malformed further on, or nil.
 func findID(payload []byte) json.RawMessage {
 	decoder := json.NewDecoder(bytes.NewReader(trim(payload)))
-	if open, _ := decoder.Token(); open != json.Delim('{') {
+	open, _ := decoder.Token()
+	if open != json.Delim('{') {
 		return nil
 	}
 	for {

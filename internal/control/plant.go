@@ -66,15 +66,18 @@ func (g *gauge) advance(now time.Duration, vouched bool) {
 	if !vouched {
 		until = min(now, g.at+powerMaxAge)
 	}
-	if held := (until - g.reached).Seconds(); g.known && !g.doubted && held > 0 {
-		g.sum, g.seconds = g.sum+held*g.value, g.seconds+held
+	held := (until - g.reached).Seconds()
+	if g.known && !g.doubted && held > 0 {
+		g.sum = g.sum + held*g.value
+		g.seconds = g.seconds + held
 	}
 	g.reached = now
 }
 
 // mean returns the mean since the last call, or nil if there was no reading.
 func (g *gauge) mean(now time.Duration, vouched bool) (mean *float64) {
-	if g.advance(now, vouched); g.seconds > 0 {
+	g.advance(now, vouched)
+	if g.seconds > 0 {
 		mean = new(g.sum / g.seconds)
 	}
 	g.sum, g.seconds = 0, 0
@@ -93,7 +96,8 @@ func (s *schedule) receivePower(sensor plausible.Sensor, g *gauge, limitW func()
 			return errUnknownAge
 		}
 		var refusal error
-		if possible := (Range{-limitW(), limitW()}); known && !possible.holds(watts) {
+		possible := (Range{-limitW(), limitW()})
+		if known && !possible.holds(watts) {
 			// The last reading is outdated too, since the sensor has moved on.
 			known = false
 			refusal = possible.refuse(watts)

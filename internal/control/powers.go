@@ -31,7 +31,8 @@ func (s *schedule) largestGridW() float64 {
 func (s *schedule) readPower(name string, value float64) error {
 	sensor, latest := plausible.Load, &s.plant.load
 	if name == home.SolarSeries {
-		sensor, latest = plausible.Solar, &s.plant.solar
+		sensor = plausible.Solar
+		latest = &s.plant.solar
 	}
 	s.reckon()
 	watts := s.dispatcher.Site().Watts[name]

@@ -31,7 +31,8 @@ func (s *schedule) receiveSeries(name string, m message.Message) error {
 		rules.screen = func(points []series.Point) ([]series.Point, error) { return s.dropPlaceholders(name, points) }
 		rules.read = func(value float64) error { return s.readPrice(name, value) }
 	}
-	if site := s.dispatcher.Site(); site != nil && site.Watts[name] > 0 {
+	site := s.dispatcher.Site()
+	if site != nil && site.Watts[name] > 0 {
 		rules.largest = func(usual float64) float64 { return site.Largest(name, usual, s.options.Site.Grid) }
 		rules.check = func(value float64) error { return site.CheckPower(name, value) }
 		if name != home.SolarForecastSeries {

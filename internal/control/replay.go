@@ -76,7 +76,8 @@ func (r *replayer) load(id string) error {
 		return err
 	}
 	r.problem = m.Parts().Problem
-	if r.rule, err = m.NewRule(); err == nil && !r.rule.OnRequest() {
+	r.rule, err = m.NewRule()
+	if err == nil && !r.rule.OnRequest() {
 		r.dispatcher, err = dispatch.New(m)
 	}
 	return err
@@ -112,7 +113,8 @@ func (r *replayer) replay(record statedir.Record) Replayed {
 func (r *replayer) view(at time.Time) series.View {
 	history := series.NewHistory(r.problem.Shared().Zone(), r.problem.Sources())
 	for name, values := range r.values {
-		if held := history.Series(name); held != nil {
+		held := history.Series(name)
+		if held != nil {
 			*held = *values
 		}
 	}

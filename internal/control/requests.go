@@ -121,7 +121,8 @@ func (r *requests) decide(id json.RawMessage, context map[string]any) (*statedir
 	}
 	record := &statedir.Record{Time: r.now.UTC().Truncate(time.Millisecond), Model: r.model.ID(), Basis: json.RawMessage("{}")}
 	var err error
-	if record.Answer, err = answer(r.rule, &r.decision, context, r.history.AsOf(record.Time)); err != nil {
+	record.Answer, err = answer(r.rule, &r.decision, context, r.history.AsOf(record.Time))
+	if err != nil {
 		record.Answer = &statedir.Answer{RequestID: id, Context: context}
 		r.observe(*record, err)
 		return nil, err
@@ -158,7 +159,8 @@ func answer(rule *model.Rule, decision *problem.Decision, context map[string]any
 
 // tick logs the new answers in one write, and then sends them.
 func (r *requests) tick() time.Duration {
-	unsent, fresh := r.unsent, slices.Clone(r.journal.waiting)
+	unsent := r.unsent
+	fresh := slices.Clone(r.journal.waiting)
 	r.unsent, r.values = nil, 0
 	var err error
 	if len(fresh) > 0 {
@@ -186,7 +188,10 @@ func reply(record *statedir.Record) map[string]any {
 	for name, value := range record.Measures {
 		fields[name] = value
 	}
-	fields["id"], fields["decision"], fields["decision_id"], fields["model"] = record.RequestID, record.Decision, record.ID, record.Model
+	fields["id"] = record.RequestID
+	fields["decision"] = record.Decision
+	fields["decision_id"] = record.ID
+	fields["model"] = record.Model
 	for name, texts := range map[string][]string{"binding": record.Binding, "notes": record.Notes} {
 		if len(texts) > 0 {
 			fields[name] = texts

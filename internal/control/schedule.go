@@ -174,7 +174,8 @@ func (s *schedule) measured() battery.State {
 	} else {
 		s.guessCharge(&state)
 	}
-	if floor := s.orders.MinSocPercent; floor != nil {
+	floor := s.orders.MinSocPercent
+	if floor != nil {
 		// The battery's own floor stops a discharge, and asks for no charge.
 		state.Limits.MinSocPercent = max(state.Limits.MinSocPercent, min(*floor, state.SocPercent))
 	}
@@ -217,7 +218,9 @@ func (s *schedule) decide(idle string) {
 		basis.State.NetLoadW = s.meter.netLoadW
 	}
 	if idle == "" {
-		basis.State, basis.Override, basis.Drift = s.measured(), s.orders.Override, s.plant.drift
+		basis.State = s.measured()
+		basis.Override = s.orders.Override
+		basis.Drift = s.plant.drift
 	}
 	if idle == "" && s.command.Planned {
 		basis.DeadBandW = s.options.DeadBandW
@@ -275,8 +278,10 @@ func (s *schedule) closeRecord(view series.View) {
 	if last != nil && last == s.closed {
 		return
 	}
-	battery, grid := s.plant.battery.mean(s.now.uptime, s.plant.vouched), s.plant.grid.mean(s.now.uptime, s.plant.vouched)
-	if s.closed = last; last != nil {
+	battery := s.plant.battery.mean(s.now.uptime, s.plant.vouched)
+	grid := s.plant.grid.mean(s.now.uptime, s.plant.vouched)
+	s.closed = last
+	if last != nil {
 		last.MeasuredPowerW, last.GridPowerW, last.EndSocPercent = battery, grid, s.inputs().SocPercent
 		s.settle(last, view)
 		s.journal.add(last)
@@ -297,10 +302,13 @@ func (s *schedule) commitDecision(command dispatch.Command, view series.View) {
 		Until: command.Until, PowerW: command.PowerW, RawPowerW: command.RawPowerW, Source: string(command.Source), Reason: command.Reason,
 		Lacks: command.Lacks, Shadow: s.options.Shadow, Inputs: s.inputs(), PriceUnit: s.priceUnit(),
 	}}
-	if steering := command.Steering; steering.Mode != "" {
-		s.record.Mode, s.record.GridTargetW = string(steering.Mode), &steering.GridTargetW
+	steering := command.Steering
+	if steering.Mode != "" {
+		s.record.Mode = string(steering.Mode)
+		s.record.GridTargetW = &steering.GridTargetW
 	}
-	if plan := &s.dispatcher.Memory.Plan; command.Planned && plan.Priced {
+	plan := &s.dispatcher.Memory.Plan
+	if command.Planned && plan.Priced {
 		s.record.PlannedPrice = new(plan.Slots[0].Price)
 	}
 	logged := s.basis
@@ -326,7 +334,8 @@ func (s *schedule) count(logFailure error) {
 }
 
 func (s *schedule) priceUnit() string {
-	if site := s.dispatcher.Site(); site != nil {
+	site := s.dispatcher.Site()
+	if site != nil {
 		return site.Currency + "/kWh"
 	}
 	return s.model.Parts().Problem.Shared().Series[battery.PriceSeries].Unit
@@ -336,14 +345,16 @@ func (s *schedule) describe(status *Status) {
 	status.Shadow, status.Inputs, status.Override = s.options.Shadow, new(s.inputs()), s.orders.Override
 	status.Savings = s.savings()
 	if s.record != nil {
-		status.Setpoint, status.Lacks = new(s.setpoint()), append(status.Lacks, s.record.Lacks...)
+		status.Setpoint = new(s.setpoint())
+		status.Lacks = append(status.Lacks, s.record.Lacks...)
 	}
 }
 
 func (s *schedule) stop() {
 	s.basis = step{Idle: "the controller has stopped, and hands control back to the inverter"}
 	command := s.dispatcher.Idle(s.now.Time, s.basis.Idle)
-	command.Until, s.released = s.now.Truncate(time.Second), true
+	command.Until = s.now.Truncate(time.Second)
+	s.released = true
 	s.commitDecision(command, s.history.AsOf(command.Until))
 	s.publishSetpoint()
 	s.publishPlan()

@@ -328,7 +328,8 @@ func TestStatusWarnsOfLatePrices(t *testing.T) {
 	wantAlarm(t, r, "late_price", false)
 	r.Wait(15*time.Minute, soc(50))
 	var status control.Status
-	if r.Decode(message.Status, &status); !strings.Contains(status.Alarms["late_price"], "2026-06-11") {
+	r.Decode(message.Status, &status)
+	if !strings.Contains(status.Alarms["late_price"], "2026-06-11") {
 		t.Fatalf("the alarms are %q", status.Alarms)
 	}
 	r.SendSeries("price", midnight.AddDate(0, 0, 1), time.Hour, dayPrices()...)
@@ -341,7 +342,8 @@ func TestSwappingTheModelKeepsTheHistory(t *testing.T) {
 	weaker := simulate.Solver(t, simulate.PublishedPricesSpec, "battery.charge_kw=2")
 	var observed []statedir.Record
 	r.Observe(func(record statedir.Record, failure error) {
-		if observed = append(observed, record); failure != nil {
+		observed = append(observed, record)
+		if failure != nil {
 			t.Error(failure)
 		}
 	})
@@ -359,7 +361,8 @@ func TestAFloodOfContraryReadingsBreaksNoLimitAndSparesTheFlash(t *testing.T) {
 	r := running(t, control.Options{}, cheapHour, 50)
 	for i := range 2000 {
 		percent := float64(50 + 40*(i%2))
-		if r.Wait(5*time.Millisecond, soc(percent)); percent == 90 && r.Setpoint().PowerW < 0 {
+		r.Wait(5*time.Millisecond, soc(percent))
+		if percent == 90 && r.Setpoint().PowerW < 0 {
 			t.Fatalf("a full battery is told %+v", r.Setpoint())
 		}
 	}

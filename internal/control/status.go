@@ -125,19 +125,23 @@ func (c *Controller) SetAlarm(key, text string) {
 	h.changed = true
 	mayLog := c.now.allows(h.warnings)
 	if text == "" {
-		if delete(h.alarms, key); mayLog {
+		delete(h.alarms, key)
+		if mayLog {
 			c.options.Logger.Info("alarm cleared", "alarm", key)
 		}
 		return
 	}
-	if h.alarms[key] = text; mayLog {
+	h.alarms[key] = text
+	if mayLog {
 		c.options.Logger.Warn("alarm", "alarm", key, "cause", text)
 	}
 }
 
 // SetDetail shows value as JSON under the status' details, or removes key if value is nil. The caller must not change value afterwards.
 func (c *Controller) SetDetail(key string, value any) {
-	if c.health.details[key], c.health.changed = value, true; value == nil {
+	c.health.details[key] = value
+	c.health.changed = true
+	if value == nil {
 		delete(c.health.details, key)
 	}
 }
@@ -152,7 +156,8 @@ func (c *Controller) refuse(topic string, cause error) {
 	// One sensor that keeps failing must not push the others out.
 	h.problems = slices.DeleteFunc(h.problems, func(p Problem) bool { return p.Topic == problem.Topic && p.Cause == problem.Cause })
 	h.problems = append(slices.Delete(h.problems, 0, max(0, len(h.problems)+1-keptProblems)), problem)
-	if h.changed = true; c.now.allows(h.warnings) {
+	h.changed = true
+	if c.now.allows(h.warnings) {
 		c.options.Logger.Warn("input refused", "topic", problem.Topic, "cause", problem.Cause)
 	}
 }
@@ -163,7 +168,9 @@ func (c *Controller) publishStatus() {
 		h.counts.Dropped, h.changed = dropped, true
 	}
 	if h.announce || c.now.uptime-h.sent >= statusInterval || h.changed && c.now.allows(h.updates) {
-		h.announce, h.changed, h.sent = false, false, c.now.uptime
+		h.announce = false
+		h.changed = false
+		h.sent = c.now.uptime
 		c.publishJSON(message.Message{Topic: message.Status, Retained: true}, c.Status())
 	}
 }

@@ -45,13 +45,15 @@ func (s *step) command(d *dispatch.Dispatcher, view series.View) (command dispat
 	if s.Idle != "" {
 		return d.Idle(now, s.Idle)
 	}
-	if s.State = d.Complete(view, s.State); s.Override != nil {
+	s.State = d.Complete(view, s.State)
+	if s.Override != nil {
 		command = d.Override(now, s.Override.Until, s.Override.PowerW, s.State)
 	} else {
 		command = d.Step(view, s.State)
 	}
 	d.Amend(&command, s.clip(d, now, command.Until, command.PowerW), s.State)
-	last, sameMode := s.Memory.PowerW, command.Steering.Same(s.Memory.Steering)
+	last := s.Memory.PowerW
+	sameMode := command.Steering.Same(s.Memory.Steering)
 	if !command.Planned || command.PowerW == last && sameMode {
 		return command
 	}
@@ -59,12 +61,14 @@ func (s *step) command(d *dispatch.Dispatcher, view series.View) (command dispat
 		drawnW := d.Drawn(last, s.Memory.Steering, until.Sub(now), s.State)
 		return s.clip(d, now, until, last) == last && s.clip(d, now, until, drawnW) == drawnW
 	}
-	switch holdUntil := series.Earliest(s.HoldUntil, command.Until); {
+	holdUntil := series.Earliest(s.HoldUntil, command.Until)
+	switch {
 	case command.PowerW != 0 && sameMode && math.Abs(command.PowerW-last) < s.DeadBandW && safe(command.Until):
 		d.Keep(&command, &s.Memory)
 	case now.Before(holdUntil) && safe(holdUntil):
 		d.Keep(&command, &s.Memory)
-		command.Until, command.Reason = holdUntil, "waiting for the least time between changes; "+command.Reason
+		command.Until = holdUntil
+		command.Reason = "waiting for the least time between changes; " + command.Reason
 	}
 	return command
 }

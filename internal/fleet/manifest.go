@@ -58,7 +58,8 @@ func Load(path string) ([]Site, error) {
 func (m manifest) sites(document *spec.Document, folder string) ([]Site, error) {
 	var sites []Site
 	// Some file systems ignore letter case, so these do too.
-	ids, models := map[string]bool{}, map[string]string{}
+	ids := map[string]bool{}
+	models := map[string]string{}
 	shared := overridesOf(m.Defaults.Set, "defaults.set")
 	for i, e := range m.Sites {
 		key := fmt.Sprint("site.", i+1)
@@ -70,7 +71,8 @@ func (m manifest) sites(document *spec.Document, folder string) ([]Site, error) 
 		for _, id := range e.IDs {
 			site := e.over(m.Defaults).site(id, folder, overrides)
 			site.manifest = document
-			switch model := strings.ToLower(site.Model); {
+			model := strings.ToLower(site.Model)
+			switch {
 			case len(sites) == MaxSites:
 				return nil, spec.Invalid(key, "passes the limit of %d sites", MaxSites)
 			case !isID(id):
@@ -80,7 +82,8 @@ func (m manifest) sites(document *spec.Document, folder string) ([]Site, error) 
 			case models[model] != "":
 				return nil, spec.Invalid(key+".model", "is %s for both %s and %s: put %s in it", site.Model, models[model], id, idMark)
 			default:
-				ids[strings.ToLower(id)], models[model] = true, id
+				ids[strings.ToLower(id)] = true
+				models[model] = id
 			}
 			sites = append(sites, site)
 		}
@@ -102,7 +105,8 @@ func (s settings) over(defaults settings) settings {
 
 func (s settings) site(id, folder string, overrides map[string]override) Site {
 	resolve := func(path string) string {
-		if path = strings.ReplaceAll(path, idMark, id); path == "" || filepath.IsAbs(path) {
+		path = strings.ReplaceAll(path, idMark, id)
+		if path == "" || filepath.IsAbs(path) {
 			return path
 		}
 		return filepath.Join(folder, path)

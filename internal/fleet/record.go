@@ -45,7 +45,8 @@ type record struct {
 func readRecord(site Site, m *model.Model) (record, error) {
 	var r record
 	text, _ := os.ReadFile(site.Model + recordSuffix)
-	switch readable := json.Unmarshal(text, &r) == nil; {
+	readable := json.Unmarshal(text, &r) == nil
+	switch {
 	case r.Version > recordVersion:
 		return record{}, fmt.Errorf("%s%s was written by a newer edgerule", site.Model, recordSuffix)
 	case readable && m != nil && (m.ID() == r.Model || m.ID() != r.Replaces && m.Parts().Provenance.RetrainedFrom != ""):
@@ -55,7 +56,8 @@ func readRecord(site Site, m *model.Model) (record, error) {
 }
 
 func writeRecord(site Site, r record, before, after *model.Model) error {
-	if r.Version, r.Model = recordVersion, after.ID(); before != nil {
+	r.Version, r.Model = recordVersion, after.ID()
+	if before != nil {
 		r.Replaces = before.ID()
 	}
 	return atomicfile.WriteFrom(site.Model+recordSuffix, func(w io.Writer) error { return json.NewEncoder(w).Encode(r) })

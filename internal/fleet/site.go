@@ -33,7 +33,8 @@ func (s Site) Locate(err error) error {
 		return nil
 	}
 	for _, assignment := range s.Set {
-		if cause, found := strings.CutPrefix(err.Error(), "--set "+assignment+": "); found {
+		cause, found := strings.CutPrefix(err.Error(), "--set "+assignment+": ")
+		if found {
 			key, _, _ := strings.Cut(assignment, "=")
 			return fmt.Errorf("%s: %s", s.manifest.Place(s.overrides[strings.ToLower(key)].origin), cause)
 		}

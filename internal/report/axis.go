@@ -81,7 +81,8 @@ func numberAxis(e extent, steps float64, outward bool) axis {
 	a.low, a.high = spread(e.low, e.high)
 	step := roundStep((a.high - a.low) / steps)
 	if outward {
-		a.low, a.high = math.Floor(a.low/step+1e-6)*step, math.Ceil(a.high/step-1e-6)*step
+		a.low = math.Floor(a.low/step+1e-6) * step
+		a.high = math.Ceil(a.high/step-1e-6) * step
 	}
 	for i := math.Ceil(a.low/step - 1e-6); i <= a.high/step+1e-6; i++ {
 		a.ticks = append(a.ticks, tick{i * step, tickLabel(i*step, step)})
@@ -133,7 +134,8 @@ func timeAxis(e extent, zone *time.Location, steps float64) axis {
 	}
 	years := int(max(1, roundStep(step/(12*month))))
 	layout, at := "2006", func(i int) time.Time { return time.Date(y/years*years+i*years, 1, 1, 0, 0, 0, 0, zone) }
-	if hours := atLeast(hour, 1, 2, 3, 6, 12); hours > 0 {
+	hours := atLeast(hour, 1, 2, 3, 6, 12)
+	if hours > 0 {
 		layout, at = "15:04", func(i int) time.Time { return time.Date(y, m, d, i*hours, 0, 0, 0, zone) }
 	} else if days := atLeast(day, 1, 2, 4, 7, 14); days > 0 {
 		layout, at = "2 Jan", func(i int) time.Time { return time.Date(y, m, d+i*days, 0, 0, 0, 0, zone) }
@@ -145,7 +147,8 @@ func timeAxis(e extent, zone *time.Location, steps float64) axis {
 		if layout == "15:04" && t.Hour() == 0 && a.high-a.low > day+2*hour {
 			label = t.Format("2 Jan")
 		}
-		if v := float64(t.Unix()); v >= a.low {
+		v := float64(t.Unix())
+		if v >= a.low {
 			a.ticks = append(a.ticks, tick{v, label})
 		}
 	}

@@ -53,14 +53,17 @@ func (d Days) split() []day {
 	var days []day
 	for i := 0; i < len(d.Starts); {
 		start := time.Unix(d.Starts[i], 0).In(d.Zone)
-		at, end := series.Midnight(start, 0).Unix(), series.Midnight(start, 1).Unix()
+		at := series.Midnight(start, 0).Unix()
+		end := series.Midnight(start, 1).Unix()
 		today := day{date: start.Format(time.DateOnly), edges: []float64{float64(at)}, before: -1}
 		if i > 0 && d.Ends[i-1] >= at {
 			today.before = i - 1
 		}
 		extend := func(slot int, to int64) {
 			if to > at {
-				today.slots, today.edges, at = append(today.slots, slot), append(today.edges, float64(to)), to
+				today.slots = append(today.slots, slot)
+				today.edges = append(today.edges, float64(to))
+				at = to
 			}
 		}
 		for ; i < len(d.Starts) && d.Starts[i] < end; i++ {
@@ -81,9 +84,11 @@ func (d Days) chart(today day, panel Panel) Chart {
 		if s.Mark == Line {
 			slots = append([]int{today.before}, slots...)
 		}
-		s.X, s.Y = today.edges, make([]float64, len(slots))
+		s.X = today.edges
+		s.Y = make([]float64, len(slots))
 		for i, slot := range slots {
-			if s.Y[i] = math.NaN(); slot >= 0 {
+			s.Y[i] = math.NaN()
+			if slot >= 0 {
 				s.Y[i] = all[slot]
 			}
 		}
@@ -178,7 +183,9 @@ func (d Days) packDay(today day) packedDay {
 
 // differences rounds values to units of 10 to the power. A gap is nil.
 func differences(values []float64, power int) []any {
-	steps, unit, last := make([]any, len(values)), math.Pow10(power), int64(0)
+	steps := make([]any, len(values))
+	unit := math.Pow10(power)
+	last := int64(0)
 	for i, v := range values {
 		if drawable(v, false) {
 			rounded := int64(math.Round(v / unit))

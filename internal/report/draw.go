@@ -77,7 +77,8 @@ func (c Chart) draw() (drawing, error) {
 		d.Height /= 2
 	}
 	x, y, ok := c.axes(all)
-	if d.Empty = !ok; d.Empty {
+	d.Empty = !ok
+	if d.Empty {
 		return d, nil
 	}
 	d.XTicks, d.YTicks, d.TimeTicks = placeTicks(x, false), placeTicks(y, true), c.Zone != nil
@@ -93,7 +94,8 @@ func (c Chart) draw() (drawing, error) {
 func textWidth(text string) int { return 7 * utf8.RuneCountInString(text) }
 
 func (c Chart) axes(all []Series) (x, y axis, ok bool) {
-	across, up := extent{log: c.LogX}, extent{log: c.LogY}
+	across := extent{log: c.LogX}
+	up := extent{log: c.LogY}
 	up.include(c.alsoY...)
 	for _, s := range all {
 		across.include(s.X...)
@@ -122,7 +124,8 @@ func (c Chart) axes(all []Series) (x, y axis, ok bool) {
 			steps = min(steps, 1.4*float64(len(all[0].Y))) // no ticks inside a bar
 		}
 		x = timeAxis(across, c.Zone, max(steps, 1))
-		if last := len(x.ticks) - 1; last > 0 && (1-x.place(x.ticks[last].value))*narrowPlot+20 < float64(textWidth(x.ticks[last].label)) {
+		last := len(x.ticks) - 1
+		if last > 0 && (1-x.place(x.ticks[last].value))*narrowPlot+20 < float64(textWidth(x.ticks[last].label)) {
 			x.ticks[last].label = "" // it would run off the edge
 		}
 	case !c.LogX && whole(all):
@@ -197,14 +200,17 @@ func (d *drawing) addCategories(categories []string, all []Series) {
 	for _, s := range all {
 		values.include(s.Y...)
 	}
-	if d.Empty = !values.seen; d.Empty {
+	d.Empty = !values.seen
+	if d.Empty {
 		return
 	}
 	values.include(0)
 	x := numberAxis(values, 6, false)
 	group := name + bar*len(all) + gap
 	d.Height, d.Left = group*len(categories), 6
-	d.XTicks, d.XLabel, d.YLabel = placeTicks(x, false), d.YLabel, ""
+	d.XTicks = placeTicks(x, false)
+	d.XLabel = d.YLabel
+	d.YLabel = ""
 	decimals := Decimals(values.low, values.high)
 	for i, category := range categories {
 		d.Labels = append(d.Labels, placedLabel{Text: category, Y: i*group + name - 5})

@@ -30,7 +30,8 @@ func Fixed(v float64, decimals int) string {
 
 // Number formats v with four significant digits, or all those before the point.
 func Number(v float64) string {
-	if size := math.Abs(v); finite(v) && v != 0 && (size < 1e-4 || size >= 1e12) {
+	size := math.Abs(v)
+	if finite(v) && v != 0 && (size < 1e-4 || size >= 1e12) {
 		return strings.ReplaceAll(strconv.FormatFloat(v, 'g', 3, 64), "-", "−")
 	}
 	return Fixed(v, Decimals(v))

@@ -30,7 +30,8 @@ func RatioInterval(numerator, denominator []float64) (Interval, bool) {
 	}
 	runs := int(float64(n) / math.Cbrt(float64(n)) / 1.5)
 	length := n / runs
-	above, below := runSums(numerator, length), runSums(denominator, length)
+	above := runSums(numerator, length)
+	below := runSums(denominator, length)
 	total := floats.Sum(denominator)
 	random := rand.New(rand.NewPCG(1, 1))
 	ratios := make([]float64, draws)
@@ -38,15 +39,18 @@ func RatioInterval(numerator, denominator []float64) (Interval, bool) {
 		var top, bottom float64
 		for range runs {
 			start := random.IntN(n)
-			top, bottom = top+above[start], bottom+below[start]
+			top = top + above[start]
+			bottom = bottom + below[start]
 		}
-		if ratios[i] = top / bottom; bottom*total <= 0 || !finite(ratios[i]) {
+		ratios[i] = top / bottom
+		if bottom*total <= 0 || !finite(ratios[i]) {
 			return Interval{}, false
 		}
 	}
 	slices.Sort(ratios)
 	// Few runs understate the spread, as a small sample does: widen by Student's correction.
-	centre, widen := floats.Sum(numerator)/total, 1+1.7/float64(runs-1)
+	centre := floats.Sum(numerator) / total
+	widen := 1 + 1.7/float64(runs-1)
 	return Interval{centre + widen*(ratios[draws/40]-centre), centre + widen*(ratios[draws-1-draws/40]-centre)}, true
 }
 

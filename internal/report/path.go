@@ -18,7 +18,8 @@ func onCanvas(x, y float64) point {
 }
 
 func box(left, right, bottom, top float64) string {
-	from, to := onCanvas(left, bottom), onCanvas(right, top)
+	from := onCanvas(left, bottom)
+	to := onCanvas(right, top)
 	return fmt.Sprintf("M%d %dH%dV%dH%dz", from.x, from.y, to.x, to.y, from.x)
 }
 

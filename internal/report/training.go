@@ -60,7 +60,8 @@ func describeTraining(p model.Provenance, zone *time.Location) string {
 // DateRange names the days from one time up to another, which is left out.
 func DateRange(from, to time.Time) string {
 	const layout = "2 Jan 2006"
-	first, last := from.Format(layout), to.Add(-time.Nanosecond).Format(layout)
+	first := from.Format(layout)
+	last := to.Add(-time.Nanosecond).Format(layout)
 	if first == last {
 		return first
 	}
@@ -95,7 +96,9 @@ func curves(p model.Provenance) Row {
 		for _, point := range p.Curve {
 			curve.X, curve.Y = append(curve.X, float64(point.Epoch)), append(curve.Y, float64(value(point)))
 		}
-		if low, high := slices.Min(curve.Y), slices.Max(curve.Y); low != 0 || high != 0 {
+		low := slices.Min(curve.Y)
+		high := slices.Max(curve.Y)
+		if low != 0 || high != 0 {
 			row = append(row, Chart{
 				Title: title, XLabel: "epoch", YLabel: unit, Series: []Series{curve},
 				LogY: low > 0 && math.Log10(high/low) > 2, Short: true,

@@ -36,7 +36,8 @@ func choose(run learn.Run, course learn.CandidateSet, method learn.Method, optio
 		}
 		remark := ""
 		if trial.Unproven && trial.Cost < best.Cost && candidates[0].Name == course.Candidates[0].Name {
-			remark, reason = ", a lead that may be chance", "since no lower validation cost is beyond chance"
+			remark = ", a lead that may be chance"
+			reason = "since no lower validation cost is beyond chance"
 		} else if i == 0 || trial.Cost < best.Cost {
 			best, provenance.Method, provenance.Candidate = trial, string(candidate.Method), candidate.Name
 		}

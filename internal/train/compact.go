@@ -17,16 +17,19 @@ const (
 // compact makes the model, within its size budget: first with float16 weights, then with fewer units.
 func compact(fitted learn.Fitted, maxSizeKiB *int, options Options) (*model.Model, error) {
 	budget := spec.Or(maxSizeKiB, defaultSizeKiB)<<10 - spareBytes
-	parts, wide := fitted.Parts, fitted.Parts.Predictor
+	parts := fitted.Parts
+	wide := fitted.Parts.Predictor
 	m, err := model.New(parts)
 	if err != nil || budget < 0 || len(m.Bytes()) <= budget {
 		return m, err
 	}
 	parts.HalfPrecision = true
-	if m, err = model.New(parts); err != nil {
+	m, err = model.New(parts)
+	if err != nil {
 		return nil, err
 	}
-	if excess := len(m.Bytes()) - budget; excess > 0 {
+	excess := len(m.Bytes()) - budget
+	if excess > 0 {
 		units := unitsWithout(excess, parts)
 		switch {
 		case maxSizeKiB == nil && units < fewestUnits:
@@ -34,10 +37,12 @@ func compact(fitted learn.Fitted, maxSizeKiB *int, options Options) (*model.Mode
 		case units < 0:
 			return nil, spec.Invalid("train.max_size_kib", "is too small for this model, which takes %d KiB before it is thinned", len(m.Bytes())>>10)
 		default:
-			if parts.Predictor, err = learn.Thin(wide, fitted.Features, units); err != nil {
+			parts.Predictor, err = learn.Thin(wide, fitted.Features, units)
+			if err != nil {
 				return nil, err
 			}
-			if m, err = model.New(parts); err != nil {
+			m, err = model.New(parts)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -61,8 +61,10 @@ func explainColumns(files *table.Files, wanted []string) (Explanation, error) {
 		return Explanation{}, err
 	}
 	lines := []string{fmt.Sprintf("%s rows", Rounded(float64(rows.Len())))}
-	if times := rows.Times(); times != nil {
-		first, last := slices.MinFunc(times, time.Time.Compare), slices.MaxFunc(times, time.Time.Compare)
+	times := rows.Times()
+	if times != nil {
+		first := slices.MinFunc(times, time.Time.Compare)
+		last := slices.MaxFunc(times, time.Time.Compare)
 		lines[0] += fmt.Sprintf(" from %s to %s", first.Format(time.DateOnly), last.Format(time.DateOnly))
 	}
 	for _, name := range wanted[:min(shown, len(wanted))] {

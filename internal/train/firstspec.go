@@ -14,7 +14,8 @@ import (
 func FirstSpec(name string, kind Kind, paths []string, outset InitOptions) (string, error) {
 	if len(paths) > 0 {
 		var err error
-		if outset.Files, err = table.Open(paths, outset.Data); err != nil {
+		outset.Files, err = table.Open(paths, outset.Data)
+		if err != nil {
 			return "", err
 		}
 		outset.Data.Timezone = outset.Files.AdoptZone()
@@ -55,10 +56,12 @@ func rehearse(text string, kind Kind, outset InitOptions) error {
 		return err
 	}
 	job := Job{Files: outset.Files, Warn: outset.Warn}
-	if job.Problem, err = model.ParseProblem(document); err != nil {
+	job.Problem, err = model.ParseProblem(document)
+	if err != nil {
 		return err
 	}
-	if _, err = kind.Candidates(job); err != nil {
+	_, err = kind.Candidates(job)
+	if err != nil {
 		return fmt.Errorf("a first spec would not train: %w", err)
 	}
 	if job.Files == nil {

@@ -79,7 +79,8 @@ func (h heldOutScoring) byRows(ctx context.Context) (Evaluation, error) {
 	if err != nil || rows.Times() != nil {
 		return h.score(h.model, job, span) // the kind says what is wrong with such files
 	}
-	count, seen := rows.Len(), RowsSeen(h.model, rows)
+	count := rows.Len()
+	seen := RowsSeen(h.model, rows)
 	if seen == 0 {
 		return h.score(h.model, job, span)
 	}

@@ -36,7 +36,8 @@ func (o Options) previousWeights(chosen model.Provenance) *network.Network {
 	if o.Previous == nil {
 		return nil
 	}
-	if before := o.Previous.Parts(); before.Provenance.Method == chosen.Method && before.Provenance.Candidate == chosen.Candidate {
+	before := o.Previous.Parts()
+	if before.Provenance.Method == chosen.Method && before.Provenance.Candidate == chosen.Candidate {
 		return before.Predictor
 	}
 	return nil

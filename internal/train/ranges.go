@@ -27,14 +27,16 @@ func seriesRanges(job Job, trained model.Provenance) map[string][2]float32 {
 	}
 	ranges := map[string][2]float32{}
 	for _, source := range sources {
-		if site := home.Of(job.Problem); site != nil && site.Watts[source.Name] == 0 {
+		site := home.Of(job.Problem)
+		if site != nil && site.Watts[source.Name] == 0 {
 			continue // behind a meter, nothing is learnt from prices
 		}
 		var values []float64
 		for _, p := range history.Series(source.Name).Between(trained.From.Unix(), trained.To.Unix()) {
 			values = append(values, min(max(p.Value, -1e30), 1e30))
 		}
-		if slices.Sort(values); len(values) > 0 {
+		slices.Sort(values)
+		if len(values) > 0 {
 			rare := len(values) / rarest
 			ranges[source.Name] = [2]float32{float32(values[rare]), float32(values[len(values)-1-rare])}
 		}

@@ -59,7 +59,8 @@ func FromFiles(ctx context.Context, document *spec.Document, specPath string, da
 	}
 	job := Job{Problem: p, SpecDir: filepath.Dir(specPath), Warn: options.Warnf}
 	if len(dataPaths) > 0 {
-		if job.Files, err = table.Open(dataPaths, p.Shared().Data); err != nil {
+		job.Files, err = table.Open(dataPaths, p.Shared().Data)
+		if err != nil {
 			return nil, document.Locate(err)
 		}
 	}

@@ -22,7 +22,8 @@ type services struct {
 func newServices(c *control.Controller, config Config) (s *services, err error) {
 	options := update.Options{ID: config.ID, StateDir: config.Controller.StateDir, Site: config.Controller.Site, Logger: config.Controller.Logger}
 	if config.TrustedKeysFile != "" {
-		if options.Keys, err = signed.ReadKeys(config.TrustedKeysFile); err != nil {
+		options.Keys, err = signed.ReadKeys(config.TrustedKeysFile)
+		if err != nil {
 			return nil, fmt.Errorf("the trusted keys: %w", err)
 		}
 	}

@@ -73,7 +73,8 @@ func TestTheAccessListLetsEveryInputThrough(t *testing.T) {
 	running, err := daemon.New(d.Daemon)
 	must(t, err)
 	defer running.Controller.Close()
-	site, senders := connect(t, as("site1"), "#"), []*peer{connect(t, as("operator")), connect(t, as("site1-gateway"))}
+	site := connect(t, as("site1"), "#")
+	senders := []*peer{connect(t, as("operator")), connect(t, as("site1-gateway"))}
 	for _, filter := range slices.Clone(running.Controller.Topics()) {
 		topic := "edgerule/site1/" + strings.ReplaceAll(filter, "+", "any")
 		for _, sender := range senders {

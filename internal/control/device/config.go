@@ -125,7 +125,8 @@ func Read(path string) (*Config, error) {
 		return nil, document.Locate(spec.Invalid("kind", "belongs to a spec, which is for edgerule train: this is not a device's configuration"))
 	}
 	// A newer file's unknown keys are not its mistake.
-	if version := document.Text("version"); version != "" && version != strconv.Itoa(formatVersion) {
+	version := document.Text("version")
+	if version != "" && version != strconv.Itoa(formatVersion) {
 		return nil, document.Locate(spec.Invalid("version", "is %.20s, and this program reads version %d", version, formatVersion))
 	}
 	c := Defaults()
@@ -209,7 +210,8 @@ func (s Site) limits() battery.Limits {
 
 func (c *Config) validateRanges() error {
 	for _, name := range slices.Sorted(maps.Keys(c.Ranges)) {
-		if r := c.Ranges[name]; r.Min == nil || r.Max == nil || *r.Min >= *r.Max {
+		r := c.Ranges[name]
+		if r.Min == nil || r.Max == nil || *r.Min >= *r.Max {
 			return spec.Invalid("range."+name, "needs a min, and a max above it")
 		}
 	}

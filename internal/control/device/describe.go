@@ -17,7 +17,8 @@ func (d *Device) Describe(w io.Writer) error {
 	fmt.Fprintln(table, "The configuration is valid.")
 	fmt.Fprintf(table, "model\t%s, of the kind %s\n", m.ID(), m.Parts().Problem.Shared().Kind)
 	fmt.Fprintf(table, "broker\t%s, topics under %s\n", d.Daemon.Broker, d.mapping.plain.Topic(""))
-	if limits := c.Site.describe(); limits != "" {
+	limits := c.Site.describe()
+	if limits != "" {
 		fmt.Fprintf(table, "site\t%s\n", limits)
 	}
 	if c.Shadow {

@@ -42,11 +42,13 @@ func Prepare(c *Config) (*Device, error) {
 	}
 	d := &Device{Daemon: c.daemon(), config: c, mapping: mapping}
 	d.Daemon.Mapping = mapping
-	if d.Daemon.Controller.Model, err = model.Load(c.Model); err != nil {
+	d.Daemon.Controller.Model, err = model.Load(c.Model)
+	if err != nil {
 		return nil, c.locate(c.about("model", err))
 	}
 	if c.TrustedKeysFile != "" {
-		if d.keys, err = signed.ReadKeys(c.TrustedKeysFile); err != nil {
+		d.keys, err = signed.ReadKeys(c.TrustedKeysFile)
+		if err != nil {
 			return nil, c.locate(c.about("trusted_keys_file", err))
 		}
 	}

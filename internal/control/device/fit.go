@@ -46,7 +46,8 @@ func (d *Device) fit(models ...*model.Model) error {
 		if !ok {
 			return spec.Invalid(in.key+".unit", "is %.20q, and the model has %s in %q: give the right unit, or a scale in its place", in.Unit, in.Name, wanted)
 		}
-		in.conversion, in.modelUnit = conversion, wanted
+		in.conversion = conversion
+		in.modelUnit = wanted
 	}
 	return nil
 }
@@ -60,10 +61,12 @@ func convert(from, to string) (factor float64, ok bool) {
 	measure := func(unit string) (dimension string, size float64) {
 		unit = strings.ToLower(strings.ReplaceAll(unit, " ", ""))
 		currency, energy, _ := strings.Cut(unit, "/")
-		if watts := map[string]float64{"w": 1, "kw": 1e3, "mw": 1e6}[unit]; watts != 0 {
+		watts := map[string]float64{"w": 1, "kw": 1e3, "mw": 1e6}[unit]
+		if watts != 0 {
 			return "power", watts
 		}
-		if perMWh := map[string]float64{"mwh": 1, "kwh": 1e3}[energy]; perMWh != 0 {
+		perMWh := map[string]float64{"mwh": 1, "kwh": 1e3}[energy]
+		if perMWh != 0 {
 			return "price in " + currency, perMWh
 		}
 		return unit, 1

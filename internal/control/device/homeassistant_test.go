@@ -139,7 +139,10 @@ func TestHomeAssistantProfileAndBlueprint(t *testing.T) {
 	for _, name := range []string{"load", "solar", "battery_power", "grid_power"} {
 		h.inputs[name] = "sensor." + name
 	}
-	h.states["sensor.soc"], h.states["sensor.load"], h.states["sensor.solar"], h.states["sensor.grid_power"] = "20", "0.75", "unavailable", "750"
+	h.states["sensor.soc"] = "20"
+	h.states["sensor.load"] = "0.75"
+	h.states["sensor.solar"] = "unavailable"
+	h.states["sensor.grid_power"] = "750"
 	h.request["attributes"] = object{"sensor.load": object{"unit_of_measurement": "kW"}}
 	h.request["nordpool"] = object{"2026-01-15": object{"SE3": slots("price", 10, 200)}} // and tomorrow's call fails
 	h.publishPrices(object{"currency": "EUR", "nordpool_entry": "01ABC"})
@@ -161,7 +164,8 @@ func TestHomeAssistantProfileAndBlueprint(t *testing.T) {
 	if got := h.trigger("tick"); got != "" {
 		t.Errorf("an unchanged setpoint gives %q", got)
 	}
-	if h.inputs["repeat_command"] = true; !strings.HasPrefix(h.trigger("tick"), "charge") {
+	h.inputs["repeat_command"] = true
+	if !strings.HasPrefix(h.trigger("tick"), "charge") {
 		t.Error("the command is not repeated")
 	}
 
@@ -208,7 +212,8 @@ func TestHomeAssistantProfileAndBlueprint(t *testing.T) {
 		`{"power_w": 310.2, "mode": "follow_load", "grid_target_w": -49.7, "limits": {"charge_w": 1599.4, "discharge_w": 0}}`: "follow_load -50 1500 0",
 	} {
 		h.send("edgerule/home/setpoint", setpoint)
-		if h.await("edgerule/home/setpoint", setpoint); h.apply() != want {
+		h.await("edgerule/home/setpoint", setpoint)
+		if h.apply() != want {
 			t.Errorf("%s gives %q", setpoint, h.apply())
 		}
 	}

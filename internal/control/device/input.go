@@ -78,21 +78,26 @@ func newInput(key string, in Input, topic topicMaker) (*input, error) {
 	in.Name = strings.TrimSpace(in.Name)
 	i := &input{Input: in, key: key, target: message.Input + in.Name, numeric: true, conversion: 1}
 	if plant, ok := plantInputs[strings.ToLower(in.Name)]; ok {
-		i.Name, i.target, i.numeric = strings.ToLower(in.Name), plant.topic, plant.unit != ""
+		i.Name = strings.ToLower(in.Name)
+		i.target = plant.topic
+		i.numeric = plant.unit != ""
 	}
 	var err error
-	if i.factor, err = factor(key, in.Scale, in.Sign); err != nil {
+	i.factor, err = factor(key, in.Scale, in.Sign)
+	if err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(i.validate(), i.compilePaths()); err != nil {
 		return nil, err
 	}
 	for n, text := range slices.Concat(in.Topics, in.OptionalTopics) {
-		t, topicKey := &term{input: i, optional: n >= len(in.Topics)}, key+".topic"
+		t := &term{input: i, optional: n >= len(in.Topics)}
+		topicKey := key + ".topic"
 		if t.optional {
 			topicKey = key + ".optional_topic"
 		}
-		if t.topic, err = topic(topicKey, text); err != nil {
+		t.topic, err = topic(topicKey, text)
+		if err != nil {
 			return nil, err
 		}
 		if slices.ContainsFunc(i.terms, func(other *term) bool { return other.topic == t.topic }) {
@@ -133,7 +138,8 @@ func (i *input) compilePaths() (err error) {
 		{&i.path, "path", i.Path}, {&i.start, "start_key", cmp.Or(i.StartKey, "start")},
 		{&i.end, "end_key", cmp.Or(i.EndKey, "end")}, {&i.value, "value_key", cmp.Or(i.ValueKey, "value")},
 	} {
-		if *p.compiled, err = compilePath(p.text); err != nil {
+		*p.compiled, err = compilePath(p.text)
+		if err != nil {
 			return spec.Invalid(i.key+"."+p.key, "%v", err)
 		}
 	}
@@ -141,7 +147,8 @@ func (i *input) compilePaths() (err error) {
 }
 
 func factor(key string, scale, sign *float64) (float64, error) {
-	if size := valueOr(scale, 1); size <= 0 || size > 1e12 {
+	size := valueOr(scale, 1)
+	if size <= 0 || size > 1e12 {
 		return 0, spec.Invalid(key+".scale", "must be above 0 and at most 1e12; sign = -1 reverses a value")
 	}
 	if math.Abs(valueOr(sign, 1)) != 1 {
@@ -166,8 +173,11 @@ func (t *term) read(m message.Message, now time.Time, maxAge time.Duration) (mes
 	case strings.EqualFold(unquote(text), "none") && strings.HasPrefix(i.target, "limit/") && !i.isSum():
 	default:
 		var value float64
-		if value, err = parseNumber(text); err == nil {
-			t.value, t.at, t.retained = value, now, m.Retained
+		value, err = parseNumber(text)
+		if err == nil {
+			t.value = value
+			t.at = now
+			t.retained = m.Retained
 			text, m.Retained = i.sum(now, maxAge)
 		}
 	}
@@ -200,7 +210,8 @@ func (i *input) sum(now time.Time, maxAge time.Duration) (text string, retained 
 	var total float64
 	for _, t := range i.terms {
 		if !t.at.IsZero() && now.Sub(t.at) <= maxAge && !math.IsNaN(t.value) {
-			total, retained = total+t.value, retained || t.retained
+			total = total + t.value
+			retained = retained || t.retained
 		} else if !t.optional {
 			return noValue, false
 		}
@@ -217,7 +228,8 @@ func (i *input) list(text string) (string, error) {
 	var err error
 	gjson.Parse(text).ForEach(func(_, entry gjson.Result) bool {
 		var mapped string
-		if mapped, err = i.entry(entry); err != nil {
+		mapped, err = i.entry(entry)
+		if err != nil {
 			err = fmt.Errorf("entry %d of the list: %w", len(entries)+1, err)
 		}
 		entries = append(entries, mapped)
@@ -227,7 +239,8 @@ func (i *input) list(text string) (string, error) {
 }
 
 func (i *input) entry(entry gjson.Result) (string, error) {
-	start, found := entry.Get(i.start), entry.Get(i.value)
+	start := entry.Get(i.start)
+	found := entry.Get(i.value)
 	if !start.Exists() || !found.Exists() {
 		return "", fmt.Errorf("%.60q needs %q and %q: start_key and value_key name others", entry.Raw, cmp.Or(i.StartKey, "start"), cmp.Or(i.ValueKey, "value"))
 	}

@@ -32,7 +32,9 @@ func (d *Device) Listen(ctx context.Context, length time.Duration, w io.Writer) 
 		return err
 	}
 	defer os.RemoveAll(dir)
-	options.StateDir, options.Shadow, options.Publisher = dir, true, silence{}
+	options.StateDir = dir
+	options.Shadow = true
+	options.Publisher = silence{}
 	shadow, err := control.New(options)
 	if err != nil {
 		return err
@@ -133,7 +135,8 @@ func excerpt(payload []byte) string {
 }
 
 func summary(read message.Message) string {
-	switch entries := gjson.ParseBytes(read.Payload); {
+	entries := gjson.ParseBytes(read.Payload)
+	switch {
 	case read.Topic == unreadable:
 		return "unreadable"
 	case string(read.Payload) == noValue:

@@ -65,10 +65,12 @@ func newOutput(key string, out Output, topic topicMaker) (o *output, err error) 
 	if err := spec.OneOf(key+".name", &o.Name, message.Setpoint, message.Plan, message.Status, message.Decision); err != nil {
 		return nil, err
 	}
-	if o.Topic, err = topic(key+".topic", out.Topic); err != nil {
+	o.Topic, err = topic(key+".topic", out.Topic)
+	if err != nil {
 		return nil, err
 	}
-	if o.factor, err = factor(key, out.Scale, out.Sign); err != nil {
+	o.factor, err = factor(key, out.Scale, out.Sign)
+	if err != nil {
 		return nil, err
 	}
 	if _, err := expand(o.Payload, o.checkField); cmp.Or(err, checkPlaceholders(o.Payload)) != nil {

@@ -40,7 +40,8 @@ func TestPlainProfileCommandsAGateway(t *testing.T) {
 	gateway.await("inverter/set", `{"mode": "auto"}`)
 
 	late := listenToAll(t, broker)
-	if late.status("site1", "offline"); len(late.all("inverter/set")) > 0 {
+	late.status("site1", "offline")
+	if len(late.all("inverter/set")) > 0 {
 		t.Error("a command was retained")
 	}
 }
@@ -59,7 +60,8 @@ func TestShadowModeCommandsNothing(t *testing.T) {
 	gateway.send("inverter/state", `{"battery": {"soc": 20, "power": 0}}`)
 	gateway.status("site1", `"power_w":-2000`)
 	stop()
-	if gateway.status("site1", "offline"); len(gateway.all("inverter/set")) > 0 {
+	gateway.status("site1", "offline")
+	if len(gateway.all("inverter/set")) > 0 {
 		t.Errorf("it sent %s", gateway.last("inverter/set"))
 	}
 }

@@ -51,7 +51,8 @@ func compilePath(path string) (string, error) {
 		if step == nil || strings.Contains(step[3], "{{") {
 			return "", fmt.Errorf(`must be such as battery.soc or meters[0]["1.8.0"], not %.40q`, path)
 		}
-		steps, rest = append(steps, gjson.Escape(step[1]+step[2]+step[3])), rest[len(step[0]):]
+		steps = append(steps, gjson.Escape(step[1]+step[2]+step[3]))
+		rest = rest[len(step[0]):]
 	}
 	return strings.Join(steps, "."), nil
 }

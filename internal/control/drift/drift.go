@@ -44,7 +44,8 @@ func Assess(m *model.Model, log Log, now time.Time) (Report, error) {
 	}
 	until := series.Midnight(now.In(p.Shared().Zone()), 0)
 	from := series.Midnight(until, -resultDays)
-	history, inputs := series.NewHistory(until.Location(), p.Sources()), newInputs(m)
+	history := series.NewHistory(until.Location(), p.Sources())
+	inputs := newInputs(m)
 	results := newScorer(m, rule, history, until)
 	if len(m.Parts().Provenance.Ranges) > 0 || results != nil {
 		before := 7 * day // for an order's lead time

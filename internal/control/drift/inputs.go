@@ -67,7 +67,8 @@ func (in *inputs) count(name string, low, high float32, outside, far bool) {
 		t = &tally{low: low, high: high}
 		in.tallies[name] = t
 	}
-	if t.count++; outside {
+	t.count++
+	if outside {
 		t.outside++
 	}
 	if far {
@@ -86,7 +87,8 @@ func (in *inputs) add(name string, low, high float32, value float64) {
 
 func (in *inputs) addSeries(history *series.History, until time.Time) {
 	for name, r := range in.ranges {
-		if held := history.Series(name); held != nil {
+		held := history.Series(name)
+		if held != nil {
 			for _, p := range held.Between(series.Midnight(until, -inputDays).Unix(), until.Unix()) {
 				in.add(name, r[0], r[1], p.Value)
 			}
@@ -115,13 +117,15 @@ func (in *inputs) addContext(context map[string]any) {
 
 // report returns the inputs that lie furthest outside.
 func (in *inputs) report() map[string]Input {
-	names, listed := slices.Sorted(maps.Keys(in.tallies)), map[string]Input{}
+	names := slices.Sorted(maps.Keys(in.tallies))
+	listed := map[string]Input{}
 	share := func(part int, name string) float64 { return float64(part) / float64(in.tallies[name].count) }
 	slices.SortStableFunc(names, func(a, b string) int {
 		return percent(share(in.tallies[b].far, b)) - percent(share(in.tallies[a].far, a))
 	})
 	for _, name := range names {
-		if t := in.tallies[name]; t.outside > 0 && len(listed) < mostListed {
+		t := in.tallies[name]
+		if t.outside > 0 && len(listed) < mostListed {
 			listed[name] = Input{
 				Low: t.low, High: t.high, OutsidePercent: percent(share(t.outside, name)), FarPercent: percent(share(t.far, name)),
 				Drifted: t.count >= fewestValues && share(t.far, name) > driftedShare,
@@ -137,7 +141,8 @@ func percent(share float64) int { return int(math.Round(100 * share)) }
 func (r Report) InputsAlarm() string {
 	var drifted []string
 	for _, name := range slices.Sorted(maps.Keys(r.Inputs)) {
-		if input := r.Inputs[name]; input.Drifted {
+		input := r.Inputs[name]
+		if input.Drifted {
 			drifted = append(drifted, fmt.Sprintf("%s (%d %% of its values)", name, input.FarPercent))
 		}
 	}

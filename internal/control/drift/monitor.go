@@ -37,7 +37,8 @@ type job struct {
 func NewMonitor(c *control.Controller) *Monitor {
 	m := &Monitor{controller: c, log: c.Store().Live(), due: make(chan job, 1)}
 	c.Observe(func(statedir.Record, error) {
-		if next := (job{c.Model(), c.Now()}); next.model != m.last.model || next.now.Sub(m.last.now).Abs() >= interval {
+		next := (job{c.Model(), c.Now()})
+		if next.model != m.last.model || next.now.Sub(m.last.now).Abs() >= interval {
 			select {
 			case m.due <- next:
 				m.last = next

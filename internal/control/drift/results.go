@@ -33,7 +33,8 @@ type Results struct {
 
 // newScorer returns nil for a model without a yardstick, and for the kinds whose outcomes a controller never learns.
 func newScorer(m *model.Model, rule *model.Rule, history *series.History, until time.Time) problem.Scorer {
-	if trained := m.Parts().Provenance; trained.Baseline == nil || trained.ValidationCost == nil {
+	trained := m.Parts().Provenance
+	if trained.Baseline == nil || trained.ValidationCost == nil {
 		return nil
 	}
 	if p, ok := m.Parts().Problem.(problem.Scorable); ok {
@@ -56,10 +57,12 @@ func judge(trained model.Provenance, days []problem.Score) *Results {
 	var total problem.Score
 	for _, day := range days {
 		weight := 1.0
-		if limit := max(heaviestDay*offers[len(offers)/2], offered); day.Offered > limit {
+		limit := max(heaviestDay*offers[len(offers)/2], offered)
+		if day.Offered > limit {
 			weight = limit / day.Offered
 		}
-		total.Gained, total.Offered = total.Gained+weight*day.Gained, total.Offered+weight*day.Offered
+		total.Gained = total.Gained + weight*day.Gained
+		total.Offered = total.Offered + weight*day.Offered
 	}
 	now := total.Gained / max(total.Offered, 1e-9*offered)
 	then := (y.IdleCost - *trained.ValidationCost - trained.CompactionCost) / offered

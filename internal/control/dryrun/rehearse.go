@@ -53,8 +53,10 @@ func Decider(m *model.Model) (func(i int) error, error) {
 
 // madeUpHistory gives each series two peaks a day and noise, from before from until after the days from first.
 func madeUpHistory(p problem.Problem, from, first time.Time) *series.History {
-	history, noise := series.NewHistory(p.Shared().Zone(), p.Sources()), rand.New(rand.NewPCG(1, 2))
-	step, end := p.Step(), series.Midnight(first, days+3)
+	history := series.NewHistory(p.Shared().Zone(), p.Sources())
+	noise := rand.New(rand.NewPCG(1, 2))
+	step := p.Step()
+	end := series.Midnight(first, days+3)
 	for _, source := range p.Sources() {
 		level := 1.0
 		if scheduled, ok := p.(problem.Scheduled); ok {

@@ -37,7 +37,8 @@ type Outcome struct {
 // Into brings the file at path up to date with the controller id, and keeps what that has
 // since pruned. If it fails on the way, the file holds what has come, and the next call goes on from there.
 func Into(ctx context.Context, broker mqtt.Broker, id, path string) (o Outcome, err error) {
-	if o.History, err = open(path); err != nil {
+	o.History, err = open(path)
+	if err != nil {
 		return o, err
 	}
 	h := o.History
@@ -68,7 +69,8 @@ func Into(ctx context.Context, broker mqtt.Broker, id, path string) (o Outcome, 
 		} else if err != nil {
 			return o, errors.Join(fmt.Errorf("%s: %w; pull again to go on from here", id, err), save(h, path))
 		}
-		if o.count(p); fresh {
+		o.count(p)
+		if fresh {
 			began = p.Time
 		}
 		// A pass that an earlier pull began ends at the log as it was then, so another follows.
@@ -103,7 +105,8 @@ func (o *Outcome) count(p page) {
 	for _, values := range p.Series {
 		o.Values += len(values)
 	}
-	o.Requests, o.Skipped = o.Requests+len(p.Requests), o.Skipped+p.Skipped
+	o.Requests = o.Requests + len(p.Requests)
+	o.Skipped = o.Skipped + p.Skipped
 }
 
 func open(path string) (*historyfile.History, error) {

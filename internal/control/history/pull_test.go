@@ -69,7 +69,8 @@ func TestASecondPullFetchesOnlyWhatIsNewOrRevised(t *testing.T) {
 	want := series.New(slices.Clone(prices.Points))
 	want.Put(news...)
 	outcome := mustPull(t, f, path)
-	if holds(t, outcome, want.Points()); outcome.Values != 2 || outcome.History.Units["price"] != "EUR/MWh" {
+	holds(t, outcome, want.Points())
+	if outcome.Values != 2 || outcome.History.Units["price"] != "EUR/MWh" {
 		t.Errorf("%d values came, in %v", outcome.Values, outcome.History.Units)
 	}
 
@@ -102,7 +103,8 @@ func TestAPullThatIsCutOffGoesOnInSmallPages(t *testing.T) {
 	defer cut()
 	var pages, largest atomic.Int64
 	listener, err := mqtt.Connect(t.Context(), f.Broker, "site1", []string{history.PageTopic}, func(m message.Message) {
-		if largest.Store(max(largest.Load(), int64(len(m.Payload)))); pages.Add(1) == 3 {
+		largest.Store(max(largest.Load(), int64(len(m.Payload))))
+		if pages.Add(1) == 3 {
 			cut()
 		}
 	})
@@ -116,7 +118,8 @@ func TestAPullThatIsCutOffGoesOnInSmallPages(t *testing.T) {
 	site.GiveSeries(remote.Part{Name: "price", Points: prices.Points[:1]})
 	site.Restart()
 	second := mustPull(t, f, path)
-	if holds(t, second, prices.Points); first.Values+second.Values != len(prices.Points)+1 {
+	holds(t, second, prices.Points)
+	if first.Values+second.Values != len(prices.Points)+1 {
 		t.Errorf("%d and %d values came for %d", first.Values, second.Values, len(prices.Points))
 	}
 	if largest.Load() > 20<<10 {

@@ -51,7 +51,8 @@ type Changes struct {
 func (l Live) Changes(cursor Cursor, bytes int) (changes Changes, err error) {
 	err = l.view(func(tx *bolt.Tx) error {
 		now := Mark{Commits: tx.Bucket(seriesBucket).Sequence()}
-		if last, _ := tx.Bucket(decisionsBucket).Cursor().Last(); last != nil {
+		last, _ := tx.Bucket(decisionsBucket).Cursor().Last()
+		if last != nil {
 			now.Decision = binary.BigEndian.Uint64(last)
 		}
 		reached := func(m Mark) bool {
@@ -71,7 +72,8 @@ func (l Live) Changes(cursor Cursor, bytes int) (changes Changes, err error) {
 		if done && err == nil {
 			done, err = r.readSeries()
 		}
-		if changes, changes.Next = r.Changes, (Cursor{cursor.Since, &r.Pass}); done {
+		changes, changes.Next = r.Changes, (Cursor{cursor.Since, &r.Pass})
+		if done {
 			changes.Next = Cursor{Since: r.Goal}
 		}
 		return err
@@ -90,7 +92,8 @@ type changeReader struct {
 func (r *changeReader) full() bool { return r.bytes <= 0 || r.scanned >= maxScanned }
 
 func (r *changeReader) readAnswers() (done bool, err error) {
-	if first, _ := r.tx.Bucket(requestsBucket).Cursor().First(); first == nil {
+	first, _ := r.tx.Bucket(requestsBucket).Cursor().First()
+	if first == nil {
 		return true, nil
 	}
 	cursor := r.tx.Bucket(decisionsBucket).Cursor()
@@ -102,7 +105,9 @@ func (r *changeReader) readAnswers() (done bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		if r.Decision, r.bytes = record.ID, r.bytes-len(sealed); record.Answer != nil {
+		r.Decision = record.ID
+		r.bytes = r.bytes - len(sealed)
+		if record.Answer != nil {
 			r.Answers = append(r.Answers, record)
 		}
 	}
@@ -133,10 +138,12 @@ func (r *changeReader) readPoints() (done bool, err error) {
 			return false, err
 		}
 		another := revision.Start != r.Start // the revisions of one start stay together
-		if r.Start = revision.Start; another && r.full() {
+		r.Start = revision.Start
+		if another && r.full() {
 			break
 		}
-		if r.scanned++; revision.order > r.since.Commits {
+		r.scanned++
+		if revision.order > r.since.Commits {
 			if len(written.Between(revision.Start, revision.End)) == 0 {
 				r.bytes -= pointBytes
 			}

@@ -26,7 +26,8 @@ func (r *Reader) WriteCSV(w io.Writer) error {
 	header, columns := []string{}, map[string]int{}
 	addColumn := func(name, _ string) {
 		if _, ok := columns[name]; !ok {
-			columns[name], header = len(header), append(header, name)
+			columns[name] = len(header)
+			header = append(header, name)
 		}
 	}
 	Record{}.cells(addColumn)
@@ -42,7 +43,8 @@ func (r *Reader) WriteCSV(w io.Writer) error {
 		record.cells(func(name, text string) { row[columns[name]] = text })
 		return out.Write(row)
 	})
-	if out.Flush(); err != nil {
+	out.Flush()
+	if err != nil {
 		return err
 	}
 	return out.Error()
@@ -64,7 +66,8 @@ func (r Record) cells(cell func(name, text string)) {
 	cell("decision_id", strconv.FormatUint(r.ID, 10))
 	cell("time", r.Time.Format(time.RFC3339))
 	cell("model", r.Model)
-	if c := r.Command; c != nil {
+	c := r.Command
+	if c != nil {
 		cell("until", c.Until.Format(time.RFC3339))
 		number("power_w", &c.PowerW)
 		number("raw_power_w", &c.RawPowerW)
@@ -87,7 +90,8 @@ func (r Record) cells(cell func(name, text string)) {
 			cell("mode", c.Mode)
 			number("grid_target_w", c.GridTargetW)
 		}
-		if s := c.Settlement; s != nil {
+		s := c.Settlement
+		if s != nil {
 			numbers("settlement.", map[string]float64{
 				"net_load_w": s.NetLoadW, "grid_w": s.GridW, "self_consumption_w": s.SelfConsumptionW, "import_price": s.ImportPrice, "export_price": s.ExportPrice,
 				"bills.actual": s.Bills.Actual, "bills.no_battery": s.Bills.NoBattery, "bills.self_consumption": s.Bills.SelfConsumption,
@@ -95,7 +99,8 @@ func (r Record) cells(cell func(name, text string)) {
 		}
 		numbers("series.", c.Series)
 	}
-	if a := r.Answer; a != nil {
+	a := r.Answer
+	if a != nil {
 		var id string
 		if json.Unmarshal(a.RequestID, &id) != nil {
 			id = string(a.RequestID)

@@ -30,7 +30,8 @@ func (s *Store) Recent(name string, now time.Time, lookback time.Duration) (poin
 		if bucket == nil {
 			return nil
 		}
-		if last, _ := bucket.Cursor().Last(); last != nil {
+		last, _ := bucket.Cursor().Last()
+		if last != nil {
 			points, err = latestPoints(tx, name, min(now.Unix(), startOf(last))-int64(lookback/time.Second), math.MaxInt64)
 		}
 		return err
@@ -50,7 +51,8 @@ func latestPoints(tx *bolt.Tx, name string, from, to int64) ([]series.Point, err
 	const margin = int64(longestPoint / time.Second)
 	var revisions []revision
 	err := eachRevision(tx, name, max(from, math.MinInt64+margin)-margin, to, func(r revision) {
-		if n := len(revisions); n > 0 && revisions[n-1].Start == r.Start && revisions[n-1].End <= r.End {
+		n := len(revisions)
+		if n > 0 && revisions[n-1].Start == r.Start && revisions[n-1].End <= r.End {
 			revisions = revisions[:n-1]
 		}
 		revisions = append(revisions, r)

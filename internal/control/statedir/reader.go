@@ -131,7 +131,8 @@ func (r *Reader) Export(visit func(Record) error) error {
 		var held *Record
 		release := func(next *Record) error {
 			record := held
-			if held = next; record == nil {
+			held = next
+			if record == nil {
 				return nil
 			}
 			record.complete(next, history)
@@ -145,7 +146,8 @@ func (r *Reader) Export(visit func(Record) error) error {
 }
 
 func (r *Record) complete(next *Record, history map[string]*series.Series) {
-	if r.Basis = nil; r.Command == nil {
+	r.Basis = nil
+	if r.Command == nil {
 		return
 	}
 	if next != nil && next.Time.Before(r.Until) && !next.Time.Before(r.Time) {
@@ -155,7 +157,8 @@ func (r *Record) complete(next *Record, history map[string]*series.Series) {
 	r.Series = map[string]float64{}
 	for name, values := range history {
 		mean := []float64{0}
-		switch missing := series.Resample(mean, values.Between(edges[0], edges[1]), edges); {
+		missing := series.Resample(mean, values.Between(edges[0], edges[1]), edges)
+		switch {
 		case missing > 0:
 		case name == battery.PriceSeries && r.Mode == "":
 			r.Price = &mean[0]

@@ -80,7 +80,8 @@ func copyDatabase(dst io.Writer, dirPath string) error {
 	}
 	defer controller.Close()
 	var size int64
-	if err = controller.SetDeadline(time.Now().Add(2 * snapshotWait)); err == nil {
+	err = controller.SetDeadline(time.Now().Add(2 * snapshotWait))
+	if err == nil {
 		err = binary.Read(controller, binary.BigEndian, &size)
 	}
 	if err == nil {

@@ -73,7 +73,8 @@ func verify(file *os.File) error {
 func guard(work func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		if cause != nil {
 			err = fmt.Errorf("%w: %v", ErrDamaged, cause)
 		}
 	}()

@@ -26,7 +26,8 @@ func overflowing(t *testing.T, good *model.Model, view series.View) *model.Model
 	parts := good.Parts()
 	shape := parts.Recipe.Shape()
 	for i := range 2 * shape.Inputs {
-		parts.Predictor, parts.HalfPrecision = network.New(shape.Inputs, 1, shape.Outputs, network.ReLU, false), false
+		parts.Predictor = network.New(shape.Inputs, 1, shape.Outputs, network.ReLU, false)
+		parts.HalfPrecision = false
 		parts.Predictor.HiddenWeights[i/2] = float32(1-2*(i%2)) * 1e30
 		for j := range parts.Predictor.OutputWeights {
 			parts.Predictor.OutputWeights[j] = 1e30 * float32(1-2*(j%2))

@@ -19,12 +19,15 @@ import (
 
 // sameInputs checks what no update may change, since the stored history and the site's feeds depend on it.
 func sameInputs(m, running *model.Model) error {
-	wanted, have := m.Parts().Problem.Shared(), running.Parts().Problem.Shared()
+	wanted := m.Parts().Problem.Shared()
+	have := running.Parts().Problem.Shared()
 	if wanted.Kind != have.Kind {
 		return fmt.Errorf("it is of the kind %s, and the running one of the kind %s", wanted.Kind, have.Kind)
 	}
 	for _, name := range slices.Sorted(maps.Keys(wanted.Series)) {
-		if unit, old := wanted.Series[name].Unit, have.Series[name].Unit; unit != "" && old != "" && !strings.EqualFold(unit, old) {
+		unit := wanted.Series[name].Unit
+		old := have.Series[name].Unit
+		if unit != "" && old != "" && !strings.EqualFold(unit, old) {
 			return fmt.Errorf("it reads %s in %s, and the site gives it in %s", name, unit, old)
 		}
 	}
@@ -33,11 +36,13 @@ func sameInputs(m, running *model.Model) error {
 
 // fits holds m against the running model and the latest decisions, which are what is known of the site.
 func (s site) fits(m *model.Model, records []statedir.Record) error {
-	wanted, have := m.Parts().Problem.Shared(), s.running.Parts().Problem.Shared()
+	wanted := m.Parts().Problem.Shared()
+	have := s.running.Parts().Problem.Shared()
 	if wanted.Zone().String() != have.Zone().String() {
 		return fmt.Errorf("its time zone is %s, and the site's is %s", wanted.Zone(), have.Zone())
 	}
-	if added := without(slices.Sorted(maps.Keys(wanted.Series)), slices.Collect(maps.Keys(have.Series))); len(added) > 0 {
+	added := without(slices.Sorted(maps.Keys(wanted.Series)), slices.Collect(maps.Keys(have.Series)))
+	if len(added) > 0 {
 		return fmt.Errorf("it reads %s, which the site does not supply", phrase.FirstFew(added))
 	}
 	if p, ok := m.Parts().Problem.(battery.Plant); ok {
@@ -48,7 +53,8 @@ func (s site) fits(m *model.Model, records []statedir.Record) error {
 
 // sameDecisions lets items come and go, but not most of them at once.
 func sameDecisions(m, running *model.Model) error {
-	wanted, have := decisionNames(m), decisionNames(running)
+	wanted := decisionNames(m)
+	have := decisionNames(running)
 	kept := map[string]bool{}
 	for _, name := range wanted {
 		kept[name] = true

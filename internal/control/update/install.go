@@ -16,12 +16,14 @@ func (u *Updater) examine(ctx context.Context, t *transfer) {
 	}
 	m, err := t.header.Open(t.file)
 	if m != nil && m.ID() != here.running.ID() {
-		if err = here.accepts(m, t.header.SiteChanged); err == nil {
+		err = here.accepts(m, t.header.SiteChanged)
+		if err == nil {
 			err = u.folder.put(modelFile(m.ID()), m.Bytes())
 		}
 	}
 	_ = u.controller.Do(ctx, func() { // after a stop, the next start sweeps the file away
-		if u.transfer = nil; err == nil {
+		u.transfer = nil
+		if err == nil {
 			err = u.obey(t, m)
 		}
 		if err != nil {
@@ -34,9 +36,12 @@ func (u *Updater) examine(ctx context.Context, t *transfer) {
 
 // obey carries out an order that has passed every check.
 func (u *Updater) obey(t *transfer, m *model.Model) (err error) {
-	c, next, outcome := u.controller, u.ledger, Installed
+	c := u.controller
+	next := u.ledger
+	outcome := Installed
 	next.Newest = t.header.SignedAt
-	switch unchanged := m != nil && m.ID() == c.Model().ID(); {
+	unchanged := m != nil && m.ID() == c.Model().ID()
+	switch {
 	case !t.header.SignedAt.After(u.ledger.Newest):
 		if m != nil && !unchanged {
 			return errors.New("the file is a replay of a model that has just been rolled back")
@@ -46,12 +51,14 @@ func (u *Updater) obey(t *transfer, m *model.Model) (err error) {
 	case unchanged:
 		next, outcome = next.withRunning(func(e *entry) { e.Key = t.header.Key }), Unchanged
 	case t.header.Rollback:
-		if m, err = u.loadPrevious(); err != nil {
+		m, err = u.loadPrevious()
+		if err != nil {
 			return err
 		}
 		next.Models, next.Starts = next.Models[1:], 0
 	default:
-		next.Models, next.Starts = append([]entry{{ID: m.ID(), Key: t.header.Key, Since: c.Now().UTC()}}, next.Models[:min(len(next.Models), 1)]...), 0
+		next.Models = append([]entry{{ID: m.ID(), Key: t.header.Key, Since: c.Now().UTC()}}, next.Models[:min(len(next.Models), 1)]...)
+		next.Starts = 0
 	}
 	before := u.ledger
 	next.Last = u.result(t.id, outcome, "")

@@ -50,7 +50,8 @@ func (l ledger) onTrial() bool { return len(l.Models) > 0 && !l.Models[0].Proven
 
 // withRunning returns the ledger with a changed entry for the running model.
 func (l ledger) withRunning(change func(*entry)) ledger {
-	if l.Models = slices.Clone(l.Models); len(l.Models) > 0 {
+	l.Models = slices.Clone(l.Models)
+	if len(l.Models) > 0 {
 		change(&l.Models[0])
 	}
 	return l
@@ -118,7 +119,8 @@ func (f folder) sweep() {
 	}
 	files, _ := os.ReadDir(string(f))
 	for _, file := range files {
-		if name := file.Name(); name != ledgerFile && !slices.ContainsFunc(l.Models, func(e entry) bool { return modelFile(e.ID) == name }) {
+		name := file.Name()
+		if name != ledgerFile && !slices.ContainsFunc(l.Models, func(e entry) bool { return modelFile(e.ID) == name }) {
 			os.Remove(f.path(name))
 		}
 	}

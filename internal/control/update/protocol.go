@@ -81,7 +81,8 @@ func parsePart(payload []byte) (p Part, err error) {
 	if found && len(line) < 4*idLength {
 		_, err = fmt.Sscanf(string(line), "%s %d %d", &p.ID, &p.Offset, &p.Size)
 	}
-	if p.Data = data; err != nil || len(p.ID) != idLength || p.Offset < 0 || p.Offset > p.Size || len(data) > p.Size-p.Offset {
+	p.Data = data
+	if err != nil || len(p.ID) != idLength || p.Offset < 0 || p.Offset > p.Size || len(data) > p.Size-p.Offset {
 		return Part{}, errors.New("the payload is not a part of a signed file")
 	}
 	return p, nil

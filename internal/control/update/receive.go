@@ -43,7 +43,8 @@ func (u *Updater) receivePart(m message.Message) error {
 // receive answers each part with how much has arrived, and so the sender knows where to go on.
 func (u *Updater) receive(p Part, retained bool) error {
 	t := u.transfer
-	switch known := t != nil && t.id == p.ID && t.size == p.Size; {
+	known := t != nil && t.id == p.ID && t.size == p.Size
+	switch {
 	case retained:
 		return errors.New("a retained update is not obeyed: publish it without the retain flag")
 	case known:
@@ -64,7 +65,9 @@ func (u *Updater) receive(p Part, retained bool) error {
 		u.transfer = t
 	}
 	if p.Offset == len(t.file) && !t.whole() {
-		if t.file, t.stale = append(t.file, p.Data...), false; t.whole() {
+		t.file = append(t.file, p.Data...)
+		t.stale = false
+		if t.whole() {
 			u.arrivals <- t // it has room, since admit lets no other in meanwhile
 		}
 	}
@@ -86,7 +89,8 @@ func (u *Updater) admit(first Part) (signed.Header, error) {
 	_, clockInDoubt := u.controller.Status().Alarms["clock"]
 	// Hearing again what is in force does no harm.
 	inForce := header.Model == u.controller.Model().ID() || header.Rollback && first.ID == u.ledger.Last.ID
-	switch signedAt := header.SignedAt.Format(time.RFC3339); {
+	signedAt := header.SignedAt.Format(time.RFC3339)
+	switch {
 	case len(header.Sites) > 0 && !slices.Contains(header.Sites, u.ID):
 		return header, fmt.Errorf("the file is signed for other sites than %s", u.ID)
 	case !header.SignedAt.After(u.ledger.Newest) && !inForce:
@@ -101,7 +105,8 @@ func (u *Updater) admit(first Part) (signed.Header, error) {
 }
 
 func (u *Updater) dropStaleTransfer() {
-	switch t := u.transfer; {
+	t := u.transfer
+	switch {
 	case t == nil || t.whole():
 	case t.stale:
 		u.transfer = nil

@@ -10,7 +10,8 @@ import (
 )
 
 func (u *Updater) previousID() string {
-	switch models := u.ledger.Models; len(models) {
+	models := u.ledger.Models
+	switch len(models) {
 	case 0:
 		return ""
 	case 1:
@@ -28,7 +29,8 @@ func (u *Updater) loadPrevious() (*model.Model, error) {
 	}
 	if len(models) > 1 && u.previous == nil {
 		var err error
-		if u.previous, err = u.folder.load(models[1].ID); err != nil {
+		u.previous, err = u.folder.load(models[1].ID)
+		if err != nil {
 			u.Logger.Warn("the previous model is lost", "cause", err)
 			u.ledger.Models = models[:1]
 		}
@@ -44,7 +46,8 @@ func (u *Updater) observe(record statedir.Record, cause error) {
 	if !u.ledger.onTrial() || record.Model != u.ledger.Models[0].ID {
 		return
 	}
-	switch planned := record.Command == nil || record.Source == "plan"; {
+	planned := record.Command == nil || record.Source == "plan"
+	switch {
 	case cause != nil:
 		select {
 		case u.failures <- failure{record, cause}:
@@ -81,7 +84,10 @@ func (u *Updater) judge(ctx context.Context, f failure) {
 		// Control does not wait for the disk. If a power cut comes first, the model fails and is dropped again.
 		l := &u.ledger
 		l.Last = u.result(l.Last.ID, RolledBack, fmt.Sprintf("model %s could not decide: %.300s", f.record.Model, f.cause))
-		l.Models, l.Starts, u.previous, u.unsaved = l.Models[1:], 0, nil, true
+		l.Models = l.Models[1:]
+		l.Starts = 0
+		u.previous = nil
+		u.unsaved = true
 		u.catchUp()
 		u.report(l.Last)
 	})

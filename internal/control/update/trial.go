@@ -84,7 +84,8 @@ func rehearseOn(m *model.Model) error {
 	if err == nil && fastest > maxDecisionTime {
 		return fmt.Errorf("a decision takes %v here, and the limit is %v", fastest.Round(time.Millisecond), maxDecisionTime)
 	}
-	if rule, _ := m.NewRule(); err == nil && rule.OnRequest() {
+	rule, _ := m.NewRule()
+	if err == nil && rule.OnRequest() {
 		err = answer(rule, exampleRequest(m))
 	}
 	return err
@@ -98,7 +99,8 @@ type attempt struct {
 
 // try has m decide at each record's time, on its request if it has one, from the stored series.
 func (s site) try(m *model.Model, records []statedir.Record) []attempt {
-	p, attempts := m.Parts().Problem, make([]attempt, len(records))
+	p := m.Parts().Problem
+	attempts := make([]attempt, len(records))
 	rule, _ := m.NewRule() // it did when the model was parsed
 	history := series.NewHistory(p.Shared().Zone(), p.Sources())
 	// The last two weeks keep the memory small where requests are rare.
@@ -135,7 +137,8 @@ func answer(rule *model.Rule, request problem.Request) error {
 
 func safely(work func() error) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		if cause != nil {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()

@@ -99,7 +99,9 @@ func request(id int, context string) message.Message {
 
 func TestBadFilesAreRefusedAndTheRunningModelStays(t *testing.T) {
 	r := startBattery(t)
-	older, running, next := batteryModel(t, "battery.wear_per_mwh=3"), batteryModel(t, "battery.wear_per_mwh=4"), batteryModel(t, "battery.wear_per_mwh=5")
+	older := batteryModel(t, "battery.wear_per_mwh=3")
+	running := batteryModel(t, "battery.wear_per_mwh=4")
+	next := batteryModel(t, "battery.wear_per_mwh=5")
 	olderFile := r.Sign(older, signed.Order{})
 	r.expect(olderFile, update.Installed, "", older)
 	r.install(running)
@@ -195,7 +197,9 @@ func TestLimitsWidenOnlyWithinTheSitesOrWhenItHasChanged(t *testing.T) {
 }
 
 func TestARollbackIsDeliberateAndCannotBeReplayed(t *testing.T) {
-	first, second, third := batteryModel(t), batteryModel(t, "battery.wear_per_mwh=3"), batteryModel(t, "battery.wear_per_mwh=4")
+	first := batteryModel(t)
+	second := batteryModel(t, "battery.wear_per_mwh=3")
+	third := batteryModel(t, "battery.wear_per_mwh=4")
 	r := start(t, first)
 	r.install(second)
 	thirdFile := r.Sign(third, signed.Order{})
@@ -213,7 +217,9 @@ func TestARollbackIsDeliberateAndCannotBeReplayed(t *testing.T) {
 }
 
 func TestANewConfiguredModelTakesOver(t *testing.T) {
-	first, pushed, configured := batteryModel(t), batteryModel(t, "battery.wear_per_mwh=3"), batteryModel(t, "battery.wear_per_mwh=4")
+	first := batteryModel(t)
+	pushed := batteryModel(t, "battery.wear_per_mwh=3")
+	configured := batteryModel(t, "battery.wear_per_mwh=4")
 	r := start(t, first)
 	file := r.Sign(pushed, signed.Order{})
 	r.expect(file, update.Installed, "", pushed)
@@ -266,7 +272,8 @@ func TestATrialEndsAfterADay(t *testing.T) {
 	r.install(strict)
 	for i, onTrial := range []bool{true, false} {
 		r.Do(func(*control.Controller) { r.Clock.Advance(13 * time.Hour) })
-		if r.Give(request(i, `{"rain":1}`)); r.detail().OnTrial != onTrial {
+		r.Give(request(i, `{"rain":1}`))
+		if r.detail().OnTrial != onTrial {
 			t.Errorf("after %d hours the detail is %+v", 13*(i+1), r.detail())
 		}
 	}
@@ -295,7 +302,10 @@ func TestAModelThatKeepsEndingTheProcessIsRolledBack(t *testing.T) {
 
 // An update writes the model's file and then the ledger, each under another name first, and then removes an old model.
 func TestAPowerCutAtAnyStepLeavesTheOldModelOrTheNew(t *testing.T) {
-	first, oldest, old, next := batteryModel(t), batteryModel(t, "battery.wear_per_mwh=3"), batteryModel(t, "battery.wear_per_mwh=4"), batteryModel(t, "battery.wear_per_mwh=5")
+	first := batteryModel(t)
+	oldest := batteryModel(t, "battery.wear_per_mwh=3")
+	old := batteryModel(t, "battery.wear_per_mwh=4")
+	next := batteryModel(t, "battery.wear_per_mwh=5")
 	r := start(t, first)
 	r.install(oldest)
 	r.install(old)

@@ -86,7 +86,8 @@ func New(c *control.Controller, options Options) (*Updater, error) {
 
 // resume picks the model to start with.
 func (u *Updater) resume() (err error) {
-	if u.ledger, err = u.folder.read(); errors.Is(err, errLedgerNewer) {
+	u.ledger, err = u.folder.read()
+	if errors.Is(err, errLedgerNewer) {
 		return err
 	} else if err != nil {
 		// Which orders were obeyed is lost, so none from before now may be.
@@ -95,7 +96,8 @@ func (u *Updater) resume() (err error) {
 	}
 	l := &u.ledger
 	if l.Configured != u.configured.ID() {
-		if u.unsaved = l.Configured != ""; len(l.Models) > 0 {
+		u.unsaved = l.Configured != ""
+		if len(l.Models) > 0 {
 			u.Logger.Warn("the configured model has changed, and takes the place of the update", "update", l.Models[0].ID, "model", u.configured.ID())
 		}
 		*l = ledger{Configured: u.configured.ID(), Newest: l.Newest}
@@ -187,7 +189,8 @@ func (u *Updater) Run(ctx context.Context) {
 
 // Steady notes that this start has not ended abruptly. Call it after a clean stop.
 func (u *Updater) Steady() {
-	u.unsaved, u.ledger.Starts = u.unsaved || u.ledger.Starts > 0, 0
+	u.unsaved = u.unsaved || u.ledger.Starts > 0
+	u.ledger.Starts = 0
 	u.catchUp()
 }
 
@@ -197,7 +200,8 @@ func (u *Updater) result(id string, outcome Outcome, reason string) Result {
 
 // report ends a transfer or a trial.
 func (u *Updater) report(result Result) {
-	if u.last = result; result.Outcome != Refused { // anyone can cause refusals, and the controller logs those sparingly
+	u.last = result
+	if result.Outcome != Refused { // anyone can cause refusals, and the controller logs those sparingly
 		u.Logger.Info("update", "outcome", result.Outcome, "model", result.Model, "reason", result.Reason)
 	}
 	u.describe()

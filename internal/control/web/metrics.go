@@ -73,11 +73,13 @@ func writeMetrics(w io.Writer, status control.Status, connected bool, started ti
 	p.value("fallbacks_total", "Decisions that were a fallback.", counts.Fallbacks)
 	p.value("unlogged_decisions_total", "Decisions that could not be logged.", counts.Unlogged)
 
-	if setpoint := status.Setpoint; setpoint != nil {
+	setpoint := status.Setpoint
+	if setpoint != nil {
 		p.value("setpoint_watts", "The battery's setpoint; positive discharges.", setpoint.PowerW)
 		p.present("setpoint_source", "1 for where the setpoint comes from.", "source", setpoint.Source)
 	}
-	if inputs := status.Inputs; inputs != nil {
+	inputs := status.Inputs
+	if inputs != nil {
 		p.optional("soc_percent", "The state of charge, while it is known.", inputs.SocPercent)
 	}
 }

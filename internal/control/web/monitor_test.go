@@ -64,7 +64,8 @@ func TestMetricsAndHealth(t *testing.T) {
 			text, err := io.ReadAll(response.Body)
 			must(t, err)
 			response.Body.Close()
-			if body = string(text); response.StatusCode == code && strings.Contains(body, part) {
+			body = string(text)
+			if response.StatusCode == code && strings.Contains(body, part) {
 				return body
 			}
 			time.Sleep(20 * time.Millisecond)

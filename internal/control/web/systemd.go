@@ -19,7 +19,8 @@ func NotifySystemd(ctx context.Context, d *daemon.Daemon) {
 	}
 	notify := func(state string) { _, _ = systemd.SdNotify(false, state) } // systemd acts on the silence
 	interval := 10 * time.Second
-	if timeout, _ := systemd.SdWatchdogEnabled(false); timeout > 0 {
+	timeout, _ := systemd.SdWatchdogEnabled(false)
+	if timeout > 0 {
 		interval = min(interval, timeout/3)
 	}
 	for state := systemd.SdNotifyReady; ctx.Err() == nil; {

@@ -82,13 +82,18 @@ func Read(name string, content *bufio.Reader) (*History, error) {
 	if at == nil {
 		return nil, fmt.Errorf("%s is not a history from edgerule pull or edgeruled export", name)
 	}
-	if stated, _ := strconv.Atoi(string(head[at[2]:at[3]])); stated != version {
+	stated, _ := strconv.Atoi(string(head[at[2]:at[3]]))
+	if stated != version {
 		return nil, fmt.Errorf("%s is newer than this program: its format is version %s, and this reads up to %d", name, head[at[2]:at[3]], version)
 	}
-	separator, above := rune(head[at[4]]), bytes.Count(head[:at[0]], []byte("\n"))
+	separator := rune(head[at[4]])
+	above := bytes.Count(head[:at[0]], []byte("\n"))
 	_, _ = content.Discard(at[1]) // that much is buffered
 	reader := csv.NewReader(content)
-	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord, reader.LazyQuotes = separator, -1, true, true
+	reader.Comma = separator
+	reader.FieldsPerRecord = -1
+	reader.ReuseRecord = true
+	reader.LazyQuotes = true
 	f := filler{History: New(), points: map[string][]series.Point{}}
 	for header := true; ; header = false {
 		cells, err := reader.Read()
@@ -98,7 +103,8 @@ func Read(name string, content *bufio.Reader) (*History, error) {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		if header {
-			if f.width = len(cells) + 1; f.width < columns || !strings.EqualFold(strings.Join(strings.Fields(strings.Join(cells[1:4], " ")), " "), "start end value") {
+			f.width = len(cells) + 1
+			if f.width < columns || !strings.EqualFold(strings.Join(strings.Fields(strings.Join(cells[1:4], " ")), " "), "start end value") {
 				return nil, fmt.Errorf("%s:%d: the header must go on with name, start, end and value, and then a new line", name, above+1)
 			}
 			continue
@@ -120,17 +126,22 @@ type filler struct {
 func (f filler) add(cells []string) error {
 	var row [columns]string
 	for i, cell := range cells {
-		if cell = strings.TrimSpace(cell); i < columns {
+		cell = strings.TrimSpace(cell)
+		if i < columns {
 			row[i] = cell
 		} else if cell != "" && i >= f.width {
 			return errors.New("the row has more cells than the header")
 		}
 	}
-	name, text := strings.TrimPrefix(row[1], "'"), row[4]
-	switch kind := strings.ToLower(row[0]); kind {
+	name := strings.TrimPrefix(row[1], "'")
+	text := row[4]
+	kind := strings.ToLower(row[0])
+	switch kind {
 	case rowController:
 		asOf, err := parseTime(row[3])
-		f.Controller, f.AsOf, f.Cursor = name, asOf, text
+		f.Controller = name
+		f.AsOf = asOf
+		f.Cursor = text
 		return err
 	case rowUnit:
 		return f.SetUnit(name, strings.TrimPrefix(text, "'"))

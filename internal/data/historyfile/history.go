@@ -51,7 +51,8 @@ func (h *History) Put(name string, points ...series.Point) {
 
 // SetUnit notes a series' unit, unless the history has it in another.
 func (h *History) SetUnit(name, unit string) error {
-	if held := h.Units[name]; held != "" && unit != "" && !strings.EqualFold(held, unit) {
+	held := h.Units[name]
+	if held != "" && unit != "" && !strings.EqualFold(held, unit) {
 		return fmt.Errorf("%s is in %s, and the earlier values are in %s", name, unit, held)
 	}
 	if unit != "" {
@@ -77,7 +78,8 @@ func (h *History) Merge(other *History) error {
 		h.Put(name, values.Points()...)
 	}
 	maps.Copy(h.Requests, other.Requests)
-	h.Controller, h.AsOf = cmp.Or(h.Controller, other.Controller), other.AsOf
+	h.Controller = cmp.Or(h.Controller, other.Controller)
+	h.AsOf = other.AsOf
 	return nil
 }
 
@@ -104,8 +106,10 @@ func (h *History) Summary() string {
 	var values int
 	var times []int64
 	for _, s := range h.Series {
-		if points := s.Points(); len(points) > 0 {
-			values, times = values+len(points), append(times, points[0].Start, points[len(points)-1].End)
+		points := s.Points()
+		if len(points) > 0 {
+			values = values + len(points)
+			times = append(times, points[0].Start, points[len(points)-1].End)
 		}
 	}
 	for _, request := range h.Requests {

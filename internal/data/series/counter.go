@@ -90,7 +90,9 @@ func (c *counter) next(final bool) (flow, bool) {
 
 // comesBack reports whether a waiting total goes on from the believed one, and not from those between.
 func (c *counter) comesBack(i int) bool {
-	first, before, later := c.waiting[0], c.waiting[i-1], c.waiting[i]
+	first := c.waiting[0]
+	before := c.waiting[i-1]
+	later := c.waiting[i]
 	rise := later.total - c.believed.total
 	if rise < 0 {
 		return false

@@ -22,7 +22,8 @@ func SetEnds(points []Point, fallback time.Duration, zone *time.Location) {
 	if len(points) == 0 {
 		return
 	}
-	if days := daysEach(points, fallback, zone); days > 0 {
+	days := daysEach(points, fallback, zone)
+	if days > 0 {
 		for i := range points {
 			setEnd(points, i, Midnight(time.Unix(points[i].Start, 0).In(zone), days).Unix())
 		}

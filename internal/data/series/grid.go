@@ -10,9 +10,11 @@ import (
 // cell is empty where the clocks go forward, and longer where they go back.
 func GridEdges(edges []int64, start time.Time, days int, cell time.Duration) {
 	const day = 24 * 3600
-	first, seconds := start.Unix()+int64(days)*day, int64(cell/time.Second)
+	first := start.Unix() + int64(days)*day
+	seconds := int64(cell / time.Second)
 	last := first + seconds*int64(len(edges)-1)
-	if from, to := start.ZoneBounds(); (from.IsZero() || from.Unix()+day < min(first, start.Unix())) && (to.IsZero() || last < to.Unix()) {
+	from, to := start.ZoneBounds()
+	if (from.IsZero() || from.Unix()+day < min(first, start.Unix())) && (to.IsZero() || last < to.Unix()) {
 		for i := range edges {
 			edges[i] = first + int64(i)*seconds
 		}
@@ -42,7 +44,8 @@ func FillGaps(values []float64) bool {
 			continue
 		}
 		for j := previous + 1; j < i; j++ {
-			if values[j] = value; previous >= 0 {
+			values[j] = value
+			if previous >= 0 {
 				values[j] += (values[previous] - value) * float64(i-j) / float64(i-previous)
 			}
 		}

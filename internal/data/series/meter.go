@@ -174,7 +174,8 @@ func (m *Meter) cover(dst []Point, until time.Time, value float64) []Point {
 		}
 		m.slot, m.sum, m.covered = end, 0, 0
 		if math.IsNaN(value) { // a hole may last for years
-			m.slot, m.reached = SlotStart(until.In(m.zone), m.step), until
+			m.slot = SlotStart(until.In(m.zone), m.step)
+			m.reached = until
 		}
 	}
 	return dst

@@ -23,7 +23,8 @@ func TestMeterMatchesMinuteByMinuteMeans(t *testing.T) {
 		var sum, covered float64
 		value, age := math.NaN(), 0
 		for minute := range minutes {
-			switch event := rapid.IntRange(0, 20).Draw(t, "event"); event {
+			event := rapid.IntRange(0, 20).Draw(t, "event")
+			switch event {
 			case 1, 2, 3:
 				value, age = float64(minute*event%17-5), 0
 				if event == 3 {
@@ -37,7 +38,8 @@ func TestMeterMatchesMinuteByMinuteMeans(t *testing.T) {
 					t.Fatalf("at minute %d the running mean is %v (%v), want %v", minute, current, ok, sum/covered)
 				}
 			}
-			if age++; age <= hold && !math.IsNaN(value) {
+			age++
+			if age <= hold && !math.IsNaN(value) {
 				sum, covered = sum+value, covered+1
 			}
 			if (minute+1)%step == 0 && covered > 0 {
@@ -45,7 +47,8 @@ func TestMeterMatchesMinuteByMinuteMeans(t *testing.T) {
 				sum, covered = 0, 0
 			}
 		}
-		if got = meter.Advance(got, atMinute(minutes)); fmt.Sprintf("%.9v", got) != fmt.Sprintf("%.9v", want) {
+		got = meter.Advance(got, atMinute(minutes))
+		if fmt.Sprintf("%.9v", got) != fmt.Sprintf("%.9v", want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})

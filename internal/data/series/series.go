@@ -36,7 +36,8 @@ func (s *Series) Put(points ...Point) {
 }
 
 func (s *Series) put(p Point) {
-	if n := len(s.points); n == 0 || s.points[n-1].End <= p.Start {
+	n := len(s.points)
+	if n == 0 || s.points[n-1].End <= p.Start {
 		s.points = append(s.points, p)
 		return
 	}
@@ -57,7 +58,8 @@ func (s *Series) put(p Point) {
 // DropBefore forgets the points that ended at or before t.
 func (s *Series) DropBefore(t int64) {
 	dropped := firstEndingAfter(s.points, t)
-	s.points, s.edits = slices.Delete(s.points, 0, dropped), s.edits+dropped
+	s.points = slices.Delete(s.points, 0, dropped)
+	s.edits = s.edits + dropped
 }
 
 // Between returns the points that overlap the span from from up to to.

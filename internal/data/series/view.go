@@ -54,7 +54,8 @@ func NewHistory(zone *time.Location, sources []Source) *History {
 // Series returns a series for writing and scoring, or nil if none has that name.
 // Decisions read through AsOf instead.
 func (h *History) Series(name string) *Series {
-	if t := h.tracks[name]; t != nil {
+	t := h.tracks[name]
+	if t != nil {
 		return &t.Series
 	}
 	return nil
@@ -142,7 +143,8 @@ func Resample(dst []float64, points []Point, edges []int64) (missing int) {
 		for ; next < len(points) && points[next].Start < to; next++ {
 			p := &points[next]
 			overlap := min(p.End, to) - max(p.Start, from)
-			sum, covered = sum+float64(overlap)*p.Value, covered+overlap
+			sum = sum + float64(overlap)*p.Value
+			covered = covered + overlap
 			if p.End > to {
 				break // it reaches into the next span too
 			}

@@ -29,12 +29,16 @@ func (w *Window) Read(dst []float64, v View, name string, edges []int64) (missin
 	final, _ := slices.BinarySearch(edges[1:], points[len(points)-1].End+1)
 	held, kept := v.track(name), 0
 	now := edition{&held.points[0], held.edits}
-	if shift, found := slices.BinarySearch(w.edges, edges[0]); found && now == w.edition && w.gaps == 0 {
-		if overlap := min(final, len(w.values)-shift); slices.Equal(w.edges[shift:][:overlap+1], edges[:overlap+1]) {
+	shift, found := slices.BinarySearch(w.edges, edges[0])
+	if found && now == w.edition && w.gaps == 0 {
+		overlap := min(final, len(w.values)-shift)
+		if slices.Equal(w.edges[shift:][:overlap+1], edges[:overlap+1]) {
 			kept = copy(dst, w.values[shift:][:overlap])
 		}
 	}
 	w.gaps = Resample(dst[kept:final], points[firstEndingAfter(points, edges[kept]):], edges[kept:])
-	w.edges, w.values, w.edition = append(w.edges[:0], edges[:final+1]...), append(w.values[:0], dst[:final]...), now
+	w.edges = append(w.edges[:0], edges[:final+1]...)
+	w.values = append(w.values[:0], dst[:final]...)
+	w.edition = now
 	return w.gaps + Resample(dst[final:], points[firstEndingAfter(points, edges[final]):], edges[final:])
 }

@@ -26,7 +26,8 @@ func TestAWindowReadsWhatAViewDoes(t *testing.T) {
 				held.Put(series.Point{Start: end, End: end + length, Value: random.Float64()})
 				end += length
 			}
-			switch at := end - 900*random.Int64N(60); random.IntN(20) {
+			at := end - 900*random.Int64N(60)
+			switch random.IntN(20) {
 			case 0:
 				held.Put(series.Point{Start: at, End: at + 900, Value: 7})
 			case 1:

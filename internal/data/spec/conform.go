@@ -46,7 +46,8 @@ func conform(value any, want reflect.Type, key string) (any, error) {
 func conformTable(value any, want reflect.Type, key string) (any, error) {
 	table, ok := value.(map[string]any)
 	if !ok && want == reflect.TypeFor[Term]() {
-		table, ok = map[string]any{"column": value}, true
+		table = map[string]any{"column": value}
+		ok = true
 	}
 	if !ok {
 		return nil, Invalid(key, "must be a section, such as [%s], not %s", key, describe(value))
@@ -54,7 +55,8 @@ func conformTable(value any, want reflect.Type, key string) (any, error) {
 	fields := fieldTypes(want)
 	conformed := make(map[string]any, len(table))
 	for _, written := range slices.Sorted(maps.Keys(table)) {
-		name, field := strings.ToLower(written), fields[strings.ToLower(written)]
+		name := strings.ToLower(written)
+		field := fields[strings.ToLower(written)]
 		if want.Kind() == reflect.Map {
 			name, field = written, want.Elem()
 		}
@@ -62,11 +64,13 @@ func conformTable(value any, want reflect.Type, key string) (any, error) {
 			nearest := Nearest(name, slices.Sorted(maps.Keys(fields)))
 			return nil, unknownKey{Invalid(join(key, written), "is not a known key; the nearest is %s", join(key, nearest)), name}
 		}
-		if _, twice := conformed[name]; twice {
+		_, twice := conformed[name]
+		if twice {
 			return nil, Invalid(join(key, written), "is given twice")
 		}
 		var err error
-		if conformed[name], err = conform(table[written], field, join(key, written)); err != nil {
+		conformed[name], err = conform(table[written], field, join(key, written))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -105,7 +109,8 @@ func pointToSection(err error, document reflect.Type) error {
 			homes = append(homes, header)
 		}
 	}
-	if slices.Sort(homes); homes == nil {
+	slices.Sort(homes)
+	if homes == nil {
 		return err
 	}
 	return fmt.Errorf("%w, and %s belongs under %s", err, unknown.name, strings.Join(homes, " or "))
@@ -119,7 +124,8 @@ func conformArray(value any, element reflect.Type, key string) (any, error) {
 	conformed := make([]any, len(array))
 	for i := range array {
 		var err error
-		if conformed[i], err = conform(array[i], element, join(key, strconv.Itoa(i+1))); err != nil {
+		conformed[i], err = conform(array[i], element, join(key, strconv.Itoa(i+1)))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -142,7 +148,8 @@ func conformText(value any, key string) (any, error) {
 
 func conformWhole(value any, want reflect.Type, key string) (any, error) {
 	whole, ok := value.(int64)
-	if number, isFloat := value.(float64); isFloat && number == math.Trunc(number) && math.Abs(number) < 1<<53 {
+	number, isFloat := value.(float64)
+	if isFloat && number == math.Trunc(number) && math.Abs(number) < 1<<53 {
 		whole, ok = int64(number), true
 	}
 	switch {
@@ -171,7 +178,8 @@ func fieldTypes(t reflect.Type) map[string]reflect.Type {
 	}
 	fields := map[string]reflect.Type{}
 	for _, field := range reflect.VisibleFields(t) {
-		if name, _, _ := strings.Cut(field.Tag.Get("toml"), ","); name != "" && name != "-" {
+		name, _, _ := strings.Cut(field.Tag.Get("toml"), ",")
+		if name != "" && name != "-" {
 			fields[name] = field.Type
 		}
 	}

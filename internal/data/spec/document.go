@@ -78,13 +78,15 @@ func (d *Document) set(assignment string) error {
 	var node any = d.tree
 	for i, part := range path {
 		here := strings.ToLower(strings.Join(path[:i+1], "."))
-		if _, known := d.places[here]; !known || i == len(path)-1 {
+		_, known := d.places[here]
+		if !known || i == len(path)-1 {
 			d.places[here] = "--set " + assignment
 		}
 		if i == len(path)-1 && assign(node, part, parsed.Value) {
 			return nil
 		}
-		if node = descend(node, part); node == nil {
+		node = descend(node, part)
+		if node == nil {
 			break
 		}
 	}

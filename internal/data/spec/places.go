@@ -42,7 +42,8 @@ func keyPlaces(name string, text []byte) (map[string]string, error) {
 	var section keyPath
 	for parser.NextExpression() {
 		var err error
-		if node := parser.Expression(); node.Kind == unstable.KeyValue {
+		node := parser.Expression()
+		if node.Kind == unstable.KeyValue {
 			err = p.pair(section, node)
 		} else {
 			section, err = p.key(keyPath{}, node)
@@ -63,7 +64,8 @@ func (p *placer) key(path keyPath, node *unstable.Node) (keyPath, error) {
 		p.counted = offset
 		part := string(parts.Node().Data)
 		path = keyPath{join(path.key, strings.ToLower(part)), path.shape + "\x00" + part, path.depth + 1}
-		switch p.shapes[path.shape] = true; {
+		p.shapes[path.shape] = true
+		switch {
 		case path.depth > maxDepth:
 			return path, errTooDeep
 		case len(path.key) > maxKeyBytes:
@@ -75,7 +77,8 @@ func (p *placer) key(path keyPath, node *unstable.Node) (keyPath, error) {
 		if node.Kind == unstable.ArrayTable && parts.IsLast() {
 			p.entries[path.key]++
 		}
-		if entry := p.entries[path.key]; entry > 0 {
+		entry := p.entries[path.key]
+		if entry > 0 {
 			path.key = join(path.key, strconv.Itoa(entry))
 			p.note(path.key)
 		}
@@ -103,7 +106,8 @@ func (p *placer) value(path keyPath, node *unstable.Node) error {
 	}
 	for children, entry := node.Children(), 1; children.Next(); entry++ {
 		var err error
-		switch child := children.Node(); child.Kind {
+		child := children.Node()
+		switch child.Kind {
 		case unstable.KeyValue:
 			err = p.pair(path, child)
 		case unstable.Array, unstable.InlineTable:

@@ -115,7 +115,8 @@ func ifGiven(key string, value *string, choices ...string) error {
 
 // LoadZone returns the IANA zone that is the value of key, or nil for no name.
 func LoadZone(key, name string) (*time.Location, error) {
-	switch name = strings.TrimSpace(name); {
+	name = strings.TrimSpace(name)
+	switch {
 	case name == "":
 		return nil, nil
 	case strings.EqualFold(name, "UTC"):

@@ -44,7 +44,8 @@ func (c *Common) Validate() error {
 		return err
 	}
 	zone, _ := LoadZone("", c.Data.Timezone)
-	c.zone, c.testFrom = cmp.Or(zone, time.UTC), time.Time{}
+	c.zone = cmp.Or(zone, time.UTC)
+	c.testFrom = time.Time{}
 	if c.Data.TestFrom != "" {
 		day, err := series.ParseDate(string(c.Data.TestFrom), c.zone)
 		if err != nil || !day.Equal(series.Midnight(day, 0)) {

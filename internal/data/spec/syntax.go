@@ -56,7 +56,8 @@ func advise(line, cause string) string {
 
 func lineOf(text []byte, number int) string {
 	for line := range strings.Lines(string(text)) {
-		if number--; number == 0 {
+		number--
+		if number == 0 {
 			return strings.TrimSpace(line)
 		}
 	}

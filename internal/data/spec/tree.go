@@ -14,7 +14,8 @@ func join(section, key string) string {
 
 // spelling returns key in the letter case that table has it in.
 func spelling(table map[string]any, key string) string {
-	if _, exact := table[key]; !exact {
+	_, exact := table[key]
+	if !exact {
 		for written := range table {
 			if strings.EqualFold(written, key) {
 				return written
@@ -35,7 +36,8 @@ func descend(node any, part string) any {
 		}
 		return node[part]
 	case []any:
-		if i := entryIndex(node, part); i >= 0 {
+		i := entryIndex(node, part)
+		if i >= 0 {
 			return node[i]
 		}
 	}
@@ -48,7 +50,8 @@ func assign(node any, part string, value any) bool {
 		node[spelling(node, part)] = value
 		return true
 	case []any:
-		if i := entryIndex(node, part); i >= 0 {
+		i := entryIndex(node, part)
+		if i >= 0 {
 			node[i] = value
 			return true
 		}

@@ -94,7 +94,8 @@ func findSlotsAcross(sample []record, row int, declared bool) *across {
 	if found == nil {
 		return nil
 	}
-	found.layout, found.row = spec.LayoutSlotsAcross, row
+	found.layout = spec.LayoutSlotsAcross
+	found.row = row
 	if hasDate(sample[row+1].cells[:min(len(sample[row+1].cells), found.columns[0])]) {
 		return found
 	}

@@ -42,7 +42,8 @@ func checkArchive(packed []byte, room *budget) error {
 	if unpacked > harmless && unpacked > maxRatio*uint64(len(packed)) {
 		return fmt.Errorf("the workbook unpacks to more than the limit of %d times its size", maxRatio)
 	}
-	if room.bytes -= int64(unpacked); room.bytes < 0 {
+	room.bytes -= int64(unpacked)
+	if room.bytes < 0 {
 		return errTooManyBytes
 	}
 	return nil

@@ -37,7 +37,9 @@ func (c *column) seal() {
 	case len(c.ends) > 0:
 		c.chunks = append(c.chunks, chunk{text: string(c.text[:c.ends[0]])})
 	}
-	c.text, c.ends, c.varied = c.text[:0], c.ends[:0], false
+	c.text = c.text[:0]
+	c.ends = c.ends[:0]
+	c.varied = false
 }
 
 func (c *column) finish() {
@@ -46,7 +48,8 @@ func (c *column) finish() {
 }
 
 func (c *column) cell(row int) string {
-	chunk, i := &c.chunks[row/chunkRows], row%chunkRows
+	chunk := &c.chunks[row/chunkRows]
+	i := row % chunkRows
 	switch {
 	case chunk.ends == nil:
 		return chunk.text

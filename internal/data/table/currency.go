@@ -20,7 +20,8 @@ func cutCurrency(cell string) (amount, code string) {
 
 // currencyColumn returns the column that names each row's currency, or none.
 func (s *sheet) currencyColumn() int {
-	if found := s.byName["currency"]; len(found) == 1 && s.kinds[found[0]] != holdsNumber {
+	found := s.byName["currency"]
+	if len(found) == 1 && s.kinds[found[0]] != holdsNumber {
 		return found[0]
 	}
 	return none
@@ -40,7 +41,8 @@ func (s *sheet) currencyAt(column, currencyColumn, row int) string {
 func (s *sheet) firstCurrency(column int, rows []int32) string {
 	currencyColumn := s.currencyColumn()
 	for _, row := range rows {
-		if code := s.currencyAt(column, currencyColumn, int(row)); code != "" {
+		code := s.currencyAt(column, currencyColumn, int(row))
+		if code != "" {
 			return code
 		}
 	}

@@ -28,12 +28,14 @@ func (f *Files) Describe(w io.Writer) error {
 		if len(rows) == 0 {
 			continue
 		}
-		if described++; described > 1 {
+		described++
+		if described > 1 {
 			fmt.Fprintln(w)
 		}
 		faults = append(faults, f.describeSheet(w, s, rows))
 	}
-	if f.describePulled(w, described > 0); described == 0 && len(f.sheets) > 0 {
+	f.describePulled(w, described > 0)
+	if described == 0 && len(f.sheets) > 0 {
 		return noRowsLeft(f.sheets, f.data.Where)
 	}
 	return errors.Join(faults...)
@@ -89,7 +91,8 @@ func (t *timeline) describe(line func(label, format string, args ...any), zone *
 		line("time marks", "%v", t.openMarks)
 	}
 	line("time zone", "%s", t.describeZone())
-	first, last := t.slots[0], t.slots[len(t.slots)-1]
+	first := t.slots[0]
+	last := t.slots[len(t.slots)-1]
 	if t.irregular {
 		line("step", "irregular readings, which are averaged into slots")
 		line("range", "%s to %s", describeMoment(first.Start, zone), describeMoment(last.Start, zone))
@@ -102,7 +105,8 @@ func (t *timeline) describe(line func(label, format string, args ...any), zone *
 	} else {
 		line("range", "%s to %s", describeMoment(first.Start, zone), describeMoment(last.End, zone))
 	}
-	if gaps := findGaps(t.slots); gaps.count > 0 {
+	gaps := findGaps(t.slots)
+	if gaps.count > 0 {
 		line("gaps", "%s", gaps.describe(zone))
 	} else {
 		line("gaps", "none")
@@ -141,7 +145,8 @@ func (t *timeline) describeColumns() string {
 }
 
 func (t *timeline) describeZone() string {
-	switch r := t.reader; {
+	r := t.reader
+	switch {
 	case t.lacksZone:
 		return "none in the file; set it with --timezone"
 	case r.sawClock == none && r.sawOffsets:

@@ -33,7 +33,8 @@ func TestUntidyYears(t *testing.T) {
 		var lines []string
 		var want []series.Point
 		for i := range 365 * 24 {
-			start, value := time.Date(2023, 1, 1, 0, 0, 0, 0, berlin).Add(time.Duration(i)*time.Hour), c.missing
+			start := time.Date(2023, 1, 1, 0, 0, 0, 0, berlin).Add(time.Duration(i) * time.Hour)
+			value := c.missing
 			if i%101 > 1 {
 				value, want = fmt.Sprint(valueOf(i)), append(want, series.Point{Start: start.Unix(), End: start.Unix() + 3600, Value: valueOf(i)})
 			}
@@ -61,7 +62,8 @@ func TestYearOfHomeAssistant(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	start := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 	end := start.AddDate(1, 0, 0)
-	power, energy := []string{"entity_id,state,last_changed", "switch.pump,on,2024-01-01T00:00:00.000Z"}, []string{}
+	power := []string{"entity_id,state,last_changed", "switch.pump,on,2024-01-01T00:00:00.000Z"}
+	energy := []string{}
 	var used, sinceReset float64
 	dark := map[int64]bool{} // the quarter hours in which the power sensor was unavailable
 	for at := start; at.Before(end); {
@@ -86,7 +88,8 @@ func TestYearOfHomeAssistant(t *testing.T) {
 		if at.Day() == 1 && at.Hour() == 0 {
 			kW = 0
 		}
-		power, energy = append(power, "sensor.power,"+state+powerStamp), append(energy, "sensor.energy,"+total+stamp)
+		power = append(power, "sensor.power,"+state+powerStamp)
+		energy = append(energy, "sensor.energy,"+total+stamp)
 		used, sinceReset, at = used+kW*next.Sub(at).Hours(), sinceReset+kW*next.Sub(at).Hours(), next
 	}
 	files, err := parse(strings.Join(append(power, energy...), "\n"), inBerlin)

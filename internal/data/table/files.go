@@ -101,7 +101,8 @@ func (f *Files) Warnings() []string { return f.warnings }
 func (f *Files) Has(column string) bool { return len(f.sheetsWith(column)) > 0 }
 
 func (f *Files) warn(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(f.warnings, text) {
+	text := fmt.Sprintf(format, args...)
+	if !slices.Contains(f.warnings, text) {
 		f.warnings = append(f.warnings, text)
 	}
 }
@@ -187,7 +188,8 @@ func Expand(patterns []string) ([]string, error) {
 	for _, pattern := range patterns {
 		matches := []string{pattern}
 		if _, err := os.Stat(pattern); err != nil && strings.ContainsAny(pattern, "*?[") {
-			if matches, err = filepath.Glob(pattern); err != nil || len(matches) == 0 {
+			matches, err = filepath.Glob(pattern)
+			if err != nil || len(matches) == 0 {
 				return nil, fmt.Errorf("no file matches %s", pattern)
 			}
 		}

@@ -24,7 +24,8 @@ func findGaps(slots []series.Point) gaps {
 		if isHole(p) {
 			continue
 		}
-		if length := p.Start - reached; reached != noTime && length > 0 {
+		length := p.Start - reached
+		if reached != noTime && length > 0 {
 			g.count++
 			g.seconds += length
 			if length > g.longest {

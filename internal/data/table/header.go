@@ -67,7 +67,8 @@ func (s *sheet) findHeader(sample []record) []record {
 		if s.separator != 0 {                             // where the header has no separators for them, they are split numbers
 			unnamed = min(unnamed, sample[header].width-len(sample[header].cells))
 		}
-		s.headers, first = slices.Concat(sample[header].cells, make([]string, max(0, unnamed))), below
+		s.headers = slices.Concat(sample[header].cells, make([]string, max(0, unnamed)))
+		first = below
 		if below > header+1 {
 			second = sample[header+1].cells
 		} else if header > 0 && isUpperHeader(sample[header-1].cells, s.headers, kinds) {
@@ -109,7 +110,8 @@ func (s *sheet) nameColumns(second []string) {
 	}
 	upper := slices.Clone(s.headers)
 	s.under = make([]string, len(upper))
-	s.byName, s.byAlias = map[string][]int{}, map[string][]int{}
+	s.byName = map[string][]int{}
+	s.byAlias = map[string][]int{}
 	for i, name := range upper {
 		lower := cellAt(second, i)
 		grouped := name == "" || uses[name] > 1 || cellAt(upper, i+1) == "" && cellAt(second, i+1) != ""
@@ -119,7 +121,8 @@ func (s *sheet) nameColumns(second []string) {
 			s.under[i] = lower
 			s.byAlias[looseName(lower)] = append(s.byAlias[looseName(lower)], i)
 		}
-		if s.headers[i] = name; name != "" {
+		s.headers[i] = name
+		if name != "" {
 			s.byName[fold(name)] = append(s.byName[fold(name)], i)
 			s.byAlias[looseName(name)] = append(s.byAlias[looseName(name)], i)
 		}
@@ -151,7 +154,8 @@ func columnKinds(classes [][]content) []content {
 		}
 	}
 	// In a short file, the titles can fill the later half.
-	if last := classes[len(classes)-1]; !slices.Contains(kinds, holdsTime) && slices.Contains(last, holdsTime) && len(classes) < 12 {
+	last := classes[len(classes)-1]
+	if !slices.Contains(kinds, holdsTime) && slices.Contains(last, holdsTime) && len(classes) < 12 {
 		copy(kinds, last)
 	}
 	return kinds

@@ -97,7 +97,8 @@ func (s *sheet) conventionOf(column int) convention {
 	header := s.headers[column]
 	folded, zone := joinWords(header), ""
 	for _, word := range words(header) {
-		if name := headerZones[word]; name != "" {
+		name := headerZones[word]
+		if name != "" {
 			zone = name
 		}
 	}
@@ -117,7 +118,8 @@ func (s *sheet) conventionOf(column int) convention {
 		c.zone = knownZone(zone)
 	}
 	if isOMIE(s) {
-		c.zone, c.dateOrder = knownZone("Europe/Madrid"), spec.DayFirst
+		c.zone = knownZone("Europe/Madrid")
+		c.dateOrder = spec.DayFirst
 	}
 	c.zone = cmp.Or(s.zone, refineZone(header, c.zone))
 	// A settlement date with a time of day is its interval's end, whatever stands beside it.

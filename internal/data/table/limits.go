@@ -60,7 +60,8 @@ func refuseOversized(paths []string, room budget) error {
 	var size int64
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && path != "-" {
-			if regular, size = append(regular, path), size+info.Size(); size > room.bytes {
+			regular, size = append(regular, path), size+info.Size()
+			if size > room.bytes {
 				return fmt.Errorf("%s: %w", path, errTooManyBytes)
 			}
 		}
@@ -86,7 +87,8 @@ func refuseOversized(paths []string, room budget) error {
 type counted struct{ room *budget }
 
 func (c counted) Write(p []byte) (int, error) {
-	lines, separated := bytes.Count(p, []byte{'\n'}), 0
+	lines := bytes.Count(p, []byte{'\n'})
+	separated := 0
 	for _, separator := range []byte(separators) {
 		separated = max(separated, bytes.Count(p, []byte{separator}))
 	}
@@ -103,7 +105,8 @@ type metered struct {
 
 func (m *metered) Read(p []byte) (int, error) {
 	n, err := m.source.Read(p)
-	if m.room.bytes -= int64(n); m.room.bytes < 0 {
+	m.room.bytes -= int64(n)
+	if m.room.bytes < 0 {
 		return 0, errTooManyBytes
 	}
 	return n, err

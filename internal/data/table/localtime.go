@@ -19,9 +19,11 @@ func (w *wallClock) moments(wall int64) (first, last int64, exists bool) {
 	if wall >= w.from && wall < w.to {
 		return wall - w.offset, wall - w.offset, true
 	}
-	before, after := w.offsetAt(wall-daySeconds), w.offsetAt(wall+daySeconds)
+	before := w.offsetAt(wall - daySeconds)
+	after := w.offsetAt(wall + daySeconds)
 	first, last = wall-before, wall-after
-	firstHolds, lastHolds := w.offsetAt(first) == before, w.offsetAt(last) == after
+	firstHolds := w.offsetAt(first) == before
+	lastHolds := w.offsetAt(last) == after
 	if before == after {
 		start, end := time.Unix(first, 0).In(w.zone).ZoneBounds()
 		w.from, w.to, w.offset = start.Unix()+daySeconds, end.Unix()-daySeconds, before
@@ -65,7 +67,8 @@ func (w *wallClock) endMoments(wall int64) (first, last int64, exists bool) {
 func (w *wallClock) named(wall int64, abbreviation string) (int64, bool) {
 	first, last, _ := w.moments(wall)
 	for _, moment := range []int64{first, last} {
-		if name, _ := time.Unix(moment, 0).In(w.zone).Zone(); name == abbreviation {
+		name, _ := time.Unix(moment, 0).In(w.zone).Zone()
+		if name == abbreviation {
 			return moment, true
 		}
 	}
@@ -79,7 +82,8 @@ func (w *wallClock) endAfter(start, wall int64) int64 {
 	if wall >= w.from && wall < w.to {
 		return first
 	}
-	if unchanged := wall - w.offsetAt(start); unchanged > start && unchanged <= start+3600 {
+	unchanged := wall - w.offsetAt(start)
+	if unchanged > start && unchanged <= start+3600 {
 		return unchanged
 	}
 	if first > start {

@@ -34,7 +34,8 @@ func (q *query) merge(points []series.Point) ([]series.Point, error) {
 		case isHole(*earlier):
 			kept[len(kept)-1] = index
 		case p.Value == earlier.Value:
-			if q.repeats++; q.repeats == 1 {
+			q.repeats++
+			if q.repeats == 1 {
 				part, row := q.origin(index)
 				q.firstRepeat = part.sheet.place(row)
 			}
@@ -78,7 +79,8 @@ func (q *query) conflict(a, b int32, moment int64) error {
 	problem := fmt.Sprintf("%s: two values of %q for %s: %s here and %s at %s", second.sheet.place(secondRow), q.column,
 		time.Unix(moment, 0).In(q.zone()).Format(time.RFC3339),
 		second.sheet.cell(second.column, secondRow), first.sheet.cell(first.column, firstRow), first.sheet.place(firstRow))
-	if choice := differingKey(first, firstRow, second, secondRow); choice != "" {
+	choice := differingKey(first, firstRow, second, secondRow)
+	if choice != "" {
 		return fmt.Errorf("%s; choose with data.where, as in --where %s", problem, choice)
 	}
 	if first.sheet != second.sheet {
@@ -100,7 +102,8 @@ func differingKey(first *part, firstRow int, second *part, secondRow int) string
 			continue
 		}
 		choice := ShellWord(s.label(column)+"="+clip(min(cell, other))) + " or " + ShellWord(s.label(column)+"="+clip(max(cell, other)))
-		if _, isClock := parseClockCell(cell); kind == holdsText && !isClock {
+		_, isClock := parseClockCell(cell)
+		if kind == holdsText && !isClock {
 			return choice
 		}
 		if numeric == "" && hasWord(s.headers[column], keyWords) {

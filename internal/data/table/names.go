@@ -37,7 +37,8 @@ func (s *sheet) matches(name string) []int {
 func (s *sheet) has(name string) bool { return len(s.matches(name)) > 0 }
 
 func (s *sheet) find(name string) (int, error) {
-	switch found := s.matches(name); len(found) {
+	found := s.matches(name)
+	switch len(found) {
 	case 0:
 		return 0, missingColumn([]*sheet{s}, name)
 	case 1:
@@ -62,7 +63,8 @@ func missingColumn(sheets []*sheet, name string) error {
 		files = append(files, s.name)
 		for _, header := range slices.Concat(s.forSeries().headers, s.headers) {
 			if header != "" && !seen[header] {
-				names, seen[header] = append(names, header), true
+				names = append(names, header)
+				seen[header] = true
 			}
 		}
 	}
@@ -70,7 +72,8 @@ func missingColumn(sheets []*sheet, name string) error {
 	if len(names) == 0 {
 		return fmt.Errorf("%s; there is no header, so give a column by its number from 1 to %d", problem, len(sheets[0].columns))
 	}
-	if near := nearest(name, names); near != "" {
+	near := nearest(name, names)
+	if near != "" {
 		problem += fmt.Sprintf(" (did you mean %q?)", near)
 	}
 	problem += "; the columns are " + quoted(names)

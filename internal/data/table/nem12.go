@@ -101,7 +101,9 @@ func (n *nem12Reader) readChannel(cells []string) error {
 		return fmt.Errorf("the interval's length is %q, and must be minutes that divide an hour", clip(cellAt(cells, 8)))
 	}
 	n.step = time.Duration(minutes) * time.Minute
-	nmi, suffix, unit := cells[1], cells[4], cells[7]
+	nmi := cells[1]
+	suffix := cells[4]
+	unit := cells[7]
 	scale, isEnergy := nem12Units[strings.ToLower(unit)]
 	if isEnergy {
 		unit = "kWh"

@@ -53,7 +53,8 @@ func parseNumber(cell string, mark byte) (float64, bool) {
 // isPlain keeps from strconv the words and prefixes that it would take for numbers.
 func isPlain(cell string, mark byte) bool {
 	for i := range len(cell) {
-		if b := cell[i]; !isDigit(b) && b != mark && b != '-' && b != '+' && b != 'e' && b != 'E' {
+		b := cell[i]
+		if !isDigit(b) && b != mark && b != '-' && b != '+' && b != 'e' && b != 'E' {
 			return false
 		}
 	}
@@ -70,7 +71,8 @@ func bareDigits(cell string) (digits string, negative bool) {
 	if len(cell) > 2 && cell[0] == '(' && cell[len(cell)-1] == ')' {
 		return trim(cell[1 : len(cell)-1]), true
 	}
-	if sign, size := utf8.DecodeRuneInString(cell); strings.ContainsRune("-−–+", sign) {
+	sign, size := utf8.DecodeRuneInString(cell)
+	if strings.ContainsRune("-−–+", sign) {
 		return trim(cell[size:]), sign != '+'
 	}
 	if digits, ok := strings.CutSuffix(cell, "-"); ok {
@@ -188,7 +190,8 @@ func (s *sheet) numbers(column int, rows []int32) ([]float64, error) {
 		if isMissing(cell) {
 			values[i] = math.NaN()
 		} else if values[i], ok = parseNumber(cell, mark); !ok {
-			if values[i], ok = truthValues[strings.ToLower(cell)]; !ok {
+			values[i], ok = truthValues[strings.ToLower(cell)]
+			if !ok {
 				return nil, s.notANumber(column, int(row), mark)
 			}
 		}

@@ -51,12 +51,15 @@ func (t *timeColumns) findNumbering() {
 	mostPeriods := t.sheet.highestNumber(periods)
 	switch {
 	case periods != none && (mostPeriods > 25 || hours == none && (mostPeriods >= fewestDaySlots || t.sheet.daySlots > 0)):
-		t.clock, t.numbering = periods, &numbering{part: none}
+		t.clock = periods
+		t.numbering = &numbering{part: none}
 	case hours == none:
 	case mostPeriods > 1 && mostPeriods <= 12 && 60%mostPeriods == 0:
-		t.clock, t.numbering = hours, &numbering{hourly: true, part: periods, firstPart: 1, partSeconds: 3600 / mostPeriods}
+		t.clock = hours
+		t.numbering = &numbering{hourly: true, part: periods, firstPart: 1, partSeconds: 3600 / mostPeriods}
 	default:
-		t.clock, t.numbering = hours, &numbering{hourly: true, part: minutes, partSeconds: 60}
+		t.clock = hours
+		t.numbering = &numbering{hourly: true, part: minutes, partSeconds: 60}
 	}
 }
 

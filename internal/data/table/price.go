@@ -32,7 +32,8 @@ func (f *Files) Price(column string) (Price, error) {
 		return Price{}, err
 	}
 	if column == "" {
-		if column, err = f.choosePrice(columns); err != nil {
+		column, err = f.choosePrice(columns)
+		if err != nil {
 			return Price{}, err
 		}
 	}
@@ -50,7 +51,8 @@ func (f *Files) Price(column string) (Price, error) {
 			header = column
 			unit = cmp.Or(unitIn(column), unit)
 		}
-		if m := marketOf(s); m != nil {
+		m := marketOf(s)
+		if m != nil {
 			unit = cmp.Or(unit, m.describe(&found, header, f.dayZone()))
 		}
 		if first != nil && unit != "" && unit != found.Unit {
@@ -142,7 +144,8 @@ func (m *market) describeDayEnd(found *Price, zone *time.Location) {
 // unitOf returns the unit of a price in rows from its headers, from its cells or a column beside them, or from the titles.
 func (s *sheet) unitOf(column int, rows []int32) string {
 	header := s.fullHeader(column)
-	if code := s.firstCurrency(column, rows); code != "" { // ENTSO-E heads some prices "[Currency/MWh]"
+	code := s.firstCurrency(column, rows)
+	if code != "" { // ENTSO-E heads some prices "[Currency/MWh]"
 		header = strings.Replace(header, "Currency", code, 1) + " " + code
 	}
 	if len(rows) > 0 && !slices.ContainsFunc(rows, func(row int32) bool { return s.hasOtherUnit(row, rows[0]) }) {

@@ -33,7 +33,8 @@ func (f *Files) loadPulled(name string, content *bufio.Reader, digest hash.Hash)
 		return err
 	}
 	h.DropMisdated(time.Now())
-	if f.digests = append(f.digests, digest.Sum(nil)); f.pulled.History == nil {
+	f.digests = append(f.digests, digest.Sum(nil))
+	if f.pulled.History == nil {
 		f.pulled = pulledFiles{History: h, name: name}
 	} else if err := f.pulled.Merge(h); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
@@ -54,7 +55,8 @@ func (f *Files) errOnlyPulled() error {
 
 // withPulled fills what the user's own files leave open of a series. Those gave own or ownErr, and have the column if found.
 func (f *Files) withPulled(name string, s spec.Series, own []series.Point, ownErr error, found bool) ([]series.Point, error) {
-	switch h := f.pulled; {
+	h := f.pulled
+	switch {
 	case h.History != nil && h.Series[name] == nil && len(f.sheets) == 0:
 		return nil, fmt.Errorf("%s has no series %q; it has %s", h.name, name, cmp.Or(quoted(h.Names()), "none"))
 	case h.History == nil || h.Series[name] == nil || found && ownErr != nil:
@@ -65,7 +67,8 @@ func (f *Files) withPulled(name string, s spec.Series, own []series.Point, ownEr
 		f.warn("%s is read from %s alone: %v", name, h.name, ownErr)
 	}
 	// Merging in order of time keeps the work linear.
-	held, merged := f.pulled.Series[name].Points(), series.Series{}
+	held := f.pulled.Series[name].Points()
+	merged := series.Series{}
 	for _, p := range slices.DeleteFunc(own, isHole) {
 		for ; len(held) > 0 && held[0].Start < p.End; held = held[1:] {
 			merged.Put(after(held[0], merged.Points()))
@@ -96,14 +99,17 @@ func (f *Files) LayOutPulled(layout Layout) (err error) {
 		return nil
 	}
 	var own *Rows
-	if whole := *f; len(f.sheets) > 0 {
+	whole := *f
+	if len(f.sheets) > 0 {
 		whole.window = nil
-		if own, err = whole.Rows(); err != nil {
+		own, err = whole.Rows()
+		if err != nil {
 			return err
 		}
 	}
 	header, rows := layout(f.pulled.History, own)
-	if f.pulled.laidOut = own != nil || len(rows) > 0; len(rows) == 0 {
+	f.pulled.laidOut = own != nil || len(rows) > 0
+	if len(rows) == 0 {
 		if own == nil {
 			return fmt.Errorf("%s holds nothing to make rows of: no request, or no sales of a day that has ended", f.pulled.name)
 		}
@@ -115,7 +121,8 @@ func (f *Files) LayOutPulled(layout Layout) (err error) {
 	}
 	s := &sheet{name: f.pulled.name + " as a table", separator: ',', decimal: spec.DecimalPoint, headers: header[first:], pulled: true}
 	s.nameColumns(nil)
-	s.columns, s.kinds = make([]column, len(s.headers)), make([]content, len(s.headers))
+	s.columns = make([]column, len(s.headers))
+	s.kinds = make([]content, len(s.headers))
 	filler := rowFiller{sheet: s, room: newBudget()}
 	if len(header) > maxColumns || len(rows) > maxCells/len(header) {
 		return fmt.Errorf("%s: %w", s.name, errTooManyCells)
@@ -131,7 +138,8 @@ func (f *Files) LayOutPulled(layout Layout) (err error) {
 	for i := range s.columns {
 		s.columns[i].finish()
 	}
-	s.timed, f.sheets = first == 0, append(slices.Clip(f.sheets), s)
+	s.timed = first == 0
+	f.sheets = append(slices.Clip(f.sheets), s)
 	return err
 }
 
@@ -144,7 +152,8 @@ func (s *sheet) pulledTimes(settings timeSettings) (*timeReader, error) {
 
 // Own returns how many rows come before those of a controller's history.
 func (r *Rows) Own() int {
-	if last := r.parts[len(r.parts)-1]; last.sheet.pulled {
+	last := r.parts[len(r.parts)-1]
+	if last.sheet.pulled {
 		return r.count - len(last.rows)
 	}
 	return r.count

@@ -30,7 +30,8 @@ func (q *query) toSlots(points []series.Point) ([]series.Point, error) {
 		q.Readings = spec.ReadingsInstant
 		q.files.warn("%s: the times are irregular, so the readings are averaged over time into slots", q.name)
 	}
-	if isRate := strings.Contains(q.Unit, "/"); q.Readings == "" && !isRate && isRising(points) {
+	isRate := strings.Contains(q.Unit, "/")
+	if q.Readings == "" && !isRate && isRising(points) {
 		q.files.warn("%s: the values only rise; if they are a meter's totals, set series.%s.readings (--readings) to %q", q.name, q.name, spec.ReadingsCounter)
 	}
 	if q.isMetered() {
@@ -87,7 +88,8 @@ func areMonths(slots []series.Point) bool {
 func isIrregular(points []series.Point) bool {
 	offGrid := 0
 	for i := 2; i < len(points); i++ {
-		p, distance := points[i], points[i].Start-points[i-1].Start
+		p := points[i]
+		distance := points[i].Start - points[i-1].Start
 		steady := p.Start%60 == 0 && distance == points[i-1].Start-points[i-2].Start
 		offGrid += count(p.End == p.Start && p.Start%300 != 0 && !steady)
 	}
@@ -122,7 +124,8 @@ func checkOneSensor(parts []part) error {
 			first := cmp.Or(firstOf[fold(header)], p.sheet.cell(column, int(p.rows[0])))
 			firstOf[fold(header)] = first
 			for _, row := range p.rows {
-				if other := p.sheet.cell(column, int(row)); !strings.EqualFold(other, first) {
+				other := p.sheet.cell(column, int(row))
+				if !strings.EqualFold(other, first) {
 					return fmt.Errorf("%s: readings of %q follow those of %q; choose with data.where, as in --where %s",
 						p.sheet.place(int(row)), clip(other), clip(first), ShellWord(header+"="+clip(first)))
 				}

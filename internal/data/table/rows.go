@@ -28,10 +28,12 @@ func (f *Files) Rows() (*Rows, error) {
 		if err != nil {
 			return nil, err
 		}
-		if rows = f.inWindow(rows, &passed); len(rows) == 0 {
+		rows = f.inWindow(rows, &passed)
+		if len(rows) == 0 {
 			continue
 		}
-		r.parts, r.count = append(r.parts, part{sheet: s, rows: rows}), r.count+len(rows)
+		r.parts = append(r.parts, part{sheet: s, rows: rows})
+		r.count = r.count + len(rows)
 		times, err := f.timesOf(s, settings)
 		if err != nil {
 			return nil, err
@@ -79,7 +81,8 @@ func (r *Rows) Columns() []string {
 				continue // a spreadsheet's margin
 			}
 			if !seen[fold(label)] {
-				labels, seen[fold(label)] = append(labels, label), true
+				labels = append(labels, label)
+				seen[fold(label)] = true
 			}
 		}
 	}
@@ -133,7 +136,8 @@ func (r *Rows) Place(i int) string {
 // FileHas reports whether a row's own file has the column.
 func (r *Rows) FileHas(row int, column string) bool {
 	for _, p := range r.parts {
-		if row -= len(p.rows); row < 0 {
+		row -= len(p.rows)
+		if row < 0 {
 			return p.sheet.has(column)
 		}
 	}
@@ -144,7 +148,8 @@ func (r *Rows) FileHas(row int, column string) bool {
 func (r *Rows) SameFile(a, b int) bool {
 	first := 0
 	for _, p := range r.parts {
-		if first += len(p.rows); a < first || b < first {
+		first += len(p.rows)
+		if a < first || b < first {
 			return a < first && b < first
 		}
 	}

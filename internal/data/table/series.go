@@ -43,13 +43,15 @@ func (f *Files) slots(name string, s spec.Series, screen Screen) ([]series.Point
 		}
 		slots, err = q.total(s)
 	}
-	if slots, err = f.withPulled(name, s, slots, err, q != nil); err != nil {
+	slots, err = f.withPulled(name, s, slots, err, q != nil)
+	if err != nil {
 		return nil, err
 	}
 	if screen != nil {
 		screen(slots)
 	}
-	if gaps := findGaps(slots); gaps.count > 0 {
+	gaps := findGaps(slots)
+	if gaps.count > 0 {
 		f.warn("%s: %s", name, gaps.describe(f.dayZone()))
 	}
 	return slots, nil
@@ -222,7 +224,8 @@ func (q *query) readSource(points []series.Point, source source) ([]series.Point
 		if ends != nil && ends[i] != noTime {
 			p.End = ends[i]
 		}
-		points, kept = append(points, p), append(kept, rows[i])
+		points = append(points, p)
+		kept = append(kept, rows[i])
 	}
 	q.parts = append(q.parts, part{s, times, column, kept})
 	q.onChange = q.onChange || times.onChange

@@ -199,7 +199,8 @@ func TestRisingValuesWarnUnlessTheyAreRates(t *testing.T) {
 	for unit, warnings := range map[string]int{"kWh": 1, "EUR/MWh": 0} {
 		files, err := parse(text, inUTC)
 		must(t, err)
-		if _, err = files.Series("x", spec.Series{Unit: unit}); err != nil || len(files.Warnings()) != warnings {
+		_, err = files.Series("x", spec.Series{Unit: unit})
+		if err != nil || len(files.Warnings()) != warnings {
 			t.Errorf("in %s, got warnings %q (%v)", unit, files.Warnings(), err)
 		}
 	}

@@ -150,11 +150,13 @@ func nextFilled(name string, next func() (record, error), room *budget) (record,
 		}
 		width := 0
 		for i, cell := range r.cells {
-			if r.cells[i] = trimCell(cell); r.cells[i] != "" {
+			r.cells[i] = trimCell(cell)
+			if r.cells[i] != "" {
 				width = i + 1
 			}
 		}
-		if r.cells, r.width = r.cells[:width], len(r.cells); width > 0 {
+		r.cells, r.width = r.cells[:width], len(r.cells)
+		if width > 0 {
 			return r, nil
 		}
 	}
@@ -185,7 +187,8 @@ func (f rowFiller) add(r record) error {
 		}
 		return fmt.Errorf("%s:%d: the row has %d cells, but the table has %d columns%s", f.name, r.line, len(r.cells), len(f.columns), hint)
 	}
-	if f.room.cells -= int64(len(f.columns) - len(r.cells)); f.room.cells < 0 {
+	f.room.cells -= int64(len(f.columns) - len(r.cells))
+	if f.room.cells < 0 {
 		return fmt.Errorf("%s:%d: %w", f.name, r.line, errTooManyCells)
 	}
 	for i := range f.columns {
@@ -212,7 +215,8 @@ func (f rowFiller) finish() error {
 	for i := range f.columns {
 		f.columns[i].finish()
 	}
-	if rows := f.len() - f.footerRows(); rows < f.len() && rows > 0 {
+	rows := f.len() - f.footerRows()
+	if rows < f.len() && rows > 0 {
 		if f.firstText(rows) != "*" { // OMIE's mark for a file's end
 			f.notes = append(f.notes, fmt.Sprintf("%s: left out as a footer, from %q on", f.place(rows), clip(f.firstText(rows))))
 		}

@@ -64,7 +64,8 @@ func (r *timeReader) freeHour(taken []int64, change int64) (shift int64, found b
 
 // isZeroFiller reports whether a run holds zeros between values that are not zero.
 func isZeroFiller(values []float64, run []skippedRow) bool {
-	before, after := run[0].index-1, run[len(run)-1].index+1
+	before := run[0].index - 1
+	after := run[len(run)-1].index + 1
 	if before < 0 || after >= len(values) || values[before] == 0 || values[after] == 0 {
 		return false
 	}

@@ -58,7 +58,8 @@ func parseSpan(cell string) (s span, ok bool) {
 		return s, false
 	}
 	s.hasEnd = true
-	if attempt := c; attempt.stamp(&s.end) {
+	attempt := c
+	if attempt.stamp(&s.end) {
 		return s, attempt.done()
 	}
 	s.end = stamp{}
@@ -104,7 +105,8 @@ func parseNumericTime(cell string) (s span, ok bool) {
 		return span{start: stampOf(time.Unix(serialEpoch.Unix()+int64(math.Round(value*daySeconds)), 0), false)}, true
 	}
 	for _, perSecond := range []float64{1, 1e3, 1e6, 1e9} {
-		if seconds := value / perSecond; seconds > 6e8 && seconds < 4.2e9 {
+		seconds := value / perSecond
+		if seconds > 6e8 && seconds < 4.2e9 {
 			return span{start: stampOf(time.Unix(int64(math.Round(seconds)), 0), true)}, true
 		}
 	}

@@ -89,7 +89,9 @@ func (c *cursor) date(s *stamp) bool {
 	}
 	first, firstDigits := c.number()
 	if firstDigits == 8 && strings.HasPrefix(c.text[c.at:], "T") {
-		s.year, s.month, s.day = first/10000, first/100%100, first%100
+		s.year = first / 10000
+		s.month = first / 100 % 100
+		s.day = first % 100
 		return true
 	}
 	mark := c.oneOf("-/.")
@@ -119,7 +121,10 @@ func (c *cursor) date(s *stamp) bool {
 		return digits == 1 || digits == 2
 	}
 	c.spaces()
-	s.day, s.month, s.swappable, s.dotted = first, second, true, mark == '.'
+	s.day = first
+	s.month = second
+	s.swappable = true
+	s.dotted = mark == '.'
 	return firstDigits <= 2 && c.year(s)
 }
 
@@ -144,7 +149,8 @@ func (c *cursor) dateFromWord(s *stamp) bool {
 		*c = attempt
 		return c.date(s)
 	}
-	if s.month = c.monthName(); s.month == 0 {
+	s.month = c.monthName()
+	if s.month == 0 {
 		return false
 	}
 	day, digits := c.number()
@@ -169,7 +175,8 @@ func (c *cursor) monthName() int {
 
 func (c *cursor) year(s *stamp) bool {
 	year, digits := c.number()
-	if s.shortYear = digits == 2; s.shortYear {
+	s.shortYear = digits == 2
+	if s.shortYear {
 		year = 1970 + (year+30)%100
 	}
 	s.year = year
@@ -188,7 +195,8 @@ func (c *cursor) clock(k *clock) bool {
 	case digits == 0 || digits > 2:
 		return false
 	case c.oneOf(":") != 0 || c.at > digits && c.oneOf(".") != 0:
-		if minute, digits = c.number(); digits != 2 {
+		minute, digits = c.number()
+		if digits != 2 {
 			return false
 		}
 		if c.oneOf(":.") != 0 {
@@ -205,7 +213,8 @@ func (c *cursor) clock(k *clock) bool {
 	} else if ok {
 		return false
 	}
-	k.hasClock, k.seconds = true, hour*3600+minute*60+second
+	k.hasClock = true
+	k.seconds = hour*3600 + minute*60 + second
 	return complete && minute < 60 && second < 60 && k.seconds <= daySeconds && c.zone(k)
 }
 
@@ -266,7 +275,8 @@ func (c *cursor) offset(k *clock) {
 	if sign == 0 || digits == 0 || hours > 14 || minutes%15 != 0 || isRange || attempt.oneOf(":./") != 0 {
 		return
 	}
-	k.hasOffset, k.offset = true, hours*3600+minutes*60
+	k.hasOffset = true
+	k.offset = hours*3600 + minutes*60
 	if sign == '-' {
 		k.offset = -k.offset
 	}

@@ -57,7 +57,8 @@ func (f *Files) columns(ofSeries bool) ([]Column, error) {
 			columns = s.splitStack(columns, rows)
 		}
 		for _, c := range columns {
-			if i, seen := index[looseName(c.Name)]; !seen {
+			i, seen := index[looseName(c.Name)]
+			if !seen {
 				index[looseName(c.Name)] = len(all)
 				all = append(all, c)
 			} else if all[i].isEmpty() {
@@ -104,7 +105,8 @@ func (s *sheet) surveyValues(c *Column, column int, rows []int32) {
 		}
 		for _, row := range rows {
 			if cell := s.cell(column, int(row)); cell != "" && !slices.Contains(c.Texts, cell) {
-				if c.Texts = append(c.Texts, cell); len(c.Texts) > mostTexts {
+				c.Texts = append(c.Texts, cell)
+				if len(c.Texts) > mostTexts {
 					break
 				}
 			}
@@ -112,10 +114,13 @@ func (s *sheet) surveyValues(c *Column, column int, rows []int32) {
 		return
 	}
 	values = slices.DeleteFunc(values, math.IsNaN)
-	c.Numbers, c.Missing = len(values), len(rows)-len(values)
+	c.Numbers = len(values)
+	c.Missing = len(rows) - len(values)
 	if len(values) > 0 {
 		slices.Sort(values)
-		c.Min, c.Median, c.Max = values[0], values[len(values)/2], values[len(values)-1]
+		c.Min = values[0]
+		c.Median = values[len(values)/2]
+		c.Max = values[len(values)-1]
 		c.Whole = !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) })
 	}
 }
@@ -147,7 +152,8 @@ func (f *Files) timeline(s *sheet, rows []int32) (*timeline, error) {
 		t.openMarks = reader.inferMarks()
 	}
 	starts, ends, err := reader.read(rows, nil)
-	if t.lacksZone = errors.Is(err, errNoZone); t.lacksZone {
+	t.lacksZone = errors.Is(err, errNoZone)
+	if t.lacksZone {
 		reader.zoneKnown = true
 		starts, ends, err = reader.read(rows, nil)
 	}
@@ -198,7 +204,8 @@ func (t *timeline) dropRepeats(p *part) {
 			kept = append(kept, slot)
 			continue
 		}
-		if t.repeats++; t.repeats == 1 {
+		t.repeats++
+		if t.repeats == 1 {
 			t.choice = differingKey(p, int(last.Value), p, int(slot.Value))
 		}
 	}

@@ -96,7 +96,8 @@ func refuseOtherFormats(head []byte) error {
 			return errors.New("holds HTML, XML or JSON, not a table; a download may have failed")
 		}
 	}
-	if before, _, found := bytes.Cut(head, []byte{0}); found {
+	before, _, found := bytes.Cut(head, []byte{0})
+	if found {
 		return fmt.Errorf("has a NUL byte in line %d, so it is neither UTF-8 text nor an .xlsx workbook", 1+bytes.Count(before, []byte("\n")))
 	}
 	return nil

@@ -36,7 +36,8 @@ func (s *sheet) findTimes(name string) (*timeColumns, error) {
 	if err != nil || t.start == none {
 		return nil, err
 	}
-	if _, isClock := parseClockCell(s.cell(t.start, 0)); isClock && slices.Contains(s.kinds, holdsTime) {
+	_, isClock := parseClockCell(s.cell(t.start, 0))
+	if isClock && slices.Contains(s.kinds, holdsTime) {
 		t.start = slices.Index(s.kinds, holdsTime)
 	}
 	t.numeric = s.kinds[t.start] == holdsNumber

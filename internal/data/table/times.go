@@ -53,7 +53,8 @@ func newTimeReader(s *sheet, settings timeSettings) (*timeReader, error) {
 		return nil, err
 	}
 	r := &timeReader{timeColumns: columns, sawClock: none, hour25: settings.hour25}
-	if r.order, err = columns.settleDateOrder(settings.dateOrder); err != nil {
+	r.order, err = columns.settleDateOrder(settings.dateOrder)
+	if err != nil {
 		return nil, err
 	}
 	zone := cmp.Or(settings.own, columns.zone, settings.shared)
@@ -164,14 +165,17 @@ func (r *timeReader) parse(row int, written *span) error {
 	case r.clock != none:
 		var clocks span
 		clocks, ok = parseClockCell(r.sheet.cell(r.clock, row))
-		written.start.clock, written.end, written.hasEnd = clocks.start.clock, clocks.end, clocks.hasEnd
+		written.start.clock = clocks.start.clock
+		written.end = clocks.end
+		written.hasEnd = clocks.hasEnd
 		if r.end != none {
 			clocks, written.hasEnd = parseClockCell(r.sheet.cell(r.end, row))
 			written.end = clocks.start
 		}
 	case r.end != none && !isMissing(r.sheet.cell(r.end, row)):
 		var end span
-		if end, ok = parseSpan(r.sheet.cell(r.end, row)); !ok {
+		end, ok = parseSpan(r.sheet.cell(r.end, row))
+		if !ok {
 			return fmt.Errorf("%s: %q in column %q is not a date or time", r.sheet.place(row), clip(r.sheet.cell(r.end, row)), r.sheet.label(r.end))
 		}
 		written.end, written.hasEnd = end.start, true

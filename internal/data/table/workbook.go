@@ -28,7 +28,8 @@ func readWorkbook(name string, content io.Reader, data spec.Data, room *budget) 
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	defer func() {
-		if cause := recover(); cause != nil { // excelize indexes by what the file says
+		cause := recover()
+		if cause != nil { // excelize indexes by what the file says
 			sheets, err = nil, fmt.Errorf("%s: the workbook is damaged: %v", name, cause)
 		}
 	}()
@@ -105,12 +106,14 @@ func newTabReader(book *excelize.File, tab string) (*tabReader, error) {
 	}
 	raw, err := firstRows(book, tab, true)
 	shown, shownErr := firstRows(book, tab, false)
-	if err = errors.Join(err, shownErr); err != nil {
+	err = errors.Join(err, shownErr)
+	if err != nil {
 		return nil, err
 	}
 	// A date is a number that its format shows as something else. A title row
 	// can hold one too, so a column's numbers vote.
-	votes, largest := map[int]int{}, map[int]float64{}
+	votes := map[int]int{}
+	largest := map[int]float64{}
 	for i := range min(len(raw), len(shown)) {
 		for column := range min(len(raw[i]), len(shown[i])) {
 			serial, err := strconv.ParseFloat(raw[i][column], 64)

@@ -50,7 +50,8 @@ func (f *Files) appendGap(lines []byte, before series.Point, until int64) []byte
 	for start, n := before.End, 0; start < until && n < mostGapRows; n++ {
 		lines = append(appendStart(lines, start), '\n')
 		local := time.Unix(start, 0).In(f.dayZone())
-		if start += length; length >= 23*3600 && series.SinceMidnight(local) == 0 {
+		start += length
+		if length >= 23*3600 && series.SinceMidnight(local) == 0 {
 			start = series.Midnight(local, int((length+daySeconds/2)/daySeconds)).Unix()
 		}
 	}

@@ -32,7 +32,8 @@ func (s *sheet) impliedZone() *time.Location {
 		}
 		found = localBeforeUTC(found, zone)
 	}
-	if m := marketOf(s); m != nil && (found != nil || m.localClock) {
+	m := marketOf(s)
+	if m != nil && (found != nil || m.localClock) {
 		return localBeforeUTC(found, knownZone(m.zone))
 	}
 	return found

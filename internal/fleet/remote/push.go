@@ -36,7 +36,8 @@ func Push(ctx context.Context, broker mqtt.Broker, id string, file []byte) (upda
 		return update.Result{}, err
 	}
 	defer client.Close()
-	furthest, deadline := 0, time.Now().Add(patience)
+	furthest := 0
+	deadline := time.Now().Add(patience)
 	for time.Now().Before(deadline) {
 		part.Data = file[part.Offset:min(part.Offset+partBytes, len(file))]
 		if err := client.Publish(ctx, message.Message{Topic: update.PartTopic, Payload: part.Encode()}); err != nil {
@@ -50,8 +51,10 @@ func Push(ctx context.Context, broker mqtt.Broker, id string, file []byte) (upda
 		if err != nil || result.Outcome != update.Receiving {
 			return result, err
 		}
-		if part.Offset = min(max(result.Received, 0), len(file)); part.Offset > furthest {
-			if furthest, deadline = part.Offset, time.Now().Add(patience); furthest == len(file) {
+		part.Offset = min(max(result.Received, 0), len(file))
+		if part.Offset > furthest {
+			furthest, deadline = part.Offset, time.Now().Add(patience)
+			if furthest == len(file) {
 				deadline = time.Now().Add(trialPatience)
 			}
 		}

@@ -64,13 +64,15 @@ type target struct {
 
 // Run updates the sites that are online, in their order, and starts no further site once one has failed.
 func (r Rollout) Run(ctx context.Context, sites []fleet.Site) (tally Tally, err error) {
-	targets, ids := make([]*target, len(sites)), make([]string, len(sites))
+	targets := make([]*target, len(sites))
+	ids := make([]string, len(sites))
 	for i, site := range sites {
 		m, err := model.Load(site.Model)
 		if err != nil {
 			return Tally{Untouched: len(sites)}, fmt.Errorf("nothing was pushed, since %s has no usable model: %w", site.ID, err)
 		}
-		targets[i], ids[i] = &target{Site: site, modelID: m.ID()}, site.ID
+		targets[i] = &target{Site: site, modelID: m.ID()}
+		ids[i] = site.ID
 	}
 	watch, err := NewWatch(ctx, r.Broker, ids)
 	if err != nil {
@@ -81,7 +83,8 @@ func (r Rollout) Run(ctx context.Context, sites []fleet.Site) (tally Tally, err 
 	var behind, current []*target
 	var offline []string
 	for _, t := range targets {
-		switch status := watch.Of(t.ID); {
+		status := watch.Of(t.ID)
+		switch {
 		case status.State != Online:
 			offline = append(offline, t.ID)
 			r.Report("%s: %s, and so skipped", t.ID, safetext.Line(status.State))
@@ -91,7 +94,8 @@ func (r Rollout) Run(ctx context.Context, sites []fleet.Site) (tally Tally, err 
 			behind = append(behind, t)
 		}
 	}
-	if err = r.stages(ctx, watch, behind); err == nil {
+	err = r.stages(ctx, watch, behind)
+	if err == nil {
 		r.send(ctx, current) // they note the signature, which lets a key be replaced
 		err = errors.Join(ctx.Err(), faults(current, "that run their model already"))
 	}
@@ -120,7 +124,8 @@ func (r Rollout) stages(ctx context.Context, watch *Watch, targets []*target) er
 		r.Progress("stage %d: pushing to %d of %d sites", stage, size, len(targets))
 		r.send(ctx, targets[done:done+size])
 		done += size
-		where, duration := fmt.Sprint("in stage ", stage), time.Duration(0)
+		where := fmt.Sprint("in stage ", stage)
+		duration := time.Duration(0)
 		if err := errors.Join(ctx.Err(), faults(targets[:done], where)); err != nil {
 			return err
 		}
@@ -159,7 +164,8 @@ func (r Rollout) send(ctx context.Context, targets []*target) {
 		group.Go(func() error {
 			mutex.Lock()
 			skip := failed && i >= atOnce || ctx.Err() != nil
-			if mutex.Unlock(); skip {
+			mutex.Unlock()
+			if skip {
 				return nil
 			}
 			result, err := r.sendOne(ctx, t)
@@ -197,7 +203,8 @@ func (r Rollout) sendOne(ctx context.Context, t *target) (update.Result, error) 
 
 // observe watches the updated sites for a while, and until each has shown its new model. It ends at the first fault.
 func (r Rollout) observe(ctx context.Context, watch *Watch, targets []*target, duration time.Duration) error {
-	watched, late := time.After(duration), time.After(duration+statusPatience)
+	watched := time.After(duration)
+	late := time.After(duration + statusPatience)
 	for {
 		unconfirmed, failed := false, false
 		for _, t := range targets {
@@ -205,7 +212,8 @@ func (r Rollout) observe(ctx context.Context, watch *Watch, targets []*target, d
 			if !confirmed && late == nil && t.fault == "" {
 				t.fault = "its status does not show the new model"
 			}
-			if unconfirmed = unconfirmed || !confirmed; t.fault != "" {
+			unconfirmed = unconfirmed || !confirmed
+			if t.fault != "" {
 				failed = true
 				r.Report("%s: %s", t.ID, t.fault)
 			}
@@ -229,7 +237,8 @@ func (r Rollout) observe(ctx context.Context, watch *Watch, targets []*target, d
 
 // check notes a fault that status shows, and reports whether it shows the new model.
 func (t *target) check(status Status) (confirmed bool) {
-	switch last := status.Details.Update.Last; {
+	last := status.Details.Update.Last
+	switch {
 	case status.State != Online:
 		t.fault = "it went offline after the update"
 	case last != nil && last.ID == t.fileID && last.Outcome == update.RolledBack:

@@ -37,7 +37,8 @@ func (c *chain) push(m *model.Model, whileWatched func(), want remote.Tally, com
 	field.Must(c.t, m.Save(c.sites[0].Model))
 	rollout := remote.Rollout{Broker: c.Broker, Key: c.Key, First: 3, Watch: 10 * time.Millisecond, Report: func(string, ...any) {}}
 	rollout.Progress = func(format string, args ...any) {
-		if c.t.Logf(format, args...); whileWatched != nil && strings.Contains(format, "watching") {
+		c.t.Logf(format, args...)
+		if whileWatched != nil && strings.Contains(format, "watching") {
 			whileWatched()
 		}
 	}

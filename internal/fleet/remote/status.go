@@ -43,7 +43,8 @@ type Watch struct {
 // NewWatch returns once it has the status that the broker holds for each of ids.
 func NewWatch(ctx context.Context, broker mqtt.Broker, ids []string) (*Watch, error) {
 	w := &Watch{latest: map[string]Status{}, changed: make(chan struct{}, 1), arrived: make(chan struct{}, 1)}
-	idOf, filters := map[string]string{}, make([]string, len(ids))
+	idOf := map[string]string{}
+	filters := make([]string, len(ids))
 	for i, id := range ids {
 		plain, err := mqtt.NewPlain(id)
 		if err != nil {
@@ -78,7 +79,8 @@ func NewWatch(ctx context.Context, broker mqtt.Broker, ids []string) (*Watch, er
 func (w *Watch) put(id string, status Status) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if _, known := w.latest[id]; !known {
+	_, known := w.latest[id]
+	if !known {
 		signal(w.arrived)
 	}
 	w.latest[id] = status

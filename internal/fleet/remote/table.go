@@ -33,7 +33,8 @@ type Row struct {
 
 // Survey returns each site's row, from the statuses that the broker holds.
 func Survey(ctx context.Context, broker mqtt.Broker, sites []fleet.Site) ([]Row, error) {
-	rows, ids := make([]Row, len(sites)), make([]string, len(sites))
+	rows := make([]Row, len(sites))
+	ids := make([]string, len(sites))
 	for i, site := range sites {
 		ids[i] = site.ID
 	}
@@ -60,7 +61,8 @@ func WriteTable(w io.Writer, rows []Row) error {
 	fmt.Fprintln(out, "site\tstate\tmodel\ttrained\tlast update\talarms")
 	var online, current, alarmed int
 	for _, row := range rows {
-		trained, last := cmp.Or(row.Trained, "no file"), ""
+		trained := cmp.Or(row.Trained, "no file")
+		last := ""
 		if row.Trained != "" && row.Trained == row.Model {
 			trained = "the same"
 			current++

@@ -49,7 +49,8 @@ func (c *Case) Frame() Frame { return c.frame }
 // Set takes the values of the program's Inputs and Outcomes. Those left out are 0.
 func (c *Case) Set(inputs, outcome []float64) {
 	if !slices.Equal(c.inputs, inputs) {
-		c.inputs, c.region.current = append(c.inputs[:0], inputs...), false
+		c.inputs = append(c.inputs[:0], inputs...)
+		c.region.current = false
 	}
 	c.program.tape.run(c.values, inputs, outcome)
 }
@@ -103,7 +104,8 @@ func (c *Case) Limits() int { return len(c.program.limits) + len(c.custom) }
 
 // LimitName returns what messages call limit k.
 func (c *Case) LimitName(k int) string {
-	if own := len(c.program.limits); k >= own {
+	own := len(c.program.limits)
+	if k >= own {
 		return "custom[" + strconv.Itoa(k-own+1) + "]"
 	}
 	return c.program.limits[k].name

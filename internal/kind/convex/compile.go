@@ -95,7 +95,8 @@ func (s *Spec) compile() (*Program, error) {
 	err := c.declareVariables(s.Variables)
 	section := func(title string, names []string, compile func(name string)) {
 		for _, name := range names {
-			if c.key = title + "." + name; err == nil {
+			c.key = title + "." + name
+			if err == nil {
 				err = within(c.key, func() { compile(name) })
 			}
 		}
@@ -128,14 +129,16 @@ func (s *Spec) compile() (*Program, error) {
 func sortedKeys[T any](table map[string]T) []string { return slices.Sorted(maps.Keys(table)) }
 
 func (c *compiler) spend(work int) {
-	if c.work += work; c.work > maxWork {
+	c.work += work
+	if c.work > maxWork {
 		refuse("is too large: the formulas are past the limit of %d coefficients", maxWork)
 	}
 }
 
 // descend counts a level of nesting, until the function that it returns is called.
 func (c *compiler) descend() func() {
-	if c.depth++; c.depth > maxDepth {
+	c.depth++
+	if c.depth > maxDepth {
 		refuse("is nested more than %d deep", maxDepth)
 	}
 	return func() { c.depth-- }
@@ -157,10 +160,12 @@ func (c *compiler) outcome(column string) form {
 
 // lookUp returns what a name stands for. One that the spec does not give is a value of the context.
 func (c *compiler) lookUp(name string) value {
-	if v, known := c.names[name]; known {
+	v, known := c.names[name]
+	if known {
 		return v
 	}
-	if definition, defined := c.definitions[name]; defined {
+	definition, defined := c.definitions[name]
+	if defined {
 		if c.open[name] {
 			refuse("is defined by way of itself")
 		}
@@ -215,7 +220,8 @@ func (c *compiler) addTerm(name, formula string) {
 			p.constantAtoms = append(p.constantAtoms, a)
 		}
 	}
-	if c.stepWork += stepWork(f.atoms); c.stepWork > maxStepWork {
+	c.stepWork += stepWork(f.atoms)
+	if c.stepWork > maxStepWork {
 		refuse("is too large to solve: it has too many squares, maxes and norms of many variables each")
 	}
 }

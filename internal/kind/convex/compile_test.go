@@ -71,10 +71,12 @@ func TestFormulasHaveTheirValuesAndGradients(t *testing.T) {
 		"sqrt(quad(y, matrix) + 4*c^2 + 1)":  func(a, b, c float64) float64 { return math.Sqrt(2*(a*a+a*b+b*b) + 4*c*c + 1) },
 		"`unit price` * a * d1 / sqrt(2.25)": func(a, _, _ float64) float64 { return a * d1 },
 	} {
-		now, random := mustCompile(t, cost(formula)).NewCase(convex.Frame{}, nil), rand.New(rand.NewPCG(1, 1))
+		now := mustCompile(t, cost(formula)).NewCase(convex.Frame{}, nil)
+		random := rand.New(rand.NewPCG(1, 1))
 		now.Set([]float64{price}, []float64{d1, d2})
 		for range 20 {
-			y, gradient := []float64{random.NormFloat64(), random.NormFloat64(), random.NormFloat64()}, make([]float64, 3)
+			y := []float64{random.NormFloat64(), random.NormFloat64(), random.NormFloat64()}
+			gradient := make([]float64, 3)
 			if got := now.Cost(gradient, y); !(math.Abs(got-want(y[0], y[1], y[2])) < 1e-10) {
 				t.Fatalf("%s at %v is %g, want %g", formula, y, got, want(y[0], y[1], y[2]))
 			}
@@ -166,7 +168,8 @@ func TestWhatIsAcceptedIsConvex(t *testing.T) {
 			continue
 		}
 		now := p.NewCase(convex.Frame{}, nil)
-		if now.Set(point(), point()); now.CheckCost() != nil {
+		now.Set(point(), point())
+		if now.CheckCost() != nil {
 			continue
 		}
 		accepted++

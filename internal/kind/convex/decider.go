@@ -52,8 +52,11 @@ func (l Learnt) Arrays() map[string]safetensors.Tensor {
 // ReadLearnt checks and returns a model file's arrays.
 func (p *Program) ReadLearnt(arrays map[string]safetensors.Tensor) (Learnt, error) {
 	read := func(name string) []float64 { return safetensors.Values[float64](arrays[name]) }
-	l, custom := Learnt{Frame: Frame{read("center"), read("scale")}, Errors: read("forecast_errors")}, read("custom_constraints")
-	switch n, outcomes := len(p.Variables), len(p.Outcomes); {
+	l := Learnt{Frame: Frame{read("center"), read("scale")}, Errors: read("forecast_errors")}
+	custom := read("custom_constraints")
+	n := len(p.Variables)
+	outcomes := len(p.Outcomes)
+	switch {
 	case len(l.Frame.Center) != n || len(l.Frame.Scale) != n || len(custom) != 1 || len(l.Errors)%max(1, outcomes) != 0 || len(l.Errors) > p.MaxScenarios()*outcomes:
 		return l, errors.New("its decoder's arrays do not fit its spec")
 	case !allFinite(l.Frame.Center) || !allFinite(l.Errors) || !(custom[0] >= 0 && custom[0] <= maxLimits),
@@ -112,7 +115,8 @@ func (d *Decider) Decide(decision *problem.Decision, prediction []float64, reque
 		Names: p.Variables, Values: append(decision.Values[:0], d.learnt.Frame.Center...),
 		Raw: decision.Raw[:0], Binding: decision.Binding[:0], Notes: decision.Notes[:0],
 	}
-	if decision.Notes, err = p.ReadInputs(d.inputs, request.Context, decision.Notes); err != nil {
+	decision.Notes, err = p.ReadInputs(d.inputs, request.Context, decision.Notes)
+	if err != nil {
 		return err
 	}
 	note, err := d.Decode(decision.Values, prediction, d.inputs)
@@ -167,7 +171,8 @@ func (d *Decider) solve(dst, forecast, inputs []float64) error {
 		return err
 	}
 	for first := 0; first == 0 || first < len(d.learnt.Errors); first += max(1, len(forecast)) {
-		if copy(d.outcome, forecast); len(d.learnt.Errors) > 0 {
+		copy(d.outcome, forecast)
+		if len(d.learnt.Errors) > 0 {
 			floats.Add(d.outcome, d.learnt.Errors[first:][:len(forecast)])
 		}
 		d.now.Set(inputs, d.outcome)
@@ -180,9 +185,11 @@ func (d *Decider) solve(dst, forecast, inputs []float64) error {
 func (p *Program) ReadInputs(dst []float64, context map[string]any, notes []string) (_ []string, err error) {
 	const largest = 1e15
 	for i, input := range p.Inputs[:len(dst)] {
-		switch given := lookUpFolded(context, input.Name); {
+		given := lookUpFolded(context, input.Name)
+		switch {
 		case !recipe.IsBlank(given):
-			if dst[i], err = recipe.Number(input.Name, given); err != nil {
+			dst[i], err = recipe.Number(input.Name, given)
+			if err != nil {
 				return notes, err
 			}
 			if math.Abs(dst[i]) > largest {
@@ -199,7 +206,8 @@ func (p *Program) ReadInputs(dst []float64, context map[string]any, notes []stri
 
 // lookUpFolded finds a name in any letter case, as a data file's columns are found.
 func lookUpFolded(context map[string]any, name string) any {
-	if given, found := context[name]; found {
+	given, found := context[name]
+	if found {
 		return given
 	}
 	spelt := ""

@@ -92,7 +92,8 @@ func TestEveryPredictionGivesAFeasibleDecision(t *testing.T) {
 }
 
 func TestRequestsGetAStatedFallbackOrAnError(t *testing.T) {
-	d, prediction := newDecider(t, cost("price * a")+liveLimits, convex.Project, convex.Learnt{}), []float64{5, 0, -1}
+	d := newDecider(t, cost("price * a")+liveLimits, convex.Project, convex.Learnt{})
+	prediction := []float64{5, 0, -1}
 	var decision problem.Decision
 	for want, r := range map[string]problem.Request{
 		"the context lacks cap, which constraints.risk needs":                      request("stock", 1.0),
@@ -118,7 +119,8 @@ func TestRequestsGetAStatedFallbackOrAnError(t *testing.T) {
 func TestDecidingAllocatesNothing(t *testing.T) {
 	for name, prediction := range map[string][]float64{convex.Project: {5, 0, -1}, convex.Solve: {3, 4}} {
 		d := newDecider(t, cost("sum(max(0, demand - [a, b])) + c")+liveLimits, name, convex.Learnt{Errors: []float64{1, 2, -1, 0}})
-		requests, turn := []problem.Request{request("cap", 1.0, "stock", 1.0), request("cap", 0.9, "stock", 2.0)}, 0
+		requests := []problem.Request{request("cap", 1.0, "stock", 1.0), request("cap", 0.9, "stock", 2.0)}
+		turn := 0
 		var decision problem.Decision
 		if allocations := testing.AllocsPerRun(10, func() {
 			turn++

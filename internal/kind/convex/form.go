@@ -74,7 +74,8 @@ func (c *compiler) add(forms ...form) form {
 	factors := map[int]slot{}
 	for _, f := range forms {
 		c.spend(1 + len(f.variables) + len(f.atoms))
-		sum.offset, sum.atoms = c.tape.apply(plus, sum.offset, f.offset), append(sum.atoms, f.atoms...)
+		sum.offset = c.tape.apply(plus, sum.offset, f.offset)
+		sum.atoms = append(sum.atoms, f.atoms...)
 		for k, j := range f.variables {
 			factors[j] = c.tape.apply(plus, factors[j], f.factors[k])
 		}
@@ -98,7 +99,9 @@ func (c *compiler) scale(f form, by slot) form {
 		return form{}
 	}
 	c.spend(1 + len(f.variables) + len(f.atoms))
-	f.offset, f.factors, f.atoms = c.tape.apply(times, by, f.offset), slices.Clone(f.factors), slices.Clone(f.atoms)
+	f.offset = c.tape.apply(times, by, f.offset)
+	f.factors = slices.Clone(f.factors)
+	f.atoms = slices.Clone(f.atoms)
 	for k, factor := range f.factors {
 		f.factors[k] = c.tape.apply(times, by, factor)
 	}
@@ -178,7 +181,8 @@ func (c *compiler) minimum(a, b form) form {
 
 // length returns the Euclidean norm of the items.
 func (c *compiler) length(items ...form) form {
-	rows, squares := make([]affine, len(items)), zero
+	rows := make([]affine, len(items))
+	squares := zero
 	for i, item := range items {
 		rows[i] = c.linear("abs and norm take", item)
 	}
@@ -198,7 +202,8 @@ func (c *compiler) squareRoot(f form) form {
 	if f.isFixed() {
 		return fixed(c.root(f.offset))
 	}
-	if f = c.settle(f); !f.isOnly(square) {
+	f = c.settle(f)
+	if !f.isOnly(square) {
 		refuse("is not convex: sqrt of the decision takes a sum of squares, or quad(...)")
 	}
 	items := []form{fixed(c.root(f.offset))}

@@ -132,7 +132,8 @@ func (p *parser) signed() value {
 }
 
 func (p *parser) operand() value {
-	switch first, _ := utf8.DecodeRuneInString(p.token); {
+	first, _ := utf8.DecodeRuneInString(p.token)
+	switch {
 	case p.accept("("):
 		v := p.sum()
 		p.expect(")", `")"`)
@@ -158,7 +159,8 @@ func (p *parser) operand() value {
 
 func (p *parser) entries(closing string) (entries []value) {
 	for !p.accept(closing) {
-		if entries = append(entries, p.sum()); p.token != closing {
+		entries = append(entries, p.sum())
+		if p.token != closing {
 			p.expect(",", `"," or "`+closing+`"`)
 		}
 	}

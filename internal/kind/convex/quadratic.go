@@ -24,7 +24,8 @@ func (c *compiler) settle(f form) form {
 func (c *compiler) gatherProducts(f form) form {
 	n := len(c.program.Variables)
 	c.spend(n * n)
-	matrix, parts := mat.NewDense(n, n, nil), []form{{affine: f.affine}}
+	matrix := mat.NewDense(n, n, nil)
+	parts := []form{{affine: f.affine}}
 	for _, a := range f.atoms {
 		u, v := a.rows[0], a.rows[len(a.rows)-1]
 		varies := slices.ContainsFunc(slices.Concat(u.factors, v.factors, []slot{a.weight}), c.varies)
@@ -47,7 +48,8 @@ func (c *compiler) gatherProducts(f form) form {
 	}
 	variables := make([]form, n)
 	for j := range variables {
-		variables[j].variables, variables[j].factors = []int{j}, []slot{one}
+		variables[j].variables = []int{j}
+		variables[j].factors = []slot{one}
 	}
 	return c.add(append(parts, c.quadratic(variables, matrix))...)
 }
@@ -57,7 +59,8 @@ func (c *compiler) quadratic(v []form, matrix *mat.Dense) form {
 	n := len(v)
 	c.spend(n * n * n / 64)
 	// With a unit diagonal, a variable's unit cannot hide its concavity.
-	sizes, scaled := make([]float64, n), mat.NewSymDense(n, nil)
+	sizes := make([]float64, n)
+	scaled := mat.NewSymDense(n, nil)
 	for i := range n {
 		sizes[i] = math.Sqrt(matrix.At(i, i))
 		for j := range i + 1 {
@@ -65,7 +68,8 @@ func (c *compiler) quadratic(v []form, matrix *mat.Dense) form {
 			if entry == 0 {
 				continue
 			}
-			if entry /= sizes[i] * sizes[j]; !isFinite(entry) {
+			entry /= sizes[i] * sizes[j]
+			if !isFinite(entry) {
 				refuse("is not convex: its quadratic part curves downwards in some direction")
 			}
 			scaled.SetSym(i, j, entry)

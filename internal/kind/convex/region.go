@@ -73,7 +73,8 @@ func (c *Case) Binding(names []string, y []float64) []string {
 		for j, slope := range gradient {
 			size += math.Abs(slope) * c.frame.Scale[j]
 		}
-		if name := c.LimitName(k); !c.IsEquality(k) && value >= -touching*size && !slices.Contains(names, name) {
+		name := c.LimitName(k)
+		if !c.IsEquality(k) && value >= -touching*size && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -108,7 +109,8 @@ func (c *Case) placeRegion() error {
 		}
 	}
 	for row, k := range r.linear {
-		if r.upper[row] = -c.values[limits[k].offset]; limits[k].equal {
+		r.upper[row] = -c.values[limits[k].offset]
+		if limits[k].equal {
 			r.lower[row] = r.upper[row]
 		}
 	}
@@ -148,13 +150,16 @@ func (c *Case) buildRegion() error {
 		if err != nil {
 			return err
 		}
-		curves, r.curved = append(curves, curve), append(r.curved, k)
+		curves = append(curves, curve)
+		r.curved = append(r.curved, k)
 	}
 	for i, g := range c.custom {
-		curves, r.curved = append(curves, &rescaled{g, c.frame.Scale, make([]float64, n)}), append(r.curved, len(c.program.limits)+i)
+		curves = append(curves, &rescaled{g, c.frame.Scale, make([]float64, n)})
+		r.curved = append(r.curved, len(c.program.limits)+i)
 	}
 	rows.Add([]int{0}, []float64{1}) // without bounds, since a polyhedron needs a row
-	r.lower, r.upper = slices.Repeat([]float64{math.Inf(-1)}, len(r.linear)+1), slices.Repeat([]float64{math.Inf(1)}, len(r.linear)+1)
+	r.lower = slices.Repeat([]float64{math.Inf(-1)}, len(r.linear)+1)
+	r.upper = slices.Repeat([]float64{math.Inf(1)}, len(r.linear)+1)
 	r.caps = make([]float64, len(curves))
 	polyhedron, err := projector.NewPolyhedron(rows, r.lower, r.upper)
 	if err != nil {
@@ -177,8 +182,10 @@ func (c *Case) curve(f *form) (projector.Constraint, error) {
 		return dst
 	}
 	linear := dense(make([]float64, n), &f.affine, 1)
-	if cone := f.atoms[0]; cone.shape == norm {
-		matrix, offsets := mat.NewDense(len(cone.rows), n, nil), make([]float64, len(cone.rows))
+	cone := f.atoms[0]
+	if cone.shape == norm {
+		matrix := mat.NewDense(len(cone.rows), n, nil)
+		offsets := make([]float64, len(cone.rows))
 		for i := range cone.rows {
 			dense(matrix.RawRowView(i), &cone.rows[i], c.values[cone.weight])
 			offsets[i] = c.values[cone.weight] * c.values[cone.rows[i].offset]

@@ -24,7 +24,8 @@ func (c *Case) BeginSolve() error {
 	c.solver.Reset(len(c.scratch))
 	c.scenarios = 0
 	for k := range c.program.limits {
-		switch l := &c.program.limits[k]; {
+		l := &c.program.limits[k]
+		switch {
 		case l.equal:
 			c.addBlock(conic.Zero, 1, l.affine)
 		case l.isAffine():
@@ -67,7 +68,8 @@ func (c *Case) FinishSolve(dst []float64) error {
 		return fmt.Errorf("%w: it falls without end as %s moves, so give that a min, a max or a constraint", ErrUnbounded, c.program.Variables[farthest])
 	}
 	c.pushPastNearBounds(dst)
-	if projectErr := c.Project(dst, dst); projectErr != nil {
+	projectErr := c.Project(dst, dst)
+	if projectErr != nil {
 		return projectErr
 	}
 	return err
@@ -82,8 +84,10 @@ func (c *Case) pushPastNearBounds(y []float64) {
 		if l.equal || !l.isAffine() || len(l.variables) != 1 {
 			continue
 		}
-		j, factor := l.variables[0], c.values[l.factors[0]]
-		if scale := c.frame.Scale[j]; math.Abs(c.at(&l.affine, y)) < near*scale*math.Abs(factor) {
+		j := l.variables[0]
+		factor := c.values[l.factors[0]]
+		scale := c.frame.Scale[j]
+		if math.Abs(c.at(&l.affine, y)) < near*scale*math.Abs(factor) {
 			y[j] += math.Copysign(push*scale, factor)
 		}
 	}
@@ -115,7 +119,8 @@ func (c *Case) addCone(f *form) {
 		c.solver.EndBlock(conic.Cone, 1)
 		return
 	}
-	room, factor := -c.at(&f.affine, c.frame.Center), 1.0
+	room := -c.at(&f.affine, c.frame.Center)
+	factor := 1.0
 	if len(f.variables) == 0 {
 		c.solver.EndRow(math.Sqrt(max(0, room)))
 	} else {
@@ -139,7 +144,8 @@ func (c *Case) GuessScales() []float64 {
 	sizes := make([][]float64, len(c.scratch))
 	note := func(a affine, room float64) {
 		for k, j := range a.variables {
-			if size := math.Abs(room / c.values[a.factors[k]]); size > 0 && isFinite(size) {
+			size := math.Abs(room / c.values[a.factors[k]])
+			if size > 0 && isFinite(size) {
 				sizes[j] = append(sizes[j], size)
 			}
 		}
@@ -166,7 +172,8 @@ func (c *Case) GuessScales() []float64 {
 	}
 	scales := slices.Repeat([]float64{1}, len(sizes))
 	for j, list := range sizes {
-		if slices.Sort(list); len(list) > 0 {
+		slices.Sort(list)
+		if len(list) > 0 {
 			scales[j] = PowerOfTwo(list[(len(list)-1)/2])
 		}
 	}

@@ -45,7 +45,8 @@ type Variable struct {
 
 // declare makes name stand for v in formulas.
 func (c *compiler) declare(name string, v value) {
-	if _, taken := c.names[name]; taken {
+	_, taken := c.names[name]
+	if taken {
 		refuse("uses the name %.40q, which is already taken", name)
 	}
 	if strings.TrimSpace(name) == "" {
@@ -77,9 +78,11 @@ func (c *compiler) declareVariable(section Variable) {
 			refuse("is past the limit of %d variables", MaxVariables)
 		}
 		y := form{affine: affine{variables: []int{len(p.Variables)}, factors: []slot{one}}}
-		p.Variables, list.items = append(p.Variables, item), append(list.items, y)
+		p.Variables = append(p.Variables, item)
+		list.items = append(list.items, y)
 		c.declare(item, scalar(y))
-		low, high := bound("min", section.Min, i, len(items), math.Inf(-1)), bound("max", section.Max, i, len(items), math.Inf(1))
+		low := bound("min", section.Min, i, len(items), math.Inf(-1))
+		high := bound("max", section.Max, i, len(items), math.Inf(1))
 		if low > high {
 			refuse("gives %s a min of %g, above its max of %g", item, low, high)
 		}

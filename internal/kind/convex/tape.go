@@ -63,7 +63,9 @@ func (t *tape) enter(s step, follows dependence) slot {
 	place, known := t.places[s]
 	if !known {
 		place = slot(len(t.steps))
-		t.places[s], t.steps, t.follows = place, append(t.steps, s), append(t.follows, follows)
+		t.places[s] = place
+		t.steps = append(t.steps, s)
+		t.follows = append(t.follows, follows)
 		if s.operation != constant {
 			t.varying = append(t.varying, place)
 		}
@@ -125,7 +127,8 @@ func (t *tape) newValues() []float64 {
 // run fills the varying slots. An input past the end of its slice is 0.
 func (t *tape) run(values, context, outcome []float64) {
 	for _, place := range t.varying {
-		switch s := &t.steps[place]; s.operation {
+		s := &t.steps[place]
+		switch s.operation {
 		case readContext:
 			values[place] = entry(context, s.a)
 		case readOutcome:

@@ -33,7 +33,8 @@ type homePlanner struct {
 func newHomePlanner(base *planner, site *home.Site) *homePlanner {
 	p := &homePlanner{planner: base, site: site, outlook: site.NewOutlook(), coarse: site.NewOutlook()}
 	p.horizon = p.outlook.Horizon
-	p.horizon.MaxBranches, p.coarse.Horizon.MaxBranches = homeBranches, 1
+	p.horizon.MaxBranches = homeBranches
+	p.coarse.Horizon.MaxBranches = 1
 	return p
 }
 
@@ -52,7 +53,8 @@ func (p *homePlanner) Extend(plan *battery.Plan, period battery.Period, predicte
 	o, now := p.outlook, view.Moment()
 	o.SetEdges(p.edges)
 	var absent string
-	if plan.Lacks, absent = o.ExpectPrices(plan.Lacks, view); absent != "" {
+	plan.Lacks, absent = o.ExpectPrices(plan.Lacks, view)
+	if absent != "" {
 		return &recipe.LackError{Series: []string{absent}}
 	}
 	p.expectLoad(predicted, state)
@@ -67,7 +69,9 @@ func (p *homePlanner) Extend(plan *battery.Plan, period battery.Period, predicte
 	copy(p.wanted, p.changes)
 	copy(p.prices, o.Imports)
 	p.finish(plan, state, now.Location())
-	plan.Priced, plan.Gap, plan.ImportCapW = true, optimum.Cost-optimum.Bound, min(capW, o.ImportLimitW, math.MaxFloat64)
+	plan.Priced = true
+	plan.Gap = optimum.Cost - optimum.Bound
+	plan.ImportCapW = min(capW, o.ImportLimitW, math.MaxFloat64)
 	p.appraise(plan, state, gave)
 	return nil
 }
@@ -110,7 +114,8 @@ func (p *homePlanner) expectLoad(predicted []float64, state battery.State) {
 		}
 		o.NetW[t], o.SpreadW[t] = predicted[2*cell], max(0, predicted[2*cell+1])
 	}
-	if o.SpreadW[0] = 0; state.NetLoadKnown {
+	o.SpreadW[0] = 0
+	if state.NetLoadKnown {
 		o.NetW[0] = state.NetLoadW
 	}
 }
@@ -127,7 +132,8 @@ func (p *homePlanner) holdPeak(now time.Time, state battery.State) (float64, err
 	p.coarse.Coarsen(o, capSlots)
 	capW, err := p.coarse.BestCap(p.changes[:len(p.coarse.NetW)], state, now.Location(), state.PeakW, share, capSteps)
 	o.SetCap(capW)
-	if next, _ := slices.BinarySearch(p.edges, end.Unix()); next < len(o.CapW) {
+	next, _ := slices.BinarySearch(p.edges, end.Unix())
+	if next < len(o.CapW) {
 		// The next period starts without a peak, so the battery must not put off charging until then.
 		for t, usual := next, max(0, slices.Max(p.coarse.NetW[1:])); t < len(o.CapW); t++ {
 			o.CapW[t] = min(capW, usual)
@@ -141,13 +147,16 @@ func (p *homePlanner) appraise(plan *battery.Plan, state battery.State, gave pro
 	o, idleLevel := p.outlook, state.SocPercent/100
 	peakW, idlePeakW := state.PeakW, state.PeakW
 	for t := range plan.Slots {
-		slot, hours := &plan.Slots[t], p.horizon.Hours[t]
-		slot.NetLoadW, slot.ExportPrice = o.NetW[t], o.Exports[t]/p.unit.PerMWh
+		slot := &plan.Slots[t]
+		hours := p.horizon.Hours[t]
+		slot.NetLoadW = o.NetW[t]
+		slot.ExportPrice = o.Exports[t] / p.unit.PerMWh
 		gridW := slot.NetLoadW - slot.PowerW
 		idleLevel *= p.horizon.Links[t].Retention
 		plan.ExpectedGain += o.Bill(slot.NetLoadW, o.Imports[t], o.Exports[t], hours) + p.battery.Cost(0, 0, idleLevel, hours) -
 			o.Bill(gridW, o.Imports[t], o.Exports[t], hours) - p.battery.Cost(0, p.changes[t], slot.SocPercent/100, hours)
-		peakW, idlePeakW = max(peakW, gridW), max(idlePeakW, slot.NetLoadW)
+		peakW = max(peakW, gridW)
+		idlePeakW = max(idlePeakW, slot.NetLoadW)
 	}
 	left := plan.Slots[len(plan.Slots)-1].SocPercent/100 - idleLevel
 	plan.ExpectedGain += p.site.PeakPerW()*(idlePeakW-peakW) + p.battery.EndValue(left) + o.LeftValue()*left
@@ -157,7 +166,8 @@ func (p *homePlanner) appraise(plan *battery.Plan, state battery.State, gave pro
 // purpose says what the first slot is for.
 func (p *homePlanner) purpose(plan *battery.Plan) string {
 	rounding := 1e-6 * p.site.RatingW()
-	powerW, gridW := plan.Slots[0].PowerW, plan.Slots[0].NetLoadW-plan.Slots[0].PowerW
+	powerW := plan.Slots[0].PowerW
+	gridW := plan.Slots[0].NetLoadW - plan.Slots[0].PowerW
 	switch {
 	case gridW > p.outlook.ImportLimitW+rounding || gridW < -p.outlook.ExportLimitW-rounding:
 		return "the grid's limit is out of the battery's reach: coming as near to it as the battery's own limits allow"

@@ -63,7 +63,8 @@ func newRandomHome(t *testing.T, random *rand.Rand) *randomHome {
 		h.predicted = append(h.predicted, 500+2000*random.NormFloat64(), pick(0, 1500*random.Float64()))
 	}
 	h.state.NetLoadW, h.state.NetLoadKnown, h.state.PeakW = 3000*random.NormFloat64(), true, pick(0, 3000)
-	if h.state.DischargedPercent = pick(0, 15, 120); random.IntN(4) == 0 {
+	h.state.DischargedPercent = pick(0, 15, 120)
+	if random.IntN(4) == 0 {
 		h.state.Limits.Grid = battery.GridLimits{ImportW: new(3000.), ExportW: new(500.)}
 	}
 	decoder, err := h.NewDecoder(home.Decoder, len(h.predicted), nil)

@@ -23,7 +23,8 @@ func (p *levelPlanner) Extend(plan *battery.Plan, period battery.Period, levels 
 	before := p.levelAt(p.edges[0], levels, &cell)
 	for t := range p.wanted {
 		after := p.levelAt(p.edges[t+1], levels, &cell)
-		p.wanted[t], before = after-p.horizon.Links[t].Retention*before, after
+		p.wanted[t] = after - p.horizon.Links[t].Retention*before
+		before = after
 	}
 	gave := p.horizon.Relax()
 	if err := p.horizon.Project(p.changes, p.wanted); err != nil {
@@ -47,7 +48,8 @@ func (p *levelPlanner) levelAt(at int64, levels []float64, cell *int) float64 {
 	if *cell == len(levels) {
 		return before
 	}
-	from, to := p.cellEdges[*cell], p.cellEdges[*cell+1]
+	from := p.cellEdges[*cell]
+	to := p.cellEdges[*cell+1]
 	return before + (levels[*cell]-before)*float64(at-from)/float64(to-from)
 }
 

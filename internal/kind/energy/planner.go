@@ -39,7 +39,8 @@ func (p *planner) setGrid(hours, cells int) error {
 	if 60*hours%cells != 0 {
 		return fmt.Errorf("%d predicted values do not divide %d hours", cells, hours)
 	}
-	p.cell, p.cellEdges = time.Duration(60*hours/cells)*time.Minute, make([]int64, cells+1)
+	p.cell = time.Duration(60*hours/cells) * time.Minute
+	p.cellEdges = make([]int64, cells+1)
 	return nil
 }
 
@@ -49,7 +50,8 @@ func (p *planner) Periods(dst []battery.Period, view series.View) []battery.Peri
 	now := view.Moment()
 	dst = append(dst, p.schedule.Period(now))
 	if p.schedule.PlanAt != "" {
-		if next := p.schedule.Period(series.Midnight(now, 1)); !next.AsOf.After(now) {
+		next := p.schedule.Period(series.Midnight(now, 1))
+		if !next.AsOf.After(now) {
 			dst = append(dst, next)
 		}
 	}
@@ -63,7 +65,9 @@ func (p *planner) begin(plan *battery.Plan, period battery.Period, prediction []
 	}
 	from := view.Moment()
 	for p.kept = 0; p.kept < len(plan.Slots) && plan.Slots[p.kept].Start.Before(period.Start); p.kept++ {
-		from, state.SocPercent, state.DischargedPercent = plan.Slots[p.kept].End(), plan.Slots[p.kept].SocPercent, 0
+		from = plan.Slots[p.kept].End()
+		state.SocPercent = plan.Slots[p.kept].SocPercent
+		state.DischargedPercent = 0
 	}
 	if from.Before(period.Start) {
 		return state, errors.New("the plan ends before the next period starts")
@@ -106,7 +110,10 @@ func (p *planner) finish(plan *battery.Plan, state battery.State, zone *time.Loc
 		slot := &plan.Slots[p.kept+t]
 		slot.Start, slot.Duration = time.Unix(p.edges[t], 0).In(zone), time.Duration(p.edges[t+1]-p.edges[t])*time.Second
 		slot.PowerW, slot.RawPowerW = clamp(p.battery.PowerW(change, hours), 0-chargeW, dischargeW), p.battery.PowerW(p.wanted[t], hours)
-		slot.SocPercent, slot.Price, slot.ExportPrice, slot.NetLoadW = clamp(100*level, 0, 100), p.prices[t]/p.unit.PerMWh, 0, 0
+		slot.SocPercent = clamp(100*level, 0, 100)
+		slot.Price = p.prices[t] / p.unit.PerMWh
+		slot.ExportPrice = 0
+		slot.NetLoadW = 0
 	}
 }
 
@@ -127,7 +134,8 @@ func (p *planner) appraise(plan *battery.Plan, socPercent float64, gave projecto
 	plan.ExpectedGain = 0
 	for t := range plan.Slots {
 		slot := &plan.Slots[t]
-		hours, price := float64(slot.Duration)*(1/float64(time.Hour)), slot.Price*p.unit.PerMWh
+		hours := float64(slot.Duration) * (1 / float64(time.Hour))
+		price := slot.Price * p.unit.PerMWh
 		idleLevel *= p.battery.Retention(hours)
 		plan.ExpectedGain += hours * (p.battery.HourlyCost(price, 0, idleLevel) - p.battery.HourlyCost(price, slot.PowerW, slot.SocPercent*0.01))
 		moves = moves || slot.PowerW != 0
@@ -177,7 +185,8 @@ func (p *planner) Follow(plan *battery.Plan, wanted []battery.Slot, view series.
 	p.bound(state, now.Location())
 	plan.Reset()
 	for t, slot := range wanted {
-		p.wanted[t], p.prices[t] = p.battery.Change(slot.PowerW, p.horizon.Hours[t]), slot.Price*p.unit.PerMWh
+		p.wanted[t] = p.battery.Change(slot.PowerW, p.horizon.Hours[t])
+		p.prices[t] = slot.Price * p.unit.PerMWh
 		plan.Priced = plan.Priced || slot.Price != 0
 	}
 	gave := p.horizon.Relax()

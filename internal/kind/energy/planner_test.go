@@ -62,7 +62,8 @@ func atCharge(percent float64) battery.State {
 func twoPrices(cheap, dear float64) []float64 {
 	prices := make([]float64, 24)
 	for hour := range prices {
-		if prices[hour] = cheap; hour >= 12 {
+		prices[hour] = cheap
+		if hour >= 12 {
 			prices[hour] = dear
 		}
 	}

@@ -25,7 +25,8 @@ func (p *pricePlanner) Extend(plan *battery.Plan, period battery.Period, predict
 	}
 	zone := view.Moment().Location()
 	// A bid stands, whatever is published after it. A slot that had neither a price nor a forecast had no bid.
-	if bid := view.Earlier(period.AsOf); p.schedule.PlanAt != "" && (len(predicted) > 0 || p.edges[0] < bid.PublishedUntil(battery.PriceSeries).Unix() || p.kept > 0) {
+	bid := view.Earlier(period.AsOf)
+	if p.schedule.PlanAt != "" && (len(predicted) > 0 || p.edges[0] < bid.PublishedUntil(battery.PriceSeries).Unix() || p.kept > 0) {
 		view = bid
 	}
 	unknown := view.Read(p.prices, battery.PriceSeries, p.edges)
@@ -51,7 +52,8 @@ func (p *pricePlanner) Extend(plan *battery.Plan, period battery.Period, predict
 	}
 	copy(p.wanted, p.changes)
 	p.finish(plan, state, zone)
-	plan.Priced, plan.Gap = true, plan.Gap+optimum.Cost-optimum.Bound
+	plan.Priced = true
+	plan.Gap = plan.Gap + optimum.Cost - optimum.Bound
 	p.appraise(plan, measured.SocPercent, gave, reason)
 	return nil
 }

@@ -51,14 +51,16 @@ func (p *Problem) Validate() (err error) {
 			return spec.Invalid("series."+reading, "has the name of a controller's own input: choose another")
 		}
 	}
-	if p.site, err = home.NewSite(&p.Common, &p.Battery, &p.Schedule, p.Tariff, p.Grid); err != nil {
+	p.site, err = home.NewSite(&p.Common, &p.Battery, &p.Schedule, p.Tariff, p.Grid)
+	if err != nil {
 		return err
 	}
 	if p.site != nil {
 		if p.Schedule.PlanAt != "" {
 			return spec.Invalid("schedule.plan_at", "does not go with a tariff: behind a meter the rule plans at every slot")
 		}
-		p.unit, p.Schedule.Rolling = p.site.PriceUnit(), true
+		p.unit = p.site.PriceUnit()
+		p.Schedule.Rolling = true
 		p.Schedule.HorizonHours = cmp.Or(p.Schedule.HorizonHours, battery.MaxHorizonHours)
 	} else if _, ok := p.Series[battery.PriceSeries]; !ok {
 		return spec.Invalid("series.price", "is missing: a battery needs [series.price] on a market, or a [tariff] behind a meter")

@@ -16,11 +16,16 @@ const capacityFactor = 1.25
 
 // MayReplace implements problem.Plant. It lets a model widen a limit only as far as the configured model goes, or where the site's own limit bounds it anyway.
 func (p *Problem) MayReplace(runningSpec, configuredSpec problem.Problem, own battery.Limits) error {
-	now, first := runningSpec.(*Problem), configuredSpec.(*Problem)
-	b, running, configured := p.Battery, now.Battery, first.Battery
+	now := runningSpec.(*Problem)
+	first := configuredSpec.(*Problem)
+	b := p.Battery
+	running := now.Battery
+	configured := first.Battery
 	none := battery.NoLimits()
-	chargeKW, dischargeKW := max(running.ChargeKW, configured.ChargeKW), max(running.DischargeKW, configured.DischargeKW)
-	low, high := min(running.SocMinPercent, configured.SocMinPercent), max(running.SocMaxPercent, configured.SocMaxPercent)
+	chargeKW := max(running.ChargeKW, configured.ChargeKW)
+	dischargeKW := max(running.DischargeKW, configured.DischargeKW)
+	low := min(running.SocMinPercent, configured.SocMinPercent)
+	high := max(running.SocMaxPercent, configured.SocMaxPercent)
 	switch {
 	case b.CapacityKWh > capacityFactor*running.CapacityKWh || running.CapacityKWh > capacityFactor*b.CapacityKWh:
 		return fmt.Errorf("it is for a battery of %g kWh, and the site's has %g kWh", b.CapacityKWh, running.CapacityKWh)

@@ -27,13 +27,16 @@ func (s *planScorer) Scores() (days []problem.Score) {
 	}
 	rule := ruleOf(s.past.Rule)
 	var plan battery.Plan
-	horizon, state := battery.NewHorizon(&s.Battery), battery.State{SocPercent: s.Battery.SocStartPercent, Limits: battery.NoLimits()}
+	horizon := battery.NewHorizon(&s.Battery)
+	state := battery.State{SocPercent: s.Battery.SocStartPercent, Limits: battery.NoLimits()}
 	for back := 1; back <= s.past.Days; back++ {
 		start := series.Midnight(s.past.Until, -back)
 		if rule.Plan(&plan, s.past.History.AsOf(start), state) != nil || len(plan.Lacks) > 0 {
 			continue
 		}
-		edges, prices, changes := []int64{start.Unix()}, make([]float64, len(plan.Slots)), make([]float64, len(plan.Slots))
+		edges := []int64{start.Unix()}
+		prices := make([]float64, len(plan.Slots))
+		changes := make([]float64, len(plan.Slots))
 		missing := 0
 		for t, slot := range plan.Slots {
 			hour := series.SlotStart(slot.Start, time.Hour).Unix()
@@ -47,7 +50,8 @@ func (s *planScorer) Scores() (days []problem.Score) {
 		horizon.CapDays(edges, start.Location(), 0)
 		horizon.Relax()
 		horizon.SetPrices(prices, 0)
-		idle, daily := horizon.Cost(nil, prices), (24*time.Hour).Seconds()/float64(edges[len(edges)-1]-edges[0])
+		idle := horizon.Cost(nil, prices)
+		daily := (24 * time.Hour).Seconds() / float64(edges[len(edges)-1]-edges[0])
 		gained := idle - horizon.Cost(changes, prices)
 		if _, err := horizon.Minimize(changes); err == nil {
 			days = append(days, problem.Score{Gained: daily * gained, Offered: daily * (idle - horizon.Cost(changes, prices))})

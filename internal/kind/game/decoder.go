@@ -32,10 +32,12 @@ func (d *decoder) Decide(decision *problem.Decision, _ []float64, request proble
 		return err
 	}
 	count := len(d.rules.Actions)
-	decision.Names, decision.Values = d.rules.Actions, slices.Grow(decision.Values[:0], count)[:count]
+	decision.Names = d.rules.Actions
+	decision.Values = slices.Grow(decision.Values[:0], count)[:count]
 	certificate, err := d.layer.Predict(decision.Values)
 	if err != nil {
-		decision.Names, decision.Values = nil, decision.Values[:0]
+		decision.Names = nil
+		decision.Values = decision.Values[:0]
 		return err
 	}
 	decision.Binding = d.layer.Region.Binding(decision.Binding[:0], decision.Values)
@@ -84,7 +86,8 @@ func (d *decoder) noteExtrapolation(notes []string) []string {
 	}
 	for i, value := range d.situation.Inputs {
 		low, high := d.scaling.Min[i], d.scaling.Max[i]
-		if margin := rangeMargin * (high - low); value < low-margin || value > high+margin {
+		margin := rangeMargin * (high - low)
+		if value < low-margin || value > high+margin {
 			notes = append(notes, fmt.Sprintf("%s: %s is outside the %g to %g that training saw", Extrapolation, d.rules.Inputs[i], low, high))
 		}
 	}

@@ -98,7 +98,8 @@ func (r *Rules) ReadLearnt(family string, arrays map[string]safetensors.Tensor) 
 	n := len(r.Actions)
 	l.Costs = &utility.Costs{Starts: r.Starts, Features: len(r.Features)}
 	for _, v := range l.vectors(n, len(r.Features), len(r.Inputs)) {
-		if *v.values, err = ReadArray(arrays, v.name, v.shape...); err != nil {
+		*v.values, err = ReadArray(arrays, v.name, v.shape...)
+		if err != nil {
 			return l, err
 		}
 	}

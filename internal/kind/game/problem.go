@@ -33,7 +33,8 @@ func (p *Problem) Validate() (err error) {
 	if err := spec.Within("train.hidden", spec.Or(p.Train.Hidden, 2), 2, MaxWidth); err != nil {
 		return err
 	}
-	if p.rules, err = NewRules(p.Game, p.Players); err == nil {
+	p.rules, err = NewRules(p.Game, p.Players)
+	if err == nil {
 		p.Game = p.rules.Settings
 	}
 	return err

@@ -57,9 +57,11 @@ func (g *Region) Enter(situation Situation) error {
 		for k, input := range row.inputs {
 			shift += row.inputWeights[k] * situation.Inputs[input]
 		}
-		lower, upper := row.lower.at(situation.Inputs), row.upper.at(situation.Inputs)
+		lower := row.lower.at(situation.Inputs)
+		upper := row.upper.at(situation.Inputs)
 		for ; len(changes) > 0 && changes[0].row == i; changes = changes[1:] {
-			switch change := changes[0]; {
+			change := changes[0]
+			switch {
 			case change.edge == lowerEdge:
 				lower = change.Value
 			case change.edge == upperEdge:
@@ -67,13 +69,16 @@ func (g *Region) Enter(situation Situation) error {
 			case change.Value < lower || change.Value > upper:
 				return fmt.Errorf("%s is %g, outside its limits of %g to %g", change.Name, change.Value, lower, upper)
 			default:
-				lower, upper, g.fixedBy[i] = change.Value, change.Value, change.Name
+				lower = change.Value
+				upper = change.Value
+				g.fixedBy[i] = change.Name
 			}
 		}
 		if lower > upper {
 			return fmt.Errorf("%s is %g, above %s of %g", row.lower.name, lower, row.upper.name, upper)
 		}
-		g.lower[i], g.upper[i] = lower-shift, upper-shift
+		g.lower[i] = lower - shift
+		g.upper[i] = upper - shift
 	}
 	return g.SetBounds(g.lower, g.upper)
 }
@@ -89,7 +94,8 @@ func (g *Region) HoldRivals(player int, actions []float64) error {
 		case i < len(actions):
 			g.lower[i], g.upper[i] = actions[i], actions[i]
 		default:
-			g.lower[i], g.upper[i] = math.Inf(-1), math.Inf(1)
+			g.lower[i] = math.Inf(-1)
+			g.upper[i] = math.Inf(1)
 		}
 	}
 	return g.SetBounds(g.lower, g.upper)
@@ -148,9 +154,11 @@ type Breach struct {
 func (g *Region) Breach(actions []float64) (worst Breach) {
 	for i := range g.rules.rows {
 		sum, size := g.sum(i, actions)
-		name, excess := g.rules.rows[i].upper.name, sum-g.upper[i]
+		name := g.rules.rows[i].upper.name
+		excess := sum - g.upper[i]
 		if sum < g.lower[i] {
-			name, excess = g.rules.rows[i].lower.name, g.lower[i]-sum
+			name = g.rules.rows[i].lower.name
+			excess = g.lower[i] - sum
 		}
 		if excess/size > worst.Scaled {
 			worst = Breach{name, excess, excess / size}

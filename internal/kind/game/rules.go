@@ -116,7 +116,8 @@ func (r *Rules) addNames(players []Player) error {
 		if err := cmp.Or(playerNames.add(playerKey(i, "name"), player.Name), columns.add(key, player.Actions...)); err != nil {
 			return err
 		}
-		r.Players, r.Actions = append(r.Players, player.Name), append(r.Actions, player.Actions...)
+		r.Players = append(r.Players, player.Name)
+		r.Actions = append(r.Actions, player.Actions...)
 		r.Starts = append(r.Starts, len(r.Actions))
 	}
 	return nil
@@ -129,7 +130,8 @@ func (r *Rules) addFeatures(players []Player, columns names) error {
 		return err
 	}
 	r.Features = slices.Clone(r.Context)
-	owned, listed := names{}, make([]names, len(players))
+	owned := names{}
+	listed := make([]names, len(players))
 	for i, player := range players {
 		listed[i] = names{}
 		if err := listed[i].add(playerKey(i, "context"), player.Context...); err != nil {
@@ -146,7 +148,8 @@ func (r *Rules) addFeatures(players []Player, columns names) error {
 	if len(r.Features) == 0 || len(r.Features) > MaxFeatures {
 		return spec.Invalid("game.context", "must list, with the players' own, 1 to %d columns that the players respond to, not %d", MaxFeatures, len(r.Features))
 	}
-	r.Inputs, r.Unread = slices.Clone(r.Features), make([][]int, len(players))
+	r.Inputs = slices.Clone(r.Features)
+	r.Unread = make([][]int, len(players))
 	for i := range players {
 		for feature, column := range r.Features {
 			if owned.has(column) && !listed[i].has(column) {
@@ -202,9 +205,11 @@ func (r *Rules) addLimits(index int, player Player) error {
 }
 
 func (r *Rules) weigh(key string, to *row, weights map[string]float64) error {
-	from, end := r.Starts[to.player], r.Starts[to.player+1]
+	from := r.Starts[to.player]
+	end := r.Starts[to.player+1]
 	for action := from; action < end; action++ {
-		if weight := weights[r.Actions[action]]; weight != 0 || len(weights) == 0 {
+		weight := weights[r.Actions[action]]
+		if weight != 0 || len(weights) == 0 {
 			to.actions, to.weights = append(to.actions, action), append(to.weights, cmp.Or(weight, 1))
 		}
 	}
@@ -219,7 +224,8 @@ func (r *Rules) weigh(key string, to *row, weights map[string]float64) error {
 		if err != nil {
 			return err
 		}
-		to.inputs, to.inputWeights = append(to.inputs, input), append(to.inputWeights, weights[name])
+		to.inputs = append(to.inputs, input)
+		to.inputWeights = append(to.inputWeights, weights[name])
 	}
 	if len(to.actions) == 0 {
 		return spec.Invalid(key, "must name at least one of the player's actions: %s", strings.Join(r.Actions[from:end], ", "))
@@ -230,10 +236,12 @@ func (r *Rules) weigh(key string, to *row, weights map[string]float64) error {
 // input returns the number of the column that a limit reads.
 func (r *Rules) input(key, column string) (int, error) {
 	same := func(name string) bool { return strings.EqualFold(name, column) }
-	if action := slices.IndexFunc(r.Actions, same); action >= 0 {
+	action := slices.IndexFunc(r.Actions, same)
+	if action >= 0 {
 		return 0, spec.Invalid(key, "cannot read the action %q: only a limit's weights can, for the player's own actions as they are spelt", r.Actions[action])
 	}
-	if i := slices.IndexFunc(r.Inputs, same); i >= 0 {
+	i := slices.IndexFunc(r.Inputs, same)
+	if i >= 0 {
 		return i, nil
 	}
 	if len(r.Inputs) >= MaxFeatures+MaxLimits {
@@ -244,10 +252,12 @@ func (r *Rules) input(key, column string) (int, error) {
 }
 
 func (r *Rules) addRow(prefix string, added row, lower, upper Bound) (err error) {
-	if added.lower, err = r.side(prefix+"min", lower, math.Inf(-1)); err != nil {
+	added.lower, err = r.side(prefix+"min", lower, math.Inf(-1))
+	if err != nil {
 		return err
 	}
-	if added.upper, err = r.side(prefix+"max", upper, math.Inf(1)); err != nil {
+	added.upper, err = r.side(prefix+"max", upper, math.Inf(1))
+	if err != nil {
 		return err
 	}
 	if added.lower.value > added.upper.value {

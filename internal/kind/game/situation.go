@@ -44,7 +44,8 @@ func (r *Rules) addWhatIfs() error {
 	for i, row := range r.rows {
 		for edge, ending := range edgeEndings {
 			name := row.name + ending
-			if _, taken := r.whatIfs[name]; taken {
+			_, taken := r.whatIfs[name]
+			if taken {
 				return spec.Invalid(playerKey(row.player, "limit"), "has the full name %q, as an action or another limit does", row.name)
 			}
 			r.whatIfs[name] = Change{Name: name, row: i, edge: edge}
@@ -61,7 +62,8 @@ func (r *Rules) WhatIfs() []string { return slices.Sorted(maps.Keys(r.whatIfs)) 
 
 // Read overwrites dst with the situation that a request's context describes.
 func (r *Rules) Read(dst *Situation, context map[string]any) (err error) {
-	dst.Inputs, dst.Changes = slices.Grow(dst.Inputs[:0], len(r.Inputs))[:len(r.Inputs)], dst.Changes[:0]
+	dst.Inputs = slices.Grow(dst.Inputs[:0], len(r.Inputs))[:len(r.Inputs)]
+	dst.Changes = dst.Changes[:0]
 	var missing []string
 	for i, name := range r.Inputs {
 		if recipe.IsBlank(context[name]) {
@@ -77,7 +79,8 @@ func (r *Rules) Read(dst *Situation, context map[string]any) (err error) {
 		change, known := r.whatIfs[name]
 		switch {
 		case known && !recipe.IsBlank(value):
-			if change.Value, err = number(name, value); err != nil {
+			change.Value, err = number(name, value)
+			if err != nil {
 				return err
 			}
 			dst.Changes = append(dst.Changes, change)

@@ -33,7 +33,8 @@ func ReadErrors(arrays map[string]safetensors.Tensor, items int) (*Errors, error
 		return values
 	}
 	e := &Errors{Scales: read("spread_scales", 0, math.MaxFloat32), Floors: read("spread_floors", 0, math.MaxFloat32)}
-	power, scenarios := read("spread_power", 0, 1), read("scenarios", -Largest, Largest)
+	power := read("spread_power", 0, 1)
+	scenarios := read("scenarios", -Largest, Largest)
 	if !valid || len(e.Scales) != items || len(e.Floors) != items || len(power) != 1 ||
 		len(scenarios) == 0 || len(scenarios) > mostScenarios || !slices.IsSorted(scenarios) {
 		return nil, errors.New("its scenarios of demand do not fit its items")

@@ -51,7 +51,8 @@ func (s *Spec) ItemNames() []string {
 	seen := map[string]bool{Any: true}
 	for _, entry := range s.Items {
 		if !seen[Fold(entry.Name)] {
-			names, seen[Fold(entry.Name)] = append(names, entry.Name), true
+			names = append(names, entry.Name)
+			seen[Fold(entry.Name)] = true
 		}
 	}
 	return names
@@ -99,7 +100,8 @@ func NewCatalog(s *Spec) (*Catalog, error) {
 func (c *Catalog) pattern(name string, mask int) string {
 	parts := c.Parts(name)
 	for k := range parts {
-		if parts[k] = Fold(parts[k]); mask>>k&1 == 1 {
+		parts[k] = Fold(parts[k])
+		if mask>>k&1 == 1 {
 			parts[k] = Any
 		}
 	}
@@ -151,9 +153,11 @@ func (c *Catalog) resolve(name string, entries []Entry, matches []int) (Item, er
 	case terms.HoldingCost == nil:
 		return item, spec.Invalid("inventory.holding_cost", "is missing, and %.40q has none of its own", name)
 	}
-	item.Shortage, item.Holding = *terms.ShortageCost, *terms.HoldingCost
+	item.Shortage = *terms.ShortageCost
+	item.Holding = *terms.HoldingCost
 	item.Pack, item.CarriesOver = spec.Or(terms.CasePack, 0), spec.Or(terms.CarriesOver, false)
-	least, most := spec.Or(terms.MinOrder, 0), spec.Or(terms.MaxOrder, math.Inf(1))
+	least := spec.Or(terms.MinOrder, 0)
+	most := spec.Or(terms.MaxOrder, math.Inf(1))
 	item.Min, item.Max = item.roundUp(least), item.roundDown(most)
 	switch {
 	case least > most:

@@ -103,7 +103,8 @@ func TestBadRequestsGetAFallbackOrAnError(t *testing.T) {
 		{"a:bread.max_order", 3.0, "allows 2, and its min_order is 4", true},
 	} {
 		_, notes, err := readLive(map[string]any{c.key: c.value})
-		if wantText(t, fmt.Sprint(notes, err), c.want); c.fails != (err != nil) {
+		wantText(t, fmt.Sprint(notes, err), c.want)
+		if c.fails != (err != nil) {
 			t.Errorf("%s = %v: the error is %v", c.key, c.value, err)
 		}
 	}

@@ -24,7 +24,8 @@ func (c *Catalog) Charge(linear float64) float64 {
 
 // ItemCost returns what it costs that item j's supply exceeds its demand by excess, and the derivative.
 func (c *Catalog) ItemCost(j int, excess float64) (cost, slope float64) {
-	if slope = -c.Items[j].Shortage; excess > 0 {
+	slope = -c.Items[j].Shortage
+	if excess > 0 {
 		slope = c.Overage(j)
 	}
 	linear := slope * excess
@@ -101,7 +102,9 @@ func (d *demand) best(price float64) (order, give float64) {
 
 // bestSquared solves shortage²·E(shortfall) − overage²·E(leftover) = price.
 func (d *demand) bestSquared(price float64) (order, give float64) {
-	s, under, over := d.scenarios, d.shortage*d.shortage, d.overage*d.overage
+	s := d.scenarios
+	under := d.shortage * d.shortage
+	over := d.overage * d.overage
 	gain := func(k int) float64 { return d.spread * (under*s.short[k] - over*s.over[k]) }
 	n := len(s.errors)
 	k := sort.Search(n-1, func(k int) bool { return gain(k) <= price })

@@ -21,7 +21,8 @@ type decider struct {
 func newDecider(c *Catalog, orderer Orderer) *decider {
 	d := &decider{catalog: c, orderer: orderer, live: NewLive(c), room: c.NewRoom()}
 	for _, name := range c.Names {
-		d.atMin, d.atMax = append(d.atMin, name+".min_order"), append(d.atMax, name+"."+MaxOrder)
+		d.atMin = append(d.atMin, name+".min_order")
+		d.atMax = append(d.atMax, name+"."+MaxOrder)
 	}
 	return d
 }
@@ -32,7 +33,8 @@ func (d *decider) Decide(decision *problem.Decision, prediction []float64, reque
 	c := d.catalog
 	decision.Names, decision.Values = c.Names, slices.Grow(decision.Values[:0], len(c.Names))[:len(c.Names)]
 	clear(decision.Measures)
-	if decision.Notes, err = d.live.Read(d.room, request.Context, decision.Notes[:0]); err != nil {
+	decision.Notes, err = d.live.Read(d.room, request.Context, decision.Notes[:0])
+	if err != nil {
 		return err
 	}
 	if slices.ContainsFunc(prediction, func(v float64) bool { return !(math.Abs(v) <= Largest) }) {

@@ -17,14 +17,16 @@ func (d *Demand) calendarWidth() int { return d.calendar().Width() }
 // deliveryDay returns the start of the day that the request orders for. Without a
 // date it is the first that can be reached from today or, once today's sales are in, from tomorrow.
 func (r *demandReader) deliveryDay(input recipe.Input) (time.Time, error) {
-	now, value := input.History.Moment(), input.Context[recipe.DateField]
+	now := input.History.Moment()
+	value := input.Context[recipe.DateField]
 	if !recipe.IsBlank(value) {
 		return recipe.ParseDay(value, now.Location())
 	}
 	if now.IsZero() || r.recipe.Strict {
 		return now, errors.New("the context lacks " + recipe.DateField + ", the day to order for")
 	}
-	ahead, noon := r.recipe.LeadDays, series.WallClock(now, 0, 12*time.Hour).Unix()
+	ahead := r.recipe.LeadDays
+	noon := series.WallClock(now, 0, 12*time.Hour).Unix()
 	for _, name := range r.sales {
 		if len(input.History.Points(name, noon, noon+1)) > 0 {
 			ahead++

@@ -62,7 +62,8 @@ func (r *demandReader) Read(features []float32, input recipe.Input) (lacks []str
 		r.notes, err = d.Read(features[calendar:], input.Context, r.notes)
 		return r.notes, err
 	}
-	width, common := len(features)/len(d.Items), r.commonChange()
+	width := len(features) / len(d.Items)
+	common := r.commonChange()
 	for j := range d.Items {
 		row := features[j*width:][:width]
 		copy(row, features[:calendar])
@@ -76,7 +77,8 @@ func (r *demandReader) Read(features []float32, input recipe.Input) (lacks []str
 
 func (r *demandReader) Restore(prediction []float64, outputs []float32) {
 	for j, output := range outputs {
-		if prediction[j] = r.centers[j] + r.scales[j]*float64(output); r.lags[j].dormant {
+		prediction[j] = r.centers[j] + r.scales[j]*float64(output)
+		if r.lags[j].dormant {
 			prediction[j] = 0
 		}
 	}
@@ -88,7 +90,8 @@ func (r *demandReader) readFields(features []float32, j int, context map[string]
 	for i := range d.List {
 		_, r.context[d.List[i].Name] = Lookup(context, r.fieldKeys[j*len(d.List)+i])
 	}
-	if r.ownNotes, err = d.Read(features, r.context, r.ownNotes[:0]); err != nil {
+	r.ownNotes, err = d.Read(features, r.context, r.ownNotes[:0])
+	if err != nil {
 		return fmt.Errorf("for %s, %w", d.Items[j], err)
 	}
 	for _, note := range r.ownNotes {
@@ -117,7 +120,8 @@ func (r *demandReader) readSales(history series.View, day time.Time) {
 			history.Read(r.days[:28], r.soldOut[j], r.edges[LagDays-28:])
 			for _, flag := range r.days[:28] {
 				if flag > 0.5 {
-					r.lags[j].soldOutShare, r.lags[j].dormant = r.lags[j].soldOutShare+1.0/28, false
+					r.lags[j].soldOutShare = r.lags[j].soldOutShare + 1.0/28
+					r.lags[j].dormant = false
 				}
 			}
 		}
@@ -172,10 +176,12 @@ func (r *demandReader) sumUp(j int) (l lags) {
 		sold = max(0, min(sold, float64(d.Caps[j])))
 		r.days[age] = sold
 		all.add(sold)
-		if zeros.add(0); sold == 0 {
+		zeros.add(0)
+		if sold == 0 {
 			zeros.sum++
 		}
-		if sameAll[age%7].add(sold); age < 28 {
+		sameAll[age%7].add(sold)
+		if age < 28 {
 			four.add(sold)
 			sameFour[age%7].add(sold)
 		}
@@ -225,7 +231,8 @@ func (r *demandReader) readJoint(features []float32) {
 		l, usual := &r.lags[j], float64(d.Means[j])
 		from, to := d.cover(j)
 		unit := outputShare * (usual + 1e-9)
-		r.centers[j], r.scales[j] = usual*float64(to-from), unit*float64(to-from)
+		r.centers[j] = usual * float64(to-from)
+		r.scales[j] = unit * float64(to-from)
 		features[jointLags*j] = relative(l.four, usual, unit)
 		features[jointLags*j+1] = relative(l.week, l.four, unit)
 		features[jointLags*j+2] = relative(l.sameAll, l.level, unit)
@@ -246,7 +253,8 @@ func (r *demandReader) commonChange() (change [3]float32) {
 func (r *demandReader) readPooled(features []float32, j int, common [3]float32) {
 	d, l := r.recipe, &r.lags[j]
 	from, to := d.cover(j)
-	r.centers[j], r.scales[j] = l.level*float64(to-from), l.unit*float64(to-from)
+	r.centers[j] = l.level * float64(to-from)
+	r.scales[j] = l.unit * float64(to-from)
 	change := func(quantity float64) float32 { return relative(quantity, l.level, l.unit) }
 	fractile := float32(d.Fractiles[j])/25 - 2
 	noise := relative(l.deviation, 0, l.unit)

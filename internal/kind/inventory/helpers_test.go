@@ -68,7 +68,8 @@ func randomInstance(random *rand.Rand, items, limits int, packs bool) instance {
 			}
 		}
 		s.Items, p.forecasts = append(s.Items, entry), append(p.forecasts, forecast)
-		p.errors.Scales, p.errors.Floors = append(p.errors.Scales, 0.2*math.Pow(forecast, 1-p.errors.Power)), append(p.errors.Floors, unit)
+		p.errors.Scales = append(p.errors.Scales, 0.2*math.Pow(forecast, 1-p.errors.Power))
+		p.errors.Floors = append(p.errors.Floors, unit)
 	}
 	for i := range limits {
 		s.Resources = append(s.Resources, Resource{Name: fmt.Sprint("limit", i), Limit: new(needed[i] + wanted[i]*(0.3+random.Float64()))})

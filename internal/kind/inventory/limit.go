@@ -31,7 +31,8 @@ func (c *Catalog) addResource(key string, r Resource) error {
 	if slices.ContainsFunc(c.Items, func(item Item) bool { _, own := item.ownUse[Fold(r.Name)]; return own }) {
 		fallback = 0
 	}
-	groups, first := map[string]int{}, len(c.Limits)
+	groups := map[string]int{}
+	first := len(c.Limits)
 	for j := range c.Items {
 		item := &c.Items[j]
 		amount, own := item.ownUse[Fold(r.Name)]
@@ -52,7 +53,8 @@ func (c *Catalog) addResource(key string, r Resource) error {
 			}
 		}
 		limit := &c.Limits[groups[Fold(group)]]
-		limit.Items, limit.Amounts = append(limit.Items, j), append(limit.Amounts, amount)
+		limit.Items = append(limit.Items, j)
+		limit.Amounts = append(limit.Amounts, amount)
 		item.Uses = append(item.Uses, Use{groups[Fold(group)], amount})
 	}
 	if len(groups) == 0 {

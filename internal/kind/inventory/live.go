@@ -41,7 +41,8 @@ func NewLive(c *Catalog) *Live {
 		onHand: make([]float64, n), onOrder: make([]float64, n), Closed: make([]bool, n),
 	}
 	for j, name := range c.Names {
-		if l.items[name] = j; c.Closed != "" {
+		l.items[name] = j
+		if c.Closed != "" {
 			l.closedKeys = append(l.closedKeys, ScopedKeys(name, len(c.Keys), c.Closed))
 		}
 	}
@@ -66,7 +67,8 @@ func (l *Live) ReadLimits(room *Room, context map[string]any, notes []string) ([
 	c := l.catalog
 	c.Reset(room)
 	for j := 0; l.holdsStock && j < len(l.onHand); j++ {
-		l.onHand[j], l.onOrder[j] = math.NaN(), math.NaN()
+		l.onHand[j] = math.NaN()
+		l.onOrder[j] = math.NaN()
 	}
 	var firstKey string
 	var firstErr error
@@ -142,7 +144,8 @@ func (l *Live) readClosed(room *Room, context map[string]any) error {
 		if err != nil {
 			return err
 		}
-		if l.Closed[j] = flag != 0; l.Closed[j] {
+		l.Closed[j] = flag != 0
+		if l.Closed[j] {
 			room.Min[j], room.Max[j] = 0, 0
 		}
 	}
@@ -174,7 +177,8 @@ func (l *Live) countStock(room *Room, notes []string) ([]string, error) {
 		if !c.Items[j].CarriesOver {
 			continue
 		}
-		if room.Stock[j] = l.onHand[j]; math.IsNaN(l.onHand[j]) {
+		room.Stock[j] = l.onHand[j]
+		if math.IsNaN(l.onHand[j]) {
 			lackOnHand = append(lackOnHand, c.Names[j]+"."+OnHand)
 		}
 		if !math.IsNaN(l.onOrder[j]) {
@@ -189,7 +193,8 @@ func (l *Live) countStock(room *Room, notes []string) ([]string, error) {
 	if lackOnOrder != nil {
 		notes = append(notes, "the context lacks "+phrase.FirstFew(lackOnOrder)+": used 0")
 	}
-	if full := c.CountStock(room, nil); full != nil {
+	full := c.CountStock(room, nil)
+	if full != nil {
 		notes = append(notes, "the stock alone fills "+phrase.FirstFew(full)+": ordered only the minimum")
 	}
 	return notes, nil

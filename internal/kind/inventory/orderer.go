@@ -67,11 +67,13 @@ func NewProjection(c *Catalog) (Orderer, error) {
 	p := &projection{believer: newBeliever(c)}
 	for j := range c.Items {
 		rows.Add([]int{j}, []float64{1})
-		p.lower, p.upper = append(p.lower, c.Items[j].Min), append(p.upper, c.Items[j].Max)
+		p.lower = append(p.lower, c.Items[j].Min)
+		p.upper = append(p.upper, c.Items[j].Max)
 	}
 	for _, limit := range c.Limits {
 		rows.Add(limit.Items, limit.Amounts)
-		p.lower, p.upper = append(p.lower, math.Inf(-1)), append(p.upper, limit.Capacity)
+		p.lower = append(p.lower, math.Inf(-1))
+		p.upper = append(p.upper, limit.Capacity)
 	}
 	var err error
 	p.set, err = projector.NewPolyhedron(rows, p.lower, p.upper)
@@ -121,7 +123,8 @@ func (e *Errors) Spread(j int, forecast float64) (spread, slope float64) {
 		return e.Scales[j], 0
 	}
 	base := max(forecast, 0) + e.Floors[j]
-	if spread = e.Scales[j] * math.Pow(base, e.Power); forecast > 0 {
+	spread = e.Scales[j] * math.Pow(base, e.Power)
+	if forecast > 0 {
 		slope = e.Power * spread / base
 	}
 	return spread, slope
@@ -151,7 +154,8 @@ func NewSolution(c *Catalog, errors *Errors) *Solution {
 func (s *Solution) Order(orders, forecasts []float64, room *Room) error {
 	for j, forecast := range forecasts {
 		forecast = believable(forecast)
-		if s.demands[j].mean = forecast - room.Stock[j]; s.errors != nil {
+		s.demands[j].mean = forecast - room.Stock[j]
+		if s.errors != nil {
 			s.demands[j].spread, s.widening[j] = s.errors.Spread(j, forecast)
 		}
 	}
@@ -165,7 +169,8 @@ func (s *Solution) Order(orders, forecasts []float64, room *Room) error {
 func (s *Solution) Backward(gradient []float64) {
 	s.solver.backward(gradient)
 	for j, widening := range s.widening {
-		if d := &s.demands[j]; widening != 0 && d.spread > 0 {
+		d := &s.demands[j]
+		if widening != 0 && d.spread > 0 {
 			margin := s.solver.orders[j] - d.mean
 			if d.squared {
 				margin += s.solver.give[j] * s.solver.unitPrice[j]

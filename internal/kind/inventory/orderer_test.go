@@ -14,10 +14,12 @@ func TestSolveHasTheLeastExpectedCost(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for trial := range 150 {
 		p := randomInstance(random, 1+random.IntN(8), random.IntN(5), false)
-		orders, projection := p.order(NewSolution(p.catalog, p.errors), p.forecasts), must(NewProjection(p.catalog))
+		orders := p.order(NewSolution(p.catalog, p.errors), p.forecasts)
+		projection := must(NewProjection(p.catalog))
 		least := p.cost(orders)
 		for range 40 {
-			levels, step := floats.AddTo(make([]float64, len(orders)), orders, p.room.Stock), math.Pow(10, -2*random.Float64())
+			levels := floats.AddTo(make([]float64, len(orders)), orders, p.room.Stock)
+			step := math.Pow(10, -2*random.Float64())
 			for j := range levels {
 				levels[j] += step * p.forecasts[j] * random.NormFloat64()
 			}
@@ -39,7 +41,8 @@ func TestAnyPredictionGivesWholePacksWithinEveryLimit(t *testing.T) {
 		}
 		for name, o := range p.orderers() {
 			orders := p.order(o, p.forecasts)
-			if o.Pack(orders, p.room); !p.feasible(orders) {
+			o.Pack(orders, p.room)
+			if !p.feasible(orders) {
 				t.Fatalf("trial %d, %s: %v is past a limit", trial, name, orders)
 			}
 			for j, item := range p.catalog.Items {

@@ -8,7 +8,8 @@ import (
 
 // packs returns a whole number of packs as a quantity, so that three of 0.1 are 0.3.
 func (item *Item) packs(count float64) float64 {
-	if perUnit := math.Round(1 / item.Pack); perUnit > 1 && 1/perUnit == item.Pack {
+	perUnit := math.Round(1 / item.Pack)
+	if perUnit > 1 && 1/perUnit == item.Pack {
 		return count / perUnit
 	}
 	return count * item.Pack

@@ -39,8 +39,10 @@ func (c *Catalog) CountStock(r *Room, full []string) []string {
 		if !limit.IncludesStock {
 			continue
 		}
-		left, needed := r.Capacity[i]-limit.Used(r.Stock), limit.Used(r.Min)
-		if r.Capacity[i] = max(left, needed); left < needed-1e-9*limit.Capacity {
+		left := r.Capacity[i] - limit.Used(r.Stock)
+		needed := limit.Used(r.Min)
+		r.Capacity[i] = max(left, needed)
+		if left < needed-1e-9*limit.Capacity {
 			full = append(full, limit.Name)
 		}
 	}

@@ -20,7 +20,8 @@ func SoldOutSeries(item string) string { return SalesSeries(item) + ".sold_out" 
 // The item's name joins the values of so many keys.
 func ScopedKeys(item string, keys int, field string) []string {
 	scoped := []string{item + "." + field}
-	if parts := strings.SplitN(item, ":", max(1, keys)); len(parts) > 1 {
+	parts := strings.SplitN(item, ":", max(1, keys))
+	if len(parts) > 1 {
 		for k, part := range parts {
 			scoped = append(scoped, strings.Repeat("*:", k)+part+strings.Repeat(":*", len(parts)-1-k)+"."+field)
 		}

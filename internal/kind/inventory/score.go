@@ -41,7 +41,8 @@ func (s *orderScorer) AddAnswer(at time.Time, context map[string]any, decision m
 	if _, err := s.live.Read(s.room, context, nil); err != nil {
 		return
 	}
-	edges, sales := make([]int64, c.LeadDays+c.ReviewDays+1), make([]float64, c.LeadDays+c.ReviewDays)
+	edges := make([]int64, c.LeadDays+c.ReviewDays+1)
+	sales := make([]float64, c.LeadDays+c.ReviewDays)
 	for k := range edges {
 		edges[k] = series.Midnight(delivery, k-c.LeadDays).Unix()
 	}
@@ -55,7 +56,8 @@ func (s *orderScorer) AddAnswer(at time.Time, context map[string]any, decision m
 		if order, ok := decision[name]; ok && !math.IsNaN(demand) && !s.live.Closed[j] {
 			unmet, _ := c.ItemCost(j, -demand)
 			cost, _ := c.ItemCost(j, s.room.Stock[j]+order-demand)
-			total.Gained, total.Offered = total.Gained+unmet-cost, total.Offered+unmet
+			total.Gained = total.Gained + unmet - cost
+			total.Offered = total.Offered + unmet
 		}
 	}
 	if total.Offered > 0 { // a day without any sales was closed

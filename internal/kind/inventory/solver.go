@@ -41,12 +41,15 @@ func newSolver(c *Catalog, demands []demand) *solver {
 	for _, g := range s.groups {
 		widest = max(widest, len(g.limits))
 	}
-	s.active, s.step, s.matrix = make([]int, 0, widest), make([]float64, widest), make([]float64, widest*widest)
+	s.active = make([]int, 0, widest)
+	s.step = make([]float64, widest)
+	s.matrix = make([]float64, widest*widest)
 	return s
 }
 
 func groupLimits(c *Catalog) (groups []group) {
-	hasLimit, hasItem := make([]bool, len(c.Limits)), make([]bool, len(c.Items))
+	hasLimit := make([]bool, len(c.Limits))
+	hasItem := make([]bool, len(c.Items))
 	for first := range c.Limits {
 		if hasLimit[first] {
 			continue
@@ -61,7 +64,8 @@ func groupLimits(c *Catalog) (groups []group) {
 				g.items, hasItem[j] = append(g.items, j), true
 				for _, use := range c.Items[j].Uses {
 					if !hasLimit[use.Limit] {
-						g.limits, hasLimit[use.Limit] = append(g.limits, use.Limit), true
+						g.limits = append(g.limits, use.Limit)
+						hasLimit[use.Limit] = true
 					}
 				}
 			}
@@ -105,7 +109,8 @@ func (s *solver) settled(g group) bool {
 	for _, i := range g.limits {
 		used := s.catalog.Limits[i].Used(s.orders)
 		tolerance := 1e-9 * (used + s.room.Capacity[i])
-		if s.excess[i] = used - s.room.Capacity[i]; s.prices[i] > 0 || s.excess[i] > tolerance {
+		s.excess[i] = used - s.room.Capacity[i]
+		if s.prices[i] > 0 || s.excess[i] > tolerance {
 			s.active = append(s.active, i)
 			settled = settled && math.Abs(s.excess[i]) <= tolerance
 		}
@@ -117,7 +122,10 @@ func (s *solver) newtonStep(g group) (moved bool) {
 	if !s.direction(g) {
 		return false
 	}
-	longest, blocker, slope, capacity := math.Inf(1), -1, 0.0, 0.0
+	longest := math.Inf(1)
+	blocker := -1
+	slope := 0.0
+	capacity := 0.0
 	for k, i := range s.active {
 		if s.step[k] < 0 && -s.prices[i]/s.step[k] < longest {
 			longest, blocker = -s.prices[i]/s.step[k], i
@@ -180,7 +188,8 @@ func (s *solver) solveSystem(g group, damping float64) bool {
 	matrix := s.matrix[:n*n]
 	clear(matrix)
 	for _, j := range g.items {
-		uses, floor := s.catalog.Items[j].Uses, damping*s.demands[j].usualGive()+1e-13*s.give[j]
+		uses := s.catalog.Items[j].Uses
+		floor := damping*s.demands[j].usualGive() + 1e-13*s.give[j]
 		for _, a := range uses {
 			row := s.place[a.Limit]
 			if row < 0 {
@@ -188,7 +197,8 @@ func (s *solver) solveSystem(g group, damping float64) bool {
 			}
 			matrix[row*n+row] += a.Amount * a.Amount * floor
 			for _, b := range uses {
-				if column := s.place[b.Limit]; column >= row {
+				column := s.place[b.Limit]
+				if column >= row {
 					matrix[row*n+column] += a.Amount * b.Amount * s.give[j]
 				}
 			}
@@ -204,7 +214,8 @@ func (s *solver) solveSystem(g group, damping float64) bool {
 // alongStep returns item j's entry of Aᵀ·s.step.
 func (s *solver) alongStep(j int) (sum float64) {
 	for _, use := range s.catalog.Items[j].Uses {
-		if k := s.place[use.Limit]; k >= 0 {
+		k := s.place[use.Limit]
+		if k >= 0 {
 			sum += use.Amount * s.step[k]
 		}
 	}
@@ -215,7 +226,9 @@ func (s *solver) alongStep(j int) (sum float64) {
 // longest, and leaves the orders at it. The dual's slope only falls, from firstSlope.
 func (s *solver) search(g group, firstSlope, capacity, longest float64) float64 {
 	const tries = 100
-	low, high, length := 0.0, math.Inf(1), min(1, longest)
+	low := 0.0
+	high := math.Inf(1)
+	length := min(1, longest)
 	for try := 1; ; try++ {
 		slope, curvature := -capacity, 0.0
 		for _, j := range g.items {
@@ -251,7 +264,8 @@ func (s *solver) backward(gradient []float64) {
 	for _, g := range s.groups {
 		s.active = s.active[:0]
 		for _, i := range g.limits {
-			if limit := &s.catalog.Limits[i]; s.prices[i] > 0 {
+			limit := &s.catalog.Limits[i]
+			if s.prices[i] > 0 {
 				s.step[len(s.active)] = 0
 				for k, j := range limit.Items {
 					s.step[len(s.active)] += limit.Amounts[k] * s.give[j] * gradient[j]

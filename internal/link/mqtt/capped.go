@@ -45,10 +45,12 @@ func (c *cappedConn) Read(dst []byte) (n int, err error) {
 }
 
 func (c *cappedConn) nextPacket() (err error) {
-	if _, err = c.in.Discard(c.skip); err != nil {
+	_, err = c.in.Discard(c.skip)
+	if err != nil {
 		return err
 	}
-	if c.buffer[0], err = c.in.ReadByte(); err != nil {
+	c.buffer[0], err = c.in.ReadByte()
+	if err != nil {
 		return err
 	}
 	length, err := binary.ReadUvarint(c.in) // MQTT's Remaining Length has the same encoding

@@ -177,7 +177,8 @@ func (l *Link) Run(ctx context.Context, topics []string, receiver Receiver) {
 
 func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (connected bool, err error) {
 	var will *message.Message
-	if offline := l.mapping.Outbound(message.Offline()); len(offline) > 0 {
+	offline := l.mapping.Outbound(message.Offline())
+	if len(offline) > 0 {
 		will = &offline[0]
 	}
 	session, err := dial(ctx, l.broker, l.clientID(), linkSilence, will, func(m message.Message) {
@@ -235,7 +236,8 @@ func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (
 // awaitRoom keeps requests from coming in faster than their replies can leave, which would lose replies.
 func (l *Link) awaitRoom() {
 	for range maxInputPause / time.Millisecond {
-		if out := l.outbox.Load(); out == nil || len(out.other) < busyMessages {
+		out := l.outbox.Load()
+		if out == nil || len(out.other) < busyMessages {
 			return
 		}
 		time.Sleep(time.Millisecond)
@@ -267,7 +269,8 @@ func (out *outbox) pump(ctx context.Context, session *Session) (err error) {
 		}
 		out.bytes.Add(-int64(len(next.Payload)))
 		if !next.Perishable || time.Since(next.since) <= shelfLife {
-			if last, err = session.start(next.Message); err != nil {
+			last, err = session.start(next.Message)
+			if err != nil {
 				return err
 			}
 		}

@@ -51,7 +51,8 @@ func (p Plain) Filters(topics []string) []string {
 // Inbound takes the prefix off, and ignores a message without it.
 func (p Plain) Inbound(m message.Message) []message.Message {
 	var ok bool
-	if m.Topic, ok = strings.CutPrefix(m.Topic, p.prefix); !ok {
+	m.Topic, ok = strings.CutPrefix(m.Topic, p.prefix)
+	if !ok {
 		return nil
 	}
 	return []message.Message{m}

@@ -60,7 +60,8 @@ func Describe(m *model.Model) (Description, error) {
 	if parts.Recipe != nil {
 		d.Recipe = parts.Recipe.Name()
 	}
-	if n := parts.Predictor; n != nil {
+	n := parts.Predictor
+	if n != nil {
 		d.Predictor = &Predictor{n.Inputs, n.Hidden, n.Outputs, string(n.Activation), n.LinearWeights != nil, "float32"}
 		if parts.HalfPrecision {
 			d.Predictor.Precision = "float16"
@@ -77,7 +78,8 @@ func (d Description) Write(out io.Writer) error {
 	if d.Recipe != "" {
 		fmt.Fprintf(w, "recipe\t%s\n", d.Recipe)
 	}
-	if p := d.Predictor; p != nil {
+	p := d.Predictor
+	if p != nil {
 		fmt.Fprintf(w, "predictor\t%d inputs, %d hidden units, %d outputs, %s\n", p.Inputs, p.Hidden, p.Outputs, p.Precision)
 	}
 	fmt.Fprintf(w, "decoder\t%s\n", d.Decoder)

@@ -12,7 +12,8 @@ func TestActivations(t *testing.T) {
 		for length := range 70 {
 			sums := newGuarded(random, 1, length, 0)
 			for i := range sums.Data {
-				if sums.Data[i] *= 12; random.IntN(8) == 0 {
+				sums.Data[i] *= 12
+				if random.IntN(8) == 0 {
 					sums.Data[i] = special[random.IntN(len(special))]
 				}
 			}

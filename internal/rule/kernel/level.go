@@ -63,11 +63,22 @@ var saturated float32
 
 func saturatePlain(rounds int) int {
 	x := saturated
-	a, b, c, d, e, f := x, x+1, x+2, x+3, x+4, x+5
+	a := x
+	b := x + 1
+	c := x + 2
+	d := x + 3
+	e := x + 4
+	f := x + 5
 	for range rounds {
-		a, b, c, d, e, f = a*x+x, b*x+x, c*x+x, d*x+x, e*x+x, f*x+x
+		a = a*x + x
+		b = b*x + x
+		c = c*x + x
+		d = d*x + x
+		e = e*x + x
+		f = f*x + x
 	}
-	if sum := a + b + c + d + e + f; sum != 0 { // never, but the compiler must keep the loop
+	sum := a + b + c + d + e + f
+	if sum != 0 { // never, but the compiler must keep the loop
 		saturated = sum
 	}
 	return 12 * rounds

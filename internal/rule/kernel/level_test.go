@@ -35,7 +35,9 @@ func TestVectorWidthsGiveTheSameBits(t *testing.T) {
 	pass := func(l *level) guarded {
 		random := rand.New(rand.NewPCG(1, 2))
 		a, b := newGuarded(random, 13, 300, 0), newGuarded(random, 300, 77, 0)
-		units, gradients, weights := newGuarded(random, 13, 77, 0), newGuarded(random, 13, 77, 0), newGuarded(random, 13, 77, 0)
+		units := newGuarded(random, 13, 77, 0)
+		gradients := newGuarded(random, 13, 77, 0)
+		weights := newGuarded(random, 13, 77, 0)
 		l.product(&units.Matrix, &Matrix{}, factor{a.Data, a.Stride, 1}, &b.Matrix)
 		l.asinh(units.Data)
 		l.sigmoid(units.Data)

@@ -68,7 +68,8 @@ func (l *level) addTerms(dst, start *Matrix, a factor, b *Matrix, term int) {
 		for col := 0; col < dst.Cols; {
 			width := min(dst.Cols-col, len(l.tiles[height-1])*l.lanes)
 			vectors := (width + l.lanes - 1) / l.lanes
-			t.strips, t.lastLanes = (dst.Cols-col)/width, width-(vectors-1)*l.lanes
+			t.strips = (dst.Cols - col) / width
+			t.lastLanes = width - (vectors-1)*l.lanes
 			t.dst, t.start, t.b = dst.at(row, col), start.at(row, col), b.at(term, col)
 			if t.lastLanes == l.lanes {
 				l.tiles[height-1][vectors-1](t)
@@ -94,8 +95,14 @@ func productPlain(dst, start *Matrix, a factor, b *Matrix) {
 		right := func(k int) []float32 { return b.Data[k*b.Stride:][:len(sums)] }
 		k := 0
 		for ; k+4 <= b.Rows; k += 4 {
-			a0, a1, a2, a3 := left(k), left(k+1), left(k+2), left(k+3)
-			b0, b1, b2, b3 := right(k), right(k+1), right(k+2), right(k+3)
+			a0 := left(k)
+			a1 := left(k + 1)
+			a2 := left(k + 2)
+			a3 := left(k + 3)
+			b0 := right(k)
+			b1 := right(k + 1)
+			b2 := right(k + 2)
+			b3 := right(k + 3)
 			for j, sum := range sums {
 				sums[j] = sum + a0*b0[j] + a1*b1[j] + a2*b2[j] + a3*b3[j]
 			}

@@ -7,7 +7,8 @@ import (
 
 // checkProduct picks the layout of a, the kind of start and the gaps at random.
 func checkProduct(t *testing.T, l *level, random *rand.Rand, rows, cols, depth int) {
-	got, b := newGuarded(random, rows, cols, random.IntN(3)), newGuarded(random, depth, cols, random.IntN(3))
+	got := newGuarded(random, rows, cols, random.IntN(3))
+	b := newGuarded(random, depth, cols, random.IntN(3))
 	stored := newGuarded(random, rows, depth, random.IntN(3))
 	a := factor{stored.Data, stored.Stride, 1}
 	if random.IntN(2) == 0 {
@@ -56,7 +57,8 @@ func TestTranspose(t *testing.T) {
 	eachLevel(t, func(t *testing.T, l *level, random *rand.Rand) {
 		for rows := 1; rows <= 26; rows++ {
 			for cols := 1; cols <= 26; cols++ {
-				src, got := newGuarded(random, rows, cols, random.IntN(3)), newGuarded(random, cols, rows, random.IntN(3))
+				src := newGuarded(random, rows, cols, random.IntN(3))
+				got := newGuarded(random, cols, rows, random.IntN(3))
 				want := got.clone()
 				for i := range rows {
 					for j, v := range src.Row(i) {
@@ -71,7 +73,9 @@ func TestTranspose(t *testing.T) {
 }
 
 func TestWrongShapesPanicBeforeAssemblyRuns(t *testing.T) {
-	good, short, other := Dense(make([]float32, 64), 8, 8), Dense(make([]float32, 63), 8, 8), Dense(make([]float32, 64), 4, 8)
+	good := Dense(make([]float32, 64), 8, 8)
+	short := Dense(make([]float32, 63), 8, 8)
+	other := Dense(make([]float32, 64), 4, 8)
 	updater := NewUpdater(Step{Adam: true, Number: 1})
 	for name, call := range map[string]func(){
 		"dst":        func() { Product(short, good, good, good) },

@@ -16,7 +16,8 @@ func Transpose(dst, src Matrix) { active.transpose(dst, src) }
 func (l *level) transpose(dst, src Matrix) {
 	dst.mustBe(src.Cols, src.Rows)
 	src.mustBe(dst.Cols, dst.Rows)
-	rows, cols := src.Rows-src.Rows%blockSide, src.Cols-src.Cols%blockSide
+	rows := src.Rows - src.Rows%blockSide
+	cols := src.Cols - src.Cols%blockSide
 	if rows > 0 && cols > 0 {
 		l.transposeBlocks(transposition{dst.at(0, 0), src.at(0, 0), dst.Stride * floatSize, src.Stride * floatSize, rows, cols})
 	}

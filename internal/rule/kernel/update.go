@@ -26,7 +26,8 @@ type Weights struct {
 // Block views count rows, starting at first.
 func (w Weights) Block(first, count int) Weights {
 	if w.Mean != nil {
-		w.Mean, w.Square = w.Mean[first*w.Stride:], w.Square[first*w.Stride:]
+		w.Mean = w.Mean[first*w.Stride:]
+		w.Square = w.Square[first*w.Stride:]
 	}
 	w.Matrix, w.Index = w.RowRange(first, count), w.Index+uint32(first)*w.RowIndex
 	return w
@@ -69,7 +70,8 @@ func NewUpdater(s Step) Updater {
 		// Both bias corrections fold into the rate and epsilon.
 		meanShare := 1 - math.Pow(float64(s.Beta1), float64(s.Number))
 		rootShare := math.Sqrt(1 - math.Pow(float64(s.Beta2), float64(s.Number)))
-		terms.rate, terms.epsilon = float32(float64(s.Rate)*rootShare/meanShare), float32(adamEpsilon*rootShare)
+		terms.rate = float32(float64(s.Rate) * rootShare / meanShare)
+		terms.epsilon = float32(adamEpsilon * rootShare)
 	}
 	return Updater{terms}
 }

@@ -8,7 +8,9 @@ import (
 
 func checkUpdate(t *testing.T, l *level, random *rand.Rand, s Step, rows, cols int) {
 	gap := random.IntN(3)
-	weights, mean, square := newGuarded(random, rows, cols, gap), newGuarded(random, rows, cols, gap), newGuarded(random, rows, cols, gap)
+	weights := newGuarded(random, rows, cols, gap)
+	mean := newGuarded(random, rows, cols, gap)
+	square := newGuarded(random, rows, cols, gap)
 	gradients := newGuarded(random, rows, cols, random.IntN(3))
 	for i := range rows {
 		for j := range cols {
@@ -67,7 +69,8 @@ func TestIdleWeightsNeverBecomeSubnormal(t *testing.T) {
 			}
 		}
 		// Go code must find the processor's mode as it left it.
-		if memory[0] = 0x1p-126; half(memory[0]) == 0 {
+		memory[0] = 0x1p-126
+		if half(memory[0]) == 0 {
 			t.Error("subnormal results are still flushed after the kernel")
 		}
 	})

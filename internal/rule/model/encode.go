@@ -41,7 +41,8 @@ func encode(parts Parts) ([]byte, error) {
 	}
 	documents := map[string]any{"provenance": parts.Provenance}
 	if parts.Recipe != nil {
-		file.Metadata["recipe"], documents["recipe_settings"] = parts.Recipe.Name(), parts.Recipe
+		file.Metadata["recipe"] = parts.Recipe.Name()
+		documents["recipe_settings"] = parts.Recipe
 	}
 	if parts.Example != nil {
 		documents["example"] = parts.Example

@@ -140,7 +140,8 @@ func TestEveryAlteredByteIsNamed(t *testing.T) {
 	for at := range data {
 		for _, flip := range []byte{1, 0x20, 1 << (at % 8)} {
 			altered := slices.Clone(data)
-			if altered[at] ^= flip; at != versionAt {
+			altered[at] ^= flip
+			if at != versionAt {
 				refuses(t, altered, "altered")
 			}
 		}

@@ -29,7 +29,8 @@ func Parse(data []byte) (*Model, error) {
 		return nil, err
 	}
 	m := &Model{spec: file.Metadata["spec"], checksum: file.Metadata["sha256"], data: data}
-	if m.parts, err = decode(file); err == nil {
+	m.parts, err = decode(file)
+	if err == nil {
 		_, err = m.NewRule()
 	}
 	if err != nil {
@@ -55,7 +56,8 @@ func verify(data []byte) (safetensors.File, error) {
 	case err != nil:
 		return file, fmt.Errorf("the model file is %w", err)
 	}
-	if at, sum := checksum(data, stated); at < 0 || sum != stated {
+	at, sum := checksum(data, stated)
+	if at < 0 || sum != stated {
 		return file, fmt.Errorf("the model file is %w: its SHA-256 checksum does not match its content", safetensors.ErrDamaged)
 	}
 	if file.Metadata["format"] != formatName || version < 1 {
@@ -75,7 +77,8 @@ func decode(file safetensors.File) (Parts, error) {
 	if err != nil {
 		return parts, err
 	}
-	if parts.Problem, err = ParseProblem(document); err != nil {
+	parts.Problem, err = ParseProblem(document)
+	if err != nil {
 		return parts, err
 	}
 	for key, target := range map[string]any{"provenance": &parts.Provenance, "example": &parts.Example} {
@@ -91,7 +94,8 @@ func decode(file safetensors.File) (Parts, error) {
 		}
 	}
 	if name := file.Metadata["recipe"]; name != "" {
-		if parts.Recipe, err = recipe.Parse(parts.Problem.Recipes(), name, []byte(file.Metadata["recipe_settings"])); err != nil {
+		parts.Recipe, err = recipe.Parse(parts.Problem.Recipes(), name, []byte(file.Metadata["recipe_settings"]))
+		if err != nil {
 			return parts, err
 		}
 	}

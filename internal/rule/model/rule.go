@@ -59,7 +59,8 @@ func (r *Rule) setPredictor(features recipe.Recipe, predictor *network.Network) 
 	r.features = make([]float32, shape.Rows*shape.Inputs)
 	r.prediction = make([]float64, cmp.Or(shape.Predicted, shape.Rows*shape.Outputs))
 	if predictor == nil {
-		if r.outputs = r.features; shape.Inputs != shape.Outputs {
+		r.outputs = r.features
+		if shape.Inputs != shape.Outputs {
 			return errors.New("its recipe needs a predictor")
 		}
 		return nil

@@ -9,8 +9,10 @@ import (
 // Clone returns a copy that shares no memory with n.
 func (n *Network) Clone() *Network {
 	c := *n
-	c.HiddenWeights, c.HiddenBias = slices.Clone(n.HiddenWeights), slices.Clone(n.HiddenBias)
-	c.OutputWeights, c.OutputBias = slices.Clone(n.OutputWeights), slices.Clone(n.OutputBias)
+	c.HiddenWeights = slices.Clone(n.HiddenWeights)
+	c.HiddenBias = slices.Clone(n.HiddenBias)
+	c.OutputWeights = slices.Clone(n.OutputWeights)
+	c.OutputBias = slices.Clone(n.OutputBias)
 	c.LinearWeights = slices.Clone(n.LinearWeights)
 	return &c
 }
@@ -56,7 +58,9 @@ func Merge(nets []*Network, weights []float32) *Network {
 }
 
 func newMerged(nets []*Network) *Network {
-	inputs, outputs, activation := nets[0].Inputs, nets[0].Outputs, nets[0].Activation
+	inputs := nets[0].Inputs
+	outputs := nets[0].Outputs
+	activation := nets[0].Activation
 	hidden, linearPath := 0, false
 	for _, n := range nets {
 		if hidden == 0 && n.Hidden > 0 {

@@ -22,7 +22,8 @@ func (n *Network) Forward(dst, features, scratch []float32) {
 	} else if n.Outputs > 0 {
 		rows = len(dst) / n.Outputs
 	}
-	x, y := kernel.Dense(features, rows, n.Inputs), kernel.Dense(dst, rows, n.Outputs)
+	x := kernel.Dense(features, rows, n.Inputs)
+	y := kernel.Dense(dst, rows, n.Outputs)
 	for first := 0; first < rows; first += blockRows {
 		count := min(blockRows, rows-first)
 		n.forwardBlock(y.RowRange(first, count), x.RowRange(first, count), scratch)

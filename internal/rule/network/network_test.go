@@ -89,7 +89,9 @@ func TestForwardDoesNotHideNaN(t *testing.T) {
 
 func TestForwardAllocatesNothing(t *testing.T) {
 	n := example(17, 37, 10, Sigmoid, true)
-	dst, features, scratch := make([]float32, 3*n.Outputs), normal(1, 3*n.Inputs), make([]float32, n.ScratchLen())
+	dst := make([]float32, 3*n.Outputs)
+	features := normal(1, 3*n.Inputs)
+	scratch := make([]float32, n.ScratchLen())
 	if allocations := testing.AllocsPerRun(5, func() { n.Forward(dst, features, scratch) }); allocations != 0 {
 		t.Errorf("%v allocations", allocations)
 	}
@@ -146,7 +148,9 @@ func BenchmarkForward(b *testing.B) {
 	} {
 		b.Run(fmt.Sprintf("%+v", c), func(b *testing.B) {
 			n := example(c.inputs, c.hidden, c.outputs, ReLU, true)
-			dst, features, scratch := make([]float32, c.rows*n.Outputs), normal(1, c.rows*n.Inputs), make([]float32, n.ScratchLen())
+			dst := make([]float32, c.rows*n.Outputs)
+			features := normal(1, c.rows*n.Inputs)
+			scratch := make([]float32, n.ScratchLen())
 			for b.Loop() {
 				n.Forward(dst, features, scratch)
 			}

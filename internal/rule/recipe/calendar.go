@@ -50,7 +50,8 @@ func (c DayFeatures) Read(features []float32, day time.Time) {
 		angle := 2 * math.Pi * (float64(day.YearDay()) + float64(c.CoveredDays-1)/2) / 365.25
 		for k := range seasonFeatures / 2 {
 			sin, cos := math.Sincos(float64(k+1) * angle)
-			features[2*k], features[2*k+1] = float32(sin), float32(cos)
+			features[2*k] = float32(sin)
+			features[2*k+1] = float32(cos)
 		}
 		features = features[seasonFeatures:]
 	}

@@ -154,11 +154,13 @@ func Number(name string, value any) (float64, error) {
 	case int:
 		number = float64(value)
 	case bool:
-		if number = 0; value {
+		number = 0
+		if value {
 			number = 1
 		}
 	case string:
-		switch text := strings.ToLower(strings.TrimSpace(value)); text {
+		text := strings.ToLower(strings.TrimSpace(value))
+		switch text {
 		case "true", "yes":
 			number = 1
 		case "false", "no":

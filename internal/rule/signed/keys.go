@@ -133,7 +133,8 @@ func readPEM(path string) (blocks []*pem.Block, err error) {
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
 		blocks = append(blocks, block)
 	}
-	switch begun := bytes.Count(text, []byte("-----BEGIN")); {
+	begun := bytes.Count(text, []byte("-----BEGIN"))
+	switch {
 	case begun == 0:
 		return nil, fmt.Errorf("%s holds no key: one starts with -----BEGIN, as edgerule keygen writes it", path)
 	case begun != len(blocks): // the decoder skips what it cannot read

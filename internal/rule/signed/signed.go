@@ -69,7 +69,8 @@ func Sign(key ed25519.PrivateKey, order Order, m *model.Model) ([]byte, error) {
 	}
 	file := fmt.Appendf(nil, "%s%d\n%s\n", magic, version, text)
 	seal := append(key.Public().(ed25519.PublicKey), ed25519.Sign(key, file)...)
-	if file = append(base64.StdEncoding.AppendEncode(file, seal), '\n'); len(file) > MaxHeaderBytes {
+	file = append(base64.StdEncoding.AppendEncode(file, seal), '\n')
+	if len(file) > MaxHeaderBytes {
 		return nil, fmt.Errorf("the ids of the sites take more than %d KiB: sign for fewer at a time", MaxHeaderBytes>>10)
 	}
 	return append(file, body...), nil
@@ -100,7 +101,8 @@ func (k Keys) Verify(start []byte) (Header, error) {
 		return Header{}, ErrUnsigned
 	}
 	lines := bytes.SplitAfterN(start[:min(len(start), MaxHeaderBytes)], []byte("\n"), 4)
-	if stated, _ := strconv.Atoi(string(bytes.TrimSpace(lines[0][len(magic):]))); stated > version {
+	stated, _ := strconv.Atoi(string(bytes.TrimSpace(lines[0][len(magic):])))
+	if stated > version {
 		return Header{}, fmt.Errorf("the signed file is newer than this program: its format is version %d, and this reads up to %d", stated, version)
 	}
 	if len(lines) < 4 {
@@ -127,7 +129,8 @@ func (k Keys) Verify(start []byte) (Header, error) {
 
 // CheckSize returns an error unless the whole file, of size bytes, is as long as was signed.
 func (h Header) CheckSize(size int) error {
-	switch want := h.length + h.Bytes; {
+	want := h.length + h.Bytes
+	switch {
 	case size < want:
 		return fmt.Errorf("the file is truncated: it has %d of its %d bytes", size, want)
 	case size > want:

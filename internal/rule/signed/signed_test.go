@@ -38,7 +38,8 @@ func TestNoByteCanBeChangedOrCutOff(t *testing.T) {
 	}
 	for i := range file {
 		changed := slices.Clone(file)
-		if changed[i] ^= 1 << (i % 8); opens(keys, changed) || opens(keys, file[:i]) {
+		changed[i] ^= 1 << (i % 8)
+		if opens(keys, changed) || opens(keys, file[:i]) {
 			t.Fatalf("it opens with byte %d changed, or cut there", i)
 		}
 	}

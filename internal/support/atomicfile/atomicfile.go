@@ -30,7 +30,8 @@ func write(path string, data []byte, mode fs.FileMode) error {
 	} else {
 		err = replace(path, data, mode)
 	}
-	if cause := (*fs.PathError)(nil); errors.As(err, &cause) {
+	cause := (*fs.PathError)(nil)
+	if errors.As(err, &cause) {
 		return fmt.Errorf("cannot write %s: %w", path, cause.Err) // the cause names a temporary file
 	}
 	return err

@@ -43,7 +43,9 @@ func Run(root *cobra.Command) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	root.Version, root.SilenceErrors, root.SilenceUsage = Version(), true, true
+	root.Version = Version()
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	markFailures(root)
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -59,7 +61,8 @@ func Run(root *cobra.Command) int {
 
 // markFailures tells a command's own errors from cobra's, which are all wrong calls.
 func markFailures(command *cobra.Command) {
-	if run := command.RunE; run != nil {
+	run := command.RunE
+	if run != nil {
 		command.RunE = func(c *cobra.Command, args []string) error {
 			err := run(c, args)
 			if err == nil || errors.As(err, &usageError{}) {

@@ -92,7 +92,8 @@ func Parse(data []byte) (File, error) {
 	}
 	f := File{Metadata: map[string]string{}}
 	if text, ok := entries[metadataKey]; ok {
-		if f.Metadata, err = members[string](text, maxMetadataKeys); err != nil {
+		f.Metadata, err = members[string](text, maxMetadataKeys)
+		if err != nil {
 			return File{}, fmt.Errorf("%w: its metadata %w", ErrDamaged, err)
 		}
 	}
@@ -105,7 +106,8 @@ func splitHeader(data []byte) (header, body []byte, err error) {
 	if len(data) <= lengthBytes {
 		return nil, nil, fmt.Errorf("%w: it has only %d bytes", ErrTruncated, len(data))
 	}
-	length, rest := binary.LittleEndian.Uint64(data), data[lengthBytes:]
+	length := binary.LittleEndian.Uint64(data)
+	rest := data[lengthBytes:]
 	switch {
 	case rest[0] != '{':
 		return nil, nil, ErrForeign
@@ -123,7 +125,8 @@ func splitHeader(data []byte) (header, body []byte, err error) {
 func members[T any](text []byte, limit int) (map[string]T, error) {
 	errSyntax := errors.New("is not the JSON that it should be")
 	decoder := json.NewDecoder(bytes.NewReader(text))
-	if opening, _ := decoder.Token(); opening != json.Delim('{') || !json.Valid(text) {
+	opening, _ := decoder.Token()
+	if opening != json.Delim('{') || !json.Valid(text) {
 		return nil, errSyntax
 	}
 	found := map[string]T{}
@@ -137,7 +140,8 @@ func members[T any](text []byte, limit int) (map[string]T, error) {
 		if decoder.Decode(&value) != nil {
 			return nil, errSyntax
 		}
-		if _, twice := found[key]; twice {
+		_, twice := found[key]
+		if twice {
 			return nil, fmt.Errorf("has %.40q twice", key)
 		}
 		found[key] = value
@@ -164,7 +168,8 @@ func parseTensors(texts map[string]json.RawMessage, body []byte) (map[string]Ten
 		if e.Offsets[0] != end {
 			return nil, fmt.Errorf("%w: tensor %.40q does not follow the one before", ErrDamaged, name)
 		}
-		if end = e.Offsets[1]; end > int64(len(body)) {
+		end = e.Offsets[1]
+		if end > int64(len(body)) {
 			return nil, fmt.Errorf("%w: it ends inside tensor %.40q", ErrTruncated, name)
 		}
 		tensors[name] = Tensor{Type: e.Type, Shape: e.Shape, data: body[e.Offsets[0]:end]}

@@ -19,7 +19,8 @@ func CheckHelp(t *testing.T, newRoot func() *cobra.Command) {
 		root.SetOut(&out)
 		root.SetErr(&errs)
 		root.SetArgs(args)
-		if status := cli.Run(root); status != 0 {
+		status := cli.Run(root)
+		if status != 0 {
 			t.Errorf("%q ends with %d: %s", args, status, &errs)
 		}
 		return out.String()
@@ -28,7 +29,8 @@ func CheckHelp(t *testing.T, newRoot func() *cobra.Command) {
 	walk = func(c *cobra.Command) {
 		path := strings.Fields(c.CommandPath())[1:]
 		_, example, _ := strings.Cut(call(append(path, "--help")...), "\nExamples:\n")
-		if example, _, _ = strings.Cut(example, "\nFlags:"); c.Short == "" || !strings.Contains(example, c.CommandPath()) {
+		example, _, _ = strings.Cut(example, "\nFlags:")
+		if c.Short == "" || !strings.Contains(example, c.CommandPath()) {
 			t.Errorf("the help of %s has no summary, or no example of it", c.CommandPath())
 		}
 		checkExamples(t, newRoot, c.Example)
@@ -45,7 +47,8 @@ func CheckHelp(t *testing.T, newRoot func() *cobra.Command) {
 	}
 	root := newRoot()
 	walk(root)
-	if version := call("--version"); len(strings.Fields(version)) != 3 || !strings.HasPrefix(version, root.Name()+" version ") {
+	version := call("--version")
+	if len(strings.Fields(version)) != 3 || !strings.HasPrefix(version, root.Name()+" version ") {
 		t.Errorf("--version prints %q", version)
 	}
 	for _, shell := range []string{"bash", "zsh", "fish", "powershell"} {

@@ -74,7 +74,8 @@ func (p plan) record(t *testing.T, dir string) {
 	start, err := time.Parse(time.RFC3339, p.start)
 	must(t, err)
 	s := &scene{t: t, Rig: simulate.NewRig(t, control.Options{Model: m}, start), socPercent: 40}
-	if s.rule, err = m.NewRule(); past != nil {
+	s.rule, err = m.NewRule()
+	if past != nil {
 		must(t, err)
 		s.market = simulate.NewMarket(m, past, start.Add(-s.rule.Lookback()-48*time.Hour))
 	}

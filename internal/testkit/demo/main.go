@@ -35,7 +35,8 @@ const (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := run(ctx, os.Stdout)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
@@ -114,7 +115,8 @@ func runWeek(ctx context.Context, broker mqtt.Broker, stateDir string, m *model.
 func showReplay(out io.Writer, stateDir string) error {
 	var logged, matched int
 	err := control.Replay(stateDir, func(r control.Replayed) {
-		if logged++; r.Difference == "" && r.Skipped == "" {
+		logged++
+		if r.Difference == "" && r.Skipped == "" {
 			matched++
 		}
 	})

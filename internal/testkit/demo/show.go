@@ -29,7 +29,8 @@ func show(out io.Writer, m *model.Model, history *series.History, slots []simula
 	fmt.Fprintf(out, "\n%-11s %-26s %-26s %-26s %7s %9s\n", "", "price, 0 to 24 h", "- charge, + discharge", "state of charge", "earned", "foresight")
 	var earned, possible float64
 	for day := range slices.Chunk(slots, len(slots)/weekDays) {
-		edges, prices := []int64{day[0].Start.Unix()}, make([]float64, len(day))
+		edges := []int64{day[0].Start.Unix()}
+		prices := make([]float64, len(day))
 		for _, slot := range day {
 			edges = append(edges, slot.Start.Add(p.Step()).Unix())
 		}
@@ -79,7 +80,8 @@ func bars(values []float64, low, high float64) string {
 
 // foresight returns the most that a day could have earned.
 func foresight(b *battery.Battery, edges []int64, prices []float64) (float64, error) {
-	horizon, changes := battery.NewHorizon(b), make([]float64, len(prices))
+	horizon := battery.NewHorizon(b)
+	changes := make([]float64, len(prices))
 	horizon.Reset(edges, battery.State{SocPercent: b.SocStartPercent, Limits: battery.NoLimits()})
 	horizon.SetPrices(prices, 0)
 	if _, err := horizon.Minimize(changes); err != nil {

@@ -82,12 +82,14 @@ func compareWithBacktest(t *testing.T, arch, method string, broker *testbroker.B
 		}
 		got, err := site.Step(t.Context())
 		must(t, err)
-		largest, moved = max(largest, math.Abs(got.PowerW-step.PowerW)/marketRatingW), max(moved, math.Abs(step.PowerW))
+		largest = max(largest, math.Abs(got.PowerW-step.PowerW)/marketRatingW)
+		moved = max(moved, math.Abs(step.PowerW))
 		if !(largest <= tolerance) || got.Source != "plan" || !got.Logged {
 			t.Fatalf("the daemon ran %+v, and the backtest %+v", got, step)
 		}
 	}
-	if t.Logf("the largest difference is %.2g of the rating", largest); moved < marketRatingW/100 {
+	t.Logf("the largest difference is %.2g of the rating", largest)
+	if moved < marketRatingW/100 {
 		t.Fatal("the battery hardly moved, so nothing was compared")
 	}
 	d.wantReplay()

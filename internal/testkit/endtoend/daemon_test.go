@@ -32,7 +32,8 @@ var programs struct {
 
 func TestMain(m *testing.M) {
 	var err error
-	if programs.dir, err = os.MkdirTemp("", "edgeruled-"); err != nil {
+	programs.dir, err = os.MkdirTemp("", "edgeruled-")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(programs.dir)
@@ -191,7 +192,8 @@ func (d *daemon) memory(field string) (bytes float64) {
 func (d *daemon) wantSmall() {
 	d.t.Helper()
 	peak := d.memory("VmHWM")
-	if d.t.Logf("peak resident memory %.1f MB, of which %.1f MB are now files", peak/1e6, d.memory("RssFile")/1e6); peak > memoryLimit {
+	d.t.Logf("peak resident memory %.1f MB, of which %.1f MB are now files", peak/1e6, d.memory("RssFile")/1e6)
+	if peak > memoryLimit {
 		d.t.Errorf("that is more than %v MB", memoryLimit/1e6)
 	}
 }

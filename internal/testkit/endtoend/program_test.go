@@ -38,7 +38,8 @@ func TestTheDaemonIsSmall(t *testing.T) { wantSmallProgram(t, runtime.GOARCH) }
 func wantSmallProgram(t *testing.T, arch string) {
 	info, err := os.Stat(build(t, arch, false))
 	must(t, err)
-	if t.Logf("edgeruled for %s has %.1f MB", arch, float64(info.Size())/1e6); info.Size() > sizeLimit {
+	t.Logf("edgeruled for %s has %.1f MB", arch, float64(info.Size())/1e6)
+	if info.Size() > sizeLimit {
 		t.Errorf("that is more than %v MB", sizeLimit/1e6)
 	}
 }
@@ -47,7 +48,8 @@ func wantSmallProgram(t *testing.T, arch string) {
 func TestADaemonFromStartToStop(t *testing.T) {
 	m := simulate.Solver(t, simulate.PublishedPricesSpec)
 	testbroker.Each(t, func(t *testing.T, broker *testbroker.Broker) {
-		p, d := newPeer(t, broker.URL(), message.Setpoint), newDaemon(t, runtime.GOARCH, m, broker.URL(), nil)
+		p := newPeer(t, broker.URL(), message.Setpoint)
+		d := newDaemon(t, runtime.GOARCH, m, broker.URL(), nil)
 		d.start()
 		setpoint, _ := p.nextSetpoint()
 		if setpoint.PowerW != 0 || !strings.Contains(setpoint.Reason, "soc") || !strings.Contains(setpoint.Reason, "price") {
@@ -87,7 +89,8 @@ func TestADaemonFromStartToStop(t *testing.T) {
 
 func TestADaemonSetsADamagedLogAside(t *testing.T) {
 	broker := testbroker.Mosquitto(t)
-	p, d := newPeer(t, broker.URL(), message.Status), newDaemon(t, runtime.GOARCH, simulate.Solver(t, simulate.PublishedPricesSpec), broker.URL(), nil)
+	p := newPeer(t, broker.URL(), message.Status)
+	d := newDaemon(t, runtime.GOARCH, simulate.Solver(t, simulate.PublishedPricesSpec), broker.URL(), nil)
 	d.start()
 	p.await()
 	p.send(pricesAroundNow()...)

@@ -41,7 +41,8 @@ func TestARequestIsSafeToRepeatAfterAKill(t *testing.T) {
 	d.start()
 	p.await()
 	p.send(request(1), text(message.Request, `{"id": 2, "context": {"room.limit": -1}}`))
-	again, refusal := string(p.next(message.Decision).Payload), string(p.next(message.Decision).Payload)
+	again := string(p.next(message.Decision).Payload)
+	refusal := string(p.next(message.Decision).Payload)
 	if !strings.Contains(first, `"lamb":`) || again != first || !strings.HasPrefix(refusal, `{"id":2,"error":"room.limit`) || len(simulate.Log(t, d.stateDir)) != 1 {
 		t.Fatalf("the replies are\n%s\n%s\n%s", first, again, refusal)
 	}

@@ -66,7 +66,8 @@ func TestSoakBrokerFaults(t *testing.T) {
 				p = newPeer(t, broker.URL(), message.Status, message.Setpoint)
 				slowest = max(slowest, awaitObedience(t, p, float64(200+round)).Sub(back))
 			}
-			if t.Logf("it obeyed again after at most %v", slowest); slowest > recoveryLimit {
+			t.Logf("it obeyed again after at most %v", slowest)
+			if slowest > recoveryLimit {
 				t.Errorf("that is more than %v", recoveryLimit)
 			}
 		})
@@ -98,7 +99,8 @@ func TestSoakBrokerBehindASlowLine(t *testing.T) {
 			t.Parallel()
 			broker := start(t)
 			proxy := testbroker.NewProxy(t, broker)
-			p, d := newPeer(t, broker.URL()), newDaemon(t, runtime.GOARCH, simulate.Solver(t, simulate.PublishedPricesSpec), proxy.URL(), nil)
+			p := newPeer(t, broker.URL())
+			d := newDaemon(t, runtime.GOARCH, simulate.Solver(t, simulate.PublishedPricesSpec), proxy.URL(), nil)
 			d.args = append(d.args, "--shadow") // so that no heartbeat keeps the line busy
 			d.start()
 			p.await()

@@ -29,7 +29,10 @@ func pour(t *testing.T, broker *testbroker.Broker, total int, duration time.Dura
 	must(t, err)
 	t.Cleanup(func() { conn.Close() })
 	connect := packets.NewControlPacket(packets.Connect).(*packets.ConnectPacket)
-	connect.ProtocolName, connect.ProtocolVersion, connect.CleanSession, connect.ClientIdentifier = "MQTT", 4, true, "flood"
+	connect.ProtocolName = "MQTT"
+	connect.ProtocolVersion = 4
+	connect.CleanSession = true
+	connect.ClientIdentifier = "flood"
 	must(t, connect.Write(conn))
 	out, began := bufio.NewWriterSize(conn, 64<<10), time.Now()
 	for i := range total {
@@ -55,7 +58,9 @@ func pour(t *testing.T, broker *testbroker.Broker, total int, duration time.Dura
 func flood(t *testing.T, perSecond int, duration, jitter time.Duration, next func() message.Message) (counts control.Counts) {
 	broker := testbroker.Mosquitto(t, "max_queued_messages 0") // the broker must drop nothing itself
 	d := newDaemon(t, runtime.GOARCH, simulate.Solver(t, simulate.PublishedPricesSpec), broker.URL(), nil)
-	sender, setpoints, statuses := newPeer(t, broker.URL()), newPeer(t, broker.URL(), message.Setpoint), newPeer(t, broker.URL(), message.Status)
+	sender := newPeer(t, broker.URL())
+	setpoints := newPeer(t, broker.URL(), message.Setpoint)
+	statuses := newPeer(t, broker.URL(), message.Status)
 	d.start()
 	sender.await()
 	sender.send(append(pricesAroundNow(), simulate.Reading(message.Soc, 50))...)
@@ -78,7 +83,8 @@ func flood(t *testing.T, perSecond int, duration, jitter time.Duration, next fun
 	counts = control.Counts{Received: after.Received - before.Received - 1, Dropped: after.Dropped - before.Dropped, Decisions: after.Decisions - before.Decisions}
 	t.Logf("%d messages in %v: %d read, %d dropped, %d decisions; at most %v between setpoints",
 		total, ended.Sub(began).Round(time.Millisecond), counts.Received, counts.Dropped, counts.Decisions, longest.Round(time.Millisecond))
-	if d.wantSmall(); longest > heartbeat+jitter || counts.Received+counts.Dropped != uint64(total) || ended.Sub(began) > duration+4*jitter {
+	d.wantSmall()
+	if longest > heartbeat+jitter || counts.Received+counts.Dropped != uint64(total) || ended.Sub(began) > duration+4*jitter {
 		t.Error("a heartbeat was late, a message went uncounted, or the flood was slower than it should be")
 	}
 	return counts
@@ -123,12 +129,14 @@ func TestSoakFloodOfRequests(t *testing.T) {
 			ID    int
 			Error string
 		}](t, p.next(message.Decision).Payload)
-		if answered[reply.ID] = true; reply.Error == "" {
+		answered[reply.ID] = true
+		if reply.Error == "" {
 			decided++
 		}
 	}
 	t.Logf("each of %d requests got a reply, and %d of them a decision", total, decided)
-	if d.wantSmall(); len(simulate.Log(t, d.stateDir)) != decided {
+	d.wantSmall()
+	if len(simulate.Log(t, d.stateDir)) != decided {
 		t.Error("the log holds another number")
 	}
 }

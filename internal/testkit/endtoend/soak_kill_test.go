@@ -26,7 +26,8 @@ func restart(d *daemon, p *peer, heard func(message.SetpointPayload)) time.Durat
 	d.start()
 	for {
 		setpoint, at := p.nextSetpoint()
-		if heard(setpoint); setpoint.DecisionID >= uint64(began.UnixMilli()) { // ids start from the time
+		heard(setpoint)
+		if setpoint.DecisionID >= uint64(began.UnixMilli()) { // ids start from the time
 			return at.Sub(began)
 		}
 	}
@@ -34,7 +35,8 @@ func restart(d *daemon, p *peer, heard func(message.SetpointPayload)) time.Durat
 
 func TestSoakKills(t *testing.T) {
 	broker, random := testbroker.Mosquitto(t), rand.New(rand.NewPCG(1, 2))
-	p, d := newPeer(t, broker.URL(), message.Setpoint), newDaemon(t, runtime.GOARCH, simulate.Solver(t, simulate.PublishedPricesSpec), broker.URL(), nil)
+	p := newPeer(t, broker.URL(), message.Setpoint)
+	d := newDaemon(t, runtime.GOARCH, simulate.Solver(t, simulate.PublishedPricesSpec), broker.URL(), nil)
 	published := map[uint64]message.SetpointPayload{}
 	heard := func(setpoint message.SetpointPayload) { published[setpoint.DecisionID] = setpoint }
 	restart(d, p, heard)
@@ -83,7 +85,8 @@ func TestSoakKills(t *testing.T) {
 // A start reads the whole log to check it, so the largest one is the slowest.
 func TestSoakRestartWithAFullLog(t *testing.T) {
 	broker, m := testbroker.Mosquitto(t), simulate.Solver(t, simulate.PublishedPricesSpec)
-	p, d := newPeer(t, broker.URL(), message.Setpoint), newDaemon(t, runtime.GOARCH, m, broker.URL(), nil)
+	p := newPeer(t, broker.URL(), message.Setpoint)
+	d := newDaemon(t, runtime.GOARCH, m, broker.URL(), nil)
 	log, err := statedir.Open(d.stateDir, statedir.Options{})
 	must(t, err)
 	const perBatch, reasonBytes = 500, 600
@@ -101,7 +104,8 @@ func TestSoakRestartWithAFullLog(t *testing.T) {
 	info, err := os.Stat(d.path("state/log.db"))
 	must(t, err)
 	t.Logf("with a log of %.1f MiB and %d decisions, the first setpoint took %v", float64(info.Size())/(1<<20), lines, wait)
-	if d.wantSmall(); wait > restartLimit || !stored || info.Size() > statedir.DefaultMaxBytes || info.Size() < statedir.DefaultMaxBytes/2 {
+	d.wantSmall()
+	if wait > restartLimit || !stored || info.Size() > statedir.DefaultMaxBytes || info.Size() < statedir.DefaultMaxBytes/2 {
 		t.Errorf("stored: %v", stored)
 	}
 }

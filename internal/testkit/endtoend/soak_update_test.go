@@ -43,7 +43,8 @@ func TestSoakKillsDuringUpdates(t *testing.T) {
 		d.start()
 		p.await()
 		want := update.Installed
-		switch survivor := p.send().Model; survivor {
+		survivor := p.send().Model
+		switch survivor {
 		case running.ID():
 			reach *= 1.5
 		case next.ID():
@@ -63,7 +64,8 @@ func TestSoakKillsDuringUpdates(t *testing.T) {
 
 func TestSoakPullLeavesTheHeartbeatAlone(t *testing.T) {
 	broker := mqtt.Broker{URL: testbroker.Mosquitto(t).URL()}
-	p, d := newPeer(t, broker.URL, message.Setpoint), newDaemon(t, runtime.GOARCH, simulate.Solver(t, simulate.PublishedPricesSpec), broker.URL, nil)
+	p := newPeer(t, broker.URL, message.Setpoint)
+	d := newDaemon(t, runtime.GOARCH, simulate.Solver(t, simulate.PublishedPricesSpec), broker.URL, nil)
 	d.start()
 	p.await()
 	const days, step = 390, 300
@@ -79,7 +81,8 @@ func TestSoakPullLeavesTheHeartbeatAlone(t *testing.T) {
 	began, pulls := time.Now(), 0
 	for ; time.Since(began) < sized(time.Minute, 6*time.Second); pulls++ {
 		outcome, err := history.Into(t.Context(), broker, id, d.path(fmt.Sprint("pull", pulls)))
-		if must(t, err); outcome.Values != values+96 {
+		must(t, err)
+		if outcome.Values != values+96 {
 			t.Fatalf("%d of %d values came", outcome.Values, values+96)
 		}
 	}
@@ -90,7 +93,8 @@ func TestSoakPullLeavesTheHeartbeatAlone(t *testing.T) {
 		}
 	}
 	t.Logf("%d pulls of %d values; at most %v between setpoints", pulls, values+96, longest.Round(time.Millisecond))
-	if d.wantSmall(); longest > heartbeat+250*time.Millisecond {
+	d.wantSmall()
+	if longest > heartbeat+250*time.Millisecond {
 		t.Error("a heartbeat was late")
 	}
 }

@@ -56,7 +56,8 @@ func TestSoakYear(t *testing.T) {
 			s.await()
 		}
 		setpoint := s.runHour()
-		if sources[setpoint.Source]++; hour%24 == 23 {
+		sources[setpoint.Source]++
+		if hour%24 == 23 {
 			memory = append(memory, s.daemon.memory("VmRSS")/1e6)
 		}
 	}
@@ -66,7 +67,8 @@ func TestSoakYear(t *testing.T) {
 	early, late := median(memory[days/3:days/2]), median(memory[days*5/6:])
 	t.Logf("%d days with the faults %v; hours by source: %v", days, s.faults, sources)
 	t.Logf("resident memory %.1f MB before the middle and %.1f MB at the end; the log has %.2f of its %d MiB", early, late, float64(info.Size())/(1<<20), logLimit>>20)
-	if s.daemon.wantSmall(); late > early+1 || info.Size() > int64(logLimit) || sources["plan"] < 24*days/3 {
+	s.daemon.wantSmall()
+	if late > early+1 || info.Size() > int64(logLimit) || sources["plan"] < 24*days/3 {
 		t.Error("the memory grew, the log passed its limit, or it seldom planned")
 	}
 	s.daemon.wantReplay()
@@ -88,7 +90,8 @@ func (s *faultySite) inputs() (messages []message.Message, measured bool) {
 	if s.happens("feed down", 400) {
 		s.feedDown = s.random.IntN(72)
 	}
-	if s.feedDown--; s.feedDown < 0 {
+	s.feedDown--
+	if s.feedDown < 0 {
 		messages = slices.DeleteFunc(s.market.Due(s.clock.Time()), func(message.Message) bool { return s.happens("lost values", 300) })
 	}
 	if s.happens("bad payload", 20) {

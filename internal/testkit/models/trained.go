@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	_ "github.com/edgerule/edgerule/internal/kind/trainers" // registers the kinds
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/table"
+	_ "github.com/edgerule/edgerule/internal/kind/trainers" // registers the kinds
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/support/atomicfile"
 	"github.com/edgerule/edgerule/internal/train"
@@ -24,7 +24,8 @@ func Sample(dir, name string, rows int, flags ...string) (string, error) {
 			if generator.Name != name {
 				continue
 			}
-			set, path := pflag.NewFlagSet(name, pflag.ContinueOnError), filepath.Join(dir, name+".csv")
+			set := pflag.NewFlagSet(name, pflag.ContinueOnError)
+			path := filepath.Join(dir, name+".csv")
 			write := generator.Flags(set)
 			if err := set.Parse(flags); err != nil {
 				return "", err
@@ -42,7 +43,8 @@ func Train(ctx context.Context, specPath, dataPath string, set ...string) (*mode
 		return m, nil, err
 	}
 	job := train.Job{Problem: m.Parts().Problem, Warn: func(string, ...any) {}}
-	if job.Files, err = table.Open([]string{dataPath}, job.Problem.Shared().Data); err != nil {
+	job.Files, err = table.Open([]string{dataPath}, job.Problem.Shared().Data)
+	if err != nil {
 		return nil, nil, err
 	}
 	history, err := train.KindOf(job.Problem).History(job)

@@ -64,7 +64,8 @@ type declaration struct {
 func declarations(t *testing.T) (all []declaration) {
 	root := os.DirFS("../../..")
 	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch base := path.Base(name); {
+		base := path.Base(name)
+		switch {
 		case err != nil:
 			return err
 		case entry.IsDir() && (base == "internal" || base == "testdata" || name != "." && base[0] == '.'):

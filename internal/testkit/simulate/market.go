@@ -31,8 +31,10 @@ func NewMarket(m *model.Model, history *series.History, from time.Time) *Market 
 func (m *Market) Due(now time.Time) []message.Message {
 	var parts []remote.Part
 	for i, name := range m.names {
-		if points := m.history.AsOf(now).Points(name, m.sent[i], math.MaxInt64); len(points) > 0 {
-			parts, m.sent[i] = append(parts, remote.Part{Name: name, Points: points}), points[len(points)-1].End
+		points := m.history.AsOf(now).Points(name, m.sent[i], math.MaxInt64)
+		if len(points) > 0 {
+			parts = append(parts, remote.Part{Name: name, Points: points})
+			m.sent[i] = points[len(points)-1].End
 		}
 	}
 	return remote.Messages(parts...)

@@ -6,12 +6,12 @@ import (
 	"testing"
 	"time"
 
-	_ "github.com/edgerule/edgerule/internal/kind" // registers the kinds
 	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
+	_ "github.com/edgerule/edgerule/internal/kind" // registers the kinds
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -75,7 +75,8 @@ type Rig struct {
 func NewRig(t testing.TB, options control.Options, at time.Time) *Rig {
 	t.Helper()
 	r := &Rig{Clock: NewClock(at), Options: options, t: t}
-	r.Options.Clock, r.Options.Publisher = r.Clock, publisher{r}
+	r.Options.Clock = r.Clock
+	r.Options.Publisher = publisher{r}
 	if options.StateDir == "" {
 		r.Options.StateDir = t.TempDir()
 	}
@@ -89,7 +90,8 @@ type publisher struct{ *Rig }
 func (p publisher) Publish(m message.Message) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.last[m.Topic] = m; p.OnPublish != nil {
+	p.last[m.Topic] = m
+	if p.OnPublish != nil {
 		p.OnPublish(m)
 	}
 }

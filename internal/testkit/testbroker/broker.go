@@ -60,7 +60,8 @@ func NATS(t testing.TB) *Broker {
 func Mosquitto(t testing.TB, configuration ...string) *Broker {
 	program, err := exec.LookPath("mosquitto")
 	if err != nil {
-		if program, err = exec.LookPath("/usr/sbin/mosquitto"); err != nil {
+		program, err = exec.LookPath("/usr/sbin/mosquitto")
+		if err != nil {
 			t.Skip("mosquitto is not installed")
 		}
 	}

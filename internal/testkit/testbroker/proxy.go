@@ -67,7 +67,8 @@ func (p *Proxy) carry(dst, src net.Conn, generation int64, toClient bool) {
 		if toClient && n > 8 && p.tearing.CompareAndSwap(true, false) {
 			n, err = n/2, net.ErrClosed
 		}
-		if _, failed := dst.Write(buffer[:n]); failed != nil || err != nil {
+		_, failed := dst.Write(buffer[:n])
+		if failed != nil || err != nil {
 			dst.Close()
 			src.Close()
 			return

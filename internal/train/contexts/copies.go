@@ -93,7 +93,9 @@ func closestMatch(column []float64, targets []namedColumn, together Regression) 
 		correlation := stat.Correlation(present, pick(target.values, best.rows), nil)
 		unexplained := 1 - correlation*correlation
 		if handicap*unexplained < best.unexplained {
-			best.outcome, best.values, best.unexplained = target.name, target.values, max(0, unexplained)
+			best.outcome = target.name
+			best.values = target.values
+			best.unexplained = max(0, unexplained)
 		}
 	}
 	for _, target := range targets {
@@ -152,11 +154,13 @@ func judge(column namedColumn, m match, witnesses [][]float64) verdict {
 	for _, witness := range witnesses[:min(len(witnesses), len(values)/10)] {
 		others = append(others, pick(witness, m.rows))
 	}
-	likeForecast, likeCopy := addsTo(outcome, others, values), addsTo(values, others, outcome)
+	likeForecast := addsTo(outcome, others, values)
+	likeCopy := addsTo(values, others, outcome)
 	difference := floats.SubTo(make([]float64, len(values)), values, outcome)
 	if stat.Variance(difference, nil) < 1.5*m.unexplained*stat.Variance(outcome, nil) {
 		// In the outcome's own unit, a copy varies more than the outcome does, and a forecast less.
-		withOutcome, withColumn := addsTo(nil, [][]float64{outcome}, difference), addsTo(nil, [][]float64{values}, difference)
+		withOutcome := addsTo(nil, [][]float64{outcome}, difference)
+		withColumn := addsTo(nil, [][]float64{values}, difference)
 		likeForecast = likeForecast || withOutcome && !withColumn
 		likeCopy = likeCopy || withColumn && !withOutcome
 	}

@@ -43,11 +43,13 @@ func Ask(job train.Job, question train.Question, fields recipe.Fields, further .
 		return nil, err
 	}
 	chosen := Between(rows, time.Time{}, time.Time{})
-	if day := question.For; !day.IsZero() {
+	day := question.For
+	if !day.IsZero() {
 		if rows.Times() == nil {
 			return nil, errors.New("--for needs a time column, and the data has none")
 		}
-		if chosen = Between(rows, day, series.Midnight(day, 1)); len(chosen) == 0 {
+		chosen = Between(rows, day, series.Midnight(day, 1))
+		if len(chosen) == 0 {
 			return nil, fmt.Errorf("the data has no row for %s", day.Format(time.DateOnly))
 		}
 	}

@@ -85,10 +85,12 @@ func chooseColumns(rows *table.Rows, section spec.Context, taken []string) ([]st
 			}
 		}
 	}
-	used, ignored := newColumnSet(rows, taken), newColumnSet(rows, section.Ignore)
+	used := newColumnSet(rows, taken)
+	ignored := newColumnSet(rows, section.Ignore)
 	var columns []string
 	for _, column := range spec.Or(section.Columns, all) {
-		switch isTaken := used.has(rows, column); {
+		isTaken := used.has(rows, column)
+		switch {
 		case isTaken && section.Columns != nil:
 			return nil, spec.Invalid("context.columns", "names %.40q, which has another use in the spec", column)
 		case !isTaken && !rows.IsTime(column) && !ignored.has(rows, column):
@@ -104,7 +106,8 @@ func fitField(rows *table.Rows, column string, isCategory bool, training []int) 
 	var notNumbers error
 	if !isCategory {
 		var numbers []float64
-		if numbers, notNumbers = rows.Numbers(column); notNumbers == nil {
+		numbers, notNumbers = rows.Numbers(column)
+		if notNumbers == nil {
 			return fitNumber(rows, column, numbers, training)
 		}
 	}
@@ -169,7 +172,8 @@ func fitCategories(column string, texts []string, training []int) (field recipe.
 			continue
 		}
 		key := strings.ToLower(texts[row])
-		if _, seen := places[key]; !seen {
+		_, seen := places[key]
+		if !seen {
 			places[key], found = len(found), append(found, category{text: texts[row]})
 		}
 		found[places[key]].count++
@@ -184,7 +188,8 @@ func fitCategories(column string, texts []string, training []int) (field recipe.
 	slices.SortFunc(found, func(a, b category) int { return cmp.Or(b.count-a.count, strings.Compare(a.text, b.text)) })
 	field.Name = column
 	for _, c := range found[:min(len(found), recipe.MaxCategories)] {
-		field.Categories, field.Shares = append(field.Categories, c.text), append(field.Shares, float32(c.count)/float32(known))
+		field.Categories = append(field.Categories, c.text)
+		field.Shares = append(field.Shares, float32(c.count)/float32(known))
 	}
 	return field, ""
 }

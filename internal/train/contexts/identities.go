@@ -75,7 +75,9 @@ func termsOf(target []float64, columns []namedColumn) []string {
 		values := centered(pick(column.values, whole))
 		wider := fit.With(values)
 		if wider.Rank() > fit.Rank() {
-			fit, names, independent = wider, append(names, column.name), append(independent, values)
+			fit = wider
+			names = append(names, column.name)
+			independent = append(independent, values)
 		}
 	}
 	if fit.Unexplained(target) > exactCopy {
@@ -91,7 +93,8 @@ func termsOf(target []float64, columns []namedColumn) []string {
 	for i, values := range independent {
 		size := math.Abs(weights.AtVec(i))
 		if size*stat.StdDev(values, nil) > slightShare*stat.StdDev(target, nil) {
-			terms, sizes = append(terms, names[i]), append(sizes, size)
+			terms = append(terms, names[i])
+			sizes = append(sizes, size)
 		}
 	}
 	if len(terms) < 2 || floats.Max(sizes) > unequal*floats.Min(sizes) {

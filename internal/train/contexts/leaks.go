@@ -26,7 +26,8 @@ func WithoutLeaks(rows *table.Rows, fields recipe.Fields, outcomeNames, known []
 	if err != nil || len(outcomes) == 0 || len(outcomes[0].values) < fewestScreenedRows {
 		return fields, err
 	}
-	leaks, isKnown := map[string]bool{}, newColumnSet(rows, known)
+	leaks := map[string]bool{}
+	isKnown := newColumnSet(rows, known)
 	leaveOut := func(name, reason string) {
 		if !leaks[name] && !isKnown.has(rows, name) {
 			warn("the column %q is left out of the context: %s. If it is known when deciding, list it in context.keep", name, reason)
@@ -34,7 +35,8 @@ func WithoutLeaks(rows *table.Rows, fields recipe.Fields, outcomeNames, known []
 		}
 	}
 	// Ranks show a copy that is bent, as a logarithm is.
-	byValue, byRank := findMatches(columns, outcomes), findMatches(ranks(columns), ranks(outcomes))
+	byValue := findMatches(columns, outcomes)
+	byRank := findMatches(ranks(columns), ranks(outcomes))
 	for i, column := range columns {
 		switch {
 		case byValue[i].verdict == copied:

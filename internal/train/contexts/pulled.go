@@ -22,7 +22,8 @@ func requestRows(h *historyfile.History, own *table.Rows, zone *time.Location) (
 	var t Builder
 	t.Column("time")
 	for _, id := range h.RequestIDs() {
-		moment, cells := h.Requests[id].Time, h.Requests[id].Cells()
+		moment := h.Requests[id].Time
+		cells := h.Requests[id].Cells()
 		day, err := series.ParseDate(cells[recipe.DateField], zone)
 		if err == nil {
 			// The request's time of day keeps one day's requests apart and in order.
@@ -50,11 +51,13 @@ type Builder struct {
 // Column returns a column's number, whatever the letter case of its name.
 func (b *Builder) Column(name string) int {
 	key := strings.ToLower(strings.TrimSpace(name))
-	if _, known := b.index[key]; !known {
+	_, known := b.index[key]
+	if !known {
 		if b.index == nil {
 			b.index = map[string]int{}
 		}
-		b.index[key], b.Header = len(b.Header), append(b.Header, name)
+		b.index[key] = len(b.Header)
+		b.Header = append(b.Header, name)
 	}
 	return b.index[key]
 }
@@ -64,8 +67,10 @@ func (b *Builder) Add(cells ...string) { b.Rows = append(b.Rows, cells) }
 
 // Fill sets a cell of the last row, unless that has a value.
 func (b *Builder) Fill(name, text string) {
-	column, row := b.Column(name), &b.Rows[len(b.Rows)-1]
-	if *row = append(*row, make([]string, max(0, column+1-len(*row)))...); (*row)[column] == "" {
+	column := b.Column(name)
+	row := &b.Rows[len(b.Rows)-1]
+	*row = append(*row, make([]string, max(0, column+1-len(*row)))...)
+	if (*row)[column] == "" {
 		(*row)[column] = strings.TrimSpace(text)
 	}
 }

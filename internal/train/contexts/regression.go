@@ -59,11 +59,13 @@ func (r Regression) Unexplained(target []float64) float64 {
 // Chance returns the probability that columns of noise would explain as much more of
 // target as those that wider adds to r. That is the p-value of an F-test.
 func (r Regression) Chance(wider Regression, target []float64) float64 {
-	added, left := float64(wider.Rank()-r.Rank()), float64(len(target)-1-wider.Rank())
+	added := float64(wider.Rank() - r.Rank())
+	left := float64(len(target) - 1 - wider.Rank())
 	if added < 1 || left < 1 {
 		return 1
 	}
-	before, after := r.Unexplained(target), wider.Unexplained(target)
+	before := r.Unexplained(target)
+	after := wider.Unexplained(target)
 	return distuv.F{D1: added, D2: left}.Survival(max(0, before-after) / added / (after / left))
 }
 

@@ -84,7 +84,8 @@ func Scored(rows *table.Rows, m *model.Model, job train.Job, span train.Span) ([
 
 // Overlaps reports whether the model was learnt from some of the scored rows.
 func Overlaps(rows *table.Rows, scored []int, m *model.Model, job train.Job) bool {
-	times, trained := rows.Times(), m.Parts().Provenance
+	times := rows.Times()
+	trained := m.Parts().Provenance
 	if times == nil {
 		return trained.DataSHA256 == job.Files.Hash()
 	}

@@ -60,7 +60,8 @@ func (t *Table) Names() []string {
 
 // Value returns a row's value in the table's column i, or nil where it has none.
 func (t *Table) Value(i, row int) any {
-	switch c := &t.columns[i]; {
+	c := &t.columns[i]
+	switch {
 	case c.texts != nil && c.texts[row] != "":
 		return c.texts[row]
 	case c.numbers != nil && !math.IsNaN(c.numbers[row]):
@@ -76,7 +77,8 @@ func (t *Table) Context(dst map[string]any, row int) map[string]any {
 	}
 	clear(dst)
 	for i := range t.columns {
-		if value := t.Value(i, row); value != nil {
+		value := t.Value(i, row)
+		if value != nil {
 			dst[t.columns[i].name] = value
 		}
 	}
@@ -97,7 +99,8 @@ func (t *Table) AddDates(zone *time.Location) {
 
 // Features returns the features that the recipe reads in the given rows, row-major. It warns of the fallbacks taken.
 func (t *Table) Features(r *recipe.Context, rows []int, warn func(string, ...any)) ([]float32, error) {
-	width, reader := r.Shape().Inputs, r.NewReader()
+	width := r.Shape().Inputs
+	reader := r.NewReader()
 	features := make([]float32, len(rows)*width)
 	var context map[string]any
 	var tally Tally

@@ -56,10 +56,12 @@ func newPlayers(run Run, lesson FitConfig, problem Constrained) (primal, dual *b
 	dualStart = network.New(lesson.Start.Inputs, lesson.Settings.Dual.Hidden, max(1, inequalities+equalities), network.ReLU, false)
 	dualStart.Randomize(run.Branch(1).Seed)
 	clear(dualStart.OutputWeights)
-	if primal, err = newBatchLearner(lesson, lesson.Start, run.Seed); err != nil {
+	primal, err = newBatchLearner(lesson, lesson.Start, run.Seed)
+	if err != nil {
 		return nil, nil, nil, err
 	}
-	if dual, err = newBatchLearner(lesson, dualStart, run.Branch(2).Seed); err != nil {
+	dual, err = newBatchLearner(lesson, dualStart, run.Branch(2).Seed)
+	if err != nil {
 		primal.Close()
 		return nil, nil, nil, err
 	}
@@ -128,7 +130,8 @@ func dualShare(dual *batchLearner, settings Settings) float64 {
 // readMultipliers overwrites dst with the multipliers of the batch's example i.
 func readMultipliers(dst []float64, dual *batchLearner, i int, settings Settings) {
 	clear(dst)
-	outputs, share := dual.output(i), dualShare(dual, settings)
+	outputs := dual.output(i)
+	share := dualShare(dual, settings)
 	for row := 0; row < len(outputs); row += len(dst) {
 		for k := range dst {
 			dst[k] += share * outputs[row+k]
@@ -143,7 +146,8 @@ func (g *game) weigh(i int, y []float64, example int, penalty float64) (violatio
 	for k, value := range g.values {
 		g.weights[k] = g.multipliers[k] + penalty*value
 		if k < g.inequalities {
-			g.weights[k], value = max(0, g.weights[k]), max(0, value)
+			g.weights[k] = max(0, g.weights[k])
+			value = max(0, value)
 		}
 		violation += math.Abs(value)
 	}

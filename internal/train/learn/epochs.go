@@ -60,11 +60,13 @@ func runEpochs(run Run, lesson FitConfig, primal *batchLearner, step stepper) (R
 	}
 	best := Result{Network: lesson.Start.Clone()}
 	var err error
-	if best.Cost, err = lesson.validate(primal); err != nil {
+	best.Cost, err = lesson.validate(primal)
+	if err != nil {
 		return best, err
 	}
 	best.StartCost = best.Cost
-	order, shuffler := slices.Clone(lesson.Train), rand.New(rand.NewPCG(run.Seed, 0))
+	order := slices.Clone(lesson.Train)
+	shuffler := rand.New(rand.NewPCG(run.Seed, 0))
 	epoch := 0
 	for epoch < epochs && !run.Stopped() {
 		shuffler.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
@@ -108,7 +110,9 @@ func runEpoch(run Run, settings Settings, order []int, epoch int, step stepper) 
 		if err != nil {
 			return model.CurvePoint{}, diverged(err, epoch+1)
 		}
-		loss, violation, done = loss+batchLoss, violation+batchViolation, done+len(batch)
+		loss = loss + batchLoss
+		violation = violation + batchViolation
+		done = done + len(batch)
 		if run.Stopped() {
 			break
 		}

@@ -13,7 +13,8 @@ import (
 
 // SumMoments returns the moments of the parts' rows together.
 func SumMoments(parts ...*Moments) *Moments {
-	inputs, outputs := parts[0].inputs, parts[0].outputs
+	inputs := parts[0].inputs
+	outputs := parts[0].outputs
 	sum := &Moments{inputs, outputs, mat.NewSymDense(inputs+1, nil), mat.NewDense(inputs+1, outputs, nil)}
 	for _, part := range parts {
 		sum.gram.AddSym(sum.gram, part.gram)
@@ -48,12 +49,14 @@ type LassoPath struct {
 
 // LassoPath returns the start of the path, where every weight is 0.
 func (m *Moments) LassoPath() *LassoPath {
-	n, total := m.inputs, m.gram.At(m.inputs, m.inputs)
+	n := m.inputs
+	total := m.gram.At(m.inputs, m.inputs)
 	p := &LassoPath{moments: m, correlation: make([]float64, n*n), means: make([]float64, n), deviations: make([]float64, n)}
 	for i := range n {
 		p.means[i] = m.gram.At(i, n) / total
 		p.deviations[i] = math.Inf(1)
-		if variance := m.gram.At(i, i)/total - p.means[i]*p.means[i]; variance > 1e-9 {
+		variance := m.gram.At(i, i)/total - p.means[i]*p.means[i]
+		if variance > 1e-9 {
 			p.deviations[i] = math.Sqrt(variance)
 		}
 	}
@@ -63,11 +66,14 @@ func (m *Moments) LassoPath() *LassoPath {
 		}
 	}
 	for j := range m.outputs {
-		mean, covariances := m.cross.At(n, j)/total, make([]float64, n)
+		mean := m.cross.At(n, j) / total
+		covariances := make([]float64, n)
 		for i := range n {
 			covariances[i] = (m.cross.At(i, j)/total - p.means[i]*mean) / p.deviations[i]
 		}
-		p.targetMeans, p.covariances, p.weights = append(p.targetMeans, mean), append(p.covariances, covariances), append(p.weights, make([]float64, n))
+		p.targetMeans = append(p.targetMeans, mean)
+		p.covariances = append(p.covariances, covariances)
+		p.weights = append(p.weights, make([]float64, n))
 	}
 	return p
 }
@@ -96,7 +102,8 @@ func (p *LassoPath) Fit(penalty float64) (shrunk, refitted *network.Network) {
 // descend is cyclic coordinate descent, from the weights of the last penalty.
 func (p *LassoPath) descend(weights, covariances []float64, penalty float64) {
 	const sweeps = 200
-	n, residual := len(weights), slices.Clone(covariances)
+	n := len(weights)
+	residual := slices.Clone(covariances)
 	for i, w := range weights {
 		if w != 0 {
 			floats.AddScaled(residual, -w, p.correlation[i*n:][:n])
@@ -106,7 +113,8 @@ func (p *LassoPath) descend(weights, covariances []float64, penalty float64) {
 		largest := 0.0
 		for i, w := range weights {
 			free := w + residual[i]
-			if weights[i] = math.Copysign(max(0, math.Abs(free)-penalty), free); weights[i] != w {
+			weights[i] = math.Copysign(max(0, math.Abs(free)-penalty), free)
+			if weights[i] != w {
 				floats.AddScaled(residual, w-weights[i], p.correlation[i*n:][:n])
 				largest = max(largest, math.Abs(w-weights[i]))
 			}
@@ -128,7 +136,8 @@ func (p *LassoPath) refit(weights, covariances []float64) []float64 {
 	if chosen == nil {
 		return weights
 	}
-	system, solution := mat.NewSymDense(len(chosen), nil), mat.NewDense(len(chosen), 1, nil)
+	system := mat.NewSymDense(len(chosen), nil)
+	solution := mat.NewDense(len(chosen), 1, nil)
 	for a, i := range chosen {
 		for b := a + 1; b < len(chosen); b++ {
 			system.SetSym(a, b, p.correlation[i*len(weights)+chosen[b]])

@@ -138,7 +138,8 @@ func (l *doubleLoop) updateMultipliers() (violation float64, err error) {
 
 // fitDual is the second inner loop: least squares from the dual network to the updated multipliers.
 func (l *doubleLoop) fitDual() error {
-	gradient, size := make([]float64, l.dual.width), l.settings.stepSize(l.settings.Dual.Rate, 0)
+	gradient := make([]float64, l.dual.width)
+	size := l.settings.stepSize(l.settings.Dual.Rate, 0)
 	for epoch := 0; epoch < l.roundEpochs && !l.run.Stopped(); epoch++ {
 		l.shuffler.Shuffle(len(l.examples), func(i, j int) { l.examples[i], l.examples[j] = l.examples[j], l.examples[i] })
 		for batch := range slices.Chunk(l.examples, l.settings.Batch) {

@@ -23,7 +23,9 @@ type Moments struct {
 func NewMoments(features []float32, inputs int, targets []float64, outputs int, rows []int, weights []float64) *Moments {
 	const block = 128
 	m := &Moments{inputs, outputs, mat.NewSymDense(inputs+1, nil), mat.NewDense(inputs+1, outputs, nil)}
-	x, weighted, y := mat.NewDense(block, inputs+1, nil), mat.NewDense(block, inputs+1, nil), mat.NewDense(block, outputs, nil)
+	x := mat.NewDense(block, inputs+1, nil)
+	weighted := mat.NewDense(block, inputs+1, nil)
+	y := mat.NewDense(block, outputs, nil)
 	gram := mat.NewDense(inputs+1, inputs+1, nil)
 	var product, cross mat.Dense
 	done := 0

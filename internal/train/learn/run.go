@@ -53,7 +53,8 @@ func (r Run) Branch(index int) Run {
 // Each returns the results of count jobs, run on all cores. Each job has its own
 // seed and share of the progress, so the results do not depend on the cores.
 func Each[T any](r Run, count int, job func(run Run, index int) (T, error)) ([]T, error) {
-	results, errs := make([]T, count), make([]error, count)
+	results := make([]T, count)
+	errs := make([]error, count)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range count {

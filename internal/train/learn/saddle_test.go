@@ -108,7 +108,8 @@ func TestTheDualStepRecoversKnownMultipliers(t *testing.T) {
 	for name, plain := range map[string]bool{"adam": false, "plain": true} {
 		t.Run(name, func(t *testing.T) {
 			problem, settings := newKnownSaddle(), smallPenalty()
-			if settings.Plain = plain; plain {
+			settings.Plain = plain
+			if plain {
 				settings.Rate, settings.Dual.Rate, settings.Epochs = 0.05, 0.05, 400
 			}
 			train := func() learn.Saddle {
@@ -123,7 +124,8 @@ func TestTheDualStepRecoversKnownMultipliers(t *testing.T) {
 			settings.Dual.Rate = 0
 			frozen := train()
 
-			multiplierError, decisionError := problem.mean(learnt.Dual, problem.multiplierError), problem.mean(learnt.Network, problem.decisionError)
+			multiplierError := problem.mean(learnt.Dual, problem.multiplierError)
+			decisionError := problem.mean(learnt.Network, problem.decisionError)
 			violation, frozenViolation := problem.mean(learnt.Network, problem.violation), problem.mean(frozen.Network, problem.violation)
 			t.Logf("multipliers off by %.4f (frozen %.4f), decisions by %.4f, violation %.4f (frozen %.4f)",
 				multiplierError, problem.mean(frozen.Dual, problem.multiplierError), decisionError, violation, frozenViolation)
@@ -142,7 +144,8 @@ func TestPrimalDualFindsTheSaddlePoint(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	decisionError, violation := problem.mean(result.Network, problem.decisionError), problem.mean(result.Network, problem.violation)
+	decisionError := problem.mean(result.Network, problem.decisionError)
+	violation := problem.mean(result.Network, problem.violation)
 	t.Logf("decisions off by %.4f, violation %.4f", decisionError, violation)
 	if !(decisionError < 0.03 && violation < 0.01) {
 		t.Error("the double loop did not find the saddle point")

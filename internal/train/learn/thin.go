@@ -70,7 +70,8 @@ func Thin(wide *network.Network, features []float32, hidden int) (*network.Netwo
 
 // strongestUnits returns up to count units: those whose weights in and out have the largest product of norms.
 func strongestUnits(n *network.Network, count int) []int {
-	units, strengths := make([]int, n.Hidden), make([]float32, n.Hidden)
+	units := make([]int, n.Hidden)
+	strengths := make([]float32, n.Hidden)
 	for i, w := range n.HiddenWeights {
 		strengths[i%n.Hidden] += w * w
 	}
@@ -101,7 +102,8 @@ func withUnits(n *network.Network, units []int) *network.Network {
 // the inputs and the candidates' units; the targets are what wide's units add to its outputs.
 func sumForThinning(wide, candidates *network.Network, features []float32, wantedRows int) *subsetSums {
 	unitsOnly := *wide
-	unitsOnly.LinearWeights, unitsOnly.OutputBias = nil, make([]float32, wide.Outputs)
+	unitsOnly.LinearWeights = nil
+	unitsOnly.OutputBias = make([]float32, wide.Outputs)
 	random := rand.New(rand.NewPCG(1, 1))
 	given := kernel.Dense(features, len(features)/wide.Inputs, wide.Inputs)
 	order := random.Perm(given.Rows)[:min(given.Rows, maxThinRows)]
@@ -111,7 +113,10 @@ func sumForThinning(wide, candidates *network.Network, features []float32, wante
 	block := func(cols int) kernel.Matrix {
 		return kernel.Dense(make([]float32, thinBlockRows*cols), thinBlockRows, cols)
 	}
-	x, units, y, joined := block(wide.Inputs), block(candidates.Hidden), block(wide.Outputs), block(sums.columns+sums.targets)
+	x := block(wide.Inputs)
+	units := block(candidates.Hidden)
+	y := block(wide.Outputs)
+	joined := block(sums.columns + sums.targets)
 	scratch := make([]float32, wide.ScratchLen())
 	for first := 0; first < total; first += thinBlockRows {
 		count := min(thinBlockRows, total-first)

@@ -66,7 +66,8 @@ func (s *subsetSums) fitSubset(fixed, count int) (columns []int, weights [][]flo
 		}
 	}
 	for range count {
-		best, bestGain := -1, leastSubsetGain*f.explained
+		best := -1
+		bestGain := leastSubsetGain * f.explained
 		for column := fixed; column < s.columns; column++ {
 			if gain := f.gain(column); gain > bestGain {
 				best, bestGain = column, gain
@@ -93,7 +94,8 @@ type subsetFit struct {
 func newSubsetFit(s *subsetSums) *subsetFit {
 	f := &subsetFit{sums: s}
 	for i, row := range s.products {
-		f.squares, f.crosses = append(f.squares, row[0]*(1+subsetRidge)), append(f.crosses, slices.Clone(row[s.columns-i:]))
+		f.squares = append(f.squares, row[0]*(1+subsetRidge))
+		f.crosses = append(f.crosses, slices.Clone(row[s.columns-i:]))
 	}
 	return f
 }
@@ -126,7 +128,8 @@ func (f *subsetFit) take(column int) {
 		floats.AddScaled(cross, -row[j], row[f.sums.columns:])
 	}
 	f.squares[column] = 0
-	f.taken, f.factor = append(f.taken, column), append(f.factor, row)
+	f.taken = append(f.taken, column)
+	f.factor = append(f.factor, row)
 }
 
 // solve substitutes backwards, in the factor's own memory.

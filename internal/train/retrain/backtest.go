@@ -32,7 +32,8 @@ func Backtest(ctx context.Context, m *model.Model, job train.Job, span train.Spa
 	quiet.Warn = ignore
 	b := &backtest{first: m, everyDays: everyDays, rounds: []datedOutcome{}}
 	var err error
-	if b.alone, err = kind.Evaluate(m, quiet, span); err != nil {
+	b.alone, err = kind.Evaluate(m, quiet, span)
+	if err != nil {
 		return nil, err
 	}
 	times := b.alone.Costs().Times
@@ -52,11 +53,14 @@ func Backtest(ctx context.Context, m *model.Model, job train.Job, span train.Spa
 		if err != nil {
 			return nil, fmt.Errorf("retraining on %s: %w", r.until.Format(time.DateOnly), err)
 		}
-		if b.rounds = append(b.rounds, datedOutcome{r.until.Format(time.DateOnly), outcome}); outcome.Replaced {
-			r.current, span.Successors = outcome.Model, append(span.Successors, train.Successor{From: r.until, Model: outcome.Model})
+		b.rounds = append(b.rounds, datedOutcome{r.until.Format(time.DateOnly), outcome})
+		if outcome.Replaced {
+			r.current = outcome.Model
+			span.Successors = append(span.Successors, train.Successor{From: r.until, Model: outcome.Model})
 		}
 	}
-	if b.Evaluation, err = kind.Evaluate(m, job, span); err != nil {
+	b.Evaluation, err = kind.Evaluate(m, job, span)
+	if err != nil {
 		return nil, err
 	}
 	b.comparison, err = compare(b.alone.Costs(), b.Costs())

@@ -48,7 +48,8 @@ func (c Change) document(current *model.Model) (*spec.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	was, now := current.Parts().Problem.Shared(), p.Shared()
+	was := current.Parts().Problem.Shared()
+	now := p.Shared()
 	if now.Kind != was.Kind {
 		return nil, document.Locate(spec.Invalid("kind", "is %q, and the model's is %q: use edgerule train", now.Kind, was.Kind))
 	}

@@ -28,7 +28,8 @@ type holdout struct {
 }
 
 func (r *round) holdOut() (holdout, error) {
-	if trained := r.current.Parts().Provenance; trained.To.IsZero() && trained.Examples > 0 {
+	trained := r.current.Parts().Provenance
+	if trained.To.IsZero() && trained.Examples > 0 {
 		return r.holdOutRows()
 	}
 	unseen, err := r.costs(r.current, r.files, time.Time{}, ignore)
@@ -56,7 +57,8 @@ func (r *round) warnOfUnreadRows(scored []time.Time) {
 	if err != nil || rows.Times() == nil {
 		return // series need not be laid out as rows
 	}
-	last, latest := r.current.Parts().Provenance.To, slices.MaxFunc(rows.Times(), time.Time.Compare)
+	last := r.current.Parts().Provenance.To
+	latest := slices.MaxFunc(rows.Times(), time.Time.Compare)
 	if len(scored) > 0 {
 		last = scored[len(scored)-1]
 	}
@@ -83,7 +85,8 @@ func firstHeldDay(times []time.Time) (time.Time, error) {
 
 func (r *round) tooFew(count int) error {
 	since := ""
-	if parts := r.current.Parts(); !parts.Provenance.To.IsZero() {
+	parts := r.current.Parts()
+	if !parts.Provenance.To.IsZero() {
 		since = ", which ends on " + parts.Provenance.To.Add(-time.Second).In(parts.Problem.Shared().Zone()).Format(time.DateOnly)
 	}
 	return train.TooLittleData("retraining needs %d new days or rows, and there are %d after the model's training data%s", fewestNew, count, since)

@@ -83,7 +83,8 @@ func compare(before, after train.Costs) (Comparison, error) {
 	if count > 1 {
 		c.StandardError = stat.StdErr(stat.StdDev(floats.SubTo(make([]float64, count), before.Values, after.Values), nil), float64(count))
 	}
-	if sum := c.Saving + c.StandardError; math.IsNaN(sum) || math.IsInf(sum, 0) {
+	sum := c.Saving + c.StandardError
+	if math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return c, errors.New("the two models cannot be compared, since a cost is not finite: look for absurd values in the latest data")
 	}
 	if before.Times != nil {
@@ -94,7 +95,8 @@ func compare(before, after train.Costs) (Comparison, error) {
 
 // String continues a sentence whose subject is the newer way to decide.
 func (c Comparison) String() string {
-	verdict, where := "is better", fmt.Sprintf("the last %d rows", c.Decisions)
+	verdict := "is better"
+	where := fmt.Sprintf("the last %d rows", c.Decisions)
 	if c.Saving < 0 {
 		verdict = "is worse"
 	}

@@ -86,7 +86,8 @@ func (r *round) compare(ctx context.Context) (Outcome, error) {
 
 // judge wants more than luck from a model that has learnt from less: a few weeks can flatter one that has forgotten the seasons.
 func (r *round) judge(challenger *model.Model, c Comparison) Outcome {
-	known, learnt := r.current.Parts().Provenance.Examples, challenger.Parts().Provenance.Examples
+	known := r.current.Parts().Provenance.Examples
+	learnt := challenger.Parts().Provenance.Examples
 	forgets := learnt < known*9/10 // a kind that learns from its latest years only may lose a few to gaps
 	if forgets {
 		r.options.Warnf("the new model learns from %d examples, and the current one learnt from %d: give the earlier history too, with another --data", learnt, known)
@@ -110,14 +111,16 @@ func (r *round) train(ctx context.Context, files *table.Files, end time.Time, op
 	if err != nil {
 		return nil, err
 	}
-	switch learnt := course.Provenance; {
+	learnt := course.Provenance
+	switch {
 	case learnt.Examples == 0 && learnt.To.IsZero():
 		return nil, errNothingToLearn
 	case learnt.Examples == 0:
 		return nil, train.TooLittleData("the history before the held-out days is too short to learn from")
 	}
 	course.Provenance.DataSHA256 = r.files.Hash()
-	options.Previous, options.KeepChoice = r.current, true
+	options.Previous = r.current
+	options.KeepChoice = true
 	return train.Finished(train.Fit(ctx, course, p.Shared().Train, options))
 }
 

@@ -7,12 +7,16 @@ import "slices"
 func (s *Solver) sweepConvex(dst []float64) bool {
 	s.reset()
 	steps, f := s.Steps, &s.stages
-	stages, costs := f.links[:len(steps)], s.Costs.branches[:len(steps)] // here a stage's span counts vertices
+	stages := f.links[:len(steps)]
+	costs := s.Costs.branches[:len(steps)] // here a stage's span counts vertices
 	vertices, costVertices, ahead := f.vertices[:cap(f.vertices)], s.Costs.vertices, span{0, 2}
 	stages[len(steps)-1] = ahead
 	for t := len(steps) - 1; t > 0; t-- {
-		retention, before, cost := steps[t].Retention, &steps[t-1], costVertices[costs[t].from:costs[t].to]
-		start, room := ahead.to, ahead.to-ahead.from+len(cost)
+		retention := steps[t].Retention
+		before := &steps[t-1]
+		cost := costVertices[costs[t].from:costs[t].to]
+		start := ahead.to
+		room := ahead.to - ahead.from + len(cost)
 		if start > s.blockSize {
 			return false
 		}

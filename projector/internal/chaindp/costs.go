@@ -15,7 +15,9 @@ type Costs struct {
 
 // Reset removes all links.
 func (c *Costs) Reset() {
-	c.vertices, c.branches, c.links = c.vertices[:0], c.branches[:0], c.links[:0]
+	c.vertices = c.vertices[:0]
+	c.branches = c.branches[:0]
+	c.links = c.links[:0]
 }
 
 // A Piece has the marginal cost Slope + Curvature*change as far as UpTo.
@@ -24,11 +26,16 @@ type Piece struct{ UpTo, Slope, Curvature float64 }
 // AddLink appends a link's cost on [from, end], with a toll on each unit of
 // decrease. There is at least one piece, and the last extends for ever.
 func AddLink[P ~struct{ UpTo, Slope, Curvature float64 }](c *Costs, pieces []P, from, end, toll float64) {
-	n, firstBranch, lastPiece := len(c.vertices), len(c.branches), len(pieces)-1
-	if room := 2*len(pieces) + 2; n+room > cap(c.vertices) {
+	n := len(c.vertices)
+	firstBranch := len(c.branches)
+	lastPiece := len(pieces) - 1
+	room := 2*len(pieces) + 2
+	if n+room > cap(c.vertices) {
 		c.vertices = slices.Grow(c.vertices, room)
 	}
-	v, start, value := c.vertices[:cap(c.vertices)], n, 0.0
+	v := c.vertices[:cap(c.vertices)]
+	start := n
+	value := 0.0
 	for i, before := 0, 0.0; ; {
 		p, to := Piece(pieces[i]), end
 		if i < lastPiece {
@@ -43,7 +50,8 @@ func AddLink[P ~struct{ UpTo, Slope, Curvature float64 }](c *Costs, pieces []P, 
 		if toll != 0 && from < 0 {
 			p.Slope, to = p.Slope-toll, min(to, 0)
 		}
-		a, b := p.Slope+p.Curvature*from, p.Slope+p.Curvature*to
+		a := p.Slope + p.Curvature*from
+		b := p.Slope + p.Curvature*to
 		size := math.Abs(p.Slope) + math.Abs(a) + before // of the terms whose rounding shows at the joint
 		before = math.Abs(p.Slope)
 		switch {
@@ -56,13 +64,15 @@ func AddLink[P ~struct{ UpTo, Slope, Curvature float64 }](c *Costs, pieces []P, 
 			start, v[n] = n, Vertex{from, a}
 			n++
 		case b <= v[n-1].Slope:
-			if b = v[n-1].Slope; b == v[n-2].Slope {
+			b = v[n-1].Slope
+			if b == v[n-2].Slope {
 				n--
 			}
 		}
 		v[n] = Vertex{to, b}
 		n++
-		if from = to; from >= end {
+		from = to
+		if from >= end {
 			break
 		}
 	}
@@ -94,7 +104,8 @@ func (c *Costs) Restrict(changes []float64) {
 		for len(branches) > 1 && c.curve(branches[0]).right() < changes[t] {
 			branches = branches[1:]
 		}
-		c.branches[t], c.links[t] = branches[0], span{t, t + 1}
+		c.branches[t] = branches[0]
+		c.links[t] = span{t, t + 1}
 	}
 	c.branches = c.branches[:len(c.links)]
 }

@@ -128,7 +128,8 @@ func bestChange(ahead, cost curve, carried float64) float64 {
 	if i == 0 || j == 0 {
 		return start
 	}
-	if e := walkUp(ahead, cost, carried, start, i, j); e != start {
+	e := walkUp(ahead, cost, carried, start, i, j)
+	if e != start {
 		return e
 	}
 	return walkDown(ahead, cost, carried, start, i-1, j-1)
@@ -172,7 +173,8 @@ func walkDown(ahead, cost curve, carried, e float64, i, j int) float64 {
 	if ahead.right()-carried < e {
 		return e
 	}
-	i, j = min(i, len(ahead)-2), min(j, len(cost)-2)
+	i = min(i, len(ahead)-2)
+	j = min(j, len(cost)-2)
 	for i >= 0 && j >= 0 {
 		aheadEnd := ahead[i].X - carried
 		switch {

@@ -33,17 +33,22 @@ type envelope struct {
 // winners returns for each branch the least interval that holds all the levels
 // where it is the cheapest. It is empty for a branch that is not needed.
 func (e *envelope) winners(f *functions, branches []branch, slack, costSlack float64) []interval {
-	e.arcs, e.parabolas, e.wins, e.costSlack = e.arcs[:0], e.parabolas[:0], e.wins[:0], costSlack
+	e.arcs = e.arcs[:0]
+	e.parabolas = e.parabolas[:0]
+	e.wins = e.wins[:0]
+	e.costSlack = costSlack
 	for owner, b := range branches {
 		e.add(f.curve(b), b.value, int32(owner))
 		e.wins = append(e.wins, interval{math.Inf(1), math.Inf(-1)})
 	}
 	for i := 0; i < len(e.arcs); {
-		run, owner := e.arcs[i].interval, e.arcs[i].owner
+		run := e.arcs[i].interval
+		owner := e.arcs[i].owner
 		for ; i < len(e.arcs) && e.arcs[i].owner == owner; i++ {
 			run.high = e.arcs[i].high
 		}
-		if win := &e.wins[owner]; run.high-run.low > slack {
+		win := &e.wins[owner]
+		if run.high-run.low > slack {
 			*win = interval{min(win.low, run.low), run.high}
 		}
 	}
@@ -66,7 +71,8 @@ func (e *envelope) add(c curve, value float64, owner int32) {
 		if !(b.X > at) {
 			continue
 		}
-		fresh, curvature := arc{parabola: int32(len(e.parabolas)), owner: owner}, 0.0
+		fresh := arc{parabola: int32(len(e.parabolas)), owner: owner}
+		curvature := 0.0
 		if b.Slope != a.Slope {
 			curvature = (b.Slope - a.Slope) / (b.X - at)
 		}
@@ -99,7 +105,8 @@ func (e *envelope) add(c curve, value float64, owner int32) {
 
 // emit appends a part of an arc, joining it to the part before if there is one.
 func (e *envelope) emit(a arc, low, high float64) {
-	if n := len(e.merged) - 1; n >= 0 && e.merged[n].parabola == a.parabola {
+	n := len(e.merged) - 1
+	if n >= 0 && e.merged[n].parabola == a.parabola {
 		e.merged[n].high = high
 		return
 	}
@@ -108,12 +115,16 @@ func (e *envelope) emit(a arc, low, high float64) {
 
 // contest emits the lower of two arcs on [low, high]. The holder keeps ties.
 func (e *envelope) contest(holder, fresh arc, low, high float64) {
-	h, f := &e.parabolas[holder.parabola], &e.parabolas[fresh.parabola]
+	h := &e.parabolas[holder.parabola]
+	f := &e.parabolas[fresh.parabola]
 	held, heldSlope := h.at(low)
 	value, slope := f.at(low)
 	// The fresh arc lies c + b·d + a·d² above the holder at low+d.
-	a, b, c := (f.curvature-h.curvature)/2, slope-heldSlope, value-held
-	switch width := high - low; {
+	a := (f.curvature - h.curvature) / 2
+	b := slope - heldSlope
+	c := value - held
+	width := high - low
+	switch {
 	case c-width*(math.Abs(b)+math.Abs(a)*width) >= -e.costSlack:
 		e.emit(holder, low, high)
 		return
@@ -124,7 +135,8 @@ func (e *envelope) contest(holder, fresh arc, low, high float64) {
 	first, second := -c/b, math.Inf(1)
 	if a != 0 {
 		q := -(b + math.Copysign(math.Sqrt(b*b-4*a*c), b)) / 2 // NaN if they never cross
-		if first, second = c/q, q/a; first > second {
+		first, second = c/q, q/a
+		if first > second {
 			first, second = second, first
 		}
 	}
@@ -133,7 +145,8 @@ func (e *envelope) contest(holder, fresh arc, low, high float64) {
 		if !(end > at && end <= high) {
 			continue
 		}
-		if d := (at+end)/2 - low; c+d*(b+a*d) < -e.costSlack {
+		d := (at+end)/2 - low
+		if c+d*(b+a*d) < -e.costSlack {
 			e.emit(fresh, at, end)
 		} else {
 			e.emit(holder, at, end)

@@ -36,10 +36,15 @@ func (m *Mix) Reset(cost float64, excess [Limits]float64) {
 	*m = Mix{}
 	first := column{cost: cost}
 	for k, e := range excess {
-		m.columns[k].entries[k], first.entries[k] = 1, min(e, 0)
-		m.basis[k], m.inverse[k][k], m.inverse[k][Limits] = k, 1, -min(e, 0)
+		m.columns[k].entries[k] = 1
+		first.entries[k] = min(e, 0)
+		m.basis[k] = k
+		m.inverse[k][k] = 1
+		m.inverse[k][Limits] = -min(e, 0)
 	}
-	first.entries[Limits], m.basis[Limits], m.inverse[Limits][Limits] = 1, Limits, 1
+	first.entries[Limits] = 1
+	m.basis[Limits] = Limits
+	m.inverse[Limits][Limits] = 1
 	m.columns[Limits] = first
 }
 
@@ -57,9 +62,12 @@ func (m *Mix) Add(cost float64, excess [Limits]float64, tolerance float64) (slot
 	}
 	m.columns[Limits+m.last] = offered
 	for range 4 * MixSlots { // bounded, since rounding can make the method cycle
-		prices, entering, least := m.prices(), -1, -tolerance
+		prices := m.prices()
+		entering := -1
+		least := -tolerance
 		for j := range m.columns {
-			if reduced := m.columns[j].reducedCost(prices); reduced < least && !slices.Contains(m.basis[:], j) {
+			reduced := m.columns[j].reducedCost(prices)
+			if reduced < least && !slices.Contains(m.basis[:], j) {
 				entering, least = j, reduced
 			}
 		}
@@ -134,7 +142,8 @@ func (m *Mix) solve(vector [mixRows]float64) (x [mixRows]float64) {
 
 // pivot brings a column into the basis, and reports false if none can leave.
 func (m *Mix) pivot(entering int) bool {
-	weights, shares := m.solve([mixRows]float64{Limits: 1}), m.solve(m.columns[entering].entries)
+	weights := m.solve([mixRows]float64{Limits: 1})
+	shares := m.solve(m.columns[entering].entries)
 	leaving, step := -1, math.Inf(1)
 	for i, share := range shares {
 		if share > leastPivot && max(weights[i], 0)/share < step {

@@ -25,7 +25,8 @@ func (f *functions) costSlack(branches []branch, levelSlack float64) float64 {
 // link t's cost, each cut to the levels where it is the cheapest.
 func (s *Solver) extendAll(t int) {
 	f := &s.stages
-	firstBranch, firstVertex := len(f.branches), len(f.vertices)
+	firstBranch := len(f.branches)
+	firstVertex := len(f.vertices)
 	for _, ahead := range f.of(t) {
 		for _, cost := range s.Costs.of(t) {
 			s.extend(t, ahead, cost, true)
@@ -46,7 +47,8 @@ func (s *Solver) extendAll(t int) {
 	}
 	base := rivals[cheapest]
 	for i, b := range rivals {
-		if win := wins[i]; win.low < win.high {
+		win := wins[i]
+		if win.low < win.high {
 			c := f.curve(b)
 			value := b.value - base.value + c.rise(win.low)
 			from, to := c.clip(win.low, win.high)
@@ -65,7 +67,9 @@ func (s *Solver) extendAll(t int) {
 func (s *Solver) chooseAmongRivals(paid *Costs, t int, carried float64) float64 {
 	slack := s.slack(t)
 	costSlack := 8 * (s.stages.costSlack(s.stages.of(t), slack) + paid.costSlack(paid.of(t), slack))
-	best, bestValue, bestMiss := 0.0, math.Inf(1), math.Inf(1)
+	best := 0.0
+	bestValue := math.Inf(1)
+	bestMiss := math.Inf(1)
 	for _, a := range s.stages.of(t) {
 		ahead := s.stages.curve(a)
 		for _, c := range paid.of(t) {

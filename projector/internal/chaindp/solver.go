@@ -48,7 +48,8 @@ func (s *Step) Entries(low, high, floor, ceiling float64) (from, to float64) {
 	if s.Retention != 1 {
 		// Dividing must not magnify rounding into a demand on the level before.
 		margin := roundoff / 8 * (math.Abs(low) + math.Abs(high))
-		from, to = (from-margin)/s.Retention, (to+margin)/s.Retention
+		from = (from - margin) / s.Retention
+		to = (to + margin) / s.Retention
 	}
 	return Clamp(from, floor, ceiling), Clamp(to, floor, ceiling)
 }
@@ -115,7 +116,8 @@ func (s *Solver) sweep(dst []float64, paid *Costs, maxBranches int) bool {
 		carried := step.Retention * level
 		dst[t] = step.Settle(carried, s.choose(paid, t, carried))
 		level = carried + dst[t]
-		if last := len(s.checkpoints) - 1; last > 0 && s.checkpoints[last].link == t {
+		last := len(s.checkpoints) - 1
+		if last > 0 && s.checkpoints[last].link == t {
 			s.checkpoints = s.checkpoints[:last]
 			kept := s.checkpoints[last-1]
 			s.stages.vertices = s.stages.vertices[:kept.vertices]
@@ -146,15 +148,18 @@ func (s *Solver) reset() {
 func (s *Solver) backward(from, to, maxBranches int) bool {
 	f := &s.stages
 	for t := from; t > to; t-- {
-		if kept := s.checkpoints[len(s.checkpoints)-1]; len(f.vertices)-kept.vertices > s.blockSize {
+		kept := s.checkpoints[len(s.checkpoints)-1]
+		if len(f.vertices)-kept.vertices > s.blockSize {
 			s.keepOnly(t, kept)
 		}
 		first := len(f.branches)
-		if ahead, costs := f.of(t), s.Costs.of(t); len(ahead) == 1 && len(costs) == 1 {
+		ahead, costs := f.of(t), s.Costs.of(t)
+		if len(ahead) == 1 && len(costs) == 1 {
 			s.extend(t, ahead[0], costs[0], false)
 		} else {
 			s.extendAll(t)
-			if count := len(f.branches) - first; count == 0 || count > maxBranches {
+			count := len(f.branches) - first
+			if count == 0 || count > maxBranches {
 				return false
 			}
 		}
@@ -186,14 +191,18 @@ func (f *functions) pack(branches []branch, start int) {
 // extend appends the branch of stage t-1 that pays cost on link t and goes on
 // with ahead. Values matter only where there are rivals to compare them with.
 func (s *Solver) extend(t int, ahead, cost branch, rivals bool) {
-	f, before, retention := &s.stages, &s.Steps[t-1], s.Steps[t].Retention
+	f := &s.stages
+	before := &s.Steps[t-1]
+	retention := s.Steps[t].Retention
 	costCurve := s.Costs.curve(cost)
-	start, room := len(f.vertices), ahead.to-ahead.from+len(costCurve)
+	start := len(f.vertices)
+	room := ahead.to - ahead.from + len(costCurve)
 	f.vertices = slices.Grow(f.vertices, room)
 	c := curve(f.vertices[start : start+room])
 	c = c[:convolve(c, f.curve(ahead), costCurve)]
 
-	low, high := retention*before.MinLevel, retention*before.MaxLevel
+	low := retention * before.MinLevel
+	high := retention * before.MaxLevel
 	value := 0.0
 	if rivals {
 		if slack := s.slack(t); c.left() > high+slack || c.right() < low-slack {
@@ -225,7 +234,8 @@ func (c curve) undoRetention(retention float64, before *Step) {
 func addLevelCost(c curve, step *Step) {
 	floor := math.Inf(-1) // keeps the slopes rising through rounding
 	for i, v := range c {
-		if slope := v.Slope + (step.LevelSlope + step.LevelCurvature*v.X); slope > floor {
+		slope := v.Slope + (step.LevelSlope + step.LevelCurvature*v.X)
+		if slope > floor {
 			floor = slope
 		}
 		c[i].Slope = floor

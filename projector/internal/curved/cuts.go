@@ -26,7 +26,8 @@ func newCuts(linear *qp.Problem, functions int) cuts {
 	n := len(linear.Min)
 	slots := n + 8 + min(n, 2*functions) // at most n are working
 	problem := qp.NewProblem(slices.Concat(linear.Rows, denseRows(slots, n)), 0)
-	problem.Min, problem.Max = linear.Min, linear.Max
+	problem.Min = linear.Min
+	problem.Max = linear.Max
 	return cuts{
 		ActiveSet: qp.NewActiveSet(problem), first: len(linear.Rows),
 		owner: make([]int, slots), slope: make([]float64, slots), probe: make([]float64, n),
@@ -46,7 +47,8 @@ func (c *cuts) start(linear *qp.Problem, point []float64) qp.Status {
 	copy(c.Lower, linear.Lower)
 	copy(c.Upper, linear.Upper)
 	for row := c.first; row < len(c.Rows); row++ {
-		c.Lower[row], c.Upper[row] = math.Inf(-1), math.Inf(1)
+		c.Lower[row] = math.Inf(-1)
+		c.Upper[row] = math.Inf(1)
 	}
 	c.next, c.alone = 0, -1
 	return c.Solve(point)

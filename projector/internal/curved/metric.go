@@ -83,7 +83,8 @@ func (m *metric) column(j int) []float64 { return m.inverse[j*m.n : (j+1)*m.n] }
 func (m *metric) normalIn(dst []float64, normal qp.Row) {
 	clear(dst)
 	for k, v := range normal.Value {
-		if j := normal.Variable(k); v != 0 {
+		j := normal.Variable(k)
+		if v != 0 {
 			floats.AddScaled(dst[j:], v, m.column(j)[j:])
 		}
 	}

@@ -25,10 +25,12 @@ type newton struct {
 }
 
 func newNewton(linear *qp.Problem, functions int) newton {
-	n, constraints := len(linear.Min), len(linear.Rows)+len(linear.Min)
+	n := len(linear.Min)
+	constraints := len(linear.Rows) + len(linear.Min)
 	problem := qp.NewProblem(denseRows(constraints+functions+n, n), n)
 	for j := range n {
-		problem.Min[j], problem.Max[j] = math.Inf(-1), math.Inf(1)
+		problem.Min[j] = math.Inf(-1)
+		problem.Max[j] = math.Inf(1)
 	}
 	return newton{
 		model: qp.NewActiveSet(problem), metric: newMetric(n),
@@ -60,7 +62,8 @@ func (s *Solver) polish(distance float64) bool {
 			return distance <= 1e-9 && s.repair()
 		}
 		if !(length < 0.9*shortest) {
-			if setbacks++; setbacks > 3 {
+			setbacks++
+			if setbacks > 3 {
 				return false
 			}
 		}
@@ -111,7 +114,8 @@ func (s *Solver) factorise(stiffen bool) bool {
 		case !w.kinked[k]:
 			w.metric.add(g, s.Y, w.multipliers[k], s.size(s.Y))
 		case stiffen:
-			if cone := s.apexOf(k); cone != nil && largest(cone.Gram) > 0 {
+			cone := s.apexOf(k)
+			if cone != nil && largest(cone.Gram) > 0 {
 				floats.AddScaled(w.metric.l, 1e8/largest(cone.Gram), cone.Gram)
 			}
 		}
@@ -157,7 +161,9 @@ func (s *Solver) solveModel(target []float64) bool {
 
 // finishRow scales a row of the model to unit length, and returns the next row.
 func (w *newton) finishRow(row int, lower, upper float64) int {
-	w.scale[row], w.model.Lower[row], w.model.Upper[row] = 0, math.Inf(-1), math.Inf(1)
+	w.scale[row] = 0
+	w.model.Lower[row] = math.Inf(-1)
+	w.model.Upper[row] = math.Inf(1)
 	if math.IsInf(lower, -1) && math.IsInf(upper, 1) {
 		return row + 1
 	}
@@ -192,7 +198,8 @@ func (s *Solver) move() {
 	w, linear := &s.newton, s.linear
 	w.metric.pointOut(w.x, w.model.Y)
 	for j, y := range w.x {
-		switch multiplier := w.model.Multiplier(len(linear.Rows) + j); {
+		multiplier := w.model.Multiplier(len(linear.Rows) + j)
+		switch {
 		case multiplier > 0 || y > linear.Max[j]:
 			y = linear.Max[j]
 		case multiplier < 0 || y < linear.Min[j]:
@@ -206,7 +213,8 @@ func (s *Solver) move() {
 func (s *Solver) repair() bool {
 	w := &s.newton
 	for range 20 {
-		if worst, _ := s.mostViolated(s.Y); worst < 0 && s.rowsHold() {
+		worst, _ := s.mostViolated(s.Y)
+		if worst < 0 && s.rowsHold() {
 			return true
 		}
 		w.metric.reset()
@@ -221,7 +229,8 @@ func (s *Solver) repair() bool {
 func (s *Solver) rowsHold() bool {
 	slack := feasibility * s.size(s.Y)
 	for i := range s.linear.Rows {
-		if value := s.linear.Rows[i].Dot(s.Y); value > s.linear.Upper[i]+slack || value < s.linear.Lower[i]-slack {
+		value := s.linear.Rows[i].Dot(s.Y)
+		if value > s.linear.Upper[i]+slack || value < s.linear.Lower[i]-slack {
 			return false
 		}
 	}
@@ -233,7 +242,8 @@ func (s *Solver) newtonDerivative(direction []float64) bool {
 	w := &s.newton
 	if !w.fresh {
 		// The last step's model was built one iterate and one set of multipliers ago.
-		if w.fresh = s.factorise(true) && s.solveModel(s.point); !w.fresh {
+		w.fresh = s.factorise(true) && s.solveModel(s.point)
+		if !w.fresh {
 			return false
 		}
 	}

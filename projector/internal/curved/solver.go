@@ -48,8 +48,10 @@ func NewSolver(linear *qp.Problem, functions []Function) *Solver {
 // Solve projects point, leaving the result in Y.
 func (s *Solver) Solve(point []float64) qp.Status {
 	copy(s.point, point)
-	s.floor, s.polished = max(1e-3*min(1, largest(point)), 1e-100), false
-	if k := slices.Index(s.Limits, math.Inf(-1)); k >= 0 {
+	s.floor = max(1e-3*min(1, largest(point)), 1e-100)
+	s.polished = false
+	k := slices.Index(s.Limits, math.Inf(-1))
+	if k >= 0 {
 		s.cuts.alone = k
 		return qp.Infeasible
 	}
@@ -64,7 +66,8 @@ func (s *Solver) Solve(point []float64) qp.Status {
 			return qp.Solved
 		}
 		if count > 1 && (distance < near || count%pause == 0) {
-			if s.polished = s.polish(distance); s.polished {
+			s.polished = s.polish(distance)
+			if s.polished {
 				return qp.Solved
 			}
 			near = min(near, distance/30)
@@ -120,7 +123,8 @@ func (s *Solver) mostViolated(y []float64) (worst int, distance float64) {
 		if excess <= 1e-14*math.Abs(s.Limits[k]) {
 			continue
 		}
-		if d := excess / (floats.Norm(s.gradient, 2) * size); d > max(distance, feasibility) {
+		d := excess / (floats.Norm(s.gradient, 2) * size)
+		if d > max(distance, feasibility) {
 			worst, distance = k, d
 		}
 	}
@@ -162,7 +166,8 @@ func (s *Solver) Conflict(linear func(id int, side float64), curved func(k int))
 		return
 	}
 	s.cuts.Conflict(func(id int, side float64) {
-		switch slot := id - s.cuts.first; {
+		slot := id - s.cuts.first
+		switch {
 		case slot < 0:
 			linear(id, side)
 		case slot < len(s.cuts.owner):

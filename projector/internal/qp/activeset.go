@@ -88,11 +88,15 @@ func (s *ActiveSet) Solve(point []float64) Status {
 	size := 0.0
 	for j, v := range point {
 		y := clamp(v, s.Min[j], s.Max[j])
-		s.Y[j], s.Multipliers[m+j], s.standing[m+j] = y, v-y, waiting
+		s.Y[j] = y
+		s.Multipliers[m+j] = v - y
+		s.standing[m+j] = waiting
 		if y != v || s.Min[j] == s.Max[j] {
-			s.standing[m+j], s.side[m+j] = working, math.Copysign(1, v-y)
+			s.standing[m+j] = working
+			s.side[m+j] = math.Copysign(1, v-y)
 		}
-		if a := math.Abs(v); a > size {
+		a := math.Abs(v)
+		if a > size {
 			size = a
 		}
 	}
@@ -115,7 +119,8 @@ func (s *ActiveSet) Resume() Status {
 		id, side := s.mostViolated()
 		switch {
 		case id >= 0:
-			if status := s.enter(id, side); status != Solved {
+			status := s.enter(id, side)
+			if status != Solved {
 				return status
 			}
 			settled = false
@@ -132,7 +137,10 @@ func (s *ActiveSet) Resume() Status {
 func (s *ActiveSet) Working(id int) bool { return s.standing[id] == working }
 
 // Forget prepares a row that is not [ActiveSet.Working] for new coefficients.
-func (s *ActiveSet) Forget(row int) { s.standing[row], s.Multipliers[row] = waiting, 0 }
+func (s *ActiveSet) Forget(row int) {
+	s.standing[row] = waiting
+	s.Multipliers[row] = 0
+}
 
 func (s *ActiveSet) finish() Status {
 	for j, y := range s.Y {
@@ -247,7 +255,8 @@ func (s *ActiveSet) split() (independent, delicate bool) {
 	s.basis.solve(s.rowShare)
 	s.largestShare = 0
 	for position, i := range s.rows {
-		if share := s.rowShare[position]; share != 0 {
+		share := s.rowShare[position]
+		if share != 0 {
 			s.Rows[i].AddTo(s.boundShare, -share)
 			weight += math.Abs(share)
 			s.largestShare = max(s.largestShare, math.Abs(share))
@@ -277,8 +286,10 @@ func (s *ActiveSet) firstToLeave(independent bool) (blocker int, step float64) {
 		negligible = dependence * s.largestShare
 	}
 	for id, share := range s.shares {
-		if rate := side * s.side[id] * share; rate > negligible {
-			if t := s.side[id] * s.Multipliers[id] / rate; t < step && !s.isEquality(id) {
+		rate := side * s.side[id] * share
+		if rate > negligible {
+			t := s.side[id] * s.Multipliers[id] / rate
+			if t < step && !s.isEquality(id) {
 				blocker, step = id, t
 			}
 		}
@@ -316,7 +327,8 @@ func (s *ActiveSet) advance(step float64, moveY bool) {
 func (s *ActiveSet) hold() {
 	id := s.entering
 	s.standing[id], s.moved = working, true
-	if j := id - len(s.Rows); j >= 0 {
+	j := id - len(s.Rows)
+	if j >= 0 {
 		s.Y[j] = s.bound(id, s.side[id])
 		s.basis.fix(j, s.z, s.zNorm)
 		return
@@ -332,7 +344,8 @@ func (s *ActiveSet) drop(id int) {
 			s.standing[other] = waiting
 		}
 	}
-	if j := id - len(s.Rows); j >= 0 {
+	j := id - len(s.Rows)
+	if j >= 0 {
 		for position, i := range s.rows {
 			s.scratch[position] = s.Rows[i].at(j)
 		}

@@ -32,13 +32,15 @@ func (b *basis) orthogonalise(z, along []float64) (before, after float64) {
 	for pass := 0; pass < 3 && b.size > 0; pass++ {
 		for i := range b.size {
 			q := b.column(i)
-			if c := dot(q, z); c != 0 {
+			c := dot(q, z)
+			if c != 0 {
 				along[i] += c
 				addScaled(z, -c, q)
 			}
 		}
 		previous := after
-		if after = math.Sqrt(dot(z, z)); after >= previous/2 {
+		after = math.Sqrt(dot(z, z))
+		if after >= previous/2 {
 			break
 		}
 	}
@@ -58,7 +60,8 @@ func (b *basis) solve(x []float64) {
 func (b *basis) correct(y, residual []float64) {
 	for i := range b.size {
 		r := b.row(i)
-		if c := residual[i] / r[i]; c != 0 {
+		c := residual[i] / r[i]
+		if c != 0 {
 			addScaled(residual[i+1:b.size], -c, r[i+1:])
 			addScaled(y, -c, b.column(i))
 		}
@@ -105,10 +108,12 @@ func (b *basis) fix(variable int, z []float64, norm float64) {
 	if b.size == 0 {
 		return
 	}
-	spare, spareRow := b.setSpare(z, norm), b.row(b.size)
+	spare := b.setSpare(z, norm)
+	spareRow := b.row(b.size)
 	clear(spareRow)
 	for i := b.size - 1; i >= 0; i-- {
-		if q := b.column(i); q[variable] != 0 {
+		q := b.column(i)
+		if q[variable] != 0 {
 			c, s := givens(spare[variable], q[variable])
 			rotate(spare, q, c, s)
 			rotate(spareRow[i:], b.row(i)[i:], c, s)
@@ -140,7 +145,8 @@ func (b *basis) release(variable int, coefficients []float64) {
 func givens(a, b float64) (c, s float64) {
 	length := math.Sqrt(a*a + b*b)
 	if length < 1e-140 { // the squares underflowed
-		if length = math.Hypot(a, b); length == 0 {
+		length = math.Hypot(a, b)
+		if length == 0 {
 			return 1, 0
 		}
 	}

@@ -18,7 +18,8 @@ func (s *ActiveSet) refine() (moved bool) {
 		for position, i := range s.rows {
 			residual := s.Rows[i].Dot(s.Y) - s.bound(i, s.side[i])
 			// Chasing one row's rounding would spill into rows with smaller terms.
-			if size := math.Abs(residual); size <= s.floor/16 || size <= rounding*s.Rows[i].Magnitude(s.Y) {
+			size := math.Abs(residual)
+			if size <= s.floor/16 || size <= rounding*s.Rows[i].Magnitude(s.Y) {
 				residual = 0
 			}
 			s.scratch[position] = residual
@@ -87,7 +88,8 @@ func (s *ActiveSet) reopen() (found bool) {
 		}
 		value := s.value(id)
 		lower, upper := s.bounds(id)
-		if excess, _ := beyond(value, lower, upper); excess > s.floor+s.tolerance*math.Abs(value) {
+		excess, _ := beyond(value, lower, upper)
+		if excess > s.floor+s.tolerance*math.Abs(value) {
 			s.standing[id], found = waiting, true
 		}
 	}
@@ -98,10 +100,13 @@ func (s *ActiveSet) reopen() (found bool) {
 // no room between them can magnify the rounding of their bounds into a violation
 // that no row can make way for. Widening every row a little gives them room.
 func (s *ActiveSet) solveWidened(point []float64) Status {
-	exact, size := s.Problem, floats.Norm(s.Y, math.Inf(1))
+	exact := s.Problem
+	size := floats.Norm(s.Y, math.Inf(1))
 	defer func() { s.Problem = exact }()
 	s.Problem = &s.widened
-	s.Rows, s.Min, s.Max = exact.Rows, exact.Min, exact.Max
+	s.Rows = exact.Rows
+	s.Min = exact.Min
+	s.Max = exact.Max
 	for _, share := range [...]float64{1e-12, inconsistency} {
 		room := share * size
 		for i := range s.Rows {
@@ -121,7 +126,8 @@ func (s *ActiveSet) rowsHold() bool {
 		if s.standing[i] == waiting {
 			continue
 		}
-		if excess, _ := beyond(s.value(i), s.Lower[i], s.Upper[i]); excess > slack {
+		excess, _ := beyond(s.value(i), s.Lower[i], s.Upper[i])
+		if excess > slack {
 			return false
 		}
 	}
@@ -163,7 +169,8 @@ func (s *ActiveSet) Conflict(visit func(id int, side float64)) {
 
 // Multiplier returns a constraint's multiplier, cleared of a wrong sign that rounding left.
 func (s *ActiveSet) Multiplier(id int) float64 {
-	if multiplier := s.Multipliers[id]; multiplier*s.side[id] > 0 || s.isEquality(id) {
+	multiplier := s.Multipliers[id]
+	if multiplier*s.side[id] > 0 || s.isEquality(id) {
 		return multiplier
 	}
 	return 0

@@ -40,7 +40,8 @@ func newGram(rows []Row, variables int, budget float64) *gram {
 			return nil
 		}
 	}
-	g.value, g.factor = make([]float64, size), make([]float64, size)
+	g.value = make([]float64, size)
+	g.factor = make([]float64, size)
 	for j := range variables {
 		g.update(j, 1)
 	}
@@ -68,8 +69,11 @@ func (g *gram) transpose(rows []Row, variables int) {
 
 // update adds (+1) or removes (−1) one variable's part.
 func (g *gram) update(variable int, sign float64) {
-	from, to := g.start[variable], g.start[variable+1]
-	rows, coefficients, value := g.row[from:to], g.coefficient[from:to], g.value
+	from := g.start[variable]
+	to := g.start[variable+1]
+	rows := g.row[from:to]
+	coefficients := g.coefficient[from:to]
+	value := g.value
 	for k, i := range rows {
 		a, offset := sign*coefficients[k], g.offset[i]
 		for l, other := range rows[:k+1] {

@@ -41,7 +41,8 @@ func (l *line) root(slope, limit float64) float64 {
 				kept = append(kept, e)
 			}
 		}
-		if terms = kept; len(terms) == 0 {
+		terms = kept
+		if len(terms) == 0 {
 			if slope >= settled*(high-low) || settled == 0 {
 				return high
 			}

@@ -108,10 +108,15 @@ func (s *Newton) evaluate() {
 // changed. It is written on bit patterns so that it compiles without branches,
 // which half-bound items would mispredict.
 func clampAll(y, v, lower, upper []float64, free []uint8, changed []int32) (count int) {
-	y, lower, upper, free = y[:len(v)], lower[:len(v)], upper[:len(v)], free[:len(v)]
+	y = y[:len(v)]
+	lower = lower[:len(v)]
+	upper = upper[:len(v)]
+	free = free[:len(v)]
 	for j, value := range v {
 		low, high := lower[j], upper[j]
-		own, lowBits, highBits := math.Float64bits(value), math.Float64bits(low), math.Float64bits(high)
+		own := math.Float64bits(value)
+		lowBits := math.Float64bits(low)
+		highBits := math.Float64bits(high)
 		bits := own
 		if low > value {
 			bits = lowBits
@@ -157,7 +162,8 @@ func (s *Newton) wakeRows() (moved, bounded bool) {
 		if s.residual[i] == 0 || s.gram.diagonal(i) > leastPivot {
 			continue
 		}
-		row, residual := &s.Rows[i], -s.bound(i, s.side[i])
+		row := &s.Rows[i]
+		residual := -s.bound(i, s.side[i])
 		direction := math.Copysign(1, s.residual[i])
 		s.line.reset()
 		for k, a := range row.Value {
@@ -206,7 +212,8 @@ func (s *Newton) findStep() {
 			}
 		}
 		// What is left of the model's gradient shrinks in proportion.
-		if remaining -= t; !(remaining > 0) {
+		remaining -= t
+		if !(remaining > 0) {
 			return
 		}
 	}
@@ -257,7 +264,8 @@ func (s *Newton) takeStep() bool {
 
 // Multiplier returns a constraint's multiplier at the solution.
 func (s *Newton) Multiplier(id int) float64 {
-	if j := id - len(s.Rows); j >= 0 {
+	j := id - len(s.Rows)
+	if j >= 0 {
 		return s.unclamped[j] - s.Y[j]
 	}
 	return s.lambda[id]
@@ -269,7 +277,8 @@ func (s *Newton) Derivative(direction []float64) {
 		// Updates leave rounding behind, which would pass for a row's last free variable.
 		clear(s.gram.value)
 		for j, free := range s.free {
-			if s.mask[j] = 0; free == 1 && s.Min[j] != s.Max[j] {
+			s.mask[j] = 0
+			if free == 1 && s.Min[j] != s.Max[j] {
 				s.mask[j] = 1
 				s.gram.update(j, 1)
 			}

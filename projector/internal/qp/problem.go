@@ -105,7 +105,8 @@ func (r *Row) at(variable int) float64 {
 	if r.Index == nil {
 		return r.Value[variable]
 	}
-	if k, found := slices.BinarySearch(r.Index, int32(variable)); found {
+	k, found := slices.BinarySearch(r.Index, int32(variable))
+	if found {
 		return r.Value[k]
 	}
 	return 0

@@ -13,7 +13,8 @@ import (
 func (s *Solver) updateSlopes(length float64) {
 	for _, b := range s.blocks {
 		if b.kind == Square || b.kind == SquaredHinge {
-			if s.slopes[b.from] = 2 * (s.values[b.from] + length*s.changes[b.from]); b.kind == SquaredHinge {
+			s.slopes[b.from] = 2 * (s.values[b.from] + length*s.changes[b.from])
+			if b.kind == SquaredHinge {
 				s.slopes[b.from] = max(0, s.slopes[b.from])
 			}
 			continue
@@ -38,7 +39,8 @@ func (s *Solver) updateSlopes(length float64) {
 func lengthOf(v []float64) float64 { return math.Sqrt(floats.Dot(v, v)) }
 
 func projectOnPolarCone(q []float64) {
-	switch radius := lengthOf(q[1:]); {
+	radius := lengthOf(q[1:])
+	switch {
 	case radius <= -q[0]:
 	case radius <= q[0]:
 		clear(q)
@@ -50,7 +52,8 @@ func projectOnPolarCone(q []float64) {
 
 // addCurvature adds a block's generalised Hessian to the lower triangle.
 func (s *Solver) addCurvature(b block) {
-	stiffness, slope := b.weight*s.penalty, s.slopes[b.from]
+	stiffness := b.weight * s.penalty
+	slope := s.slopes[b.from]
 	switch {
 	case b.kind == Square, b.kind == SquaredHinge && slope > 0:
 		s.addRows(b.from, b.to, 2*b.weight)
@@ -65,7 +68,8 @@ func (s *Solver) addCurvature(b block) {
 			s.addDirection(-stiffness / radius)
 		}
 	case b.kind == Cone:
-		height, radius := s.multipliers[b.from]+s.penalty*s.values[b.from], s.gatherDirection(b.from+1, b.to)
+		height := s.multipliers[b.from] + s.penalty*s.values[b.from]
+		radius := s.gatherDirection(b.from+1, b.to)
 		if radius <= -height {
 			s.addRows(b.from, b.to, stiffness)
 		} else if radius > height {
@@ -90,7 +94,8 @@ func (s *Solver) gatherDirection(from, to int) (radius float64) {
 			s.direction[e.variable] += q * e.factor
 		}
 	}
-	if radius = math.Sqrt(radius); radius > 0 {
+	radius = math.Sqrt(radius)
+	if radius > 0 {
 		floats.Scale(1/radius, s.direction)
 	}
 	return radius

@@ -50,7 +50,10 @@ type Solver struct {
 // Reset starts a problem with so many variables, no cost and no constraints.
 func (s *Solver) Reset(variables int) {
 	s.Linear = zeros(s.Linear, variables)
-	s.blocks, s.entries, s.starts, s.offsets = s.blocks[:0], s.entries[:0], append(s.starts[:0], 0), s.offsets[:0]
+	s.blocks = s.blocks[:0]
+	s.entries = s.entries[:0]
+	s.starts = append(s.starts[:0], 0)
+	s.offsets = s.offsets[:0]
 }
 
 func zeros(old []float64, length int) []float64 {
@@ -66,7 +69,8 @@ func (s *Solver) Add(variable int, factor float64) {
 
 // EndRow ends the row in hand with its constant.
 func (s *Solver) EndRow(offset float64) {
-	s.starts, s.offsets = append(s.starts, len(s.entries)), append(s.offsets, offset)
+	s.starts = append(s.starts, len(s.entries))
+	s.offsets = append(s.offsets, offset)
 }
 
 func (s *Solver) row(i int) []entry { return s.entries[s.starts[i]:s.starts[i+1]] }
@@ -87,7 +91,9 @@ func (s *Solver) EndBlock(kind Kind, weight float64) {
 		size = max(size, math.Sqrt(squares))
 	}
 	if size == 0 || weight <= 0 {
-		s.entries, s.starts, s.offsets = s.entries[:s.starts[b.from]], s.starts[:b.from+1], s.offsets[:b.from]
+		s.entries = s.entries[:s.starts[b.from]]
+		s.starts = s.starts[:b.from+1]
+		s.offsets = s.offsets[:b.from]
 		return
 	}
 	for i := b.from; i < b.to; i++ {
@@ -116,7 +122,8 @@ func (s *Solver) normalizeCost() bool {
 		for i := b.from; i < b.to; i++ {
 			total += math.Abs(s.offsets[i])
 			for _, e := range s.row(i) {
-				if total += math.Abs(e.factor); b.kind < NotPositive {
+				total += math.Abs(e.factor)
+				if b.kind < NotPositive {
 					slopes[e.variable] += b.weight * math.Abs(e.factor)
 				}
 			}

@@ -42,7 +42,8 @@ func (s *Solver) Solve(x []float64) error {
 		firstPenalty, 400 + 8*n, zeros(s.anchor, n), zeros(s.gradient, n), zeros(s.step, n), zeros(s.direction, n), zeros(s.hessian, n*n),
 		zeros(s.values, rows), zeros(s.changes, rows), zeros(s.slopes, rows), zeros(s.multipliers, rows),
 	}
-	if clear(x); !s.normalizeCost() {
+	clear(x)
+	if !s.normalizeCost() {
 		return ErrNotFinite
 	}
 	residual, drift := 1.0, 0.0
@@ -56,7 +57,8 @@ func (s *Solver) Solve(x []float64) error {
 				violation = max(violation, floats.Distance(s.slopes[b.from:b.to], s.multipliers[b.from:b.to], math.Inf(1))/s.penalty)
 			}
 		}
-		if residual = max(drift, violation/size, slack/size); residual <= tolerance {
+		residual = max(drift, violation/size, slack/size)
+		if residual <= tolerance {
 			return nil
 		}
 		if s.stepsLeft == 0 {
@@ -78,7 +80,8 @@ func largest(v []float64) float64 { return floats.Norm(v, math.Inf(1)) }
 func (s *Solver) minimize(x []float64, enough float64) float64 {
 	for steps := 50 + 2*len(x); ; steps-- {
 		s.updateGradient(x)
-		if size := largest(s.gradient); size <= enough || steps == 0 || s.stepsLeft == 0 {
+		size := largest(s.gradient)
+		if size <= enough || steps == 0 || s.stepsLeft == 0 {
 			return size
 		}
 		s.stepsLeft--
@@ -143,7 +146,8 @@ type probe struct{ length, slope float64 }
 // turn usually point at it.
 func (s *Solver) lineSearch(x []float64) float64 {
 	s.multiply(s.changes, s.step)
-	start, bend := 0.0, floats.Dot(s.step, s.step)/s.penalty
+	start := 0.0
+	bend := floats.Dot(s.step, s.step) / s.penalty
 	for j, d := range s.step {
 		start += d * (s.Linear[j] + (x[j]-s.anchor[j])/s.penalty)
 	}
@@ -157,7 +161,8 @@ func (s *Solver) lineSearch(x []float64) float64 {
 		}
 		return probe{length, slope}
 	}
-	low, high := probe{0, floats.Dot(s.gradient, s.step)}, at(1)
+	low := probe{0, floats.Dot(s.gradient, s.step)}
+	high := at(1)
 	flat := -0.01 * low.slope
 	if high.slope <= flat {
 		return 1

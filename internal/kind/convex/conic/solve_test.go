@@ -144,7 +144,8 @@ func TestSolveReachesKnownOptima(t *testing.T) {
 			t.Errorf("seed %d: cost %.9g, want %.9g; violation %.2g", seed, got, want, violation)
 		}
 	}
-	if t.Logf("%d of %d stopped short of the tolerance", inexact, problems); inexact > problems/100 {
+	t.Logf("%d of %d stopped short of the tolerance", inexact, problems)
+	if inexact > problems/100 {
 		t.Fail()
 	}
 }

@@ -19,7 +19,8 @@ func readsDate(m *model.Model) bool {
 // chooseCalendar returns what the rule reads from a date, or nil. Unless the spec asks for
 // a calendar, it must explain an outcome: otherwise requests would owe a date for nothing.
 func (s *study) chooseCalendar(rows *table.Rows, seen *examples) (*recipe.Calendar, error) {
-	section, times := s.problem.Context, rows.Times()
+	section := s.problem.Context
+	times := rows.Times()
 	required := spec.Or(section.Calendar, section.Holidays != "")
 	dateIsTaken := hasName(slices.Concat(fieldNames(s.fields), s.program.InputNames()), recipe.DateField)
 	key := "context.calendar"
@@ -52,7 +53,8 @@ func (s *study) calendarHelps(calendar *recipe.Calendar, seen *examples, times [
 	}
 	examples = spread(examples, mostRows)
 	dated := &recipe.Context{Fields: s.fields, Calendar: calendar}
-	reader, features := dated.NewReader(), make([]float32, dated.Shape().Inputs)
+	reader := dated.NewReader()
+	features := make([]float32, dated.Shape().Inputs)
 	columns := make([][]float64, len(features))
 	for _, example := range examples {
 		row := seen.rows[example]

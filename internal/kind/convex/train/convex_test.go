@@ -77,7 +77,8 @@ func newJob(t *testing.T, m *model.Model, data string) train.Job {
 	t.Helper()
 	job := train.Job{Problem: m.Parts().Problem, Warn: t.Logf}
 	var err error
-	if job.Files, err = table.Open([]string{write(t, "test.csv", data)}, job.Problem.Shared().Data); err != nil {
+	job.Files, err = table.Open([]string{write(t, "test.csv", data)}, job.Problem.Shared().Data)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return job
@@ -103,11 +104,13 @@ func TestEveryMethodLearnsInAnyUnit(t *testing.T) {
 		for _, unit := range []float64{1, 1e6} {
 			m := mustTrain(t, plant, plantData(300, 1, unit, 3), "train.method="+method, fmt.Sprint("define.unit=", unit), "train.epochs=40")
 			_, s := evaluate(t, m, plantData(200, 2, unit, 3))
-			if shares = append(shares, captured(s)); !(s.MaxViolation < 1e-9) {
+			shares = append(shares, captured(s))
+			if !(s.MaxViolation < 1e-9) {
 				t.Errorf("%s is past a limit by %g", method, s.MaxViolation)
 			}
 		}
-		if t.Logf("%s captures %.3f", method, shares); !(min(shares[0], shares[1]) > least) {
+		t.Logf("%s captures %.3f", method, shares)
+		if !(min(shares[0], shares[1]) > least) {
 			t.Fail()
 		}
 	}

@@ -45,10 +45,12 @@ func CustomCandidates(p *convex.Problem, code Code, count int, row func(int) (co
 	}
 	s := &study{problem: p, program: p.Program(), code: code}
 	var err error
-	if s.fields, err = customFields(p.Context.Context, count, row); err != nil {
+	s.fields, err = customFields(p.Context.Context, count, row)
+	if err != nil {
 		return learn.CandidateSet{}, err
 	}
-	sieve, features := newSieve(s.program.NewCase(convex.Frame{}, code.Constraints), s.program), make([]float32, s.width())
+	sieve := newSieve(s.program.NewCase(convex.Frame{}, code.Constraints), s.program)
+	features := make([]float32, s.width())
 	gradient := make([]float64, len(p.Variables))
 	_, firstOutcome := row(0)
 	for i := range count {
@@ -70,7 +72,8 @@ func CustomCandidates(p *convex.Problem, code Code, count int, row func(int) (co
 			continue
 		}
 		clear(gradient)
-		if total := code.Cost.Evaluate(gradient, sieve.y, outcome) + floats.Sum(gradient); math.IsNaN(total - total) {
+		total := code.Cost.Evaluate(gradient, sieve.y, outcome) + floats.Sum(gradient)
+		if math.IsNaN(total - total) {
 			return learn.CandidateSet{}, fmt.Errorf("%s: the cost or its gradient is not finite at the decision %v", place(), sieve.y)
 		}
 		notes, err := s.fields.Read(features, context, nil)
@@ -78,7 +81,10 @@ func CustomCandidates(p *convex.Problem, code Code, count int, row func(int) (co
 			return learn.CandidateSet{}, fmt.Errorf("%s: %w", place(), err)
 		}
 		sieve.tally.Add(notes, place)
-		s.features, s.inputs, s.outcomes, s.example = append(s.features, features...), append(s.inputs, inputs), append(s.outcomes, outcome), context
+		s.features = append(s.features, features...)
+		s.inputs = append(s.inputs, inputs)
+		s.outcomes = append(s.outcomes, outcome)
+		s.example = context
 	}
 	if err := sieve.finish(warn); err != nil {
 		return learn.CandidateSet{}, err
@@ -91,7 +97,8 @@ func CustomCandidates(p *convex.Problem, code Code, count int, row func(int) (co
 
 // customFields standardises each context value that changes.
 func customFields(section spec.Context, count int, row func(int) (map[string]float64, []float64)) (recipe.Fields, error) {
-	fields, columns := recipe.Fields{Strict: section.Strict}, map[string][]float64{}
+	fields := recipe.Fields{Strict: section.Strict}
+	columns := map[string][]float64{}
 	if len(section.Categories) > 0 {
 		return fields, spec.Invalid("context.categories", "has no use here: give each category a context value of its own, 0 or 1")
 	}

@@ -17,7 +17,8 @@ import (
 // Decide implements workstation.Adviser.
 func (Kind) Decide(w io.Writer, m *model.Model, job train.Job, question train.Question) error {
 	p := job.Problem.(*convex.Problem)
-	fields, inputs := recipe.FieldsOf(m.Parts().Recipe), p.Program().InputNames()
+	fields := recipe.FieldsOf(m.Parts().Recipe)
+	inputs := p.Program().InputNames()
 	read := slices.Concat(inputs, fieldNames(fields))
 
 	// Which fields a rule reads depends on how training went. A script that passes them must not.

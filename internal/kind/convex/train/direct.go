@@ -46,7 +46,9 @@ func (s *study) teachAgain(run learn.Run, lesson learn.FitConfig, method teacher
 	if first.Epochs == 0 {
 		return lesson.Start, nil
 	}
-	lesson.Train, lesson.Validation, lesson.Settings.StopAfter = s.all, nil, first.Epochs
+	lesson.Train = s.all
+	lesson.Validation = nil
+	lesson.Settings.StopAfter = first.Epochs
 	lesson.Start = run.WarmStart(lesson.Start, s.features)
 	result, err := s.teach(run, lesson, method)
 	return result.Network, err
@@ -62,7 +64,8 @@ func (s *study) tryDirect(run learn.Run, settings learn.Settings, start func(exa
 		},
 	}
 	var err error
-	if lesson.Start, err = start(s.train); err != nil {
+	lesson.Start, err = start(s.train)
+	if err != nil {
 		return learn.Trial{}, err
 	}
 	result, err := s.teach(run, lesson, method)
@@ -70,7 +73,8 @@ func (s *study) tryDirect(run learn.Run, settings learn.Settings, start func(exa
 		return learn.Trial{}, err
 	}
 	return s.trial(s.projected(result.Network), result.Curve, func(run learn.Run) (rule, error) {
-		if lesson.Start, err = start(s.all); err != nil {
+		lesson.Start, err = start(s.all)
+		if err != nil {
 			return rule{}, err
 		}
 		predictor, err := s.teachAgain(run, lesson, method, result)
@@ -105,7 +109,10 @@ func (s *study) tryDescentAscent(run learn.Run) (learn.Trial, error) {
 
 func (s *study) tryPrimalDual(run learn.Run) (learn.Trial, error) {
 	settings := s.settings()
-	settings.Epochs, settings.Rate, settings.Dual.Rate, settings.Dual.Penalty = max(10, settings.Epochs), 0.01, 0.01, 1
+	settings.Epochs = max(10, settings.Epochs)
+	settings.Rate = 0.01
+	settings.Dual.Rate = 0.01
+	settings.Dual.Penalty = 1
 	settings = settings.With(s.problem.Train)
 	return s.tryDirect(run, settings, s.fromConstant(settings, run.Seed), func(run learn.Run, lesson learn.FitConfig) (learn.Result, error) {
 		return learn.PrimalDual(run, lesson, s.features, s.newLagrangian())

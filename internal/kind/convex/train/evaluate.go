@@ -88,7 +88,8 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (train.Eval
 		return nil, err
 	}
 	e := &evaluation{model: m, problem: p, now: p.Program().NewCase(learnt.Frame, nil)}
-	if e.seen, err = readExamples(rows, scored, p.Program(), recipe.FieldsOf(m.Parts().Recipe), job.Warn); err != nil {
+	e.seen, err = readExamples(rows, scored, p.Program(), recipe.FieldsOf(m.Parts().Recipe), job.Warn)
+	if err != nil {
 		return nil, err
 	}
 	if readsDate(m) {
@@ -115,7 +116,8 @@ func (e *evaluation) decide(rows *table.Rows, span train.Span, warn func(string,
 	var decision problem.Decision
 	var request problem.Request
 	var tally contexts.Tally
-	s, inputs := &e.summary, e.problem.Program().InputNames()
+	s := &e.summary
+	inputs := e.problem.Program().InputNames()
 	s.Score, err = e.score(func(i int) ([]float64, error) {
 		row := e.seen.rows[i]
 		request.Context = e.seen.contexts.Context(request.Context, row)
@@ -137,7 +139,8 @@ func (e *evaluation) decide(rows *table.Rows, span train.Span, warn func(string,
 }
 
 func (e *evaluation) record(decision problem.Decision, by *model.Model) {
-	s, y := &e.summary, slices.Clone(decision.Values)
+	s := &e.summary
+	y := slices.Clone(decision.Values)
 	e.decisions = append(e.decisions, y)
 	for _, name := range decision.Binding {
 		s.Binding[name]++
@@ -158,7 +161,8 @@ func (e *evaluation) record(decision problem.Decision, by *model.Model) {
 
 // score prices the decisions that choose makes, with e.now at each example.
 func (e *evaluation) score(choose func(example int) ([]float64, error)) (Score, error) {
-	score, terms := Score{Terms: map[string]float64{}}, e.problem.Program().Terms()
+	score := Score{Terms: map[string]float64{}}
+	terms := e.problem.Program().Terms()
 	for i, outcome := range e.seen.outcomes {
 		e.now.Set(e.seen.inputs[i], outcome)
 		y, err := choose(i)
@@ -181,8 +185,10 @@ func (e *evaluation) compare(warn func(string, ...any)) error {
 	if err != nil {
 		return err
 	}
-	s.Baselines, s.Saving = []Baseline{{"best constant", constant}}, constant.Cost-s.Cost
-	if interval, known := report.MeanInterval(floats.SubTo(make([]float64, s.Rows), constant.costs, s.costs)); known {
+	s.Baselines = []Baseline{{"best constant", constant}}
+	s.Saving = constant.Cost - s.Cost
+	interval, known := report.MeanInterval(floats.SubTo(make([]float64, s.Rows), constant.costs, s.costs))
+	if known {
 		s.SavingInterval = &interval
 	}
 	foresight, err := e.score(func(int) ([]float64, error) {
@@ -209,7 +215,8 @@ func (e *evaluation) scores() []Baseline {
 
 // costTable has a row for each way to decide, and a column for each term if there are several.
 func (e *evaluation) costTable() report.Table {
-	terms, scores := e.problem.Program().Terms(), e.scores()
+	terms := e.problem.Program().Terms()
+	scores := e.scores()
 	if len(terms) == 1 {
 		terms = nil
 	}
@@ -235,7 +242,8 @@ func (e *evaluation) bindingLimits() []string {
 }
 
 func (e *evaluation) savingDetail() string {
-	if interval := e.summary.SavingInterval; interval != nil {
+	interval := e.summary.SavingInterval
+	if interval != nil {
 		return fmt.Sprintf("95 %% interval %s to %s", report.Number(interval.Low), report.Number(interval.High))
 	}
 	return "too few rows for an interval"
@@ -243,7 +251,9 @@ func (e *evaluation) savingDetail() string {
 
 func (e *evaluation) WriteTable(out io.Writer) error {
 	const shown = 8
-	s, table, w := e.summary, e.costTable(), tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	s := e.summary
+	table := e.costTable()
+	w := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	for _, cells := range append([][]string{table.Header}, table.Rows...) {
 		for _, cell := range cells[:len(cells)-1] {
 			fmt.Fprint(w, cell, "\t")
@@ -252,7 +262,8 @@ func (e *evaluation) WriteTable(out io.Writer) error {
 	}
 	fmt.Fprintf(w, "\nThe model saves %s a row against the best constant (%s).\n", report.Number(s.Saving), e.savingDetail())
 	fmt.Fprintf(w, "No decision is past a limit by more than %.2g.\n", s.MaxViolation)
-	if limits := e.bindingLimits(); len(limits) > 0 {
+	limits := e.bindingLimits()
+	if len(limits) > 0 {
 		fmt.Fprint(w, "\nlimit\tbinds in\n")
 		for _, name := range limits[:min(shown, len(limits))] {
 			fmt.Fprintf(w, "%s\t%s\n", name, report.Percent(s.Binding[name]))

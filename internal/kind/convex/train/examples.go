@@ -52,11 +52,13 @@ func readExamples(rows *table.Rows, chosen []int, program *convex.Program, field
 	}
 	columns := make([][]float64, len(program.Outcomes))
 	for k, name := range program.Outcomes {
-		if columns[k], err = rows.Numbers(name); err != nil {
+		columns[k], err = rows.Numbers(name)
+		if err != nil {
 			return nil, err
 		}
 	}
-	e, sieve := &examples{contexts: read}, newSieve(program.NewCase(convex.Frame{}, nil), program)
+	e := &examples{contexts: read}
+	sieve := newSieve(program.NewCase(convex.Frame{}, nil), program)
 	var context map[string]any
 	for _, row := range chosen {
 		outcome := make([]float64, len(columns))
@@ -69,7 +71,9 @@ func readExamples(rows *table.Rows, chosen []int, program *convex.Program, field
 			return nil, err
 		}
 		if kept {
-			e.rows, e.inputs, e.outcomes = append(e.rows, row), append(e.inputs, inputs), append(e.outcomes, outcome)
+			e.rows = append(e.rows, row)
+			e.inputs = append(e.inputs, inputs)
+			e.outcomes = append(e.outcomes, outcome)
 		}
 	}
 	return e, sieve.finish(warn)
@@ -103,14 +107,17 @@ func (s *sieve) admit(context map[string]any, outcome []float64, place func() st
 		return inputs, true, nil
 	}
 	located := fmt.Errorf("%s: %w", place(), fault)
-	if _, concave := errors.AsType[*convex.NotConvexError](fault); concave {
+	_, concave := errors.AsType[*convex.NotConvexError](fault)
+	if concave {
 		return nil, false, located
 	}
 	if s.first == nil {
 		s.first = located
 	}
-	if _, conflict := errors.AsType[*convex.ConflictError](fault); conflict {
-		if s.conflicts++; s.conflicts == 1 {
+	_, conflict := errors.AsType[*convex.ConflictError](fault)
+	if conflict {
+		s.conflicts++
+		if s.conflicts == 1 {
 			s.firstConflict = located
 		}
 	}

@@ -33,20 +33,25 @@ func (s *study) newForecaster() (*forecaster, error) {
 		}
 		center, scale := stat.PopMeanStdDev(column[:len(s.train)], nil)
 		scale = positiveOrOne(scale)
-		f.recipe.Centers, f.recipe.Scales = append(f.recipe.Centers, center), append(f.recipe.Scales, scale)
+		f.recipe.Centers = append(f.recipe.Centers, center)
+		f.recipe.Scales = append(f.recipe.Scales, scale)
 		for example, value := range column {
 			f.targets[example*count+k] = (value - center) / scale
 		}
 	}
-	moments, least := f.moments(s.train), math.Inf(1)
+	moments := f.moments(s.train)
+	least := math.Inf(1)
 	// Without validation data the first stays.
 	for _, penalty := range []float64{float64(s.width()) / float64(len(s.train)), 1e-5, 1e-3, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100} {
 		ridge, err := moments.Ridge(penalty)
 		if err != nil {
 			return nil, err
 		}
-		if miss := f.meanSquaredError(ridge, s.validation); f.ridge == nil || miss < least {
-			f.penalty, f.ridge, least = penalty, ridge, miss
+		miss := f.meanSquaredError(ridge, s.validation)
+		if f.ridge == nil || miss < least {
+			f.penalty = penalty
+			f.ridge = ridge
+			least = miss
 		}
 	}
 	return f, nil
@@ -57,7 +62,8 @@ func (f *forecaster) moments(examples []int) *learn.Moments {
 }
 
 func (f *forecaster) meanSquaredError(predictor *network.Network, examples []int) float64 {
-	predict, total := f.predict(rule{recipe: f.recipe, predictor: predictor}), 0.0
+	predict := f.predict(rule{recipe: f.recipe, predictor: predictor})
+	total := 0.0
 	for _, example := range examples {
 		for k, value := range predict(example) {
 			miss := (value - f.outcomes[example][k]) / f.recipe.Scales[k]
@@ -69,7 +75,8 @@ func (f *forecaster) meanSquaredError(predictor *network.Network, examples []int
 
 // optimism returns how much larger a predictor's errors are on new rows than on those that it was fitted to.
 func (f *forecaster) optimism(predictor *network.Network) float64 {
-	if ratio := math.Sqrt(f.meanSquaredError(predictor, f.validation) / f.meanSquaredError(predictor, f.train)); ratio > 1 {
+	ratio := math.Sqrt(f.meanSquaredError(predictor, f.validation) / f.meanSquaredError(predictor, f.train))
+	if ratio > 1 {
 		return min(ratio, 4)
 	}
 	return 1
@@ -82,7 +89,8 @@ func (f *forecaster) solving(predictor *network.Network, examples []int, optimis
 		return r
 	}
 	const mostValues = 4096 // a quarter of a model file's usual budget
-	count, predict := len(f.program.Outcomes), f.predict(r)
+	count := len(f.program.Outcomes)
+	predict := f.predict(r)
 	misses := make([][]float64, count)
 	for _, example := range examples {
 		for k, value := range predict(example) {
@@ -103,7 +111,9 @@ func (f *forecaster) solving(predictor *network.Network, examples []int, optimis
 // the mean of the slice of all values that its rank stands for. A few scenarios
 // then have each outcome's whole distribution, and keep how outcomes go together.
 func representatives(values []float64, count int) []float64 {
-	sorted, order, chosen := slices.Sorted(slices.Values(values)), make([]int, count), make([]float64, count)
+	sorted := slices.Sorted(slices.Values(values))
+	order := make([]int, count)
+	chosen := make([]float64, count)
 	for i := range order {
 		order[i] = i
 	}
@@ -149,8 +159,12 @@ func (s *study) tryNetworkForecast(run learn.Run) (learn.Trial, error) {
 	if err != nil {
 		return learn.Trial{}, err
 	}
-	count, settings := len(s.program.Outcomes), s.settings()
-	settings.Rate, settings.Decay, settings.FinalDecay, settings.Patience = 0.01, 0.3, 0.01, max(10, settings.Epochs/3)
+	count := len(s.program.Outcomes)
+	settings := s.settings()
+	settings.Rate = 0.01
+	settings.Decay = 0.3
+	settings.FinalDecay = 0.01
+	settings.Patience = max(10, settings.Epochs/3)
 	settings = settings.With(s.problem.Train)
 	loss := func(gradient, outputs []float64, example int, _ float64) (total float64, _ error) {
 		for k, output := range outputs {

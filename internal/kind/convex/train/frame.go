@@ -37,7 +37,9 @@ func (s *study) findFrame() (err error) {
 		return err
 	}
 	s.frame = convex.Frame{Center: center, Scale: rough.Scale}
-	j, squares, solved := s.newJudge(s.frame), make([]float64, len(center)), 0.0
+	j := s.newJudge(s.frame)
+	squares := make([]float64, len(center))
+	solved := 0.0
 	for _, example := range spread(s.train, probes) {
 		if y, err := j.best([]int{example}, example); err == nil {
 			floats.Sub(y, center)
@@ -47,11 +49,13 @@ func (s *study) findFrame() (err error) {
 	}
 	s.frame.Scale = slices.Clone(rough.Scale)
 	for k, sum := range squares {
-		if size := math.Sqrt(sum / solved); size > 1e-5*rough.Scale[k] {
+		size := math.Sqrt(sum / solved)
+		if size > 1e-5*rough.Scale[k] {
 			s.frame.Scale[k] = convex.PowerOfTwo(size)
 		}
 	}
-	if s.frame.Center, err = s.bestConstant(s.frame, s.train); err != nil {
+	s.frame.Center, err = s.bestConstant(s.frame, s.train)
+	if err != nil {
 		return err
 	}
 	s.constant, err = s.bestConstant(s.frame, s.all)
@@ -61,7 +65,9 @@ func (s *study) findFrame() (err error) {
 // roughFrame takes each variable's median guess over some examples.
 func (s *study) roughFrame() convex.Frame {
 	n := len(s.program.Variables)
-	frame, j, guesses := convex.Frame{Center: make([]float64, n), Scale: make([]float64, n)}, s.newJudge(convex.Frame{}), make([][]float64, n)
+	frame := convex.Frame{Center: make([]float64, n), Scale: make([]float64, n)}
+	j := s.newJudge(convex.Frame{})
+	guesses := make([][]float64, n)
 	for _, example := range spread(s.train, probes) {
 		for k, guess := range j.at(example).GuessScales() {
 			guesses[k] = append(guesses[k], guess)
@@ -83,7 +89,9 @@ func (s *study) roughFrame() convex.Frame {
 // Where limits are live it solves within those of several, and takes the one
 // that does best when it is projected onto each example's own.
 func (s *study) bestConstant(frame convex.Frame, examples []int) (best []float64, err error) {
-	j, least, tries := s.newJudge(frame), math.Inf(1), 1
+	j := s.newJudge(frame)
+	least := math.Inf(1)
+	tries := 1
 	if s.program.HasLiveLimits() {
 		tries = 8
 	}
@@ -124,7 +132,9 @@ func (j *judge) best(examples []int, limitsOf int) ([]float64, error) {
 
 // measureGradients sizes the cost's and the limits' gradients at random points of the frame.
 func (s *study) measureGradients() {
-	j, random, some := s.newJudge(s.frame), rand.New(rand.NewPCG(0, 0)), spread(s.train, 4*probes)
+	j := s.newJudge(s.frame)
+	random := rand.New(rand.NewPCG(0, 0))
+	some := spread(s.train, 4*probes)
 	s.limitScales = make([]float64, j.now.Limits())
 	size := func() float64 {
 		return floats.Norm(floats.MulTo(j.gradient, j.gradient, s.frame.Scale), 2) / float64(len(some))

@@ -47,13 +47,15 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 		return learn.CandidateSet{}, err
 	}
 	s := &study{problem: p, program: p.Program(), fields: fields, inputs: seen.inputs, outcomes: seen.outcomes}
-	if s.calendar, err = s.chooseCalendar(rows, seen); err != nil {
+	s.calendar, err = s.chooseCalendar(rows, seen)
+	if err != nil {
 		return learn.CandidateSet{}, err
 	}
 	if s.calendar != nil {
 		seen.contexts.AddDates(p.Zone())
 	}
-	if s.features, err = seen.contexts.Features(s.newRecipe(nil, nil), seen.rows, job.Warn); err != nil {
+	s.features, err = seen.contexts.Features(s.newRecipe(nil, nil), seen.rows, job.Warn)
+	if err != nil {
 		return learn.CandidateSet{}, err
 	}
 	s.example = seen.contexts.Context(nil, seen.rows[len(seen.rows)-1])

@@ -50,7 +50,8 @@ func (e *evaluation) chart(title, yLabel string) (report.Chart, []float64) {
 }
 
 func (e *evaluation) costSection() report.Section {
-	s, section := e.summary, report.Section{Title: "Cost"}
+	s := e.summary
+	section := report.Section{Title: "Cost"}
 	savings := floats.SubTo(make([]float64, s.Rows), s.Baselines[0].costs, s.costs)
 	chart, x := e.chart("Saved against the best constant, added up", "")
 	chart.Series = []report.Series{{X: x, Y: floats.CumSum(savings, savings)}}
@@ -61,7 +62,8 @@ func (e *evaluation) costSection() report.Section {
 
 func (e *evaluation) decisionSection() report.Section {
 	const mostCharts = 6
-	section, variables := report.Section{Title: "Decisions"}, e.problem.Program().Variables
+	section := report.Section{Title: "Decisions"}
+	variables := e.problem.Program().Variables
 	table := report.Table{Header: []string{"variable", "least", "mean", "most", "best constant"}}
 	var charts []report.Block
 	for k, name := range variables {
@@ -70,14 +72,16 @@ func (e *evaluation) decisionSection() report.Section {
 			values[i] = y[k]
 		}
 		figures := []float64{floats.Min(values), stat.Mean(values, nil), floats.Max(values), e.now.Frame().Center[k]}
-		cells, decimals := []string{name}, report.Decimals(append(figures, e.now.Frame().Scale[k])...)
+		cells := []string{name}
+		decimals := report.Decimals(append(figures, e.now.Frame().Scale[k])...)
 		for _, figure := range figures {
 			cells = append(cells, report.Fixed(figure, decimals))
 		}
 		table.Add(cells...)
 		if k < mostCharts {
 			chart, x := e.chart(name, "")
-			chart.Series, chart.Short = []report.Series{{X: x, Y: values}}, true
+			chart.Series = []report.Series{{X: x, Y: values}}
+			chart.Short = true
 			charts = append(charts, chart)
 		}
 	}
@@ -93,7 +97,8 @@ func (e *evaluation) limitSection() report.Section {
 	const mostBars = 12
 	section := report.Section{Title: "Limits"}
 	var row report.Row
-	if limits := e.bindingLimits(); len(limits) > 0 {
+	limits := e.bindingLimits()
+	if len(limits) > 0 {
 		bars := report.Series{}
 		limits = limits[:min(mostBars, len(limits))]
 		for _, name := range limits {

@@ -34,7 +34,9 @@ func writePortfolio(w io.Writer, rows int, seed uint64) error {
 	for row := 0; row < rows && err == nil; row++ {
 		growth, inflation, stress = 0.9*growth+0.44*normal(), 0.9*inflation+0.44*normal(), 0.8*stress+0.6*normal()
 		riskCap := math.Round(10*max(0.5, min(1.6, 1.1-0.25*stress))) / 10
-		market, rates, fear := normal(), normal(), max(0, stress-0.5)
+		market := normal()
+		rates := normal()
+		fear := max(0, stress-0.5)
 		_, err = fmt.Fprintf(w, "%s,%.3f,%.3f,%.3f,%.1f,%.3f,%.3f,%.3f,%.3f\n",
 			time.Date(1995, 1, 2+7*row, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), growth, inflation, stress, riskCap,
 			0.35+0.6*growth-0.9*fear+2*market+normal(),

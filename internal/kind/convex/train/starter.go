@@ -24,8 +24,10 @@ func (Kind) Start(draft *spec.Draft, outset *train.InitOptions) error {
 	var columns, items []string
 	least, usual := 0.0, 0.0
 	for _, column := range outcomes {
-		columns, items = append(columns, column.Name), append(items, column.Name+"_plan")
-		least, usual = min(least, column.Min), usual+column.Median
+		columns = append(columns, column.Name)
+		items = append(items, column.Name+"_plan")
+		least = min(least, column.Min)
+		usual = usual + column.Median
 	}
 	outset.Warn("the cost is a placeholder that charges for missing each outcome: write your own under [cost], and your limits under [constraints]")
 	draft.Entry("variable")
@@ -63,7 +65,8 @@ func outcomeColumns(outset *train.InitOptions) (outcomes []table.Column, err err
 	}
 	for _, name := range outset.Columns {
 		named := func(c table.Column) bool { return strings.EqualFold(c.Name, name) }
-		switch i := slices.IndexFunc(all, named); {
+		i := slices.IndexFunc(all, named)
+		switch {
 		case i >= 0 && all[i].Fault != nil:
 			return nil, all[i].Fault
 		case !hasName(numbers, name):

@@ -59,7 +59,8 @@ func (s *study) course(provenance model.Provenance) (learn.CandidateSet, error) 
 		s.all = append(s.all, example)
 	}
 	held := min(maxValidation, int(math.Ceil(float64(count)*spec.Or(s.problem.Train.ValidationPercent, 20)/100)))
-	s.train, s.validation = s.all[:count-held], s.all[count-held:]
+	s.train = s.all[:count-held]
+	s.validation = s.all[count-held:]
 	if err := s.findFrame(); err != nil {
 		return learn.CandidateSet{}, err
 	}
@@ -173,7 +174,9 @@ func (s *study) predict(r rule) func(example int) []float64 {
 	}
 	reader, n := r.recipe.NewReader(), *r.predictor
 	n.Inputs = s.width() // a constant's file does not give it
-	outputs, scratch, prediction := make([]float32, n.Outputs), make([]float32, n.ScratchLen()), make([]float64, n.Outputs)
+	outputs := make([]float32, n.Outputs)
+	scratch := make([]float32, n.ScratchLen())
+	prediction := make([]float64, n.Outputs)
 	return func(example int) []float64 {
 		n.Forward(outputs, s.features[example*n.Inputs:][:n.Inputs], scratch)
 		reader.Restore(prediction, outputs)
@@ -183,7 +186,8 @@ func (s *study) predict(r rule) func(example int) []float64 {
 
 // decide returns a function that gives an example's decision as a controller makes it, valid until its next call.
 func (s *study) decide(r rule) (func(example int) ([]float64, error), error) {
-	predict, y := s.predict(r), make([]float64, len(s.program.Variables))
+	predict := s.predict(r)
+	y := make([]float64, len(s.program.Variables))
 	decider, err := s.program.NewDecider(r.decoder, len(predict(0)), convex.Learnt{Frame: s.frame, Errors: r.errors, Custom: len(s.code.Constraints)})
 	if err != nil {
 		return nil, err

@@ -13,8 +13,12 @@ import (
 // does is not convex, or has a wrong gradient.
 func (s *study) checkCode() error {
 	const pairs = 200
-	random, n := rand.New(rand.NewPCG(0, 0)), len(s.problem.Variables)
-	from, to, gradient, unused := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
+	random := rand.New(rand.NewPCG(0, 0))
+	n := len(s.problem.Variables)
+	from := make([]float64, n)
+	to := make([]float64, n)
+	gradient := make([]float64, n)
+	unused := make([]float64, n)
 	dips := func(f func(gradient, y []float64) float64) bool {
 		clear(gradient)
 		clear(unused)
@@ -29,7 +33,8 @@ func (s *study) checkCode() error {
 			from[k] = draw()
 			to[k] = from[k] + reach*(draw()-from[k])
 		}
-		outcome, culprit := s.outcomes[random.IntN(len(s.outcomes))], ""
+		outcome := s.outcomes[random.IntN(len(s.outcomes))]
+		culprit := ""
 		for k, g := range s.code.Constraints {
 			if dips(g.Evaluate) {
 				culprit = fmt.Sprintf("the constraint custom[%d]", k+1)

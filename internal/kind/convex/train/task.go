@@ -12,7 +12,8 @@ import (
 // tryTask trains through the projection, from a linear rule that imitates forecast-then-solve.
 func (s *study) tryTask(run learn.Run) (learn.Trial, error) {
 	settings := s.settings()
-	settings.Rate, settings.Patience = 0.01, max(10, settings.Epochs/3)
+	settings.Rate = 0.01
+	settings.Patience = max(10, settings.Epochs/3)
 	settings = settings.With(s.problem.Train)
 	start := s.fromConstant(settings, run.Seed)
 	if s.code.Cost == nil {
@@ -38,7 +39,8 @@ func (j *judge) projectedLoss(gradient, outputs []float64, example int, progress
 	}
 	floats.Scale(1/j.costScale, floats.MulTo(gradient, j.gradient, j.frame.Scale))
 	j.now.Derivative(gradient)
-	loss, smoothing := cost/j.costScale, 0.03*(1-progress)*(1-progress)
+	loss := cost / j.costScale
+	smoothing := 0.03 * (1 - progress) * (1 - progress)
 	for k, output := range outputs {
 		moved := output - (j.y[k]-j.frame.Center[k])/j.frame.Scale[k]
 		loss += smoothing * moved * moved / 2
@@ -67,7 +69,8 @@ func (s *study) imitateForecast(examples []int, push *float64) (*network.Network
 		pushes = []float64{0, 1, 3, 10, 30}
 	}
 	var best *network.Network
-	least, targets := math.Inf(1), make([]float64, len(decisions))
+	least := math.Inf(1)
+	targets := make([]float64, len(decisions))
 	for _, length := range pushes {
 		floats.AddScaledTo(targets, decisions, -length, gradients)
 		linear, err := learn.NewMoments(s.features, s.width(), targets, len(s.constant), examples, nil).Ridge(1e-3)
@@ -91,22 +94,31 @@ func (s *study) forecastDecisions(forecast rule, examples []int) (decisions, gra
 	if err != nil {
 		return nil, nil, err
 	}
-	n, outcomes, j, predict := len(s.constant), len(s.program.Outcomes), s.newJudge(s.frame), s.predict(forecast)
-	decisions, gradients = make([]float64, n*len(s.all)), make([]float64, n*len(s.all))
-	scenarios, outcome := max(1, len(forecast.errors)/max(1, outcomes)), make([]float64, outcomes)
+	n := len(s.constant)
+	outcomes := len(s.program.Outcomes)
+	j := s.newJudge(s.frame)
+	predict := s.predict(forecast)
+	decisions = make([]float64, n*len(s.all))
+	gradients = make([]float64, n*len(s.all))
+	scenarios := max(1, len(forecast.errors)/max(1, outcomes))
+	outcome := make([]float64, outcomes)
 	for _, example := range examples {
 		y, err := decide(example)
 		if err != nil {
 			return nil, nil, err
 		}
-		decision, gradient, prediction := decisions[example*n:][:n], gradients[example*n:][:n], predict(example)
+		decision := decisions[example*n:][:n]
+		gradient := gradients[example*n:][:n]
+		prediction := predict(example)
 		floats.Div(floats.SubTo(decision, y, s.frame.Center), s.frame.Scale)
 		for scenario := range scenarios {
-			if copy(outcome, prediction); forecast.errors != nil {
+			copy(outcome, prediction)
+			if forecast.errors != nil {
 				floats.Add(outcome, forecast.errors[scenario*outcomes:][:outcomes])
 			}
 			j.now.Set(s.inputs[example], outcome)
-			if cost := j.now.Cost(j.gradient, y); !math.IsNaN(cost - cost) {
+			cost := j.now.Cost(j.gradient, y)
+			if !math.IsNaN(cost - cost) {
 				floats.AddScaled(gradient, 1/(s.costScale*float64(scenarios)), j.gradient)
 			}
 		}

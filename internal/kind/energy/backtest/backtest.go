@@ -53,10 +53,13 @@ func (p *Plant) Run(m *model.Model, history *series.History, edges []int64) ([]S
 			Fallback: command.Source != dispatch.FromPlan,
 			Lacks:    append([]string(nil), command.Lacks...),
 		}
-		if plan := &dispatcher.Memory.Plan; command.Planned {
-			step.Gap, step.Price = plan.Gap, plan.Slots[0].Price
+		plan := &dispatcher.Memory.Plan
+		if command.Planned {
+			step.Gap = plan.Gap
+			step.Price = plan.Slots[0].Price
 		}
-		if site := dispatcher.Site(); site != nil {
+		site := dispatcher.Site()
+		if site != nil {
 			step.PowerW = followLoad(site, dispatcher, command, step.Slot, history.AsOf(step.End()), dispatcher.Complete(view, state))
 		}
 		p.SocPercent = dispatcher.Rule().SocAfter(p.SocPercent, step.PowerW, step.Duration)
@@ -70,7 +73,8 @@ func (p *Plant) Run(m *model.Model, history *series.History, edges []int64) ([]S
 func followLoad(site *home.Site, d *dispatch.Dispatcher, command dispatch.Command, slot battery.Slot, after series.View, state battery.State) float64 {
 	var netW [1]float64
 	site.NetLoad(netW[:], after, []int64{slot.Start.Unix(), slot.End().Unix()})
-	state.NetLoadW, state.NetLoadKnown = netW[0], !math.IsNaN(netW[0])
+	state.NetLoadW = netW[0]
+	state.NetLoadKnown = !math.IsNaN(netW[0])
 	powerW := site.Carry(command.PowerW, command.Steering, command.NetLoadW, slot.Duration, state)
 	d.Memory.PowerW = powerW
 	d.Memory.Account.Enter(site, after, slot.Start, slot.End(), powerW, math.NaN(), site.Battery.SocAfter(state.SocPercent, powerW, slot.Duration))

@@ -156,7 +156,9 @@ func (b *Battery) Cost(price, change, level, hours float64) float64 {
 
 // HourlyCost is Cost for each hour at a power.
 func (b *Battery) HourlyCost(price, powerW, level float64) float64 {
-	deliveredMW, offCentreMWh, fee := powerW*1e-6, (level-0.5)*b.CapacityKWh*1e-3, -b.ChargeFeePerMWh
+	deliveredMW := powerW * 1e-6
+	offCentreMWh := (level - 0.5) * b.CapacityKWh * 1e-3
+	fee := -b.ChargeFeePerMWh
 	if powerW > 0 {
 		fee = b.WearPerMWh + b.DischargeFeePerMWh
 	}

@@ -32,7 +32,8 @@ func NewHorizon(b *Battery) *Horizon { return &Horizon{battery: b} }
 // the battery, its end target and state. Their costs are 0 until SetPrices.
 func (h *Horizon) Reset(edges []int64, state State) {
 	b, n := h.battery, len(edges)-1
-	h.Links, h.Hours = slices.Grow(h.Links[:0], n)[:n], slices.Grow(h.Hours[:0], n)[:n]
+	h.Links = slices.Grow(h.Links[:0], n)[:n]
+	h.Hours = slices.Grow(h.Hours[:0], n)[:n]
 	for t := range n {
 		h.Hours[t] = float64(edges[t+1]-edges[t]) / 3600
 		if t > 0 && h.Hours[t] == h.Hours[t-1] && !state.Limits.Change() {
@@ -41,7 +42,9 @@ func (h *Horizon) Reset(edges []int64, state State) {
 		}
 		h.Links[t] = b.link(h.Hours[t], state.Limits.At(edges[t]))
 	}
-	h.Start, h.Budgets, h.HasEnd = state.SocPercent/100, h.Budgets[:0], true
+	h.Start = state.SocPercent / 100
+	h.Budgets = h.Budgets[:0]
+	h.HasEnd = true
 	h.SetEnd(b.EndLevels())
 
 	// A charge above the band may stay there until the last slot, so that it comes down when that is cheap.
@@ -100,7 +103,8 @@ func (h *Horizon) closeBand(changes []float64) (narrowed bool) {
 // SetEnd makes the last level lie from low to high. A reserve above that is the operator's wish, not a missed target.
 func (h *Horizon) SetEnd(low, high float64) {
 	band := h.Links[len(h.Links)-1]
-	h.MinEnd, h.MaxEnd = min(max(low, band.MinLevel), band.MaxLevel), max(min(high, band.MaxLevel), band.MinLevel)
+	h.MinEnd = min(max(low, band.MinLevel), band.MaxLevel)
+	h.MaxEnd = max(min(high, band.MaxLevel), band.MinLevel)
 }
 
 // CapDays applies the daily cycle cap, if there is one, to each day of zone
@@ -118,7 +122,9 @@ func (h *Horizon) CapDays(edges []int64, zone *time.Location, used float64) {
 func (h *Horizon) HoldWithoutPrices(prices []float64) {
 	for t, price := range prices {
 		if math.IsNaN(price) {
-			prices[t], h.Links[t].MinChange, h.Links[t].MaxChange = 0, 0, 0
+			prices[t] = 0
+			h.Links[t].MinChange = 0
+			h.Links[t].MaxChange = 0
 		}
 	}
 }
@@ -144,7 +150,8 @@ func (h *Horizon) SetPrices(prices []float64, smoothing float64) {
 // power's penalty, where the price goes up by rise with each MWh that the battery takes.
 func (h *Horizon) Piece(t int, charging bool, price, rise float64) projector.Piece {
 	b := h.battery
-	grid, fee := h.GridMWh(-1), -b.WearPerMWh-b.DischargeFeePerMWh
+	grid := h.GridMWh(-1)
+	fee := -b.WearPerMWh - b.DischargeFeePerMWh
 	if charging {
 		grid, fee = h.GridMWh(1), b.ChargeFeePerMWh
 	}
@@ -156,7 +163,8 @@ func (h *Horizon) SetLevelCosts() {
 	b := h.battery
 	weight := b.SocPenalty * b.CapacityMWh() * b.CapacityMWh()
 	for t, hours := range h.Hours {
-		h.Links[t].LevelSlope, h.Links[t].LevelCurvature = -weight*hours, 2*weight*hours
+		h.Links[t].LevelSlope = -weight * hours
+		h.Links[t].LevelCurvature = 2 * weight * hours
 	}
 	h.Links[len(h.Hours)-1].LevelSlope -= b.EndValue(1)
 }

@@ -22,7 +22,9 @@ func everyCost() *Battery {
 func TestTheChainHasTheGradientOfTheBill(t *testing.T) {
 	h := NewHorizon(everyCost())
 	h.Reset([]int64{0, 900, 4500, 6300, 9900}, State{SocPercent: 40, Limits: NoLimits()})
-	prices, changes, got := []float64{30, -20, 80, 55}, []float64{0.05, -0.2, 0.1, -0.03}, make([]float64, 4)
+	prices := []float64{30, -20, 80, 55}
+	changes := []float64{0.05, -0.2, 0.1, -0.03}
+	got := make([]float64, 4)
 	h.SetPrices(prices, 0)
 	h.Gradient(got, changes)
 	want := fd.Gradient(nil, func(x []float64) float64 { return h.Cost(x, prices) }, changes, &fd.Settings{Formula: fd.Central})
@@ -39,7 +41,8 @@ func TestAClippedPowerKeepsTheLimits(t *testing.T) {
 		duration := time.Duration(1+random.IntN(3600)) * time.Second
 		wanted := []float64{2e6 * random.NormFloat64(), math.NaN(), math.Inf(1), math.Inf(-1)}[random.IntN(4)]
 		powerW := b.Clip(wanted, duration, state)
-		held, next := b.SocAfter(state.SocPercent, 0, duration), b.SocAfter(state.SocPercent, powerW, duration)
+		held := b.SocAfter(state.SocPercent, 0, duration)
+		next := b.SocAfter(state.SocPercent, powerW, duration)
 		inPower := powerW >= -min(9e5, state.Limits.ChargeW) && powerW <= 14e5
 		if !inPower || next > max(90, held)+1e-9 || next < min(max(10, state.Limits.MinSocPercent), held)-1e-9 || powerW*wanted < 0 {
 			t.Fatalf("%v W for %v from %+v became %v W", wanted, duration, state, powerW)

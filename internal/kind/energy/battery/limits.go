@@ -37,7 +37,8 @@ func (b *Battery) Clip(powerW float64, duration time.Duration, state State) floa
 		reserve = within(*b.MaxCyclesPerDay-state.DischargedPercent/100, 0, reserve)
 	}
 	chargeW, dischargeW := b.PowerLimits(state.Limits)
-	switch change := b.Change(powerW, hours); {
+	change := b.Change(powerW, hours)
+	switch {
 	case change > room+rounding:
 		powerW = b.PowerW(room, hours)
 	case change < -reserve-rounding:

@@ -31,7 +31,8 @@ func PriceUnitOf(shared *spec.Common) (PriceUnit, error) {
 func ParsePriceUnit(key, text string) (PriceUnit, error) {
 	currency, energy, _ := strings.Cut(text, "/")
 	perMWh := map[string]float64{"mwh": 1, "kwh": 1000}[strings.ToLower(strings.TrimSpace(energy))]
-	if currency = strings.TrimSpace(currency); currency == "" || len(currency) > 16 || perMWh == 0 {
+	currency = strings.TrimSpace(currency)
+	if currency == "" || len(currency) > 16 || perMWh == 0 {
 		return PriceUnit{}, spec.Invalid(key, `must be a currency for each MWh or kWh, such as "EUR/MWh" or "p/kWh", not %.40q`, text)
 	}
 	return PriceUnit{currency, perMWh}, nil

@@ -36,8 +36,10 @@ func (s *Schedule) Validate() (err error) {
 		}
 		return spec.Within("schedule.horizon_hours", s.HorizonHours, 2, MaxHorizonHours)
 	}
-	if s.planAt = 0; s.PlanAt != "" {
-		if s.planAt, err = s.PlanAt.SinceMidnight("schedule.plan_at"); err != nil {
+	s.planAt = 0
+	if s.PlanAt != "" {
+		s.planAt, err = s.PlanAt.SinceMidnight("schedule.plan_at")
+		if err != nil {
 			return err
 		}
 	}

@@ -109,7 +109,8 @@ func (d *Dispatcher) Step(view series.View, state battery.State) Command {
 	err := d.rule.Plan(&d.draft, view, state)
 	if err == nil {
 		command := d.adopt(FromPlan, state)
-		if command.Lacks = d.Memory.Plan.Lacks; len(command.Lacks) > 0 {
+		command.Lacks = d.Memory.Plan.Lacks
+		if len(command.Lacks) > 0 {
 			command.Source = FromFallback
 			command.Reason = "filled in gaps in " + strings.Join(command.Lacks, ", ") + "; " + command.Reason
 		}
@@ -124,7 +125,8 @@ func (d *Dispatcher) Step(view series.View, state battery.State) Command {
 	} else {
 		command = d.Idle(now, err.Error())
 	}
-	if lack := (*recipe.LackError)(nil); errors.As(err, &lack) {
+	lack := (*recipe.LackError)(nil)
+	if errors.As(err, &lack) {
 		command.Lacks = lack.Series
 	}
 	return command
@@ -144,7 +146,8 @@ func (d *Dispatcher) Idle(now time.Time, cause string) Command {
 
 // Override commands the power nearest to powerW that keeps every limit up to until or the slot's end.
 func (d *Dispatcher) Override(now, until time.Time, powerW float64, state battery.State) Command {
-	if end := d.slotEnd(now); end.Before(until) {
+	end := d.slotEnd(now)
+	if end.Before(until) {
 		until = end
 	}
 	command := Command{PowerW: d.Clip(now, until, powerW, state), RawPowerW: powerW, Until: until, Source: FromOverride, Reason: "override"}
@@ -167,14 +170,17 @@ func (d *Dispatcher) Amend(command *Command, powerW float64, state battery.State
 	if powerW != command.PowerW {
 		command.PowerW = powerW
 		d.steer(command, state)
-		d.Memory.PowerW, d.Memory.Steering = powerW, command.Steering
+		d.Memory.PowerW = powerW
+		d.Memory.Steering = command.Steering
 	}
 }
 
 // Keep makes the command that was just issued repeat the last one.
 func (d *Dispatcher) Keep(command *Command, last *Memory) {
-	command.PowerW, command.Steering = last.PowerW, last.Steering
-	d.Memory.PowerW, d.Memory.Steering = last.PowerW, last.Steering
+	command.PowerW = last.PowerW
+	command.Steering = last.Steering
+	d.Memory.PowerW = last.PowerW
+	d.Memory.Steering = last.Steering
 }
 
 func (d *Dispatcher) slotEnd(now time.Time) time.Time {
@@ -195,7 +201,10 @@ func (d *Dispatcher) adopt(source Source, state battery.State) Command {
 
 func (d *Dispatcher) issue(now time.Time, command Command) Command {
 	d.Memory.DischargedPercent = d.dischargedBy(now)
-	d.Memory.PowerW, d.Memory.Steering, d.Memory.Since, d.Memory.Until = command.PowerW, command.Steering, now, command.Until
+	d.Memory.PowerW = command.PowerW
+	d.Memory.Steering = command.Steering
+	d.Memory.Since = now
+	d.Memory.Until = command.Until
 	return command
 }
 

@@ -24,8 +24,10 @@ func (d *Dispatcher) Complete(view series.View, state battery.State) battery.Sta
 	state.PeakW = d.Memory.Account.PeakW(d.site, now)
 	if !state.NetLoadKnown {
 		var netW [1]float64
-		if d.site.NetLoad(netW[:], view, []int64{now.Unix(), d.slotEnd(now).Unix()}); !math.IsNaN(netW[0]) {
-			state.NetLoadW, state.NetLoadKnown = netW[0], true
+		d.site.NetLoad(netW[:], view, []int64{now.Unix(), d.slotEnd(now).Unix()})
+		if !math.IsNaN(netW[0]) {
+			state.NetLoadW = netW[0]
+			state.NetLoadKnown = true
 		}
 	}
 	return state

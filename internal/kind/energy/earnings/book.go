@@ -35,7 +35,8 @@ func newBook(s Statement) *book {
 		if i == 0 || start >= dayEnd {
 			at := time.Unix(start, 0).In(s.Zone)
 			dayStart, dayEnd = series.Midnight(at, 0).Unix(), series.Midnight(at, 1).Unix()
-			b.midnights, b.covered = append(b.midnights, series.Midnight(at, 0)), append(b.covered, 0)
+			b.midnights = append(b.midnights, series.Midnight(at, 0))
+			b.covered = append(b.covered, 0)
 		}
 		dayOf[i] = len(b.midnights) - 1
 		b.covered[dayOf[i]] += float64(s.Ends[i]-start) / float64(dayEnd-dayStart)
@@ -97,7 +98,8 @@ func money(size ...float64) func(float64) string {
 }
 
 func countDays(days float64) string {
-	switch whole := math.Round(days); {
+	whole := math.Round(days)
+	switch {
 	case math.Abs(days-whole) > 0.05:
 		return report.Fixed(days, 1) + " days"
 	case whole == 1:

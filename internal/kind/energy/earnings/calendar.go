@@ -38,7 +38,8 @@ func (b *book) months() []period {
 }
 
 func (b *book) byPeriod() report.Chart {
-	chart, periods := report.Chart{Title: "By month", YLabel: b.Currency, Zone: b.Zone}, b.months()
+	chart := report.Chart{Title: "By month", YLabel: b.Currency, Zone: b.Zone}
+	periods := b.months()
 	if len(periods) <= 2 && len(b.midnights) <= 35 {
 		chart.Title, periods = "By day", b.periods(b.midnights[0], func(t time.Time) time.Time { return series.Midnight(t, 1) })
 	}
@@ -55,7 +56,8 @@ func (b *book) byPeriod() report.Chart {
 func (b *book) calendar() report.Section {
 	section := report.Section{Title: "Months, and the worst days"}
 	losses := slices.DeleteFunc(slices.Clone(b.rule.earned), func(earned float64) bool { return earned > -1e-9 })
-	if lost := -floats.Sum(losses); len(losses) > 0 {
+	lost := -floats.Sum(losses)
+	if len(losses) > 0 {
 		section.Add(report.Text(fmt.Sprintf("%s did worse than %s on %d of %d days, by %s %s in all.",
 			report.Capital(b.rule.Name), b.Reference.Name, len(losses), len(b.midnights), money(lost)(lost), b.Currency)))
 	} else {
@@ -77,7 +79,8 @@ func (b *book) carriesOver() bool {
 	low, high := 100.0, 0.0
 	for _, midnight := range b.midnights {
 		if slot, ok := slices.BinarySearch(b.Ends, midnight.Unix()); ok && b.Rule.SocPercent != nil && !math.IsNaN(b.Rule.SocPercent[slot]) {
-			low, high = min(low, b.Rule.SocPercent[slot]), max(high, b.Rule.SocPercent[slot])
+			low = min(low, b.Rule.SocPercent[slot])
+			high = max(high, b.Rule.SocPercent[slot])
 		}
 	}
 	return high-low > 5
@@ -134,7 +137,8 @@ func (b *book) periodTable(title, layout string, periods []period) report.Table 
 			continue
 		}
 		name := p.start.Format(layout)
-		if days := floats.Sum(b.covered[p.from:p.to]); days < max(p.end.Sub(p.start).Hours()/24, 1)-0.1 {
+		days := floats.Sum(b.covered[p.from:p.to])
+		if days < max(p.end.Sub(p.start).Hours()/24, 1)-0.1 {
 			name += " (" + countDays(days) + ")"
 		}
 		cells := []string{name, format(floats.Sum(b.rule.earned[p.from:p.to]))}

@@ -21,7 +21,8 @@ func market(days int, step time.Duration) Statement {
 	for at := from; at.Before(from.AddDate(0, 0, days)); at = at.Add(step) {
 		s.Starts, s.Ends = append(s.Starts, at.Unix()), append(s.Ends, at.Add(step).Unix())
 		wave := 80 + 40*math.Sin(float64(at.Unix())/7000)
-		s.Price, s.ExpectedPrice = append(s.Price, wave+10*random.NormFloat64()), append(s.ExpectedPrice, wave)
+		s.Price = append(s.Price, wave+10*random.NormFloat64())
+		s.ExpectedPrice = append(s.ExpectedPrice, wave)
 		noon, power := 0.0, 0.0
 		if at.Hour() == 12 && at.Minute() == 0 {
 			noon = 1
@@ -30,9 +31,12 @@ func market(days int, step time.Duration) Statement {
 			power = 3000
 		}
 		for run, earned := range map[*Run]float64{&s.Rule: 3, &s.Baselines[0]: 2, s.Foresight: 4, &s.Reference: 0} {
-			run.Cost, run.PowerW, run.SocPercent = append(run.Cost, 1-earned*noon), append(run.PowerW, power), append(run.SocPercent, 50)
+			run.Cost = append(run.Cost, 1-earned*noon)
+			run.PowerW = append(run.PowerW, power)
+			run.SocPercent = append(run.SocPercent, 50)
 		}
-		s.Projection.BeforeW, s.Projection.AfterW = append(s.Projection.BeforeW, 1.5*power), append(s.Projection.AfterW, power)
+		s.Projection.BeforeW = append(s.Projection.BeforeW, 1.5*power)
+		s.Projection.AfterW = append(s.Projection.AfterW, power)
 	}
 	return s
 }

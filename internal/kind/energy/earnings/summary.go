@@ -13,7 +13,8 @@ import (
 )
 
 func (b *book) headline() report.Section {
-	total, daily := floats.Sum(b.rule.earned), b.perDay(b.rule.earned)
+	total := floats.Sum(b.rule.earned)
+	daily := b.perDay(b.rule.earned)
 	dates := report.DateRange(b.midnights[0], time.Unix(b.Ends[len(b.Ends)-1], 0).In(b.Zone))
 	figures := report.Figures{
 		{Label: b.worded("Earned"), Value: money(total)(total), Unit: b.Currency, Detail: "in " + countDays(floats.Sum(b.covered)) + ", " + dates},

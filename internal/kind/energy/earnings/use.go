@@ -49,7 +49,8 @@ func (p *Projection) describe() (text string, moved bool) {
 	var far, sum, largest float64
 	for i, before := range p.BeforeW {
 		move := math.Abs(p.AfterW[i] - before)
-		if sum, largest = sum+move, max(largest, move); move > scale/100 {
+		sum, largest = sum+move, max(largest, move)
+		if move > scale/100 {
 			far++
 		}
 	}

@@ -72,8 +72,10 @@ func (p *dayProfiles) summarise(level bool) {
 		var squares, highest float64
 		for back := 1; back <= p.days; back++ {
 			value := p.value(k - back*p.perDay)
-			if days.add(value); back <= meanDays && !math.IsNaN(value) {
-				if fortnight, squares = days, squares+value*value; value > highest {
+			days.add(value)
+			if back <= meanDays && !math.IsNaN(value) {
+				fortnight, squares = days, squares+value*value
+				if value > highest {
 					highest = value
 				}
 			}
@@ -84,8 +86,10 @@ func (p *dayProfiles) summarise(level bool) {
 		c := &p.cells[k]
 		c.allDays = days.mean(unseen)
 		c.mean = fortnight.mean(c.allDays)
-		c.latestDays, c.highest = latest.mean(c.mean), max(highest, c.mean)
-		if c.yesterday = p.value(k - p.perDay); math.IsNaN(c.yesterday) {
+		c.latestDays = latest.mean(c.mean)
+		c.highest = max(highest, c.mean)
+		c.yesterday = p.value(k - p.perDay)
+		if math.IsNaN(c.yesterday) {
 			c.yesterday = c.mean
 		}
 		guessed := guessedShare * c.mean
@@ -111,7 +115,8 @@ func (p *dayProfiles) size() (watts float64) {
 
 // typeOf returns 1 for a cell at a weekend, and else 0.
 func (p *dayProfiles) typeOf(at int) int {
-	if weekday := (p.weekCell + at + 7*p.days*p.perDay) / p.perDay % 7; weekday == 0 || weekday == 6 {
+	weekday := (p.weekCell + at + 7*p.days*p.perDay) / p.perDay % 7
+	if weekday == 0 || weekday == 6 {
 		return 1
 	}
 	return 0
@@ -123,7 +128,8 @@ func (p *dayProfiles) splitWeek(weekCell int) {
 	var between, within, freedom, compared float64
 	for k := range p.cells {
 		var types [2]tally
-		squares, weekday := 0.0, (weekCell+k)/p.perDay%7
+		squares := 0.0
+		weekday := (weekCell + k) / p.perDay % 7
 		for back := 1; back <= p.days; back++ {
 			weekday = (weekday + 6) % 7
 			if value := p.value(k - back*p.perDay); !math.IsNaN(value) {
@@ -135,11 +141,13 @@ func (p *dayProfiles) splitWeek(weekCell int) {
 		c.byType = [2]float64{types[0].mean(c.allDays) - c.allDays, types[1].mean(c.allDays) - c.allDays}
 		if count := types[0].count + types[1].count; types[0].count > 0 && types[1].count > 0 {
 			apart := types[0].count*c.byType[0]*c.byType[0] + types[1].count*c.byType[1]*c.byType[1]
-			between, within = between+apart, within+squares-count*c.allDays*c.allDays-apart
+			between = between + apart
+			within = within + squares - count*c.allDays*c.allDays - apart
 			freedom, compared = freedom+count-2, compared+1
 		}
 	}
-	if p.trust, p.explained = 0, 0; freedom > 0 && between > 0 {
+	p.trust, p.explained = 0, 0
+	if freedom > 0 && between > 0 {
 		// Chance alone sets the two apart by the variance within them, for each cell compared.
 		p.trust = min(max(0, 1-compared*within/freedom/between), 1)
 		p.explained = min(1, p.trust*between/(between+max(0, within)))
@@ -168,13 +176,15 @@ func (m miss) share(leastW float64) float64 {
 
 // miss weighs the past day's readings by their age. Cell 0 counts if it is known, and a gap misses by nothing.
 func (p *dayProfiles) miss(usual func(at int) float64, halfLifeHours float64) (m miss) {
-	newest, kept := 0, math.Exp2(-hoursPerDay/float64(p.perDay)/halfLifeHours)
+	newest := 0
+	kept := math.Exp2(-hoursPerDay / float64(p.perDay) / halfLifeHours)
 	if math.IsNaN(p.value(0)) {
 		newest = -1
 	}
 	for at, weight := newest, 1-kept; at > -p.perDay && weight > 1e-3; at, weight = at-1, weight*kept {
 		expected := usual(at)
-		if m.usualW += weight * expected; !math.IsNaN(p.value(at)) {
+		m.usualW += weight * expected
+		if !math.IsNaN(p.value(at)) {
 			m.meanW += weight * (p.value(at) - expected)
 		}
 	}

@@ -61,14 +61,17 @@ func (r *HourPricesReader) Read(features []float32, input recipe.Input) ([]strin
 		return nil, err
 	}
 	hours := r.recipe.Hours
-	inputs, weekday, firstHour := len(features)/hours, int(input.Start.Weekday()), input.Start.Hour()
+	inputs := len(features) / hours
+	weekday := int(input.Start.Weekday())
+	firstHour := input.Start.Hour()
 	surprise := r.surprise(input.History)
 	r.response.read(&r.MarketReader)
 	for t := range hours {
 		row := features[t*inputs:][:inputs]
 		calendar := row[copy(row, r.levels):][:7+hoursPerDay]
 		clear(calendar)
-		calendar[(weekday+(firstHour+t)/hoursPerDay)%7], calendar[7+(firstHour+t)%hoursPerDay] = 1, 1
+		calendar[(weekday+(firstHour+t)/hoursPerDay)%7] = 1
+		calendar[7+(firstHour+t)%hoursPerDay] = 1
 
 		row = row[:len(r.levels)+len(calendar)]
 		for at := t; at < len(r.profiles); at += hours {
@@ -100,7 +103,8 @@ func writeSlopes(rows []float32, stride int, profile []float32) {
 		padded[i], padded[neighbours+len(profile)+i] = profile[0], profile[len(profile)-1]
 	}
 	for t, own := range profile {
-		p, row := (*[2*neighbours + 1]float32)(padded[t:]), (*[neighbours]float32)(rows[t*stride:])
+		p := (*[2*neighbours + 1]float32)(padded[t:])
+		row := (*[neighbours]float32)(rows[t*stride:])
 		row[0], row[1], row[2], row[3] = p[3]-own, p[5]-own, (p[2]+p[1]+p[0])*(1./3)-own, (p[6]+p[7]+p[8])*(1./3)-own
 	}
 }
@@ -108,9 +112,12 @@ func writeSlopes(rows []float32, stride int, profile []float32) {
 // surprise is how far the newest price lies from what the past week suggests for its hour. It lasts a few hours.
 func (r *HourPricesReader) surprise(view series.View) float32 {
 	last := origin + min(r.price.due, hoursPerDay) - 1
-	newest, usual := r.price.values[last], r.Centre-mean(r.means[:7])
-	if later := view.Points(r.recipe.Price, r.edges[last+1], r.edges[last+1]+3600); len(later) > 0 {
-		newest, last = later[len(later)-1].Value, last+1-hoursPerDay
+	newest := r.price.values[last]
+	usual := r.Centre - mean(r.means[:7])
+	later := view.Points(r.recipe.Price, r.edges[last+1], r.edges[last+1]+3600)
+	if len(later) > 0 {
+		newest = later[len(later)-1].Value
+		last = last + 1 - hoursPerDay
 	}
 	for back := range 7 {
 		usual += r.price.values[last-back*hoursPerDay] / 7
@@ -119,8 +126,10 @@ func (r *HourPricesReader) surprise(view series.View) float32 {
 }
 
 func (r *HourPricesReader) readSplits(view series.View) {
-	perHour, end := r.recipe.SlotsPerHour, origin+min(r.price.due, 0)
-	points, seconds := view.Points(r.recipe.Price, r.edges[end-hoursPerWeek], r.edges[end]), int64(3600/perHour)
+	perHour := r.recipe.SlotsPerHour
+	end := origin + min(r.price.due, 0)
+	points := view.Points(r.recipe.Price, r.edges[end-hoursPerWeek], r.edges[end])
+	seconds := int64(3600 / perHour)
 	clear(r.splits)
 	for at := end - hoursPerWeek; at < end; at++ {
 		from, to := r.edges[at], r.edges[at+1]
@@ -141,9 +150,11 @@ func (r *HourPricesReader) readSplits(view series.View) {
 			}
 			series.Resample(r.slots, points, r.slotEdges)
 		}
-		splits, centre := r.splits[at%hoursPerDay*perHour:], mean(r.slots)
+		splits := r.splits[at%hoursPerDay*perHour:]
+		centre := mean(r.slots)
 		for slot, price := range r.slots {
-			if split := price - centre; math.Abs(split) < 5*r.Scale { // neither a gap nor a spike
+			split := price - centre
+			if math.Abs(split) < 5*r.Scale { // neither a gap nor a spike
 				splits[slot] += split * (1. / 7)
 			}
 		}

@@ -38,7 +38,9 @@ func (h *hours) read(view series.View, name string, edges []int64, days int) boo
 	known = max(known, origin-hoursPerDay)
 	first := origin - days*hoursPerDay
 	h.values = slices.Grow(h.values[:0], len(edges)-1)[:len(edges)-1]
-	h.due, h.missingLatest, h.missingWeek = known-origin, 0, 0
+	h.due = known - origin
+	h.missingLatest = 0
+	h.missingWeek = 0
 	if h.window.Read(h.values[first:known], view, name, edges[first:]) > 0 {
 		h.missingLatest = countGaps(h.values[min(known, origin+hoursPerDay)-hoursPerDay : known])
 		h.missingWeek = countGaps(h.values[min(known, origin)-hoursPerWeek : known])
@@ -101,7 +103,8 @@ func meanAndDeviation(values []float64) (centre, deviation float64) {
 	var sum, squares float64
 	for _, value := range values {
 		offset := value - values[0] // keeps the squares from cancelling
-		sum, squares = sum+offset, squares+offset*offset
+		sum = sum + offset
+		squares = squares + offset*offset
 	}
 	n := float64(len(values))
 	return values[0] + sum/n, math.Sqrt(max(0, squares/n-sum*sum/(n*n)))

@@ -113,7 +113,8 @@ func (r *MarketReader) read(input recipe.Input) error {
 	r.levels, r.lacks = r.levels[:0], r.lacks[:0]
 	series.GridEdges(r.edges, input.Start, -pastDays, time.Hour)
 	var absent []string
-	switch found := r.price.read(input.History, r.market.Price, r.edges, pastDays); {
+	found := r.price.read(input.History, r.market.Price, r.edges, pastDays)
+	switch {
 	case !found || r.price.missingLatest > hoursPerDay/2:
 		absent = append(absent, r.market.Price)
 	case r.price.patched():
@@ -156,7 +157,8 @@ func (r *MarketReader) readPrice() {
 	r.Centre, r.Scale = r.means[0], mean(r.deviations[:7])+r.market.LeastScale
 	r.runs = r.runs[:0]
 	for t := range r.latest {
-		if r.latest[t] = r.price.latest(t); t > 0 && r.latest[t] != r.latest[t-1]+1 {
+		r.latest[t] = r.price.latest(t)
+		if t > 0 && r.latest[t] != r.latest[t-1]+1 {
 			r.runs = append(r.runs, t)
 		}
 	}
@@ -200,7 +202,8 @@ func (r *MarketReader) measureDays() {
 // tameSpikes caps prices that would otherwise set the scale for a week, and reports whether it had to.
 func (r *MarketReader) tameSpikes() bool {
 	const rare, reach = 6, 20
-	deviations, means := [7]float64(r.deviations[:7]), [7]float64(r.means[:7])
+	deviations := [7]float64(r.deviations[:7])
+	means := [7]float64(r.means[:7])
 	slices.Sort(deviations[:])
 	usual := deviations[3] + r.market.LeastScale
 	if slices.Max(r.deviations[:]) < rare*usual {
@@ -243,10 +246,13 @@ func (r *MarketReader) shape(profile []float32, prices []float64) float64 {
 }
 
 func (r *MarketReader) readContext(i int, scaled Scaled) {
-	values, centre, gain := r.contexts[i].values, scaled.Centre, 1/scaled.Spread
+	values := r.contexts[i].values
+	centre := scaled.Centre
+	gain := 1 / scaled.Spread
 	read := values[origin-8*hoursPerDay:]
 	for at, value := range read {
-		switch value = (value - centre) * gain; {
+		value = (value - centre) * gain
+		switch {
 		case value > largestContext:
 			read[at] = largestContext
 		case value < -largestContext:

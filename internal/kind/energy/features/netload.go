@@ -79,7 +79,8 @@ func (n *NetLoad) Lookback() time.Duration { return (loadDays + 1) * hoursPerDay
 
 // NewReader returns a *NetLoadReader.
 func (n *NetLoad) NewReader() recipe.Reader {
-	perDay, rows := hoursPerDay*60/n.StepMinutes, n.Shape().Rows
+	perDay := hoursPerDay * 60 / n.StepMinutes
+	rows := n.Shape().Rows
 	r := &NetLoadReader{
 		recipe: n, perDay: perDay, edges: make([]int64, loadDays*perDay+rows+1), MeanW: make([]float64, rows), fading: make([][4]float64, rows),
 		load: newDayProfiles(loadDays, perDay), solar: newDayProfiles(meanDays, perDay), forecast: make([]float64, meanDays*perDay+rows),
@@ -112,8 +113,10 @@ type NetLoadReader struct {
 func (r *NetLoadReader) Read(features []float32, input recipe.Input) ([]string, error) {
 	series.GridEdges(r.edges, input.Start, -loadDays, time.Duration(r.recipe.StepMinutes)*time.Minute)
 	solarEdges := r.edges[(loadDays-meanDays)*r.perDay:]
-	hasLoad, hasSolar := r.load.read(input.History, r.recipe.Load, r.edges), r.solar.read(input.History, r.recipe.Solar, solarEdges)
-	if needed := r.recipe.Load.Name; !hasLoad && (needed != "" || !hasSolar) {
+	hasLoad := r.load.read(input.History, r.recipe.Load, r.edges)
+	hasSolar := r.solar.read(input.History, r.recipe.Solar, solarEdges)
+	needed := r.recipe.Load.Name
+	if !hasLoad && (needed != "" || !hasSolar) {
 		if needed == "" {
 			needed = r.recipe.Solar.Name
 		}
@@ -153,9 +156,13 @@ func (r *NetLoadReader) writeLoad(features []float32, start time.Time) {
 	p, gain := &r.load, 1/r.ScaleW
 	p.splitWeek(int(start.Weekday())*r.perDay + int(series.SinceMidnight(start).Minutes())/r.recipe.StepMinutes)
 	usual := func(at int) float64 { return p.cell(at).mean + p.dayType(at) }
-	latest, hours, day := p.miss(usual, 0.1), p.miss(usual, 1.5), p.miss(usual, 12)
+	latest := p.miss(usual, 0.1)
+	hours := p.miss(usual, 1.5)
+	day := p.miss(usual, 12)
 	for t := range r.MeanW {
-		row, c, fading := features[t*NetLoadInputs:][:NetLoadInputs], p.cell(t), &r.fading[t]
+		row := features[t*NetLoadInputs:][:NetLoadInputs]
+		c := p.cell(t)
+		fading := &r.fading[t]
 		set := func(feature int, watts float64) { row[feature] = float32(gain * watts) }
 		dayType := p.dayType(t)
 		set(LoadDayType, dayType)
@@ -175,14 +182,17 @@ func (r *NetLoadReader) writeLoad(features []float32, start time.Time) {
 
 // writeSolar expects the solar forecast wherever there is one, and else the mean.
 func (r *NetLoadReader) writeSolar(features []float32, view series.View, edges []int64) {
-	p, gain, origin := &r.solar, 1/r.ScaleW, meanDays*r.perDay
+	p := &r.solar
+	gain := 1 / r.ScaleW
+	origin := meanDays * r.perDay
 	view.Read(r.forecast, r.recipe.SolarForecast.Name, edges)
 	forecast := func(at int) float64 { return r.recipe.SolarForecast.Watts * r.forecast[origin+at] }
 	// The forecast's bias counts once it has been seen for longer than priorW, half a day's power.
 	var measuredW, forecastW float64
 	for at, value := range p.values[:origin] {
 		if expected := forecast(at - origin); !math.IsNaN(value + expected) {
-			measuredW, forecastW = measuredW+value, forecastW+expected
+			measuredW = measuredW + value
+			forecastW = forecastW + expected
 		}
 	}
 	priorW := r.ScaleW * float64(r.perDay) / 2
@@ -193,12 +203,16 @@ func (r *NetLoadReader) writeSolar(features []float32, view series.View, edges [
 		}
 		return p.cell(at).mean
 	}
-	latest, day := p.miss(usual, 0.5).share(0.02*r.ScaleW), p.miss(usual, 4).share(0.02*r.ScaleW)
+	latest := p.miss(usual, 0.5).share(0.02 * r.ScaleW)
+	day := p.miss(usual, 4).share(0.02 * r.ScaleW)
 	for t := range r.MeanW {
-		row, c, fading := features[t*NetLoadInputs:][:NetLoadInputs], p.cell(t), &r.fading[t]
+		row := features[t*NetLoadInputs:][:NetLoadInputs]
+		c := p.cell(t)
+		fading := &r.fading[t]
 		set := func(feature int, watts float64) { row[feature] = float32(gain * watts) }
 		expected := usual(t)
-		if given := forecast(t); math.IsNaN(given) {
+		given := forecast(t)
+		if math.IsNaN(given) {
 			set(SolarYesterday, c.yesterday-c.mean)
 			set(SolarLatestDays, c.latestDays-c.mean)
 			set(SolarBestDay, c.highest-c.mean)

@@ -22,7 +22,8 @@ type response struct {
 func newResponse(m *Market) response {
 	var r response
 	for range len(m.Context) + 1 {
-		r.offsets, r.system = append(r.offsets, make([]float64, hoursPerWeek)), append(r.system, make([]float64, len(m.Context)+1))
+		r.offsets = append(r.offsets, make([]float64, hoursPerWeek))
+		r.system = append(r.system, make([]float64, len(m.Context)+1))
 	}
 	r.system = r.system[1:]
 	for i := range r.profiles {
@@ -48,7 +49,8 @@ func (r *response) read(market *MarketReader) {
 	for p, past := range [responseProfiles]struct{ days, profile int }{{7, weekContext}, {1, latestContext}} {
 		prices := market.lagged(market.price.values, 0, past.days)
 		for i, row := range r.system {
-			slope, then := row[len(r.system)]/row[i], market.contextProfile(i, past.profile)
+			slope := row[len(r.system)] / row[i]
+			then := market.contextProfile(i, past.profile)
 			for t, now := range market.contextProfile(i, ownContext) {
 				prices[t] += slope * float64(now-then[t])
 			}
@@ -62,7 +64,8 @@ func (r *response) solve() {
 	const alike, flat = 0.01, 0.001 * hoursPerWeek
 	for i, row := range r.system {
 		for j := i; j < len(row); j++ {
-			if row[j] = floats.Dot(r.offsets[i], r.offsets[j]); j < len(r.system) {
+			row[j] = floats.Dot(r.offsets[i], r.offsets[j])
+			if j < len(r.system) {
 				r.system[j][i] = row[j]
 			}
 		}

@@ -54,7 +54,8 @@ type Settlement struct {
 
 // PeakW returns the highest import so far in the billing period that holds now.
 func (a *Account) PeakW(s *Site, now time.Time) float64 {
-	if from, _ := s.BillingPeriod(now); from.After(a.Period) {
+	from, _ := s.BillingPeriod(now)
+	if from.After(a.Period) {
 		return 0
 	}
 	return a.PeaksW.Actual
@@ -64,13 +65,16 @@ func (a *Account) PeakW(s *Site, now time.Time) float64 {
 // charge was socPercent. GridW may be NaN. Once the view's moment is past the slot it
 // is settled, and returned if its net load and its prices are known.
 func (a *Account) Enter(s *Site, view series.View, from, to time.Time, batteryW, gridW, socPercent float64) (_ Settlement, settled bool) {
-	slot, seconds := series.SlotStart(from.In(s.shared.Zone()), s.schedule.Step()), max(0, to.Sub(from).Seconds())
+	slot := series.SlotStart(from.In(s.shared.Zone()), s.schedule.Step())
+	seconds := max(0, to.Sub(from).Seconds())
 	if !slot.Equal(a.Open.Slot) {
 		a.Open = Flow{Slot: slot} // the controller was away when the last one ended
 	}
-	a.Open.Seconds, a.Open.BatteryWs = a.Open.Seconds+seconds, a.Open.BatteryWs+seconds*batteryW
+	a.Open.Seconds = a.Open.Seconds + seconds
+	a.Open.BatteryWs = a.Open.BatteryWs + seconds*batteryW
 	if !math.IsNaN(gridW) {
-		a.Open.GridSeconds, a.Open.GridWs = a.Open.GridSeconds+seconds, a.Open.GridWs+seconds*gridW
+		a.Open.GridSeconds = a.Open.GridSeconds + seconds
+		a.Open.GridWs = a.Open.GridWs + seconds*gridW
 	}
 	if view.Moment().Before(slot.Add(s.schedule.Step())) {
 		return Settlement{}, false
@@ -92,7 +96,8 @@ func (a *Account) settle(s *Site, view series.View, flow Flow, socPercent float6
 	batteryW := flow.BatteryWs / flow.Seconds
 	gridW := netW[0] - batteryW
 	if flow.GridSeconds >= 0.9*flow.Seconds {
-		if gridW = flow.GridWs / flow.GridSeconds; math.IsNaN(netW[0]) {
+		gridW = flow.GridWs / flow.GridSeconds
+		if math.IsNaN(netW[0]) {
 			netW[0] = gridW + batteryW
 		}
 	}
@@ -100,10 +105,13 @@ func (a *Account) settle(s *Site, view series.View, flow Flow, socPercent float6
 		return Settlement{}, false
 	}
 	if a.Currency != s.Currency {
-		a.Since, a.Currency, a.Totals = flow.Slot, s.Currency, Bills{}
+		a.Since = flow.Slot
+		a.Currency = s.Currency
+		a.Totals = Bills{}
 		a.SelfSocPercent = min(max(s.Battery.SocAfter(socPercent, -batteryW, step), 0), 100)
 	}
-	if from, _ := s.BillingPeriod(flow.Slot); from.After(a.Period) {
+	from, _ := s.BillingPeriod(flow.Slot)
+	if from.After(a.Period) {
 		a.Period, a.PeaksW = from, Bills{}
 	}
 	selfW := s.Battery.Clip(netW[0], step, battery.State{SocPercent: a.SelfSocPercent, Limits: battery.NoLimits()})
@@ -111,7 +119,8 @@ func (a *Account) settle(s *Site, view series.View, flow Flow, socPercent float6
 	priced := !math.IsNaN(imports[0] + exports[0])
 	charge := func(total, peakW *float64, gridW float64) float64 {
 		bill := s.Bill(gridW, imports[0], exports[0], step.Hours()) + s.PeakPerW()*max(0, gridW-*peakW)
-		if *peakW = max(*peakW, gridW); priced {
+		*peakW = max(*peakW, gridW)
+		if priced {
 			*total += bill
 		}
 		return bill

@@ -61,7 +61,8 @@ func (c Connection) Within(limits battery.GridLimits) Connection {
 // Room returns the battery's power limits that keep the rules at a net load.
 // The battery never causes a breach. It mends one as far as its plan can.
 func (c Connection) Room(netW float64) (chargeW, dischargeW float64) {
-	chargeW, dischargeW = c.ImportLimitW-netW, c.ExportLimitW+netW
+	chargeW = c.ImportLimitW - netW
+	dischargeW = c.ExportLimitW + netW
 	if !c.chargeFromGrid {
 		chargeW = -netW
 	}

@@ -38,7 +38,8 @@ func (s *Site) Net(value func(name string) float64) (netW float64) {
 func (s *Site) Unheard(name string, view series.View, at int64) float64 {
 	const nightSeconds, duskShare = 20 * 3600, 0.02
 	if name == SolarSeries {
-		if last := view.Points(name, at-nightSeconds, at); len(last) > 0 && last[len(last)-1].Value*s.Watts[name] <= duskShare*s.RatingW() {
+		last := view.Points(name, at-nightSeconds, at)
+		if len(last) > 0 && last[len(last)-1].Value*s.Watts[name] <= duskShare*s.RatingW() {
 			return 0
 		}
 	}
@@ -57,7 +58,8 @@ func (s *Site) CheckPower(name string, value float64) error {
 	if !math.IsInf(s.ImportLimitW, 1) {
 		largestW = max(largestW, 2*s.ImportLimitW)
 	}
-	switch watts := s.Watts[name]; {
+	watts := s.Watts[name]
+	switch {
 	case watts == 1e3 && math.Abs(value)*watts > largestW:
 		return fmt.Errorf(`%s is %.6g kW beside a battery of %.6g kW, so it looks like W where kW was declared: write unit = "W", `+
 			"or give grid.import_limit_kw if the site is that large", name, value, s.RatingW()/1000)

@@ -117,10 +117,12 @@ func (o *Outlook) SetCosts(leftValue float64, live bool) {
 		imports, exports := o.Imports[t], o.Exports[t]
 		if live && t == 0 {
 			margin := inHand * max(0, imports-exports)
-			imports, exports = imports+margin, exports-margin
+			imports = imports + margin
+			exports = exports - margin
 		}
 		// Solar above the export limit is curtailed, so it earns nothing.
-		lowest, limit := min(0, exports), breach+s.PeakPerW()*1e6/s.schedule.Step().Hours()
+		lowest := min(0, exports)
+		limit := breach + s.PeakPerW()*1e6/s.schedule.Step().Hours()
 		if live && t == 0 {
 			lowest, limit = -breach, 2*limit
 		}
@@ -163,7 +165,8 @@ func (o *Outlook) addKink(t int, gridW, rise, spreads float64) {
 func (o *Outlook) setPieces(t int, lowest float64) {
 	b, h := o.site.Battery, o.Horizon
 	hours := h.Hours[t]
-	from, most := -b.PowerW(h.Links[t].MinChange, hours), -b.PowerW(h.Links[t].MaxChange, hours)
+	from := -b.PowerW(h.Links[t].MinChange, hours)
+	most := -b.PowerW(h.Links[t].MaxChange, hours)
 	o.knots = append(o.knots[:0], 0, most)
 	for _, k := range o.kinks {
 		o.knots = append(o.knots, k.from, k.to)
@@ -179,7 +182,8 @@ func (o *Outlook) setPieces(t int, lowest float64) {
 			if k.to <= from {
 				price += k.rise
 			} else if k.from <= from {
-				price, perW = price-k.rise*k.from/(k.to-k.from), perW+k.rise/(k.to-k.from)
+				price = price - k.rise*k.from/(k.to-k.from)
+				perW = perW + k.rise/(k.to-k.from)
 			}
 		}
 		piece := h.Piece(t, to > 0, price, perW*1e6/hours)

@@ -12,7 +12,8 @@ import (
 // Coarsen makes o a copy of fine, in about so many slots and without their spread.
 // The first slot stays as it is, and no slot spans a change of the hour.
 func (o *Outlook) Coarsen(fine *Outlook, slots int) {
-	edges, seconds := o.Edges[:0], min(3600, (fine.Edges[len(fine.NetW)]-fine.Edges[0])/int64(slots)+60)
+	edges := o.Edges[:0]
+	seconds := min(3600, (fine.Edges[len(fine.NetW)]-fine.Edges[0])/int64(slots)+60)
 	edges = append(edges, fine.Edges[0])
 	for t, edge := range fine.Edges[1:] {
 		if t == 0 || t == len(fine.NetW)-1 || fine.Edges[t+2]-edges[len(edges)-1] > seconds || series.SinceMidnight(time.Unix(edge, 0).In(o.site.shared.Zone()))%time.Hour == 0 {
@@ -22,7 +23,9 @@ func (o *Outlook) Coarsen(fine *Outlook, slots int) {
 	o.SetEdges(edges)
 	t := 0
 	for at := range o.NetW {
-		o.Imports[at], o.Exports[at], o.NetW[at] = 0, 0, 0
+		o.Imports[at] = 0
+		o.Exports[at] = 0
+		o.NetW[at] = 0
 		for ; fine.Edges[t] < edges[at+1]; t++ {
 			share := float64(fine.Edges[t+1]-fine.Edges[t]) / float64(edges[at+1]-edges[at])
 			o.Imports[at] += share * fine.Imports[t]
@@ -37,7 +40,8 @@ func (o *Outlook) Coarsen(fine *Outlook, slots int) {
 // of a golden-section search, and changes holds a value for each slot.
 func (o *Outlook) BestCap(changes []float64, state battery.State, zone *time.Location, reachedW, share float64, steps int) (capW float64, err error) {
 	b := o.site.Battery
-	low, high := reachedW, min(slices.Max(o.NetW)+1000*b.ChargeKW, o.site.Within(state.Limits.Grid).ImportLimitW)
+	low := reachedW
+	high := min(slices.Max(o.NetW)+1000*b.ChargeKW, o.site.Within(state.Limits.Grid).ImportLimitW)
 	if high <= low {
 		return reachedW, nil
 	}
@@ -61,7 +65,8 @@ func (o *Outlook) BestCap(changes []float64, state battery.State, zone *time.Loc
 	if cost(low) <= cost(low+1e-3*(high-low)) {
 		return low, err
 	}
-	left, right := high-(high-low)/math.Phi, low+(high-low)/math.Phi
+	left := high - (high-low)/math.Phi
+	right := low + (high-low)/math.Phi
 	leftCost, rightCost := cost(left), cost(right)
 	for range steps {
 		if leftCost <= rightCost {

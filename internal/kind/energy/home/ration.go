@@ -51,7 +51,8 @@ func (o *Outlook) Ration(coarse *Outlook, wanted, scratch []float64, state batte
 		left := day.MaxDecrease - discharge(scratch[day.From:day.To])
 		for t := day.From; t < day.To; t++ {
 			more := max(0, min(left, scratch[t]-wanted[t]))
-			o.Horizon.Links[t].MinChange, left = scratch[t]-more, left-more
+			o.Horizon.Links[t].MinChange = scratch[t] - more
+			left = left - more
 		}
 	}
 	o.Horizon.Budgets = o.Horizon.Budgets[:0]

@@ -36,8 +36,10 @@ type Recourse struct {
 func (r *Recourse) Decide(o *Outlook, limits battery.Limits) error {
 	r.chargeW, r.dischargeW = o.site.Battery.PowerLimits(limits.At(o.Edges[len(o.NetW)-1]))
 	h := o.Horizon
-	first, last := &h.Links[0], &h.Links[len(h.Links)-1]
-	low, cell := last.MinLevel, (last.MaxLevel-last.MinLevel)/worthCells
+	first := &h.Links[0]
+	last := &h.Links[len(h.Links)-1]
+	low := last.MinLevel
+	cell := (last.MaxLevel - last.MinLevel) / worthCells
 	if !r.suits(o, cell) {
 		return nil
 	}
@@ -62,23 +64,32 @@ func (r *Recourse) Decide(o *Outlook, limits battery.Limits) error {
 		r.pieces[i] = projector.Piece{UpTo: -low - float64(worthCells-1-i)*cell, Slope: worth[worthCells-1-i]}
 	}
 	r.links = [2]projector.Link{*first, {MinChange: -2, Pieces: r.pieces[:]}}
-	r.chain.Start, r.chain.Links = h.Start, r.links[:]
+	r.chain.Start = h.Start
+	r.chain.Links = r.links[:]
 	var changes [2]float64
 	_, err := r.chain.Minimize(changes[:])
 	if err == nil {
-		first.MinChange, first.MaxChange = changes[0], changes[0]
+		first.MinChange = changes[0]
+		first.MaxChange = changes[0]
 	}
 	return err
 }
 
 // stepBack turns the worth after the slots from t up to past into the mean worth before them.
 func (r *Recourse) stepBack(o *Outlook, t, past int, cell float64) {
-	b, h, hours := o.site.Battery, o.Horizon, float64(o.Edges[past]-o.Edges[t])/3600
+	b := o.site.Battery
+	h := o.Horizon
+	hours := float64(o.Edges[past]-o.Edges[t]) / 3600
 	mean := func(values []float64) float64 { return floats.Sum(values[t:past]) / float64(past-t) }
-	imports, exports, expectedW, spreadW := mean(o.Imports), mean(o.Exports), mean(o.NetW), mean(o.SpreadW)
+	imports := mean(o.Imports)
+	exports := mean(o.Exports)
+	expectedW := mean(o.NetW)
+	spreadW := mean(o.SpreadW)
 	slope := func(charging bool, price float64) float64 { return h.Piece(t, charging, price, 0).Slope }
-	sell, buy := slope(false, exports), slope(true, imports)
-	cover, store := min(max(slope(false, imports), sell), buy), min(slope(true, exports), buy)
+	sell := slope(false, exports)
+	buy := slope(true, imports)
+	cover := min(max(slope(false, imports), sell), buy)
+	store := min(slope(true, exports), buy)
 	sell = min(sell, store, cover)
 	cells := func(powerW float64) float64 { return min(max(b.Change(powerW, hours)/cell, -worthCells), worthCells) }
 	shifted := func(by float64) *[worthCells]float64 { return (*[worthCells]float64)(r.worth[worthCells+1+int(by):]) }
@@ -86,16 +97,20 @@ func (r *Recourse) stepBack(o *Outlook, t, past int, cell float64) {
 	for _, outcome := range outcomes {
 		netW := expectedW + outcome*spreadW
 		roomChargeW, roomDischargeW := o.Room(netW)
-		least, most := math.Round(cells(min(r.dischargeW, roomDischargeW))), math.Round(cells(-min(r.chargeW, roomChargeW)))
+		least := math.Round(cells(min(r.dischargeW, roomDischargeW)))
+		most := math.Round(cells(-min(r.chargeW, roomChargeW)))
 		// Following the load moves the charge by a fraction of a cell: by one of its two neighbours, in proportion.
 		follow := min(max(cells(netW), least), most)
 		for _, by := range [2]float64{math.Floor(follow), math.Floor(follow) + 1} {
 			share := (1 - math.Abs(follow-by)) / float64(len(outcomes))
-			lower, upper, between := shifted(by), shifted(0), cover
+			lower := shifted(by)
+			upper := shifted(0)
+			between := cover
 			if netW < 0 {
 				lower, upper, between = upper, lower, store
 			}
-			emptied, filled := shifted(least), shifted(most)
+			emptied := shifted(least)
+			filled := shifted(most)
 			for i := range sum {
 				// Each move is made until the worth that it reaches equals its price.
 				sum[i] += share * capped(capped(capped(emptied[i], sell, lower[i]), between, upper[i]), buy, filled[i])

@@ -78,12 +78,14 @@ func NewSite(shared *spec.Common, battery *battery.Battery, schedule *battery.Sc
 func (s *Site) readSeries() error {
 	s.sources = slices.Clone(s.shared.Sources())
 	for i, source := range s.sources {
-		key, unit := "series."+source.Name, s.shared.Series[source.Name].Unit
+		key := "series." + source.Name
+		unit := s.shared.Series[source.Name].Unit
 		switch source.Name {
 		case battery.PriceSeries, ImportSeries, ExportSeries:
 			continue
 		case SolarForecastSeries:
-			if s.sources[i].Optional = true; source.Known != series.DayAhead {
+			s.sources[i].Optional = true
+			if source.Known != series.DayAhead {
 				return spec.Invalid(key+".known", `must be "day-ahead", since a forecast is known before its slot`)
 			}
 		case LoadSeries, SolarSeries:
@@ -93,7 +95,8 @@ func (s *Site) readSeries() error {
 		default:
 			return spec.Invalid(key, "is not read behind a meter, where the series are load, solar, solar_forecast, price, import_price and export_price")
 		}
-		if s.Watts[source.Name] = map[string]float64{"w": 1, "kw": 1e3, "": 1e3, "mw": 1e6}[strings.ToLower(strings.TrimSpace(unit))]; s.Watts[source.Name] == 0 {
+		s.Watts[source.Name] = map[string]float64{"w": 1, "kw": 1e3, "": 1e3, "mw": 1e6}[strings.ToLower(strings.TrimSpace(unit))]
+		if s.Watts[source.Name] == 0 {
 			return spec.Invalid(key+".unit", `must be "kW", "W" or "MW", not %.40q; for files that hold energy, add readings = "energy" or "counter"`, unit)
 		}
 	}

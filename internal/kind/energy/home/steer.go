@@ -34,7 +34,8 @@ var SelfConsumption = Steering{Mode: FollowLoad}
 func (s *Site) Clip(powerW float64, duration time.Duration, state battery.State) float64 {
 	if state.NetLoadKnown {
 		chargeW, dischargeW := s.Within(state.Limits.Grid).Room(state.NetLoadW)
-		state.Limits.ChargeW, state.Limits.DischargeW = min(state.Limits.ChargeW, chargeW), min(state.Limits.DischargeW, dischargeW)
+		state.Limits.ChargeW = min(state.Limits.ChargeW, chargeW)
+		state.Limits.DischargeW = min(state.Limits.DischargeW, dischargeW)
 	}
 	return s.Battery.Clip(powerW, duration, state)
 }
@@ -43,7 +44,9 @@ func (s *Site) Clip(powerW float64, duration time.Duration, state battery.State)
 // limits. It knows its rating, and when the battery is full or empty.
 func (s *Site) Unaided(powerW float64, duration time.Duration, socPercent float64) float64 {
 	bare := *s.Battery
-	bare.SocMinPercent, bare.SocMaxPercent, bare.MaxCyclesPerDay = 0, 100, nil
+	bare.SocMinPercent = 0
+	bare.SocMaxPercent = 100
+	bare.MaxCyclesPerDay = nil
 	return bare.Clip(powerW, duration, battery.State{SocPercent: socPercent, Limits: battery.NoLimits()})
 }
 
@@ -55,10 +58,12 @@ func (s *Site) Unaided(powerW float64, duration time.Duration, socPercent float6
 // than the whole, the controller stops it once the charge is where the plan wants it.
 func (s *Site) Steer(powerW, netW, capW float64, state battery.State) Steering {
 	near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-6*s.RatingW() }
-	gridW, exportLimitW := netW-powerW, s.Within(state.Limits.Grid).ExportLimitW
+	gridW := netW - powerW
+	exportLimitW := s.Within(state.Limits.Grid).ExportLimitW
 	// Following the whole load must keep the limits until the controller can stop it.
 	wholeW := s.Unaided(netW, time.Minute, state.SocPercent)
-	switch unaidedW := s.Unaided(netW, time.Second, state.SocPercent); {
+	unaidedW := s.Unaided(netW, time.Second, state.SocPercent)
+	switch {
 	case powerW == 0 && unaidedW != 0:
 		return Steering{Hold, gridW}
 	case powerW > 0 && near(gridW, capW):
@@ -100,7 +105,8 @@ func (g Steering) Drawn(powerW, netW float64) float64 {
 // The command was decided for expectedNetW.
 func (s *Site) Carry(powerW float64, steering Steering, expectedNetW float64, duration time.Duration, state battery.State) float64 {
 	drawnW := steering.Drawn(powerW, state.NetLoadW)
-	switch partly := math.Abs(steering.Drawn(powerW, expectedNetW)-powerW) > 1e-6*s.RatingW(); {
+	partly := math.Abs(steering.Drawn(powerW, expectedNetW)-powerW) > 1e-6*s.RatingW()
+	switch {
 	case !state.NetLoadKnown:
 		drawnW = powerW
 	case steering.GridTargetW != 0 && drawnW*powerW < 0:

@@ -43,10 +43,12 @@ type rate struct {
 func (s *Site) readTariff() (err error) {
 	t := s.tariff
 	s.Currency = strings.TrimSpace(t.Currency)
-	if s.imports, err = s.readRate("import", t.Import, ImportSeries); err != nil {
+	s.imports, err = s.readRate("import", t.Import, ImportSeries)
+	if err != nil {
 		return err
 	}
-	if s.exports, err = s.readRate("export", t.Export, ExportSeries); err != nil {
+	s.exports, err = s.readRate("export", t.Export, ExportSeries)
+	if err != nil {
 		return err
 	}
 	if _, ok := s.shared.Series[battery.PriceSeries]; ok && !slices.Contains(s.PriceSeries(), battery.PriceSeries) {
@@ -74,7 +76,8 @@ func (s *Site) readRate(direction string, given *Rate, ownSeries string) (r rate
 	case given.SpotFactor != 0 && (hasOwn || !hasSpot):
 		return r, spec.Invalid(key+".spot_factor", "needs [series.price], the spot price, in place of [series.%s]", ownSeries)
 	case given.SpotFactor != 0:
-		r.series, r.factor = battery.PriceSeries, given.SpotFactor
+		r.series = battery.PriceSeries
+		r.factor = given.SpotFactor
 	case hasOwn:
 		r.series, r.factor = ownSeries, 1
 	}
@@ -83,7 +86,8 @@ func (s *Site) readRate(direction string, given *Rate, ownSeries string) (r rate
 		if err != nil {
 			return r, err
 		}
-		if s.Currency = cmp.Or(s.Currency, unit.Currency); !strings.EqualFold(s.Currency, unit.Currency) {
+		s.Currency = cmp.Or(s.Currency, unit.Currency)
+		if !strings.EqualFold(s.Currency, unit.Currency) {
 			return r, spec.Invalid("series."+r.series+".unit", "is in %s, and the tariff's other prices are in %s", unit.Currency, s.Currency)
 		}
 		r.factor *= unit.PerMWh
@@ -108,7 +112,8 @@ func (s *Site) Prices(imports, exports []float64, view series.View, edges []int6
 }
 
 func (r *rate) read(dst []float64, view series.View, edges []int64) {
-	if clear(dst); r.series != "" {
+	clear(dst)
+	if r.series != "" {
 		view.Read(dst, r.series, edges)
 	}
 }
@@ -116,7 +121,8 @@ func (r *rate) read(dst []float64, view series.View, edges []int64) {
 // complete turns the series' values into prices.
 func (r *rate) complete(values []float64, edges []int64, zone *time.Location) {
 	for t := range values {
-		if values[t] = r.factor*values[t] + r.fixed; r.table != nil {
+		values[t] = r.factor*values[t] + r.fixed
+		if r.table != nil {
 			values[t] += r.table.mean(edges[t], edges[t+1], zone)
 		}
 	}
@@ -166,7 +172,8 @@ func (s *Site) PeakPerW() float64 { return s.tariff.PeakPerKW / 1000 }
 
 // BillingPeriod returns the billing period that holds at.
 func (s *Site) BillingPeriod(at time.Time) (from, to time.Time) {
-	firstDay, months := cmp.Or(s.tariff.BillingDay, 1), cmp.Or(s.tariff.BillingMonths, 1)
+	firstDay := cmp.Or(s.tariff.BillingDay, 1)
+	months := cmp.Or(s.tariff.BillingMonths, 1)
 	year, month, day := at.In(s.shared.Zone()).Date()
 	if day < firstDay {
 		month--

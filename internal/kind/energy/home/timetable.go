@@ -48,7 +48,8 @@ func newTimetable(key string, rows []TimeOfUse) (*timetable, error) {
 	for month := range t.rows {
 		for weekday := range t.rows[month] {
 			day := t.rows[month][weekday][:]
-			if from := slices.Index(day, 0); from >= 0 {
+			from := slices.Index(day, 0)
+			if from >= 0 {
 				length := slices.IndexFunc(append(day[from:len(day):len(day)], 1), func(row uint8) bool { return row != 0 })
 				return nil, spec.Invalid(key, "has a hole: no row gives a price from %s to %s %s", clock(from), clock(from+length), when(month, weekday))
 			}
@@ -132,11 +133,13 @@ func when(month, weekday int) string {
 func (t *timetable) mean(from, to int64, zone *time.Location) float64 {
 	const cellSeconds = 60 * cellMinutes
 	start := time.Unix(from, 0).In(zone)
-	day, first := &t.rows[start.Month()-1][start.Weekday()], int64(series.SinceMidnight(start).Seconds())
+	day := &t.rows[start.Month()-1][start.Weekday()]
+	first := int64(series.SinceMidnight(start).Seconds())
 	total, last := 0.0, first+to-from
 	for at := first; at < last; {
 		next := min(last, at-at%cellSeconds+cellSeconds)
-		total, at = total+float64(next-at)*t.prices[day[at/cellSeconds%cellsPerDay]], next
+		total = total + float64(next-at)*t.prices[day[at/cellSeconds%cellsPerDay]]
+		at = next
 	}
 	return total / float64(last-first)
 }

@@ -14,7 +14,8 @@ func (p *periods) yardstick() *model.Baseline {
 			if _, err := planner.horizon.Minimize(planner.changes); err != nil {
 				return nil
 			}
-			y.HindsightCost, count = y.HindsightCost+planner.dailyCost(period), count+1
+			y.HindsightCost = y.HindsightCost + planner.dailyCost(period)
+			count = count + 1
 		}
 	}
 	if count == 0 {

@@ -14,7 +14,8 @@ func (e *evaluation) foresightReach() (window int, low, high float64) {
 	}
 	// The rule may carry energy from day to day, so foresight must see as far, and may end where the rule did.
 	last := e.levelBefore(e.rule.slots, len(e.prices))
-	if window = len(e.days); e.Battery.MaxCyclesPerDay != nil {
+	window = len(e.days)
+	if e.Battery.MaxCyclesPerDay != nil {
 		window = battery.MaxCappedDays
 	}
 	return window, min(low, last), max(high, last)
@@ -27,7 +28,8 @@ func (e *evaluation) solveDays(window int, pose func(first, past int, state batt
 	for i, d := range e.days {
 		past := e.days[min(i+window, len(e.days))-1].past
 		state.SocPercent = 100 * e.levelBefore(slots, d.first)
-		horizon, changes := pose(d.first, past, state), make([]float64, past-d.first)
+		horizon := pose(d.first, past, state)
+		changes := make([]float64, past-d.first)
 		horizon.Relax()
 		if _, err := horizon.Minimize(changes); err != nil {
 			return nil, err

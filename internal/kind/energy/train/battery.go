@@ -32,7 +32,8 @@ type market struct {
 
 func marketOf(p problem.Problem) market {
 	unit, _ := battery.PriceUnitOf(p.Shared()) // the spec is valid
-	if site := home.Of(p); site != nil {
+	site := home.Of(p)
+	if site != nil {
 		unit = site.PriceUnit()
 	}
 	return market{p.(*energy.Problem), unit}

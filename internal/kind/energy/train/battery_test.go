@@ -59,7 +59,8 @@ func TestEveryMethodAndScheduleEarnsWithinTheLimits(t *testing.T) {
 
 func TestLaterPricesChangeNoEarlierDecision(t *testing.T) {
 	double := func(price float64) string { return fmt.Sprint(200 - 2*price) }
-	data, changed := market(t).save(t), market(t).change(priceColumn, "2025-01-05", "3", double).save(t)
+	data := market(t).save(t)
+	changed := market(t).change(priceColumn, "2025-01-05", "3", double).save(t)
 	for _, method := range []string{"train.method=task", "train.method=alm-sgda"} {
 		m, _ := trainModel(t, marketSpec, data, method)
 		other, _ := trainModel(t, marketSpec, changed, method)
@@ -87,7 +88,8 @@ func TestTheSameSeedGivesTheSameBytesOnAnyCores(t *testing.T) {
 }
 
 func TestTheStepMayChangeAndSoMayTheClocks(t *testing.T) {
-	hourly, quarters := sampleRows(t, 0, 50*24, "--start=2025-08-12"), sampleRows(t, 0, 30*96, "--start=2025-10-01", "--step-minutes=15")
+	hourly := sampleRows(t, 0, 50*24, "--start=2025-08-12")
+	quarters := sampleRows(t, 0, 30*96, "--start=2025-10-01", "--step-minutes=15")
 	data := append(hourly, quarters[1:]...).save(t)
 	m, _ := trainModel(t, marketSpec, data, "data.timezone=Europe/Berlin", "data.test_from=2025-10-20", "train.method=forecast")
 	r := evaluate(t, m, data)
@@ -168,7 +170,8 @@ func TestADecisionAllocatesNothing(t *testing.T) {
 		rule, err := energy.NewRule(m)
 		must(t, err)
 		var plan battery.Plan
-		view, state := history.AsOf(time.Date(2025, 1, 4, 23, 0, 0, 0, time.UTC)), battery.State{SocPercent: 30, Limits: battery.NoLimits()}
+		view := history.AsOf(time.Date(2025, 1, 4, 23, 0, 0, 0, time.UTC))
+		state := battery.State{SocPercent: 30, Limits: battery.NoLimits()}
 		if allocations := testing.AllocsPerRun(5, func() { must(t, rule.Plan(&plan, view, state)) }); allocations > 0 {
 			t.Errorf("%s: %v allocations", set, allocations)
 		}

@@ -46,7 +46,9 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	if err != nil {
 		return course, err
 	}
-	course.Provenance.From, course.Provenance.To, course.Provenance.Examples = periods.from, periods.to, len(periods.all)
+	course.Provenance.From = periods.from
+	course.Provenance.To = periods.to
+	course.Provenance.Examples = len(periods.all)
 	course.Provenance.Baseline = periods.yardstick()
 	if !m.pricesArePublished() {
 		course.Candidates = periods.forecasters()

@@ -64,7 +64,8 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (train.Eval
 func (e *evaluation) layOut(data *series.Series, wanted train.Span, prices func() []float64) error {
 	first, last := span(data, e.Zone())
 	from := cmp.Or(wanted.From, e.model.Parts().Provenance.To, e.TestFrom()).In(e.Zone())
-	start, end := nextMidnight(slices.MaxFunc([]time.Time{from, first}, time.Time.Compare)), last
+	start := nextMidnight(slices.MaxFunc([]time.Time{from, first}, time.Time.Compare))
+	end := last
 	if !wanted.To.IsZero() && wanted.To.Before(end) {
 		end = wanted.To
 	}
@@ -107,12 +108,15 @@ func (e *evaluation) levelBefore(slots []battery.Slot, t int) float64 {
 // settle prices a policy's days. What a day adds to the store counts at the spec's end value.
 func (e *evaluation) settle(p *policy, slotCost func(t int, change float64) float64) {
 	for _, d := range e.scored {
-		cost, cycles := e.Battery.EndValue(e.levelBefore(p.slots, d.first)-e.levelBefore(p.slots, d.past)), 0.0
+		cost := e.Battery.EndValue(e.levelBefore(p.slots, d.first) - e.levelBefore(p.slots, d.past))
+		cycles := 0.0
 		for t := d.first; t < d.past; t++ {
 			change := e.Battery.Change(p.slots[t].PowerW, p.slots[t].Duration.Hours())
-			cost, cycles = cost+slotCost(t, change), cycles-min(change, 0)
+			cost = cost + slotCost(t, change)
+			cycles = cycles - min(change, 0)
 		}
-		p.costs, p.cycles = append(p.costs, cost), append(p.cycles, cycles)
+		p.costs = append(p.costs, cost)
+		p.cycles = append(p.cycles, cycles)
 	}
 }
 
@@ -126,7 +130,8 @@ func (e *evaluation) fallbackSlots() (count int) {
 }
 
 func (e *evaluation) warn(warn warner) {
-	if left := len(e.days) - len(e.scored); left > 0 {
+	left := len(e.days) - len(e.scored)
+	if left > 0 {
 		warn("the score leaves out %s with missing data", phrase.Count(left, "day", "days"))
 	}
 	lacks := map[string]bool{}

@@ -46,8 +46,10 @@ func (f *featureSet) of(period int) []float32 {
 func (f *featureSet) standardise() {
 	// A feature that hardly moved in training, such as the season in a short history, must not be magnified.
 	const leastScale = 0.1
-	inputs, count := f.shape.Inputs, float64(len(f.rows)/f.shape.Inputs)
-	sums, squares := make([]float64, inputs), make([]float64, inputs)
+	inputs := f.shape.Inputs
+	count := float64(len(f.rows) / f.shape.Inputs)
+	sums := make([]float64, inputs)
+	squares := make([]float64, inputs)
 	for row := range slices.Chunk(f.rows, inputs) {
 		for j, value := range row {
 			sums[j] += float64(value)
@@ -87,7 +89,8 @@ func (f *featureSet) release(n *network.Network) *network.Network {
 	}
 	inverse := featureSet{}
 	for j, scale := range f.scales {
-		inverse.means, inverse.scales = append(inverse.means, -f.means[j]/scale), append(inverse.scales, 1/scale)
+		inverse.means = append(inverse.means, -f.means[j]/scale)
+		inverse.scales = append(inverse.scales, 1/scale)
 	}
 	return inverse.absorb(n)
 }
@@ -116,7 +119,9 @@ func (f *featureSet) outputs(n *network.Network, period int, scratch []float32) 
 
 // score returns a network's mean daily cost over periods.
 func (f *featureSet) score(n *network.Network, periods []int) (float64, error) {
-	total, score, scratch := 0.0, f.newScorer(), make([]float32, n.ScratchLen())
+	total := 0.0
+	score := f.newScorer()
+	scratch := make([]float32, n.ScratchLen())
 	for _, period := range periods {
 		cost, err := score(f.outputs(n, period, scratch), period)
 		if err != nil {

@@ -19,9 +19,11 @@ func rollingFolds(all []period, percent *float64) []fold {
 	if held == 0 {
 		return nil
 	}
-	folds, indices := make([]fold, min(max(1, held/shortestFold), mostFolds)), upTo(len(all))
+	folds := make([]fold, min(max(1, held/shortestFold), mostFolds))
+	indices := upTo(len(all))
 	for i := range folds {
-		from, to := len(all)-held+held*i/len(folds), len(all)-held+held*(i+1)/len(folds)
+		from := len(all) - held + held*i/len(folds)
+		to := len(all) - held + held*(i+1)/len(folds)
 		past := from
 		for past > 1 && all[past-1].End.After(all[from].Start) {
 			past-- // a period that reaches into the fold would show its prices
@@ -45,7 +47,8 @@ func (p *periods) overFolds(run learn.Run, fit func(run learn.Run, index int) (l
 	var total, count float64
 	for i, result := range results {
 		size := float64(len(p.folds[i].validation))
-		total, count = total+size*result.Cost, count+size
+		total = total + size*result.Cost
+		count = count + size
 	}
 	return results, total / count, err
 }

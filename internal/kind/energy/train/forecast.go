@@ -117,12 +117,15 @@ func average(results []learn.Result) *network.Network {
 // no more than one network. Blends of two periods show it what the teacher does between and beyond them.
 func (f *forecaster) distil(run learn.Run, lesson learn.FitConfig, teacher, student *network.Network) (*network.Network, error) {
 	const blendsEach, blendSpread = 3, 0.35
-	blends, random := *f.featureSet, rand.New(rand.NewPCG(run.Seed, 0))
+	blends := *f.featureSet
+	random := rand.New(rand.NewPCG(run.Seed, 0))
 	count := min(blendsEach*len(lesson.Train), mostPeriods)
 	blends.rows = make([]float32, count*len(f.of(0)))
-	taught, scratch := make([][]float64, count), make([]float32, teacher.ScratchLen())
+	taught := make([][]float64, count)
+	scratch := make([]float32, teacher.ScratchLen())
 	for i := range taught {
-		own, other := f.of(lesson.Train[i%len(lesson.Train)]), f.of(lesson.Train[random.IntN(len(lesson.Train))])
+		own := f.of(lesson.Train[i%len(lesson.Train)])
+		other := f.of(lesson.Train[random.IntN(len(lesson.Train))])
 		share := float32(blendSpread * random.NormFloat64())
 		for j := range own {
 			blends.of(i)[j] = own[j] + share*(other[j]-own[j])
@@ -130,7 +133,8 @@ func (f *forecaster) distil(run learn.Run, lesson learn.FitConfig, teacher, stud
 		taught[i] = blends.outputs(teacher, i, scratch)
 	}
 	lesson.Start, lesson.Train = student, upTo(count)
-	lesson.Settings.Decay, lesson.Settings.Rate = lesson.Settings.Decay/50, lesson.Settings.Rate/2
+	lesson.Settings.Decay = lesson.Settings.Decay / 50
+	lesson.Settings.Rate = lesson.Settings.Rate / 2
 	return withData(run, &blends, func(data backend.Data) (*network.Network, error) {
 		lesson.Data = data
 		result, err := learn.Descend(run, lesson, shapeLoss(func(period int) []float64 { return taught[period] }))
@@ -143,19 +147,24 @@ func (f *forecaster) distil(run learn.Run, lesson learn.FitConfig, teacher, stud
 func shapeLoss(target func(period int) []float64) learn.Loss {
 	const knee, levelWeight = 0.3, 0.1
 	return func(gradient, y []float64, period int, _ float64) (total float64, _ error) {
-		wanted, share := target(period), 2/float64(len(y))
+		wanted := target(period)
+		share := 2 / float64(len(y))
 		var offset, vote, meanSlope float64
 		for t := 0; t < len(y); t += 2 {
-			offset, vote = offset+share*(y[t]-wanted[t]), vote+share*(y[t+1]-wanted[t+1])
+			offset = offset + share*(y[t]-wanted[t])
+			vote = vote + share*(y[t+1]-wanted[t+1])
 		}
 		for t := 0; t < len(y); t += 2 {
 			loss, slope := learn.Huber(y[t]-wanted[t]-offset, knee)
-			total, meanSlope, gradient[t] = total+share*loss, meanSlope+share*slope, slope
+			total = total + share*loss
+			meanSlope = meanSlope + share*slope
+			gradient[t] = slope
 		}
 		offsetLoss, offsetSlope := learn.Huber(offset, knee)
 		voteLoss, voteSlope := learn.Huber(vote, knee)
 		for t := 0; t < len(y); t += 2 {
-			gradient[t], gradient[t+1] = share*(gradient[t]-meanSlope+offsetSlope), share*levelWeight*voteSlope
+			gradient[t] = share * (gradient[t] - meanSlope + offsetSlope)
+			gradient[t+1] = share * levelWeight * voteSlope
 		}
 		return total + offsetLoss + levelWeight*voteLoss, nil
 	}

@@ -63,7 +63,8 @@ func TestGradientOfTheLagrangian(t *testing.T) {
 		planner, random := randomPlanner(seed)
 		p := levelProblem{planner}
 		inequalities, equalities := p.Counts()
-		weights, values := normals(random, inequalities+equalities, 0, 1), make([]float64, inequalities+equalities)
+		weights := normals(random, inequalities+equalities, 0, 1)
+		values := make([]float64, inequalities+equalities)
 		checkGradient(t, seed, normals(random, 24, 0.5, 0.3), func(gradient, levels []float64) float64 {
 			cost := p.Cost(gradient, levels, 0)
 			p.Constraints(values, levels, 0)

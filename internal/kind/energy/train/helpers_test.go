@@ -43,7 +43,8 @@ func market(t *testing.T) rows { return sampleRows(t, 0, 71*24, "--start=2024-11
 // change returns the rows with a column's values changed from one time up to another.
 func (r rows) change(column int, from, to string, value func(float64) string) (changed rows) {
 	for i, row := range r {
-		if row = append([]string(nil), row...); i > 0 && row[0] >= from && row[0] < to {
+		row = append([]string(nil), row...)
+		if i > 0 && row[0] >= from && row[0] < to {
 			number, _ := strconv.ParseFloat(row[column], 64)
 			row[column] = value(number)
 		}

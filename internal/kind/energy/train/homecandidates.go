@@ -51,7 +51,8 @@ func (m market) homeCandidates(job train.Job, course learn.CandidateSet) (learn.
 	s := m.newHomeStudy(all, job.Warn)
 	days := len(s.midnights) - 1
 	if days > 0 {
-		course.Provenance.From, course.Provenance.To = s.midnights[0], s.midnights[days]
+		course.Provenance.From = s.midnights[0]
+		course.Provenance.To = s.midnights[days]
 	}
 	if days < fewestHomeDays {
 		job.Warn("training needs %d whole days of load and there are %d, so the rule runs on the running mean, which needs none", fewestHomeDays, max(days, 0))
@@ -70,7 +71,8 @@ func (m market) setHomeStep(most int) {
 
 // measured returns the series whose span is the site's history.
 func (m market) measured(history *series.History) *series.Series {
-	if load := history.Series(home.LoadSeries); load != nil {
+	load := history.Series(home.LoadSeries)
+	if load != nil {
 		return load
 	}
 	return history.Series(home.SolarSeries)
@@ -78,7 +80,8 @@ func (m market) measured(history *series.History) *series.Series {
 
 func (m market) netLoadRecipe() *features.NetLoad {
 	power := func(name string) features.Power {
-		if watts := m.Site().Watts[name]; watts > 0 {
+		watts := m.Site().Watts[name]
+		if watts > 0 {
 			return features.Power{Name: name, Watts: watts}
 		}
 		return features.Power{}
@@ -106,9 +109,11 @@ func (m market) checkPowers(history *series.History) error {
 			values = append(values, p.Value)
 		}
 		slices.Sort(values)
-		low, high := values[len(values)/10], values[len(values)-1-len(values)/10] // a sensor's glitches lie beyond these
+		low := values[len(values)/10]
+		high := values[len(values)-1-len(values)/10] // a sensor's glitches lie beyond these
 		key, size := "series."+name, max(high, -low)
-		switch err := site.CheckPower(name, size); {
+		err := site.CheckPower(name, size)
+		switch {
 		case err != nil:
 			return spec.Invalid(key+".unit", "does not fit the data: %v", err)
 		case low < 0 && high < -low/10:
@@ -192,7 +197,8 @@ func (s *homeStudy) dailyCost(predictor *network.Network, first, past int) (floa
 	}
 	perDay := 24 * 60 / s.Schedule.StepMinutes
 	length, runs := past-first, 1
-	if affordable := max(7, mostSlotProducts/perDay/s.netLoadRecipe().Shape().Rows); affordable < length {
+	affordable := max(7, mostSlotProducts/perDay/s.netLoadRecipe().Shape().Rows)
+	if affordable < length {
 		length, runs = 7, affordable/7
 	}
 	var total, days float64
@@ -208,7 +214,8 @@ func (s *homeStudy) dailyCost(predictor *network.Network, first, past int) (floa
 		}
 		h.rule = policyOf("", "", steps)
 		h.bill(&h.rule)
-		total, days = total+h.cost(&h.rule), days+float64(len(h.scored))
+		total = total + h.cost(&h.rule)
+		days = days + float64(len(h.scored))
 	}
 	return total / days, nil
 }
@@ -220,7 +227,8 @@ func (h *homeEvaluation) cost(p *policy) (total float64) {
 	}
 	from, to := h.site.BillingPeriod(h.days[0].start)
 	total -= h.meters[p.key].PeakCharges * max(0, 1-float64(24*len(h.days))/to.Sub(from).Hours())
-	if last := h.scored[len(h.scored)-1]; h.Battery.EndValuePerMWh == nil {
+	last := h.scored[len(h.scored)-1]
+	if h.Battery.EndValuePerMWh == nil {
 		left := (h.levelBefore(p.slots, last.past) - h.levelBefore(p.slots, 0)) * h.Battery.CapacityMWh()
 		total -= left * slices.Min(h.prices[last.first:last.past])
 	}
@@ -246,7 +254,8 @@ func (s *homeStudy) tune(run learn.Run, start *network.Network, days int) (*netw
 		}
 		for i, cost := range costs {
 			if cost < lowest {
-				best, lowest = caution{from.margin + moves[i].margin, from.spread * moves[i].spread}, cost
+				best = caution{from.margin + moves[i].margin, from.spread * moves[i].spread}
+				lowest = cost
 			}
 		}
 	}

@@ -65,14 +65,18 @@ func (e *evaluation) atHome(history *series.History, span train.Span, warn warne
 
 // readSlots reads what happened in each slot, and returns the import prices.
 func (h *homeEvaluation) readSlots(history *series.History) []float64 {
-	slots, afterwards := len(h.edges)-1, history.AsOf(time.Unix(h.edges[len(h.edges)-1], 0))
+	slots := len(h.edges) - 1
+	afterwards := history.AsOf(time.Unix(h.edges[len(h.edges)-1], 0))
 	imports := make([]float64, slots)
-	h.exports, h.netW = make([]float64, slots), make([]float64, slots)
+	h.exports = make([]float64, slots)
+	h.netW = make([]float64, slots)
 	h.site.Prices(imports, h.exports, afterwards, h.edges)
 	h.site.NetLoad(h.netW, afterwards, h.edges)
 	for t := range imports {
 		if math.IsNaN(imports[t] + h.exports[t] + h.netW[t]) {
-			imports[t], h.exports[t], h.netW[t] = math.NaN(), 0, 0
+			imports[t] = math.NaN()
+			h.exports[t] = 0
+			h.netW[t] = 0
 		}
 	}
 	return imports
@@ -99,7 +103,8 @@ func (h *homeEvaluation) runBaselines(history *series.History) error {
 	if err != nil {
 		return err
 	}
-	h.runningMean, h.foresight = policyOf("running_mean", "the 14-day mean", steps), policy{key: "foresight", name: "foresight"}
+	h.runningMean = policyOf("running_mean", "the 14-day mean", steps)
+	h.foresight = policy{key: "foresight", name: "foresight"}
 	h.foresight.slots, err = h.foresee()
 	return err
 }
@@ -107,7 +112,8 @@ func (h *homeEvaluation) runBaselines(history *series.History) error {
 // foresee finds each billing period's best peak, and then the cheapest plan under those.
 func (h *homeEvaluation) foresee() ([]battery.Slot, error) {
 	const capSteps = 30
-	outlook, capsW := h.site.NewOutlook(), slices.Repeat([]float64{math.Inf(1)}, len(h.prices))
+	outlook := h.site.NewOutlook()
+	capsW := slices.Repeat([]float64{math.Inf(1)}, len(h.prices))
 	for first, past := 0, 0; first < len(capsW) && h.site.PeakPerW() > 0; first = past {
 		_, end := h.site.BillingPeriod(time.Unix(h.edges[first], 0))
 		past, _ = slices.BinarySearch(h.edges[:len(capsW)], end.Unix())
@@ -139,7 +145,8 @@ func (h *homeEvaluation) lookAt(outlook *home.Outlook, first, past int) {
 	copy(outlook.NetW, h.netW[first:])
 	copy(outlook.Exports, h.exports[first:])
 	for t, price := range h.prices[first:past] {
-		if outlook.Imports[t] = price; math.IsNaN(price) {
+		outlook.Imports[t] = price
+		if math.IsNaN(price) {
 			outlook.Imports[t] = 0
 		}
 	}
@@ -147,7 +154,9 @@ func (h *homeEvaluation) lookAt(outlook *home.Outlook, first, past int) {
 
 // bill settles a policy. A day pays for what it adds to its billing period's peak.
 func (h *homeEvaluation) bill(p *policy) {
-	meter, peakW, periodEnd := &meterSummary{}, 0.0, time.Time{}
+	meter := &meterSummary{}
+	peakW := 0.0
+	periodEnd := time.Time{}
 	h.meters[p.key] = meter
 	h.settle(p, func(t int, change float64) float64 {
 		slot := p.slots[t]
@@ -155,11 +164,14 @@ func (h *homeEvaluation) bill(p *policy) {
 			_, periodEnd = h.site.BillingPeriod(slot.Start)
 			peakW = 0
 		}
-		hours, gridW := slot.Duration.Hours(), h.netW[t]-slot.PowerW
+		hours := slot.Duration.Hours()
+		gridW := h.netW[t] - slot.PowerW
 		forPeak := h.site.PeakPerW() * max(0, gridW-peakW)
 		bill := h.site.Bill(gridW, h.prices[t], h.exports[t], hours) + forPeak
-		peakW, meter.PeakKW = max(peakW, gridW), max(meter.PeakKW, gridW/1000)
-		meter.Bill, meter.PeakCharges = meter.Bill+bill, meter.PeakCharges+forPeak
+		peakW = max(peakW, gridW)
+		meter.PeakKW = max(meter.PeakKW, gridW/1000)
+		meter.Bill = meter.Bill + bill
+		meter.PeakCharges = meter.PeakCharges + forPeak
 		kWh := func(watts float64) float64 { return math.Round(max(0, watts)*1e6) * hours / 1e9 }
 		meter.ImportKWh += kWh(gridW)
 		meter.ExportKWh += kWh(min(-gridW, h.site.ExportLimitW))
@@ -183,7 +195,8 @@ func (h *homeEvaluation) Summary() any {
 
 // findings says in sentences what the bill was, and what the grid's limits cost.
 func (h *homeEvaluation) findings() []string {
-	rule, currency := h.meters[h.rule.key], h.unit.Currency
+	rule := h.meters[h.rule.key]
+	currency := h.unit.Currency
 	findings := []string{fmt.Sprintf("The bill is %.2f %s, which saves %.2f against no battery and %.2f against self-consumption.",
 		rule.Bill, currency, h.meters[h.reference.key].Bill-rule.Bill, h.meters[h.selfConsumption.key].Bill-rule.Bill)}
 	if h.site.PeakPerW() > 0 {
@@ -209,8 +222,11 @@ func (h *homeEvaluation) WriteTable(w io.Writer) error {
 
 func (h *homeEvaluation) WriteReport(w io.Writer) error {
 	s := h.statement("Foresight knows the actual load, solar power and prices beforehand: what it saves is what was possible.")
-	s.Title, s.PriceUnit, s.Saves = "Home battery backtest", h.unit.Currency+"/kWh", true
-	s.Reference.PowerW, s.Reference.SocPercent = nil, nil
+	s.Title = "Home battery backtest"
+	s.PriceUnit = h.unit.Currency + "/kWh"
+	s.Saves = true
+	s.Reference.PowerW = nil
+	s.Reference.SocPercent = nil
 	s.Baselines = []earnings.Run{
 		h.run(&h.selfConsumption, "Self-consumption stores any surplus and covers any load, as an inverter does by itself."),
 		h.run(&h.runningMean, "The 14-day mean plans at each slot on the mean net load at each time of day."),
@@ -220,7 +236,8 @@ func (h *homeEvaluation) WriteReport(w io.Writer) error {
 	for _, d := range h.scored {
 		for t := d.first; t < d.past; t++ {
 			s.ExportPrice = append(s.ExportPrice, h.exports[t]/h.unit.PerMWh)
-			netKW, gridKW = append(netKW, h.netW[t]/1000), append(gridKW, (h.netW[t]-h.rule.slots[t].PowerW)/1000)
+			netKW = append(netKW, h.netW[t]/1000)
+			gridKW = append(gridKW, (h.netW[t]-h.rule.slots[t].PowerW)/1000)
 		}
 	}
 	s.Panels = []report.Panel{earnings.MeterPanel(netKW, gridKW)}

@@ -224,7 +224,8 @@ func (h *homeStart) write(draft *spec.Draft, unit battery.PriceUnit) {
 			writePublishedUntil(draft, s)
 		}
 	}
-	if _, isWholesale := h.series[battery.PriceSeries]; isWholesale {
+	_, isWholesale := h.series[battery.PriceSeries]
+	if isWholesale {
 		h.outset.Warn("the price is a wholesale one: put your tax and the grid's charges under [tariff.import]")
 		draft.Section("tariff", "import")
 		draft.Key("spot_factor", 1, "with tax, such as 1.19")

@@ -30,7 +30,8 @@ func (p levelProblem) Cost(gradient, levels []float64, period int) float64 {
 
 // addThroughChange carries a derivative in hour t's change to the two levels that make it.
 func (p levelProblem) addThroughChange(gradient []float64, t int, slope float64) {
-	if gradient[t] += slope; t > 0 {
+	gradient[t] += slope
+	if t > 0 {
 		gradient[t-1] -= slope * p.horizon.Links[t].Retention
 	}
 }
@@ -51,7 +52,8 @@ func (p levelProblem) Constraints(values, levels []float64, _ int) {
 		values = append(values, excess)
 	}
 	end := levels[len(levels)-1]
-	if values = append(values, end-h.MaxEnd); h.MinEnd != h.MaxEnd {
+	values = append(values, end-h.MaxEnd)
+	if h.MinEnd != h.MaxEnd {
 		_ = append(values, h.MinEnd-end)
 	}
 }
@@ -71,7 +73,8 @@ func (p levelProblem) AddConstraintGradients(gradient, weights, levels []float64
 		}
 		weights = weights[1:]
 	}
-	if gradient[len(levels)-1] += weights[0]; len(weights) > 1 {
+	gradient[len(levels)-1] += weights[0]
+	if len(weights) > 1 {
 		gradient[len(levels)-1] -= weights[1]
 	}
 }

@@ -80,7 +80,8 @@ func (e *marketEvaluation) latestKnownPrices(history *series.History) []float64 
 func (e *marketEvaluation) solveAt(prices []float64, window int, low, high float64) ([]battery.Slot, error) {
 	horizon := battery.NewHorizon(&e.Battery)
 	return e.solveDays(window, func(first, past int, state battery.State) *battery.Horizon {
-		edges, expected := e.edges[first:past+1], slices.Clone(prices[first:past])
+		edges := e.edges[first : past+1]
+		expected := slices.Clone(prices[first:past])
 		horizon.Reset(edges, state)
 		horizon.CapDays(edges, e.Zone(), 0)
 		horizon.SetEnd(low, high)

@@ -26,7 +26,8 @@ func untrainedNetLoad() *network.Network {
 	} {
 		n.LinearWeights[2*feature] = weight
 	}
-	n.LinearWeights[2*features.NetDeviation+1], n.LinearWeights[2*features.NetDeviationSoon+1] = 0.75, -0.3
+	n.LinearWeights[2*features.NetDeviation+1] = 0.75
+	n.LinearWeights[2*features.NetDeviationSoon+1] = -0.3
 	return n
 }
 
@@ -58,10 +59,15 @@ func (s *homeStudy) readNetLoad() *netLoadRows {
 		known    int64
 	}
 	var rows []row
-	r, random := s.netLoadRecipe(), rand.New(rand.NewPCG(s.Train.Seed, 0))
-	reader, cells := r.NewReader().(*features.NetLoadReader), r.Shape().Rows
-	inputs, edges, netW := make([]float32, cells*features.NetLoadInputs), make([]int64, cells+1), make([]float64, 1)
-	from, to := s.midnights[warmUpDays], s.midnights[len(s.midnights)-1]
+	r := s.netLoadRecipe()
+	random := rand.New(rand.NewPCG(s.Train.Seed, 0))
+	reader := r.NewReader().(*features.NetLoadReader)
+	cells := r.Shape().Rows
+	inputs := make([]float32, cells*features.NetLoadInputs)
+	edges := make([]int64, cells+1)
+	netW := make([]float64, 1)
+	from := s.midnights[warmUpDays]
+	to := s.midnights[len(s.midnights)-1]
 	afterwards := s.history.AsOf(to)
 	for range moments {
 		at := series.SlotStart(from.Add(time.Duration(random.Int64N(int64(to.Sub(from))))), s.Step())
@@ -71,7 +77,8 @@ func (s *homeStudy) readNetLoad() *netLoadRows {
 		series.GridEdges(edges, at, 0, s.Step())
 		for range leadsEach {
 			t := 1 + int(float64(cells-1)*math.Pow(random.Float64(), 2.5))
-			if s.Site().NetLoad(netW, afterwards, edges[t:t+2]); !math.IsNaN(netW[0]) && edges[t+1] <= to.Unix() {
+			s.Site().NetLoad(netW, afterwards, edges[t:t+2])
+			if !math.IsNaN(netW[0]) && edges[t+1] <= to.Unix() {
 				outcome := min(max((netW[0]-reader.MeanW[t])/reader.ScaleW, -largestOutcome), largestOutcome)
 				rows = append(rows, row{slices.Clone(inputs[t*features.NetLoadInputs:][:features.NetLoadInputs]), outcome, edges[t+1]})
 			}
@@ -80,7 +87,9 @@ func (s *homeStudy) readNetLoad() *netLoadRows {
 	sort.SliceStable(rows, func(i, j int) bool { return rows[i].known < rows[j].known })
 	sample := &netLoadRows{}
 	for _, row := range rows {
-		sample.features, sample.outcomes, sample.known = append(sample.features, row.features...), append(sample.outcomes, row.outcome), append(sample.known, row.known)
+		sample.features = append(sample.features, row.features...)
+		sample.outcomes = append(sample.outcomes, row.outcome)
+		sample.known = append(sample.known, row.known)
 	}
 	return sample
 }
@@ -89,11 +98,14 @@ func (s *homeStudy) readNetLoad() *netLoadRows {
 // spread from the errors that are left. The fewer the days, the less it moves.
 func (r *netLoadRows) ridge(until time.Time, days int) (*network.Network, error) {
 	count, _ := slices.BinarySearch(r.known, until.Unix()+1)
-	n, outputs, targets := untrainedNetLoad(), make([]float32, 2*count), make([]float64, count)
+	n := untrainedNetLoad()
+	outputs := make([]float32, 2*count)
+	targets := make([]float64, count)
 	for output := 0; output < 2 && count > 0; output++ {
 		n.Forward(outputs, r.features[:count*features.NetLoadInputs], nil)
 		for i := range targets {
-			if targets[i] = r.outcomes[i] - float64(outputs[2*i]); output == 1 {
+			targets[i] = r.outcomes[i] - float64(outputs[2*i])
+			if output == 1 {
 				targets[i] = math.Abs(targets[i]) - float64(outputs[2*i+1])
 			}
 		}

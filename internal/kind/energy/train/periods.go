@@ -49,7 +49,8 @@ func (m market) gather(history *series.History, warn warner) (*periods, error) {
 	prices := history.Series(battery.PriceSeries)
 	p.from, p.to = span(prices, m.Zone())
 	probe := &features.HourPrices{Market: p.scalers, SlotsPerHour: 1}
-	reader, features := probe.NewReader().(*features.HourPricesReader), make([]float32, probe.Hours*probe.Shape().Inputs)
+	reader := probe.NewReader().(*features.HourPricesReader)
+	features := make([]float32, probe.Hours*probe.Shape().Inputs)
 	edges := make([]int64, probe.Hours+1)
 	var spikes []series.Point
 	var lack error
@@ -66,11 +67,13 @@ func (m market) gather(history *series.History, warn warner) (*periods, error) {
 		series.FillGaps(next.prices)
 		for t, price := range next.prices {
 			capped := min(max(price, reader.Centre-spikeScales*reader.Scale), reader.Centre+spikeScales*reader.Scale)
-			if next.prices[t] = capped * m.unit.PerMWh; capped != price {
+			next.prices[t] = capped * m.unit.PerMWh
+			if capped != price {
 				spikes = append(spikes, series.Point{Start: edges[t], Value: price})
 			}
 		}
-		next.centre, next.scale = reader.Centre*m.unit.PerMWh, reader.Scale*m.unit.PerMWh
+		next.centre = reader.Centre * m.unit.PerMWh
+		next.scale = reader.Scale * m.unit.PerMWh
 		p.all = append(p.all, next)
 	}
 	p.reportSpikes(spikes, warn)
@@ -139,7 +142,8 @@ func (m market) fitScalers(history *series.History) features.Market {
 			values = append(values, p.Value)
 		}
 		slices.Sort(values)
-		scaled, rare := features.Scaled{Name: source.Name, Spread: 1}, len(values)/200
+		scaled := features.Scaled{Name: source.Name, Spread: 1}
+		rare := len(values) / 200
 		if len(values) > 0 {
 			scaled.Centre, scaled.Spread = stat.PopMeanStdDev(values[rare:len(values)-rare], nil)
 		}

@@ -55,7 +55,8 @@ func (p *planner) scorePrices(outputs []float64, period int) (float64, error) {
 func (p *planner) differences(levels []float64) {
 	before := p.horizon.Start
 	for t, level := range levels {
-		p.changes[t], before = level-p.horizon.Links[t].Retention*before, level
+		p.changes[t] = level - p.horizon.Links[t].Retention*before
+		before = level
 	}
 }
 

@@ -26,7 +26,8 @@ func (e *evaluation) statement(aboutForesight string) earnings.Statement {
 	}
 	s.Projection = &earnings.Projection{BeforeW: e.column(&e.rule, func(slot battery.Slot) float64 { return slot.RawPowerW }), AfterW: s.Rule.PowerW}
 	for _, d := range e.scored {
-		s.Starts, s.Ends = append(s.Starts, e.edges[d.first:d.past]...), append(s.Ends, e.edges[d.first+1:d.past+1]...)
+		s.Starts = append(s.Starts, e.edges[d.first:d.past]...)
+		s.Ends = append(s.Ends, e.edges[d.first+1:d.past+1]...)
 		for _, price := range e.prices[d.first:d.past] {
 			s.Price = append(s.Price, price/e.unit.PerMWh)
 		}

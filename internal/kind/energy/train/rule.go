@@ -32,7 +32,8 @@ func (p *periods) decisionRules() []learn.Candidate {
 		Dual: learn.DualSettings{Hidden: 32, Rate: 1e-3, Scale: 3, Penalty: 60},
 	}
 	doubleLoop := learn.PrimalDualSettings()
-	doubleLoop.Epochs, doubleLoop.Rate = saddle.Epochs, 1e-3
+	doubleLoop.Epochs = saddle.Epochs
+	doubleLoop.Rate = 1e-3
 	return []learn.Candidate{
 		{Method: learn.ALMSGDA, Name: "a network gives the charge, projected", Try: try(learn.ALMSGDA, saddle)},
 		{Method: learn.PDL, Name: "the same by primal-dual learning", Baseline: true, Try: try(learn.PDL, doubleLoop)},

@@ -61,10 +61,15 @@ func (d *drift) next(random *rand.Rand, step time.Duration) float64 {
 // supply curve. The forecasts miss a little, and fuel prices wander.
 func writeMarket(w io.Writer, at time.Time, step time.Duration, rows int, seed uint64) error {
 	random := rand.New(rand.NewPCG(seed, 0))
-	weather, clouds, breeze, fuel, miss := drift{hours: 100}, drift{hours: 30}, drift{hours: 25}, drift{hours: 2000}, drift{hours: 5}
+	weather := drift{hours: 100}
+	clouds := drift{hours: 30}
+	breeze := drift{hours: 25}
+	fuel := drift{hours: 2000}
+	miss := drift{hours: 5}
 	_, err := fmt.Fprintln(w, "time,price_eur_mwh,load_forecast,solar_forecast,wind_forecast")
 	for row := 0; row < rows && err == nil; row, at = row+1, at.Add(step) {
-		hour, winter := series.SinceMidnight(at).Hours(), winterOf(at)
+		hour := series.SinceMidnight(at).Hours()
+		winter := winterOf(at)
 		activity := 9*bump(hour, 8.5, 2) + 9*bump(hour, 13, 3) + 14*bump(hour, 19, 2.3)
 		if isWeekend(at) {
 			activity *= 0.55

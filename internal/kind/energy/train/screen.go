@@ -50,7 +50,8 @@ func (m market) withoutStuck(name string, points []series.Point, warn warner) []
 			length = len(rest)
 		}
 		// A value for each day, or a flag such as a holiday's, repeats by nature.
-		if run := rest[:length]; run[length-1].End-run[0].Start >= stuckSeconds && length >= 48 {
+		run := rest[:length]
+		if run[length-1].End-run[0].Start >= stuckSeconds && length >= 48 {
 			stuck = append(stuck, series.Point{Start: run[0].Start, End: run[length-1].End, Value: run[0].Value})
 		} else {
 			kept = append(kept, run...)
@@ -82,7 +83,8 @@ func (m market) reportLeaks(history *series.History, warn warner) {
 				continue
 			}
 			changes := dailyChanges(history.Series(source.Name), from.Add(-time.Duration(daysEarlier)*24*time.Hour), hours)
-			if r := correlation(prices, changes); math.Abs(r) > leakCorrelation {
+			r := correlation(prices, changes)
+			if math.Abs(r) > leakCorrelation {
 				warn("%s gives away the price: their changes from day to day have a correlation of %.3f. "+
 					"Unless it is really known before the price, remove [series.%[1]s], or the backtest will promise what no controller can earn", source.Name, r)
 				break
@@ -93,7 +95,8 @@ func (m market) reportLeaks(history *series.History, warn warner) {
 
 // dailyChanges returns each hour's value less that of the day before.
 func dailyChanges(s *series.Series, from time.Time, hours int) []float64 {
-	edges, values := make([]int64, hours+1), make([]float64, hours)
+	edges := make([]int64, hours+1)
+	values := make([]float64, hours)
 	for i := range edges {
 		edges[i] = from.Unix() + int64(i)*3600
 	}
@@ -120,7 +123,8 @@ func correlation(a, b []float64) float64 {
 }
 
 func ranks(values []float64) []float64 {
-	sorted, ranked := slices.Sorted(slices.Values(values)), make([]float64, len(values))
+	sorted := slices.Sorted(slices.Values(values))
+	ranked := make([]float64, len(values))
 	for i, value := range values {
 		rank, _ := slices.BinarySearch(sorted, value)
 		ranked[i] = float64(rank)

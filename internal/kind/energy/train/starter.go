@@ -31,7 +31,8 @@ func (Kind) Start(draft *spec.Draft, outset *train.InitOptions) error {
 	if err != nil {
 		return err
 	}
-	if price.Series, err = outset.Files.Declare(battery.PriceSeries, price.Series); err != nil {
+	price.Series, err = outset.Files.Declare(battery.PriceSeries, price.Series)
+	if err != nil {
 		return err
 	}
 	outset.Findings = append(outset.Findings, fmt.Sprintf("the battery trades on %s, with no site behind it; for a site, name its meter with --series load=COLUMN", price.Column))
@@ -59,12 +60,14 @@ func findPrice(outset *train.InitOptions) (table.Price, battery.PriceUnit, error
 	if err != nil {
 		return price, battery.PriceUnit{}, err
 	}
-	if price.Unit = cmp.Or(outset.Unit, price.Unit); price.Unit == "" {
+	price.Unit = cmp.Or(outset.Unit, price.Unit)
+	if price.Unit == "" {
 		_, err := outset.Files.Series(battery.PriceSeries, price.Series)
 		return price, battery.PriceUnit{}, errors.Join(err, fmt.Errorf("the data gives no unit for %q; name it with --unit, such as EUR/MWh or p/kWh", price.Column))
 	}
 	unit, err := battery.PriceUnitOf(&spec.Common{Series: map[string]spec.Series{battery.PriceSeries: price.Series}})
-	if invalid := new(spec.KeyError); errors.As(err, &invalid) {
+	invalid := new(spec.KeyError)
+	if errors.As(err, &invalid) {
 		err = cli.WrongCall("--unit %s", invalid.Cause)
 	}
 	return price, unit, err
@@ -106,7 +109,8 @@ func suggestSeries(draft *spec.Draft, files *table.Files, price table.Price) err
 		if column.Min == column.Max || files.Same(column.Name, string(price.Column)) || suggested == most {
 			continue
 		}
-		if draft.Blank(); suggested == 0 {
+		draft.Blank()
+		if suggested == 0 {
 			draft.Comment(`Other columns can help the forecast. Write "day-ahead" only for one that you have in advance.`)
 		}
 		suggested++

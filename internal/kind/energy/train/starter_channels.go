@@ -128,9 +128,11 @@ func (c *channel) findRole() error {
 		price.Unit != "" && (c.role == unknownRole || strings.Contains(c.label, "/") || strings.Contains(words, "per"))
 	switch {
 	case isPrice && exportLabel.MatchString(words):
-		c.role, c.priceUnit = exportPriceRole, price.Unit
+		c.role = exportPriceRole
+		c.priceUnit = price.Unit
 	case isPrice:
-		c.role, c.priceUnit = importPriceRole, price.Unit
+		c.role = importPriceRole
+		c.priceUnit = price.Unit
 	case c.role == unknownRole && c.alone && (bareLabel.MatchString(words) || c.readsEnergy()):
 		c.role = consumptionRole
 	}
@@ -157,7 +159,8 @@ func unitOfLabel(label string) string {
 }
 
 func flowRole(label string) role {
-	words, unit := table.HeaderWords(label), unitOfLabel(label)
+	words := table.HeaderWords(label)
+	unit := unitOfLabel(label)
 	switch {
 	case strings.HasPrefix(unit, "m") || strings.HasPrefix(unit, "g"):
 		return unknownRole // a market's

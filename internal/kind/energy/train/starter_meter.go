@@ -21,8 +21,10 @@ var wattsOfUnit = map[string]float64{"W": 1, "kW": 1e3, "MW": 1e6}
 
 // findPower settles the load, and the solar power if the load includes what it covers.
 func (h *homeStart) findPower() error {
-	consumption, imports := withRole(h.channels, consumptionRole), withRole(h.channels, gridImportRole)
-	exports, solar := withRole(h.channels, gridExportRole), withRole(h.channels, solarRole)
+	consumption := withRole(h.channels, consumptionRole)
+	imports := withRole(h.channels, gridImportRole)
+	exports := withRole(h.channels, gridExportRole)
+	solar := withRole(h.channels, solarRole)
 	_, named := h.outset.Series[home.LoadSeries]
 	var added, subtracted []channel
 	switch {
@@ -39,7 +41,8 @@ func (h *homeStart) findPower() error {
 			solar = nil
 		}
 		added = solar
-		if storage := withRole(h.channels, storageRole); len(storage) > 0 {
+		storage := withRole(h.channels, storageRole)
+		if len(storage) > 0 {
 			h.outset.Warn("the load is worked out from the grid, so it includes what your present battery did: take %s out of it with series.load.add and subtract",
 				phrase.FirstFew(labelsOf(storage)))
 		}
@@ -55,7 +58,8 @@ func (h *homeStart) findPower() error {
 	if len(solar) == 0 {
 		return nil
 	}
-	if forecasts := withRole(h.channels, solarForecastRole); len(forecasts) == 1 {
+	forecasts := withRole(h.channels, solarForecastRole)
+	if len(forecasts) == 1 {
 		if err := h.addPower(home.SolarForecastSeries, forecasts, nil); err != nil {
 			return err
 		}

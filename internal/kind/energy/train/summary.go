@@ -67,7 +67,8 @@ func (e *evaluation) maxViolation() (worst float64) {
 	b := &e.Battery
 	for t, slot := range e.rule.slots {
 		hours := slot.Duration.Hours()
-		change, level := b.Change(slot.PowerW, hours), slot.SocPercent/100
+		change := b.Change(slot.PowerW, hours)
+		level := slot.SocPercent / 100
 		// From outside the band, only a move further out breaks it.
 		held := e.levelBefore(e.rule.slots, t) * b.Retention(hours)
 		worst = max(worst, change-b.Change(-1000*b.ChargeKW, hours), b.Change(1000*b.DischargeKW, hours)-change,

@@ -20,7 +20,9 @@ func (f *forecaster) task(run learn.Run, data backend.Data, index int, train []i
 		return start, err
 	}
 	settings := f.settings()
-	settings.Epochs, settings.Rate, settings.Decay = max(1, settings.Epochs/3), settings.Rate*0.1, 0.05
+	settings.Epochs = max(1, settings.Epochs/3)
+	settings.Rate = settings.Rate * 0.1
+	settings.Decay = 0.05
 	lesson := learn.FitConfig{Data: data, Rows: f.shape.Rows, Start: start.Network, Settings: settings, Train: train}
 	return learn.Descend(run.Share(share), lesson, f.newPlanner().taskLoss)
 }
@@ -39,7 +41,8 @@ func (p *planner) taskLoss(gradient, outputs []float64, period int, progress flo
 	loss, err := p.planCost(gradient, outputs, period, p.smoothing(period, progress))
 	// One wild day must not undo the rest.
 	const largest = 2
-	if norm := floats.Norm(gradient, 2); norm > largest {
+	norm := floats.Norm(gradient, 2)
+	if norm > largest {
 		floats.Scale(largest/norm, gradient)
 	}
 	return loss, err
@@ -63,7 +66,8 @@ func (p *planner) planCost(gradient, outputs []float64, period int, smoothing fl
 	var votes, byLevel float64
 	for t, change := range p.changes {
 		byPrice := -p.gradient[t] * h.GridMWh(change) * p.all[period].scale / p.costScale(period)
-		gradient[2*t], byLevel = byPrice*math.Cosh(outputs[2*t]), byLevel+byPrice
+		gradient[2*t] = byPrice * math.Cosh(outputs[2*t])
+		byLevel = byLevel + byPrice
 	}
 	for t := range p.prices {
 		votes += outputs[2*t+1] / float64(len(p.prices))

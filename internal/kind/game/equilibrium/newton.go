@@ -27,7 +27,8 @@ func (s *Solver) newton(y []float64) (done bool, err error) {
 		floats.SubTo(s.direction, s.image, y)
 		lapack64.Getrs(blas.NoTrans, s.square(s.system), blas64.General{Rows: s.size, Cols: 1, Stride: 1, Data: s.direction}, s.pivots)
 		var improved bool
-		if residual, improved = s.searchLine(y, residual); !improved {
+		residual, improved = s.searchLine(y, residual)
+		if !improved {
 			break
 		}
 	}

@@ -49,12 +49,15 @@ func (c Cournot) Market() Market {
 
 func (c Cournot) field(dst, sales, context []float64) {
 	for firm := range 2 {
-		made, fuel := sales[2*firm]+sales[2*firm+1], c.FuelUse[firm]*context[2]
+		made := sales[2*firm] + sales[2*firm+1]
+		fuel := c.FuelUse[firm] * context[2]
 		if c.Curved {
 			fuel *= 0.5 + made*made/8
 		}
 		for market := range 2 {
-			demand, slope, sold := context[market], c.Slope[market], sales[market]+sales[2+market]
+			demand := context[market]
+			slope := c.Slope[market]
+			sold := sales[market] + sales[2+market]
 			price := demand - slope*sold
 			if c.Curved {
 				price = 1.5 * demand * math.Exp(-slope*sold/5)

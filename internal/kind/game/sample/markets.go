@@ -65,8 +65,10 @@ func (m Market) Write(w io.Writer, rows int, seed uint64, options Options) error
 	}
 	n := len(rules.Actions)
 	truth := &field{market: m, at: make([]float64, n), above: make([]float64, n), below: make([]float64, n), shock: make([]float64, n)}
-	solver, actions := equilibrium.NewSolver(truth, region, n), make([]float64, n)
-	random, noise := rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
+	solver := equilibrium.NewSolver(truth, region, n)
+	actions := make([]float64, n)
+	random := rand.New(rand.NewPCG(seed, 1))
+	noise := rand.New(rand.NewPCG(seed, 2))
 	shocks := rand.New(rand.NewPCG(seed, 4))
 	out := csv.NewWriter(w)
 	for row := range rows {
@@ -83,7 +85,8 @@ func (m Market) Write(w io.Writer, rows int, seed uint64, options Options) error
 		values := slices.Clone(truth.situation.Inputs)
 		var whatIfs []string
 		for _, change := range truth.situation.Changes {
-			whatIfs, values = append(whatIfs, change.Name), append(values, change.Value)
+			whatIfs = append(whatIfs, change.Name)
+			values = append(values, change.Value)
 		}
 		for _, action := range actions {
 			values = append(values, math.Round((action+options.Noise*noise.NormFloat64())*decimals)/decimals)
@@ -91,7 +94,8 @@ func (m Market) Write(w io.Writer, rows int, seed uint64, options Options) error
 		if row == 0 {
 			err = out.Write(slices.Concat(rules.Inputs, whatIfs, rules.Actions))
 		}
-		if err = cmp.Or(err, out.Write(contexts.NumberCells(values...))); err != nil {
+		err = cmp.Or(err, out.Write(contexts.NumberCells(values...)))
+		if err != nil {
 			return err
 		}
 	}

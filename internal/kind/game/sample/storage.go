@@ -45,7 +45,8 @@ func StorageOperators() Market {
 }
 
 func drawDay(random *rand.Rand) map[string]any {
-	level, sun := between(random, 50, 95), random.Float64()
+	level := between(random, 50, 95)
+	sun := random.Float64()
 	day := map[string]any{}
 	for i, shape := range []float64{-25, 20, 5 - 65*sun, 45} {
 		day["price_"+blocks[i]] = math.Round(100*(level+shape+14*random.NormFloat64())) / 100

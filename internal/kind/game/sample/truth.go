@@ -15,7 +15,8 @@ func (m Market) Spec() ([]byte, error) {
 
 // Shared returns the same market, described without saying which player a column belongs to.
 func (m Market) Shared() Market {
-	m.Context, m.Players = slices.Clone(m.Context), slices.Clone(m.Players)
+	m.Context = slices.Clone(m.Context)
+	m.Players = slices.Clone(m.Players)
 	for i, player := range m.Players {
 		m.Context = append(m.Context, player.Context...)
 		m.Players[i].Context = nil
@@ -39,7 +40,8 @@ func (m Market) Coefficients() (map[string]map[string]float64, error) {
 	m.Field(atZero, make([]float64, n), make([]float64, len(rules.Inputs)))
 	slopes := map[string][]float64{Constant: atZero}
 	for i, column := range columns {
-		point, slope := make([]float64, len(columns)), make([]float64, n)
+		point := make([]float64, len(columns))
+		slope := make([]float64, n)
 		point[i] = 1
 		m.Field(slope, point[:n], point[n:])
 		floats.Sub(slope, atZero)

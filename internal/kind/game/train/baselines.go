@@ -24,8 +24,10 @@ const regressionName = "linear regression"
 // fitRegression returns least squares of the scaled actions on the scaled inputs: a row for each input, and one for 1.
 func fitRegression(data *inverse.Data) ([]float64, error) {
 	const penalty = 1e-6 // settles inputs that repeat each other
-	inputs, actions := len(data.Rules.Inputs), len(data.Rules.Actions)
-	scaled, targets := make([]float64, inputs), make([]float64, len(data.Rows)*actions)
+	inputs := len(data.Rules.Inputs)
+	actions := len(data.Rules.Actions)
+	scaled := make([]float64, inputs)
+	targets := make([]float64, len(data.Rows)*actions)
 	var features []float32
 	var rows []int
 	for r, row := range data.Rows {
@@ -63,7 +65,8 @@ type baseline struct {
 
 // readBaselines returns the two-stage fit, linear regression and the mean, in that order.
 func readBaselines(rules *game.Rules, learnt game.Learnt, arrays map[string]safetensors.Tensor) ([]baseline, error) {
-	n, inputs := len(rules.Actions), len(rules.Inputs)
+	n := len(rules.Actions)
+	inputs := len(rules.Inputs)
 	regression, err := game.ReadArray(arrays, regressionArray, inputs+1, n)
 	if err != nil {
 		return nil, err

@@ -28,7 +28,8 @@ func (o *observed) breaches() (worst []game.Breach, typical float64, err error) 
 	var reaching []float64
 	point := make([]float64, len(o.rules.Actions))
 	for i, seen := range o.plays {
-		if err = region.Enter(seen.Situation); err == nil {
+		err = region.Enter(seen.Situation)
+		if err == nil {
 			err = region.Explain(region.Project(point, point))
 		}
 		if err != nil {
@@ -40,7 +41,8 @@ func (o *observed) breaches() (worst []game.Breach, typical float64, err error) 
 		}
 	}
 	// A few rows are too few to call their breaches noise.
-	if slices.Sort(reaching); len(reaching) >= 3 {
+	slices.Sort(reaching)
+	if len(reaching) >= 3 {
 		typical = reaching[(len(reaching)-1)/2]
 	}
 	return worst, typical, nil
@@ -48,7 +50,8 @@ func (o *observed) breaches() (worst []game.Breach, typical float64, err error) 
 
 // spreads returns a spread for each action that one absurd value does not move.
 func (o *observed) spreads() []float64 {
-	spreads, column := make([]float64, len(o.rules.Actions)), make([]float64, len(o.plays))
+	spreads := make([]float64, len(o.rules.Actions))
+	column := make([]float64, len(o.plays))
 	for a := range spreads {
 		for i, seen := range o.plays {
 			column[i] = seen.Actions[a]

@@ -54,7 +54,8 @@ func (r coefficientReader) firstAction(action int) int {
 
 // read scales each player's utility so that their first action has the coefficient −1 on itself.
 func (r coefficientReader) read(quadratic []float64, action int) []float64 {
-	terms, first := len(r.spreads)+1, r.firstAction(action)
+	terms := len(r.spreads) + 1
+	first := r.firstAction(action)
 	coefficients := slices.Clone(quadratic[action*terms:][:terms])
 	floats.Scale(-r.spreads[first]*r.spreads[first]/r.spreads[action]/quadratic[first*terms+first], coefficients)
 	slopes := coefficients[:terms-1]
@@ -69,9 +70,12 @@ func (r coefficientReader) read(quadratic []float64, action int) []float64 {
 
 // intervals returns the range of each of an action's coefficients, which holds both the model's and the reference game's.
 func (r coefficientReader) intervals(action int) []game.Interval {
-	u, first := r.learnt.Uncertainty, r.firstAction(action)
-	own, reference := r.read(r.learnt.Costs.Quadratic, action), r.read(u.Reference, action)
-	fromNoise, leftOpen := r.variances(u.FromNoise, action), r.variances(u.LeftOpen, action)
+	u := r.learnt.Uncertainty
+	first := r.firstAction(action)
+	own := r.read(r.learnt.Costs.Quadratic, action)
+	reference := r.read(u.Reference, action)
+	fromNoise := r.variances(u.FromNoise, action)
+	leftOpen := r.variances(u.LeftOpen, action)
 	intervals := make([]game.Interval, len(own))
 	for i := range intervals {
 		// usual is the size that a scaled coefficient of 1 has.
@@ -93,7 +97,8 @@ func (r coefficientReader) intervals(action int) []game.Interval {
 func (r coefficientReader) variances(deviations [][]float64, action int) []float64 {
 	const step = 1e-4
 	reference := r.learnt.Uncertainty.Reference
-	before, moved := r.read(reference, action), make([]float64, len(reference))
+	before := r.read(reference, action)
+	moved := make([]float64, len(reference))
 	variances := make([]float64, len(before))
 	for _, deviation := range deviations {
 		for i, after := range r.read(floats.AddScaledTo(moved, reference, step, deviation), action) {
@@ -106,11 +111,13 @@ func (r coefficientReader) variances(deviations [][]float64, action int) []float
 
 func marginalUtilities(rules *game.Rules, learnt game.Learnt) []MarginalUtility {
 	const negligible = 5e-4
-	reader, n := newCoefficientReader(learnt), len(rules.Actions)
+	reader := newCoefficientReader(learnt)
+	n := len(rules.Actions)
 	columns := slices.Concat(rules.Actions, rules.Features)
 	var utilities []MarginalUtility
 	for a, action := range rules.Actions {
-		coefficients, row := reader.read(learnt.Costs.Quadratic, a), learnt.Costs.Row(a)
+		coefficients := reader.read(learnt.Costs.Quadratic, a)
+		row := learnt.Costs.Row(a)
 		u := MarginalUtility{Player: rules.Players[learnt.Costs.Owner(a)], Action: action, Constant: coefficients[len(columns)], Coefficients: map[string]float64{}}
 		if reader.firstAction(a) == a {
 			u.unit = action
@@ -126,7 +133,8 @@ func marginalUtilities(rules *game.Rules, learnt game.Learnt) []MarginalUtility 
 		}
 		if learnt.Uncertainty != nil {
 			intervals := reader.intervals(a)
-			u.ConstantInterval, u.Intervals = &intervals[len(columns)], map[string]game.Interval{}
+			u.ConstantInterval = &intervals[len(columns)]
+			u.Intervals = map[string]game.Interval{}
 			for i, column := range columns {
 				u.Intervals[column] = intervals[i]
 			}

@@ -12,7 +12,8 @@ func (e *evaluation) Costs() train.Costs {
 	for i, seen := range e.seen.plays {
 		miss := floats.Distance(e.predicted[i], seen.Actions, 2)
 		costs.Values = append(costs.Values, miss*miss/float64(len(seen.Actions)))
-		if times := e.seen.table.Times(); times != nil {
+		times := e.seen.table.Times()
+		if times != nil {
 			costs.Times = append(costs.Times, times[e.seen.rows[i]])
 		}
 	}

@@ -51,7 +51,8 @@ type WhatIfScore struct {
 
 func (s *Summary) addIntervals(decision problem.Decision, observed []float64) {
 	for a, action := range decision.Names {
-		low, high := decision.Measures[action+game.LowEnding], decision.Measures[action+game.HighEnding]
+		low := decision.Measures[action+game.LowEnding]
+		high := decision.Measures[action+game.HighEnding]
 		if low == high {
 			continue
 		}
@@ -107,14 +108,17 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (train.Eval
 		return nil, err
 	}
 	e := &evaluation{model: m, summary: Summary{Model: m.ID(), Kind: job.Problem.Shared().Kind, Utility: parts.Decoder}}
-	if e.seen, err = observe(rules, rows, scored, job.Warn); err != nil {
+	e.seen, err = observe(rules, rows, scored, job.Warn)
+	if err != nil {
 		return nil, err
 	}
 	e.overlaps = contexts.Overlaps(rows, scored, m, job)
-	if e.summary.OutsideLimits, err = e.seen.reportBreaches(job.Warn); err != nil {
+	e.summary.OutsideLimits, err = e.seen.reportBreaches(job.Warn)
+	if err != nil {
 		return nil, err
 	}
-	if e.learnt, err = rules.ReadLearnt(parts.Decoder, parts.Arrays); err != nil {
+	e.learnt, err = rules.ReadLearnt(parts.Decoder, parts.Arrays)
+	if err != nil {
 		return nil, err
 	}
 	if err := e.predict(span, job.Warn); err != nil {
@@ -185,7 +189,8 @@ func (e *evaluation) predictAll(b baseline) ([][]float64, error) {
 }
 
 func (e *evaluation) errors(predicted [][]float64) Errors {
-	result, squares := Errors{ByAction: map[string]float64{}}, make([]float64, len(predicted))
+	result := Errors{ByAction: map[string]float64{}}
+	squares := make([]float64, len(predicted))
 	for a, name := range e.seen.rules.Actions {
 		for i, seen := range e.seen.plays {
 			miss := predicted[i][a] - seen.Actions[a]

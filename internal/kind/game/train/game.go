@@ -38,7 +38,8 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	if err != nil {
 		return learn.CandidateSet{}, err
 	}
-	if most := inverse.MaxRows(len(rules.Actions)); len(training) > most {
+	most := inverse.MaxRows(len(rules.Actions))
+	if len(training) > most {
 		job.Warn("a game of this size learns from at most %d rows, so the first %d are left out", most, len(training)-most)
 		training = training[len(training)-most:]
 	}
@@ -62,7 +63,8 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 		maps.Copy(arrays, baselineArrays(regression, twoStage))
 		return learn.Fitted{Parts: model.Parts{Problem: job.Problem, Decoder: learnt.Family(), Arrays: arrays, Example: example(data)}}
 	}
-	provenance.Examples, provenance.CostUnit = len(seen.plays), "mean squared error"
+	provenance.Examples = len(seen.plays)
+	provenance.CostUnit = "mean squared error"
 	return learn.CandidateSet{Provenance: provenance, Candidates: data.Candidates(job.Problem.Shared().Train, rows.Times() != nil, pack)}, nil
 }
 
@@ -84,7 +86,8 @@ func (Kind) History(train.Job) (*series.History, error) {
 func (Kind) Decide(w io.Writer, m *model.Model, job train.Job, question train.Question) error {
 	rules := rulesOf(job.Problem)
 	for _, action := range rules.Actions {
-		if value, given := question.Context[action]; given {
+		value, given := question.Context[action]
+		if given {
 			return fmt.Errorf("--context %s: that is an action, which the model predicts; to hold it, give %s.fixed=%v", action, action, value)
 		}
 	}

@@ -34,7 +34,8 @@ func TestBadRowsAreNamedAndDoNotSpoilTheFit(t *testing.T) {
 	}
 	var warnings strings.Builder
 	s := must(gametrain.Kind{}.Evaluate(m, newJob(m, data, &warnings), train.Span{})).Summary().(gametrain.Summary)
-	if wantText(t, &warnings, faults...); s.Rows != 98 || s.OutsideLimits != 2 {
+	wantText(t, &warnings, faults...)
+	if s.Rows != 98 || s.OutsideLimits != 2 {
 		t.Errorf("%+v", s)
 	}
 }

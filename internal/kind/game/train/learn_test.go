@@ -58,7 +58,8 @@ func lopsided(seed uint64) (gamesample.Market, string) {
 	units := []float64{1, 1, 500, 0.02}
 	slopes := make([]float64, 4*7)
 	for i := range slopes {
-		if slopes[i] = random.NormFloat64(); i%7 < 4 {
+		slopes[i] = random.NormFloat64()
+		if i%7 < 4 {
 			slopes[i] = 0.5*random.Float64() - 0.25
 		}
 	}

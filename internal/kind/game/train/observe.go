@@ -32,7 +32,8 @@ func observe(rules *game.Rules, rows *table.Rows, chosen []int, warn func(string
 	columns := map[string][]float64{}
 	for _, name := range slices.Concat(rules.Inputs, rules.Actions) {
 		var err error
-		if columns[name], err = rows.Numbers(name); err != nil {
+		columns[name], err = rows.Numbers(name)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -53,7 +54,8 @@ func observe(rules *game.Rules, rows *table.Rows, chosen []int, warn func(string
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", rows.Place(row), err)
 		default:
-			o.rows, o.plays = append(o.rows, row), append(o.plays, seen)
+			o.rows = append(o.rows, row)
+			o.plays = append(o.plays, seen)
 		}
 	}
 	if len(o.rows) == 0 {
@@ -78,7 +80,8 @@ func (o *observed) read(row int, columns map[string][]float64) (seen inverse.Obs
 		return seen, err
 	}
 	for _, name := range o.rules.Actions {
-		switch value := columns[name][row]; {
+		value := columns[name][row]
+		switch {
 		case math.IsNaN(value):
 			return seen, &game.LackError{Names: []string{name}}
 		case math.Abs(value) > game.MaxValue:

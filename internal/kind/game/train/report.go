@@ -87,14 +87,16 @@ func addCharts(section *report.Section, charts []report.Block, all int) {
 
 func (e *evaluation) scatterSection() report.Section {
 	const mostDots = 400
-	rules, stride := e.seen.rules, 1+(len(e.predicted)-1)/mostDots
+	rules := e.seen.rules
+	stride := 1 + (len(e.predicted)-1)/mostDots
 	var charts []report.Block
 	for player, name := range rules.Players[:min(len(rules.Players), mostCharts)] {
 		chart := report.Chart{Title: name, XLabel: "observed", YLabel: "predicted", Diagonal: true}
 		for a := rules.Starts[player]; a < rules.Starts[player+1]; a++ {
 			dots := report.Series{Name: rules.Actions[a], Mark: report.Dots}
 			for i := 0; i < len(e.predicted); i += stride {
-				dots.X, dots.Y = append(dots.X, e.seen.plays[i].Actions[a]), append(dots.Y, e.predicted[i][a])
+				dots.X = append(dots.X, e.seen.plays[i].Actions[a])
+				dots.Y = append(dots.Y, e.predicted[i][a])
 			}
 			chart.Series = append(chart.Series, dots)
 		}
@@ -115,7 +117,8 @@ func (e *evaluation) utilitySection() report.Section {
 	}
 	for _, u := range e.summary.Utilities {
 		section.Add(report.Text(u.Action + ": " + u.formula()))
-		if rows := u.intervalRows(); rows != nil {
+		rows := u.intervalRows()
+		if rows != nil {
 			section.Add(report.Table{Header: []string{"Term", "95 % interval"}, Rows: rows})
 		}
 	}
@@ -129,13 +132,16 @@ func (e *evaluation) curveSection() report.Section {
 	if len(curve) == 0 {
 		return section
 	}
-	training, held := report.Series{Name: "training rows"}, report.Series{Name: "held-out rows"}
+	training := report.Series{Name: "training rows"}
+	held := report.Series{Name: "held-out rows"}
 	for _, point := range curve {
 		if point.Loss > 0 {
-			training.X, training.Y = append(training.X, float64(point.Epoch)), append(training.Y, float64(point.Loss))
+			training.X = append(training.X, float64(point.Epoch))
+			training.Y = append(training.Y, float64(point.Loss))
 		}
 		if point.ValidationCost > 0 {
-			held.X, held.Y = append(held.X, float64(point.Epoch)), append(held.Y, float64(point.ValidationCost))
+			held.X = append(held.X, float64(point.Epoch))
+			held.Y = append(held.Y, float64(point.ValidationCost))
 		}
 	}
 	scored := report.Series{

@@ -41,7 +41,8 @@ func TestAnyContextGetsAFeasibleEquilibriumOrAnError(t *testing.T) {
 			size := math.Pow(10, float64(i%15))
 			wild := request(map[string]any{"demand_a": size * random.NormFloat64(), "demand_b": size * random.NormFloat64(), "fuel": random.Float64()})
 			if err := rule.Decide(&d, wild); err != nil {
-				if wantText(t, err, "did not converge"); size <= 10 || len(d.Values) > 0 {
+				wantText(t, err, "did not converge")
+				if size <= 10 || len(d.Values) > 0 {
 					t.Errorf("%v: %v with %v", wild.Context, err, d.Values)
 				}
 			} else if y := d.Values; !(slices.Min(y) >= 0 && y[0]+y[1] <= 4+1e-9 && y[2]+y[3] <= 3+1e-9 && d.Measures["d_gap"] < 1e-8) {

@@ -14,7 +14,9 @@ import (
 
 // responseSection draws how each player best answers each rival, in the most typical scored row.
 func (e *evaluation) responseSection() (report.Section, error) {
-	section, rules, row := report.Section{Title: "Best responses"}, e.seen.rules, e.typicalRow()
+	section := report.Section{Title: "Best responses"}
+	rules := e.seen.rules
+	row := e.typicalRow()
 	layer, err := rules.NewLayer(e.learnt)
 	if err != nil || len(rules.Players) < 2 {
 		return section, err
@@ -36,7 +38,8 @@ func (e *evaluation) responseSection() (report.Section, error) {
 
 // typicalRow returns the scored row whose context is nearest to the training mean.
 func (e *evaluation) typicalRow() int {
-	features, distances := make([]float64, len(e.seen.rules.Inputs)), make([]float64, len(e.seen.plays))
+	features := make([]float64, len(e.seen.rules.Inputs))
+	distances := make([]float64, len(e.seen.plays))
 	for i, seen := range e.seen.plays {
 		e.learnt.Scaling.Features(features, seen.Situation.Inputs)
 		distances[i] = floats.Norm(features, 2)
@@ -52,18 +55,22 @@ func (e *evaluation) responseChart(layer *game.Layer, row, player, rival int) re
 	for a := rules.Starts[rival]; a < rules.Starts[rival+1]; a++ {
 		least, most := math.Inf(1), math.Inf(-1)
 		for _, actions := range e.predicted {
-			least, most = min(least, actions[a]), max(most, actions[a])
+			least = min(least, actions[a])
+			most = max(most, actions[a])
 		}
 		if moved < 0 || most-least > high-low {
 			moved, low, high = a, least, most
 		}
 	}
-	if scale := e.learnt.Scaling.Action[moved]; high-low < scale {
+	scale := e.learnt.Scaling.Action[moved]
+	if high-low < scale {
 		low, high = low-scale/2, high+scale/2
 	}
-	sweep, actions := floats.Span(make([]float64, points), low, high), slices.Clone(e.predicted[row])
+	sweep := floats.Span(make([]float64, points), low, high)
+	actions := slices.Clone(e.predicted[row])
 	chart := report.Chart{Title: rules.Players[player] + " answers " + rules.Players[rival], XLabel: rules.Actions[moved], YLabel: "best response"}
-	from, to := rules.Starts[player], rules.Starts[player+1]
+	from := rules.Starts[player]
+	to := rules.Starts[player+1]
 	for _, name := range rules.Actions[from:to] {
 		chart.Series = append(chart.Series, report.Series{Name: name, X: sweep})
 	}

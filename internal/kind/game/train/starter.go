@@ -69,7 +69,8 @@ func splitColumns(all []table.Column, wanted []string) (actions []table.Column, 
 }
 
 func firstWord(name string) string {
-	if end := strings.IndexAny(name, "_ .-:/"); end > 0 {
+	end := strings.IndexAny(name, "_ .-:/")
+	if end > 0 {
 		return name[:end]
 	}
 	return name
@@ -90,7 +91,9 @@ func writePlayer(draft *spec.Draft, actions []table.Column, context []string) {
 	var names []string
 	var lows, highs []float64
 	for _, action := range actions {
-		names, lows, highs = append(names, action.Name), append(lows, action.Min), append(highs, action.Max)
+		names = append(names, action.Name)
+		lows = append(lows, action.Min)
+		highs = append(highs, action.Max)
 	}
 	draft.Entry("player")
 	draft.Key("name", firstWord(names[0]), "")

@@ -44,7 +44,8 @@ func NewLayout(actions, features, width int) Layout {
 	l := Layout{Actions: actions, Width: width}
 	add := func(name string, rows, columns int, nonNegative bool) Block {
 		block := Block{name, l.Size, rows, columns, nonNegative}
-		l.Blocks, l.Size = append(l.Blocks, block), l.Size+rows*columns
+		l.Blocks = append(l.Blocks, block)
+		l.Size = l.Size + rows*columns
 		return block
 	}
 	inputs := features + 1

@@ -71,9 +71,11 @@ func (n *network) activate(dst, vector []float64, block Block) {
 }
 
 func (n *network) setContext(context []float64) {
-	width, count := n.layout.Width, n.layout.Actions
+	width := n.layout.Width
+	count := n.layout.Actions
 	for k := range n.layers {
-		state, layer := &n.layers[k], &n.layout.Layers[k]
+		state := &n.layers[k]
+		layer := &n.layout.Layers[k]
 		n.product(state.offset, context, layer.Offset)
 		n.product(state.actionGate, context, layer.ActionGate)
 		actions := layer.Actions.Of(n.weights)
@@ -126,7 +128,8 @@ func (n *network) addGradient(dst, actions []float64) {
 
 // addHessian adds the player's rows of Σₖ tangentsₖ·diag(pull ∘ bend)·tangentsₖᵀ, at the last gradient.
 func (n *network) addHessian(dst []float64) {
-	width, count := n.layout.Width, n.layout.Actions
+	width := n.layout.Width
+	count := n.layout.Actions
 	for k := range n.layers {
 		state := &n.layers[k]
 		copy(state.tangents, state.actions)

@@ -49,7 +49,8 @@ func (c *Costs) Layout() Layout { return NewLayout(c.Actions(), c.Features, c.Wi
 // Clone returns a copy with weights of its own.
 func (c *Costs) Clone() *Costs {
 	clone := *c
-	clone.Quadratic, clone.Networks = slices.Clone(c.Quadratic), slices.Clone(c.Networks)
+	clone.Quadratic = slices.Clone(c.Quadratic)
+	clone.Networks = slices.Clone(c.Networks)
 	for player, weights := range c.Networks {
 		clone.Networks[player] = slices.Clone(weights)
 	}

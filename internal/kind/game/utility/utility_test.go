@@ -20,7 +20,8 @@ func randomNetworks(seed uint64) (*Field, []float64) {
 		weights := make([]float64, costs.Layout().Size)
 		for _, block := range costs.Layout().Blocks {
 			for i := range block.Of(weights) {
-				if block.Of(weights)[i] = 0.4 * random.NormFloat64(); block.NonNegative {
+				block.Of(weights)[i] = 0.4 * random.NormFloat64()
+				if block.NonNegative {
 					block.Of(weights)[i] = 0.4 * random.Float64()
 				}
 			}
@@ -48,7 +49,9 @@ func (n *network) cost(actions []float64) float64 {
 func TestFieldAndJacobianMatchFiniteDifferences(t *testing.T) {
 	for seed := range uint64(20) {
 		field, y := randomNetworks(seed)
-		force, jacobian, want := make([]float64, len(y)), mat.NewDense(len(y), len(y), nil), mat.NewDense(len(y), len(y), nil)
+		force := make([]float64, len(y))
+		jacobian := mat.NewDense(len(y), len(y), nil)
+		want := mat.NewDense(len(y), len(y), nil)
 		field.Evaluate(force, y)
 		field.Jacobian(jacobian.RawMatrix().Data)
 		for _, n := range field.networks {

@@ -37,7 +37,8 @@ type weather struct{ temperature, rain, spell float64 }
 func (w *weather) next(day time.Time, random *rand.Rand) {
 	w.spell = 0.75*w.spell + 2.5*random.NormFloat64()
 	w.temperature = math.Round(10*(10-9*math.Cos(2*math.Pi*float64(day.YearDay()-15)/365)+w.spell)) / 10
-	if w.rain = 0; random.Float64() < 0.35 {
+	w.rain = 0
+	if random.Float64() < 0.35 {
 		w.rain = math.Round(50*random.ExpFloat64()) / 10
 	}
 }
@@ -63,7 +64,8 @@ func WriteChain(w io.Writer, shops, products, days int, seed uint64) error {
 	}
 	shelves := make([]shelf, shops*products)
 	for i := range shelves {
-		size, popularity := 0.7+0.2*float64(i/products%4), 40/(1+0.9*float64(i%products/len(categories)))
+		size := 0.7 + 0.2*float64(i/products%4)
+		popularity := 40 / (1 + 0.9*float64(i%products/len(categories)))
 		shelves[i].level = size * popularity * math.Exp(0.25*random.NormFloat64())
 		for weekday := range shelves[i].usual {
 			shelves[i].usual[weekday] = 1.3 * shelves[i].level
@@ -78,11 +80,15 @@ func WriteChain(w io.Writer, shops, products, days int, seed uint64) error {
 		for p := 0; day.Weekday() == time.Monday && p < products; p++ {
 			offers[p] = random.IntN(16) / 15
 		}
-		date, weekend := day.Format(time.DateOnly), flag(day.Weekday()%6 == 0 || holidays.Has(day))
-		eve, mood := flag(holidays.Has(day.AddDate(0, 0, 1))), 0.05*random.NormFloat64()-0.03*min(sky.rain, 8)
+		date := day.Format(time.DateOnly)
+		weekend := flag(day.Weekday()%6 == 0 || holidays.Has(day))
+		eve := flag(holidays.Has(day.AddDate(0, 0, 1)))
+		mood := 0.05*random.NormFloat64() - 0.03*min(sky.rain, 8)
 		for i := range shelves {
 			shop, p := i/products, i%products
-			s, kind, offer := &shelves[i], categories[p%len(categories)], float64(offers[p])
+			s := &shelves[i]
+			kind := categories[p%len(categories)]
+			offer := float64(offers[p])
 			s.drift = 0.99*s.drift + 0.02*random.NormFloat64()
 			commuters := 0.25 * float64(shop%3-1)
 			demand := customers(s.level*math.Exp(s.drift+mood+weekend*(kind.weekend-commuters)+eve*kind.eve+kind.warmth*(sky.temperature-10)/10+0.5*offer), random)

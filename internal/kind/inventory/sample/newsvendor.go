@@ -29,13 +29,15 @@ type Newsvendor struct {
 
 // NewNewsvendor draws the weights from seed.
 func NewNewsvendor(items int, noise float64, nonlinear bool, seed uint64) *Newsvendor {
-	random, n := rand.New(rand.NewPCG(seed, 1)), &Newsvendor{noise: noise}
+	random := rand.New(rand.NewPCG(seed, 1))
+	n := &Newsvendor{noise: noise}
 	for i := range items {
 		if !nonlinear {
 			n.active = append(n.active, random.Perm(Features)[:10])
 			continue
 		}
-		n.active, n.gamma = append(n.active, random.Perm(Features)[:20]), append(n.gamma, make([]float64, items))
+		n.active = append(n.active, random.Perm(Features)[:20])
+		n.gamma = append(n.gamma, make([]float64, items))
 		for j := range items {
 			if j != i && random.Float64() < 0.3 {
 				n.gamma[i][j] = 1 + 0.5*random.NormFloat64()
@@ -71,7 +73,9 @@ func (n *Newsvendor) Mean(mean, x []float64) {
 // Rows yields count rows of features and demand, which are valid until the next.
 func (n *Newsvendor) Rows(count int, seed uint64) iter.Seq2[[]float64, []float64] {
 	return func(yield func(x, demand []float64) bool) {
-		random, x, demand := rand.New(rand.NewPCG(seed, 2)), make([]float64, Features), make([]float64, len(n.active))
+		random := rand.New(rand.NewPCG(seed, 2))
+		x := make([]float64, Features)
+		demand := make([]float64, len(n.active))
 		for range count {
 			for k := range x {
 				x[k] = math.Round(1e4*random.NormFloat64()) / 1e4

@@ -26,7 +26,8 @@ func WriteRestaurant(w io.Writer, days int, seed uint64) error {
 		day := time.Date(2013, 10, 4+d, 0, 0, 0, 0, time.UTC)
 		sky.next(day, random)
 		drift = 0.98*drift + 0.015*random.NormFloat64()
-		closed, clouds := day.Month() == time.December && day.Day() >= 24 && day.Day() <= 25, min(8, 7*random.Float64()+sky.rain)
+		closed := day.Month() == time.December && day.Day() >= 24 && day.Day() <= 25
+		clouds := min(8, 7*random.Float64()+sky.rain)
 		line = fmt.Appendf(line, "%s,%g,%g,%g,%.1f,%.1f,%g,%.0f,%g", strings.ToUpper(day.Format("2006-01-02,Mon,Jan,2006")),
 			flag(holidays.Has(day)), flag(closed), flag(day.Weekday()%6 == 0), 1+3*random.Float64(), clouds, sky.rain, 70*(8-clouds), sky.temperature)
 		guests := byWeekday[day.Weekday()] * math.Exp(drift+0.12*random.NormFloat64()+0.3*flag(holidays.Has(day.AddDate(0, 0, 1)))-0.008*(sky.temperature-10))

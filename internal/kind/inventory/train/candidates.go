@@ -48,7 +48,9 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 // settings fills in the batch and the epochs, and then the user's own keys.
 func (f *forecaster) settings(defaults learn.Settings) learn.Settings {
 	const steps, fewestEpochs, mostEpochs, mostBatchRows = 800, 10, 400, 1024
-	s, shape, examples := defaults, f.design.shape, len(f.examples)*(foldCount-1)/foldCount
+	s := defaults
+	shape := f.design.shape
+	examples := len(f.examples) * (foldCount - 1) / foldCount
 	batches := 1 + (examples-1)/spec.Or(f.problem.Train.Batch, max(1, min(64, mostBatchRows/shape.Rows)))
 	s.Batch = 1 + examples/batches // a short last batch would end each epoch on its noisiest step
 	s.Epochs = max(fewestEpochs, min(mostEpochs, steps/batches))

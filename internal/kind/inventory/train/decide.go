@@ -100,7 +100,8 @@ func (l *ledger) contextKeys(fields []string) []string {
 			keys[name+"."+field] = true
 		}
 		for _, field := range scoped {
-			if keys[field] = true; l.long() && field != "" {
+			keys[field] = true
+			if l.long() && field != "" {
 				for _, key := range inventory.ScopedKeys(name, len(c.Keys), field) {
 					keys[key] = true
 				}
@@ -146,7 +147,8 @@ func (l *ledger) ask(fields recipe.Fields, question train.Question, warn func(st
 			}
 		}
 		maps.Copy(request.Context, counts)
-		if eve := number - l.catalog.LeadDays - 1; lastSales >= 0 && max(l.number(lastSales), l.unfinishedDay) < eve && l.tradesOn(eve) {
+		eve := number - l.catalog.LeadDays - 1
+		if lastSales >= 0 && max(l.number(lastSales), l.unfinishedDay) < eve && l.tradesOn(eve) {
 			warn("the sales end on %s, and an order for %s can use them up to %s", l.place(l.number(lastSales)), l.place(number), l.place(eve))
 		}
 	}

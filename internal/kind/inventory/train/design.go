@@ -35,16 +35,22 @@ type design struct {
 }
 
 func newDesign(r recipe.Recipe, asked *requests, entries int, tally *contexts.Tally) (*design, error) {
-	d, l := &design{recipe: r, shape: r.Shape()}, asked.ledger
-	width, items := d.shape.Rows*d.shape.Inputs, l.items()
+	d := &design{recipe: r, shape: r.Shape()}
+	l := asked.ledger
+	width := d.shape.Rows * d.shape.Inputs
+	items := l.items()
 	if err := d.shape.Validate(); err != nil {
 		return nil, err
 	}
 	if entries > maxFeatureValues/width {
 		return nil, fmt.Errorf("%d days of %d features each are past the limit of %d values: train on fewer days or columns", entries, width, maxFeatureValues)
 	}
-	d.features, d.centers, d.scales = make([]float32, entries*width), make([]float64, entries*items), make([]float64, entries*items)
-	reader, zeros, ones := r.NewReader(), make([]float32, items), slices.Repeat([]float32{1}, items)
+	d.features = make([]float32, entries*width)
+	d.centers = make([]float64, entries*items)
+	d.scales = make([]float64, entries*items)
+	reader := r.NewReader()
+	zeros := make([]float32, items)
+	ones := slices.Repeat([]float32{1}, items)
 	for entry := range entries {
 		request := asked.request(l.number(entry))
 		notes, err := reader.Read(d.features[entry*width:][:width], recipe.Input{History: request.History, Context: request.Context})
@@ -58,7 +64,8 @@ func newDesign(r recipe.Recipe, asked *requests, entries int, tally *contexts.Ta
 			})
 			tally.Add(notes, func() string { return l.place(l.number(entry)) })
 		}
-		centers, scales := d.centers[entry*items:][:items], d.scales[entry*items:][:items]
+		centers := d.centers[entry*items:][:items]
+		scales := d.scales[entry*items:][:items]
 		reader.Restore(centers, zeros)
 		reader.Restore(scales, ones)
 		for j := range scales {
@@ -81,8 +88,10 @@ func (d *design) restore(dst, outputs []float64, entry int) []float64 {
 
 // predict writes a network's predictions for the entries into dst, by entry and item.
 func (d *design) predict(dst []float64, n *network.Network, entries []int) {
-	width, items := d.shape.Rows*d.shape.Inputs, d.items()
-	outputs, scratch := make([]float32, items), make([]float32, n.ScratchLen())
+	width := d.shape.Rows * d.shape.Inputs
+	items := d.items()
+	outputs := make([]float32, items)
+	scratch := make([]float32, n.ScratchLen())
 	for _, entry := range entries {
 		n.Forward(outputs, d.features[entry*width:][:width], scratch)
 		for j, output := range outputs {
@@ -96,7 +105,8 @@ func (d *design) predict(dst []float64, n *network.Network, entries []int) {
 func (l *ledger) salesByItem(j, entries int) []float64 {
 	var known []float64
 	for entry := range entries {
-		if sold := l.sales[entry*l.items()+j]; isKnown(sold) {
+		sold := l.sales[entry*l.items()+j]
+		if isKnown(sold) {
 			known = append(known, sold)
 		}
 	}
@@ -148,10 +158,12 @@ func traits(c *inventory.Catalog) (found []inventory.Trait) {
 	}
 	features := 0
 	add := func(groupOf func(*inventory.Item) string) {
-		trait, groups := inventory.Trait{Groups: make([]byte, len(c.Items))}, map[string]byte{}
+		trait := inventory.Trait{Groups: make([]byte, len(c.Items))}
+		groups := map[string]byte{}
 		for j := range c.Items {
 			group := inventory.Fold(groupOf(&c.Items[j]))
-			if _, known := groups[group]; !known {
+			_, known := groups[group]
+			if !known {
 				if len(groups) == mostGroups {
 					return
 				}
@@ -160,8 +172,10 @@ func traits(c *inventory.Catalog) (found []inventory.Trait) {
 			trait.Groups[j] = groups[group]
 		}
 		repeats := slices.ContainsFunc(found, func(t inventory.Trait) bool { return slices.Equal(t.Groups, trait.Groups) })
-		if trait.Count = len(groups); trait.Count > 1 && !repeats && features+trait.Count <= mostFeatures {
-			found, features = append(found, trait), features+trait.Count
+		trait.Count = len(groups)
+		if trait.Count > 1 && !repeats && features+trait.Count <= mostFeatures {
+			found = append(found, trait)
+			features = features + trait.Count
 		}
 	}
 	for _, label := range slices.Sorted(maps.Keys(labels)) {

@@ -81,7 +81,8 @@ func (f *forecaster) teach(run learn.Run, start *ensemble, settings learn.Settin
 	startCost := 0.0
 	for fold, result := range results {
 		startCost += result.StartCost * f.heldShare(fold)
-		if e.members = append(e.members, result.Network); result.Epochs == 0 {
+		e.members = append(e.members, result.Network)
+		if result.Epochs == 0 {
 			e.members[fold] = start.members[fold] // without units that add nothing
 		}
 	}
@@ -126,7 +127,8 @@ func (f *forecaster) teachAll(run learn.Run, start *ensemble, settings learn.Set
 
 // costAt returns a result's validation cost after so many epochs, or at its end.
 func costAt(result learn.Result, epochs int) float64 {
-	if epochs = min(epochs, len(result.Curve)); epochs == 0 {
+	epochs = min(epochs, len(result.Curve))
+	if epochs == 0 {
 		return result.StartCost
 	}
 	return float64(result.Curve[epochs-1].ValidationCost)
@@ -159,7 +161,8 @@ func (s *study) fairCost(results []learn.Result) (mean float64) {
 
 func meanCurve(results []learn.Result) []model.CurvePoint {
 	shortest := slices.MinFunc(results, func(a, b learn.Result) int { return len(a.Curve) - len(b.Curve) })
-	curve, count := make([]model.CurvePoint, len(shortest.Curve)), float32(len(results))
+	curve := make([]model.CurvePoint, len(shortest.Curve))
+	count := float32(len(results))
 	for i := range curve {
 		curve[i].Epoch = i + 1
 		for _, result := range results {

@@ -15,7 +15,9 @@ const scenarioCount = 100
 // of the entries' errors. Forecasts and demand are by entry and item.
 func fitSpread(forecasts, demand []float64, entries []int, items int, power float64) *inventory.Errors {
 	e := &inventory.Errors{Power: power, Scales: slices.Repeat([]float64{1}, items), Floors: make([]float64, items)}
-	count, squares, counts := float64(len(entries)), make([]float64, items), make([]float64, items)
+	count := float64(len(entries))
+	squares := make([]float64, items)
+	counts := make([]float64, items)
 	for _, entry := range entries {
 		for j := range items {
 			e.Floors[j] += (0.1*demand[entry*items+j] + 1e-9) / count
@@ -24,7 +26,8 @@ func fitSpread(forecasts, demand []float64, entries []int, items int, power floa
 	for _, entry := range entries {
 		for j := range items {
 			cell := entry*items + j
-			if spread, _ := e.Spread(j, forecasts[cell]); spread > 0 {
+			spread, _ := e.Spread(j, forecasts[cell])
+			if spread > 0 {
 				miss := (demand[cell] - forecasts[cell]) / spread
 				squares[j], counts[j] = squares[j]+miss*miss, counts[j]+1
 			}
@@ -43,7 +46,8 @@ func fitErrors(forecasts, demand []float64, entries []int, items int, power floa
 	for _, entry := range entries {
 		for j := range items {
 			cell := entry*items + j
-			if spread, _ := e.Spread(j, forecasts[cell]); spread > 0 {
+			spread, _ := e.Spread(j, forecasts[cell])
+			if spread > 0 {
 				misses = append(misses, (demand[cell]-forecasts[cell])/spread)
 			}
 		}

@@ -75,7 +75,8 @@ func openModelLedger(m *model.Model, job train.Job) (*ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, lags := m.Parts().Recipe.(*inventory.Demand); lags && l.rows != nil && !l.dated() {
+	_, lags := m.Parts().Recipe.(*inventory.Demand)
+	if lags && l.rows != nil && !l.dated() {
 		return nil, errors.New("the model reads the calendar and past sales, and the data has no column of dates")
 	}
 	return l, nil
@@ -123,7 +124,8 @@ func (l *ledger) newShops(m *model.Model, span train.Span, tally *contexts.Tally
 	if l.dated() {
 		shops = append(shops, &shop{name: lastWeekName, decide: upTo(func(number int) []float64 { return l.lastWeek(number, constant) })})
 	}
-	solution, demand := inventory.NewSolution(l.catalog, nil), make([]float64, l.items())
+	solution := inventory.NewSolution(l.catalog, nil)
+	demand := make([]float64, l.items())
 	return append(shops, &shop{name: foresightName, decide: func(orders []float64, number int, _ problem.Request, room *inventory.Room) error {
 		return solution.Order(orders, l.covered(demand, l.sales, number), room) // not in packs, so that it is a bound
 	}}), nil
@@ -148,7 +150,8 @@ func (e *evaluation) soldOutCaveat() string {
 
 // WriteDecisions implements workstation.Evaluation.
 func (e *evaluation) WriteDecisions(w io.Writer) error {
-	out, header := csv.NewWriter(w), contexts.TextCells(e.catalog.Names...)
+	out := csv.NewWriter(w)
+	header := contexts.TextCells(e.catalog.Names...)
 	if e.dated() {
 		header = slices.Insert(header, 0, recipe.DateField)
 	}

@@ -28,7 +28,8 @@ func (Kind) Explain(job train.Job) (train.Explanation, error) {
 	if err != nil {
 		return train.Explanation{}, err
 	}
-	means, order := make([]float64, l.items()), make([]int, l.items())
+	means := make([]float64, l.items())
+	order := make([]int, l.items())
 	for j := range means {
 		sales := l.salesByItem(j, l.len())
 		for _, sold := range sales {
@@ -77,7 +78,8 @@ func (l *ledger) uses(file *table.Files) bool {
 	} else {
 		columns = append(columns, c.Names...)
 	}
-	if context := l.problem.Context.Columns; context != nil {
+	context := l.problem.Context.Columns
+	if context != nil {
 		columns = append(columns, *context...)
 	} else if !c.Receipts {
 		return true // its columns are context, and training names those that it leaves out

@@ -58,7 +58,8 @@ func TestTrainingReadsNoTestRow(t *testing.T) {
 		})
 	}
 	set := []string{"train.method=auto", "inventory.sold_out=gone", "inventory.review_days=3", "inventory.lead_days=1", "inventory.carries_over=true"}
-	a, b := trainModel(t, wideSpec, data(1), set...).Parts(), trainModel(t, wideSpec, data(50), set...).Parts()
+	a := trainModel(t, wideSpec, data(1), set...).Parts()
+	b := trainModel(t, wideSpec, data(50), set...).Parts()
 	b.Provenance.DataSHA256 = a.Provenance.DataSHA256
 	if !reflect.DeepEqual([]any{a.Recipe, a.Predictor, a.Arrays, a.Provenance.Trials}, []any{b.Recipe, b.Predictor, b.Arrays, b.Provenance.Trials}) {
 		t.Error("the test rows changed the model")

@@ -79,7 +79,8 @@ func followsWeekday(table *contexts.Table, column int, times []time.Time, rows [
 	var values [7]any
 	changes := 0
 	for _, row := range rows {
-		value, last := table.Value(column, row), &values[times[row].Weekday()]
+		value := table.Value(column, row)
+		last := &values[times[row].Weekday()]
 		if value == nil {
 			continue
 		}
@@ -101,7 +102,8 @@ func (s *study) setExample(asked *requests) {
 		full := s.example
 		s.example = map[string]any{recipe.DateField: full[recipe.DateField]}
 		for _, field := range recipe.FieldsOf(s.designs[0].recipe).List {
-			if _, value := inventory.Lookup(full, inventory.ScopedKeys(s.catalog.Names[0], len(s.catalog.Keys), field.Name)); value != nil {
+			_, value := inventory.Lookup(full, inventory.ScopedKeys(s.catalog.Names[0], len(s.catalog.Keys), field.Name))
+			if value != nil {
 				s.example[field.Name] = value
 			}
 		}

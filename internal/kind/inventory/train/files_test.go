@@ -154,7 +154,8 @@ func TestSpellingsOfANameAreOneItemOrDrawAWarning(t *testing.T) {
 	r := trainModel(t, longSpec, sheet("product,sold", allDays, func(day int) string {
 		return cells([]string{"Café", "CAFE\u0301", "Ｃafé"}[day%3], noisy(9, 2, day, 1))
 	})+date(5)+",Caffé,3\n")
-	if wantText(t, r.told, "Caffé sold on only a day or two"); len(r.orders(0, nil)) != 2 {
+	wantText(t, r.told, "Caffé sold on only a day or two")
+	if len(r.orders(0, nil)) != 2 {
 		t.Error(must(r.orderList(0, nil)))
 	}
 }
@@ -192,7 +193,8 @@ func TestBadFilesAreRefusedByName(t *testing.T) {
 func TestFlawsInTheSalesAreReportedAndSurvived(t *testing.T) {
 	clean := trainModel(t, wideSpec, wideBakery(allDays)).score().MeanCost
 	r := trainModel(t, wideSpec, sheet("warmth,bread,cake", allDays, func(day int) string {
-		switch warmth, _, cake := bakery(day); {
+		warmth, _, cake := bakery(day)
+		switch {
 		case day == 50:
 			return cells(warmth, 99999, cake)
 		case day == 60:

@@ -89,7 +89,8 @@ func (f *forecaster) fit(run learn.Run, name string) (fit *forecast, err error) 
 	}
 	if f.targets == nil {
 		f.targets = newTargets(f.design, f.demand, f.examples)
-		if f.moments, err = f.foldMoments(run, f.targets); err != nil {
+		f.moments, err = f.foldMoments(run, f.targets)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -32,7 +32,8 @@ func closeSpec(job train.Job, rows *table.Rows, training []int) (*inventory.Prob
 		}
 		p.Items = append(p.Items, entries...)
 	}
-	p.Items, p.Inventory.Tables = append(p.Items, own...), nil
+	p.Items = append(p.Items, own...)
+	p.Inventory.Tables = nil
 	if err := listItems(&p, rows, training); err != nil {
 		return nil, nil, err
 	}
@@ -43,7 +44,8 @@ func closeSpec(job train.Job, rows *table.Rows, training []int) (*inventory.Prob
 	if err != nil {
 		return nil, nil, err
 	}
-	if unmatched := catalog.Unmatched(p.Items); unmatched != nil {
+	unmatched := catalog.Unmatched(p.Items)
+	if unmatched != nil {
 		job.Warn("no item in the training data matches %s, so nothing is ordered for that", phrase.FirstFew(unmatched))
 	}
 	return &p, catalog, nil
@@ -105,7 +107,8 @@ func distinct(names []string, chosen []int) []string {
 	seen := map[string]bool{}
 	for _, row := range chosen {
 		if !seen[names[row]] {
-			found, seen[names[row]] = append(found, names[row]), true
+			found = append(found, names[row])
+			seen[names[row]] = true
 		}
 	}
 	slices.SortStableFunc(found, func(a, b string) int { return strings.Compare(inventory.Fold(a), inventory.Fold(b)) })
@@ -118,14 +121,17 @@ func readLong(rows *table.Rows, settings *inventory.Settings) (names []string, s
 	keys := settings.Keys
 	columns := make([][]string, len(keys))
 	for k, key := range keys {
-		if columns[k], err = rows.Texts(key); err != nil {
+		columns[k], err = rows.Texts(key)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
-	if sales, err = readQuantities(rows, settings); err != nil {
+	sales, err = readQuantities(rows, settings)
+	if err != nil {
 		return nil, nil, err
 	}
-	names, known := make([]string, rows.Len()), map[[inventory.MaxKeys]string]string{}
+	names = make([]string, rows.Len())
+	known := map[[inventory.MaxKeys]string]string{}
 	for row := range names {
 		var parts [inventory.MaxKeys]string
 		for k, key := range keys {
@@ -134,7 +140,8 @@ func readLong(rows *table.Rows, settings *inventory.Settings) (names []string, s
 				return nil, nil, fmt.Errorf("%s: %s is %.40q, and only the last of inventory.keys may hold %q", rows.Place(row), key, parts[k], inventory.Separator)
 			}
 		}
-		if names[row] = known[parts]; names[row] == "" {
+		names[row] = known[parts]
+		if names[row] == "" {
 			names[row] = strings.Join(parts[:len(keys)], inventory.Separator)
 			known[parts] = names[row]
 		}
@@ -156,7 +163,8 @@ func readQuantities(rows *table.Rows, settings *inventory.Settings) ([]float64, 
 	sales := slices.Repeat([]float64{math.NaN()}, rows.Len())
 	if rows.Has(countedColumn) {
 		var err error
-		if sales, err = rows.Numbers(countedColumn); err != nil {
+		sales, err = rows.Numbers(countedColumn)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -187,7 +195,8 @@ func readItemTable(path string, p *inventory.Problem, warn func(string, ...any))
 		return nil, spec.Invalid("inventory.tables", "cannot be read: %v", err)
 	}
 	t := &itemTable{used: map[string]bool{}}
-	if t.rows, err = files.Rows(); err != nil {
+	t.rows, err = files.Rows()
+	if err != nil {
 		return nil, err
 	}
 	if t.rows.Len() > inventory.MaxItems {
@@ -201,7 +210,8 @@ func readItemTable(path string, p *inventory.Problem, warn func(string, ...any))
 	}
 	first := map[string]int{}
 	for row, entry := range t.entries {
-		if earlier, twice := first[inventory.Fold(entry.Name)]; twice {
+		earlier, twice := first[inventory.Fold(entry.Name)]
+		if twice {
 			return nil, fmt.Errorf("%s: %.40q has a row already, at %s", t.rows.Place(row), entry.Name, t.rows.Place(earlier))
 		}
 		first[inventory.Fold(entry.Name)] = row
@@ -214,7 +224,8 @@ func readItemTable(path string, p *inventory.Problem, warn func(string, ...any))
 
 func (t *itemTable) readNames(path string, keys []string) error {
 	if len(keys) == 0 {
-		if keys = []string{"item"}; t.rows.Has("name") {
+		keys = []string{"item"}
+		if t.rows.Has("name") {
 			keys = []string{"name"}
 		}
 	}
@@ -226,7 +237,8 @@ func (t *itemTable) readNames(path string, keys []string) error {
 		values := slices.Repeat([]string{inventory.Any}, t.rows.Len())
 		if t.rows.Has(key) {
 			var err error
-			if values, err = t.rows.Texts(key); err != nil {
+			values, err = t.rows.Texts(key)
+			if err != nil {
 				return err
 			}
 		}
@@ -314,7 +326,8 @@ func (t *itemTable) readLabels(path string, resources []inventory.Resource, warn
 			continue
 		}
 		for row, value := range values {
-			if entry := &t.entries[row]; value != "" {
+			entry := &t.entries[row]
+			if value != "" {
 				if entry.Labels == nil {
 					entry.Labels = map[string]string{}
 				}

@@ -83,7 +83,8 @@ func (s *study) reported(cost float64) float64 {
 
 // bestConstant returns the one level for each item that costs the examples least, at their mean stock.
 func (s *study) bestConstant(examples []int) []float64 {
-	room, levels := s.catalog.NewRoom(), make([]float64, s.items())
+	room := s.catalog.NewRoom()
+	levels := make([]float64, s.items())
 	errors := &inventory.Errors{Scales: slices.Repeat([]float64{1}, s.items())}
 	demands := make([]float64, len(examples))
 	for j := range levels {

@@ -91,7 +91,8 @@ func (l *layout) choose(wanted []string, warn func(string, ...any)) error {
 			l.keys = append(l.keys, column.Name)
 		default:
 			l.demands = append(l.demands, column.Name)
-			if what := l.notQuantity(column); what != "" && l.several {
+			what := l.notQuantity(column)
+			if what != "" && l.several {
 				warn("--column %s is taken as the units sold, but it looks like %s", name, what)
 			}
 		}
@@ -141,7 +142,8 @@ func (l *layout) groups(keys []string) (groupOf []int, count int) {
 		numbers := map[branch]int{}
 		for row, value := range l.texts(key) {
 			b := branch{groupOf[row], inventory.Fold(value)}
-			if _, known := numbers[b]; !known {
+			_, known := numbers[b]
+			if !known {
 				numbers[b] = len(numbers)
 			}
 			groupOf[row] = numbers[b]
@@ -216,7 +218,9 @@ func (l *layout) results() (names []string) {
 		if err != nil || slices.Contains(l.demands, column.Name) {
 			continue
 		}
-		x, y, following := make([][]float64, items), make([][]float64, items), 0
+		x := make([][]float64, items)
+		y := make([][]float64, items)
+		following := 0
 		for row, j := range groupOf {
 			if isKnown(values[row] + sales[row]) {
 				x[j], y[j] = append(x[j], values[row]), append(y[j], sales[row])

@@ -113,7 +113,8 @@ func (l *ledger) covered(dst, values []float64, number int) []float64 {
 	clear(dst)
 	for offset := -c.LeadDays; offset < c.ReviewDays; offset++ {
 		for j, value := range l.day(day, values, number+offset) {
-			if from, _ := c.Cover(&c.Items[j]); offset >= from {
+			from, _ := c.Cover(&c.Items[j])
+			if offset >= from {
 				dst[j] += value
 			}
 		}
@@ -123,12 +124,14 @@ func (l *ledger) covered(dst, values []float64, number int) []float64 {
 
 // history returns the sales as the series that a controller keeps.
 func (l *ledger) history() *series.History {
-	history, ends := series.NewHistory(l.problem.Zone(), l.problem.Sources()), make([]int64, len(l.days))
+	history := series.NewHistory(l.problem.Zone(), l.problem.Sources())
+	ends := make([]int64, len(l.days))
 	for entry, day := range l.days {
 		ends[entry] = series.Midnight(day, 1).Unix()
 	}
 	for j, name := range l.catalog.Names {
-		sales, flags := history.Series(inventory.SalesSeries(name)), history.Series(inventory.SoldOutSeries(name))
+		sales := history.Series(inventory.SalesSeries(name))
+		flags := history.Series(inventory.SoldOutSeries(name))
 		for entry, day := range l.days {
 			cell := entry*l.items() + j
 			point := series.Point{Start: day.Unix(), End: ends[entry], Value: l.sales[cell]}
@@ -136,7 +139,8 @@ func (l *ledger) history() *series.History {
 				continue
 			}
 			sales.Put(point)
-			if point.Value = 1; l.soldOut[cell] {
+			point.Value = 1
+			if l.soldOut[cell] {
 				flags.Put(point)
 			}
 		}

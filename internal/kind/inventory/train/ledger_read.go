@@ -28,7 +28,9 @@ func readLedger(p *inventory.Problem, c *inventory.Catalog, screened screenedRow
 		return nil, fmt.Errorf("%d days or rows of %d items are past the limit of %d values", entries, l.items(), maxCells)
 	}
 	cells := entries * l.items()
-	l.sales, l.soldOut, l.rowOf = slices.Repeat([]float64{math.NaN()}, cells), make([]bool, cells), slices.Repeat([]int32{-1}, cells)
+	l.sales = slices.Repeat([]float64{math.NaN()}, cells)
+	l.soldOut = make([]bool, cells)
+	l.rowOf = slices.Repeat([]int32{-1}, cells)
 	e := &entering{ledger: l, entryOfRow: entryOfRow, order: contexts.Between(rows, time.Time{}, time.Time{}), lastRow: slices.Repeat([]int32{-1}, l.items())}
 	e.saleRows = make([]int, entries)
 	if l.long() {
@@ -75,10 +77,12 @@ func (l *ledger) findEntries() (entryOfRow []int32, entries int, err error) {
 	l.entryOf = map[int]int{}
 	for _, row := range contexts.Between(l.rows, time.Time{}, time.Time{}) {
 		number := dayNumber(times[row])
-		if _, known := l.entryOf[number]; !known {
+		_, known := l.entryOf[number]
+		if !known {
 			l.entryOf[number], l.days = len(l.days), append(l.days, series.Midnight(times[row], 0))
 		}
-		if entryOfRow[row] = int32(l.entryOf[number]); number-l.number(0) > maxSpanDays {
+		entryOfRow[row] = int32(l.entryOf[number])
+		if number-l.number(0) > maxSpanDays {
 			return nil, 0, fmt.Errorf("%s: the date is more than 100 years after the first, %s: is one mistyped?", l.rows.Place(row), l.place(l.number(0)))
 		}
 	}
@@ -102,7 +106,8 @@ type entering struct {
 type sighting struct{ count, row int }
 
 func (s *sighting) add(row int) {
-	if s.count++; s.count == 1 {
+	s.count++
+	if s.count == 1 {
 		s.row = row
 	}
 }
@@ -167,7 +172,8 @@ func (e *entering) enterLong(warn func(string, ...any)) error {
 		return err
 	}
 	// prefixes holds those of each item and of the groups that it is in, as the model spells them.
-	index, prefixes := map[string]int{}, map[string]string{strings.Repeat(inventory.Any+inventory.Separator, len(e.catalog.Keys)-1) + inventory.Any + ".": ""}
+	index := map[string]int{}
+	prefixes := map[string]string{strings.Repeat(inventory.Any+inventory.Separator, len(e.catalog.Keys)-1) + inventory.Any + ".": ""}
 	for j, name := range e.catalog.Names {
 		index[inventory.Fold(name)] = j
 		for _, prefix := range inventory.ScopedKeys(name, len(e.catalog.Keys), "") {
@@ -201,7 +207,9 @@ func (e *entering) enterLong(warn func(string, ...any)) error {
 }
 
 func (e *entering) enter(row, j int, sales, flags []float64) error {
-	cell, sold, last := int(e.entryOfRow[row])*e.items()+j, sales[row], int(e.lastRow[j])
+	cell := int(e.entryOfRow[row])*e.items() + j
+	sold := sales[row]
+	last := int(e.lastRow[j])
 	if e.rowOf[cell] < 0 || isKnown(sold) && !isKnown(e.sales[cell]) {
 		e.rowOf[cell] = int32(row)
 	}

@@ -45,17 +45,20 @@ func (t *targets) loss(gradient, y []float64, example int, _ float64) (total flo
 	items := len(y)
 	for j, output := range y {
 		value, slope := learn.Huber(output-t.values[example*items+j], knee)
-		total, gradient[j] = total+t.weights[j]*value/float64(items), t.weights[j]*slope/float64(items)
+		total = total + t.weights[j]*value/float64(items)
+		gradient[j] = t.weights[j] * slope / float64(items)
 	}
 	return total, nil
 }
 
 func (t *targets) moments(entries []int) *learn.Moments {
 	shape := t.design.shape
-	rows, weights := make([]int, 0, len(entries)*shape.Rows), make([]float64, 0, len(entries)*shape.Rows)
+	rows := make([]int, 0, len(entries)*shape.Rows)
+	weights := make([]float64, 0, len(entries)*shape.Rows)
 	for _, entry := range entries {
 		for row := range shape.Rows {
-			rows, weights = append(rows, entry*shape.Rows+row), append(weights, t.weights[row])
+			rows = append(rows, entry*shape.Rows+row)
+			weights = append(weights, t.weights[row])
 		}
 	}
 	return learn.NewMoments(t.design.features, shape.Inputs, t.values, shape.Outputs, rows, weights)
@@ -71,7 +74,8 @@ func (s *study) foldMoments(run learn.Run, t *targets) (folded, error) {
 	var f folded
 	for fold := range s.folds {
 		k := s.heldBlock(fold)
-		f.train, f.held = append(f.train, learn.SumMoments(slices.Delete(slices.Clone(blocks), k, k+1)...)), append(f.held, blocks[k])
+		f.train = append(f.train, learn.SumMoments(slices.Delete(slices.Clone(blocks), k, k+1)...))
+		f.held = append(f.held, blocks[k])
 	}
 	f.train = append(f.train, learn.SumMoments(blocks...))
 	return f, err
@@ -88,7 +92,8 @@ func (b *bestFits) offer(f folded, fits []*network.Network) (better bool) {
 	for fold, held := range f.held {
 		misfit += held.Misfit(fits[fold])
 	}
-	if better = b.fits == nil || misfit < b.misfit; better {
+	better = b.fits == nil || misfit < b.misfit
+	if better {
 		b.fits, b.misfit = fits, misfit
 	}
 	return better
@@ -106,7 +111,8 @@ func (f folded) ridge(run learn.Run) ([]*network.Network, error) {
 		if err != nil {
 			return nil, err
 		}
-		if worse++; best.offer(f, fits) {
+		worse++
+		if best.offer(f, fits) {
 			worse = 0
 		}
 	}
@@ -127,8 +133,10 @@ func (f folded) lasso(run learn.Run) ([]*network.Network, error) {
 			shrunk, refitted[k] = paths[k].Fit(penalty)
 			return shrunk, nil
 		})
-		shrunkWins, refittedWins := best.offer(f, shrunk), best.offer(f, refitted)
-		if worse++; shrunkWins || refittedWins {
+		shrunkWins := best.offer(f, shrunk)
+		refittedWins := best.offer(f, refitted)
+		worse++
+		if shrunkWins || refittedWins {
 			worse = 0
 		}
 		penalty *= 0.82

@@ -71,7 +71,8 @@ func (s *salesTable) addDays(own *table.Rows) {
 	days := map[int]time.Time{}
 	for _, item := range s.items {
 		for _, p := range s.history.Series[inventory.SalesSeries(item)].Points() {
-			if day := series.Midnight(time.Unix(p.Start, 0).In(s.zone), 0); !series.Midnight(day, 1).After(s.history.AsOf) {
+			day := series.Midnight(time.Unix(p.Start, 0).In(s.zone), 0)
+			if !series.Midnight(day, 1).After(s.history.AsOf) {
 				days[dayNumber(day)] = day
 			}
 		}
@@ -96,8 +97,10 @@ func (s *salesTable) addDays(own *table.Rows) {
 
 // value returns a series' value for a day as the rule reads it, or "".
 func (s *salesTable) value(name string, day time.Time) string {
-	edges, mean := []int64{day.Unix(), series.Midnight(day, 1).Unix()}, []float64{0}
-	if held := s.history.Series[name]; held == nil || series.Resample(mean, held.Between(edges[0], edges[1]), edges) > 0 {
+	edges := []int64{day.Unix(), series.Midnight(day, 1).Unix()}
+	mean := []float64{0}
+	held := s.history.Series[name]
+	if held == nil || series.Resample(mean, held.Between(edges[0], edges[1]), edges) > 0 {
 		return ""
 	}
 	return strconv.FormatFloat(mean[0], 'f', -1, 64)
@@ -107,7 +110,8 @@ func (s *salesTable) addWide(day time.Time, context map[string]string) {
 	s.Add(day.Format(time.DateOnly))
 	for _, item := range s.items {
 		s.Fill(item, s.value(inventory.SalesSeries(item), day))
-		if delete(context, item); s.settings.SoldOut != "" {
+		delete(context, item)
+		if s.settings.SoldOut != "" {
 			s.Fill(item+"."+s.settings.SoldOut, cmp.Or(s.value(inventory.SoldOutSeries(item), day), "0"))
 		}
 	}
@@ -118,7 +122,8 @@ func (s *salesTable) addWide(day time.Time, context map[string]string) {
 
 func (s *salesTable) addLong(day time.Time, context map[string]string) {
 	// A scope is what precedes a field in a key, such as "north:*.". The fields for all items have none.
-	keys, scopes := len(s.settings.Keys), map[string][]string{}
+	keys := len(s.settings.Keys)
+	scopes := map[string][]string{}
 	for _, item := range s.items {
 		for _, scope := range inventory.ScopedKeys(item, keys, "") {
 			scopes[scope] = nil

@@ -20,8 +20,13 @@ type tally struct {
 }
 
 func (t *tally) add(u tally) {
-	t.cost, t.demand, t.ordered, t.lost, t.wasted = t.cost+u.cost, t.demand+u.demand, t.ordered+u.ordered, t.lost+u.lost, t.wasted+u.wasted
-	t.periods, t.stockouts = t.periods+u.periods, t.stockouts+u.stockouts
+	t.cost = t.cost + u.cost
+	t.demand = t.demand + u.demand
+	t.ordered = t.ordered + u.ordered
+	t.lost = t.lost + u.lost
+	t.wasted = t.wasted + u.wasted
+	t.periods = t.periods + u.periods
+	t.stockouts = t.stockouts + u.stockouts
 }
 
 // shop is one policy's stock as the days are played back. Demand that finds no stock is lost.
@@ -79,7 +84,8 @@ func newReplay(asked *requests, shops []*shop) *replay {
 
 // run scores the days from first to last. Every shop starts a lead time earlier, with just the stock that those days need.
 func (r *replay) run(first, last int) error {
-	c, sales := r.catalog, make([]float64, r.items())
+	c := r.catalog
+	sales := make([]float64, r.items())
 	for number := first - c.LeadDays; number < first; number++ {
 		for j, sold := range r.day(sales, r.sales, number) {
 			for k := 0; k < len(r.shops) && c.Items[j].CarriesOver && isKnown(sold); k++ {
@@ -89,7 +95,8 @@ func (r *replay) run(first, last int) error {
 	}
 	unknown, days := make([]bool, r.items()), 0
 	for number := first - c.LeadDays; number <= last; number++ {
-		if due := number + c.LeadDays; (due-first)%c.ReviewDays == 0 && due <= last && r.anySales(due) {
+		due := number + c.LeadDays
+		if (due-first)%c.ReviewDays == 0 && due <= last && r.anySales(due) {
 			if err := r.order(due); err != nil {
 				return fmt.Errorf("%s: %w", r.place(due), err)
 			}
@@ -107,7 +114,8 @@ func (r *replay) run(first, last int) error {
 		for j, sold := range sales {
 			unknown[j] = unknown[j] || !isKnown(sold)
 		}
-		if start := number - c.ReviewDays + 1; (start-first)%c.ReviewDays == 0 && start >= first {
+		start := number - c.ReviewDays + 1
+		if (start-first)%c.ReviewDays == 0 && start >= first {
 			r.closePeriod(start, days, unknown)
 			days = 0
 			clear(unknown)
@@ -127,7 +135,8 @@ func (r *replay) anySales(start int) bool {
 }
 
 func (r *replay) order(number int) error {
-	c, request := r.catalog, r.asked.request(number)
+	c := r.catalog
+	request := r.asked.request(number)
 	for _, s := range r.shops {
 		for j := range c.Items {
 			if !c.Items[j].CarriesOver {
@@ -137,7 +146,8 @@ func (r *replay) order(number int) error {
 			for _, due := range s.due {
 				onOrder += due.orders[j]
 			}
-			request.Context[r.stockKeys[j][0]], request.Context[r.stockKeys[j][1]] = s.onHand[j], onOrder
+			request.Context[r.stockKeys[j][0]] = s.onHand[j]
+			request.Context[r.stockKeys[j][1]] = onOrder
 		}
 		d := delivery{number: number, orders: make([]float64, r.items())}
 		if _, err := r.live.Read(r.room, request.Context, nil); err != nil {
@@ -161,7 +171,8 @@ func (d *delivery) measure(c *inventory.Catalog, room *inventory.Room, binding [
 		if limit.IncludesStock {
 			stocked = limit.Used(room.Stock)
 		}
-		d.shares, d.binds = append(d.shares, (used+stocked)/cmp.Or(room.Capacity[i]+stocked, 1)), append(d.binds, slices.Contains(binding, limit.Name))
+		d.shares = append(d.shares, (used+stocked)/cmp.Or(room.Capacity[i]+stocked, 1))
+		d.binds = append(d.binds, slices.Contains(binding, limit.Name))
 		d.violation = max(d.violation, used-room.Capacity[i])
 	}
 	for j, order := range d.orders {
@@ -183,7 +194,8 @@ func (s *shop) trade(c *inventory.Catalog, number int, sales []float64, scored b
 			continue
 		}
 		lost := max(0, demand-s.onHand[j])
-		if s.onHand[j] = max(0, s.onHand[j]-demand); !scored {
+		s.onHand[j] = max(0, s.onHand[j]-demand)
+		if !scored {
 			continue
 		}
 		s.open[j].add(tally{cost: c.Items[j].Shortage * lost, demand: demand, lost: lost})
@@ -195,17 +207,22 @@ func (s *shop) trade(c *inventory.Catalog, number int, sales []float64, scored b
 
 // closePeriod throws away what has perished. An item whose sales are partly unknown is not scored.
 func (r *replay) closePeriod(start, days int, unknown []bool) {
-	c, scored := r.catalog, days > 0 && slices.Contains(unknown, false)
+	c := r.catalog
+	scored := days > 0 && slices.Contains(unknown, false)
 	if scored {
-		r.starts, r.days = append(r.starts, start), r.days+days
+		r.starts = append(r.starts, start)
+		r.days = r.days + days
 	}
 	for _, s := range r.shops {
 		var period tally
 		for j, t := range s.open {
 			if !c.Items[j].CarriesOver {
-				t.wasted, t.cost, s.onHand[j] = s.onHand[j], t.cost+c.Items[j].Holding*s.onHand[j], 0
+				t.wasted = s.onHand[j]
+				t.cost = t.cost + c.Items[j].Holding*s.onHand[j]
+				s.onHand[j] = 0
 			}
-			if t.cost, t.periods = c.Charge(t.cost), 1; t.lost > 1e-6*t.demand {
+			t.cost, t.periods = c.Charge(t.cost), 1
+			if t.lost > 1e-6*t.demand {
 				t.stockouts = 1
 			}
 			if scored && !unknown[j] {
@@ -213,7 +230,8 @@ func (r *replay) closePeriod(start, days int, unknown []bool) {
 				period.add(t)
 			}
 		}
-		if clear(s.open); scored {
+		clear(s.open)
+		if scored {
 			s.periods = append(s.periods, period)
 		}
 		if scored && s.decision != nil {

@@ -38,7 +38,8 @@ func (e *evaluation) headline() (section report.Section) {
 	s := e.summary
 	rival := slices.MinFunc(e.shops[1:len(e.shops)-1], func(a, b *shop) int { return cmp.Compare(a.total().cost, b.total().cost) })
 	figures := report.Figures{{Label: "Cost", Value: report.Number(s.MeanCost), Unit: "per " + e.unit(), Detail: "of shortages and leftovers"}}
-	if rivalCost := rival.total().cost; rivalCost > 0 {
+	rivalCost := rival.total().cost
+	if rivalCost > 0 {
 		saving := report.Figure{Label: "Saved", Value: report.Percent(1 - e.shops[0].total().cost/rivalCost), Detail: "against the " + rival.name}
 		if interval, ok := report.RatioInterval(e.shops[0].column(costOf), rival.column(costOf)); ok {
 			saving.Detail += fmt.Sprintf("; %s to %s with 95\u00a0%% confidence", report.Percent(1-interval.High), report.Percent(1-interval.Low))
@@ -48,7 +49,8 @@ func (e *evaluation) headline() (section report.Section) {
 	section.Add(append(figures,
 		report.Figure{Label: "Fill rate", Value: percent(s.FillRatePercent), Detail: "of the demand was met"},
 		report.Figure{Label: "Waste", Value: percent(s.WastePercent), Detail: "of what was ordered perished"}))
-	if trained := e.model.Parts().Provenance; e.dated() && e.starts[0] < dayNumber(trained.To.In(e.problem.Zone())) {
+	trained := e.model.Parts().Provenance
+	if e.dated() && e.starts[0] < dayNumber(trained.To.In(e.problem.Zone())) {
 		section.Add(report.Warning("These days do not all come after the training data, so the figures may flatter the rule."))
 	}
 	if s.SoldOut > 0 {
@@ -59,9 +61,11 @@ func (e *evaluation) headline() (section report.Section) {
 
 // timeChart returns an empty chart over the scored periods, and their places on it.
 func (e *evaluation) timeChart(title, yLabel string) (report.Chart, []float64) {
-	chart, x := report.Chart{Title: title, YLabel: yLabel, XLabel: "row"}, make([]float64, len(e.starts))
+	chart := report.Chart{Title: title, YLabel: yLabel, XLabel: "row"}
+	x := make([]float64, len(e.starts))
 	for k, start := range e.starts {
-		if x[k] = float64(start + 1); e.dated() {
+		x[k] = float64(start + 1)
+		if e.dated() {
 			chart.XLabel, chart.Zone, x[k] = "", time.UTC, float64(dateOf(start).Unix())
 		}
 	}
@@ -82,7 +86,8 @@ func (e *evaluation) costSection() report.Section {
 
 func (e *evaluation) serviceSection() report.Section {
 	const mostItems = 15
-	section, rule := report.Section{Title: "Service and waste"}, e.shops[0]
+	section := report.Section{Title: "Service and waste"}
+	rule := e.shops[0]
 	if e.dated() {
 		supply, x := e.timeChart("Demand and orders, all items", "units")
 		supply.Series = []report.Series{
@@ -96,7 +101,8 @@ func (e *evaluation) serviceSection() report.Section {
 		}
 		section.Add(report.Row{supply, misses})
 	}
-	names, rates := slices.Clone(e.catalog.Names), e.summary.Items
+	names := slices.Clone(e.catalog.Names)
+	rates := e.summary.Items
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(rates[b].MeanCost, rates[a].MeanCost) })
 	items := report.Table{Title: "The costliest items", Header: []string{"item", "cost per " + e.unit(), "fill rate", "in stock", "waste"}}
 	decimals := report.Decimals(rates[names[0]].MeanCost)
@@ -110,7 +116,8 @@ func (e *evaluation) serviceSection() report.Section {
 
 func (e *evaluation) resourceSection() report.Section {
 	const mostLines = 3
-	section, uses := report.Section{Title: "Resources"}, e.resourceTable(30)
+	section := report.Section{Title: "Resources"}
+	uses := e.resourceTable(30)
 	if len(uses.Rows) == 0 {
 		return section
 	}

@@ -107,7 +107,8 @@ func TestBadRequestsGetAFallbackOrAnError(t *testing.T) {
 			context := map[string]any{"date": date(testDay), "warmth": 15, "sky": "Sun"}
 			context[bad.key] = bad.value
 			answer := c.ask(context)
-			if wantText(t, answer, bad.want); (answer.Error != "") != bad.fails || (answer.Decision == nil) != bad.fails {
+			wantText(t, answer, bad.want)
+			if (answer.Error != "") != bad.fails || (answer.Decision == nil) != bad.fails {
 				t.Errorf("%s = %v, strict %v: %+v", bad.key, bad.value, strict, answer)
 			}
 		}

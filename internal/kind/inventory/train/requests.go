@@ -55,10 +55,12 @@ func newRequests(l *ledger, fields recipe.Fields, further []string) (*requests, 
 		return r, nil
 	}
 	var err error
-	if r.table, err = contexts.Read(l.rows, fields, further...); err != nil {
+	r.table, err = contexts.Read(l.rows, fields, further...)
+	if err != nil {
 		return nil, err
 	}
-	if r.columns = r.table.Names(); l.dated() {
+	r.columns = r.table.Names()
+	if l.dated() {
 		r.history = l.history()
 	}
 	for i := 0; l.long() && i < len(r.columns); i++ {
@@ -155,7 +157,8 @@ func (r *requests) request(number int) problem.Request {
 func (r *requests) readAsides(entry int) {
 	for _, a := range r.ledger.asides[entry] {
 		for i := range r.columns {
-			if value := r.table.Value(i, a.row); value != nil {
+			value := r.table.Value(i, a.row)
+			if value != nil {
 				r.context[r.asideKey(a, i)] = value
 			}
 		}
@@ -184,7 +187,8 @@ func (r *requests) readItems(entry int) {
 			if !own && (!strings.HasPrefix(key, l.catalog.Names[j]+".") || slices.Contains(inventory.ItemFields, r.columns[i])) {
 				continue
 			}
-			if value := r.table.Value(i, int(row)); value != nil {
+			value := r.table.Value(i, int(row))
+			if value != nil {
 				r.context[key] = value
 			}
 		}

@@ -17,7 +17,9 @@ type lagrangian struct {
 }
 
 func (f *forecaster) newLagrangian() *lagrangian {
-	d, c, count := f.design, f.catalog, float64(len(f.examples))
+	d := f.design
+	c := f.catalog
+	count := float64(len(f.examples))
 	l := &lagrangian{forecaster: f, rowUnits: make([]float64, len(c.Limits))}
 	for _, entry := range f.examples {
 		for j, demand := range f.demandOf(entry) {
@@ -29,7 +31,8 @@ func (f *forecaster) newLagrangian() *lagrangian {
 			}
 		}
 	}
-	if l.costUnit = math.Sqrt(l.costUnit); l.costUnit == 0 {
+	l.costUnit = math.Sqrt(l.costUnit)
+	if l.costUnit == 0 {
 		l.costUnit = 1
 	}
 	for i, square := range l.rowUnits {
@@ -56,7 +59,8 @@ func (l *lagrangian) Cost(gradient, y []float64, example int) (total float64) {
 			slope = math.Abs(slope)
 			cost += slope * (order - room.Max[j])
 		}
-		total, gradient[j] = total+cost, slope*l.design.scales[example*len(y)+j]/l.costUnit
+		total = total + cost
+		gradient[j] = slope * l.design.scales[example*len(y)+j] / l.costUnit
 	}
 	return total / l.costUnit
 }
@@ -92,7 +96,8 @@ func (f *forecaster) constantStart() *ensemble {
 	d := f.design
 	fits := make([]*network.Network, f.folds+1)
 	for k := range fits {
-		if fits[k] = network.New(d.shape.Inputs, 0, d.shape.Outputs, network.ReLU, false); d.shape.Rows > 1 {
+		fits[k] = network.New(d.shape.Inputs, 0, d.shape.Outputs, network.ReLU, false)
+		if d.shape.Rows > 1 {
 			continue
 		}
 		levels := f.constant

@@ -87,7 +87,8 @@ func (s *screening) screenKey(k int, p *inventory.Problem) error {
 	isTotal := map[string]bool{}
 	listed := map[string]bool{}
 	for _, name := range p.Inventory.Items {
-		if parts := strings.SplitN(name, inventory.Separator, len(p.Inventory.Keys)); k < len(parts) {
+		parts := strings.SplitN(name, inventory.Separator, len(p.Inventory.Keys))
+		if k < len(parts) {
 			listed[inventory.Fold(parts[k])] = true
 		}
 	}
@@ -154,7 +155,8 @@ func (s *screening) dropStrayDays(days []int, byDay map[int][]int) []int {
 	}
 	var strays []int
 	for count := mostStrays; count > 0; count-- {
-		if cut := len(days) - count; isStray(days[cut:], days[cut]-days[cut-1]) {
+		cut := len(days) - count
+		if isStray(days[cut:], days[cut]-days[cut-1]) {
 			strays = append(strays, days[cut:]...)
 			days = days[:cut]
 			break

@@ -46,7 +46,8 @@ func TestAnUnfinishedDayIsLeftOut(t *testing.T) {
 	}
 	wantText(t, noon.told, "stop at 12:00")
 	saturday := r.on(hours(251, 12))
-	if must(saturday.orderList(0, nil)); strings.Contains(saturday.told.String(), "unfinished") {
+	must(saturday.orderList(0, nil))
+	if strings.Contains(saturday.told.String(), "unfinished") {
 		t.Errorf("a whole Saturday is left out: %s", saturday.told)
 	}
 }

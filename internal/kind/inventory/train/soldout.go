@@ -61,7 +61,8 @@ func (s *study) impute(d *design, daily []float64, traded, hidden []int, caps []
 	sample := slices.Clone(traded)
 	random.Shuffle(len(sample), func(a, b int) { sample[a], sample[b] = sample[b], sample[a] })
 	sample = sample[:min(len(sample), max(fewestExamples, mostRows/d.shape.Rows))]
-	forecasts, power := make([]float64, len(daily)), 0.0
+	forecasts := make([]float64, len(daily))
+	power := 0.0
 	if s.dated() {
 		power = 0.5 // as counts of customers have
 	}
@@ -83,7 +84,8 @@ func (s *study) impute(d *design, daily []float64, traded, hidden []int, caps []
 			if bound == math.Round(bound) {
 				bound -= 0.5 // a whole number stands for all that round to it
 			}
-			if daily[cell] = least; spread > 0 {
+			daily[cell] = least
+			if spread > 0 {
 				above := max(1e-9, distuv.UnitNormal.Survival((bound-forecasts[cell])/spread))
 				daily[cell] = max(least, forecasts[cell]-spread*distuv.UnitNormal.Quantile(above*max(1e-3, random.Float64())))
 			}

@@ -34,7 +34,8 @@ func (Kind) Start(draft *spec.Draft, outset *train.InitOptions) error {
 		draft.Section("context")
 		draft.Key("ignore", results, "these follow from the sales, so an order cannot know them")
 	}
-	if context := shape.contextBesideReceipts(); shape.receipts && context != nil {
+	context := shape.contextBesideReceipts()
+	if shape.receipts && context != nil {
 		draft.Section("context")
 		draft.Key("columns", context, "known when the order is placed")
 	}

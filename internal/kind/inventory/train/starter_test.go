@@ -20,7 +20,8 @@ func start(t *testing.T, data string, columns ...string) (text, told string, err
 }
 
 func TestInitWritesASpecThatTrains(t *testing.T) {
-	totals, single := sheet("Shop,Article no,Article,Group,Qty,Price,Takings", 90, tillTotals), sheet("Receipt,Cashier,Item,Qty", 90, receipts)
+	totals := sheet("Shop,Article no,Article,Group,Qty,Price,Takings", 90, tillTotals)
+	single := sheet("Receipt,Cashier,Item,Qty", 90, receipts)
 	for _, c := range []struct {
 		data          string
 		columns, want []string
@@ -103,7 +104,8 @@ func TestInitUsesOrNamesEveryFile(t *testing.T) {
 	rota := sheet("staff", 40, func(int) string { return "ann" })
 	text, told, err := start(t, sales+nextFile+weather+nextFile+rota)
 	wantText(t, must(text, err), `columns = ["warmth"]`)
-	if wantText(t, told, "Coffee: 6 a day"); strings.Count(told, "is not used") != 1 {
+	wantText(t, told, "Coffee: 6 a day")
+	if strings.Count(told, "is not used") != 1 {
 		t.Errorf("only the rota is unused, but: %s", told)
 	}
 }

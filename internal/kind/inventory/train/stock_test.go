@@ -25,7 +25,8 @@ func TestLeftoversPerishOrCarryOver(t *testing.T) {
 		for k, order := range r.decisions() {
 			demand := noisy(50, 10, testDay+k, 1)
 			cost += 3*max(0, demand-shelf-order[0]) + max(0, shelf+order[0]-demand)
-			if shelf, ordered = max(0, shelf+order[0]-demand), ordered+order[0]; !carries {
+			shelf, ordered = max(0, shelf+order[0]-demand), ordered+order[0]
+			if !carries {
 				shelf, left = 0, left+shelf
 			}
 		}
@@ -69,7 +70,8 @@ func TestSoldOutDaysAreALowerBound(t *testing.T) {
 		demand, stocked := noisy(50, 10, day, 1), noisy(50, 6, day, 2)
 		return cells(min(demand, stocked), demand >= stocked)
 	})
-	flagged, blind := trainModel(t, breadSpec, data, "inventory.sold_out=gone"), trainModel(t, breadSpec, data, "context.columns=[]")
+	flagged := trainModel(t, breadSpec, data, "inventory.sold_out=gone")
+	blind := trainModel(t, breadSpec, data, "context.columns=[]")
 	wantNear(t, "the order for the true demand", flagged.orders(0, nil)[0], 56.7, 2.5)
 	wantNear(t, "the order for the sales", blind.orders(0, nil)[0], 50, 2.5)
 	flagged.score()

@@ -58,7 +58,8 @@ func newStudy(job train.Job) (*study, error) {
 		return nil, err
 	}
 	s := &study{}
-	if s.ledger, err = readLedger(p, catalog, rows, job.Warn); err != nil {
+	s.ledger, err = readLedger(p, catalog, rows, job.Warn)
+	if err != nil {
 		return nil, err
 	}
 	p.Inventory.DaysWithoutRows = s.daysWithoutRows // a later, shorter export may not show it
@@ -91,9 +92,11 @@ func (s *study) findEnd() {
 	for s.entries > 1 && (!s.hasSales(s.entries-1) || !end.IsZero() && !s.days[s.entries-1].Before(end)) {
 		s.entries--
 	}
-	if s.provenance.CostUnit = "per row"; s.dated() {
+	s.provenance.CostUnit = "per row"
+	if s.dated() {
 		s.provenance.From, s.provenance.To = s.days[0].UTC(), series.Midnight(s.days[s.entries-1], 1).UTC()
-		if s.provenance.CostUnit = "per day"; s.catalog.ReviewDays > 1 {
+		s.provenance.CostUnit = "per day"
+		if s.catalog.ReviewDays > 1 {
 			s.provenance.CostUnit = "per order"
 		}
 	}
@@ -107,12 +110,15 @@ func (s *study) prepare(asked *requests, fields recipe.Fields, caps []float32, w
 	if err != nil {
 		return err
 	}
-	s.demand, s.rooms = make([]float64, s.entries*s.items()), make([]*inventory.Room, s.entries)
-	live, room := inventory.NewLive(s.catalog), s.catalog.NewRoom()
+	s.demand = make([]float64, s.entries*s.items())
+	s.rooms = make([]*inventory.Room, s.entries)
+	live := inventory.NewLive(s.catalog)
+	room := s.catalog.NewRoom()
 	varies := s.catalog.HoldsStock() || slices.ContainsFunc(s.limitColumns(), s.rows.Has)
 	for entry := range s.entries {
 		number := s.number(entry)
-		if s.rooms[entry] = room; varies {
+		s.rooms[entry] = room
+		if varies {
 			s.rooms[entry] = s.catalog.NewRoom()
 			if _, err := live.ReadLimits(s.rooms[entry], asked.request(number).Context, nil); err != nil {
 				return fmt.Errorf("%s: %w", s.place(number), err)
@@ -124,7 +130,8 @@ func (s *study) prepare(asked *requests, fields recipe.Fields, caps []float32, w
 			s.examples = append(s.examples, entry)
 		}
 	}
-	if s.provenance.Examples = len(s.examples); len(s.examples) < fewestExamples {
+	s.provenance.Examples = len(s.examples)
+	if len(s.examples) < fewestExamples {
 		return train.TooLittleData("the training data has %d days or rows with all the sales that an order covers, and a rule needs at least %d", len(s.examples), fewestExamples)
 	}
 	s.split()
@@ -136,8 +143,11 @@ func (s *study) addDesigns(asked *requests, fields recipe.Fields, caps []float32
 	if s.dated() {
 		pooled := demandRecipe(s.ledger, fields, caps, s.entries)
 		recipes = append(recipes, &pooled)
-		if joint := pooled; s.items() <= mostJointItems && asked.sharedByAll(fields) {
-			joint.Pooled, joint.Fractiles, joint.Traits = false, nil, nil
+		joint := pooled
+		if s.items() <= mostJointItems && asked.sharedByAll(fields) {
+			joint.Pooled = false
+			joint.Fractiles = nil
+			joint.Traits = nil
 			recipes = append(recipes, &joint)
 		}
 	} else {
@@ -162,11 +172,14 @@ func (s *study) demandOf(entry int) []float64 { return s.demand[entry*s.items():
 
 // guessStock gives an entry the stock that ordering up to a steady level leaves: that level, less the demand since the last order.
 func (s *study) guessStock(entry int, daily []float64) {
-	c, room, d := s.catalog, s.rooms[entry], s.designs[0]
+	c := s.catalog
+	room := s.rooms[entry]
+	d := s.designs[0]
 	if !c.HoldsStock() {
 		return
 	}
-	since, day := make([]float64, s.items()), make([]float64, s.items())
+	since := make([]float64, s.items())
+	day := make([]float64, s.items())
 	cover := float64(c.LeadDays + c.ReviewDays)
 	for back := 1; back <= c.ReviewDays; back++ {
 		for j, sold := range s.day(day, daily, s.number(entry)-c.LeadDays-back) {
@@ -177,7 +190,8 @@ func (s *study) guessStock(entry int, daily []float64) {
 		}
 	}
 	for j, item := range c.Items {
-		if cell := entry*s.items() + j; item.CarriesOver {
+		cell := entry*s.items() + j
+		if item.CarriesOver {
 			room.Stock[j] = max(0, d.centers[cell]+d.scales[cell]/math.Sqrt(cover)-since[j])
 		}
 	}
@@ -186,11 +200,13 @@ func (s *study) guessStock(entry int, daily []float64) {
 
 // split cuts the examples into runs of consecutive ones, since neighbouring days resemble each other.
 func (s *study) split() {
-	n, percent := len(s.examples), s.problem.Train.ValidationPercent
+	n := len(s.examples)
+	percent := s.problem.Train.ValidationPercent
 	s.validates = spec.Or(percent, 1) > 0
 	if s.validates && (percent != nil || n*s.designs[0].shape.Rows > mostCrossValidated) {
 		cut := n - max(2, int(float64(n)*spec.Or(percent, 100/foldCount)/100))
-		s.blocks, s.folds = [][]int{s.examples[:cut], s.examples[cut:]}, 1
+		s.blocks = [][]int{s.examples[:cut], s.examples[cut:]}
+		s.folds = 1
 		return
 	}
 	s.folds = foldCount

@@ -66,7 +66,8 @@ type ResourceUse struct {
 func (e *evaluation) Summary() any { return e.summary }
 
 func (e *evaluation) summarize() {
-	rule, lastStart := e.shops[0], e.starts[len(e.starts)-1]
+	rule := e.shops[0]
+	lastStart := e.starts[len(e.starts)-1]
 	s := Summary{Model: e.model.ID(), Kind: e.problem.Kind, Method: e.model.Parts().Provenance.Method, Rows: e.days, Result: e.result(rule), Items: map[string]Rate{}}
 	if e.dated() {
 		s.From, s.To = e.place(e.starts[0]), e.place(lastStart+e.catalog.ReviewDays)
@@ -86,7 +87,8 @@ func (e *evaluation) summarize() {
 	for i, limit := range e.catalog.Limits {
 		use := ResourceUse{Name: limit.Name}
 		for _, d := range rule.deliveries {
-			use.MeanPercent, use.MaxPercent = use.MeanPercent+each*d.shares[i], max(use.MaxPercent, 100*d.shares[i])
+			use.MeanPercent = use.MeanPercent + each*d.shares[i]
+			use.MaxPercent = max(use.MaxPercent, 100*d.shares[i])
 			if d.binds[i] {
 				use.BindingPercent += each
 			}
@@ -117,7 +119,8 @@ func (e *evaluation) result(s *shop) Result {
 	foresight := e.shops[len(e.shops)-1]
 	result := Result{Rate: e.rate(s.total())}
 	nothing := 1e-6 * e.shops[0].total().cost / float64(len(s.periods)) // what rounding leaves of no cost
-	if least := foresight.total().cost; least > nothing*float64(len(s.periods)) {
+	least := foresight.total().cost
+	if least > nothing*float64(len(s.periods)) {
 		result.TotalGapPercent = new(100 * (s.total().cost/least - 1))
 	}
 	if slices.ContainsFunc(foresight.periods, func(t tally) bool { return t.cost <= nothing }) {

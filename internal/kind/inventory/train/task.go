@@ -34,9 +34,12 @@ func (f *forecaster) tryThroughProjection(run learn.Run) (learn.Trial, error) {
 		return learn.Trial{}, err
 	}
 	d, items := f.design, f.items()
-	predictions, orders := make([]float64, len(f.demand)), make([]float64, items)
+	predictions := make([]float64, len(f.demand))
+	orders := make([]float64, items)
 	d.predict(predictions, start.members[0], f.examples)
-	solution, margins, scales := inventory.NewSolution(f.catalog, start.errors), make([]float64, d.shape.Outputs), make([]float64, d.shape.Outputs)
+	solution := inventory.NewSolution(f.catalog, start.errors)
+	margins := make([]float64, d.shape.Outputs)
+	scales := make([]float64, d.shape.Outputs)
 	for _, entry := range f.examples {
 		if err := solution.Order(orders, predictions[entry*items:][:items], f.rooms[entry]); err != nil {
 			return learn.Trial{}, err
@@ -72,7 +75,8 @@ func (f *forecaster) teachTask(run learn.Run, start *ensemble, errors *inventory
 func (j *judge) taskLoss(d *design, costUnit float64) learn.Loss {
 	s := j.study
 	return func(gradient, y []float64, example int, progress float64) (total float64, err error) {
-		room, scales := s.rooms[example], d.scales[example*len(y):][:len(y)]
+		room := s.rooms[example]
+		scales := d.scales[example*len(y):][:len(y)]
 		if err := j.orderer.Order(j.orders, d.restore(j.prediction, y, example), room); err != nil {
 			return 0, err
 		}
@@ -94,7 +98,8 @@ func smoothCost(c *inventory.Catalog, item int, excess, width float64) (cost, sl
 	if c.Cost == inventory.Squared || math.Abs(excess) >= width {
 		return c.ItemCost(item, excess)
 	}
-	shortage, into := c.Items[item].Shortage, excess+width
+	shortage := c.Items[item].Shortage
+	into := excess + width
 	curvature := (shortage + c.Overage(item)) / (2 * width)
 	return curvature*into*into/2 - shortage*excess, curvature*into - shortage
 }

@@ -35,7 +35,8 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 	}
 	for j, name := range s.catalog.Names {
 		sales := s.salesByItem(j, s.entries)
-		if unknown += traded - len(sales); len(sales) == 0 {
+		unknown += traded - len(sales)
+		if len(sales) == 0 {
 			return nil, fmt.Errorf("the training data has no sales of %s: check its name, or leave it out of the items", name)
 		}
 		if s.dated() && isStuck(sales) {
@@ -43,7 +44,8 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 		}
 		sales = slices.DeleteFunc(sales, func(sold float64) bool { return sold == 0 })
 		if len(sales) == 0 {
-			unsold, caps = append(unsold, name), append(caps, 0)
+			unsold = append(unsold, name)
+			caps = append(caps, 0)
 			continue
 		}
 		if s.long() && len(sales) <= 2 && traded >= 2*fewestExamples {
@@ -51,14 +53,16 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 		}
 		slices.Sort(sales)
 		most := short(spikeFactor*sales[max(len(sales)/2, min(len(sales)*99/100, len(sales)-3))], 2)
-		if caps = append(caps, float32(most)); sales[len(sales)-1] > most {
+		caps = append(caps, float32(most))
+		if sales[len(sales)-1] > most {
 			spiked = append(spiked, fmt.Sprintf("%s (%g)", name, sales[len(sales)-1]))
 		}
 	}
 	if unknown > 0 {
 		warn("%d of the training data's %d sales figures are missing: they are estimated from the rest", unknown, traded*s.items())
 	}
-	if absent := s.absentDays(); absent != nil {
+	absent := s.absentDays()
+	if absent != nil {
 		warn("the training data has no sales for %s: such days are left out; if you were open and sold nothing, set inventory.days_without_rows = \"open\"", phrase.FirstFew(absent))
 	}
 	if unsold != nil {
@@ -88,7 +92,8 @@ func (s *study) dropSpikes(caps []float32) {
 func isStuck(sales []float64) bool {
 	run := 1
 	for i := 1; i < len(sales) && run < stuckDays; i++ {
-		if run++; sales[i] != sales[i-1] || sales[i] == 0 || sales[i] == 1 {
+		run++
+		if sales[i] != sales[i-1] || sales[i] == 0 || sales[i] == 1 {
 			run = 1
 		}
 	}
@@ -133,9 +138,12 @@ func (s *study) givenAway(table *contexts.Table, column int, field recipe.Field,
 	follows := func(item int, salesOf func(entry int) float64) bool {
 		values, sales = values[:0], sales[:0]
 		for entry := max(0, s.entries-mostEntries); entry < s.entries; entry++ {
-			if row, sold := s.rowOf[entry*s.items()+item], salesOf(entry); row >= 0 && isKnown(sold) {
+			row := s.rowOf[entry*s.items()+item]
+			sold := salesOf(entry)
+			if row >= 0 && isKnown(sold) {
 				if value, ok := table.Value(column, int(row)).(float64); ok {
-					values, sales = append(values, value), append(sales, sold)
+					values = append(values, value)
+					sales = append(sales, sold)
 				}
 			}
 		}

@@ -59,7 +59,8 @@ func Must(t testing.TB, err error) {
 
 // Sign signs an order a little later than the last one, unless it is dated.
 func (f *Field) Sign(m *model.Model, order signed.Order) []byte {
-	if f.signatures++; order.SignedAt.IsZero() {
+	f.signatures++
+	if order.SignedAt.IsZero() {
 		order.SignedAt = f.Clock.Time().Add(f.signatures)
 	}
 	file, err := signed.Sign(f.Key, order, m)

@@ -79,7 +79,8 @@ func Steps(reference, candidate backend.Device, c Case) (err error) {
 	weights := [2]*network.Network{start.Clone(), start.Clone()}
 	for step, batch := range c.Batches {
 		rows := pickRows(random, make([]int32, batch))
-		outputs, wanted := make([]float32, batch*c.Outputs), forward(weights[1], features, rows)
+		outputs := make([]float32, batch*c.Outputs)
+		wanted := forward(weights[1], features, rows)
 		gradients := uniform(random, len(outputs), -1/float32(batch), 2/float32(batch))
 		size := backend.StepSize{Rate: 0.01, Decay: 0.1, Noise: 0.001, LinearRate: 0.003}
 		if step == 1 {
@@ -164,7 +165,8 @@ func (c Case) sameWeights(got, want, start *network.Network) error {
 				continue
 			}
 			if part.unit != nil && near(part.got[i], part.want[i], 1) {
-				if strays[part.unit(i)] = true; len(strays) <= c.strayUnits() {
+				strays[part.unit(i)] = true
+				if len(strays) <= c.strayUnits() {
 					continue
 				}
 			}

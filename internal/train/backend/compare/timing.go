@@ -29,7 +29,8 @@ func Newsvendor(hidden, items, batch int) (primal, dual Case) {
 		Activation: network.Sigmoid, Adam: true, Batches: []int{batch, batch, batch},
 	}
 	dual = primal
-	dual.Outputs, dual.Activation = newsvendorResources, network.ReLU
+	dual.Outputs = newsvendorResources
+	dual.Activation = network.ReLU
 	return primal, dual
 }
 
@@ -48,8 +49,10 @@ func stepTime(device backend.Device, hidden, items, batch int) (median time.Dura
 	}
 	primal, dual := learners[0], learners[1]
 	rows := make([]int32, batch)
-	orders, prices := make([]float32, batch*items), make([]float32, batch*newsvendorResources)
-	orderGradients, priceGradients := uniform(random, len(orders), -1, 1), uniform(random, len(prices), -1, 1)
+	orders := make([]float32, batch*items)
+	prices := make([]float32, batch*newsvendorResources)
+	orderGradients := uniform(random, len(orders), -1, 1)
+	priceGradients := uniform(random, len(prices), -1, 1)
 	size := backend.StepSize{Rate: 1e-5, Decay: 0.01, Noise: 3e-5}
 
 	// A device may finish a step after returning from it. The next step waits for

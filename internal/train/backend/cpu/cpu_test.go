@@ -132,7 +132,9 @@ func TestJobRunsEachTaskOnceAndSharesNoWorkerNumber(t *testing.T) {
 
 func TestStepsAllocateNothing(t *testing.T) {
 	f := newFixture(shape{20, 70, 5, 150, network.ReLU, true})
-	l, rows, outputs := f.learner(t, device{newTeam(1)}, adam), f.drawRows(f.batch), make([]float32, f.batch*f.outputs)
+	l := f.learner(t, device{newTeam(1)}, adam)
+	rows := f.drawRows(f.batch)
+	outputs := make([]float32, f.batch*f.outputs)
 	allocations := testing.AllocsPerRun(5, func() {
 		for _, count := range []int{f.batch, 11} {
 			check(t, l.Forward(outputs, rows[:count]))

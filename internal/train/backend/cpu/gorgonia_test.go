@@ -35,7 +35,8 @@ func gorgoniaGradient(t *testing.T, f *fixture, rows []int32, outputGradients []
 	}
 	x := matrix("x", batch, len(rows), f.inputs)
 	hidden, hiddenBias := matrix("hidden", n.HiddenWeights, f.inputs, f.hidden), matrix("hiddenBias", n.HiddenBias, 1, f.hidden)
-	output, outputBias := matrix("output", n.OutputWeights, f.hidden, f.outputs), matrix("outputBias", n.OutputBias, 1, f.outputs)
+	output := matrix("output", n.OutputWeights, f.hidden, f.outputs)
+	outputBias := matrix("outputBias", n.OutputBias, 1, f.outputs)
 	linear := matrix("linear", n.LinearWeights, f.inputs, f.outputs)
 
 	activate := gorgonia.Rectify

@@ -65,7 +65,9 @@ func newLearner(d data, start *network.Network, optimizer backend.Optimizer) *le
 	for range l.groups + 1 {
 		l.ones = append(l.ones, 1)
 	}
-	l.forwardTask, l.sumTask, l.stepTask = l.forwardGroup, l.sumParts, l.stepBlock
+	l.forwardTask = l.forwardGroup
+	l.sumTask = l.sumParts
+	l.stepTask = l.stepBlock
 	return l
 }
 
@@ -120,7 +122,8 @@ func (l *learner) directInputs(c *chunk) kernel.Matrix {
 
 // forwardGroup works out one part of the outputs. The direct weights' part goes first, as it may be the largest.
 func (l *learner) forwardGroup(task, _ int) {
-	c, part := l.current, l.parts.RowRange(task*l.outputs, l.outputs)
+	c := l.current
+	part := l.parts.RowRange(task*l.outputs, l.outputs)
 	var start kernel.Matrix
 	if task == 0 {
 		kernel.TransposedProduct(part, start, l.direct.ColRange(0, l.outputs), l.directInputs(c))

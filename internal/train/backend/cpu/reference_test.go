@@ -165,7 +165,8 @@ func (o *textbook) next(n *network.Network, gradient []float64, size backend.Ste
 		if i >= bias {
 			s.Decay, s.Noise = 0, 0
 		} else if i >= bias-len(n.LinearWeights) {
-			if s.Rate = s.LinearRate; s.Rate == 0 {
+			s.Rate = s.LinearRate
+			if s.Rate == 0 {
 				continue
 			}
 		}

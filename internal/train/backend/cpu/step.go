@@ -32,7 +32,8 @@ func (l *learner) Step(outputGradients []float32, size backend.StepSize) error {
 	}
 	l.steps++
 	l.update = l.updater(size.Rate, size.Decay, size.Noise)
-	l.updateLinear, l.linearFrozen = l.updater(size.LinearRate, size.Decay, size.Noise), size.LinearRate == 0
+	l.updateLinear = l.updater(size.LinearRate, size.Decay, size.Noise)
+	l.linearFrozen = size.LinearRate == 0
 	l.updateBias = l.updater(size.Rate, 0, 0)
 	l.job.run(l.unitBlocks()+ceilDiv(l.direct.Rows, blockUnits), l.work(l.rows+updateWork), l.stepTask)
 	return nil
@@ -58,7 +59,8 @@ func (l *learner) stepBlock(task, worker int) {
 }
 
 func (l *learner) stepUnits(s *stepScratch, first, count int) {
-	hidden, output := l.hidden.Block(first, count), l.output.Block(first, count)
+	hidden := l.hidden.Block(first, count)
+	output := l.output.Block(first, count)
 	s.hidden, s.output = shaped(s.hidden.Data, count, hidden.Cols), shaped(s.output.Data, count, output.Cols)
 	var hiddenSoFar, outputSoFar kernel.Matrix
 	for i := range l.chunks {

@@ -21,7 +21,8 @@ type pass struct {
 // newPass builds the forward pass and, if asked, the gradient of Σ outputs·outputGradients.
 func newPass(n *network.Network, rows int, backward bool) (*pass, error) {
 	p := &pass{graph: gorgonia.NewGraph(), features: make([]float32, rows*n.Inputs)}
-	x, ones := p.matrix("features", p.features, rows), p.matrix("ones", slices.Repeat([]float32{1}, rows), rows)
+	x := p.matrix("features", p.features, rows)
+	ones := p.matrix("ones", slices.Repeat([]float32{1}, rows), rows)
 	p.outputs = p.layer(ones, "output_bias", n.OutputBias)
 	if n.Hidden > 0 {
 		sums := gorgonia.Must(gorgonia.Add(p.layer(x, "hidden_weights", n.HiddenWeights), p.layer(ones, "hidden_bias", n.HiddenBias)))

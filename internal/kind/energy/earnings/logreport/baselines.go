@@ -20,10 +20,13 @@ func (g *ledger) replan(name, about string, prices []float64) earnings.Run {
 	for from, to := 0, 0; from < len(g.decisions); from = to {
 		to = g.stretchEnd(from)
 		stretch := g.decisions[from:to]
-		start, end := stretch[0].socPercent, stretch[len(stretch)-1].endSocPercent
-		edges, perMWh := []int64{stretch[0].start}, make([]float64, len(stretch))
+		start := stretch[0].socPercent
+		end := stretch[len(stretch)-1].endSocPercent
+		edges := []int64{stretch[0].start}
+		perMWh := make([]float64, len(stretch))
 		for i, d := range stretch {
-			edges, perMWh[i] = append(edges, d.end), prices[from+i]*g.unit.PerMWh
+			edges = append(edges, d.end)
+			perMWh[i] = prices[from+i] * g.unit.PerMWh
 		}
 		if math.IsNaN(start+end) || !series.FillGaps(perMWh) {
 			continue
@@ -40,7 +43,8 @@ func (g *ledger) replan(name, about string, prices []float64) earnings.Run {
 		level := horizon.Start
 		for i, change := range changes {
 			level = level*horizon.Links[i].Retention + change
-			powerW[from+i], socPercent[from+i] = b.PowerW(change, horizon.Hours[i]), 100*level
+			powerW[from+i] = b.PowerW(change, horizon.Hours[i])
+			socPercent[from+i] = 100 * level
 		}
 	}
 	return g.run(name, about, powerW, socPercent)
@@ -67,7 +71,8 @@ func (g *ledger) yesterdaysPrices() []float64 {
 	for i, d := range g.decisions {
 		points[i] = series.Point{Start: d.start + day, End: d.end + day, Value: d.price}
 	}
-	shifted, price := series.New(points), make([]float64, 1)
+	shifted := series.New(points)
+	price := make([]float64, 1)
 	return g.column(func(d decision) float64 {
 		series.Resample(price, shifted.Between(d.start, d.end), []int64{d.start, d.end})
 		return price[0]

@@ -13,26 +13,31 @@ import (
 // controllerSection tells where the decisions came from, and how well the battery followed them.
 func controllerSection(all []decision) report.Section {
 	span := float64(all[len(all)-1].end-all[0].start) / 3600
-	sources, reasons := map[string]float64{}, map[string]float64{}
+	sources := map[string]float64{}
+	reasons := map[string]float64{}
 	followed := report.Series{Mark: report.Dots}
 	var measuredHours, departure float64
 	for _, d := range all {
-		if sources[d.source] += d.hours(); d.source != "plan" {
+		sources[d.source] += d.hours()
+		if d.source != "plan" {
 			reasons[fmt.Sprintf("%.200s", d.reason)] += d.hours()
 		}
 		if !d.shadow && !d.followsLoad && !math.IsNaN(d.measuredW) {
-			followed.X, followed.Y = append(followed.X, d.commandedW/1000), append(followed.Y, d.measuredW/1000)
+			followed.X = append(followed.X, d.commandedW/1000)
+			followed.Y = append(followed.Y, d.measuredW/1000)
 			measuredHours, departure = measuredHours+d.hours(), departure+math.Abs(d.measuredW-d.commandedW)/1000*d.hours()
 		}
 	}
-	if silent := span - hoursOf(all, always); silent >= 0.05 {
+	silent := span - hoursOf(all, always)
+	if silent >= 0.05 {
 		sources["nothing logged"] = silent
 	}
 	tables := report.Column{timeTable("Where the decisions came from", sources, span)}
 	if len(reasons) > 0 {
 		tables = append(tables, timeTable("The commonest reasons for leaving the plan", reasons, span))
 	}
-	section, row := report.Section{Title: "The controller"}, report.Row{tables}
+	section := report.Section{Title: "The controller"}
+	row := report.Row{tables}
 	if measuredHours > 0 {
 		section.Add(report.Text("Measured power was " + report.Fixed(departure/measuredHours, 2) + " kW from the command, on average."))
 		row = append(row, report.Chart{Title: "Measured power", YLabel: "kW", XLabel: "commanded, kW", Diagonal: true, Series: []report.Series{followed}})

@@ -31,7 +31,8 @@ func TestAControllersOwnLog(t *testing.T) {
 	for _, price := range prices[:3*24] {
 		powerW := rig.Setpoint().PowerW
 		rig.SendAll(simulate.Reading(message.BatteryPower, powerW))
-		socPercent, earned = rule.Decoder().(energy.Planner).SocAfter(socPercent, powerW, time.Hour), earned+(price*powerW-2*max(powerW, 0))/1e6
+		socPercent = rule.Decoder().(energy.Planner).SocAfter(socPercent, powerW, time.Hour)
+		earned = earned + (price*powerW-2*max(powerW, 0))/1e6
 		rig.Wait(time.Hour, simulate.Reading(message.Soc, socPercent))
 	}
 	var log Log

@@ -90,7 +90,8 @@ func TestExportsAsUsersSaveThem(t *testing.T) {
 	records := threeDays()
 	running := *records[5].Command
 	running.MeasuredPowerW, running.EndSocPercent = nil, nil
-	clean, earlier := export(records), export(append(records[:5:5], statedir.Record{Time: records[5].Time, Command: &running}))
+	clean := export(records)
+	earlier := export(append(records[:5:5], statedir.Record{Time: records[5].Time, Command: &running}))
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for _, text := range []string{clean, wide, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n\r\n"), earlier + clean, clean + earlier} {
 		expect(t, text, nil, map[string]float64{"the battery": 0.9, "the plan": 1.8})

@@ -52,7 +52,8 @@ func (l *Log) Read(name string, r io.Reader) error {
 	lines.Buffer(nil, maxLineBytes)
 	number := 1
 	for ; lines.Scan(); number++ {
-		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
+		line := bytes.TrimSpace(lines.Bytes())
+		if len(line) > 0 {
 			if err := l.add(line); err != nil {
 				return fmt.Errorf("%s:%d: %w", name, number, err)
 			}
@@ -86,7 +87,8 @@ func (l *Log) add(line []byte) error {
 	case c.Price != nil || c.Settlement != nil:
 		l.priceUnit = cmp.Or(c.PriceUnit, l.priceUnit)
 	}
-	l.metered, l.measured = l.metered || c.Mode != "", l.measured || c.MeasuredPowerW != nil || c.GridPowerW != nil
+	l.metered = l.metered || c.Mode != ""
+	l.measured = l.measured || c.MeasuredPowerW != nil || c.GridPowerW != nil
 	if c.Settlement != nil {
 		l.settlements = append(l.settlements, settlement{*c.Settlement, orNaN(c.EndSocPercent)})
 	}
@@ -127,7 +129,8 @@ func (l *Log) inOrder() []decision {
 	for i := 1; i < len(all); i++ {
 		all[i-1].end = min(all[i-1].end, all[i].start)
 	}
-	if last := len(all) - 1; last > 0 && all[last].open() {
+	last := len(all) - 1
+	if last > 0 && all[last].open() {
 		all = all[:last] // it was still running at the export
 	}
 	return slices.DeleteFunc(all, instant)

@@ -42,8 +42,10 @@ func (l *Log) Statement(m *model.Model, zone *time.Location) (earnings.Statement
 		Projection: &earnings.Projection{}, Sections: []report.Section{controllerSection(all)},
 	}
 	for _, d := range g.decisions {
-		s.Starts, s.Ends = append(s.Starts, d.start), append(s.Ends, d.end)
-		s.Projection.BeforeW, s.Projection.AfterW = append(s.Projection.BeforeW, d.rawW), append(s.Projection.AfterW, d.commandedW)
+		s.Starts = append(s.Starts, d.start)
+		s.Ends = append(s.Ends, d.end)
+		s.Projection.BeforeW = append(s.Projection.BeforeW, d.rawW)
+		s.Projection.AfterW = append(s.Projection.AfterW, d.commandedW)
 	}
 	g.addRuns(&s)
 	g.addCaveats(&s, all, m)
@@ -60,7 +62,8 @@ func (g *ledger) check(l *Log, m *model.Model) (err error) {
 	case len(g.decisions) == 0:
 		return errors.New("no finished decision in the log has a price yet, so there are no earnings to report")
 	}
-	if g.unit, err = battery.PriceUnitOf(&spec.Common{Series: map[string]spec.Series{battery.PriceSeries: {Unit: l.priceUnit}}}); err != nil {
+	g.unit, err = battery.PriceUnitOf(&spec.Common{Series: map[string]spec.Series{battery.PriceSeries: {Unit: l.priceUnit}}})
+	if err != nil {
 		return fmt.Errorf("the log's price_unit %.40q is not a currency for each MWh or kWh", l.priceUnit)
 	}
 	if m == nil {
@@ -90,7 +93,8 @@ func (g *ledger) run(name, about string, powerW, socPercent []float64) earnings.
 	run := earnings.Run{Name: name, About: about, PowerW: powerW, SocPercent: socPercent, Cost: make([]float64, len(powerW))}
 	for i, d := range g.decisions {
 		price := d.price * g.unit.PerMWh
-		if b := g.battery; b != nil && powerW[i] > 0 {
+		b := g.battery
+		if b != nil && powerW[i] > 0 {
 			price -= b.WearPerMWh + b.DischargeFeePerMWh
 		} else if b != nil {
 			price += b.ChargeFeePerMWh
@@ -152,7 +156,9 @@ func (g *ledger) addCaveats(s *earnings.Statement, all []decision, m *model.Mode
 	if m != nil && !slices.ContainsFunc(all, func(d decision) bool { return d.model == m.ID() }) {
 		warn("The model %s made none of these decisions. The baselines hold only if it describes the same battery.", m.ID())
 	}
-	if from, to := g.decisions[0].socPercent, g.decisions[len(g.decisions)-1].endSocPercent; math.Abs(to-from) >= 1 {
+	from := g.decisions[0].socPercent
+	to := g.decisions[len(g.decisions)-1].endSocPercent
+	if math.Abs(to-from) >= 1 {
 		s.Notes = append(s.Notes, fmt.Sprintf("The charge went from %.0f\u00a0%% to %.0f\u00a0%%, and that difference is not valued.", from, to))
 	}
 }

@@ -43,7 +43,8 @@ func NewData(rules *game.Rules, rows []Observation) *Data {
 		if spread == 0 {
 			spread = max(1, math.Abs(mean))
 		}
-		s.Mean, s.Spread = append(s.Mean, mean), append(s.Spread, spread)
+		s.Mean = append(s.Mean, mean)
+		s.Spread = append(s.Spread, spread)
 		s.Min, s.Max = append(s.Min, floats.Min(column)), append(s.Max, floats.Max(column))
 	}
 	spreads := make([]float64, len(rules.Actions))
@@ -117,7 +118,8 @@ func (d *Data) errorsByAction(costs *utility.Costs, rows []int) ([]float64, erro
 	if err != nil {
 		return nil, err
 	}
-	predicted, squares := make([]float64, costs.Actions()), make([]float64, costs.Actions())
+	predicted := make([]float64, costs.Actions())
+	squares := make([]float64, costs.Actions())
 	for _, row := range rows {
 		if err := layer.Enter(d.Rows[row].Situation); err != nil {
 			return nil, err

@@ -37,7 +37,9 @@ type blockInput struct {
 
 func newGraph(layout utility.Layout, features, batch int) (*graph, error) {
 	n := &graph{expression: g.NewGraph()}
-	actions, context, pull := n.add("actions", batch, layout.Actions+1), n.add("context", batch, features+1), n.add("pull", batch, layout.Actions+1)
+	actions := n.add("actions", batch, layout.Actions+1)
+	context := n.add("context", batch, features+1)
+	pull := n.add("pull", batch, layout.Actions+1)
 	n.actions, n.context, n.pull = actions.value.Float64s(), context.value.Float64s(), pull.value.Float64s()
 	var weights []*g.Node
 	for _, block := range layout.Blocks {
@@ -46,7 +48,8 @@ func newGraph(layout utility.Layout, features, batch int) (*graph, error) {
 			copies = batch
 		}
 		added := n.add(block.Name, block.Rows*copies, block.Columns)
-		n.blocks, weights = append(n.blocks, blockInput{Block: block, input: added}), append(weights, added.node)
+		n.blocks = append(n.blocks, blockInput{Block: block, input: added})
+		weights = append(weights, added.node)
 	}
 	of := func(block utility.Block) *g.Node { return weights[slices.Index(layout.Blocks, block)] }
 	gradients, err := g.Grad(derivative(layout, of, actions.node, context.node, pull.node), weights...)
@@ -89,7 +92,8 @@ func derivative(layout utility.Layout, of func(utility.Block) *g.Node, actions, 
 			units = each(softplus(sum), unitGate)
 		}
 		unitsChange = each(each(g.Must(g.Sigmoid(sum)), sumChange), unitGate)
-		if output := each(unitsChange, of(layer.Output)); k == 0 {
+		output := each(unitsChange, of(layer.Output))
+		if k == 0 {
 			total = output
 		} else {
 			total = plus(total, output)

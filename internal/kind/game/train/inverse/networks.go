@@ -55,7 +55,8 @@ func newNetworkLearner(data *Data, method learn.Method, rows []int, start *utili
 		l.networks = append(l.networks, newAdam(len(weights)))
 	}
 	var err error
-	if l.misfit, err = newMisfit(data, method, l.costs); err == nil {
+	l.misfit, err = newMisfit(data, method, l.costs)
+	if err == nil {
 		l.graph, err = newGraph(l.costs.Layout(), start.Features, settings.batch)
 	}
 	return l, err
@@ -188,12 +189,15 @@ func (l *networkLearner) stepNetwork(player int, rate float64) error {
 	if err := l.networkGradient(player); err != nil {
 		return err
 	}
-	weights, step := l.costs.Networks[player], l.networks[player].direction()
+	weights := l.costs.Networks[player]
+	step := l.networks[player].direction()
 	for _, block := range l.graph.blocks {
 		// A unit's input moves with the root of its number of weights, or with that number if they share a sign.
-		blockRate, least := rate/math.Sqrt(float64(block.Rows)), math.Inf(-1)
+		blockRate := rate / math.Sqrt(float64(block.Rows))
+		least := math.Inf(-1)
 		if block.NonNegative {
-			blockRate, least = 2*rate/float64(block.Columns), 0
+			blockRate = 2 * rate / float64(block.Columns)
+			least = 0
 		}
 		for i := block.Start; i < block.Start+block.Rows*block.Columns; i++ {
 			weights[i] = max(least, weights[i]-blockRate*(step[i]+l.settings.decay*weights[i]))
@@ -204,7 +208,9 @@ func (l *networkLearner) stepNetwork(player int, rate float64) error {
 }
 
 func (l *networkLearner) networkGradient(player int) error {
-	n, from, to := l.costs.Actions(), l.costs.Starts[player], l.costs.Starts[player+1]
+	n := l.costs.Actions()
+	from := l.costs.Starts[player]
+	to := l.costs.Starts[player+1]
 	clear(l.graph.pull)
 	for example := range l.settings.batch {
 		copy(l.graph.pull[example*(n+1)+from:], l.pulls[example*n:][from:to])
@@ -226,7 +232,8 @@ func newAdam(size int) *adam {
 func (a *adam) direction() []float64 {
 	const meanMemory, squareMemory, tiny = 0.9, 0.99, 1e-10
 	a.steps++
-	meanBias, squareBias := 1-math.Pow(meanMemory, a.steps), 1-math.Pow(squareMemory, a.steps)
+	meanBias := 1 - math.Pow(meanMemory, a.steps)
+	squareBias := 1 - math.Pow(squareMemory, a.steps)
 	for i, gradient := range a.gradient {
 		a.mean[i] += (1 - meanMemory) * (gradient - a.mean[i])
 		a.square[i] += (1 - squareMemory) * (gradient*gradient - a.square[i])

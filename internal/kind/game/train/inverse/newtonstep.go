@@ -27,7 +27,9 @@ func (e *expansion) newtonStep(costs *utility.Costs, damping float64) []float64 
 func (e *expansion) solve(pull []float64, costs *utility.Costs, blocks []blas64.Triangular, damping float64) []float64 {
 	const mostSteps, reduction = 60, 1e-6
 	size := len(e.gradient)
-	step, product, scaled := make([]float64, size), make([]float64, size), make([]float64, size)
+	step := make([]float64, size)
+	product := make([]float64, size)
+	scaled := make([]float64, size)
 	remainder := slices.Clone(pull)
 	precondition := func() float64 {
 		constrain(remainder, costs)
@@ -60,7 +62,8 @@ func (e *expansion) multiply(dst, direction []float64, costs *utility.Costs, dam
 	changes.Mul(e.terms, mat.NewDense(n, costs.Terms(), direction).T())
 	change := make([]float64, n)
 	for r := range changes.RawMatrix().Rows {
-		pull, metric := changes.RawRowView(r), e.metrics.RawRowView(r)
+		pull := changes.RawRowView(r)
+		metric := e.metrics.RawRowView(r)
 		copy(change, pull)
 		for a := range pull {
 			pull[a] = floats.Dot(metric[a*n:][:n], change)
@@ -73,7 +76,8 @@ func (e *expansion) multiply(dst, direction []float64, costs *utility.Costs, dam
 
 // factorize returns the Cholesky factors of the curvature for one run of actions after another.
 func (e *expansion) factorize(costs *utility.Costs, damping float64) (blocks []blas64.Triangular) {
-	n, most := costs.Actions(), max(1, largestBlock/costs.Terms())
+	n := costs.Actions()
+	most := max(1, largestBlock/costs.Terms())
 	for from := 0; from < n; {
 		to := min(n, from+most)
 		if to < n && costs.Starts[costs.Owner(to)] > from {
@@ -94,7 +98,8 @@ func (e *expansion) factorize(costs *utility.Costs, damping float64) (blocks []b
 // block returns the upper triangle of the curvature among the coefficients of some actions.
 func (e *expansion) block(costs *utility.Costs, from, to int, damping float64) blas64.Symmetric {
 	n, width := costs.Actions(), costs.Terms()
-	size, rows := (to-from)*width, e.terms.RawMatrix().Rows
+	size := (to - from) * width
+	rows := e.terms.RawMatrix().Rows
 	block := mat.NewDense(size, size, nil)
 	weighted := mat.NewDense(rows, width, nil)
 	for a := from; a < to; a++ {
@@ -115,7 +120,8 @@ func (e *expansion) block(costs *utility.Costs, from, to int, damping float64) b
 	stiffness := 10 * float64(rows)
 	for a := from; a < to; a++ {
 		for b := max(from, costs.Starts[costs.Owner(a)]); b < a; b++ {
-			first, second := (b-from)*width+a, (a-from)*width+b
+			first := (b-from)*width + a
+			second := (a-from)*width + b
 			data[first*size+first] += stiffness
 			data[second*size+second] += stiffness
 			data[first*size+second] -= stiffness

@@ -78,7 +78,9 @@ func (p *prior) value(gradient []float64, costs *utility.Costs) float64 {
 
 // sparsity returns the prior's first term, and adds its gradient to gradient.
 func (p *prior) sparsity(gradient []float64, costs *utility.Costs) (value float64) {
-	n, terms, knee := costs.Actions(), costs.Terms(), math.Sqrt(p.strength)
+	n := costs.Actions()
+	terms := costs.Terms()
+	knee := math.Sqrt(p.strength)
 	// For noisy play the knee is wide, and the term spreads an effect over many θ instead of choosing
 	// one. It would explain a shared cause as rivals that follow each other, so it then weighs less.
 	const timid, boldStrength = 0.3, 3e-3
@@ -88,17 +90,21 @@ func (p *prior) sparsity(gradient []float64, costs *utility.Costs) (value float6
 		value += weight * p.strength / 2 * math.Log1p(theta*theta/knee)
 		return weight * p.strength / (knee + theta*theta)
 	}
-	p.weights, p.twins = make([]float64, len(gradient)), make([]float64, n*n)
+	p.weights = make([]float64, len(gradient))
+	p.twins = make([]float64, n*n)
 	for i, coefficient := range costs.Quadratic {
-		switch a, term := i/terms, i%terms; {
+		a, term := i/terms, i%terms
+		switch {
 		case term == a || term == terms-1:
 		case term >= n:
 			p.weights[i] = add(coefficient, boldness, knee)
 			gradient[i] += p.weights[i] * coefficient
 		default: // each of a pair's two coefficients adds half of its terms
 			twin := costs.Row(term)[a]
-			mean, skew := add((coefficient+twin)/2, boldness*pairWeight/2, knee), add((coefficient-twin)/2, skewWeight/2.0, skewKnee*knee)
-			p.weights[i], p.twins[a*n+term] = (mean+skew)/2, (mean-skew)/2
+			mean := add((coefficient+twin)/2, boldness*pairWeight/2, knee)
+			skew := add((coefficient-twin)/2, skewWeight/2.0, skewKnee*knee)
+			p.weights[i] = (mean + skew) / 2
+			p.twins[a*n+term] = (mean - skew) / 2
 			if p.open != nil && p.open[i] {
 				p.weights[i] += p.ridge
 				value += p.ridge / 2 * coefficient * coefficient
@@ -130,7 +136,8 @@ func (p *prior) addProduct(dst, direction []float64, costs *utility.Costs) {
 
 // entry returns the prior's curvature between term i of action a and term j of action b.
 func (p *prior) entry(costs *utility.Costs, a, i, b, j int) (curvature float64) {
-	if n := costs.Actions(); i < n && j < n {
+	n := costs.Actions()
+	if i < n && j < n {
 		curvature = barrierWeight * p.strength * (p.inverse.At(a, b)*p.inverse.At(i, j) + p.inverse.At(a, j)*p.inverse.At(b, i)) / 2
 	}
 	if a == j && b == i {
@@ -175,7 +182,8 @@ func constrain(quadratic []float64, costs *utility.Costs) {
 		}
 		for b := costs.Starts[costs.Owner(a)]; b < a; b++ {
 			mean := (quadratic[a*terms+b] + quadratic[b*terms+a]) / 2
-			quadratic[a*terms+b], quadratic[b*terms+a] = mean, mean
+			quadratic[a*terms+b] = mean
+			quadratic[b*terms+a] = mean
 		}
 	}
 }

@@ -45,7 +45,8 @@ func newQuadraticLearner(data *Data, method learn.Method, rows []int) (*quadrati
 	}
 	q := &quadraticLearner{rows: rows, costs: costs, weakestPrior: weakestPrior}
 	var err error
-	if q.misfit, err = newMisfit(data, method, costs); err == nil && method == learn.Task {
+	q.misfit, err = newMisfit(data, method, costs)
+	if err == nil && method == learn.Task {
 		q.twoStage, err = newQuadraticLearner(data, learn.Forecast, rows)
 	}
 	return q, err
@@ -65,7 +66,8 @@ func (q *quadraticLearner) next(run learn.Run) (*utility.Costs, error) {
 		p.anchor = 10 * p.strength * float64(len(q.costs.Quadratic))
 	}
 	survey := &q.misfit.data.survey
-	p.ridge, p.open = ridgeWeight*survey.lackOfFit*float64(len(q.rows)), survey.open
+	p.ridge = ridgeWeight * survey.lackOfFit * float64(len(q.rows))
+	p.open = survey.open
 	p.anchor += 10 * p.ridge // or the ridge would shrink whole costs
 	at, err := q.start(run, p)
 	if err != nil {
@@ -102,9 +104,11 @@ func (q *quadraticLearner) descend(run learn.Run, at expansion) (expansion, erro
 	if math.IsInf(at.value, 1) {
 		return at, equilibrium.ErrNoConvergence
 	}
-	damping, trial := 0.1*at.prior.strength, make([]float64, len(at.quadratic))
+	damping := 0.1 * at.prior.strength
+	trial := make([]float64, len(at.quadratic))
 	for step := 0; step < mostSteps && !run.Stopped(); step++ {
-		direction, before := at.newtonStep(q.costs, damping), at.value
+		direction := at.newtonStep(q.costs, damping)
+		before := at.value
 		length := 1.0
 		for ; length > shortest; length /= 3 {
 			moved, err := q.expand(floats.AddScaledTo(trial, at.quadratic, length, direction), at.prior)
@@ -147,7 +151,8 @@ func (q *quadraticLearner) expand(quadratic []float64, p prior) (expansion, erro
 		quadratic: slices.Clone(quadratic), gradient: make([]float64, len(quadratic)),
 		prior: prior{strength: p.strength, anchor: p.anchor, ridge: p.ridge, open: p.open},
 	}
-	if e.value = e.prior.value(e.gradient, q.costs); math.IsInf(e.value, 1) {
+	e.value = e.prior.value(e.gradient, q.costs)
+	if math.IsInf(e.value, 1) {
 		return e, nil
 	}
 	e.terms, e.metrics = mat.NewDense(len(q.rows), width, nil), mat.NewDense(len(q.rows), n*n, nil)

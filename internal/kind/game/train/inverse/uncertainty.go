@@ -65,7 +65,8 @@ func (s *survey) deviations(optimism float64, seed uint64) *game.Uncertainty {
 		fromNoise := at.solve(at.noisePull(math.Sqrt(extraNoise), random), reference, blocks, damping)
 		u.FromNoise = append(u.FromNoise, withoutRescaling(fromNoise, reference))
 
-		open, shown := randomDeviation(reference, random), make([]float64, len(fromNoise))
+		open := randomDeviation(reference, random)
+		shown := make([]float64, len(fromNoise))
 		at.multiply(shown, open, reference, 0)
 		floats.Sub(open, at.solve(shown, reference, blocks, damping))
 		u.LeftOpen = append(u.LeftOpen, withoutRescaling(open, reference))
@@ -120,7 +121,8 @@ func withoutRescaling(deviation []float64, costs *utility.Costs) []float64 {
 	deviation = slices.Clone(deviation)
 	for player := range costs.Starts[1:] {
 		factor := meanCurvature(deviation, costs, player) / meanCurvature(costs.Quadratic, costs, player)
-		from, to := costs.Starts[player]*costs.Terms(), costs.Starts[player+1]*costs.Terms()
+		from := costs.Starts[player] * costs.Terms()
+		to := costs.Starts[player+1] * costs.Terms()
 		floats.AddScaled(deviation[from:to], -factor, costs.Quadratic[from:to])
 	}
 	return deviation

@@ -73,15 +73,19 @@ func (s *stage) validate(run learn.Run) error {
 			break
 		}
 		costs, training, held := s.pool(results)
-		history, validation = append(history, costs), append(validation, held)
+		history = append(history, costs)
+		validation = append(validation, held)
 		curve = append(curve, model.CurvePoint{Loss: plottable(training), ValidationCost: plottable(held)})
 		run.Advance(1 / float64(s.epochs))
 	}
 	run.Advance(1 - float64(len(history))/float64(s.epochs))
-	if s.epoch = len(history) - 1; s.folds[0].held != nil {
+	s.epoch = len(history) - 1
+	if s.folds[0].held != nil {
 		s.epoch = s.choose(validation)
 	}
-	if s.error, s.costs = validation[s.epoch], history[s.epoch]; math.IsInf(s.error, 1) {
+	s.error = validation[s.epoch]
+	s.costs = history[s.epoch]
+	if math.IsInf(s.error, 1) {
 		return equilibrium.ErrNoConvergence
 	}
 	s.curve = curve[:s.epoch+1]
@@ -118,7 +122,8 @@ func (s *stage) beginFolds(run learn.Run) ([]learner, error) {
 			start = s.warmStart.costs[i]
 		}
 		var err error
-		if learners[i], err = s.begin(f.training, start, run.Seed); err != nil {
+		learners[i], err = s.begin(f.training, start, run.Seed)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -128,10 +133,12 @@ func (s *stage) beginFolds(run learn.Run) ([]learner, error) {
 func (s *stage) advance(run learn.Run, l learner, f fold) (result epochResult, err error) {
 	const curveRows = 64
 	result.costs, err = l.next(run)
-	if result.finished = errors.Is(err, errFinished); err != nil && !result.finished {
+	result.finished = errors.Is(err, errFinished)
+	if err != nil && !result.finished {
 		return result, err
 	}
-	if result.training, err = s.data.score(result.costs, f.training[:min(len(f.training), curveRows)]); err == nil {
+	result.training, err = s.data.score(result.costs, f.training[:min(len(f.training), curveRows)])
+	if err == nil {
 		result.held, err = s.data.score(result.costs, f.held)
 	}
 	return result, err
@@ -141,7 +148,9 @@ func (s *stage) advance(run learn.Run, l learner, f fold) (result epochResult, e
 func (s *stage) pool(results []epochResult) (costs []*utility.Costs, training, held float64) {
 	weight := s.data.squaredUnit() / float64(len(results))
 	for _, r := range results {
-		costs, training, held = append(costs, r.costs), training+weight*r.training, held+weight*r.held
+		costs = append(costs, r.costs)
+		training = training + weight*r.training
+		held = held + weight*r.held
 	}
 	return costs, training, held
 }
@@ -153,7 +162,8 @@ func (s *stage) finish(run learn.Run, rows []int) (costs *utility.Costs, err err
 		return s.costs[0], nil
 	}
 	if s.warmStart != nil {
-		if costs, err = s.warmStart.finish(run.Share(0), rows); err != nil {
+		costs, err = s.warmStart.finish(run.Share(0), rows)
+		if err != nil {
 			return nil, err
 		}
 	}
