@@ -58,7 +58,5 @@ func (p *Problem) NewDecoder(name string, predicted int, arrays map[string]safet
 	return decider, nil
 }
 
-// Recipes returns an empty recipe of each sort that this kind's models may hold.
-func (p *Problem) Recipes() []recipe.Recipe {
-	return []recipe.Recipe{&recipe.Context{}, &recipe.Context{Calendar: &recipe.Calendar{}}}
-}
+// Recipes returns none, since the kind reads only a request's context.
+func (p *Problem) Recipes() []recipe.Recipe { return nil }

@@ -67,7 +67,5 @@ func (p *Problem) NewDecoder(name string, predicted int, arrays map[string]safet
 	return d, err
 }
 
-// Recipes returns an empty recipe of each sort that this kind's models may hold.
-func (p *Problem) Recipes() []recipe.Recipe {
-	return []recipe.Recipe{&recipe.Context{}}
-}
+// Recipes returns none, since the kind reads only a request's context.
+func (p *Problem) Recipes() []recipe.Recipe { return nil }

@@ -78,5 +78,5 @@ func (p *Problem) NewDecoder(name string, predicted int, arrays map[string]safet
 
 // Recipes returns an empty recipe of each sort that this kind's models may hold.
 func (p *Problem) Recipes() []recipe.Recipe {
-	return []recipe.Recipe{&Demand{}, &recipe.Context{}}
+	return []recipe.Recipe{&Demand{}}
 }

@@ -21,7 +21,7 @@ type Problem interface {
 	Sources() []series.Source
 	// Step returns the length of a slot. 24 hours means a day in the spec's zone.
 	Step() time.Duration
-	// Recipes returns an empty recipe of each sort that the kind's models may hold.
+	// Recipes returns an empty recipe of each sort that is the kind's own.
 	Recipes() []recipe.Recipe
 	// NewDecoder returns the decoder of that name for a prediction of so many
 	// values, with the arrays that were learnt for it. It checks all three, since

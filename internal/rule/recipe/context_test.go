@@ -97,7 +97,7 @@ func TestContextRecipeIsCheckedWhenItIsParsed(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		parsed, err := recipe.Parse([]recipe.Recipe{&recipe.Context{}, &recipe.Context{Calendar: &recipe.Calendar{}}}, r.Name(), text)
+		parsed, err := recipe.Parse(nil, r.Name(), text)
 		if want == "" && (err != nil || parsed.Shape() != r.Shape()) || want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("want %q, got %v", want, err)
 		}

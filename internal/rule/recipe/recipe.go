@@ -62,9 +62,9 @@ type LackError struct {
 
 func (e *LackError) Error() string { return "lacks " + strings.Join(e.Series, ", ") }
 
-// Parse fills the one of the empty recipes that has that name from its JSON.
-func Parse(empty []Recipe, name string, text []byte) (Recipe, error) {
-	for _, r := range empty {
+// Parse returns the recipe of that name from its JSON. It is a Context, or one of a kind's own, which are given empty.
+func Parse(own []Recipe, name string, text []byte) (Recipe, error) {
+	for _, r := range append(own, &Context{}, &Context{Calendar: &Calendar{}}) {
 		if r.Name() != name {
 			continue
 		}
