@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control/drift"
-	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/testkit/datasets"
@@ -78,7 +78,7 @@ func TestDrift(t *testing.T) {
 }
 
 // dailyOrders returns what a controller would have logged, if asked the evening before each row of a wide file.
-func dailyOrders(t *testing.T, m *model.Model, history *series.History, path string) (records []statedir.Record) {
+func dailyOrders(t *testing.T, m *model.Model, history *series.History, path string) (records []protocol.Record) {
 	text, err := os.ReadFile(path)
 	field.Must(t, err)
 	rows, err := csv.NewReader(strings.NewReader(string(text))).ReadAll()
@@ -86,7 +86,7 @@ func dailyOrders(t *testing.T, m *model.Model, history *series.History, path str
 	rule, err := m.NewRule()
 	field.Must(t, err)
 	for _, row := range rows[1:] {
-		answer := &statedir.Answer{Context: map[string]any{}, Decision: map[string]float64{}}
+		answer := &protocol.Answer{Context: map[string]any{}, Decision: map[string]float64{}}
 		for i, column := range rows[0] {
 			answer.Context[column] = row[i]
 		}
@@ -97,7 +97,7 @@ func dailyOrders(t *testing.T, m *model.Model, history *series.History, path str
 		for i, name := range decision.Names {
 			answer.Decision[name] = decision.Values[i]
 		}
-		records = append(records, statedir.Record{Time: day.Add(-time.Hour), Answer: answer})
+		records = append(records, protocol.Record{Time: day.Add(-time.Hour), Answer: answer})
 	}
 	return records
 }

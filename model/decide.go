@@ -1,7 +1,7 @@
 package model
 
 import (
-	_ "github.com/edgerule/edgerule/internal/kind" // registers the kinds
+	_ "github.com/edgerule/edgerule/internal/kind"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	coreproblem "github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/problem"

@@ -177,7 +177,7 @@ func (s *schedule) fallbackMoved(now fallback) bool {
 func (s *schedule) mayFollowLoad() bool {
 	state := s.measured()
 	_, reckoned := s.plant.charge.Reckoned()
-	siteHasBand := s.options.Site.MinSocPercent > 0 || s.options.Site.MaxSocPercent < 100
+	siteHasBand := s.site.MinSocPercent > 0 || s.site.MaxSocPercent < 100
 	if s.orders.ReservePercent > 0 || state.Limits.DischargeW == 0 || siteHasBand && !reckoned {
 		return false
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -35,7 +36,7 @@ type Controller struct {
 	inbox   inbox
 
 	handlers  map[string]func(message.Message) error
-	observers []func(statedir.Record, error)
+	observers []func(protocol.Record, error)
 	receipts  []message.Receipt
 	// swept is the second in which the slow chores were last done.
 	swept int64
@@ -58,7 +59,7 @@ type driver interface {
 	// They have a file of their own, which is written whenever their JSON changes.
 	settings() any
 	restoreSettings(settings []byte) error
-	describe(*Status)
+	describe(*protocol.Status)
 	stop()
 }
 
@@ -140,7 +141,7 @@ func (c *Controller) Handle(topic string, handler func(message.Message) error) {
 // Observe has observer called after each new decision, on the controller's goroutine.
 // Failure is the model's own: it had its inputs and made no decision from them. A
 // request that fails leaves no decision, and so its record has no ID.
-func (c *Controller) Observe(observer func(record statedir.Record, failure error)) {
+func (c *Controller) Observe(observer func(record protocol.Record, failure error)) {
 	c.observers = append(c.observers, observer)
 }
 
@@ -230,7 +231,7 @@ func (c *Controller) Close() error {
 	return c.journal.store.Close()
 }
 
-func (c *Controller) observe(record statedir.Record, failure error) {
+func (c *Controller) observe(record protocol.Record, failure error) {
 	for _, observer := range c.observers {
 		observer(record, failure)
 	}

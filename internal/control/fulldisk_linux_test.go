@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -53,7 +54,7 @@ func TestControlGoesOnWithAFullDisk(t *testing.T) {
 	var r *simulate.Rig
 	withFullDisk(t, func() { r = running(t, options, cheapHour, 50) })
 	wantSetpoint(t, r, fillW, "plan", "")
-	var status control.Status
+	var status protocol.Status
 	r.Decode(message.Status, &status)
 	if r.Setpoint().Logged || status.Logging || !strings.Contains(status.Alarms["log"], "cannot be written") {
 		t.Fatalf("the setpoint is %+v, and the status %+v", r.Setpoint(), status)

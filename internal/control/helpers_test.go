@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -92,3 +93,10 @@ const (
 	fillW  = -4000 / 0.95
 	drainW = 4000 * 0.95
 )
+
+func siteLimits(l battery.Limits) message.SiteLimits {
+	return message.SiteLimits{
+		ChargeW: &l.ChargeW, DischargeW: &l.DischargeW, MinSocPercent: &l.MinSocPercent, MaxSocPercent: &l.MaxSocPercent,
+		ImportW: l.Grid.ImportW, ExportW: l.Grid.ExportW, NoChargeFromGrid: l.Grid.NoChargeFromGrid, NoExportFromBattery: l.Grid.NoExportFromBattery,
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -17,8 +18,6 @@ import (
 const (
 	// A plan may be made two days before its slot, and reads back from there.
 	historyMargin = 3 * 24 * time.Hour
-	// MaxAhead is how far in the future a series' value may start.
-	MaxAhead = 16 * 24 * time.Hour
 	// maxPoints is shared by the series, though each may hold minPoints.
 	maxPoints = 150_000
 	minPoints = 1000
@@ -165,8 +164,8 @@ func (h *history) receiveList(name string, payload []byte, now moment, rules ser
 		case math.IsNaN(p.Value):
 			return true
 		case cause != nil:
-		case now.doubt == "" && p.Start > now.Add(MaxAhead).Unix():
-			cause = fmt.Errorf("it is more than %d days ahead", MaxAhead/day)
+		case now.doubt == "" && p.Start > now.Add(protocol.MaxAhead).Unix():
+			cause = fmt.Errorf("it is more than %d days ahead", protocol.MaxAhead/day)
 		default:
 			return false
 		}

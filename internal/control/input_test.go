@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -53,7 +54,7 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 		wantProblem(t, r, c.topic, c.cause)
 	}
 	r.Wait(5 * time.Second)
-	var status control.Status
+	var status protocol.Status
 	r.Decode(message.Status, &status)
 	if r.Setpoint().DecisionID != before.DecisionID || status.Counts.Refused != uint64(len(badInput)) {
 		t.Fatalf("the setpoint is %+v, and the counts %+v", r.Setpoint(), status.Counts)
@@ -116,7 +117,7 @@ func TestInputPastTheLimitsIsDroppedAndCounted(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	stopped := make(chan error)
 	go func() { stopped <- r.Run(ctx) }()
-	var counts control.Counts
+	var counts protocol.Counts
 	for deadline := time.Now().Add(time.Minute); counts.Received < 4096 && time.Now().Before(deadline); {
 		if err := r.Do(ctx, func() { counts = r.Status().Counts }); err != nil {
 			t.Fatal(err)

@@ -8,7 +8,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/edgerule/edgerule/internal/control/statedir"
-	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/link/protocol"
+	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -24,7 +25,7 @@ const (
 type journal struct {
 	store   *statedir.Store
 	lastID  uint64
-	waiting []*statedir.Record
+	waiting []*protocol.Record
 	// failure is the last commit's, at the uptime tried.
 	failure error
 	tried   time.Duration
@@ -49,13 +50,13 @@ func (c *Controller) nextID() uint64 {
 }
 
 // add has the next commit write record, or write it again.
-func (j *journal) add(record *statedir.Record) {
+func (j *journal) add(record *protocol.Record) {
 	if !j.holds(record) {
 		j.waiting = append(j.waiting, record)
 	}
 }
 
-func (j *journal) holds(record *statedir.Record) bool { return slices.Contains(j.waiting, record) }
+func (j *journal) holds(record *protocol.Record) bool { return slices.Contains(j.waiting, record) }
 
 // loadJournal returns what the last run saved.
 func (c *Controller) loadJournal() statedir.Saved {
@@ -223,7 +224,7 @@ func (c *Controller) sendReceipts() {
 func (c *Controller) units() map[string]string {
 	units := map[string]string{}
 	for _, name := range c.history.names {
-		unit := home.UnitOf(c.model.Parts().Problem, name)
+		unit := problem.UnitOf(c.model.Parts().Problem, name)
 		if unit != "" {
 			units[name] = unit
 		}

@@ -137,6 +137,6 @@ func (s *schedule) expectLimitsToEnd(limits *battery.Limits) {
 		}
 		return battery.LaterLimit{From: max(end.Unix(), s.now.Unix()+1), Watts: siteW}
 	}
-	limits.LaterCharge = later(message.ChargeLimit, limits.ChargeW, s.options.Site.ChargeW)
-	limits.LaterDischarge = later(message.DischargeLimit, limits.DischargeW, s.options.Site.DischargeW)
+	limits.LaterCharge = later(message.ChargeLimit, limits.ChargeW, s.site.ChargeW)
+	limits.LaterDischarge = later(message.DischargeLimit, limits.DischargeW, s.site.DischargeW)
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control"
-	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -42,20 +42,20 @@ func TestTheBatterysOwnFloorStopsADischargeAndBuysNothing(t *testing.T) {
 }
 
 func TestSelfConsumptionKeepsTheLimitsWhileTheChargeIsUnknown(t *testing.T) {
-	narrow := battery.NoLimits()
-	narrow.DischargeW = 2000
+	var none message.SiteLimits
+	narrow := message.SiteLimits{DischargeW: new(2000.0)}
 	for name, c := range map[string]struct {
-		site            *battery.Limits
+		site            message.SiteLimits
 		limit           string
 		percent, loadKW float64
 		mode            string
 	}{
-		"no limit":                {nil, "none", 60, 3, "follow_load"},
-		"a live limit of 0":       {nil, "0", 60, 3, "hold"},
-		"a live limit that binds": {nil, "1000", 60, 3, "hold"},
-		"one that does not":       {nil, "1000", 60, 0.5, "follow_load"},
-		"the site's limit":        {&narrow, "none", 60, 3, "hold"},
-		"the end of the band":     {nil, "none", 20, 3, "hold"},
+		"no limit":                {none, "none", 60, 3, "follow_load"},
+		"a live limit of 0":       {none, "0", 60, 3, "hold"},
+		"a live limit that binds": {none, "1000", 60, 3, "hold"},
+		"one that does not":       {none, "1000", 60, 0.5, "follow_load"},
+		"the site's limit":        {narrow, "none", 60, 3, "hold"},
+		"the end of the band":     {none, "none", 20, 3, "hold"},
 	} {
 		options := control.Options{Model: homeModel(t, "battery.soc_min_percent=20"), Site: c.site}
 		r := runningSite(t, options, midnight.Add(21*time.Hour), c.percent, c.loadKW, 0)
@@ -80,7 +80,7 @@ func TestAFloodDropsNoLimit(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error)
 	go func() { done <- r.Run(ctx) }()
-	var status control.Status
+	var status protocol.Status
 	for status.Counts.Received < 4096 {
 		if err := r.Do(ctx, func() { status = r.Status() }); err != nil {
 			t.Fatal(err)

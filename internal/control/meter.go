@@ -5,10 +5,10 @@ import (
 	"math"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
 // meter is what a schedule follows of a battery behind a meter.
@@ -20,25 +20,14 @@ type meter struct {
 	drawnWs float64
 }
 
-// Savings is a bill since a time, and how much more it would have been. Money is in Currency.
-type Savings struct {
-	Since               time.Time `json:"since"`
-	Currency            string    `json:"currency"`
-	Bill                float64   `json:"bill"`
-	OverNoBattery       float64   `json:"over_no_battery"`
-	OverSelfConsumption float64   `json:"over_self_consumption"`
-	// PeakW is the billing period's highest import so far.
-	PeakW float64 `json:"peak_w"`
-}
-
-func (s *schedule) savings() *Savings {
+func (s *schedule) savings() *protocol.Savings {
 	site := s.dispatcher.Site()
 	account := &s.dispatcher.Memory.Account
 	if site == nil || account.Currency == "" {
 		return nil
 	}
 	bills := account.Totals
-	return &Savings{
+	return &protocol.Savings{
 		Since: account.Since, Currency: account.Currency, Bill: bills.Actual, PeakW: account.PeakW(site, s.now.Time),
 		OverNoBattery: bills.NoBattery - bills.Actual, OverSelfConsumption: bills.SelfConsumption - bills.Actual,
 	}
@@ -99,7 +88,7 @@ func (s *schedule) discountLag(netW float64) float64 {
 	if site == nil || !s.meter.known || s.now.uptime >= p.lagUntil || !s.fresh(&p.grid) || !s.fresh(&p.battery) {
 		return netW
 	}
-	grid := site.Within(s.options.Site.Grid)
+	grid := site.Within(s.site.Grid)
 	margin := noiseShare * s.ratingW
 	if p.grid.value > grid.ImportLimitW+margin || p.grid.value < -grid.ExportLimitW-margin {
 		return netW // the meter itself shows a breach
@@ -144,7 +133,7 @@ func (s *schedule) loadSurprised() bool {
 }
 
 // settle enters a decision that has ended in the account. The last one of a slot gets the slot's bills.
-func (s *schedule) settle(last *statedir.Record, view series.View) {
+func (s *schedule) settle(last *protocol.Record, view series.View) {
 	site := s.dispatcher.Site()
 	drawnWs := s.meter.drawnWs
 	s.meter.drawnWs = 0

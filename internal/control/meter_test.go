@@ -138,7 +138,7 @@ func TestNoModelOrOverrideWidensTheSitesGridRules(t *testing.T) {
 	} {
 		site := battery.NoLimits()
 		site.Grid = c.grid
-		r := runningSite(t, control.Options{Model: homeModel(t, "grid.import_limit_kw=20"), Site: &site}, midnight.Add(c.hour*time.Hour), c.soc, 0.5, 0)
+		r := runningSite(t, control.Options{Model: homeModel(t, "grid.import_limit_kw=20"), Site: siteLimits(site)}, midnight.Add(c.hour*time.Hour), c.soc, 0.5, 0)
 		for _, slot := range r.Plan().Slots {
 			if gridW := *slot.NetLoadW - slot.PowerW; (gridW-c.gridW)*c.overrideW < -5000 {
 				t.Fatalf("under %+v the plan has the grid at %.0f W", c.grid, gridW)

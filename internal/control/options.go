@@ -34,8 +34,8 @@ type Options struct {
 	// Ranges holds the plausible values of a series by its name, in place of the bound that its history gives.
 	Ranges map[string]Range
 
-	// Site is the site's own limits, which no model or message can widen. Start from problem.NoLimits.
-	Site *battery.Limits
+	// Site is the site's own limits, which no model or message can widen.
+	Site message.SiteLimits
 	// SocMaxAge is how long a state of charge counts while nothing vouches for it.
 	SocMaxAge time.Duration
 	// DeadBandW and MinChangeInterval spare the inverter: a planned power replaces the last one only
@@ -59,9 +59,8 @@ func (o *Options) complete() error {
 		o.Clock = newSystemClock()
 	}
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	o.Site = cmp.Or(o.Site, new(battery.NoLimits()))
 	o.SocMaxAge = cmp.Or(o.SocMaxAge, DefaultSocMaxAge)
-	s := o.Site
+	s := battery.LimitsOf(o.Site)
 	if !(s.ChargeW >= 0 && s.DischargeW >= 0 && s.MinSocPercent >= 0 && s.MinSocPercent < s.MaxSocPercent && s.MaxSocPercent <= 100) {
 		return errors.New("the site's power limits must be 0 or more, and its band of charge must lie within 0 to 100 %")
 	}

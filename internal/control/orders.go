@@ -5,34 +5,28 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
 const maxOverride = 24 * time.Hour
 
-// Override is an operator's power, in place of the plan's up to Until.
-type Override struct {
-	PowerW float64   `json:"power_w"`
-	Until  time.Time `json:"until"`
-}
-
 // orders is what the operator and the battery have asked for. It survives a restart.
 type orders struct {
-	Override        *Override `json:"override,omitempty"`
-	ReservePercent  float64   `json:"reserve_percent,omitempty"`
-	ChargeLimitW    *float64  `json:"charge_limit_w,omitempty"`
-	DischargeLimitW *float64  `json:"discharge_limit_w,omitempty"`
-	MinSocPercent   *float64  `json:"min_soc_percent,omitempty"`
+	Override        *protocol.Override `json:"override,omitempty"`
+	ReservePercent  float64            `json:"reserve_percent,omitempty"`
+	ChargeLimitW    *float64           `json:"charge_limit_w,omitempty"`
+	DischargeLimitW *float64           `json:"discharge_limit_w,omitempty"`
+	MinSocPercent   *float64           `json:"min_soc_percent,omitempty"`
 	// LimitTimes is by the limit's topic.
 	LimitTimes map[string]limitTimes `json:"limit_times,omitempty"`
 }
 
 // limits returns the site's limits, narrowed by the orders.
 func (s *schedule) limits() battery.Limits {
-	limits := *s.options.Site
+	limits := s.site
 	limits.MinSocPercent = max(limits.MinSocPercent, min(s.orders.ReservePercent, limits.MaxSocPercent))
 	if live := s.orders.ChargeLimitW; live != nil {
 		limits.ChargeW = min(limits.ChargeW, *live)
@@ -44,7 +38,7 @@ func (s *schedule) limits() battery.Limits {
 }
 
 // inputs returns the measured state as the log and the status show it.
-func (s *schedule) inputs() statedir.Inputs {
+func (s *schedule) inputs() protocol.Inputs {
 	limits, none := s.limits(), battery.NoLimits()
 	limits.MinSocPercent = max(limits.MinSocPercent, spec.Or(s.orders.MinSocPercent, 0))
 	unless := func(value, usual float64) *float64 {
@@ -53,7 +47,7 @@ func (s *schedule) inputs() statedir.Inputs {
 		}
 		return &value
 	}
-	inputs := statedir.Inputs{
+	inputs := protocol.Inputs{
 		ChargeLimitW: unless(limits.ChargeW, none.ChargeW), DischargeLimitW: unless(limits.DischargeW, none.DischargeW),
 		MinSocPercent: unless(limits.MinSocPercent, none.MinSocPercent), MaxSocPercent: unless(limits.MaxSocPercent, none.MaxSocPercent),
 	}
@@ -125,7 +119,7 @@ func (s *schedule) receiveOverride(m message.Message) error {
 	if m.Retained {
 		return errRetained
 	}
-	var override *Override
+	var override *protocol.Override
 	if word(m.Payload) != "none" {
 		if s.now.doubt != "" {
 			return fmt.Errorf("an override needs the time, and %s", s.now.doubt)
@@ -150,29 +144,29 @@ func (s *schedule) ordered() {
 	s.health.changed = true
 }
 
-func parseOverride(payload []byte, now time.Time) (Override, error) {
+func parseOverride(payload []byte, now time.Time) (protocol.Override, error) {
 	var order struct {
 		PowerW *float64 `json:"power_w"`
 		ending
 	}
 	if err := parseObject(payload, &order, true); err != nil {
-		return Override{}, err
+		return protocol.Override{}, err
 	}
 	if order.PowerW == nil || !order.given() {
-		return Override{}, errors.New(`an override needs "power_w", and either "until" or "duration_s"`)
+		return protocol.Override{}, errors.New(`an override needs "power_w", and either "until" or "duration_s"`)
 	}
 	possible := (Range{-largestValue, largestValue})
 	if !possible.holds(*order.PowerW) {
-		return Override{}, possible.refuse(*order.PowerW)
+		return protocol.Override{}, possible.refuse(*order.PowerW)
 	}
 	until, err := order.end(now, 2*maxOverride)
 	if err != nil {
-		return Override{}, err
+		return protocol.Override{}, err
 	}
 	if !until.After(now) || until.Sub(now) > maxOverride {
-		return Override{}, fmt.Errorf("an override must end within the next %.0f hours", maxOverride.Hours())
+		return protocol.Override{}, fmt.Errorf("an override must end within the next %.0f hours", maxOverride.Hours())
 	}
-	return Override{PowerW: *order.PowerW, Until: until}, nil
+	return protocol.Override{PowerW: *order.PowerW, Until: until}, nil
 }
 
 // ending is how a payload says when it ends.

@@ -20,7 +20,7 @@ func (s *schedule) largestGridW() float64 {
 	if site == nil {
 		return absurdFactor * s.ratingW
 	}
-	grid := site.Within(s.options.Site.Grid)
+	grid := site.Within(s.site.Grid)
 	if math.IsInf(grid.ImportLimitW, 1) {
 		return absurdFactor * s.ratingW
 	}

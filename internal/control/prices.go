@@ -33,7 +33,7 @@ func (s *schedule) receiveSeries(name string, m message.Message) error {
 	}
 	site := s.dispatcher.Site()
 	if site != nil && site.Watts[name] > 0 {
-		rules.largest = func(usual float64) float64 { return site.Largest(name, usual, s.options.Site.Grid) }
+		rules.largest = func(usual float64) float64 { return site.Largest(name, usual, s.site.Grid) }
 		rules.check = func(value float64) error { return site.CheckPower(name, value) }
 		if name != home.SolarForecastSeries {
 			rules.read = func(value float64) error { return s.readPower(name, value) }

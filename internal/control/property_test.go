@@ -66,7 +66,7 @@ func newChaos(t *testing.T, seed uint64) *chaos {
 	c := &chaos{t: t, random: rand.New(rand.NewPCG(seed, 0)), live: battery.NoLimits(), published: map[uint64]float64{}}
 	c.site = battery.Limits{ChargeW: pick(c, 2000., 9000), DischargeW: pick(c, 3000., 9000), MinSocPercent: pick(c, 0., 45), MaxSocPercent: pick(c, 55., 100)}
 	c.percent = pick(c, 3., 11, 50, 89, 99)
-	options := control.Options{Site: new(c.site), DeadBandW: pick(c, 0., 400), MinChangeInterval: pick(c, 0, 7*time.Minute)}
+	options := control.Options{Site: siteLimits(c.site), DeadBandW: pick(c, 0., 400), MinChangeInterval: pick(c, 0, 7*time.Minute)}
 	start := pick(c, cheapHour, midnight.Add(23*time.Hour), time.Date(2026, time.October, 25, 1, 30, 0, 0, berlin))
 	c.Rig = newRig(t, options, start, pick(c, "schedule.step_minutes=15", "schedule.step_minutes=60"), pick(c, "schedule.rolling=false", "schedule.rolling=true"))
 	c.OnPublish = c.hear

@@ -10,6 +10,7 @@ import (
 	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/dispatch"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 )
@@ -19,7 +20,7 @@ const replayTolerance = 1e-4
 
 // Replayed is the outcome of deciding a logged decision again.
 type Replayed struct {
-	Record statedir.Record
+	Record protocol.Record
 	// Skipped says why it could not be made again, and Difference how it came out otherwise. Both are empty for a match.
 	Skipped, Difference string
 }
@@ -41,7 +42,7 @@ func ReplayLog(reader *statedir.Reader, visit func(Replayed)) error {
 		return err
 	}
 	r := &replayer{dir: reader.Dir, values: map[string]*series.Series{}}
-	return reader.Replay(r.put, func(record statedir.Record) error {
+	return reader.Replay(r.put, func(record protocol.Record) error {
 		replayed := r.replay(record)
 		if replayed.Difference != "" && record.ID <= repairedUpTo {
 			replayed = Replayed{Record: record, Skipped: "the log was damaged, and may lack values that it read"}
@@ -83,7 +84,7 @@ func (r *replayer) load(id string) error {
 	return err
 }
 
-func (r *replayer) replay(record statedir.Record) Replayed {
+func (r *replayer) replay(record protocol.Record) Replayed {
 	if record.Model != r.id {
 		r.id, r.failure = record.Model, r.load(record.Model)
 	}
@@ -121,7 +122,7 @@ func (r *replayer) view(at time.Time) series.View {
 	return history.AsOf(at)
 }
 
-func (r *replayer) compareAnswer(logged *statedir.Answer, view series.View) string {
+func (r *replayer) compareAnswer(logged *protocol.Answer, view series.View) string {
 	var decision problem.Decision
 	again, err := answer(r.rule, &decision, logged.Context, view)
 	if err != nil {

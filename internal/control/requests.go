@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -26,7 +26,7 @@ type requests struct {
 	rule     *model.Rule
 	decision problem.Decision
 	// unsent answers wait for their commit. A repeated request is there twice.
-	unsent []*statedir.Record
+	unsent []*protocol.Record
 	values int
 }
 
@@ -103,8 +103,8 @@ func (r *requests) answer(m message.Message) error {
 	return nil
 }
 
-func (r *requests) earlier(id json.RawMessage) (*statedir.Record, error) {
-	if i := slices.IndexFunc(r.unsent, func(record *statedir.Record) bool { return string(record.RequestID) == string(id) }); i >= 0 {
+func (r *requests) earlier(id json.RawMessage) (*protocol.Record, error) {
+	if i := slices.IndexFunc(r.unsent, func(record *protocol.Record) bool { return string(record.RequestID) == string(id) }); i >= 0 {
 		return r.unsent[i], nil
 	}
 	record, err := r.journal.store.Answered(id)
@@ -114,16 +114,16 @@ func (r *requests) earlier(id json.RawMessage) (*statedir.Record, error) {
 	return record, err
 }
 
-func (r *requests) decide(id json.RawMessage, context map[string]any) (*statedir.Record, error) {
+func (r *requests) decide(id json.RawMessage, context map[string]any) (*protocol.Record, error) {
 	if len(r.history.meters) > 0 {
 		r.tick()
 		r.history.settle(r.now)
 	}
-	record := &statedir.Record{Time: r.now.UTC().Truncate(time.Millisecond), Model: r.model.ID(), Basis: json.RawMessage("{}")}
+	record := &protocol.Record{Time: r.now.UTC().Truncate(time.Millisecond), Model: r.model.ID(), Basis: json.RawMessage("{}")}
 	var err error
 	record.Answer, err = answer(r.rule, &r.decision, context, r.history.AsOf(record.Time))
 	if err != nil {
-		record.Answer = &statedir.Answer{RequestID: id, Context: context}
+		record.Answer = &protocol.Answer{RequestID: id, Context: context}
 		r.observe(*record, err)
 		return nil, err
 	}
@@ -133,7 +133,7 @@ func (r *requests) decide(id json.RawMessage, context map[string]any) (*statedir
 }
 
 // answer is the step that a request and its replay share.
-func answer(rule *model.Rule, decision *problem.Decision, context map[string]any, view series.View) (*statedir.Answer, error) {
+func answer(rule *model.Rule, decision *problem.Decision, context map[string]any, view series.View) (*protocol.Answer, error) {
 	decision.Notes = decision.Notes[:0]
 	if err := recovered(func() error { return rule.Decide(decision, problem.Request{Context: context, History: view}) }); err != nil {
 		return nil, err
@@ -142,7 +142,7 @@ func answer(rule *model.Rule, decision *problem.Decision, context map[string]any
 	if len(decision.Values) != len(decision.Names) || slices.ContainsFunc(decision.Values, notFinite) {
 		return nil, errors.New("the model gave values that are not usable numbers")
 	}
-	a := &statedir.Answer{
+	a := &protocol.Answer{
 		Context: context, Decision: make(map[string]float64, len(decision.Names)),
 		Binding: slices.Clone(decision.Binding), Notes: slices.Clone(decision.Notes), Measures: maps.Clone(decision.Measures),
 	}
@@ -183,7 +183,7 @@ func (r *requests) tick() time.Duration {
 	return time.Second
 }
 
-func reply(record *statedir.Record) map[string]any {
+func reply(record *protocol.Record) map[string]any {
 	fields := map[string]any{}
 	for name, value := range record.Measures {
 		fields[name] = value
@@ -213,7 +213,7 @@ func (r *requests) restoreSettings([]byte) error { return nil }
 func (r *requests) announce()                    {}
 func (r *requests) state() any                   { return struct{}{} }
 func (r *requests) restore([]byte) error         { return nil }
-func (r *requests) describe(*Status)             {}
+func (r *requests) describe(*protocol.Status)    {}
 func (r *requests) stop()                        { r.tick() }
 
 func (r *requests) receiveSeries(name string, m message.Message) error {

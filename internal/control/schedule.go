@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/dispatch"
 	"github.com/edgerule/edgerule/internal/kind/energy/plausible"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -34,6 +34,7 @@ type schedule struct {
 	dispatcher *dispatch.Dispatcher
 	// ratingW is the larger of the model's two power limits.
 	ratingW float64
+	site    battery.Limits
 	plant   plant
 	meter   meter
 	// asked is the operator's orders as they came, and orders those of them that are in force.
@@ -44,11 +45,11 @@ type schedule struct {
 	saved battery.Limits
 
 	// record is the decision in force, and command and basis are what it came from.
-	record  *statedir.Record
+	record  *protocol.Record
 	command dispatch.Command
 	basis   step
 	// closed is the last record that has its outcome.
-	closed *statedir.Record
+	closed *protocol.Record
 	// expectedSoc is where that decision should have taken the charge by the uptime reckoned.
 	expectedSoc float64
 	reckoned    time.Duration
@@ -65,7 +66,7 @@ type schedule struct {
 }
 
 func newSchedule(c *Controller) *schedule {
-	s := &schedule{Controller: c, replans: rate.NewLimiter(1, 20), livePrices: map[string]livePrice{}}
+	s := &schedule{Controller: c, site: battery.LimitsOf(c.options.Site), replans: rate.NewLimiter(1, 20), livePrices: map[string]livePrice{}}
 	c.Handle(message.Soc, s.receiveSoc)
 	c.Handle(message.BatteryPower, s.receivePower(plausible.Battery, &s.plant.battery, func() float64 { return absurdPower * s.ratingW }))
 	c.Handle(message.GridPower, s.receivePower(plausible.Grid, &s.plant.grid, s.largestGridW))
@@ -88,7 +89,7 @@ func (s *schedule) setModel(m *model.Model) error {
 	if err != nil {
 		return err
 	}
-	if d.Site() == nil && s.options.Site.Grid != (battery.GridLimits{}) {
+	if d.Site() == nil && s.site.Grid != (battery.GridLimits{}) {
 		return errors.New("the site has rules for the grid, which only a battery behind a meter can keep")
 	}
 	if s.dispatcher != nil {
@@ -298,7 +299,7 @@ func (s *schedule) commitDecision(command dispatch.Command, view series.View) {
 	changeW := command.PowerW - s.command.PowerW
 	s.command = command
 	s.notePowerChange(changeW)
-	s.record = &statedir.Record{ID: s.nextID(), Time: at, Model: s.model.ID(), Command: &statedir.Command{
+	s.record = &protocol.Record{ID: s.nextID(), Time: at, Model: s.model.ID(), Command: &protocol.Command{
 		Until: command.Until, PowerW: command.PowerW, RawPowerW: command.RawPowerW, Source: string(command.Source), Reason: command.Reason,
 		Lacks: command.Lacks, Shadow: s.options.Shadow, Inputs: s.inputs(), PriceUnit: s.priceUnit(),
 	}}
@@ -341,7 +342,7 @@ func (s *schedule) priceUnit() string {
 	return s.model.Parts().Problem.Shared().Series[battery.PriceSeries].Unit
 }
 
-func (s *schedule) describe(status *Status) {
+func (s *schedule) describe(status *protocol.Status) {
 	status.Shadow, status.Inputs, status.Override = s.options.Shadow, new(s.inputs()), s.orders.Override
 	status.Savings = s.savings()
 	if s.record != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -303,7 +304,7 @@ func TestPowerAlarms(t *testing.T) {
 func TestNoMessageWidensTheSitesLimits(t *testing.T) {
 	site := battery.NoLimits()
 	site.DischargeW, site.MinSocPercent = 2000, 80
-	r := running(t, control.Options{Site: &site}, dearHour, 90)
+	r := running(t, control.Options{Site: siteLimits(site)}, dearHour, 90)
 	r.Send(message.DischargeLimit, "9000")
 	r.Send(message.Reserve, "0")
 	wantSetpoint(t, r, 950, "plan", "")
@@ -327,7 +328,7 @@ func TestStatusWarnsOfLatePrices(t *testing.T) {
 	r := running(t, control.Options{}, midnight.Add(13*time.Hour), 50)
 	wantAlarm(t, r, "late_price", false)
 	r.Wait(15*time.Minute, soc(50))
-	var status control.Status
+	var status protocol.Status
 	r.Decode(message.Status, &status)
 	if !strings.Contains(status.Alarms["late_price"], "2026-06-11") {
 		t.Fatalf("the alarms are %q", status.Alarms)
@@ -340,8 +341,8 @@ func TestStatusWarnsOfLatePrices(t *testing.T) {
 func TestSwappingTheModelKeepsTheHistory(t *testing.T) {
 	r := running(t, control.Options{}, cheapHour, 50)
 	weaker := simulate.Solver(t, simulate.PublishedPricesSpec, "battery.charge_kw=2")
-	var observed []statedir.Record
-	r.Observe(func(record statedir.Record, failure error) {
+	var observed []protocol.Record
+	r.Observe(func(record protocol.Record, failure error) {
 		observed = append(observed, record)
 		if failure != nil {
 			t.Error(failure)

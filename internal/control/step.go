@@ -7,6 +7,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/dispatch"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
 // step is all that a battery's decision depends on besides the model and the
@@ -15,9 +16,9 @@ type step struct {
 	// Idle is the cause that rules out a plan, if there is one.
 	Idle string `json:"idle,omitempty"`
 	fallback
-	State    battery.State   `json:"state,omitzero"`
-	Memory   dispatch.Memory `json:"memory,omitzero"`
-	Override *Override       `json:"override,omitempty"`
+	State    battery.State      `json:"state,omitzero"`
+	Memory   dispatch.Memory    `json:"memory,omitzero"`
+	Override *protocol.Override `json:"override,omitempty"`
 	// Drift is how far the commands since the reading should have moved the charge, in percent.
 	Drift float64 `json:"drift,omitempty"`
 	// The last power stays if the plan's is within DeadBandW of it, and in any case up to HoldUntil.

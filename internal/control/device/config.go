@@ -17,9 +17,9 @@ import (
 	"github.com/edgerule/edgerule/internal/control/daemon"
 	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/spec"
-	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
 const (
@@ -196,14 +196,18 @@ func (s Site) validate() error {
 	return nil
 }
 
-func (s Site) limits() battery.Limits {
-	limits := battery.NoLimits()
-	limits.MinSocPercent, limits.MaxSocPercent, limits.Grid = s.SocMinPercent, s.SocMaxPercent, s.Limits()
+func (s Site) limits() message.SiteLimits {
+	grid := s.Limits()
+	limits := message.SiteLimits{
+		ImportW: grid.ImportW, ExportW: grid.ExportW,
+		NoChargeFromGrid: grid.NoChargeFromGrid, NoExportFromBattery: grid.NoExportFromBattery,
+		MinSocPercent: &s.SocMinPercent, MaxSocPercent: &s.SocMaxPercent,
+	}
 	if s.ChargeKW != nil {
-		limits.ChargeW = 1000 * *s.ChargeKW
+		limits.ChargeW = new(1000 * *s.ChargeKW)
 	}
 	if s.DischargeKW != nil {
-		limits.DischargeW = 1000 * *s.DischargeKW
+		limits.DischargeW = new(1000 * *s.DischargeKW)
 	}
 	return limits
 }
@@ -230,7 +234,7 @@ func (m Monitor) hostPort() string { return net.JoinHostPort(m.Address, strconv.
 // daemon returns all of a daemon's configuration that is only copied from the file.
 func (c *Config) daemon() daemon.Config {
 	options := control.Options{
-		StateDir: c.StateDir, Shadow: c.Shadow, Site: new(c.Site.limits()), Ranges: map[string]control.Range{},
+		StateDir: c.StateDir, Shadow: c.Shadow, Site: c.Site.limits(), Ranges: map[string]control.Range{},
 		Log:       statedir.Options{MaxAge: time.Duration(c.Log.MaxDays) * day, MaxBytes: c.Log.MaxMiB << 20},
 		SocMaxAge: seconds(c.Control.SocMaxAgeSeconds), DeadBandW: c.Control.DeadBandW, MinChangeInterval: seconds(c.Control.MinChangeSeconds),
 	}

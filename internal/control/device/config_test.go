@@ -31,9 +31,8 @@ min = -500
 max = 4000
 `, gridSpec)
 	o := d.Daemon.Controller
-	if want := (battery.Limits{DischargeW: 2500, MinSocPercent: 20, MaxSocPercent: 80}); o.Site.ChargeW != 0 || o.Site.DischargeW != want.DischargeW ||
-		o.Site.MinSocPercent != want.MinSocPercent || o.Site.MaxSocPercent != want.MaxSocPercent {
-		t.Errorf("the site's limits are %+v", *o.Site)
+	if want := (battery.Limits{DischargeW: 2500, MinSocPercent: 20, MaxSocPercent: 80}); battery.LimitsOf(o.Site) != want {
+		t.Errorf("the site's limits are %+v", o.Site)
 	}
 	if !o.Shadow || o.DeadBandW != 50 || o.MinChangeInterval != time.Minute || o.SocMaxAge != 90*time.Second ||
 		o.Log.MaxAge != 7*day || o.Log.MaxBytes != 2<<20 || o.Ranges["price"] != (control.Range{Min: -500, Max: 4000}) {
@@ -46,7 +45,7 @@ max = 4000
 
 func TestDefaultsLimitNothingAndServeNothing(t *testing.T) {
 	d, _ := prepared(t, head, gridSpec)
-	if listener, _ := d.listen(); *d.Daemon.Controller.Site != battery.NoLimits() || listener != nil || d.config.Monitor.Address != "127.0.0.1" {
+	if listener, _ := d.listen(); battery.LimitsOf(d.Daemon.Controller.Site) != battery.NoLimits() || listener != nil || d.config.Monitor.Address != "127.0.0.1" {
 		t.Errorf("the defaults are %+v", d.config)
 	}
 }

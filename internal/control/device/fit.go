@@ -10,6 +10,7 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
 	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -19,9 +20,9 @@ func (d *Device) fit(models ...*model.Model) error {
 	for _, m := range slices.Backward(models) {
 		p := m.Parts().Problem
 		for _, source := range p.Sources() {
-			units[source.Name] = home.UnitOf(p, source.Name)
+			units[source.Name] = problem.UnitOf(p, source.Name)
 		}
-		_, isPlant := p.(battery.Plant)
+		_, isPlant := p.(problem.Plant)
 		hasPlant = hasPlant || isPlant
 		if home.Of(p) == nil && d.config.Site.Limits() != (battery.GridLimits{}) {
 			return spec.Invalid("site", "has rules for the grid, which only a battery behind a meter can keep: the model has no tariff and no load")

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/internal/testkit/testbroker"
 	"github.com/edgerule/edgerule/internal/train"
@@ -192,7 +192,7 @@ func (p *peer) await(topic, part string) (payload string) {
 }
 
 // status waits for a status that holds part.
-func (p *peer) status(id, part string) (status control.Status) {
+func (p *peer) status(id, part string) (status protocol.Status) {
 	p.t.Helper()
 	must(p.t, json.Unmarshal([]byte(p.await("edgerule/"+id+"/status", part)), &status))
 	return status

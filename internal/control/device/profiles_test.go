@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/testkit/testbroker"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -176,7 +177,7 @@ func TestTheHomeProfilesFitTheSpotExampleAsShipped(t *testing.T) {
 func TestTheSitesGridRulesReachTheController(t *testing.T) {
 	text := profile(t, "victron", "mqtt://127.0.0.1:1", `portal = ""`, `portal = "c0ffee"`, "# import_limit", "import_limit", "# export_", "export_")
 	d, _ := prepared(t, text, homeSpec)
-	site := *d.Daemon.Controller.Site
+	site := battery.LimitsOf(d.Daemon.Controller.Site)
 	if g := site.Grid; *g.ImportW != 11_000 || *g.ExportW != 6000 || g.NoChargeFromGrid || !g.NoExportFromBattery {
 		t.Errorf("the grid's limits are %+v", g)
 	}

@@ -5,8 +5,8 @@ package drift
 import (
 	"time"
 
-	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
@@ -32,7 +32,7 @@ type Report struct {
 // Log is a site's past, as store.Live gives it.
 type Log interface {
 	Fill(history *series.History, sources []series.Source, from, to int64) error
-	Back(bytes int, visit func(statedir.Record) bool) error
+	Back(bytes int, visit func(protocol.Record) bool) error
 }
 
 // Assess looks at the whole days before now. It keeps nothing, so neither a restart nor a new model has to wait for data.
@@ -59,7 +59,7 @@ func Assess(m *model.Model, log Log, now time.Time) (Report, error) {
 	inputs.addSeries(history, until)
 	if rule.OnRequest() {
 		read := 0
-		err = log.Back(mostBytes, func(record statedir.Record) bool {
+		err = log.Back(mostBytes, func(record protocol.Record) bool {
 			if record.Answer != nil && !record.Time.Before(from) {
 				inputs.addContext(record.Context)
 			}

@@ -10,9 +10,9 @@ import (
 
 	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/drift"
-	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/testkit/models"
@@ -83,7 +83,7 @@ func TestABatteryTrainedInWinter(t *testing.T) {
 	}
 	site.Do(func(*control.Controller) { f.Clock.Advance(7 * time.Hour) })
 	site.Give(simulate.Reading(message.Soc, 50))
-	site.Await("both alarms", func(s control.Status) bool {
+	site.Await("both alarms", func(s protocol.Status) bool {
 		return strings.Contains(s.Alarms[drift.InputsAlarm], ": load_forecast (100 %") && strings.Contains(s.Alarms[drift.ResultsAlarm], "over 28 days")
 	})
 }
@@ -95,13 +95,13 @@ func TestARestaurant(t *testing.T) {
 	log := past.Log{History: history}
 	for day := range 370 {
 		at := m.Parts().Provenance.To.AddDate(0, 0, day).Add(20 * time.Hour)
-		answer := &statedir.Answer{Context: map[string]any{"weekday": strings.ToUpper(at.Add(24 * time.Hour).Format("Mon"))}, Decision: map[string]float64{}}
+		answer := &protocol.Answer{Context: map[string]any{"weekday": strings.ToUpper(at.Add(24 * time.Hour).Format("Mon"))}, Decision: map[string]float64{}}
 		var decision problem.Decision
 		field.Must(t, rule.Decide(&decision, problem.Request{Context: answer.Context, History: history.AsOf(at)}))
 		for i, name := range decision.Names {
 			answer.Decision[name] = decision.Values[i]
 		}
-		log.Records = append(log.Records, statedir.Record{Time: at, Answer: answer})
+		log.Records = append(log.Records, protocol.Record{Time: at, Answer: answer})
 	}
 	staysQuiet(t, m, log)
 
@@ -130,7 +130,7 @@ func TestAFewOddRequestsRaiseNoAlarm(t *testing.T) {
 			if i >= c.usual {
 				context["north:bread.rain"] = 50.0
 			}
-			log.Records = append(log.Records, statedir.Record{Time: now.Add(-time.Hour), Answer: &statedir.Answer{Context: context}})
+			log.Records = append(log.Records, protocol.Record{Time: now.Add(-time.Hour), Answer: &protocol.Answer{Context: context}})
 		}
 		if report := assess(t, field.Bakery(t, 1, nil), log); (report.InputsAlarm() != "") != c.alarm || report.Inputs["rain"].OutsidePercent == 0 {
 			t.Errorf("%+v gave %+v", c, report.Inputs)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/statedir"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
@@ -36,7 +37,7 @@ type job struct {
 // NewMonitor joins a monitor to a controller that does not run yet.
 func NewMonitor(c *control.Controller) *Monitor {
 	m := &Monitor{controller: c, log: c.Store().Live(), due: make(chan job, 1)}
-	c.Observe(func(statedir.Record, error) {
+	c.Observe(func(protocol.Record, error) {
 		next := (job{c.Model(), c.Now()})
 		if next.model != m.last.model || next.now.Sub(m.last.now).Abs() >= interval {
 			select {

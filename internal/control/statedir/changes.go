@@ -7,6 +7,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
 const (
@@ -42,7 +43,7 @@ type Pass struct {
 type Changes struct {
 	// Points are the values as last received, by series. Answers are the decisions on requests.
 	Points  map[string][]series.Point
-	Answers []Record
+	Answers []protocol.Record
 	// Next has no Pass if there is no more.
 	Next Cursor
 }

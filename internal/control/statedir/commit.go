@@ -12,6 +12,7 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
 // maxPrunes is how often a commit that does not fit makes room and tries again.
@@ -22,7 +23,7 @@ type Batch struct {
 	// Points are the series' new values. The batch's new decisions saw them, and no earlier one did.
 	Points map[string][]series.Point
 	// Records are oldest first. One that is already stored is replaced.
-	Records []*Record
+	Records []*protocol.Record
 	// State replaces the controller's state, unless it is nil.
 	State []byte
 	// Settings is JSON that replaces the operator's settings, unless it is nil. It is saved even if the database fails.
@@ -173,7 +174,7 @@ func (s *Store) Load() (saved Saved, err error) {
 }
 
 // Answered returns the decision on the request with that id, or nil if the log has none.
-func (s *Store) Answered(requestID json.RawMessage) (found *Record, err error) {
+func (s *Store) Answered(requestID json.RawMessage) (found *protocol.Record, err error) {
 	err = s.view(func(tx *bolt.Tx) error {
 		sealed := tx.Bucket(requestsBucket).Get(requestID)
 		if sealed == nil {

@@ -15,6 +15,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
 const (
@@ -30,7 +31,7 @@ func sampleLog(t *testing.T) []byte {
 	for id := 1; id <= sampleDecisions; id++ {
 		batch := hourly(id)
 		batch.Settings = []byte(`{"reserve_percent":60}`)
-		batch.Records[0].Answer = &Answer{RequestID: fmt.Append(nil, id)}
+		batch.Records[0].Answer = &protocol.Answer{RequestID: fmt.Append(nil, id)}
 		clear(batch.Points)
 		for _, name := range sampleSeries {
 			for i := range int64(samplePoints) {
@@ -74,7 +75,7 @@ func losses(t *testing.T, database []byte) (decisions, points int) {
 			}
 		}
 	}
-	must(t, reader.Export(func(r Record) error {
+	must(t, reader.Export(func(r protocol.Record) error {
 		decisions--
 		if r.PowerW != float64(r.ID) {
 			t.Errorf("decision %d has %v W", r.ID, r.PowerW)

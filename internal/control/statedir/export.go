@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/support/safetext"
 )
 
@@ -17,7 +18,7 @@ import (
 func (r *Reader) WriteJSONLines(w io.Writer) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	return r.Export(func(record Record) error { return encoder.Encode(record) })
+	return r.Export(func(record protocol.Record) error { return encoder.Encode(record) })
 }
 
 // WriteCSV writes a row for each Record, oldest first. A column has the name of
@@ -30,17 +31,17 @@ func (r *Reader) WriteCSV(w io.Writer) error {
 			header = append(header, name)
 		}
 	}
-	Record{}.cells(addColumn)
-	if err := r.Export(func(record Record) error { record.cells(addColumn); return nil }); err != nil {
+	cells(protocol.Record{}, addColumn)
+	if err := r.Export(func(record protocol.Record) error { cells(record, addColumn); return nil }); err != nil {
 		return err
 	}
 	out := csv.NewWriter(w)
 	if err := out.Write(header); err != nil {
 		return err
 	}
-	err := r.Export(func(record Record) error {
+	err := r.Export(func(record protocol.Record) error {
 		row := make([]string, len(header))
-		record.cells(func(name, text string) { row[columns[name]] = text })
+		cells(record, func(name, text string) { row[columns[name]] = text })
 		return out.Write(row)
 	})
 	out.Flush()
@@ -50,7 +51,7 @@ func (r *Reader) WriteCSV(w io.Writer) error {
 	return out.Error()
 }
 
-func (r Record) cells(cell func(name, text string)) {
+func cells(r protocol.Record, cell func(name, text string)) {
 	number := func(name string, value *float64) {
 		text := ""
 		if value != nil {

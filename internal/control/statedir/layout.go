@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
 // The buckets. Integers are big-endian, so that keys sort by them, and each value
@@ -73,7 +74,7 @@ func startOf(key []byte) int64 { return int64(binary.BigEndian.Uint64(key) ^ 1<<
 
 // storedRecord is a decision as the database holds it.
 type storedRecord struct {
-	Record
+	protocol.Record
 	// RunS is the Batch's RunTime in seconds. Version 1 has none, which counts as 0.
 	RunS int64 `json:"run_s,omitempty"`
 }
@@ -86,7 +87,7 @@ func decodeJSON(sealed []byte, target any) error {
 	return json.Unmarshal(text, target)
 }
 
-func decodeRecord(sealed []byte) (record Record, err error) {
+func decodeRecord(sealed []byte) (record protocol.Record, err error) {
 	err = decodeJSON(sealed, &record)
 	return record, err
 }

@@ -7,6 +7,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
 // Live reads a log from any goroutine, and never makes its writer wait.
@@ -43,7 +44,7 @@ func (l Live) Fill(history *series.History, sources []series.Source, from, to in
 }
 
 // Back calls visit with the newest decisions, newest first, until it returns false or they have filled so many bytes of the log.
-func (l Live) Back(bytes int, visit func(Record) bool) error {
+func (l Live) Back(bytes int, visit func(protocol.Record) bool) error {
 	return l.view(func(tx *bolt.Tx) error {
 		cursor := tx.Bucket(decisionsBucket).Cursor()
 		for key, sealed := cursor.Last(); key != nil && bytes > 0; key, sealed = cursor.Prev() {
@@ -58,8 +59,8 @@ func (l Live) Back(bytes int, visit func(Record) bool) error {
 }
 
 // Latest returns at most count of the decisions that Back visits, oldest first.
-func (l Live) Latest(count, bytes int) (records []Record, err error) {
-	err = l.Back(bytes, func(record Record) bool {
+func (l Live) Latest(count, bytes int) (records []protocol.Record, err error) {
+	err = l.Back(bytes, func(record protocol.Record) bool {
 		records = append(records, record)
 		return len(records) < count
 	})

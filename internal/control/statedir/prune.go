@@ -9,6 +9,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
 const (
@@ -48,7 +49,7 @@ func (s *Store) prune(tx *bolt.Tx, batch Batch, crowded bool) error {
 }
 
 // pruneDecisions returns the oldest decision that stays, and whether it met any past MaxAge.
-func (s *Store) pruneDecisions(tx *bolt.Tx, batch Batch, crowded bool) (oldest Record, anyAged bool, err error) {
+func (s *Store) pruneDecisions(tx *bolt.Tx, batch Batch, crowded bool) (oldest protocol.Record, anyAged bool, err error) {
 	bytesToFree := 0
 	if crowded {
 		bytesToFree = int(pruneShare * float64(s.options.MaxBytes))
@@ -64,7 +65,7 @@ func (s *Store) pruneDecisions(tx *bolt.Tx, batch Batch, crowded bool) (oldest R
 	for key, sealed := cursor.First(); key != nil; key, sealed = cursor.Seek(key) {
 		var record storedRecord
 		if err := decodeJSON(sealed, &record); err != nil {
-			return Record{}, false, err
+			return protocol.Record{}, false, err
 		}
 		aged := batch.RunTime-time.Duration(record.RunS)*time.Second > s.options.MaxAge
 		anyAged = anyAged || aged
@@ -76,17 +77,17 @@ func (s *Store) pruneDecisions(tx *bolt.Tx, batch Batch, crowded bool) (oldest R
 		agedToDrop--
 		if record.Answer != nil {
 			if err := tx.Bucket(requestsBucket).Delete(record.RequestID); err != nil {
-				return Record{}, false, err
+				return protocol.Record{}, false, err
 			}
 		}
 		if err := cursor.Delete(); err != nil {
-			return Record{}, false, err
+			return protocol.Record{}, false, err
 		}
 	}
-	return Record{ID: math.MaxUint64, Time: batch.Now}, anyAged, nil
+	return protocol.Record{ID: math.MaxUint64, Time: batch.Now}, anyAged, nil
 }
 
-func prunePoints(all *bolt.Bucket, oldest Record, lookback time.Duration, crowded bool) error {
+func prunePoints(all *bolt.Bucket, oldest protocol.Record, lookback time.Duration, crowded bool) error {
 	for _, name := range seriesNames(all) {
 		bucket := all.Bucket([]byte(name))
 		last, _ := bucket.Cursor().Last()

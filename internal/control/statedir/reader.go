@@ -12,7 +12,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/edgerule/edgerule/internal/data/series"
-	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
 // Reader reads a copy of a state directory's log, whether or not its controller runs.
@@ -87,7 +87,7 @@ func (r *Reader) view(work func(*bolt.Tx) error) error {
 	return guard(func() error { return r.db.View(work) })
 }
 
-func eachRecord(tx *bolt.Tx, visit func(Record) error) error {
+func eachRecord(tx *bolt.Tx, visit func(protocol.Record) error) error {
 	return tx.Bucket(decisionsBucket).ForEach(func(_, sealed []byte) error {
 		record, err := decodeRecord(sealed)
 		if err != nil {
@@ -99,7 +99,7 @@ func eachRecord(tx *bolt.Tx, visit func(Record) error) error {
 
 // Replay goes through the log as it was written: it calls put with each value of
 // a series before it calls decided with the first decision that saw it.
-func (r *Reader) Replay(put func(name string, point series.Point), decided func(Record) error) error {
+func (r *Reader) Replay(put func(name string, point series.Point), decided func(protocol.Record) error) error {
 	return r.view(func(tx *bolt.Tx) error {
 		var revisions []revision
 		for _, name := range seriesNames(tx.Bucket(seriesBucket)) {
@@ -108,7 +108,7 @@ func (r *Reader) Replay(put func(name string, point series.Point), decided func(
 			}
 		}
 		sortByOrder(revisions)
-		return eachRecord(tx, func(record Record) error {
+		return eachRecord(tx, func(record protocol.Record) error {
 			for ; len(revisions) > 0 && revisions[0].version <= record.ID; revisions = revisions[1:] {
 				put(revisions[0].name, revisions[0].Point)
 			}
@@ -118,7 +118,7 @@ func (r *Reader) Replay(put func(name string, point series.Point), decided func(
 }
 
 // Export calls visit with each decision, oldest first, completed as the fields of Command say.
-func (r *Reader) Export(visit func(Record) error) error {
+func (r *Reader) Export(visit func(protocol.Record) error) error {
 	return r.view(func(tx *bolt.Tx) error {
 		history := map[string]*series.Series{}
 		for _, name := range seriesNames(tx.Bucket(seriesBucket)) {
@@ -128,24 +128,24 @@ func (r *Reader) Export(visit func(Record) error) error {
 			}
 			history[name] = series.New(points)
 		}
-		var held *Record
-		release := func(next *Record) error {
+		var held *protocol.Record
+		release := func(next *protocol.Record) error {
 			record := held
 			held = next
 			if record == nil {
 				return nil
 			}
-			record.complete(next, history)
+			complete(record, next, history)
 			return visit(*record)
 		}
-		if err := eachRecord(tx, func(record Record) error { return release(&record) }); err != nil {
+		if err := eachRecord(tx, func(record protocol.Record) error { return release(&record) }); err != nil {
 			return err
 		}
 		return release(nil)
 	})
 }
 
-func (r *Record) complete(next *Record, history map[string]*series.Series) {
+func complete(r *protocol.Record, next *protocol.Record, history map[string]*series.Series) {
 	r.Basis = nil
 	if r.Command == nil {
 		return
@@ -160,7 +160,7 @@ func (r *Record) complete(next *Record, history map[string]*series.Series) {
 		missing := series.Resample(mean, values.Between(edges[0], edges[1]), edges)
 		switch {
 		case missing > 0:
-		case name == battery.PriceSeries && r.Mode == "":
+		case name == "price" && r.Mode == "":
 			r.Price = &mean[0]
 		default:
 			r.Series[name] = mean[0]

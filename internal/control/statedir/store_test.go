@@ -17,6 +17,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
 var epoch = time.Date(2026, time.June, 1, 0, 0, 0, 0, time.UTC)
@@ -41,7 +42,7 @@ func open(t *testing.T, dir string, options Options) *Store {
 func hourly(id int) Batch {
 	at := epoch.Add(time.Duration(id) * time.Hour)
 	return Batch{
-		Records: []*Record{{ID: uint64(id), Time: at, Command: &Command{Until: at.Add(time.Hour), PowerW: float64(id), Reason: strings.Repeat("r", 500)}}},
+		Records: []*protocol.Record{{ID: uint64(id), Time: at, Command: &protocol.Command{Until: at.Add(time.Hour), PowerW: float64(id), Reason: strings.Repeat("r", 500)}}},
 		Points:  map[string][]series.Point{"price": {{Start: at.Unix(), End: at.Unix() + 3600, Value: float64(id)}}},
 		State:   fmt.Append(nil, id), Now: at, RunTime: at.Sub(epoch), Lookback: 48 * time.Hour,
 	}
@@ -62,9 +63,9 @@ func read(t *testing.T, dir string) *Reader {
 	return reader
 }
 
-func exported(t *testing.T, dir string) (records []Record) {
+func exported(t *testing.T, dir string) (records []protocol.Record) {
 	t.Helper()
-	must(t, read(t, dir).Export(func(r Record) error {
+	must(t, read(t, dir).Export(func(r protocol.Record) error {
 		records = append(records, r)
 		return nil
 	}))
@@ -163,7 +164,7 @@ func TestTheLogIsBoundedBySize(t *testing.T) {
 			start := batch.Now.Unix() + ahead*3600
 			batch.Points["forecast"] = append(batch.Points["forecast"], series.Point{Start: start, End: start + 3600, Value: float64(id)})
 		}
-		batch.Records[0].Answer = &Answer{RequestID: fmt.Append(nil, id)}
+		batch.Records[0].Answer = &protocol.Answer{RequestID: fmt.Append(nil, id)}
 		must(t, s.Commit(batch))
 	}
 	info, err := os.Stat(s.path())
@@ -185,7 +186,7 @@ func TestTheLogIsBoundedBySize(t *testing.T) {
 		if name == "forecast" {
 			forecast.Put(p)
 		}
-	}, func(r Record) error {
+	}, func(r protocol.Record) error {
 		if seen := forecast.Between(r.Time.Unix()-48*3600, r.Time.Unix()+1); len(seen) != 49 || seen[48].Value != float64(r.ID) || seen[0].Value != float64(r.ID-48) {
 			return fmt.Errorf("decision %d saw %v", r.ID, seen)
 		}
@@ -205,14 +206,14 @@ func TestEachDecisionReplaysWithTheValuesThatItSaw(t *testing.T) {
 		// As the controller does, write the point and the rest of the one that it cut.
 		batch := Batch{Points: map[string][]series.Point{"price": slices.Clone(truth.Between(start, start+length+1))}}
 		if random.IntN(3) == 0 {
-			batch.Records, saw[id] = []*Record{{ID: id}}, slices.Clone(truth.Points())
+			batch.Records, saw[id] = []*protocol.Record{{ID: id}}, slices.Clone(truth.Points())
 		}
 		must(t, s.Commit(batch))
 		if stored, err := s.Recent("price", epoch, time.Hour); err != nil || !slices.Equal(stored, truth.Points()) {
 			t.Fatalf("it holds %v, %v, want %v", stored, err, truth.Points())
 		}
 	}
-	must(t, read(t, dir).Replay(func(_ string, p series.Point) { replayed.Put(p) }, func(r Record) error {
+	must(t, read(t, dir).Replay(func(_ string, p series.Point) { replayed.Put(p) }, func(r protocol.Record) error {
 		if !slices.Equal(replayed.Points(), saw[r.ID]) {
 			return fmt.Errorf("decision %d saw %v, and replays with %v", r.ID, saw[r.ID], replayed.Points())
 		}
@@ -223,7 +224,7 @@ func TestEachDecisionReplaysWithTheValuesThatItSaw(t *testing.T) {
 func TestCSVKeepsTextAsText(t *testing.T) {
 	dir := t.TempDir()
 	batch := hourly(1)
-	batch.Records = append(batch.Records, &Record{ID: 2, Answer: &Answer{RequestID: json.RawMessage(`"=1+1"`), Decision: map[string]float64{"bread, white": -3}}})
+	batch.Records = append(batch.Records, &protocol.Record{ID: 2, Answer: &protocol.Answer{RequestID: json.RawMessage(`"=1+1"`), Decision: map[string]float64{"bread, white": -3}}})
 	must(t, open(t, dir, Options{}).Commit(batch))
 	var out bytes.Buffer
 	must(t, read(t, dir).WriteCSV(&out))

@@ -4,13 +4,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/dryrun"
 	"github.com/edgerule/edgerule/internal/control/update"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
 	"github.com/edgerule/edgerule/internal/kind/energy"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/network"
 	"github.com/edgerule/edgerule/internal/rule/signed"
@@ -82,7 +82,7 @@ func TestABatteryGoesBackToTheModelThatCanPlan(t *testing.T) {
 
 	// With the trial waived, it is the first real decision that fails.
 	r.Give(message.Message{Topic: update.ModelTopic, Payload: r.Sign(bad, signed.Order{SiteChanged: true})})
-	r.Await("a plan after the rollback", func(s control.Status) bool {
+	r.Await("a plan after the rollback", func(s protocol.Status) bool {
 		return s.Alarms[update.StatusKey] != "" && s.Model == good.ID() && s.Setpoint.Source == "plan"
 	})
 	r.alarmed("could not decide")

@@ -8,9 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/series"
-	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
@@ -35,7 +34,7 @@ func sameInputs(m, running *model.Model) error {
 }
 
 // fits holds m against the running model and the latest decisions, which are what is known of the site.
-func (s site) fits(m *model.Model, records []statedir.Record) error {
+func (s site) fits(m *model.Model, records []protocol.Record) error {
 	wanted := m.Parts().Problem.Shared()
 	have := s.running.Parts().Problem.Shared()
 	if wanted.Zone().String() != have.Zone().String() {
@@ -45,8 +44,8 @@ func (s site) fits(m *model.Model, records []statedir.Record) error {
 	if len(added) > 0 {
 		return fmt.Errorf("it reads %s, which the site does not supply", phrase.FirstFew(added))
 	}
-	if p, ok := m.Parts().Problem.(battery.Plant); ok {
-		return p.MayReplace(s.running.Parts().Problem, s.configured.Parts().Problem, *cmp.Or(s.limits, new(battery.NoLimits())))
+	if p, ok := m.Parts().Problem.(problem.Plant); ok {
+		return p.MayReplace(s.running.Parts().Problem, s.configured.Parts().Problem, s.limits)
 	}
 	return cmp.Or(sameDecisions(m, s.running), s.suppliesFields(m, records))
 }
@@ -78,7 +77,7 @@ func exampleRequest(m *model.Model) problem.Request {
 }
 
 // suppliesFields refuses a model that reads a new field which none of the latest requests has.
-func (s site) suppliesFields(m *model.Model, records []statedir.Record) error {
+func (s site) suppliesFields(m *model.Model, records []protocol.Record) error {
 	names := func(m *model.Model) (names []string) {
 		for _, field := range recipe.FieldsOf(m.Parts().Recipe).List {
 			names = append(names, field.Name)
@@ -87,7 +86,7 @@ func (s site) suppliesFields(m *model.Model, records []statedir.Record) error {
 	}
 	absent := without(names(m), names(s.running))
 	for _, record := range records {
-		for key := range cmp.Or(record.Answer, &statedir.Answer{}).Context {
+		for key := range cmp.Or(record.Answer, &protocol.Answer{}).Context {
 			absent = slices.DeleteFunc(absent, func(field string) bool { return recipe.IsKeyOf(key, field) })
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/edgerule/edgerule/internal/control/statedir"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
@@ -42,7 +42,7 @@ func (u *Updater) loadPrevious() (*model.Model, error) {
 }
 
 // observe follows a model on trial. It runs within a decision, which is no time to change the model.
-func (u *Updater) observe(record statedir.Record, cause error) {
+func (u *Updater) observe(record protocol.Record, cause error) {
 	if !u.ledger.onTrial() || record.Model != u.ledger.Models[0].ID {
 		return
 	}
@@ -73,7 +73,7 @@ func (u *Updater) judge(ctx context.Context, f failure) {
 			here = u.site()
 		}
 	})
-	if previous == nil || here.try(previous, []statedir.Record{f.record})[0].err != nil {
+	if previous == nil || here.try(previous, []protocol.Record{f.record})[0].err != nil {
 		return
 	}
 	_ = u.controller.Do(ctx, func() {

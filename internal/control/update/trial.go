@@ -10,10 +10,11 @@ import (
 	"github.com/edgerule/edgerule/internal/control/dryrun"
 	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/series"
-	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/support/phrase"
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
 const (
@@ -30,7 +31,7 @@ const (
 // site is what a new model is held against. It is a copy, for use beside the controller's goroutine.
 type site struct {
 	running, configured *model.Model
-	limits              *battery.Limits
+	limits              message.SiteLimits
 	log                 statedir.Live
 	now                 time.Time
 }
@@ -56,7 +57,7 @@ func (s site) accepts(m *model.Model, siteChanged bool) error {
 		return fmt.Errorf("the model does not fit the site: %w; if the site has changed, sign it with --site-changed", err)
 	}
 	if len(records) == 0 || records[0].Command != nil {
-		records = append(records, statedir.Record{Time: s.now})
+		records = append(records, protocol.Record{Time: s.now})
 	}
 	before := s.try(s.running, records)
 	for i, after := range s.try(m, records) {
@@ -98,7 +99,7 @@ type attempt struct {
 }
 
 // try has m decide at each record's time, on its request if it has one, from the stored series.
-func (s site) try(m *model.Model, records []statedir.Record) []attempt {
+func (s site) try(m *model.Model, records []protocol.Record) []attempt {
 	p := m.Parts().Problem
 	attempts := make([]attempt, len(records))
 	rule, _ := m.NewRule() // it did when the model was parsed

@@ -15,8 +15,8 @@ import (
 	"github.com/edgerule/edgerule/internal/control/update"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
-	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/network"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
@@ -188,8 +188,7 @@ func TestLimitsWidenOnlyWithinTheSitesOrWhenItHasChanged(t *testing.T) {
 	r := startBattery(t)
 	r.install(batteryModel(t, "battery.charge_kw=3", "battery.capacity_kwh=9"))
 	r.install(batteryModel(t, "battery.charge_kw=5", "battery.capacity_kwh=9"))
-	r.Config.Controller.Site = new(battery.NoLimits())
-	r.Config.Controller.Site.ChargeW = 5000
+	r.Config.Controller.Site.ChargeW = new(5000.0)
 	r.Restart()
 	r.install(batteryModel(t, "battery.charge_kw=8"))
 	larger := batteryModel(t, "battery.capacity_kwh=40", "battery.discharge_kw=20")
@@ -258,7 +257,7 @@ func TestAModelThatCannotDecideIsRolledBack(t *testing.T) {
 	r.Start()
 	r.runs(bad)
 	r.Give(request(2, `{}`))
-	r.Await("the rollback", func(s control.Status) bool { return s.Model == good.ID() })
+	r.Await("the rollback", func(s protocol.Status) bool { return s.Model == good.ID() })
 	r.Restart()
 	r.expect(file, update.Refused, "replay", good)
 	r.alarmed("could not decide: the context lacks rain")

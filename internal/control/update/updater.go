@@ -15,8 +15,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control"
-	"github.com/edgerule/edgerule/internal/control/statedir"
-	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/signed"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -37,7 +36,7 @@ type Options struct {
 	// Keys may be empty, and then every update is refused.
 	Keys signed.Keys
 	// Site is the site's own limits, if it has any.
-	Site   *battery.Limits
+	Site   message.SiteLimits
 	Logger *slog.Logger
 }
 
@@ -63,7 +62,7 @@ type Updater struct {
 
 // failure is a decision that a model on trial could not make.
 type failure struct {
-	record statedir.Record
+	record protocol.Record
 	cause  error
 }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/control"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
@@ -53,7 +53,7 @@ func oneIf(condition bool) int {
 	return 0
 }
 
-func writeMetrics(w io.Writer, status control.Status, connected bool, started time.Time) {
+func writeMetrics(w io.Writer, status protocol.Status, connected bool, started time.Time) {
 	p := page{w}
 	p.describe("info", "The program's version and the model in use.")
 	fmt.Fprintf(p, "edgerule_info{%s,%s,%s} 1\n", label("kind", status.Kind), label("model", status.Model), label("version", cli.Version()))

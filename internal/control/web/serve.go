@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/net/netutil"
 
-	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/daemon"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
 const (
@@ -25,11 +25,11 @@ const (
 func Serve(ctx context.Context, listener net.Listener, d *daemon.Daemon) {
 	started := time.Now()
 	routes := http.NewServeMux()
-	routes.HandleFunc("GET /metrics", withStatus(d, func(w http.ResponseWriter, status control.Status) {
+	routes.HandleFunc("GET /metrics", withStatus(d, func(w http.ResponseWriter, status protocol.Status) {
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 		writeMetrics(w, status, d.Link.Online(), started)
 	}))
-	routes.HandleFunc("GET /healthz", withStatus(d, func(w http.ResponseWriter, _ control.Status) {
+	routes.HandleFunc("GET /healthz", withStatus(d, func(w http.ResponseWriter, _ protocol.Status) {
 		if !d.Link.Online() {
 			http.Error(w, cmp.Or(d.Link.Conflict(), "there is no connection to the broker"), http.StatusServiceUnavailable)
 			return
@@ -41,7 +41,7 @@ func Serve(ctx context.Context, listener net.Listener, d *daemon.Daemon) {
 	_ = server.Serve(netutil.LimitListener(listener, maxConnections)) // control goes on without it
 }
 
-func withStatus(d *daemon.Daemon, answer func(http.ResponseWriter, control.Status)) http.HandlerFunc {
+func withStatus(d *daemon.Daemon, answer func(http.ResponseWriter, protocol.Status)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		status, err := statusOf(r.Context(), d)
 		if err != nil {
@@ -52,7 +52,7 @@ func withStatus(d *daemon.Daemon, answer func(http.ResponseWriter, control.Statu
 	}
 }
 
-func statusOf(ctx context.Context, d *daemon.Daemon) (status control.Status, err error) {
+func statusOf(ctx context.Context, d *daemon.Daemon) (status protocol.Status, err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	err = d.Controller.Do(ctx, func() { status = d.Controller.Status() })

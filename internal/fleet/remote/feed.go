@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/data/series"
-	"github.com/edgerule/edgerule/internal/kind/energy/home"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -44,7 +44,7 @@ func Select(m *model.Model, history *series.History, now time.Time) ([]Part, err
 	var parts []Part
 	for _, source := range m.Parts().Problem.Sources() {
 		held := history.Series(source.Name)
-		points := held.Between(math.MinInt64, now.Add(control.MaxAhead-time.Hour).Unix())
+		points := held.Between(math.MinInt64, now.Add(protocol.MaxAhead-time.Hour).Unix())
 		if len(points) == 0 {
 			continue
 		}
@@ -116,7 +116,7 @@ func checkUnits(running message.Receipt, m *model.Model, parts []Part) error {
 		return nil
 	}
 	for _, part := range parts {
-		ours := home.UnitOf(m.Parts().Problem, part.Name)
+		ours := problem.UnitOf(m.Parts().Problem, part.Name)
 		theirs := running.Units[part.Name]
 		if ours != "" && running.Units == nil {
 			return fmt.Errorf("the controller runs another model, %s, and is too old to state its units: give send that model, or upgrade edgeruled", running.Model)

@@ -124,3 +124,14 @@ func (p *Problem) NewDecoder(name string, predicted int, _ map[string]safetensor
 func (p *Problem) Recipes() []recipe.Recipe {
 	return []recipe.Recipe{&features.DayLevels{}, &features.HourPrices{}, &features.NetLoad{}}
 }
+
+// Unit returns the unit in which the battery reads a series. A home's spec may leave it unsaid.
+func (p *Problem) Unit(name string) string {
+	if p.site == nil || p.site.Watts[name] == 0 {
+		return p.Series[name].Unit
+	}
+	if _, declared := p.Series[name]; !declared {
+		name = home.SolarSeries // a solar forecast that training lacked
+	}
+	return cmp.Or(p.Series[name].Unit, "kW")
+}

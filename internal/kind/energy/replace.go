@@ -9,13 +9,23 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
 	"github.com/edgerule/edgerule/internal/rule/problem"
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
 // capacityFactor is how far a battery's capacity may differ, either way: enough for its ageing.
 const capacityFactor = 1.25
 
+// CheckSite implements problem.Plant.
+func (p *Problem) CheckSite(site message.SiteLimits) error {
+	if p.site == nil && battery.LimitsOf(site).Grid != (battery.GridLimits{}) {
+		return errors.New("the site has rules for the grid, which only a battery behind a meter can keep: the model has no tariff and no load")
+	}
+	return nil
+}
+
 // MayReplace implements problem.Plant. It lets a model widen a limit only as far as the configured model goes, or where the site's own limit bounds it anyway.
-func (p *Problem) MayReplace(runningSpec, configuredSpec problem.Problem, own battery.Limits) error {
+func (p *Problem) MayReplace(runningSpec, configuredSpec problem.Problem, site message.SiteLimits) error {
+	own := battery.LimitsOf(site)
 	now := runningSpec.(*Problem)
 	first := configuredSpec.(*Problem)
 	b := p.Battery

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/edgerule/edgerule/internal/control"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/support/cli"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -85,7 +85,7 @@ func watts(key string) settings {
 var notInNodeID = regexp.MustCompile(`[^a-zA-Z0-9-]`)
 
 // Messages returns the retained message of each entity that a controller with this status has.
-func (d *Discovery) Messages(status control.Status) (messages []message.Message) {
+func (d *Discovery) Messages(status protocol.Status) (messages []message.Message) {
 	node := "edgerule_" + notInNodeID.ReplaceAllStringFunc(d.ID, func(character string) string { return fmt.Sprintf("_%x", character) })
 	entities := everyKind
 	if status.Inputs != nil {

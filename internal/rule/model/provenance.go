@@ -28,8 +28,8 @@ type Provenance struct {
 	// ValidationCost is nil where no rows were held out.
 	ValidationCost *float64 `json:"validation_cost,omitempty"`
 	// Baseline and Ranges are what a controller holds its results and its series against. Either may be nil.
-	Baseline *Baseline            `json:"yardstick,omitempty"`
-	Ranges    map[string][2]float32 `json:"ranges,omitempty"`
+	Baseline *Baseline             `json:"yardstick,omitempty"`
+	Ranges   map[string][2]float32 `json:"ranges,omitempty"`
 	// CompactionCost is how much fitting the file to its size budget raised the validation cost.
 	CompactionCost float64      `json:"compaction_cost,omitempty"`
 	Trials         []Trial      `json:"trials,omitempty"`

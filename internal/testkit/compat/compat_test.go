@@ -13,9 +13,9 @@ import (
 
 	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/history"
-	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/control/update"
 	"github.com/edgerule/edgerule/internal/data/historyfile"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/signed"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
@@ -91,7 +91,7 @@ func TestControllersGoOnFromTheirState(t *testing.T) {
 }
 
 // repeatContexts gives each request whose id is in the log its logged context, since only that gets the logged answer.
-func repeatContexts(t *testing.T, exchanges []exchange, log []statedir.Record) {
+func repeatContexts(t *testing.T, exchanges []exchange, log []protocol.Record) {
 	for _, e := range exchanges {
 		for i, m := range e.Sent {
 			if m.Topic != message.Request {

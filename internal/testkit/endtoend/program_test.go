@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/edgerule/edgerule/internal/control/dryrun"
-	"github.com/edgerule/edgerule/internal/control/statedir"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/internal/testkit/testbroker"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -64,7 +64,7 @@ func TestADaemonFromStartToStop(t *testing.T) {
 		}
 		found := false
 		for line := range strings.Lines(d.tool("log")) {
-			record := decode[statedir.Record](t, []byte(line))
+			record := decode[protocol.Record](t, []byte(line))
 			found = found || record.ID == setpoint.DecisionID && record.PowerW == setpoint.PowerW
 		}
 		if !found {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
 
-	"github.com/edgerule/edgerule/internal/control"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/internal/testkit/testbroker"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -55,7 +55,7 @@ func pour(t *testing.T, broker *testbroker.Broker, total int, duration time.Dura
 }
 
 // flood sends perSecond messages, and returns the daemon's counts for them. It fails on a heartbeat that is later than jitter.
-func flood(t *testing.T, perSecond int, duration, jitter time.Duration, next func() message.Message) (counts control.Counts) {
+func flood(t *testing.T, perSecond int, duration, jitter time.Duration, next func() message.Message) (counts protocol.Counts) {
 	broker := testbroker.Mosquitto(t, "max_queued_messages 0") // the broker must drop nothing itself
 	d := newDaemon(t, runtime.GOARCH, simulate.Solver(t, simulate.PublishedPricesSpec), broker.URL(), nil)
 	sender := newPeer(t, broker.URL())
@@ -65,9 +65,9 @@ func flood(t *testing.T, perSecond int, duration, jitter time.Duration, next fun
 	sender.await()
 	sender.send(append(pricesAroundNow(), simulate.Reading(message.Soc, 50))...)
 	// A refusal brings a status, which holds the counts.
-	countsAfter := func(marker string) control.Counts {
+	countsAfter := func(marker string) protocol.Counts {
 		must(t, sender.Publish(t.Context(), text(message.Input+marker, "0")))
-		return decode[control.Status](t, statuses.nextStatusWith(message.Input+marker)).Counts
+		return decode[protocol.Status](t, statuses.nextStatusWith(message.Input+marker)).Counts
 	}
 	before, began, total := countsAfter("before"), time.Now(), perSecond*int(duration/time.Second)
 	drain := pour(t, broker, total, duration, next)
@@ -80,7 +80,7 @@ func flood(t *testing.T, perSecond int, duration, jitter time.Duration, next fun
 		}
 	}
 	after := countsAfter("after")
-	counts = control.Counts{Received: after.Received - before.Received - 1, Dropped: after.Dropped - before.Dropped, Decisions: after.Decisions - before.Decisions}
+	counts = protocol.Counts{Received: after.Received - before.Received - 1, Dropped: after.Dropped - before.Dropped, Decisions: after.Decisions - before.Decisions}
 	t.Logf("%d messages in %v: %d read, %d dropped, %d decisions; at most %v between setpoints",
 		total, ended.Sub(began).Round(time.Millisecond), counts.Received, counts.Dropped, counts.Decisions, longest.Round(time.Millisecond))
 	d.wantSmall()

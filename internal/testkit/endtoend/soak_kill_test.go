@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control/statedir"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/internal/testkit/testbroker"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -91,9 +92,9 @@ func TestSoakRestartWithAFullLog(t *testing.T) {
 	must(t, err)
 	const perBatch, reasonBytes = 500, 600
 	for batch := range statedir.DefaultMaxBytes / reasonBytes / perBatch {
-		records := make([]*statedir.Record, perBatch)
+		records := make([]*protocol.Record, perBatch)
 		for i := range records {
-			records[i] = &statedir.Record{ID: uint64(1 + batch*perBatch + i), Time: time.Now(), Model: m.ID(), Command: &statedir.Command{Reason: strings.Repeat("x", reasonBytes)}}
+			records[i] = &protocol.Record{ID: uint64(1 + batch*perBatch + i), Time: time.Now(), Model: m.ID(), Command: &protocol.Command{Reason: strings.Repeat("x", reasonBytes)}}
 		}
 		must(t, log.Commit(statedir.Batch{Records: records}))
 	}

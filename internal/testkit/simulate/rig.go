@@ -11,8 +11,9 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
-	_ "github.com/edgerule/edgerule/internal/kind" // registers the kinds
+	_ "github.com/edgerule/edgerule/internal/kind"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -175,18 +176,18 @@ func (r *Rig) Plan() (plan message.PlanPayload) {
 }
 
 // Log returns the log as it is exported.
-func (r *Rig) Log() []statedir.Record {
+func (r *Rig) Log() []protocol.Record {
 	r.t.Helper()
 	return Log(r.t, r.Options.StateDir)
 }
 
 // Log returns a state directory's log as it is exported.
-func Log(t testing.TB, stateDir string) (records []statedir.Record) {
+func Log(t testing.TB, stateDir string) (records []protocol.Record) {
 	t.Helper()
 	reader, err := statedir.OpenReader(stateDir)
 	must(t, err)
 	defer reader.Close()
-	must(t, reader.Export(func(record statedir.Record) error {
+	must(t, reader.Export(func(record protocol.Record) error {
 		records = append(records, record)
 		return nil
 	}))

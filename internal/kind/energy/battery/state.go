@@ -3,6 +3,9 @@ package battery
 import (
 	"math"
 	"time"
+
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
 // Period is a stretch of time that one prediction covers.
@@ -70,4 +73,15 @@ type GridLimits struct {
 // NoLimits returns the Limits that leave the spec's as they are.
 func NoLimits() Limits {
 	return Limits{ChargeW: math.MaxFloat64, DischargeW: math.MaxFloat64, MaxSocPercent: 100}
+}
+
+// LimitsOf returns the Limits that a site's own amount to.
+func LimitsOf(site message.SiteLimits) Limits {
+	return Limits{
+		ChargeW:       spec.Or(site.ChargeW, math.MaxFloat64),
+		DischargeW:    spec.Or(site.DischargeW, math.MaxFloat64),
+		MinSocPercent: spec.Or(site.MinSocPercent, 0),
+		MaxSocPercent: spec.Or(site.MaxSocPercent, 100),
+		Grid:          GridLimits{ImportW: site.ImportW, ExportW: site.ExportW, NoChargeFromGrid: site.NoChargeFromGrid, NoExportFromBattery: site.NoExportFromBattery},
+	}
 }

@@ -6,29 +6,23 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
 // Account is a site's bill so far, beside what it would have been without the
 // battery and with plain self-consumption. A controller stores it across restarts.
 type Account struct {
 	// Since is the start of the first slot that Totals count, in Currency.
-	Since    time.Time `json:"since,omitzero"`
-	Currency string    `json:"currency,omitempty"`
-	Totals   Bills     `json:"totals,omitzero"`
+	Since    time.Time      `json:"since,omitzero"`
+	Currency string         `json:"currency,omitempty"`
+	Totals   protocol.Bills `json:"totals,omitzero"`
 	// PeaksW is the highest import of each, in the billing period that starts at Period.
-	Period time.Time `json:"period,omitzero"`
-	PeaksW Bills     `json:"peaks_w,omitzero"`
+	Period time.Time      `json:"period,omitzero"`
+	PeaksW protocol.Bills `json:"peaks_w,omitzero"`
 	// SelfSocPercent is the charge of the battery that only self-consumes.
 	SelfSocPercent float64 `json:"self_soc_percent,omitempty"`
 	// Open sums up the slot that has not ended yet.
 	Open Flow `json:"open,omitzero"`
-}
-
-// Bills holds a figure for each of the ways to run a site.
-type Bills struct {
-	Actual          float64 `json:"actual"`
-	NoBattery       float64 `json:"no_battery"`
-	SelfConsumption float64 `json:"self_consumption"`
 }
 
 // Flow is the battery's and the grid's energy in a stretch of one slot. GridSeconds is how much of it had the grid measured.
@@ -38,18 +32,6 @@ type Flow struct {
 	BatteryWs   float64   `json:"battery_ws"`
 	GridSeconds float64   `json:"grid_seconds,omitempty"`
 	GridWs      float64   `json:"grid_ws,omitempty"`
-}
-
-// Settlement is what one slot cost, with what it added to the peak. Its prices are for each kWh.
-type Settlement struct {
-	Start            time.Time `json:"start"`
-	End              time.Time `json:"end"`
-	NetLoadW         float64   `json:"net_load_w"`
-	GridW            float64   `json:"grid_w"`
-	SelfConsumptionW float64   `json:"self_consumption_w"`
-	ImportPrice      float64   `json:"import_price"`
-	ExportPrice      float64   `json:"export_price"`
-	Bills            Bills     `json:"bills"`
 }
 
 // PeakW returns the highest import so far in the billing period that holds now.
@@ -64,7 +46,7 @@ func (a *Account) PeakW(s *Site, now time.Time) float64 {
 // Enter adds the stretch from from to to, within one slot, at the end of which the
 // charge was socPercent. GridW may be NaN. Once the view's moment is past the slot it
 // is settled, and returned if its net load and its prices are known.
-func (a *Account) Enter(s *Site, view series.View, from, to time.Time, batteryW, gridW, socPercent float64) (_ Settlement, settled bool) {
+func (a *Account) Enter(s *Site, view series.View, from, to time.Time, batteryW, gridW, socPercent float64) (_ protocol.Settlement, settled bool) {
 	slot := series.SlotStart(from.In(s.shared.Zone()), s.schedule.Step())
 	seconds := max(0, to.Sub(from).Seconds())
 	if !slot.Equal(a.Open.Slot) {
@@ -77,17 +59,17 @@ func (a *Account) Enter(s *Site, view series.View, from, to time.Time, batteryW,
 		a.Open.GridWs = a.Open.GridWs + seconds*gridW
 	}
 	if view.Moment().Before(slot.Add(s.schedule.Step())) {
-		return Settlement{}, false
+		return protocol.Settlement{}, false
 	}
 	flow := a.Open
 	a.Open = Flow{}
 	return a.settle(s, view, flow, socPercent)
 }
 
-func (a *Account) settle(s *Site, view series.View, flow Flow, socPercent float64) (_ Settlement, settled bool) {
+func (a *Account) settle(s *Site, view series.View, flow Flow, socPercent float64) (_ protocol.Settlement, settled bool) {
 	step := s.schedule.Step()
 	if flow.Seconds < step.Seconds()/2 {
-		return Settlement{}, false
+		return protocol.Settlement{}, false
 	}
 	var netW, imports, exports [1]float64
 	edges := []int64{flow.Slot.Unix(), flow.Slot.Add(step).Unix()}
@@ -102,17 +84,17 @@ func (a *Account) settle(s *Site, view series.View, flow Flow, socPercent float6
 		}
 	}
 	if math.IsNaN(gridW) {
-		return Settlement{}, false
+		return protocol.Settlement{}, false
 	}
 	if a.Currency != s.Currency {
 		a.Since = flow.Slot
 		a.Currency = s.Currency
-		a.Totals = Bills{}
+		a.Totals = protocol.Bills{}
 		a.SelfSocPercent = min(max(s.Battery.SocAfter(socPercent, -batteryW, step), 0), 100)
 	}
 	from, _ := s.BillingPeriod(flow.Slot)
 	if from.After(a.Period) {
-		a.Period, a.PeaksW = from, Bills{}
+		a.Period, a.PeaksW = from, protocol.Bills{}
 	}
 	selfW := s.Battery.Clip(netW[0], step, battery.State{SocPercent: a.SelfSocPercent, Limits: battery.NoLimits()})
 	a.SelfSocPercent = s.Battery.SocAfter(a.SelfSocPercent, selfW, step)
@@ -125,10 +107,10 @@ func (a *Account) settle(s *Site, view series.View, flow Flow, socPercent float6
 		}
 		return bill
 	}
-	return Settlement{
+	return protocol.Settlement{
 		Start: flow.Slot, End: flow.Slot.Add(step), NetLoadW: netW[0], GridW: gridW, SelfConsumptionW: selfW,
 		ImportPrice: imports[0] / 1000, ExportPrice: exports[0] / 1000,
-		Bills: Bills{
+		Bills: protocol.Bills{
 			Actual:          charge(&a.Totals.Actual, &a.PeaksW.Actual, gridW),
 			NoBattery:       charge(&a.Totals.NoBattery, &a.PeaksW.NoBattery, netW[0]),
 			SelfConsumption: charge(&a.Totals.SelfConsumption, &a.PeaksW.SelfConsumption, netW[0]-selfW),

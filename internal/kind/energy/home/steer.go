@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
 // Mode tells an inverter what to do between decisions.
@@ -13,10 +14,10 @@ type Mode string
 // The modes. All but FollowLoad keep the battery at the command's power.
 const (
 	// FollowLoad has the battery hold the grid power at its target.
-	FollowLoad Mode = "follow_load"
-	Hold       Mode = "hold"
-	Charge     Mode = "charge"
-	Discharge  Mode = "discharge"
+	FollowLoad Mode = message.FollowLoad
+	Hold       Mode = message.Hold
+	Charge     Mode = message.Charge
+	Discharge  Mode = message.Discharge
 )
 
 // Steering goes with a command's power. It is zero for a battery on a market.

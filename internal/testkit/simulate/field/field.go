@@ -14,6 +14,7 @@ import (
 	"github.com/edgerule/edgerule/internal/control/daemon"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/signed"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
@@ -101,7 +102,7 @@ func (s *Site) Start() {
 	client, err := mqtt.Connect(ctx, s.Config.Broker, s.Config.ID, nil, nil)
 	Must(s.t, err)
 	defer client.Close()
-	s.Await("an answer", func(control.Status) bool {
+	s.Await("an answer", func(protocol.Status) bool {
 		_, err := client.Sync(ctx, 100*time.Millisecond)
 		return err == nil
 	})
@@ -134,13 +135,13 @@ func (s *Site) GiveSeries(parts ...remote.Part) {
 }
 
 // Status returns the controller's status now.
-func (s *Site) Status() (status control.Status) {
+func (s *Site) Status() (status protocol.Status) {
 	s.Do(func(c *control.Controller) { status = c.Status() })
 	return status
 }
 
 // Await waits until the status is as wanted.
-func (s *Site) Await(what string, wanted func(control.Status) bool) {
+func (s *Site) Await(what string, wanted func(protocol.Status) bool) {
 	s.t.Helper()
 	for deadline := time.Now().Add(time.Minute); !wanted(s.Status()); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {

@@ -5,15 +5,15 @@ import (
 	"slices"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
 // Log is a drift.Log, as of Now.
 type Log struct {
 	History *series.History
 	// Records are oldest first.
-	Records []statedir.Record
+	Records []protocol.Record
 	Now     time.Time
 	// Change, if set, alters each value.
 	Change func(name string, p series.Point) series.Point
@@ -33,7 +33,7 @@ func (l Log) Fill(history *series.History, sources []series.Source, from, to int
 }
 
 // Back visits the records before Now.
-func (l Log) Back(_ int, visit func(statedir.Record) bool) error {
+func (l Log) Back(_ int, visit func(protocol.Record) bool) error {
 	for _, record := range slices.Backward(l.Records) {
 		if record.Time.Before(l.Now) && !visit(record) {
 			break

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/kind/energy/earnings"
-	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/report"
 )
 
@@ -60,6 +60,6 @@ func (l *Log) homeStatement(zone *time.Location) (earnings.Statement, error) {
 
 // settlement is a slot's bills, with the charge at its end or NaN.
 type settlement struct {
-	home.Settlement
+	protocol.Settlement
 	socPercent float64
 }

@@ -11,28 +11,28 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/kind/energy/earnings"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
 // threeDays has prices of 0.10, 0.20, 0.50 and 0.30 for 6 hours each. The controller commands 6 kWh
 // in at 0.20 and out at 0.30, and the battery, of 10 kWh without losses, does half of that.
-func threeDays() []statedir.Record {
-	var records []statedir.Record
+func threeDays() []protocol.Record {
+	var records []protocol.Record
 	for i := range 12 {
 		start := time.Date(2024, 5, 1, 6*i, 0, 0, 0, time.UTC)
 		power, charge := []float64{0, -1000, 0, 1000}[i%4], []float64{0, 0, 30, 30, 0}[i%4:]
-		records = append(records, statedir.Record{ID: uint64(i), Time: start, Command: &statedir.Command{
+		records = append(records, protocol.Record{ID: uint64(i), Time: start, Command: &protocol.Command{
 			Until: start.Add(6 * time.Hour), PowerW: power, RawPowerW: power, Source: "plan", MeasuredPowerW: new(power / 2),
-			Inputs: statedir.Inputs{SocPercent: &charge[0]}, EndSocPercent: &charge[1], Price: new([]float64{0.1, 0.2, 0.5, 0.3}[i%4]), PriceUnit: "EUR/kWh",
+			Inputs: protocol.Inputs{SocPercent: &charge[0]}, EndSocPercent: &charge[1], Price: new([]float64{0.1, 0.2, 0.5, 0.3}[i%4]), PriceUnit: "EUR/kWh",
 		}})
 	}
 	return records
 }
 
-func export(records []statedir.Record) string {
+func export(records []protocol.Record) string {
 	var lines strings.Builder
 	for _, record := range records {
 		_ = json.NewEncoder(&lines).Encode(record)
@@ -91,7 +91,7 @@ func TestExportsAsUsersSaveThem(t *testing.T) {
 	running := *records[5].Command
 	running.MeasuredPowerW, running.EndSocPercent = nil, nil
 	clean := export(records)
-	earlier := export(append(records[:5:5], statedir.Record{Time: records[5].Time, Command: &running}))
+	earlier := export(append(records[:5:5], protocol.Record{Time: records[5].Time, Command: &running}))
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for _, text := range []string{clean, wide, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n\r\n"), earlier + clean, clean + earlier} {
 		expect(t, text, nil, map[string]float64{"the battery": 0.9, "the plan": 1.8})
@@ -102,29 +102,29 @@ func TestADecisionReplacedAtOnceDoesNotHideTheNext(t *testing.T) {
 	records := threeDays()
 	replaced := *records[3].Command
 	replaced.Until, records[3].MeasuredPowerW, records[3].EndSocPercent = records[3].Time, nil, nil
-	records = slices.Insert(records, 3, statedir.Record{Time: records[3].Time, Command: &replaced})
+	records = slices.Insert(records, 3, protocol.Record{Time: records[3].Time, Command: &replaced})
 	expect(t, export(records), nil, map[string]float64{"the battery": 1.8, "the plan": 1.8})
 }
 
 func TestWhatIsNotMeasuredIsSaid(t *testing.T) {
 	for _, c := range []struct {
-		change func(i int, c *statedir.Command)
+		change func(i int, c *protocol.Command)
 		want   map[string]float64
 		says   string
 	}{
-		{func(_ int, c *statedir.Command) { c.MeasuredPowerW = nil }, map[string]float64{"the plan": 1.8}, "no measured power"},
-		{func(i int, c *statedir.Command) {
+		{func(_ int, c *protocol.Command) { c.MeasuredPowerW = nil }, map[string]float64{"the plan": 1.8}, "no measured power"},
+		{func(i int, c *protocol.Command) {
 			if i < 4 {
 				c.MeasuredPowerW = nil
 			}
 		}, map[string]float64{"the battery": 1.2, "the plan": 1.8}, "not measured for 33.3"},
-		{func(i int, c *statedir.Command) {
+		{func(i int, c *protocol.Command) {
 			if i < 4 {
 				c.Price = nil
 			}
 		}, map[string]float64{"the battery": 0.6, "the plan": 1.2}, "24.0 hours of decisions have no price"},
-		{func(_ int, c *statedir.Command) { c.Shadow = true }, map[string]float64{"the battery": 0.9, "the plan": 1.8}, "shadow mode"},
-		{func(_ int, c *statedir.Command) { c.Source, c.Reason = "fallback", "<b>" }, map[string]float64{"the battery": 0.9, "the plan": 1.8}, "&lt;b&gt;</th><td>72.0"},
+		{func(_ int, c *protocol.Command) { c.Shadow = true }, map[string]float64{"the battery": 0.9, "the plan": 1.8}, "shadow mode"},
+		{func(_ int, c *protocol.Command) { c.Source, c.Reason = "fallback", "<b>" }, map[string]float64{"the battery": 0.9, "the plan": 1.8}, "&lt;b&gt;</th><td>72.0"},
 	} {
 		records := threeDays()
 		for i, record := range records {

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
 const (
@@ -66,7 +66,7 @@ func (l *Log) Read(name string, r io.Reader) error {
 }
 
 func (l *Log) add(line []byte) error {
-	var record statedir.Record
+	var record protocol.Record
 	if line[0] != '{' {
 		return errors.New("not JSON Lines: give the plain output of `edgeruled log`")
 	}

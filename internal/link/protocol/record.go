@@ -1,10 +1,8 @@
-package statedir
+package protocol
 
 import (
 	"encoding/json"
 	"time"
-
-	"github.com/edgerule/edgerule/internal/kind/energy/home"
 )
 
 // Record is one decision, and one line of `edgeruled log`. It has a Command or an Answer.
@@ -46,7 +44,7 @@ type Command struct {
 	GridPowerW     *float64 `json:"grid_power_w,omitempty"`
 	EndSocPercent  *float64 `json:"end_soc_percent,omitempty"`
 	// Settlement is the bill of a slot behind a meter. The slot's last decision has it.
-	Settlement *home.Settlement `json:"settlement,omitempty"`
+	Settlement *Settlement `json:"settlement,omitempty"`
 
 	// Price is the mean price from Time up to Until, in PriceUnit, and Series holds the
 	// same for the other series. An export adds them from the values as last received.

@@ -1,0 +1,20 @@
+package problem
+
+import "github.com/edgerule/edgerule/runtime/message"
+
+// Plant is a Problem that controls hardware, and so has to keep a site's limits.
+type Plant interface {
+	// CheckSite returns why the model cannot keep these limits, if there is a reason.
+	CheckSite(message.SiteLimits) error
+	// MayReplace returns why the spec cannot take the place of the running one.
+	// Configured is that of the device's own model file, and both are of its kind.
+	MayReplace(running, configured Problem, site message.SiteLimits) error
+}
+
+// UnitOf returns the unit in which a problem reads a series, or "" if it has none.
+func UnitOf(p Problem, series string) string {
+	if implied, ok := p.(interface{ Unit(series string) string }); ok {
+		return implied.Unit(series)
+	}
+	return p.Shared().Series[series].Unit
+}
