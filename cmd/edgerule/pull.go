@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/control/history"
+	"github.com/edgerule/edgerule/internal/fleet/remote"
 	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
@@ -25,7 +25,7 @@ func pullCommand() *cobra.Command {
 			if err := checkOutput(output, nil); err != nil {
 				return err
 			}
-			outcome, err := history.Into(c.Context(), from.broker, from.id, output)
+			outcome, err := remote.Pull(c.Context(), from.broker, from.id, output)
 			if outcome.Skipped > 0 {
 				cli.Warner(c)("%d requests are too large for a message: edgeruled export has them", outcome.Skipped)
 			}

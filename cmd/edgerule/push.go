@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/control/update"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
 	"github.com/edgerule/edgerule/internal/link/brokerflag"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/signed"
 	"github.com/edgerule/edgerule/internal/support/cli"
 )
@@ -32,7 +32,7 @@ func (t *target) push(c *cobra.Command, file []byte) error {
 	switch {
 	case err != nil:
 		return err
-	case result.Outcome != update.Installed && result.Outcome != update.Unchanged:
+	case result.Outcome != protocol.Installed && result.Outcome != protocol.Unchanged:
 		return fmt.Errorf("%s: %s", t.id, remote.Describe(result))
 	}
 	fmt.Fprintf(c.OutOrStdout(), "%s: %s\n", t.id, remote.Describe(result))

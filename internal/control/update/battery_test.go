@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control/dryrun"
-	"github.com/edgerule/edgerule/internal/control/update"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
 	"github.com/edgerule/edgerule/internal/kind/energy"
@@ -59,8 +58,8 @@ func TestAHomeKeepsItsGridLimits(t *testing.T) {
 	first := home("grid.import_limit_kw=10", "grid.export_from_battery=false")
 	r := start(t, first)
 	r.Give(simulate.Reading(message.Soc, 50))
-	r.expect(r.Sign(home("grid.export_from_battery=false"), signed.Order{}), update.Refused, "grid.import_limit_kw", first)
-	r.expect(r.Sign(home("grid.import_limit_kw=10"), signed.Order{}), update.Refused, "grid.export_from_battery", first)
+	r.expect(r.Sign(home("grid.export_from_battery=false"), signed.Order{}), protocol.Refused, "grid.import_limit_kw", first)
+	r.expect(r.Sign(home("grid.import_limit_kw=10"), signed.Order{}), protocol.Refused, "grid.export_from_battery", first)
 	r.install(home("grid.import_limit_kw=8", "grid.export_from_battery=false"))
 }
 
@@ -78,12 +77,12 @@ func TestABatteryGoesBackToTheModelThatCanPlan(t *testing.T) {
 	r.GiveSeries(parts...)
 	r.Give(simulate.Reading(message.Soc, 50))
 
-	r.expect(r.Sign(bad, signed.Order{}), update.Refused, "trial on the site's inputs", good)
+	r.expect(r.Sign(bad, signed.Order{}), protocol.Refused, "trial on the site's inputs", good)
 
 	// With the trial waived, it is the first real decision that fails.
-	r.Give(message.Message{Topic: update.ModelTopic, Payload: r.Sign(bad, signed.Order{SiteChanged: true})})
+	r.Give(message.Message{Topic: protocol.UpdateModelTopic, Payload: r.Sign(bad, signed.Order{SiteChanged: true})})
 	r.Await("a plan after the rollback", func(s protocol.Status) bool {
-		return s.Alarms[update.StatusKey] != "" && s.Model == good.ID() && s.Setpoint.Source == "plan"
+		return s.Alarms[protocol.UpdateKey] != "" && s.Model == good.ID() && s.Setpoint.Source == "plan"
 	})
 	r.alarmed("could not decide")
 	r.Stop()

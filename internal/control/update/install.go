@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
@@ -28,7 +29,7 @@ func (u *Updater) examine(ctx context.Context, t *transfer) {
 		}
 		if err != nil {
 			u.Logger.Warn("update refused", "cause", err)
-			u.report(u.result(t.id, Refused, err.Error()))
+			u.report(u.result(t.id, protocol.Refused, err.Error()))
 		}
 	})
 	u.folder.sweep()
@@ -38,7 +39,7 @@ func (u *Updater) examine(ctx context.Context, t *transfer) {
 func (u *Updater) obey(t *transfer, m *model.Model) (err error) {
 	c := u.controller
 	next := u.ledger
-	outcome := Installed
+	outcome := protocol.Installed
 	next.Newest = t.header.SignedAt
 	unchanged := m != nil && m.ID() == c.Model().ID()
 	switch {
@@ -46,10 +47,10 @@ func (u *Updater) obey(t *transfer, m *model.Model) (err error) {
 		if m != nil && !unchanged {
 			return errors.New("the file is a replay of a model that has just been rolled back")
 		}
-		u.report(u.result(t.id, Unchanged, ""))
+		u.report(u.result(t.id, protocol.Unchanged, ""))
 		return nil
 	case unchanged:
-		next, outcome = next.withRunning(func(e *entry) { e.Key = t.header.Key }), Unchanged
+		next, outcome = next.withRunning(func(e *entry) { e.Key = t.header.Key }), protocol.Unchanged
 	case t.header.Rollback:
 		m, err = u.loadPrevious()
 		if err != nil {
@@ -66,7 +67,7 @@ func (u *Updater) obey(t *transfer, m *model.Model) (err error) {
 	if err := u.commit(next); err != nil {
 		return err
 	}
-	if outcome == Installed {
+	if outcome == protocol.Installed {
 		if err := c.SetModel(m); err != nil {
 			u.ledger, u.unsaved = before, true
 			u.catchUp()

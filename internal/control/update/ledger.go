@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/support/atomicfile"
 )
@@ -33,8 +34,8 @@ type ledger struct {
 	// Models are the running one and the one before it. After them comes the configured one.
 	Models []entry `json:"models"`
 	// Starts counts the starts in a row, on trial, that ended soon and without a clean stop.
-	Starts int    `json:"starts,omitempty"`
-	Last   Result `json:"last,omitzero"`
+	Starts int                   `json:"starts,omitempty"`
+	Last   protocol.UpdateResult `json:"last,omitzero"`
 }
 
 // entry is a model that came over the network.

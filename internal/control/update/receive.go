@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/signed"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -29,11 +30,11 @@ func (u *Updater) receiveModel(m message.Message) error {
 	if len(m.Payload) == 0 {
 		return nil // a retained one is being cleared
 	}
-	return u.receive(Part{ID: FileID(m.Payload), Size: len(m.Payload), Data: m.Payload}, m.Retained)
+	return u.receive(protocol.UpdatePart{ID: protocol.FileID(m.Payload), Size: len(m.Payload), Data: m.Payload}, m.Retained)
 }
 
 func (u *Updater) receivePart(m message.Message) error {
-	part, err := parsePart(m.Payload)
+	part, err := protocol.ParseUpdatePart(m.Payload)
 	if err != nil {
 		return err
 	}
@@ -41,7 +42,7 @@ func (u *Updater) receivePart(m message.Message) error {
 }
 
 // receive answers each part with how much has arrived, and so the sender knows where to go on.
-func (u *Updater) receive(p Part, retained bool) error {
+func (u *Updater) receive(p protocol.UpdatePart, retained bool) error {
 	t := u.transfer
 	known := t != nil && t.id == p.ID && t.size == p.Size
 	switch {
@@ -52,12 +53,12 @@ func (u *Updater) receive(p Part, retained bool) error {
 		u.publish(u.last)
 		return nil
 	case p.Offset > 0:
-		u.publish(u.result(p.ID, Receiving, ""))
+		u.publish(u.result(p.ID, protocol.Receiving, ""))
 		return nil
 	default:
 		header, err := u.admit(p)
 		if err != nil {
-			u.report(u.result(p.ID, Refused, err.Error()))
+			u.report(u.result(p.ID, protocol.Refused, err.Error()))
 			return err
 		}
 		makeRoom(header.Bytes)
@@ -71,14 +72,14 @@ func (u *Updater) receive(p Part, retained bool) error {
 			u.arrivals <- t // it has room, since admit lets no other in meanwhile
 		}
 	}
-	progress := u.result(p.ID, Receiving, "")
+	progress := u.result(p.ID, protocol.Receiving, "")
 	progress.Received = len(t.file)
 	u.publish(progress)
 	return nil
 }
 
 // admit checks a file's first part, so that no memory goes to what a trusted key has not signed.
-func (u *Updater) admit(first Part) (signed.Header, error) {
+func (u *Updater) admit(first protocol.UpdatePart) (signed.Header, error) {
 	header, err := u.Keys.Verify(first.Data)
 	if err != nil {
 		return header, err

@@ -83,7 +83,7 @@ func (u *Updater) judge(ctx context.Context, f failure) {
 		}
 		// Control does not wait for the disk. If a power cut comes first, the model fails and is dropped again.
 		l := &u.ledger
-		l.Last = u.result(l.Last.ID, RolledBack, fmt.Sprintf("model %s could not decide: %.300s", f.record.Model, f.cause))
+		l.Last = u.result(l.Last.ID, protocol.RolledBack, fmt.Sprintf("model %s could not decide: %.300s", f.record.Model, f.cause))
 		l.Models = l.Models[1:]
 		l.Starts = 0
 		u.previous = nil

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control"
-	"github.com/edgerule/edgerule/internal/control/update"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
@@ -58,7 +57,7 @@ func startBattery(t *testing.T) rig {
 }
 
 // expect pushes file, and checks the outcome, its reason, and which model runs afterwards.
-func (r rig) expect(file []byte, outcome update.Outcome, reason string, running *model.Model) {
+func (r rig) expect(file []byte, outcome protocol.UpdateOutcome, reason string, running *model.Model) {
 	r.t.Helper()
 	result, err := remote.Push(r.t.Context(), r.Broker, "site1", file)
 	field.Must(r.t, err)
@@ -70,7 +69,7 @@ func (r rig) expect(file []byte, outcome update.Outcome, reason string, running 
 
 func (r rig) install(m *model.Model) {
 	r.t.Helper()
-	r.expect(r.Sign(m, signed.Order{}), update.Installed, "", m)
+	r.expect(r.Sign(m, signed.Order{}), protocol.Installed, "", m)
 }
 
 func (r rig) runs(m *model.Model) {
@@ -80,11 +79,13 @@ func (r rig) runs(m *model.Model) {
 	}
 }
 
-func (r rig) detail() update.Detail { return r.Status().Details[update.StatusKey].(update.Detail) }
+func (r rig) detail() protocol.UpdateDetail {
+	return r.Status().Details[protocol.UpdateKey].(protocol.UpdateDetail)
+}
 
 func (r rig) alarmed(text string) {
 	r.t.Helper()
-	if alarm := r.Status().Alarms[update.StatusKey]; !strings.Contains(alarm, text) || text == "" && alarm != "" {
+	if alarm := r.Status().Alarms[protocol.UpdateKey]; !strings.Contains(alarm, text) || text == "" && alarm != "" {
 		r.t.Errorf("the alarm is %q, want %q", alarm, text)
 	}
 }
@@ -103,7 +104,7 @@ func TestBadFilesAreRefusedAndTheRunningModelStays(t *testing.T) {
 	running := batteryModel(t, "battery.wear_per_mwh=4")
 	next := batteryModel(t, "battery.wear_per_mwh=5")
 	olderFile := r.Sign(older, signed.Order{})
-	r.expect(olderFile, update.Installed, "", older)
+	r.expect(olderFile, protocol.Installed, "", older)
 	r.install(running)
 
 	good := r.Sign(next, signed.Order{})
@@ -140,15 +141,15 @@ func TestBadFilesAreRefusedAndTheRunningModelStays(t *testing.T) {
 		"wind, which the site does not":    unfit("series.wind.known=live"),
 		"trial on made-up inputs: the pre": r.Sign(undecided, signed.Order{SiteChanged: true}),
 	} {
-		r.expect(file, update.Refused, reason, running)
+		r.expect(file, protocol.Refused, reason, running)
 	}
 	if setpoint := r.Status().Setpoint; setpoint.Source != "plan" {
 		t.Errorf("after the refusals the setpoint is %+v", setpoint)
 	}
 	r.Restart()
-	r.expect(olderFile, update.Refused, "replay", running)
-	r.expect(good, update.Installed, "", next) // no refusal has used up its turn
-	r.expect(good, update.Unchanged, "", next)
+	r.expect(olderFile, protocol.Refused, "replay", running)
+	r.expect(good, protocol.Installed, "", next) // no refusal has used up its turn
+	r.expect(good, protocol.Unchanged, "", next)
 	if files, _ := os.ReadDir(r.path("")); len(files) != 3 {
 		t.Errorf("the folder holds %v, want the ledger and two models", files)
 	}
@@ -162,7 +163,7 @@ func TestWithoutAKeyNothingIsTaken(t *testing.T) {
 	r.Config.TrustedKeysFile = ""
 	r.Restart()
 	r.alarmed("not trusted any more")
-	r.expect(r.Sign(second, signed.Order{}), update.Refused, "trusts no key", first)
+	r.expect(r.Sign(second, signed.Order{}), protocol.Refused, "trusts no key", first)
 	r.Config.TrustedKeysFile = keys
 	r.Restart()
 	r.runs(second)
@@ -178,7 +179,7 @@ func TestAKeyCanBeReplaced(t *testing.T) {
 	field.Must(t, os.WriteFile(r.Config.TrustedKeysFile, append(oldKey, newKey...), 0o600))
 	r.Restart()
 	r.Key = key
-	r.expect(r.Sign(second, signed.Order{}), update.Unchanged, "", second)
+	r.expect(r.Sign(second, signed.Order{}), protocol.Unchanged, "", second)
 	r.Config.TrustedKeysFile = path + signed.PublicSuffix
 	r.Restart()
 	r.runs(second)
@@ -192,7 +193,7 @@ func TestLimitsWidenOnlyWithinTheSitesOrWhenItHasChanged(t *testing.T) {
 	r.Restart()
 	r.install(batteryModel(t, "battery.charge_kw=8"))
 	larger := batteryModel(t, "battery.capacity_kwh=40", "battery.discharge_kw=20")
-	r.expect(r.Sign(larger, signed.Order{SiteChanged: true}), update.Installed, "", larger)
+	r.expect(r.Sign(larger, signed.Order{SiteChanged: true}), protocol.Installed, "", larger)
 }
 
 func TestARollbackIsDeliberateAndCannotBeReplayed(t *testing.T) {
@@ -202,17 +203,17 @@ func TestARollbackIsDeliberateAndCannotBeReplayed(t *testing.T) {
 	r := start(t, first)
 	r.install(second)
 	thirdFile := r.Sign(third, signed.Order{})
-	r.expect(thirdFile, update.Installed, "", third)
+	r.expect(thirdFile, protocol.Installed, "", third)
 	back := r.Sign(nil, signed.Order{Rollback: true})
-	r.expect(back, update.Installed, "", second)
-	r.expect(back, update.Unchanged, "", second)
-	r.expect(thirdFile, update.Refused, "replay", second)
+	r.expect(back, protocol.Installed, "", second)
+	r.expect(back, protocol.Unchanged, "", second)
+	r.expect(thirdFile, protocol.Refused, "replay", second)
 	r.install(third)
-	r.expect(back, update.Refused, "replay", third)
+	r.expect(back, protocol.Refused, "replay", third)
 	r.Restart()
-	r.expect(r.Sign(nil, signed.Order{Rollback: true}), update.Installed, "", second)
-	r.expect(r.Sign(nil, signed.Order{Rollback: true}), update.Installed, "", first)
-	r.expect(r.Sign(nil, signed.Order{Rollback: true}), update.Refused, "none before it", first)
+	r.expect(r.Sign(nil, signed.Order{Rollback: true}), protocol.Installed, "", second)
+	r.expect(r.Sign(nil, signed.Order{Rollback: true}), protocol.Installed, "", first)
+	r.expect(r.Sign(nil, signed.Order{Rollback: true}), protocol.Refused, "none before it", first)
 }
 
 func TestANewConfiguredModelTakesOver(t *testing.T) {
@@ -221,10 +222,10 @@ func TestANewConfiguredModelTakesOver(t *testing.T) {
 	configured := batteryModel(t, "battery.wear_per_mwh=4")
 	r := start(t, first)
 	file := r.Sign(pushed, signed.Order{})
-	r.expect(file, update.Installed, "", pushed)
+	r.expect(file, protocol.Installed, "", pushed)
 	r.Config.Controller.Model = configured
 	r.Restart()
-	r.expect(file, update.Refused, "replay", configured)
+	r.expect(file, protocol.Refused, "replay", configured)
 	r.Config.Controller.Model = first
 	r.Restart()
 	r.runs(first)
@@ -240,7 +241,7 @@ func TestAModelForOtherRequestsIsRefused(t *testing.T) {
 		"the context lacks rain":          field.Bakery(t, 2, field.Strict),
 		"not usable numbers":              field.Bakery(t, 1e20, nil),
 	} {
-		r.expect(r.Sign(m, signed.Order{}), update.Refused, reason, first)
+		r.expect(r.Sign(m, signed.Order{}), protocol.Refused, reason, first)
 	}
 	r.install(field.Bakery(t, 2, nil, `inventory.items=["bread","buns"]`))
 }
@@ -250,16 +251,16 @@ func TestAModelThatCannotDecideIsRolledBack(t *testing.T) {
 	r := start(t, field.Bakery(t, 1, nil))
 	r.install(good)
 	file := r.Sign(bad, signed.Order{})
-	r.expect(file, update.Installed, "", bad)
+	r.expect(file, protocol.Installed, "", bad)
 	r.Give(request(1, `{"rain":"lots"}`)) // no model can answer this
-	r.expect(file, update.Unchanged, "", bad)
+	r.expect(file, protocol.Unchanged, "", bad)
 	r.CutPower()
 	r.Start()
 	r.runs(bad)
 	r.Give(request(2, `{}`))
 	r.Await("the rollback", func(s protocol.Status) bool { return s.Model == good.ID() })
 	r.Restart()
-	r.expect(file, update.Refused, "replay", good)
+	r.expect(file, protocol.Refused, "replay", good)
 	r.alarmed("could not decide: the context lacks rain")
 	r.install(field.Bakery(t, 4, nil))
 	r.alarmed("")
@@ -310,21 +311,21 @@ func TestAPowerCutAtAnyStepLeavesTheOldModelOrTheNew(t *testing.T) {
 	r.install(old)
 	before, _ := os.ReadFile(r.path("state.json"))
 	file := r.Sign(next, signed.Order{})
-	r.expect(file, update.Installed, "", next)
+	r.expect(file, protocol.Installed, "", next)
 	after, _ := os.ReadFile(r.path("state.json"))
 	name := func(m *model.Model) string { return m.ID() + ".edgerule" }
 	for _, cut := range []struct {
 		step    string
 		files   map[string][]byte
 		running *model.Model
-		again   update.Outcome
+		again   protocol.UpdateOutcome
 	}{
-		{"while the model is written", map[string][]byte{"state.json": before, ".draft": next.Bytes()[:99]}, old, update.Installed},
-		{"after the model", map[string][]byte{"state.json": before, name(next): next.Bytes()}, old, update.Installed},
-		{"while the ledger is written", map[string][]byte{"state.json": before, name(next): next.Bytes(), ".draft": after[:99]}, old, update.Installed},
-		{"after the ledger", map[string][]byte{"state.json": after, name(next): next.Bytes()}, next, update.Unchanged},
-		{"and the flash loses the model", map[string][]byte{"state.json": after, name(next): next.Bytes()[:99]}, old, update.Refused},
-		{"and the flash loses the ledger", map[string][]byte{"state.json": nil, name(next): next.Bytes()}, first, update.Refused},
+		{"while the model is written", map[string][]byte{"state.json": before, ".draft": next.Bytes()[:99]}, old, protocol.Installed},
+		{"after the model", map[string][]byte{"state.json": before, name(next): next.Bytes()}, old, protocol.Installed},
+		{"while the ledger is written", map[string][]byte{"state.json": before, name(next): next.Bytes(), ".draft": after[:99]}, old, protocol.Installed},
+		{"after the ledger", map[string][]byte{"state.json": after, name(next): next.Bytes()}, next, protocol.Unchanged},
+		{"and the flash loses the model", map[string][]byte{"state.json": after, name(next): next.Bytes()[:99]}, old, protocol.Refused},
+		{"and the flash loses the ledger", map[string][]byte{"state.json": nil, name(next): next.Bytes()}, first, protocol.Refused},
 	} {
 		t.Log("cut", cut.step)
 		r.Stop()
@@ -340,7 +341,7 @@ func TestAPowerCutAtAnyStepLeavesTheOldModelOrTheNew(t *testing.T) {
 		if _, err := os.Stat(r.path(".draft")); err == nil {
 			t.Error("the draft stays")
 		}
-		if cut.again == update.Refused {
+		if cut.again == protocol.Refused {
 			r.alarmed("rolled back")
 			r.expect(file, cut.again, "replay", cut.running)
 		} else {
@@ -353,7 +354,7 @@ func TestAnUpdateThatCannotBeStoredIsRefused(t *testing.T) {
 	first := batteryModel(t)
 	r := start(t, first)
 	field.Must(t, os.MkdirAll(r.path("state.json"), 0o700))
-	r.expect(r.Sign(batteryModel(t, "battery.wear_per_mwh=3"), signed.Order{}), update.Refused, "cannot write", first)
+	r.expect(r.Sign(batteryModel(t, "battery.wear_per_mwh=3"), signed.Order{}), protocol.Refused, "cannot write", first)
 }
 
 func TestALargeModelTravelsInPartsAndResumes(t *testing.T) {
@@ -364,11 +365,11 @@ func TestALargeModelTravelsInPartsAndResumes(t *testing.T) {
 		t.Fatalf("the file has only %d bytes", len(file))
 	}
 	const sent = 900_000
-	r.Give(message.Message{Topic: update.PartTopic, Payload: update.Part{ID: update.FileID(file), Size: len(file), Data: file[:sent]}.Encode()},
-		message.Message{Topic: update.ModelTopic, Payload: []byte("noise does not end a transfer")},
-		message.Message{Topic: update.PartTopic, Payload: []byte("nor 1 this\n")})
+	r.Give(message.Message{Topic: protocol.UpdatePartTopic, Payload: protocol.UpdatePart{ID: protocol.FileID(file), Size: len(file), Data: file[:sent]}.Encode()},
+		message.Message{Topic: protocol.UpdateModelTopic, Payload: []byte("noise does not end a transfer")},
+		message.Message{Topic: protocol.UpdatePartTopic, Payload: []byte("nor 1 this\n")})
 	received := r.Status().Counts.Received
-	r.expect(file, update.Installed, "", large)
+	r.expect(file, protocol.Installed, "", large)
 	if parts, rest := r.Status().Counts.Received-received, (len(file)-sent)/signed.MaxHeaderBytes; parts > uint64(rest+10) {
 		t.Errorf("%d parts were sent for the last %d", parts, rest)
 	}
@@ -378,14 +379,14 @@ func TestAnyClientCanPublishASmallFile(t *testing.T) {
 	first, second := batteryModel(t), batteryModel(t, "battery.wear_per_mwh=3")
 	r := start(t, first)
 	file := r.Sign(second, signed.Order{})
-	r.Give(message.Message{Topic: update.ModelTopic, Payload: file, Retained: true})
+	r.Give(message.Message{Topic: protocol.UpdateModelTopic, Payload: file, Retained: true})
 	if problems := r.Status().Problems; len(problems) != 1 || !strings.Contains(problems[0].Cause, "retained") {
 		t.Errorf("a retained update gave %v", problems)
 	}
-	outcomes := make(chan update.Outcome, 8)
-	client, err := mqtt.Connect(t.Context(), r.Broker, "site1", []string{update.ResultTopic}, func(m message.Message) {
-		var result update.Result
-		if json.Unmarshal(m.Payload, &result) == nil && result.Outcome != update.Receiving {
+	outcomes := make(chan protocol.UpdateOutcome, 8)
+	client, err := mqtt.Connect(t.Context(), r.Broker, "site1", []string{protocol.UpdateResultTopic}, func(m message.Message) {
+		var result protocol.UpdateResult
+		if json.Unmarshal(m.Payload, &result) == nil && result.Outcome != protocol.Receiving {
 			outcomes <- result.Outcome
 		}
 	})
@@ -393,9 +394,9 @@ func TestAnyClientCanPublishASmallFile(t *testing.T) {
 	defer client.Close()
 	for _, try := range []struct {
 		payload []byte
-		want    update.Outcome
-	}{{file[:len(file)/2], update.Refused}, {file, update.Installed}} {
-		field.Must(t, client.Publish(t.Context(), message.Message{Topic: update.ModelTopic, Payload: try.payload}))
+		want    protocol.UpdateOutcome
+	}{{file[:len(file)/2], protocol.Refused}, {file, protocol.Installed}} {
+		field.Must(t, client.Publish(t.Context(), message.Message{Topic: protocol.UpdateModelTopic, Payload: try.payload}))
 		if outcome := <-outcomes; outcome != try.want {
 			t.Errorf("got %s, want %s", outcome, try.want)
 		}

@@ -53,7 +53,7 @@ type Updater struct {
 	// unsaved says that a rollback is not on the disk yet.
 	unsaved bool
 	// last is the latest result. Unlike the ledger's, it may be a refusal.
-	last     Result
+	last     protocol.UpdateResult
 	transfer *transfer
 
 	arrivals chan *transfer
@@ -76,8 +76,8 @@ func New(c *control.Controller, options Options) (*Updater, error) {
 	if err := u.resume(); err != nil {
 		return nil, err
 	}
-	c.Handle(ModelTopic, u.receiveModel)
-	c.Handle(PartTopic, u.receivePart)
+	c.Handle(protocol.UpdateModelTopic, u.receiveModel)
+	c.Handle(protocol.UpdatePartTopic, u.receivePart)
 	c.Observe(u.observe)
 	u.describe()
 	return u, nil
@@ -90,7 +90,7 @@ func (u *Updater) resume() (err error) {
 		return err
 	} else if err != nil {
 		// Which orders were obeyed is lost, so none from before now may be.
-		u.ledger = ledger{Configured: u.configured.ID(), Newest: u.controller.Now(), Last: u.result("", RolledBack, err.Error())}
+		u.ledger = ledger{Configured: u.configured.ID(), Newest: u.controller.Now(), Last: u.result("", protocol.RolledBack, err.Error())}
 		u.unsaved = true
 	}
 	l := &u.ledger
@@ -112,7 +112,7 @@ func (u *Updater) resume() (err error) {
 		u.unsaved = u.unsaved || !errors.Is(err, errUntrusted) // a start without the keys forgets nothing
 	}
 	if dropped != nil {
-		l.Last = u.result(l.Last.ID, RolledBack, dropped.Error())
+		l.Last = u.result(l.Last.ID, protocol.RolledBack, dropped.Error())
 	}
 	l.Models = slices.DeleteFunc(l.Models, func(e entry) bool { return !u.trusts(e) })
 	u.last = l.Last
@@ -193,35 +193,35 @@ func (u *Updater) Steady() {
 	u.catchUp()
 }
 
-func (u *Updater) result(id string, outcome Outcome, reason string) Result {
-	return Result{ID: id, Outcome: outcome, Reason: reason, Model: u.controller.Model().ID(), Time: u.controller.Now().UTC().Truncate(time.Second)}
+func (u *Updater) result(id string, outcome protocol.UpdateOutcome, reason string) protocol.UpdateResult {
+	return protocol.UpdateResult{ID: id, Outcome: outcome, Reason: reason, Model: u.controller.Model().ID(), Time: u.controller.Now().UTC().Truncate(time.Second)}
 }
 
 // report ends a transfer or a trial.
-func (u *Updater) report(result Result) {
+func (u *Updater) report(result protocol.UpdateResult) {
 	u.last = result
-	if result.Outcome != Refused { // anyone can cause refusals, and the controller logs those sparingly
+	if result.Outcome != protocol.Refused { // anyone can cause refusals, and the controller logs those sparingly
 		u.Logger.Info("update", "outcome", result.Outcome, "model", result.Model, "reason", result.Reason)
 	}
 	u.describe()
 	u.publish(result)
 }
 
-func (u *Updater) publish(result Result) {
+func (u *Updater) publish(result protocol.UpdateResult) {
 	if payload, err := json.Marshal(result); err == nil {
-		u.controller.Publish(message.Message{Topic: ResultTopic, Payload: payload})
+		u.controller.Publish(message.Message{Topic: protocol.UpdateResultTopic, Payload: payload})
 	}
 }
 
 func (u *Updater) describe() {
-	detail := Detail{TrustedKeys: u.Keys.Fingerprints(), Configured: u.configured.ID(), Previous: u.previousID(), OnTrial: u.ledger.onTrial()}
+	detail := protocol.UpdateDetail{TrustedKeys: u.Keys.Fingerprints(), Configured: u.configured.ID(), Previous: u.previousID(), OnTrial: u.ledger.onTrial()}
 	if u.last.Outcome != "" {
 		detail.Last = new(u.last)
 	}
 	alarm := ""
-	if u.ledger.Last.Outcome == RolledBack {
+	if u.ledger.Last.Outcome == protocol.RolledBack {
 		alarm = "rolled back: " + u.ledger.Last.Reason
 	}
-	u.controller.SetDetail(StatusKey, detail)
-	u.controller.SetAlarm(StatusKey, alarm)
+	u.controller.SetDetail(protocol.UpdateKey, detail)
+	u.controller.SetAlarm(protocol.UpdateKey, alarm)
 }

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/edgerule/edgerule/internal/control/update"
 	"github.com/edgerule/edgerule/internal/fleet"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/signed"
 	"github.com/edgerule/edgerule/internal/support/phrase"
@@ -58,7 +58,7 @@ type target struct {
 	modelID string
 	// fileID and outcome are set once it has answered, and fault once anything has gone wrong.
 	fileID  string
-	outcome update.Outcome
+	outcome protocol.UpdateOutcome
 	fault   string
 }
 
@@ -107,9 +107,9 @@ func (r Rollout) Run(ctx context.Context, sites []fleet.Site) (tally Tally, err 
 		switch {
 		case t.fault != "":
 			tally.Failed++
-		case t.outcome == update.Installed:
+		case t.outcome == protocol.Installed:
 			tally.Installed++
-		case t.outcome == update.Unchanged:
+		case t.outcome == protocol.Unchanged:
 			tally.Unchanged++
 		default:
 			tally.Untouched++
@@ -176,7 +176,7 @@ func (r Rollout) send(ctx context.Context, targets []*target) {
 			if err != nil {
 				text = err.Error()
 			}
-			if t.outcome != update.Installed && t.outcome != update.Unchanged {
+			if t.outcome != protocol.Installed && t.outcome != protocol.Unchanged {
 				t.fault, failed = text, true
 			}
 			r.Report("%s: %s", t.ID, text)
@@ -186,17 +186,17 @@ func (r Rollout) send(ctx context.Context, targets []*target) {
 	_ = group.Wait() // each fault is its target's
 }
 
-func (r Rollout) sendOne(ctx context.Context, t *target) (update.Result, error) {
+func (r Rollout) sendOne(ctx context.Context, t *target) (protocol.UpdateResult, error) {
 	m, err := model.Load(t.Model) // again, since a fleet's models may not fit in memory together
 	if err != nil {
-		return update.Result{}, err
+		return protocol.UpdateResult{}, err
 	}
 	if m.ID() != t.modelID {
-		return update.Result{}, fmt.Errorf("%s has changed since the push began", t.Model)
+		return protocol.UpdateResult{}, fmt.Errorf("%s has changed since the push began", t.Model)
 	}
 	file, err := signed.Sign(r.Key, signed.Order{SignedAt: time.Now(), Sites: []string{t.ID}, SiteChanged: r.SiteChanged}, m)
 	if err != nil {
-		return update.Result{}, err
+		return protocol.UpdateResult{}, err
 	}
 	return Push(ctx, r.Broker, t.ID, file)
 }
@@ -241,7 +241,7 @@ func (t *target) check(status Status) (confirmed bool) {
 	switch {
 	case status.State != Online:
 		t.fault = "it went offline after the update"
-	case last != nil && last.ID == t.fileID && last.Outcome == update.RolledBack:
+	case last != nil && last.ID == t.fileID && last.Outcome == protocol.RolledBack:
 		t.fault = Describe(*last)
 	case status.Model == t.modelID && status.Alarms[modelAlarm] != "":
 		t.fault = "its model cannot decide: " + safetext.Line(status.Alarms[modelAlarm])

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/control/update"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -27,7 +27,7 @@ type Status struct {
 	Model   string            `json:"model,omitempty"`
 	Alarms  map[string]string `json:"alarms,omitempty"`
 	Details struct {
-		Update update.Detail `json:"update,omitzero"`
+		Update protocol.UpdateDetail `json:"update,omitzero"`
 	} `json:"details,omitzero"`
 }
 

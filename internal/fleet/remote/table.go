@@ -11,9 +11,9 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/control/update"
 	"github.com/edgerule/edgerule/internal/fleet"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/support/safetext"
 )
@@ -24,11 +24,11 @@ type Row struct {
 	State string    `json:"state"`
 	Time  time.Time `json:"time,omitzero"`
 	// Model runs at the site, and Trained is in the manifest's file, if that can be read.
-	Model   string            `json:"model"`
-	Trained string            `json:"trained"`
-	OnTrial bool              `json:"on_trial"`
-	Update  *update.Result    `json:"last_update,omitempty"`
-	Alarms  map[string]string `json:"alarms"`
+	Model   string                 `json:"model"`
+	Trained string                 `json:"trained"`
+	OnTrial bool                   `json:"on_trial"`
+	Update  *protocol.UpdateResult `json:"last_update,omitempty"`
+	Alarms  map[string]string      `json:"alarms"`
 }
 
 // Survey returns each site's row, from the statuses that the broker holds.

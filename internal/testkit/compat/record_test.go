@@ -15,10 +15,10 @@ import (
 
 	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/history"
-	"github.com/edgerule/edgerule/internal/control/update"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
 	"github.com/edgerule/edgerule/internal/kind/energy"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/signed"
 	"github.com/edgerule/edgerule/internal/support/atomicfile"
@@ -164,7 +164,7 @@ func recordUpdate(t *testing.T, dir string) {
 	site.GiveSeries(prices)
 	site.Give(simulate.Reading(message.Soc, 50))
 	file := f.Sign(simulate.Solver(t, simulate.PublishedPricesSpec, "battery.wear_per_mwh=3"), signed.Order{Sites: []string{siteID}})
-	if result, err := remote.Push(t.Context(), f.Broker, siteID, file); err != nil || result.Outcome != update.Installed {
+	if result, err := remote.Push(t.Context(), f.Broker, siteID, file); err != nil || result.Outcome != protocol.Installed {
 		t.Fatal(result, err)
 	}
 	site.Stop()

@@ -9,11 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/control/history"
-	"github.com/edgerule/edgerule/internal/control/update"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/signed"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/internal/testkit/simulate/field"
@@ -30,25 +29,25 @@ func TestSoakKillsDuringUpdates(t *testing.T) {
 	d.start()
 	p.await()
 	p.send(pricesAroundNow()...)
-	random, outcomes := rand.New(rand.NewPCG(1, 2)), map[update.Outcome]int{}
+	random, outcomes := rand.New(rand.NewPCG(1, 2)), map[protocol.UpdateOutcome]int{}
 	// The kills close in on the moment of the swap, however fast the disk is.
 	reach := float64(20 * time.Millisecond)
 	for round := range sized(100, 6) {
 		next := simulate.Solver(t, simulate.PublishedPricesSpec, fmt.Sprint("battery.wear_per_mwh=", 3+round))
 		file, err := signed.Sign(key, signed.Order{SignedAt: time.Now()}, next)
 		must(t, err)
-		must(t, p.Publish(t.Context(), message.Message{Topic: update.ModelTopic, Payload: file}))
+		must(t, p.Publish(t.Context(), message.Message{Topic: protocol.UpdateModelTopic, Payload: file}))
 		time.Sleep(time.Duration(reach * (0.5 + random.Float64())))
 		d.kill()
 		d.start()
 		p.await()
-		want := update.Installed
+		want := protocol.Installed
 		survivor := p.send().Model
 		switch survivor {
 		case running.ID():
 			reach *= 1.5
 		case next.ID():
-			want, reach = update.Unchanged, reach/1.5
+			want, reach = protocol.Unchanged, reach/1.5
 		default:
 			t.Fatalf("round %d: model %s runs, and neither %s nor %s", round, survivor, running.ID(), next.ID())
 		}
@@ -58,7 +57,7 @@ func TestSoakKillsDuringUpdates(t *testing.T) {
 		outcomes[want]++
 		running = next
 	}
-	t.Logf("%d kills left the old model, and %d the new", outcomes[update.Installed], outcomes[update.Unchanged])
+	t.Logf("%d kills left the old model, and %d the new", outcomes[protocol.Installed], outcomes[protocol.Unchanged])
 	d.wantSmall()
 }
 
@@ -80,7 +79,7 @@ func TestSoakPullLeavesTheHeartbeatAlone(t *testing.T) {
 	p.send(append(pricesAroundNow(), simulate.Reading(message.Soc, 50))...)
 	began, pulls := time.Now(), 0
 	for ; time.Since(began) < sized(time.Minute, 6*time.Second); pulls++ {
-		outcome, err := history.Into(t.Context(), broker, id, d.path(fmt.Sprint("pull", pulls)))
+		outcome, err := remote.Pull(t.Context(), broker, id, d.path(fmt.Sprint("pull", pulls)))
 		must(t, err)
 		if outcome.Values != values+96 {
 			t.Fatalf("%d of %d values came", outcome.Values, values+96)

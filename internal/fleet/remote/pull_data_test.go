@@ -1,4 +1,4 @@
-package history_test
+package remote_test
 
 import (
 	"encoding/csv"

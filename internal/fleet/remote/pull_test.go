@@ -1,4 +1,4 @@
-package history_test
+package remote_test
 
 import (
 	"bytes"
@@ -15,6 +15,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/internal/testkit/simulate/field"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -39,14 +40,14 @@ func startBattery(t *testing.T, prices remote.Part) (*field.Field, *field.Site, 
 	return f, site, filepath.Join(t.TempDir(), "site1.csv")
 }
 
-func mustPull(t *testing.T, f *field.Field, path string) history.Outcome {
+func mustPull(t *testing.T, f *field.Field, path string) remote.Pulled {
 	t.Helper()
-	outcome, err := history.Into(t.Context(), f.Broker, "site1", path)
+	outcome, err := remote.Pull(t.Context(), f.Broker, "site1", path)
 	field.Must(t, err)
 	return outcome
 }
 
-func holds(t *testing.T, o history.Outcome, want []series.Point) {
+func holds(t *testing.T, o remote.Pulled, want []series.Point) {
 	t.Helper()
 	if got := o.History.Series["price"].Points(); !slices.Equal(got, want) {
 		t.Fatalf("the file has %d values that differ from the %d of the controller", len(got), len(want))
@@ -102,7 +103,7 @@ func TestAPullThatIsCutOffGoesOnInSmallPages(t *testing.T) {
 	ctx, cut := context.WithCancel(t.Context())
 	defer cut()
 	var pages, largest atomic.Int64
-	listener, err := mqtt.Connect(t.Context(), f.Broker, "site1", []string{history.PageTopic}, func(m message.Message) {
+	listener, err := mqtt.Connect(t.Context(), f.Broker, "site1", []string{protocol.HistoryPageTopic}, func(m message.Message) {
 		largest.Store(max(largest.Load(), int64(len(m.Payload))))
 		if pages.Add(1) == 3 {
 			cut()
@@ -110,7 +111,7 @@ func TestAPullThatIsCutOffGoesOnInSmallPages(t *testing.T) {
 	})
 	field.Must(t, err)
 	defer listener.Close()
-	first, err := history.Into(ctx, f.Broker, "site1", path)
+	first, err := remote.Pull(ctx, f.Broker, "site1", path)
 	if err == nil || first.Values == 0 || first.Values == len(prices.Points) {
 		t.Fatalf("the first pull got %d values, and %v", first.Values, err)
 	}
@@ -139,7 +140,7 @@ func TestAnotherFileIsLeftAlone(t *testing.T) {
 		"earlier values are in":   "edgerule_history_1,name,start,end,value\nunit,price,,,EUR/kWh\n",
 	} {
 		field.Must(t, os.WriteFile(path, []byte(text), 0o600))
-		_, err := history.Into(t.Context(), f.Broker, "site1", path)
+		_, err := remote.Pull(t.Context(), f.Broker, "site1", path)
 		if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), complaint) || string(after) != text {
 			t.Errorf("got %v, want %q and the file as it was", err, complaint)
 		}
