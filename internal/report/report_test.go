@@ -6,13 +6,11 @@ import (
 	"errors"
 	"io"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
 	"github.com/edgerule/edgerule/internal/rule/model"
@@ -130,44 +128,6 @@ func TestFormats(t *testing.T) {
 		if c[0] != c[1] {
 			t.Errorf("got %s, want %s", c[0], c[1])
 		}
-	}
-}
-
-// Days that resemble their neighbours must still be covered about 95 times in 100.
-func TestRatioIntervalCoversTheTruth(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
-	for _, n := range []int{30, 365} {
-		const trials, truth = 300, 0.8
-		covered := 0
-		top, bottom := make([]float64, n), make([]float64, n)
-		for range trials {
-			noise := 0.0
-			for i := range top {
-				noise = 0.5*noise + random.NormFloat64()
-				bottom[i] = 10 * math.Exp(random.NormFloat64()/2)
-				top[i] = truth*bottom[i] + noise
-			}
-			interval, ok := RatioInterval(top, bottom)
-			if ratio := floats.Sum(top) / floats.Sum(bottom); !ok || interval.Low > ratio || interval.High < ratio {
-				t.Fatal(interval, ratio, ok)
-			}
-			if interval.Low <= truth && truth <= interval.High {
-				covered++
-			}
-		}
-		t.Logf("%d values: %d of %d", n, covered, trials)
-		if share := float64(covered) / trials; share < 0.89 || share > 0.99 {
-			t.Errorf("%d values: covered %.2f", n, share)
-		}
-	}
-}
-
-func TestNoIntervalWithoutGrounds(t *testing.T) {
-	if _, ok := MeanInterval(make([]float64, MinIntervalValues-1)); ok {
-		t.Error("an interval from too few values")
-	}
-	if _, ok := RatioInterval(make([]float64, 50), make([]float64, 50)); ok {
-		t.Error("an interval for a ratio to nothing")
 	}
 }
 

@@ -14,53 +14,102 @@ import (
 // finishShare is the part of the progress bar that is kept for the final fit.
 const finishShare = 0.2
 
-// choose tries the method's candidates, and finishes the one with the lowest validation cost.
-func choose(run learn.Run, course learn.CandidateSet, method learn.Method, options Options) (learn.Fitted, error) {
-	candidates := slices.DeleteFunc(slices.Clone(course.Candidates), func(c learn.Candidate) bool {
+// tried is a candidate with its trial.
+type tried struct {
+	learn.Candidate
+	learn.Trial
+}
+
+// choose validates the method's candidates, picks one, and makes its final fit.
+func choose(run learn.Run, set learn.CandidateSet, method learn.Method, options Options) (learn.Fitted, error) {
+	candidates := slices.DeleteFunc(slices.Clone(set.Candidates), func(c learn.Candidate) bool {
 		return c.Method != method && (method != learn.Auto || c.Baseline)
 	})
 	if len(candidates) == 0 {
 		return learn.Fitted{}, spec.Invalid("train.method", "cannot be %q for this spec; %q chooses among those that fit it", method, learn.Auto)
 	}
-	provenance := course.Provenance
+	provenance := set.Provenance
 	candidates = options.follow(candidates, &provenance)
-	var best learn.Trial
-	reason := "whose validation cost is the lowest"
-	for i, candidate := range candidates {
-		if i > 0 && run.Stopped() {
-			break
-		}
-		trial, err := candidate.Try(run.Share((1 - finishShare) / float64(len(candidates))))
-		if err != nil {
-			return learn.Fitted{}, fmt.Errorf("%s: %w", candidate.Method, err)
-		}
-		remark := ""
-		if trial.Unproven && trial.Cost < best.Cost && candidates[0].Name == course.Candidates[0].Name {
-			remark = ", a lead that may be chance"
-			reason = "since no lower validation cost is beyond chance"
-		} else if i == 0 || trial.Cost < best.Cost {
-			best, provenance.Method, provenance.Candidate = trial, string(candidate.Method), candidate.Name
-		}
-		if math.IsInf(trial.Cost, 0) {
-			return learn.Fitted{}, errors.New("the validation cost is not finite: look for absurd values in the data")
-		}
-		if math.IsNaN(trial.Cost) {
-			break // with nothing held out there is no way to choose
-		}
-		provenance.Trials = append(provenance.Trials, model.Trial{Method: string(candidate.Method), Candidate: candidate.Name, ValidationCost: trial.Cost})
-		options.Logf("%-9s %-44s %12.6g %s on validation data%s", candidate.Method, candidate.Name, trial.Cost, provenance.CostUnit, remark)
+	trials, err := tryAll(run.Share(1-finishShare), candidates, provenance.CostUnit, options)
+	if err != nil {
+		return learn.Fitted{}, err
 	}
-	if len(provenance.Trials) > 1 {
-		options.Logf("chose %s (%s), %s", provenance.Method, provenance.Candidate, reason)
+	chosen := simplestUnbeaten(trials)
+	provenance.Method = string(chosen.Method)
+	provenance.Candidate = chosen.Name
+	if len(chosen.Costs) > 0 {
+		cost := chosen.Cost()
+		provenance.ValidationCost = &cost
+		for _, t := range trials {
+			provenance.Trials = append(provenance.Trials, model.Trial{Method: string(t.Method), Candidate: t.Name, ValidationCost: t.Cost()})
+		}
 	}
-	run.Previous = options.previousWeights(provenance)
-	fitted, err := best.Finish(run.Share(finishShare))
-	if !math.IsNaN(best.Cost) {
-		provenance.ValidationCost = &best.Cost
+	if len(trials) > 1 {
+		options.Logf("chose %s (%s), %s", chosen.Method, chosen.Name, reasonFor(chosen, trials))
 	}
-	provenance.Seed, provenance.Curve, provenance.Interrupted = run.Seed, thinCurve(best.Curve), run.Stopped()
+
+	fitted, err := chosen.Finish(run.Share(finishShare))
+	provenance.Seed = run.Seed
+	provenance.Curve = thinCurve(chosen.Curve)
+	provenance.Interrupted = run.Stopped()
 	fitted.Parts.Provenance = provenance
 	return fitted, err
+}
+
+// tryAll validates the candidates in order until the run is stopped. It returns at least one trial.
+func tryAll(run learn.Run, candidates []learn.Candidate, unit string, options Options) ([]tried, error) {
+	var trials []tried
+	for _, candidate := range candidates {
+		trial, err := candidate.Try(run.Share(1 / float64(len(candidates))))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", candidate.Method, err)
+		}
+		if len(trials) > 0 && len(trial.Costs) != len(trials[0].Costs) {
+			if run.Stopped() {
+				break
+			}
+			return nil, fmt.Errorf("%q and %q were not validated on the same periods", trials[0].Name, candidate.Name)
+		}
+		trials = append(trials, tried{candidate, trial})
+		if len(trial.Costs) == 0 {
+			break // with nothing held out there is no way to choose
+		}
+		if math.IsInf(trial.Cost(), 0) || math.IsNaN(trial.Cost()) {
+			return nil, errors.New("the validation cost is not finite: look for absurd values in the data")
+		}
+		options.Logf("%-9s %-44s %12.6g %s on validation data", candidate.Method, candidate.Name, trial.Cost(), unit)
+		if run.Stopped() {
+			break
+		}
+	}
+	return trials, nil
+}
+
+// simplestUnbeaten returns the simplest candidate that no other leads by more than luck, and
+// that costs less than every simpler one. The cheapest of all always qualifies.
+func simplestUnbeaten(trials []tried) tried {
+	bySimplicity := slices.Clone(trials)
+	slices.SortStableFunc(bySimplicity, func(a, b tried) int { return a.Complexity - b.Complexity })
+	chosen := bySimplicity[0]
+	for _, next := range bySimplicity[1:] {
+		beaten := slices.ContainsFunc(trials, func(rival tried) bool { return rival.beats(chosen) })
+		if beaten && next.Cost() < chosen.Cost() {
+			chosen = next
+		}
+	}
+	return chosen
+}
+
+func (t tried) beats(rival tried) bool {
+	lead := learn.Lead(t.Costs, rival.Costs)
+	return lead.BeyondLuck() && lead.Mean > t.RequiredLead*math.Abs(rival.Cost())
+}
+
+func reasonFor(chosen tried, trials []tried) string {
+	if slices.ContainsFunc(trials, func(t tried) bool { return t.Cost() < chosen.Cost() }) {
+		return "the simplest that no other leads by more than luck"
+	}
+	return "whose validation cost is the lowest"
 }
 
 // thinCurve keeps enough evenly spaced points to draw, the last among them.

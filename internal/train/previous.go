@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/rule/model"
-	"github.com/edgerule/edgerule/internal/rule/network"
 	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
@@ -29,16 +28,4 @@ func (o Options) follow(candidates []learn.Candidate, provenance *model.Provenan
 	}
 	provenance.ChosenOnExamples = chosenOn
 	return candidates[same : same+1]
-}
-
-// previousWeights returns the previous model's predictor if the chosen candidate made it, and otherwise nil.
-func (o Options) previousWeights(chosen model.Provenance) *network.Network {
-	if o.Previous == nil {
-		return nil
-	}
-	before := o.Previous.Parts()
-	if before.Provenance.Method == chosen.Method && before.Provenance.Candidate == chosen.Candidate {
-		return before.Predictor
-	}
-	return nil
 }

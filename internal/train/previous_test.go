@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/spf13/pflag"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/rule/model"
@@ -35,35 +34,6 @@ func trainOnSample(t *testing.T, example, sample string, rows int, options Optio
 		t.Fatal(err)
 	}
 	return m
-}
-
-func TestTheFinalFitStartsFromThePreviousWeights(t *testing.T) {
-	likeness := func(a, b *model.Model) float64 {
-		var x, y []float64
-		for i, weight := range a.Parts().Predictor.HiddenWeights {
-			x, y = append(x, float64(weight)), append(y, float64(b.Parts().Predictor.HiddenWeights[i]))
-		}
-		return stat.Correlation(x, y, nil)
-	}
-	for _, c := range []struct {
-		example, sample, method string
-		rows                    int
-	}{
-		{"market-battery.toml", "market", "task", 720},
-		{"newsvendor.toml", "newsvendor", "alm-sgda", 200},
-		{"portfolio.toml", "portfolio", "alm-sgda", 400},
-	} {
-		method := "train.method=" + c.method
-		first := trainOnSample(t, c.example, c.sample, c.rows, Options{}, method)
-		cold := trainOnSample(t, c.example, c.sample, c.rows, Options{}, method, "train.seed=1")
-		warm := trainOnSample(t, c.example, c.sample, c.rows, Options{Previous: first}, method, "train.seed=1")
-		if likeness(first, warm) < 0.7 || likeness(first, cold) > 0.4 {
-			t.Errorf("%s: the weights correlate by %.2f after a warm start, and %.2f after a cold one", c.example, likeness(first, warm), likeness(first, cold))
-		}
-		if got, want := *warm.Parts().Provenance.ValidationCost, *cold.Parts().Provenance.ValidationCost; got != want {
-			t.Errorf("%s: the previous weights moved the validation cost from %v to %v", c.example, want, got)
-		}
-	}
 }
 
 func TestAChoiceStandsUntilTheDataOutgrowsIt(t *testing.T) {

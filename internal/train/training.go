@@ -23,7 +23,7 @@ type Options struct {
 	Device   string
 	Log      io.Writer
 	Progress func(share float64)
-	// Previous is the model that the new one is to follow, and whose weights it may start from.
+	// Previous is the model that the new one is to follow.
 	Previous *model.Model
 	// KeepChoice tries only the candidate that Previous chose, until the data has outgrown that choice.
 	KeepChoice bool

@@ -3,6 +3,8 @@
 package learn
 
 import (
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/network"
 )
@@ -24,8 +26,8 @@ var Methods = []Method{Auto, ALMSGDA, PDL, Forecast, Task}
 
 // CandidateSet is a problem with its training data, ready to be learnt.
 type CandidateSet struct {
-	// Candidates are tried in order, and an earlier one wins a tie. Quick ones
-	// go first, so that an interrupted run has something to keep.
+	// Candidates are tried in order. Quick ones go first, so that an interrupted run has
+	// something to keep. The simplest one that no other leads by more than luck is chosen.
 	Candidates []Candidate
 	// Provenance holds the range of the data, the number of examples and the cost's unit.
 	Provenance model.Provenance
@@ -38,22 +40,29 @@ type Candidate struct {
 	Name string
 	// Baseline marks a candidate that Auto leaves out.
 	Baseline bool
+	// Complexity ranks the candidates that differ by no more than luck: the lowest wins, and
+	// among equals the earliest. Give the mean of several candidates a lower one than theirs.
+	Complexity int
 	// Try fits and validates. Once the run is stopped it returns its best so far.
 	Try func(Run) (Trial, error)
 }
 
 // Trial is a candidate's result.
 type Trial struct {
-	// Cost is the mean cost of its decisions on validation data, the same data
-	// for every candidate of a CandidateSet; NaN if there is none.
-	Cost  float64
+	// Costs holds the cost of each validation period, in time order. The periods are the same
+	// for every candidate of a CandidateSet. It is empty if nothing is held out.
+	Costs []float64
 	Curve []model.CurvePoint
-	// Unproven says that any lead over the course's first candidate may be chance, so that one is kept if it was tried.
-	Unproven bool
+	// RequiredLead is the share of a rival's cost by which this candidate must also lead to
+	// beat it. It is for a fit with a fault that the validation cost does not show.
+	RequiredLead float64
 	// Finish makes the chosen candidate's final fit, which may use the validation
 	// data too. Once the run is stopped it returns at once with what Try found.
 	Finish func(Run) (Fitted, error)
 }
+
+// Cost returns the mean validation cost, or NaN if nothing is held out.
+func (t Trial) Cost() float64 { return stat.Mean(t.Costs, nil) }
 
 // Fitted is a finished rule, before it is cut to its size budget.
 type Fitted struct {

@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/edgerule/edgerule/internal/rule/network"
 	"github.com/edgerule/edgerule/internal/train/backend"
 )
 
@@ -14,8 +13,6 @@ import (
 type Run struct {
 	Device backend.Device
 	Seed   uint64
-	// Previous is the predictor of the model that is being retrained, for WarmStart. Only a final fit has one.
-	Previous *network.Network
 
 	ctx      context.Context
 	progress func(float64)

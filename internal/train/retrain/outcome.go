@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/edgerule/edgerule/internal/report"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/train"
+	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
 // Reason says why a model is replaced or kept.
@@ -71,6 +71,8 @@ type Comparison struct {
 	PreviousCost  float64 `json:"previous_cost"`
 	Saving        float64 `json:"saving"`
 	StandardError float64 `json:"standard_error"`
+
+	beyondLuck bool
 }
 
 func compare(before, after train.Costs) (Comparison, error) {
@@ -79,10 +81,10 @@ func compare(before, after train.Costs) (Comparison, error) {
 		return Comparison{}, fmt.Errorf("the two models cannot be compared: the data lets one make %d decisions, and the other %d", count, len(after.Values))
 	}
 	c := Comparison{Decisions: count, Unit: before.Unit, Cost: stat.Mean(after.Values, nil), PreviousCost: stat.Mean(before.Values, nil)}
-	c.Saving = c.PreviousCost - c.Cost
-	if count > 1 {
-		c.StandardError = stat.StdErr(stat.StdDev(floats.SubTo(make([]float64, count), before.Values, after.Values), nil), float64(count))
-	}
+	lead := learn.Lead(after.Values, before.Values)
+	c.Saving = lead.Mean
+	c.StandardError = lead.StandardError
+	c.beyondLuck = lead.BeyondLuck()
 	sum := c.Saving + c.StandardError
 	if math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return c, errors.New("the two models cannot be compared, since a cost is not finite: look for absurd values in the latest data")

@@ -95,8 +95,8 @@ func (r *round) judge(challenger *model.Model, c Comparison) Outcome {
 	switch {
 	case !(c.Saving > 0):
 		return Outcome{Reason: NotBetter, Comparison: &c}
-	case forgets && c.Saving < 2*c.StandardError:
-		return Outcome{Reason: NotBetter, Comparison: &c, Detail: "a model that has learnt from less must save twice the standard error"}
+	case forgets && !c.beyondLuck:
+		return Outcome{Reason: NotBetter, Comparison: &c, Detail: "a model that has learnt from less must lead by more than luck"}
 	}
 	return Outcome{Reason: Better, Comparison: &c}
 }

@@ -49,7 +49,6 @@ func (s *study) teachAgain(run learn.Run, lesson learn.FitConfig, method teacher
 	lesson.Train = s.all
 	lesson.Validation = nil
 	lesson.Settings.StopAfter = first.Epochs
-	lesson.Start = run.WarmStart(lesson.Start, s.features)
 	result, err := s.teach(run, lesson, method)
 	return result.Network, err
 }

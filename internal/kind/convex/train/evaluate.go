@@ -22,6 +22,7 @@ import (
 	"github.com/edgerule/edgerule/internal/rule/recipe"
 	"github.com/edgerule/edgerule/internal/train"
 	"github.com/edgerule/edgerule/internal/train/contexts"
+	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
 // Summary is the output of `edgerule evaluate --json`. Costs are means over the rows.
@@ -33,8 +34,8 @@ type Summary struct {
 	Score
 	Baselines []Baseline `json:"baselines"`
 	// Saving is the constant's cost less the model's. Its interval needs enough rows.
-	Saving         float64          `json:"saving"`
-	SavingInterval *report.Interval `json:"saving_interval,omitempty"`
+	Saving         float64         `json:"saving"`
+	SavingInterval *learn.Interval `json:"saving_interval,omitempty"`
 	// MaxViolation is the most by which a decision is past a limit, in that limit's unit.
 	MaxViolation float64 `json:"max_violation"`
 	// Binding is the share of the rows in which each inequality is touched.
@@ -187,7 +188,8 @@ func (e *evaluation) compare(warn func(string, ...any)) error {
 	}
 	s.Baselines = []Baseline{{"best constant", constant}}
 	s.Saving = constant.Cost - s.Cost
-	interval, known := report.MeanInterval(floats.SubTo(make([]float64, s.Rows), constant.costs, s.costs))
+	interval := learn.Lead(s.costs, constant.costs).Interval()
+	known := s.Rows >= learn.MinIntervalValues && interval.High < math.Inf(1)
 	if known {
 		s.SavingInterval = &interval
 	}

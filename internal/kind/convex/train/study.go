@@ -2,9 +2,9 @@ package train
 
 import (
 	"cmp"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/kind/convex"
@@ -55,12 +55,14 @@ func (s *study) course(provenance model.Provenance) (learn.CandidateSet, error) 
 	if count < minExamples {
 		return learn.CandidateSet{}, train.TooLittleData("a rule is learnt from at least %d rows, and the data has %d that can be used", minExamples, count)
 	}
-	for example := range count {
-		s.all = append(s.all, example)
+	s.all = learn.Indices(count)
+	s.train = s.all
+	held := min(maxValidation, learn.HeldOut(count, spec.Or(s.problem.Train.ValidationPercent, 20)))
+	if held > 0 {
+		fold := learn.RollingFolds(s.all, held, 1)[0]
+		s.train = fold.Train
+		s.validation = fold.Validation
 	}
-	held := min(maxValidation, int(math.Ceil(float64(count)*spec.Or(s.problem.Train.ValidationPercent, 20)/100)))
-	s.train = s.all[:count-held]
-	s.validation = s.all[count-held:]
 	if err := s.findFrame(); err != nil {
 		return learn.CandidateSet{}, err
 	}
@@ -198,23 +200,28 @@ func (s *study) decide(r rule) (func(example int) ([]float64, error), error) {
 	}, decider.Constrain(s.code.Constraints)
 }
 
-// validate returns a rule's mean cost on the rows that are held out.
-func (s *study) validate(r rule) (float64, error) {
+// validate returns a rule's cost on each row that is held out.
+func (s *study) validate(r rule) ([]float64, error) {
 	decide, err := s.decide(r)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	j := s.newJudge(s.frame)
-	return mean(s.validation, func(example int) (float64, error) {
+	costs := make([]float64, len(s.validation))
+	for i, example := range s.validation {
 		y, err := decide(example)
-		return j.cost(y, example), err
-	})
+		if err != nil {
+			return nil, err
+		}
+		costs[i] = j.cost(y, example)
+	}
+	return costs, nil
 }
 
 // trial validates a rule. If it is chosen, refit makes it again from all rows.
 func (s *study) trial(r rule, curve []model.CurvePoint, refit func(learn.Run) (rule, error)) (learn.Trial, error) {
-	cost, err := s.validate(r)
-	return learn.Trial{Cost: cost, Curve: curve, Finish: func(run learn.Run) (learn.Fitted, error) {
+	costs, err := s.validate(r)
+	return learn.Trial{Costs: costs, Curve: curve, Finish: func(run learn.Run) (learn.Fitted, error) {
 		if len(s.validation) == 0 || run.Stopped() {
 			return s.fitted(r), nil
 		}
@@ -237,7 +244,8 @@ func (s *study) fitted(r rule) learn.Fitted {
 	}
 	if len(s.validation) > 0 {
 		fitted.Score = func(predictor *network.Network) (float64, error) {
-			return s.validate(rule{r.recipe, predictor, r.decoder, r.errors})
+			costs, err := s.validate(rule{r.recipe, predictor, r.decoder, r.errors})
+			return stat.Mean(costs, nil), err
 		}
 	}
 	return fitted

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/edgerule/edgerule/internal/rule/network"
 	"github.com/edgerule/edgerule/internal/train/learn"
@@ -77,7 +78,8 @@ func (s *study) imitateForecast(examples []int, push *float64) (*network.Network
 		if err != nil {
 			return nil, err
 		}
-		cost, err := s.validate(s.projected(linear))
+		costs, err := s.validate(s.projected(linear))
+		cost := stat.Mean(costs, nil)
 		if err != nil {
 			return nil, err
 		}

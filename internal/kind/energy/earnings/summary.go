@@ -10,6 +10,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/report"
+	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
 func (b *book) headline() report.Section {
@@ -40,11 +41,11 @@ func (b *book) headline() report.Section {
 }
 
 func interval(numerator, denominator []float64, format func(float64) string) string {
-	found, ok := report.RatioInterval(numerator, denominator)
+	found, ok := learn.RatioInterval(numerator, denominator)
 	switch {
 	case ok:
 		return "95\u00a0% interval: " + format(found.Low) + " to " + format(found.High)
-	case len(numerator) < report.MinIntervalValues:
+	case len(numerator) < learn.MinIntervalValues:
 		return "too few days for an interval"
 	}
 	return "too little was possible for an interval"
@@ -62,8 +63,8 @@ func (b *book) comparison() report.Section {
 		notes = append(notes, a.About)
 	}
 	notes = append(append(notes, b.Reference.About), b.Notes...)
-	if len(b.covered) >= report.MinIntervalValues {
-		notes = append(notes, "The intervals come from resampling runs of consecutive days. They say how much is luck in this period, and nothing of a market that changes.")
+	if len(b.covered) >= learn.MinIntervalValues {
+		notes = append(notes, "The intervals allow for one day resembling the next. They say how much is luck in this period, and nothing of a market that changes.")
 	}
 	section.Add(report.Note(strings.Join(notes, " ")))
 	return section
@@ -113,7 +114,7 @@ func (b *book) advantage(baseline *account) string {
 	}
 	text := fmt.Sprintf(b.worded("%s earned %s %s a day %s than %s (%s)."),
 		report.Capital(b.rule.Name), format(gain), b.Currency, word, baseline.Name, interval(gains, b.covered, format))
-	if found, ok := report.RatioInterval(gains, b.covered); ok && found.Low <= 0 {
+	if found, ok := learn.RatioInterval(gains, b.covered); ok && found.Low <= 0 {
 		text += " That may be chance."
 	}
 	return text

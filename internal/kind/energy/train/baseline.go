@@ -7,7 +7,7 @@ func (p *periods) yardstick() *model.Baseline {
 	var y model.Baseline
 	planner, count := p.newPlanner(), 0.0
 	for _, f := range p.folds {
-		for _, period := range f.validation {
+		for _, period := range f.Validation {
 			clear(planner.changes)
 			y.IdleCost += planner.dailyCost(period)
 			planner.horizon.SetPrices(planner.actual(period), 0)

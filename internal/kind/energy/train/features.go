@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/network"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
@@ -82,19 +84,6 @@ func (f *featureSet) absorb(n *network.Network) *network.Network {
 	return n
 }
 
-// release is the inverse of absorb. It returns nil for no network, or one with other inputs.
-func (f *featureSet) release(n *network.Network) *network.Network {
-	if n == nil || n.Inputs != f.shape.Inputs {
-		return nil
-	}
-	inverse := featureSet{}
-	for j, scale := range f.scales {
-		inverse.means = append(inverse.means, -f.means[j]/scale)
-		inverse.scales = append(inverse.scales, 1/scale)
-	}
-	return inverse.absorb(n)
-}
-
 // plain returns the rows as the recipe writes them.
 func (f *featureSet) plain() *featureSet {
 	plain := *f
@@ -117,19 +106,25 @@ func (f *featureSet) outputs(n *network.Network, period int, scratch []float32) 
 	return wide
 }
 
-// score returns a network's mean daily cost over periods.
-func (f *featureSet) score(n *network.Network, periods []int) (float64, error) {
-	total := 0.0
+// costs returns a network's daily cost in each of the periods.
+func (f *featureSet) costs(n *network.Network, periods []int) ([]float64, error) {
+	costs := make([]float64, len(periods))
 	score := f.newScorer()
 	scratch := make([]float32, n.ScratchLen())
-	for _, period := range periods {
-		cost, err := score(f.outputs(n, period, scratch), period)
+	for i, period := range periods {
+		var err error
+		costs[i], err = score(f.outputs(n, period, scratch), period)
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
-		total += cost
 	}
-	return total / float64(len(periods)), nil
+	return costs, nil
+}
+
+// score returns a network's mean daily cost over periods.
+func (f *featureSet) score(n *network.Network, periods []int) (float64, error) {
+	costs, err := f.costs(n, periods)
+	return stat.Mean(costs, nil), err
 }
 
 // withData runs work with the rows on the run's device.
@@ -151,7 +146,7 @@ func (f *featureSet) fitted(n *network.Network) learn.Fitted {
 		Features: plain.rows,
 	}
 	if len(f.folds) > 0 {
-		fitted.Score = func(n *network.Network) (float64, error) { return plain.score(n, f.folds[len(f.folds)-1].validation) }
+		fitted.Score = func(n *network.Network) (float64, error) { return plain.score(n, f.folds[len(f.folds)-1].Validation) }
 	}
 	return fitted
 }
@@ -162,14 +157,15 @@ type fitter func(run learn.Run, data backend.Data, index int, train []int) (lear
 // try validates a fitter on each fold, and finishes by fitting on all periods.
 func (f *featureSet) try(run learn.Run, fit fitter) (learn.Trial, error) {
 	return withData(run, f, func(data backend.Data) (learn.Trial, error) {
-		results, cost, err := f.overFolds(run, func(run learn.Run, i int) (learn.Result, error) {
-			result, err := fit(run, data, i, f.folds[i].train)
+		costs := make([][]float64, len(f.folds))
+		results, err := learn.Each(run, len(f.folds), func(run learn.Run, i int) (learn.Result, error) {
+			result, err := fit(run, data, i, f.folds[i].Train)
 			if err == nil {
-				result.Cost, err = f.score(result.Network, f.folds[i].validation)
+				costs[i], err = f.costs(result.Network, f.folds[i].Validation)
 			}
 			return result, err
 		})
-		trial := learn.Trial{Cost: cost, Finish: func(run learn.Run) (learn.Fitted, error) { return f.finish(run, fit, results) }}
+		trial := learn.Trial{Costs: slices.Concat(costs...), Finish: func(run learn.Run) (learn.Fitted, error) { return f.finish(run, fit, results) }}
 		if len(results) > 0 {
 			trial.Curve = results[len(results)-1].Curve
 		}
@@ -179,8 +175,9 @@ func (f *featureSet) try(run learn.Run, fit fitter) (learn.Trial, error) {
 
 // finish fits on all periods. If that is cut short, the last fold's network stands.
 func (f *featureSet) finish(run learn.Run, fit fitter, folds []learn.Result) (learn.Fitted, error) {
-	run.Previous = f.release(run.Previous)
-	result, err := withData(run, f, func(data backend.Data) (learn.Result, error) { return fit(run, data, len(f.folds), upTo(len(f.all))) })
+	result, err := withData(run, f, func(data backend.Data) (learn.Result, error) {
+		return fit(run, data, len(f.folds), learn.Indices(len(f.all)))
+	})
 	if err != nil {
 		return learn.Fitted{}, err
 	}

@@ -61,7 +61,7 @@ func (f *forecaster) target(period int) []float64 {
 
 func (f *forecaster) ridge(_ learn.Run, _ backend.Data, index int, train []int) (result learn.Result, err error) {
 	if f.ridges[index].Network == nil {
-		rows := upTo(len(train) * f.shape.Rows) // training periods are always the first ones
+		rows := learn.Indices(len(train) * f.shape.Rows) // training periods are always the first ones
 		// The penalty weighs as much as a few days, so it matters in a short history only.
 		penalty := 5 / float64(len(train))
 		f.ridges[index].Network, err = learn.NewMoments(f.rows, f.shape.Inputs, f.targets, 2, rows, nil).Ridge(penalty)
@@ -91,7 +91,6 @@ func (f *forecaster) ensemble(run learn.Run, data backend.Data, index int, train
 		lesson.Start = lesson.Settings.NewNetwork(f.shape.Inputs, 2, run.Seed)
 		copy(lesson.Start.LinearWeights, ridge.Network.LinearWeights)
 		copy(lesson.Start.OutputBias, ridge.Network.OutputBias)
-		lesson.Start = run.WarmStart(lesson.Start, f.rows)
 		return learn.Descend(run, lesson, shapeLoss(f.target))
 	})
 	if err != nil {
@@ -132,7 +131,7 @@ func (f *forecaster) distil(run learn.Run, lesson learn.FitConfig, teacher, stud
 		}
 		taught[i] = blends.outputs(teacher, i, scratch)
 	}
-	lesson.Start, lesson.Train = student, upTo(count)
+	lesson.Start, lesson.Train = student, learn.Indices(count)
 	lesson.Settings.Decay = lesson.Settings.Decay / 50
 	lesson.Settings.Rate = lesson.Settings.Rate / 2
 	return withData(run, &blends, func(data backend.Data) (*network.Network, error) {

@@ -7,6 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/kind/energy/backtest"
@@ -151,7 +154,7 @@ func (m market) newHomeStudy(all *series.History, warn warner) *homeStudy {
 	}
 	s.midnights = s.midnights[max(0, len(s.midnights)-1-mostHomeDays):]
 	days := len(s.midnights) - 1
-	s.held = days - int(math.Ceil(float64(days)*spec.Or(m.Train.ValidationPercent, 25)/100))
+	s.held = days - learn.HeldOut(days, spec.Or(m.Train.ValidationPercent, 25))
 	return s
 }
 
@@ -164,9 +167,9 @@ func (s *homeStudy) candidates() []learn.Candidate {
 			if err != nil {
 				return learn.Trial{}, err
 			}
-			cost, err := s.dailyCost(validated, s.held, len(s.midnights)-1)
+			costs, err := s.dailyCosts(validated, s.held, len(s.midnights)-1)
 			run.Advance(0.3)
-			return learn.Trial{Cost: cost, Finish: func(run learn.Run) (_ learn.Fitted, err error) {
+			return learn.Trial{Costs: costs, Finish: func(run learn.Run) (_ learn.Fitted, err error) {
 				if !run.Stopped() {
 					validated, err = fit(run, len(s.midnights)-1)
 				}
@@ -188,12 +191,12 @@ func (s *homeStudy) candidates() []learn.Candidate {
 	}
 }
 
-// dailyCost runs the controller's step on the days from first up to past, or on
-// weeks spread over them. It is NaN without a day that has its load and prices.
-func (s *homeStudy) dailyCost(predictor *network.Network, first, past int) (float64, error) {
+// dailyCosts runs the controller's step on the days from first up to past, or on
+// weeks spread over them. It leaves out the days that lack their load or prices.
+func (s *homeStudy) dailyCosts(predictor *network.Network, first, past int) ([]float64, error) {
 	m, err := model.New(s.homeParts(predictor))
 	if err != nil || first >= past {
-		return math.NaN(), err
+		return nil, err
 	}
 	perDay := 24 * 60 / s.Schedule.StepMinutes
 	length, runs := past-first, 1
@@ -201,7 +204,7 @@ func (s *homeStudy) dailyCost(predictor *network.Network, first, past int) (floa
 	if affordable < length {
 		length, runs = 7, affordable/7
 	}
-	var total, days float64
+	var costs []float64
 	for run := range runs {
 		from := past - length - run*(past-first)/runs
 		h := &homeEvaluation{evaluation: &evaluation{market: s.market, model: m}, site: s.Site(), meters: map[string]*meterSummary{}}
@@ -210,14 +213,15 @@ func (s *homeStudy) dailyCost(predictor *network.Network, first, past int) (floa
 		}
 		steps, err := backtest.Run(m, s.history, h.edges, s.Battery.SocStartPercent)
 		if err != nil {
-			return 0, fmt.Errorf("validating: %w", err)
+			return nil, fmt.Errorf("validating: %w", err)
 		}
 		h.rule = policyOf("", "", steps)
 		h.bill(&h.rule)
-		total = total + h.cost(&h.rule)
-		days = days + float64(len(h.scored))
+		// What h.cost adds for the whole run is shared among its days.
+		floats.AddConst((h.cost(&h.rule)-floats.Sum(h.rule.costs))/float64(len(h.scored)), h.rule.costs)
+		costs = slices.Concat(h.rule.costs, costs)
 	}
-	return total / days, nil
+	return costs, nil
 }
 
 // cost returns a short run's cost as if it went on: with the energy that is left, and with its share of the peak charges.
@@ -247,7 +251,8 @@ func (s *homeStudy) tune(run learn.Run, start *network.Network, days int) (*netw
 				return math.NaN(), nil
 			}
 			defer run.Advance(1)
-			return s.dailyCost(cautious(start, from.margin+moves[i].margin, from.spread*moves[i].spread), 0, days)
+			costs, err := s.dailyCosts(cautious(start, from.margin+moves[i].margin, from.spread*moves[i].spread), 0, days)
+			return stat.Mean(costs, nil), err
 		})
 		if err != nil {
 			return nil, err

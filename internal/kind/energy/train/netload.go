@@ -109,7 +109,7 @@ func (r *netLoadRows) ridge(until time.Time, days int) (*network.Network, error)
 				targets[i] = math.Abs(targets[i]) - float64(outputs[2*i+1])
 			}
 		}
-		correction, err := learn.NewMoments(r.features, features.NetLoadInputs, targets, 1, upTo(count), nil).RidgeToZero(5 / float64(days))
+		correction, err := learn.NewMoments(r.features, features.NetLoadInputs, targets, 1, learn.Indices(count), nil).RidgeToZero(5 / float64(days))
 		if err != nil {
 			return nil, err
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/edgerule/edgerule/internal/rule/recipe"
 	"github.com/edgerule/edgerule/internal/support/phrase"
 	"github.com/edgerule/edgerule/internal/train"
+	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
 const (
@@ -40,7 +41,7 @@ type periods struct {
 	scalers  features.Market
 	all      []period
 	from, to time.Time
-	folds    []fold
+	folds    []learn.Fold
 }
 
 // gather collects each past period that has its prices, and enough history before it.

@@ -56,7 +56,7 @@ type ruleFitter struct {
 func (r *ruleFitter) fit(run learn.Run, data backend.Data, index int, train []int) (learn.Result, error) {
 	lesson := learn.FitConfig{Data: data, Rows: 1, Settings: r.settings.With(r.Train), Train: train}
 	if index < len(r.folds) {
-		lesson.Validation = r.folds[index].validation
+		lesson.Validation = r.folds[index].Validation
 		result, err := r.fitOne(run, lesson)
 		for i := 0; i < len(gains) && err == nil; i++ {
 			r.gainCosts[index][i], err = r.score(r.sharpened(result.Network, gains[i]), lesson.Validation)
@@ -102,7 +102,6 @@ func (r *ruleFitter) fitOne(run learn.Run, lesson learn.FitConfig) (learn.Result
 	for t := range lesson.Start.OutputBias {
 		lesson.Start.OutputBias[t] = float32(planner.horizon.Start)
 	}
-	lesson.Start = run.WarmStart(lesson.Start, r.rows)
 	if r.method == learn.PDL {
 		return learn.PrimalDual(run, lesson, r.rows, levelProblem{planner})
 	}

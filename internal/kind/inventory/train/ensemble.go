@@ -121,7 +121,7 @@ func (f *forecaster) teachAll(run learn.Run, start *ensemble, settings learn.Set
 		return learn.Result{}, err
 	}
 	defer data.Close()
-	first = run.WarmStart(withUnits(first, settings, run.Seed), f.design.features)
+	first = withUnits(first, settings, run.Seed)
 	return teach(run, learn.FitConfig{Data: data, Rows: f.design.shape.Rows, Start: first, Settings: settings, Train: f.examples, Validation: checked})
 }
 

@@ -1,6 +1,9 @@
 package train
 
 import (
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/edgerule/edgerule/internal/kind/inventory"
 	"github.com/edgerule/edgerule/internal/rule/network"
 	"github.com/edgerule/edgerule/internal/train/learn"
@@ -48,15 +51,17 @@ func (f *forecaster) try(name string) func(learn.Run) (learn.Trial, error) {
 }
 
 func (f *forecaster) trial(e *ensemble, cost float64, errors *inventory.Errors) (learn.Trial, error) {
-	trial := learn.Trial{Cost: f.reported(cost), Curve: e.curve, Finish: func(run learn.Run) (learn.Fitted, error) {
+	trial := learn.Trial{Curve: e.curve, Finish: func(run learn.Run) (learn.Fitted, error) {
 		predictor, err := e.final(run)
 		return f.fitted(f.design, predictor, errors), err
 	}}
-	if f.constantCosts == nil {
+	if !f.validates {
 		return trial, nil
 	}
 	costs, err := f.heldCosts(f.heldPredictions(e), errors)
-	trial.Unproven = f.unproven(cost, costs)
+	// The members stopped at their own best epochs, which flatters them. Cost is the fair mean.
+	floats.AddConst(cost-stat.Mean(costs, nil), costs)
+	trial.Costs = costs
 	return trial, err
 }
 

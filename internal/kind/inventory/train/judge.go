@@ -1,7 +1,6 @@
 package train
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -66,21 +65,6 @@ func (s *study) validate(predictions []float64, errors *inventory.Errors) (float
 	return stat.Mean(costs, nil), err
 }
 
-// unproven reports whether a mean cost is within two standard errors of the best constant
-// order's. Where the context says nothing, one of many candidates always leads by that much.
-func (s *study) unproven(mean float64, costs []float64) bool {
-	differences := floats.SubTo(make([]float64, len(costs)), costs, s.constantCosts)
-	return stat.Mean(s.constantCosts, nil)-mean < 2*stat.StdErr(stat.StdDev(differences, nil), float64(len(costs)))
-}
-
-// reported returns a validation cost as a Trial holds it.
-func (s *study) reported(cost float64) float64 {
-	if !s.validates {
-		return math.NaN()
-	}
-	return cost
-}
-
 // bestConstant returns the one level for each item that costs the examples least, at their mean stock.
 func (s *study) bestConstant(examples []int) []float64 {
 	room := s.catalog.NewRoom()
@@ -111,9 +95,8 @@ func (s *study) tryConstant(learn.Run) (learn.Trial, error) {
 			copy(predictions[entry*s.items():], levels)
 		}
 	}
-	var err error
-	s.constantCosts, err = s.heldCosts(predictions, nil)
-	return learn.Trial{Cost: stat.Mean(s.constantCosts, nil), Finish: func(learn.Run) (learn.Fitted, error) {
+	costs, err := s.heldCosts(predictions, nil)
+	return learn.Trial{Costs: costs, Finish: func(learn.Run) (learn.Fitted, error) {
 		constant := &recipe.Context{Centers: s.constant, Scales: make([]float64, s.items())}
 		return learn.Fitted{Parts: s.parts(constant, network.New(1, 0, s.items(), network.ReLU, false), nil)}, nil
 	}}, err

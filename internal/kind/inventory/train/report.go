@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/edgerule/edgerule/internal/report"
+	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
 // WriteReport implements workstation.Evaluation.
@@ -41,7 +42,7 @@ func (e *evaluation) headline() (section report.Section) {
 	rivalCost := rival.total().cost
 	if rivalCost > 0 {
 		saving := report.Figure{Label: "Saved", Value: report.Percent(1 - e.shops[0].total().cost/rivalCost), Detail: "against the " + rival.name}
-		if interval, ok := report.RatioInterval(e.shops[0].column(costOf), rival.column(costOf)); ok {
+		if interval, ok := learn.RatioInterval(e.shops[0].column(costOf), rival.column(costOf)); ok {
 			saving.Detail += fmt.Sprintf("; %s to %s with 95\u00a0%% confidence", report.Percent(1-interval.High), report.Percent(1-interval.Low))
 		}
 		figures = append(figures, saving)

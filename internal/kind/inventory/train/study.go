@@ -12,6 +12,7 @@ import (
 	"github.com/edgerule/edgerule/internal/rule/recipe"
 	"github.com/edgerule/edgerule/internal/train"
 	"github.com/edgerule/edgerule/internal/train/contexts"
+	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
 const (
@@ -38,10 +39,10 @@ type study struct {
 	demand []float64
 	rooms  []*inventory.Room
 
-	// constant is the best constant order for all examples, and constantCosts its heldCosts if it was tried.
-	constant, constantCosts []float64
-	example                 map[string]any
-	provenance              model.Provenance
+	// constant is the best constant order for all examples.
+	constant   []float64
+	example    map[string]any
+	provenance model.Provenance
 }
 
 func newStudy(job train.Job) (*study, error) {
@@ -204,14 +205,15 @@ func (s *study) split() {
 	percent := s.problem.Train.ValidationPercent
 	s.validates = spec.Or(percent, 1) > 0
 	if s.validates && (percent != nil || n*s.designs[0].shape.Rows > mostCrossValidated) {
-		cut := n - max(2, int(float64(n)*spec.Or(percent, 100/foldCount)/100))
-		s.blocks = [][]int{s.examples[:cut], s.examples[cut:]}
+		held := max(2, learn.HeldOut(n, spec.Or(percent, 100/foldCount)))
+		fold := learn.RollingFolds(s.examples, held, 1)[0]
+		s.blocks = [][]int{fold.Train, fold.Validation}
 		s.folds = 1
 		return
 	}
 	s.folds = foldCount
-	for k := range foldCount {
-		s.blocks = append(s.blocks, s.examples[k*n/foldCount:(k+1)*n/foldCount])
+	for _, fold := range learn.CrossFolds(s.examples, n, foldCount) {
+		s.blocks = append(s.blocks, fold.Validation)
 	}
 }
 

@@ -24,10 +24,7 @@ type Packer func(learnt game.Learnt, twoStage *utility.Costs) learn.Fitted
 // Candidates returns each method with each family that the rules allow. The rows
 // are oldest first if they are timed.
 func (d *Data) Candidates(train spec.Train, timed bool, pack Packer) []learn.Candidate {
-	rows := make([]int, len(d.Rows))
-	for i := range rows {
-		rows[i] = i
-	}
+	rows := learn.Indices(len(d.Rows))
 	if !timed {
 		rows = rand.New(rand.NewPCG(train.Seed, 0)).Perm(len(rows))
 	}
@@ -38,7 +35,7 @@ func (d *Data) Candidates(train spec.Train, timed bool, pack Packer) []learn.Can
 	offer := func(family string, method learn.Method, s *stage) *stage {
 		s.data, s.folds = d, folds
 		if d.Rules.Utility == game.Auto || d.Rules.Utility == family {
-			candidates = append(candidates, learn.Candidate{Method: method, Name: family + ", " + methodNames[method], Try: s.trial(rows, twoStage, task, pack)})
+			candidates = append(candidates, learn.Candidate{Method: method, Name: family + ", " + methodNames[method], Try: s.trial(rows, twoStage, pack)})
 		}
 		return s
 	}
@@ -46,7 +43,7 @@ func (d *Data) Candidates(train spec.Train, timed bool, pack Packer) []learn.Can
 	offer(game.Quadratic, learn.Forecast, twoStage)
 	networks := offer(game.Networks, learn.Forecast, d.networkStage(learn.Forecast, train, twoStage))
 	offer(game.Networks, learn.Task, d.networkStage(learn.Task, train, networks, task))
-	if folds[0].held == nil {
+	if folds[0].Validation == nil {
 		// With nothing held out the trainer keeps the first, so the method that suits any noise leads.
 		slices.SortStableFunc(candidates, func(a, b learn.Candidate) int { return len(a.Method) - len(b.Method) })
 	}
@@ -55,32 +52,32 @@ func (d *Data) Candidates(train spec.Train, timed bool, pack Packer) []learn.Can
 
 var methodNames = map[learn.Method]string{learn.Forecast: "two-stage fit", learn.Task: "through the equilibrium"}
 
-// split returns folds that each hold out a share of the rows, from the last row
-// back. The more rows a fold holds out, the fewer folds it takes to tell fits apart.
-func split(rows []int, share float64) []fold {
+// split returns folds that each hold out a share of the rows, the latest first.
+// The more rows a fold holds out, the fewer folds it takes to tell fits apart.
+func split(rows []int, share float64) []learn.Fold {
 	const mostFolds, enoughHeld = 5, 60
 	if share == 0 {
-		return []fold{{training: rows}}
+		return []learn.Fold{{Train: rows}}
 	}
 	size := max(1, int(math.Round(share*float64(len(rows)))))
-	folds := make([]fold, min(mostFolds, len(rows)/size, (enoughHeld+size-1)/size))
-	for i := range folds {
-		end := len(rows) - i*size
-		folds[i] = fold{training: slices.Concat(rows[:end-size], rows[end:]), held: rows[end-size : end]}
-	}
+	count := min(mostFolds, len(rows)/size, (enoughHeld+size-1)/size)
+	folds := learn.CrossFolds(rows, count*size, count)
+	slices.Reverse(folds)
 	return folds
 }
 
-func (s *stage) trial(rows []int, twoStage, task *stage, pack Packer) func(learn.Run) (learn.Trial, error) {
+func (s *stage) trial(rows []int, twoStage *stage, pack Packer) func(learn.Run) (learn.Trial, error) {
 	return func(run learn.Run) (learn.Trial, error) {
 		if err := s.data.ensureSurvey(run.Share(0), rows); err != nil {
 			return learn.Trial{}, err
 		}
 		err := cmp.Or(s.validate(run), twoStage.validate(run.Share(0)))
 		// Noise in the rivals' actions biases the two-stage fit's responses, so it needs a clear lead.
-		const clearLead = 0.9
-		unproven := s.isFitOf(twoStage) && task.costs != nil && s.error > clearLead*task.error
-		return learn.Trial{Cost: s.error, Curve: s.curve, Unproven: unproven, Finish: func(run learn.Run) (learn.Fitted, error) {
+		requiredLead := 0.0
+		if s.isFitOf(twoStage) {
+			requiredLead = 0.1
+		}
+		return learn.Trial{Costs: s.rowErrors, Curve: s.curve, RequiredLead: requiredLead, Finish: func(run learn.Run) (learn.Fitted, error) {
 			costs, err := s.finish(run, rows)
 			if err != nil {
 				return learn.Fitted{}, err
@@ -124,7 +121,7 @@ func (d *Data) quadraticStage(method learn.Method) *stage {
 }
 
 func (d *Data) networkStage(method learn.Method, train spec.Train, warmStarts ...*stage) *stage {
-	// A gain of less than this is likely the luck of the validation rows.
+	// The best of many epochs is flattered by the validation rows, so it must gain this much.
 	const worthwhile = 0.95
 	settings := networkSettings{
 		width: spec.Or(train.Hidden, defaultWidth(len(d.Rules.Players))), batch: spec.Or(train.Batch, 32),

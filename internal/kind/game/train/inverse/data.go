@@ -103,7 +103,7 @@ func (d *Data) squaredUnit() float64 {
 // score returns the mean squared error of the scaled equilibria on some rows. It
 // is infinite if one of them does not converge, so such costs are never chosen.
 func (d *Data) score(costs *utility.Costs, rows []int) (float64, error) {
-	squares, err := d.errorsByAction(costs, rows)
+	_, squares, err := d.squaredErrors(costs, rows)
 	if errors.Is(err, errUnsolved) {
 		return math.Inf(1), nil
 	}
@@ -112,25 +112,27 @@ func (d *Data) score(costs *utility.Costs, rows []int) (float64, error) {
 
 var errUnsolved = errors.New("a training row has no equilibrium under the learnt utilities")
 
-// errorsByAction returns each scaled action's mean squared error on some rows.
-func (d *Data) errorsByAction(costs *utility.Costs, rows []int) ([]float64, error) {
+// squaredErrors returns the mean squared error of the scaled actions, for each of some rows and for each action.
+func (d *Data) squaredErrors(costs *utility.Costs, rows []int) (byRow, byAction []float64, err error) {
 	layer, err := d.Rules.NewLayer(d.Learnt(costs))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	predicted := make([]float64, costs.Actions())
-	squares := make([]float64, costs.Actions())
+	byAction = make([]float64, costs.Actions())
 	for _, row := range rows {
 		if err := layer.Enter(d.Rows[row].Situation); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if _, err := layer.Predict(predicted); err != nil {
-			return nil, errUnsolved
+			return nil, nil, errUnsolved
 		}
 		floats.Sub(predicted, d.Rows[row].Actions)
 		floats.Div(predicted, d.Scaling.Action)
-		floats.Add(squares, floats.MulTo(predicted, predicted, predicted))
+		floats.Mul(predicted, predicted)
+		floats.Add(byAction, predicted)
+		byRow = append(byRow, stat.Mean(predicted, nil))
 	}
-	floats.Scale(1/float64(len(rows)), squares)
-	return squares, nil
+	floats.Scale(1/float64(len(rows)), byAction)
+	return byRow, byAction, nil
 }

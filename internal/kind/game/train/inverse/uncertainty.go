@@ -31,7 +31,7 @@ func drawCount(coefficients int) int {
 // uncertainty returns how far the truth may be from the survey's fit. Costs are the
 // chosen ones, and heldError is their mean squared error on held-out rows, in the actions' unit.
 func (d *Data) uncertainty(costs *utility.Costs, heldError float64, seed uint64) (*game.Uncertainty, error) {
-	squares, err := d.errorsByAction(costs, d.survey.rows)
+	_, squares, err := d.squaredErrors(costs, d.survey.rows)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/edgerule/edgerule/internal/kind/game/equilibrium"
 	"github.com/edgerule/edgerule/internal/kind/game/utility"
 	"github.com/edgerule/edgerule/internal/rule/model"
@@ -19,15 +21,10 @@ type learner interface {
 	next(learn.Run) (*utility.Costs, error)
 }
 
-// fold splits the rows. The final fit's has none held out.
-type fold struct {
-	training, held []int
-}
-
 // stage is one family with one method. Cross-validation chooses its number of epochs.
 type stage struct {
 	data  *Data
-	folds []fold
+	folds []learn.Fold
 	// begin returns a learner for some rows; start is the warm start's fit to them.
 	begin func(rows []int, start *utility.Costs, seed uint64) (learner, error)
 	// warmStarts are the stages of which the best is started from.
@@ -37,10 +34,11 @@ type stage struct {
 	stop   func(errors []float64) bool
 	choose func(errors []float64) int
 
-	// These are set by validate: the chosen epoch, its error and each fold's costs.
+	// These are set by validate: the chosen epoch, its mean error, each held-out row's error and each fold's costs.
 	warmStart *stage
 	epoch     int
 	error     float64
+	rowErrors []float64
 	costs     []*utility.Costs
 	curve     []model.CurvePoint
 }
@@ -80,13 +78,21 @@ func (s *stage) validate(run learn.Run) error {
 	}
 	run.Advance(1 - float64(len(history))/float64(s.epochs))
 	s.epoch = len(history) - 1
-	if s.folds[0].held != nil {
+	if s.folds[0].Validation != nil {
 		s.epoch = s.choose(validation)
 	}
 	s.error = validation[s.epoch]
 	s.costs = history[s.epoch]
 	if math.IsInf(s.error, 1) {
 		return equilibrium.ErrNoConvergence
+	}
+	for i, fold := range slices.Backward(s.folds) {
+		byRow, _, err := s.data.squaredErrors(s.costs[i], fold.Validation)
+		if err != nil {
+			return err
+		}
+		floats.Scale(s.data.squaredUnit(), byRow)
+		s.rowErrors = append(s.rowErrors, byRow...)
 	}
 	s.curve = curve[:s.epoch+1]
 	if s.warmStart != nil {
@@ -122,7 +128,7 @@ func (s *stage) beginFolds(run learn.Run) ([]learner, error) {
 			start = s.warmStart.costs[i]
 		}
 		var err error
-		learners[i], err = s.begin(f.training, start, run.Seed)
+		learners[i], err = s.begin(f.Train, start, run.Seed)
 		if err != nil {
 			return nil, err
 		}
@@ -130,16 +136,16 @@ func (s *stage) beginFolds(run learn.Run) ([]learner, error) {
 	return learners, nil
 }
 
-func (s *stage) advance(run learn.Run, l learner, f fold) (result epochResult, err error) {
+func (s *stage) advance(run learn.Run, l learner, f learn.Fold) (result epochResult, err error) {
 	const curveRows = 64
 	result.costs, err = l.next(run)
 	result.finished = errors.Is(err, errFinished)
 	if err != nil && !result.finished {
 		return result, err
 	}
-	result.training, err = s.data.score(result.costs, f.training[:min(len(f.training), curveRows)])
+	result.training, err = s.data.score(result.costs, f.Train[:min(len(f.Train), curveRows)])
 	if err == nil {
-		result.held, err = s.data.score(result.costs, f.held)
+		result.held, err = s.data.score(result.costs, f.Validation)
 	}
 	return result, err
 }
@@ -158,7 +164,7 @@ func (s *stage) pool(results []epochResult) (costs []*utility.Costs, training, h
 // finish fits all rows for the chosen number of epochs. It returns the first
 // fold's costs instead if the run is stopped, or if an equilibrium does not converge.
 func (s *stage) finish(run learn.Run, rows []int) (costs *utility.Costs, err error) {
-	if s.folds[0].held == nil || run.Stopped() {
+	if s.folds[0].Validation == nil || run.Stopped() {
 		return s.costs[0], nil
 	}
 	if s.warmStart != nil {
