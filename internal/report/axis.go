@@ -35,9 +35,12 @@ func (e *extent) include(values ...float64) {
 		switch {
 		case !drawable(v, e.log):
 		case e.seen:
-			e.low, e.high = min(e.low, v), max(e.high, v)
+			e.low = min(e.low, v)
+			e.high = max(e.high, v)
 		default:
-			e.low, e.high, e.seen = v, v, true
+			e.low = v
+			e.high = v
+			e.seen = true
 		}
 	}
 }
@@ -72,7 +75,8 @@ func roundStep(step float64) float64 {
 	return 10 * unit
 }
 
-// numberAxis has at most about steps round steps. With outward it ends on ticks.
+// numberAxis returns an axis with about the given number of steps, each a round number. With outward
+// set, it is widened to start and end on a tick.
 func numberAxis(e extent, steps float64, outward bool) axis {
 	if e.log && e.seen {
 		return logAxis(e, steps)
@@ -133,17 +137,28 @@ func timeAxis(e extent, zone *time.Location, steps float64) axis {
 		return 0
 	}
 	years := int(max(1, roundStep(step/(12*month))))
-	layout, at := "2006", func(i int) time.Time { return time.Date(y/years*years+i*years, 1, 1, 0, 0, 0, 0, zone) }
 	hours := atLeast(hour, 1, 2, 3, 6, 12)
-	if hours > 0 {
-		layout, at = "15:04", func(i int) time.Time { return time.Date(y, m, d, i*hours, 0, 0, 0, zone) }
-	} else if days := atLeast(day, 1, 2, 4, 7, 14); days > 0 {
-		layout, at = "2 Jan", func(i int) time.Time { return time.Date(y, m, d+i*days, 0, 0, 0, 0, zone) }
-	} else if months := atLeast(0.8*month, 1, 2, 3, 6); months > 0 { // their labels are wider
-		layout, at = "Jan 2006", func(i int) time.Time { return time.Date(y, time.Month(1+i*months), 1, 0, 0, 0, 0, zone) }
+	days := atLeast(day, 1, 2, 4, 7, 14)
+	months := atLeast(0.8*month, 1, 2, 3, 6) // their labels are wider
+	var layout string
+	var at func(i int) time.Time
+	switch {
+	case hours > 0:
+		layout = "15:04"
+		at = func(i int) time.Time { return time.Date(y, m, d, i*hours, 0, 0, 0, zone) }
+	case days > 0:
+		layout = "2 Jan"
+		at = func(i int) time.Time { return time.Date(y, m, d+i*days, 0, 0, 0, 0, zone) }
+	case months > 0:
+		layout = "Jan 2006"
+		at = func(i int) time.Time { return time.Date(y, time.Month(1+i*months), 1, 0, 0, 0, 0, zone) }
+	default:
+		layout = "2006"
+		at = func(i int) time.Time { return time.Date(y/years*years+i*years, 1, 1, 0, 0, 0, 0, zone) }
 	}
 	for i := 0; float64(at(i).Unix()) < a.high; i++ {
-		t, label := at(i), at(i).Format(layout)
+		t := at(i)
+		label := t.Format(layout)
 		if layout == "15:04" && t.Hour() == 0 && a.high-a.low > day+2*hour {
 			label = t.Format("2 Jan")
 		}

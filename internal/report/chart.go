@@ -46,7 +46,7 @@ type Chart struct {
 	// Short halves the height, for charts that are stacked.
 	Short bool
 
-	// alsoY is kept on the axis, and left is the least room for its labels.
+	// alsoY holds values that the y axis must include. left is the least width for its labels, in pixels.
 	alsoY []float64
 	left  int
 }
@@ -100,7 +100,7 @@ func (c Chart) WriteSVG(w io.Writer) error {
 	return templates.ExecuteTemplate(w, "svg", newSheet(d))
 }
 
-// filled returns the series with their X, or says which has the wrong length.
+// filled returns the series with default X values filled in, or an error if one has the wrong length.
 func (c Chart) filled() ([]Series, error) {
 	all := slices.Clone(c.Series)
 	for i, s := range all {

@@ -28,8 +28,8 @@ type Days struct {
 	Choices []Choice
 }
 
-// Panel is one of a day's charts. Its series have no X, and a Y for each slot:
-// the slot's own for Steps, and that at its end for a Line.
+// Panel is one of a day's charts. Its series have no X, and one Y for each slot. Steps show a value
+// during the slot, and a Line shows a value at the slot's end.
 type Panel struct {
 	Title, Unit string
 	Series      []Series
@@ -44,7 +44,7 @@ type Choice struct{ Label, Date string }
 type day struct {
 	date  string
 	edges []float64
-	// slots holds each cell's slot, or -1 for a gap. Before is that of the cell before midnight.
+	// slots holds each cell's slot, or -1 for a gap. before is the slot that ends the previous day.
 	slots  []int
 	before int
 }
@@ -80,7 +80,8 @@ func (d Days) chart(today day, panel Panel) Chart {
 	const left = 52 // the same for all, so that their times line up
 	chart := Chart{Title: panel.Title, YLabel: panel.Unit, Zone: d.Zone, Short: true, left: left}
 	for _, s := range panel.Series {
-		slots, all := today.slots, s.Y
+		slots := today.slots
+		all := s.Y
 		if s.Mark == Line {
 			slots = append([]int{today.before}, slots...)
 		}
@@ -108,8 +109,9 @@ func (d Days) HTML() (template.HTML, error) {
 		return "", errors.New("there are no days to show")
 	}
 	shown := days[0]
-	if i := slices.IndexFunc(days, func(today day) bool { return len(d.Choices) > 0 && today.date == d.Choices[0].Date }); i >= 0 {
-		shown = days[i]
+	if len(d.Choices) > 0 {
+		i := slices.IndexFunc(days, func(today day) bool { return today.date == d.Choices[0].Date })
+		shown = days[max(i, 0)]
 	}
 	var charts []Chart
 	for _, panel := range d.Panels {
@@ -133,7 +135,7 @@ func (d Days) HTML() (template.HTML, error) {
 // stored as each one's difference from the one before, which compresses well.
 type packedDay struct {
 	Date, Caption string
-	// Seconds are the edges' since midnight, and Clock what the wall clock shows at them.
+	// Seconds holds each edge's elapsed time since midnight, and Clock its local time of day.
 	Seconds, Clock []any
 	Ticks          []placedTick
 	Panels         []packedPanel
@@ -189,7 +191,8 @@ func differences(values []float64, power int) []any {
 	for i, v := range values {
 		if drawable(v, false) {
 			rounded := int64(math.Round(v / unit))
-			steps[i], last = rounded-last, rounded
+			steps[i] = rounded - last
+			last = rounded
 		}
 	}
 	return steps

@@ -14,7 +14,7 @@ const canvas = 2000
 // narrowPlot is a plot's width on a phone, in pixels.
 const narrowPlot = 250
 
-// colours is how many the style sheet has.
+// colours is the number of series colours in the style sheet.
 const colours = 8
 
 type drawing struct {
@@ -26,7 +26,7 @@ type drawing struct {
 	// Labels are the names and values of horizontal bars.
 	Labels []placedLabel
 	Shapes []shape
-	// TimeTicks start at their place, as the periods that they name do.
+	// TimeTicks aligns each label to start at its tick, as the period that it names does.
 	TimeTicks, Diagonal, Empty bool
 }
 
@@ -81,7 +81,9 @@ func (c Chart) draw() (drawing, error) {
 	if d.Empty {
 		return d, nil
 	}
-	d.XTicks, d.YTicks, d.TimeTicks = placeTicks(x, false), placeTicks(y, true), c.Zone != nil
+	d.XTicks = placeTicks(x, false)
+	d.YTicks = placeTicks(y, true)
+	d.TimeTicks = c.Zone != nil
 	d.Left = max(44, c.left)
 	for _, t := range y.ticks {
 		d.Left = max(d.Left, 10+textWidth(t.label))
@@ -207,7 +209,8 @@ func (d *drawing) addCategories(categories []string, all []Series) {
 	values.include(0)
 	x := numberAxis(values, 6, false)
 	group := name + bar*len(all) + gap
-	d.Height, d.Left = group*len(categories), 6
+	d.Height = group * len(categories)
+	d.Left = 6
 	d.XTicks = placeTicks(x, false)
 	d.XLabel = d.YLabel
 	d.YLabel = ""
@@ -270,7 +273,8 @@ func newSheet(d drawing) sheet {
 	for _, entry := range d.Legend {
 		size := 50 + textWidth(entry.Name)
 		if x > margin && x+size > width {
-			x, y = margin, y+line
+			x = margin
+			y += line
 		}
 		s.Legend = append(s.Legend, sheetEntry{entry, x, y})
 		x += size

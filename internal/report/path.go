@@ -66,7 +66,9 @@ func thin(points []point) []point {
 	const column = 3
 	var kept []point
 	for start := 0; start < len(points); {
-		low, high, end := start, start, start
+		low := start
+		high := start
+		end := start
 		for ; end < len(points) && points[end].x/column == points[start].x/column; end++ {
 			if points[end].y < points[low].y {
 				low = end

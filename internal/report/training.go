@@ -94,7 +94,8 @@ func curves(p model.Provenance) Row {
 	add := func(title, unit string, value func(model.CurvePoint) float32) {
 		var curve Series
 		for _, point := range p.Curve {
-			curve.X, curve.Y = append(curve.X, float64(point.Epoch)), append(curve.Y, float64(value(point)))
+			curve.X = append(curve.X, float64(point.Epoch))
+			curve.Y = append(curve.Y, float64(value(point)))
 		}
 		low := slices.Min(curve.Y)
 		high := slices.Max(curve.Y)

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// Mark and the version are the first column's header.
+	// Mark, followed by the format's version, is the header of the first column.
 	Mark    = "edgerule_history_"
 	version = 1
 	// sniffBytes is how far into a file the header is looked for.
@@ -39,7 +39,7 @@ const (
 
 var headerLine = regexp.MustCompile(`(?im)^\x{feff}?[" ]*` + Mark + `(\d+)[" ]*([,;\t|])[" ]*name`)
 
-// Is reports whether content is a history's file, and reads nothing from it.
+// Is reports whether content is a history file. It consumes no input.
 func Is(content *bufio.Reader) bool {
 	head, _ := content.Peek(sniffBytes) // an error comes again with the next read
 	return headerLine.Match(head)
@@ -61,13 +61,14 @@ func (h *History) Write(w io.Writer) error {
 	for _, id := range h.RequestIDs() {
 		row(rowRequest, strconv.FormatUint(id, 10), stamp(h.Requests[id].Time.Unix()), "", h.Requests[id].Context)
 	}
-	// Last, so that a file which was cut short claims nothing that it lacks.
+	// This row comes last, so that a truncated file has no cursor past the rows that it lost.
 	row(rowController, asText(h.Controller), "", stamp(h.AsOf.Unix()), h.Cursor)
 	out.Flush()
 	return out.Error()
 }
 
-// asText keeps a spreadsheet from taking a name for a formula. Reading takes the apostrophe off.
+// asText stops a spreadsheet from running a name as a formula. Unlike safetext.Cell it also escapes an
+// apostrophe, so that Read can always remove one.
 func asText(text string) string {
 	if text != "" && strings.ContainsAny(text[:1], "=+-@'") {
 		return "'" + text
@@ -75,7 +76,7 @@ func asText(text string) string {
 	return text
 }
 
-// Read reads a history's file, also as a spreadsheet saves it again. Name is for messages.
+// Read reads a history file, even if a spreadsheet has saved it again. name is used in messages.
 func Read(name string, content *bufio.Reader) (*History, error) {
 	head, _ := content.Peek(sniffBytes)
 	at := headerLine.FindSubmatchIndex(head)
@@ -99,12 +100,13 @@ func Read(name string, content *bufio.Reader) (*History, error) {
 		cells, err := reader.Read()
 		if errors.Is(err, io.EOF) {
 			return f.finish(), nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		if header {
 			f.width = len(cells) + 1
-			if f.width < columns || !strings.EqualFold(strings.Join(strings.Fields(strings.Join(cells[1:4], " ")), " "), "start end value") {
+			if f.width < columns || !isHeaderRest(cells) {
 				return nil, fmt.Errorf("%s:%d: the header must go on with name, start, end and value, and then a new line", name, above+1)
 			}
 			continue
@@ -116,10 +118,17 @@ func Read(name string, content *bufio.Reader) (*History, error) {
 	}
 }
 
+// isHeaderRest checks the cells of the header from the end of the word "name" on.
+func isHeaderRest(cells []string) bool {
+	words := strings.Fields(strings.Join(cells[1:4], " "))
+	return strings.EqualFold(strings.Join(words, " "), "start end value")
+}
+
+// filler builds a History from the rows of its file.
 type filler struct {
 	*History
 	points map[string][]series.Point
-	// width counts the columns that a user may have added too.
+	// width is the number of columns, including any that a user has added.
 	width int
 }
 

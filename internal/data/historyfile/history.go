@@ -1,5 +1,5 @@
-// Package historyfile is the file that holds a controller's history: its series under the
-// names and in the units of the model's spec, and its requests. docs/updates.md describes it.
+// Package historyfile reads and writes the file that holds a controller's history: its series, with
+// the names and units of the model's spec, and its requests. docs/updates.md describes the format.
 package historyfile
 
 import (
@@ -18,9 +18,9 @@ import (
 type History struct {
 	// Controller is its id, or empty in an export.
 	Controller string
-	// AsOf is when the log was last read. A value whose slot ends later may be only the total so far.
+	// AsOf is when the log was last read. A slot that ends later may be incomplete.
 	AsOf time.Time
-	// Cursor is where the next pull goes on, in the controller's own words.
+	// Cursor is where the next pull continues. Only the controller interprets it.
 	Cursor string
 
 	Series map[string]*series.Series
@@ -41,7 +41,7 @@ func New() *History {
 	return &History{Series: map[string]*series.Series{}, Units: map[string]string{}, Requests: map[uint64]Request{}}
 }
 
-// Put stores values of a series, in place of what it held during their slots.
+// Put stores values of a series, replacing any that overlap them.
 func (h *History) Put(name string, points ...series.Point) {
 	if h.Series[name] == nil {
 		h.Series[name] = &series.Series{}
@@ -49,7 +49,7 @@ func (h *History) Put(name string, points ...series.Point) {
 	h.Series[name].Put(points...)
 }
 
-// SetUnit notes a series' unit, unless the history has it in another.
+// SetUnit records a series' unit. It returns an error if the series already has a different one.
 func (h *History) SetUnit(name, unit string) error {
 	held := h.Units[name]
 	if held != "" && unit != "" && !strings.EqualFold(held, unit) {
@@ -61,7 +61,8 @@ func (h *History) SetUnit(name, unit string) error {
 	return nil
 }
 
-// Merge adds another file of the same controller. Where both have a value, the one that was read later holds.
+// Merge adds another history of the same controller. Where both have a value, the one pulled later
+// wins.
 func (h *History) Merge(other *History) error {
 	if h.Controller != "" && other.Controller != "" && h.Controller != other.Controller {
 		return fmt.Errorf("it is the history of %s, and another file is that of %s", other.Controller, h.Controller)
@@ -83,11 +84,11 @@ func (h *History) Merge(other *History) error {
 	return nil
 }
 
-// maxAhead is more than any forecast that a controller takes.
+// maxAhead is longer than any forecast that a controller accepts.
 const maxAhead = 17 * 24 * time.Hour
 
-// DropMisdated forgets the values that lie further ahead than any forecast, of both
-// now and AsOf. They are readings that a controller took while its clock was wrong.
+// DropMisdated removes values more than maxAhead after both now and AsOf. A controller recorded them
+// while its clock was wrong.
 func (h *History) DropMisdated(now time.Time) {
 	end := max(now.Unix(), h.AsOf.Unix()) + int64(maxAhead/time.Second)
 	for name, values := range h.Series {
@@ -108,7 +109,7 @@ func (h *History) Summary() string {
 	for _, s := range h.Series {
 		points := s.Points()
 		if len(points) > 0 {
-			values = values + len(points)
+			values += len(points)
 			times = append(times, points[0].Start, points[len(points)-1].End)
 		}
 	}

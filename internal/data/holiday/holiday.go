@@ -11,7 +11,7 @@ import (
 	"github.com/rickar/cal/v2"
 )
 
-// Calendar is one region's holidays. It serves one goroutine at a time.
+// Calendar is one region's holidays. It is not safe for concurrent use.
 type Calendar struct {
 	holidays []*cal.Holiday
 	years    map[int]*[367]bool
@@ -26,7 +26,7 @@ func Of(code string) (*Calendar, error) {
 	return &Calendar{holidays: holidays, years: map[int]*[367]bool{}}, nil
 }
 
-// Has reports whether the day is a holiday, or the day off that stands in for one.
+// Has reports whether the day is a holiday, or a substitute day off for one.
 func (c *Calendar) Has(day time.Time) bool {
 	const keptYears = 16
 	year := day.Year()

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// dateLayouts leaves out 01/02/2024, which means different days to different people.
+// dateLayouts leaves out 01/02/2024, which is ambiguous.
 var dateLayouts = []string{"2006-1-2", "2006/1/2", "2.1.2006", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2, 2006"}
 
 // ParseDate reads a date as typed for a flag, with or without a time of day.
@@ -15,11 +15,13 @@ func ParseDate(text string, zone *time.Location) (time.Time, error) {
 	text = strings.TrimSpace(text)
 	for _, date := range dateLayouts {
 		for _, clock := range []string{"", "T15:04", " 15:04", "T15:04:05", " 15:04:05"} {
-			if wall, err := time.Parse(date+clock, text); err == nil {
+			wall, err := time.Parse(date+clock, text)
+			if err == nil {
 				noon := time.Date(wall.Year(), wall.Month(), wall.Day(), 12, 0, 0, 0, zone)
 				return WallClock(noon, 0, SinceMidnight(wall)), nil
 			}
-			if moment, err := time.Parse(date+clock+"Z07:00", text); err == nil && clock != "" {
+			moment, err := time.Parse(date+clock+"Z07:00", text)
+			if err == nil && clock != "" {
 				return moment.In(zone), nil
 			}
 		}

@@ -11,13 +11,12 @@ const (
 	localDay = math.MaxInt64
 )
 
-// SetEnds gives an end to each point whose End is not after its Start. The
-// points must be oldest first, with distinct starts.
+// SetEnds sets the end of each point whose End is not after its Start. The points must be oldest
+// first, with distinct starts.
 //
-// A point lasts for the step of the points around it, so a gap stays a hole,
-// while a new distance that keeps repeating is a change of step. Points at the
-// midnights of zone are local days. A lone point lasts for fallback, and so do
-// two or three that lie hours apart.
+// A point lasts as long as the step between its neighbours, so missing rows leave a gap. A new
+// distance that keeps repeating is a change of step. Points at midnight in zone are local days. A
+// single point lasts for fallback, and so do two or three that are hours apart.
 func SetEnds(points []Point, fallback time.Duration, zone *time.Location) {
 	if len(points) == 0 {
 		return
@@ -110,7 +109,8 @@ func (s spacing) shortest() int64 {
 	return shortest
 }
 
-// run returns the distance after point i, and the first point followed by another.
+// run returns the distance from point i to the next, and the first point at which that distance
+// changes.
 func (s spacing) run(i int) (distance int64, past int) {
 	distance = s.distance(i)
 	past = i + 1
@@ -120,7 +120,8 @@ func (s spacing) run(i int) (distance int64, past int) {
 	return distance, past
 }
 
-// isStep tells a step from gaps that happen to be equally long.
+// isStep reports whether a run of equal distances is the series' step, and not a few equally long
+// gaps.
 func (s spacing) isStep(distance, shortest int64, first, past int) bool {
 	if hourSeconds%distance != 0 && distance != localDay {
 		return distance == shortest && past-first >= 3
@@ -143,9 +144,9 @@ func (s spacing) firstStep(shortest, fallback int64) int64 {
 	return shortest
 }
 
-// HoldUntilNext gives each point without an end the start of the next, for a source that leaves
-// out repeated values. Each of its days starts with a value, so none holds past the end of its
-// day, which is endsEarly before midnight. The points must be oldest first.
+// HoldUntilNext extends each point without an end to the start of the next. It is for sources that
+// leave out repeated values. Such a source starts each day with a value, so no point extends past the
+// end of its day, which is endsEarly before midnight. The points must be oldest first.
 func HoldUntilNext(points []Point, zone *time.Location, endsEarly time.Duration) {
 	for i, p := range points {
 		day := time.Unix(p.Start, 0).In(zone).Add(endsEarly)

@@ -5,16 +5,19 @@ import (
 	"time"
 )
 
-// GridEdges fills edges, in Unix seconds, with a grid of cells that are even on
-// the wall clock. It begins at start's time of day, days after start's day. So a
-// cell is empty where the clocks go forward, and longer where they go back.
+// GridEdges fills edges with the Unix times of a grid whose cells are equally long in local time. The
+// grid begins at start's time of day, days after start's date. A cell is therefore empty where the
+// clocks go forward, and longer where they go back.
 func GridEdges(edges []int64, start time.Time, days int, cell time.Duration) {
 	const day = 24 * 3600
 	first := start.Unix() + int64(days)*day
 	seconds := int64(cell / time.Second)
 	last := first + seconds*int64(len(edges)-1)
 	from, to := start.ZoneBounds()
-	if (from.IsZero() || from.Unix()+day < min(first, start.Unix())) && (to.IsZero() || last < to.Unix()) {
+	// Far from a clock change, the cells are equally long in Unix time too.
+	afterLastChange := from.IsZero() || from.Unix()+day < min(first, start.Unix())
+	beforeNextChange := to.IsZero() || last < to.Unix()
+	if afterLastChange && beforeNextChange {
 		for i := range edges {
 			edges[i] = first + int64(i)*seconds
 		}
@@ -35,8 +38,8 @@ func GridEdges(edges []int64, start time.Time, days int, cell time.Duration) {
 	}
 }
 
-// FillGaps replaces each run of NaNs by a line between its neighbours, or by the
-// one neighbour at an end. It reports whether there was any value to fill from.
+// FillGaps replaces each run of NaNs by linear interpolation, or by the nearest value at either end.
+// It returns false if all values are NaN.
 func FillGaps(values []float64) bool {
 	previous := -1
 	for i, value := range values {

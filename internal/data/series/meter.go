@@ -5,9 +5,8 @@ import (
 	"time"
 )
 
-// Meter averages readings that come at any time into slots. Its memory is
-// constant. A slot's value is the mean over the part of it that readings cover;
-// a slot that none covers is a hole.
+// Meter averages irregular readings into slots, in constant memory. A slot's value is the mean over
+// the part of it that readings cover. A slot without readings is a gap.
 type Meter struct {
 	step, hold time.Duration
 	zone       *time.Location
@@ -15,7 +14,7 @@ type Meter struct {
 
 	last    time.Time // of the latest reading
 	value   float64   // of the latest reading
-	reached time.Time // what lies before is summed up
+	reached time.Time // everything before this time is included in the sums
 
 	slot         time.Time // start of the open slot
 	sum, covered float64   // value × seconds, and seconds, in the open slot
@@ -27,20 +26,18 @@ func NewMeter(step, hold time.Duration, zone *time.Location) *Meter {
 	return &Meter{step: step, hold: hold, zone: zone, value: math.NaN()}
 }
 
-// NewCounterMeter returns a meter for the totals of an energy counter, which
-// may reset. Its slots hold mean power: kW from kWh. Readings further apart
-// than hold leave a hole. A total that jumps or falls waits for a few more,
-// which show whether it is a blip.
+// NewCounterMeter returns a meter for the totals of an energy counter, which may reset. Its slots hold
+// mean power: kW from kWh. Readings further apart than hold leave a gap. After a total that jumps or
+// falls, the meter waits for a few more to see whether it was a glitch.
 func NewCounterMeter(step, hold time.Duration, zone *time.Location) *Meter {
 	m := NewMeter(step, hold, zone)
 	m.counter = &counter{}
 	return m
 }
 
-// Add takes a reading, and appends to dst the slots that it completes. NaN
-// says that the sensor has no value. A reading dated before the latest one
-// counts from that one's time, or is dropped if it is a counter's; when the
-// clock has gone back by more than a slot, the meter starts afresh.
+// Add records a reading, and appends the slots that it completes to dst. NaN means that the sensor has
+// no value. A reading older than the latest one is given that one's time, or is dropped if it is a
+// counter's total. If the clock has gone back by more than a slot, the meter restarts.
 func (m *Meter) Add(dst []Point, at time.Time, value float64) []Point {
 	at = at.Round(0) // slots follow the wall clock
 	if secondsBetween(at, m.reached) > m.step.Seconds() {
@@ -53,7 +50,8 @@ func (m *Meter) Add(dst []Point, at time.Time, value float64) []Point {
 		return m.addTotal(dst, at, value)
 	}
 	dst = m.Advance(dst, at)
-	m.last, m.value = m.reached, value
+	m.last = m.reached
+	m.value = value
 	return dst
 }
 
@@ -87,9 +85,10 @@ func (m *Meter) addTotal(dst []Point, at time.Time, total float64) []Point {
 	return m.coverTotals(dst, false)
 }
 
-// coverTotals accounts for the totals that the counter can judge: all of them, if no more are to come.
+// coverTotals adds the counter's checked totals to the slots. With final set, it uses all pending
+// totals.
 func (m *Meter) coverTotals(dst []Point, final bool) []Point {
-	for len(m.counter.waiting) > 0 {
+	for len(m.counter.pending) > 0 {
 		flow, ok := m.counter.next(final)
 		if !ok {
 			break
@@ -103,7 +102,7 @@ func (m *Meter) coverTotals(dst []Point, final bool) []Point {
 	return dst
 }
 
-// Faults returns how many of a counter's totals were not believed, and the time of the first.
+// Faults returns how many of a counter's totals were rejected, and the time of the first.
 func (m *Meter) Faults() (count int, first time.Time) {
 	if m.counter == nil {
 		return 0, time.Time{}
@@ -130,18 +129,20 @@ func (m *Meter) Advance(dst []Point, now time.Time) []Point {
 	return m.cover(dst, now, math.NaN())
 }
 
-// Current returns the slot that holds now with its mean so far, in which the
-// latest reading holds on. It is false if no reading bears on that slot.
+// Current returns the slot that contains now, with its mean so far. The latest reading counts up to
+// now. It returns false if no reading covers that slot.
 func (m *Meter) Current(now time.Time) (Point, bool) {
 	start := SlotStart(now.In(m.zone), m.step)
 	var sum, covered float64
 	if m.slot.Equal(start) {
-		sum, covered = m.sum, m.covered
+		sum = m.sum
+		covered = m.covered
 	}
 	expiry := m.last.Add(m.hold)
 	if !math.IsNaN(m.value) {
 		held := max(0, Earliest(now, expiry).Sub(Latest(start, m.reached)).Seconds())
-		sum, covered = sum+held*m.value, covered+held
+		sum += held * m.value
+		covered += held
 	}
 	point := Point{Start: start.Unix(), End: start.Add(m.step).Unix()}
 	switch {
@@ -155,7 +156,7 @@ func (m *Meter) Current(now time.Time) (Point, bool) {
 	return point, true
 }
 
-// cover accounts for the time up to until with value, or as a hole if that is NaN.
+// cover advances the meter to until at a constant value, or with a gap if value is NaN.
 func (m *Meter) cover(dst []Point, until time.Time, value float64) []Point {
 	for m.reached.Before(until) {
 		end := m.slot.Add(m.step)
@@ -172,8 +173,10 @@ func (m *Meter) cover(dst []Point, until time.Time, value float64) []Point {
 		if m.covered > 0 {
 			dst = append(dst, Point{m.slot.Unix(), end.Unix(), m.sum / m.covered})
 		}
-		m.slot, m.sum, m.covered = end, 0, 0
-		if math.IsNaN(value) { // a hole may last for years
+		m.slot = end
+		m.sum = 0
+		m.covered = 0
+		if math.IsNaN(value) { // skip ahead, since a gap may last for years
 			m.slot = SlotStart(until.In(m.zone), m.step)
 			m.reached = until
 		}

@@ -12,8 +12,8 @@ type Point struct {
 	Value      float64
 }
 
-// Series is a step function of time with holes. Its points may differ in
-// length, so the step can change within one history. The zero value is empty.
+// Series is a step function of time, with gaps. Its points may differ in length, so the step can
+// change within one history. The zero value is empty.
 type Series struct {
 	points []Point
 	// edits counts the changes other than adding at the end.
@@ -59,7 +59,7 @@ func (s *Series) put(p Point) {
 func (s *Series) DropBefore(t int64) {
 	dropped := firstEndingAfter(s.points, t)
 	s.points = slices.Delete(s.points, 0, dropped)
-	s.edits = s.edits + dropped
+	s.edits += dropped
 }
 
 // Between returns the points that overlap the span from from up to to.
@@ -78,7 +78,8 @@ func firstEndingAfter(points []Point, t int64) int {
 	if last.End <= t {
 		return len(points)
 	}
-	// Points are mostly as long as the last, and a search takes several times as long as this guess.
+	// Most points are as long as the last, so guess the index first. That is several times faster than a
+	// search.
 	i := len(points) - 1 - int((last.End-1-t)/max(last.End-last.Start, 1))
 	if i > 0 && i < len(points) && points[i].End > t && points[i-1].End <= t {
 		return i

@@ -27,7 +27,7 @@ type Source struct {
 	PublishedAt *time.Duration
 	// EndsEarly is how long before midnight each published day ends.
 	EndsEarly time.Duration
-	// Optional marks a series that is used if it comes, and is not missed otherwise.
+	// Optional marks a series that is used if present, and is not reported as missing otherwise.
 	Optional bool
 }
 
@@ -61,7 +61,7 @@ func (h *History) Series(name string) *Series {
 	return nil
 }
 
-// AsOf returns the view that a decision at moment has.
+// AsOf returns a view of what was known at moment.
 func (h *History) AsOf(moment time.Time) View {
 	return View{history: h, moment: moment.In(h.zone)}
 }
@@ -108,7 +108,7 @@ func (v View) Points(name string, from, to int64) []Point {
 	}
 }
 
-// PublishedUntil returns the time up to which a series is due to be known.
+// PublishedUntil returns the time up to which a series should be known at the view's moment.
 func (v View) PublishedUntil(name string) time.Time {
 	t := v.track(name)
 	if t == nil || t.Known != DayAhead {
@@ -136,15 +136,15 @@ func Resample(dst []float64, points []Point, edges []int64) (missing int) {
 			next++
 		}
 		if next < len(points) && points[next].Start <= from && points[next].End >= to {
-			dst[i] = points[next].Value // as it is, free of rounding
+			dst[i] = points[next].Value // copied, to avoid rounding
 			continue
 		}
 		sum, covered := 0.0, int64(0)
 		for ; next < len(points) && points[next].Start < to; next++ {
 			p := &points[next]
 			overlap := min(p.End, to) - max(p.Start, from)
-			sum = sum + float64(overlap)*p.Value
-			covered = covered + overlap
+			sum += float64(overlap) * p.Value
+			covered += overlap
 			if p.End > to {
 				break // it reaches into the next span too
 			}

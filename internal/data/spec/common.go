@@ -5,7 +5,7 @@ import "github.com/edgerule/edgerule/internal/data/series"
 
 // Data is the [data] section: how to read the user's files.
 type Data struct {
-	// Time is the time column, by name or by number from 1. Empty finds it.
+	// Time is the time column, by name or by number from 1. If it is empty, the column is detected.
 	Time Column `toml:"time,omitempty"`
 	// Timezone is the IANA zone of times without an offset, and of days and dates.
 	Timezone string `toml:"timezone,omitempty"`
@@ -13,9 +13,9 @@ type Data struct {
 	Where Where `toml:"where,omitempty"`
 	// TestFrom is the first day that training must not see.
 	TestFrom Date `toml:"test_from,omitempty"`
-	// DateOrder settles dates such as 01/02/2024: "day-first" or "month-first".
+	// DateOrder says how to read dates such as 01/02/2024: "day-first" or "month-first".
 	DateOrder string `toml:"date_order,omitempty"`
-	// Decimal settles numbers such as 1,234: "point" or "comma".
+	// Decimal says how to read numbers such as 1,234: "point" or "comma".
 	Decimal string `toml:"decimal,omitempty"`
 	// Encoding is that of text files without a byte-order mark, such as "windows-1252". Empty means UTF-8.
 	Encoding string `toml:"encoding,omitempty"`
@@ -23,7 +23,8 @@ type Data struct {
 	Sheet string `toml:"sheet,omitempty"`
 	// TimeMarks says which edge of its interval a time is: "start" or "end".
 	TimeMarks string `toml:"time_marks,omitempty"`
-	// Layout says where the times are: in "rows", or in the header as "dates-across" or "slots-across". Empty finds out.
+	// Layout says where the times are: in "rows", or in the header as "dates-across" or "slots-across". If
+	// it is empty, the layout is detected.
 	Layout string `toml:"layout,omitempty"`
 	// Hour25 says which hour has that number when the clocks go back: the "last" or the "repeated" one.
 	Hour25 string `toml:"hour_25,omitempty"`
@@ -43,7 +44,7 @@ type Series struct {
 	// OmitsRepeats says that the source leaves out a value that equals the one before it.
 	OmitsRepeats bool `toml:"omits_repeats,omitempty"`
 
-	// File keeps to the files whose names match this pattern, such as "prices-*.csv".
+	// File restricts the series to files whose names match this pattern, such as "prices-*.csv".
 	File string `toml:"file,omitempty"`
 	// Time, Timezone, TimeMarks and Where take the place of those in [data] for this series.
 	Time      Column `toml:"time,omitempty"`
@@ -59,15 +60,15 @@ type Series struct {
 	Readings string `toml:"readings,omitempty"`
 	// StepMinutes is the length of the slots that instant and counter readings are averaged into.
 	StepMinutes int `toml:"step_minutes,omitempty"`
-	// HoldMinutes is the longest silence after such a reading that leaves no hole.
+	// HoldMinutes is how long such a reading stays valid. A longer silence leaves a gap.
 	HoldMinutes int `toml:"hold_minutes,omitempty"`
 	// Add and Subtract make the series a sum of its own column and others.
 	Add      []Term `toml:"add,omitempty"`
 	Subtract []Term `toml:"subtract,omitempty"`
 }
 
-// Term is a column or register in a sum. It is read by the series' keys, except
-// for those that it sets. TOML may give only its column, as a text.
+// Term is a column or register in a sum. Keys that it does not set are taken from the series. In TOML,
+// a plain string gives only its column.
 type Term struct {
 	Column    Column  `toml:"column,omitempty"`
 	File      string  `toml:"file,omitempty"`
@@ -79,7 +80,7 @@ type Term struct {
 	Readings  string  `toml:"readings,omitempty"`
 }
 
-// Where holds, for each column, the texts of which a row must have one. TOML may give one text without a list.
+// Where lists the accepted texts for each column. In TOML, a single text needs no list.
 type Where map[string][]string
 
 // Column is a column's name or number. TOML may give it as a string or an integer.

@@ -17,8 +17,8 @@ import (
 	"github.com/edgerule/edgerule/internal/support/safetext"
 )
 
-// conform checks a TOML value against the Go type that it is meant for, so that
-// mistakes are told in the spec's terms. It returns the value as that type reads it.
+// conform checks a TOML value against the Go type that will hold it, so that errors can name the
+// spec's keys. It returns the value converted for that type.
 func conform(value any, want reflect.Type, key string) (any, error) {
 	switch want.Kind() {
 	case reflect.Pointer:
@@ -30,11 +30,13 @@ func conform(value any, want reflect.Type, key string) (any, error) {
 	case reflect.String:
 		return conformText(value, key)
 	case reflect.Bool:
-		if _, ok := value.(bool); !ok {
+		_, ok := value.(bool)
+		if !ok {
 			return nil, Invalid(key, "must be true or false, not %s", describe(value))
 		}
 	case reflect.Float32, reflect.Float64:
-		if number, ok := toNumber(value); !ok || math.IsNaN(number) || math.IsInf(number, 0) {
+		number, ok := toNumber(value)
+		if !ok || math.IsNaN(number) || math.IsInf(number, 0) {
 			return nil, Invalid(key, "must be a number, not %s", describe(value))
 		}
 	case reflect.Int, reflect.Int64, reflect.Uint64:
@@ -56,9 +58,10 @@ func conformTable(value any, want reflect.Type, key string) (any, error) {
 	conformed := make(map[string]any, len(table))
 	for _, written := range slices.Sorted(maps.Keys(table)) {
 		name := strings.ToLower(written)
-		field := fields[strings.ToLower(written)]
+		field := fields[name]
 		if want.Kind() == reflect.Map {
-			name, field = written, want.Elem()
+			name = written
+			field = want.Elem()
 		}
 		if field == nil {
 			nearest := Nearest(name, slices.Sorted(maps.Keys(fields)))
@@ -77,7 +80,7 @@ func conformTable(value any, want reflect.Type, key string) (any, error) {
 	return conformed, nil
 }
 
-// unknownKey is the error for a key whose last part, name, its section lacks.
+// unknownKey is the error for a key that its section does not have. name is the key's last part.
 type unknownKey struct {
 	error
 	name string
@@ -91,7 +94,7 @@ func pointToSection(err error, document reflect.Type) error {
 	if !errors.As(err, &unknown) {
 		return err
 	}
-	var homes []string
+	var sections []string
 	for name, section := range fieldTypes(document) {
 		if name == unknown.name && section.Kind() == reflect.String {
 			return fmt.Errorf("%w, and %s belongs above the first section", err, name)
@@ -99,21 +102,23 @@ func pointToSection(err error, document reflect.Type) error {
 		header := "[" + name + "]"
 		switch section.Kind() {
 		case reflect.Map:
-			header, section = "["+name+".NAME]", section.Elem()
+			header = "[" + name + ".NAME]"
+			section = section.Elem()
 		case reflect.Slice:
-			header, section = "["+header+"]", section.Elem()
+			header = "[" + header + "]"
+			section = section.Elem()
 		case reflect.Pointer:
 			section = section.Elem()
 		}
 		if fieldTypes(section)[unknown.name] != nil {
-			homes = append(homes, header)
+			sections = append(sections, header)
 		}
 	}
-	slices.Sort(homes)
-	if homes == nil {
+	slices.Sort(sections)
+	if sections == nil {
 		return err
 	}
-	return fmt.Errorf("%w, and %s belongs under %s", err, unknown.name, strings.Join(homes, " or "))
+	return fmt.Errorf("%w, and %s belongs under %s", err, unknown.name, strings.Join(sections, " or "))
 }
 
 func conformArray(value any, element reflect.Type, key string) (any, error) {
@@ -150,7 +155,8 @@ func conformWhole(value any, want reflect.Type, key string) (any, error) {
 	whole, ok := value.(int64)
 	number, isFloat := value.(float64)
 	if isFloat && number == math.Trunc(number) && math.Abs(number) < 1<<53 {
-		whole, ok = int64(number), true
+		whole = int64(number)
+		ok = true
 	}
 	switch {
 	case !ok:
@@ -164,7 +170,8 @@ func conformWhole(value any, want reflect.Type, key string) (any, error) {
 }
 
 func toNumber(value any) (float64, bool) {
-	if whole, ok := value.(int64); ok {
+	whole, ok := value.(int64)
+	if ok {
 		return float64(whole), true
 	}
 	number, ok := value.(float64)
@@ -202,14 +209,16 @@ func describe(value any) string {
 func Nearest(word string, choices []string) string {
 	const longestWord = 100
 	word = strings.ToLower(word[:min(len(word), longestWord)])
-	nearest, least := "", math.MaxInt
+	nearest := ""
+	least := math.MaxInt
 	for _, choice := range choices {
 		distance := 2 * levenshtein.ComputeDistance(word, strings.ToLower(choice))
 		if strings.HasPrefix(choice, word+"_") { // the unit was left out
 			distance = 1
 		}
 		if distance < least {
-			nearest, least = choice, distance
+			nearest = choice
+			least = distance
 		}
 	}
 	return nearest

@@ -1,7 +1,7 @@
 package spec
 
-// Context is the [context] section of the kinds that decide on request: which
-// columns tell the rule about the moment.
+// Context is the [context] section of the kinds that decide on request. It selects the columns that
+// become features.
 type Context struct {
 	// Columns lists them. Left out, it means every column that has no other use.
 	Columns *[]string `toml:"columns,omitempty"`

@@ -66,7 +66,8 @@ func (d *Document) Set(assignments ...string) error {
 
 func (d *Document) set(assignment string) error {
 	key, text, found := strings.Cut(assignment, "=")
-	key, text = strings.TrimSpace(key), strings.TrimSpace(text)
+	key = strings.TrimSpace(key)
+	text = strings.TrimSpace(text)
 	if !found || key == "" {
 		return fmt.Errorf("--set %s: want key=value, such as train.epochs=20", assignment)
 	}
@@ -125,13 +126,14 @@ type KeyError struct {
 
 func (e *KeyError) Error() string { return e.Key + " " + e.Cause }
 
-// Invalid returns a KeyError whose cause continues a sentence that the key begins.
+// Invalid returns a KeyError. The message is the key followed by the cause, so write the cause as the
+// rest of a sentence.
 func Invalid(key, format string, args ...any) error {
 	return &KeyError{Key: key, Cause: fmt.Sprintf(format, args...)}
 }
 
-// Locate puts the file and line of a KeyError's key, or of its section, before it.
-// It returns other errors as they are.
+// Locate prefixes a KeyError with the file and line of its key, or of its section. It returns other
+// errors unchanged.
 func (d *Document) Locate(err error) error {
 	var invalid *KeyError
 	if !errors.As(err, &invalid) {
@@ -142,10 +144,13 @@ func (d *Document) Locate(err error) error {
 
 // Place returns the file and line of a dotted key, or else of its section.
 func (d *Document) Place(key string) string {
-	for key = strings.ToLower(key); key != ""; key = key[:max(0, strings.LastIndex(key, "."))] {
-		if place, ok := d.places[key]; ok {
+	key = strings.ToLower(key)
+	for key != "" {
+		place, ok := d.places[key]
+		if ok {
 			return place
 		}
+		key = key[:max(0, strings.LastIndex(key, "."))]
 	}
 	return d.name
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/edgerule/edgerule/internal/support/safetext"
 )
 
-// Draft is a commented spec in the writing. Names and texts from users' files
-// are escaped wherever they go. The zero value is ready.
+// Draft builds the text of a commented spec. It escapes all names and texts, since they come from
+// users' files. The zero value is ready to use.
 type Draft struct {
 	text strings.Builder
 }
@@ -43,7 +43,7 @@ func (d *Draft) SectionHint(path ...string) { d.text.WriteString("# [" + dotted(
 // value is a text, number, bool or Date, or a slice or string-keyed map of them.
 func (d *Draft) Key(key string, value any, remark string) { d.line("", key, value, remark) }
 
-// Hint writes a key as a comment: one that the user may want.
+// Hint writes a commented-out key that the user may want to set.
 func (d *Draft) Hint(key string, value any, remark string) { d.line("# ", key, value, remark) }
 
 func (d *Draft) line(prefix, key string, value any, remark string) {
@@ -97,7 +97,7 @@ func literal(value reflect.Value) string {
 	return fmt.Sprint(value)
 }
 
-// quote writes a basic string, as people do; go-toml would write a literal one.
+// quote returns a TOML string in double quotes, as people write them. go-toml would use single quotes.
 func quote(text string) string {
 	quoted := []byte{'"'}
 	for _, r := range text {

@@ -2,7 +2,7 @@ package spec
 
 import "maps"
 
-// DataKeys writes those keys of [data] that say how files are read, where they are set.
+// DataKeys writes the keys of [data] that say how files are read, leaving out those that are not set.
 func (d *Draft) DataKeys(data Data) {
 	d.keyIfSet("encoding", data.Encoding, "")
 	d.keyIfSet("sheet", data.Sheet, "")
@@ -18,8 +18,7 @@ func (d *Draft) DataKeys(data Data) {
 	}
 }
 
-// SeriesKeys writes those keys of a series that say how its files are read, where
-// they are set. Its column, its unit and when it is known are left to the caller.
+// SeriesKeys does the same for a series. The caller writes its column, its unit and when it is known.
 func (d *Draft) SeriesKeys(s Series) {
 	d.keyIfSet("file", s.File, "")
 	if len(s.Where) > 0 {
@@ -40,7 +39,7 @@ func (d *Draft) SeriesKeys(s Series) {
 	}
 }
 
-// plainTerms gives a term that has only a column as that text.
+// plainTerms converts terms to their shortest TOML form. A term with only a column becomes a string.
 func plainTerms(terms []Term) []any {
 	var plain []any
 	for _, t := range terms {
@@ -67,7 +66,7 @@ func (d *Draft) keyIfSet(key, value, remark string) {
 	}
 }
 
-// plain gives a single text without a list around it.
+// plain converts w to its shortest TOML form, in which a single text has no list around it.
 func (w Where) plain() map[string]any {
 	plain := map[string]any{}
 	for column, texts := range w {

@@ -17,7 +17,7 @@ const (
 	maxKeyBytes = 1024
 )
 
-// placer finds the line of each key, and holds a document to the limits.
+// placer finds the line of each key, and enforces the limits above.
 type placer struct {
 	name          string
 	text          []byte

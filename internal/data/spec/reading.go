@@ -50,7 +50,7 @@ func (d *Data) Validate() error {
 	)
 }
 
-// ValidateReading does the same for the section of a series, which key names.
+// ValidateReading checks a series' keys for reading files. key is the name of its section.
 func (s *Series) ValidateReading(key string) error {
 	if s.StepMinutes < 0 || s.StepMinutes > 0 && 60%s.StepMinutes != 0 {
 		return Invalid(key+".step_minutes", "must divide an hour, such as 5, 15 or 60, not %d", s.StepMinutes)
@@ -83,7 +83,8 @@ func validateTerms(key string, terms []Term) error {
 	return nil
 }
 
-// WithTerm returns the keys by which a term of the series is read. Its Where is the term's alone.
+// WithTerm returns the settings for reading a term of the series. Its Where holds only the term's
+// conditions.
 func (s Series) WithTerm(t Term) Series {
 	s.Add, s.Subtract = nil, nil
 	s.Column = cmp.Or(t.Column, s.Column)

@@ -26,7 +26,7 @@ type Common struct {
 	testFrom time.Time
 }
 
-// Shared returns c, so that code which serves every kind can reach it.
+// Shared returns c, so that code which works on any kind can reach these sections.
 func (c *Common) Shared() *Common { return c }
 
 // Zone returns the zone of days and dates, which is UTC unless the spec names one.
@@ -51,7 +51,8 @@ func (c *Common) Validate() error {
 		if err != nil || !day.Equal(series.Midnight(day, 0)) {
 			return Invalid("data.test_from", "must be a date such as 2024-06-30, not %.40q", c.Data.TestFrom)
 		}
-		c.testFrom, c.Data.TestFrom = day, Date(day.Format(time.DateOnly))
+		c.testFrom = day
+		c.Data.TestFrom = Date(day.Format(time.DateOnly))
 	}
 	return cmp.Or(c.validateSeries(), c.Train.validate())
 }
@@ -62,11 +63,15 @@ func (c *Common) validateSeries() error {
 	}
 	c.sources = nil
 	for _, name := range slices.Sorted(maps.Keys(c.Series)) {
-		key, s := "series."+name, c.Series[name]
+		key := "series." + name
+		s := c.Series[name]
 		if !IsTopicLevel(name) {
 			return Invalid(key, "names a topic, so it needs 1 to 128 characters without /, + or #")
 		}
-		if err := cmp.Or(OneOf(key+".known", &s.Known, series.Afterwards, series.Live, series.DayAhead), s.ValidateReading(key)); err != nil {
+		if err := OneOf(key+".known", &s.Known, series.Afterwards, series.Live, series.DayAhead); err != nil {
+			return err
+		}
+		if err := s.ValidateReading(key); err != nil {
 			return err
 		}
 		c.Series[name] = s
@@ -113,7 +118,8 @@ func IsTopicLevel(name string) bool {
 // SinceMidnight returns the time of day as a duration, or an error about key.
 func (t TimeOfDay) SinceMidnight(key string) (time.Duration, error) {
 	for _, layout := range []string{"15:04", time.TimeOnly} {
-		if at, err := time.Parse(layout, string(t)); err == nil {
+		at, err := time.Parse(layout, string(t))
+		if err == nil {
 			return series.SinceMidnight(at), nil
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
-// slips are the usual ways to mistype a line. The first that matches gives the advice.
-var slips = []struct {
+// typos are common mistakes in a TOML line. The first that matches supplies the advice.
+var typos = []struct {
 	line   *regexp.Regexp
 	advice string
 }{
@@ -46,9 +46,9 @@ func advise(line, cause string) string {
 	if !utf8.ValidString(line) {
 		return "; save the file as UTF-8"
 	}
-	for _, slip := range slips {
-		if !strings.Contains(cause, "already") && slip.line.MatchString(line[:min(len(line), 500)]) {
-			return "; " + slip.advice
+	for _, typo := range typos {
+		if !strings.Contains(cause, "already") && typo.line.MatchString(line[:min(len(line), 500)]) {
+			return "; " + typo.advice
 		}
 	}
 	return ""

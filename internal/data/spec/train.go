@@ -32,7 +32,7 @@ type Train struct {
 	// PenaltyDecay multiplies the penalty after each epoch.
 	PenaltyDecay *float64 `toml:"penalty_decay,omitempty"`
 
-	// MaxSizeKiB is the model file's size budget; 0 lifts it.
+	// MaxSizeKiB is the model file's size budget. 0 means no limit.
 	MaxSizeKiB *int `toml:"max_size_kib,omitempty"`
 }
 

@@ -62,11 +62,13 @@ func assign(node any, part string, value any) bool {
 // entryIndex finds an array's entry by its name key or its number from 1.
 func entryIndex(array []any, part string) int {
 	for i, entry := range array {
-		if table, ok := entry.(map[string]any); ok && table["name"] == part {
+		table, ok := entry.(map[string]any)
+		if ok && table["name"] == part {
 			return i
 		}
 	}
-	if number, err := strconv.Atoi(part); err == nil && number >= 1 && number <= len(array) {
+	number, err := strconv.Atoi(part)
+	if err == nil && number >= 1 && number <= len(array) {
 		return number - 1
 	}
 	return -1

@@ -8,30 +8,31 @@ import (
 	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
-// valueColumn names the column that takes the values which ran across.
+// valueColumn is the name of the column that unpivot puts the values in.
 const valueColumn = "value"
 
-// across is a header whose cells are times: dates, or the slots of a day.
+// across describes a header row whose cells are times: dates, or the slots of a day. The values of
+// such a table run across the columns, and not down the rows.
 type across struct {
 	layout  string // spec.LayoutDatesAcross or spec.LayoutSlotsAcross
-	row     int    // of the header in the sample
+	row     int    // the header's index in the sample
 	columns []int
-	// labels holds each column's time as the column timeHeader will have it.
+	// labels holds each column's time, as it will be written in the new column named timeHeader.
 	labels     []string
 	timeHeader string
 	// daySlots is the number of slots in an ordinary day, if the labels are their numbers.
 	daySlots int
-	// date is the day of all rows, if a title gives it and no column does.
+	// date is the date of every row, if it is given in a title and not in a column.
 	date string
 }
 
 // findAcross looks among a file's first records for a header whose cells are times. It returns nil if there is none.
 func findAcross(sample []record, layout string) *across {
-	const mostTitles = 40
+	const maxTitles = 40
 	if layout == spec.LayoutRows {
 		return nil
 	}
-	for row := range min(len(sample)-1, mostTitles) {
+	for row := range min(len(sample)-1, maxTitles) {
 		if layout != spec.LayoutSlotsAcross {
 			if found := findDatesAcross(sample, row, layout != ""); found != nil {
 				return found
@@ -46,7 +47,8 @@ func findAcross(sample []record, layout string) *across {
 	return nil
 }
 
-// findDatesAcross tells a header of dates from a title or a row that holds some: it has numbers under it.
+// findDatesAcross returns the header of dates in the given row, or nil. A title or a data row can hold
+// dates too, but only a header has numbers below them.
 func findDatesAcross(sample []record, row int, declared bool) *across {
 	found := &across{layout: spec.LayoutDatesAcross, row: row, timeHeader: "date"}
 	for column, cell := range sample[row].cells {
@@ -58,7 +60,7 @@ func findDatesAcross(sample []record, row int, declared bool) *across {
 	if len(found.columns) == 0 || len(found.columns) == 1 && !declared {
 		return nil
 	}
-	// A title can name a period by a few dates, above a table that has its own.
+	// A title can also hold a few dates, such as the first and last day of the table.
 	couldBeTitle := len(found.columns) < 4 && !declared
 	var seen [holdsTime + 1]int
 	for _, r := range sample[row+1 : min(len(sample), row+12)] {
@@ -84,7 +86,7 @@ func hasTime(cells []string) bool {
 
 func findSlotsAcross(sample []record, row int, declared bool) *across {
 	header := sample[row].cells
-	if len(header) < fewestDaySlots || hasTime(header) {
+	if len(header) < minDaySlots || hasTime(header) {
 		return nil
 	}
 	found := clockLabels(header)
@@ -136,9 +138,9 @@ func (s *sheet) useAsHeader(found *across, sample []record) []record {
 	return rows
 }
 
-// unpivot returns a table with a row for each value that ran across: the
-// row's other cells, the value's time, and the value.
-func (s *sheet) unpivot(found *across, room *budget) (*sheet, error) {
+// unpivot returns a table with one row for each value. Each row holds the key cells of the original
+// row, the value's time, and the value.
+func (s *sheet) unpivot(found *across, quota *budget) (*sheet, error) {
 	keys, leftOut := s.keyColumns(found)
 	var headers []string
 	var kinds []content
@@ -161,7 +163,7 @@ func (s *sheet) unpivot(found *across, room *budget) (*sheet, error) {
 	addColumn(found.timeHeader, classify(found.labels[0]), "")
 	addColumn(valueColumn, holdsNumber, "")
 
-	table := s.derive(strings.ReplaceAll(found.layout, "-", " "), headers, kinds, room)
+	table := s.derive(strings.ReplaceAll(found.layout, "-", " "), headers, kinds, quota)
 	table.daySlots = found.daySlots
 	table.stack = table.findStack(len(keys))
 	table.notes = s.notes
@@ -187,8 +189,8 @@ func (s *sheet) unpivot(found *across, room *budget) (*sheet, error) {
 	return table.finish()
 }
 
-// keyColumns returns the columns that say whose values a row holds, and the
-// names of those that sum the row up. Such a sum would give every value away.
+// keyColumns returns the columns that identify a row, and the names of the columns that hold totals.
+// Totals are left out, because as features they would leak the values to be predicted.
 func (s *sheet) keyColumns(found *across) (keys []int, leftOut []string) {
 	for column, header := range s.headers {
 		_, isValue := slices.BinarySearch(found.columns, column)

@@ -8,12 +8,12 @@ import (
 	"strings"
 )
 
-// maxPartBytes limits a workbook's parts other than its cells and texts, which are parsed whole.
+// maxPartBytes limits the parts of a workbook that are parsed in memory: all but its cells and texts.
 const maxPartBytes = 16 << 20
 
-// checkArchive refuses a workbook by the sizes that it declares, before anything
-// is unpacked. The zip reader holds each part to its declared size.
-func checkArchive(packed []byte, room *budget) error {
+// checkArchive checks a workbook's declared sizes before anything is unpacked. The zip reader refuses
+// a part that is larger than declared.
+func checkArchive(packed []byte, quota *budget) error {
 	archive, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
 	if err != nil {
 		return fmt.Errorf("the workbook is damaged or cut short: %w", err)
@@ -37,13 +37,14 @@ func checkArchive(packed []byte, room *budget) error {
 	if unpacked > maxUnpackedBytes {
 		return fmt.Errorf("the workbook unpacks to more than the limit of %d MiB; save it as CSV", maxUnpackedBytes>>20)
 	}
-	// Real sheets pack about tenfold.
-	const maxRatio, harmless = 200, 16 << 20
+	// Real workbooks compress about tenfold. A small one is harmless at any ratio.
+	const maxRatio = 200
+	const harmless = 16 << 20
 	if unpacked > harmless && unpacked > maxRatio*uint64(len(packed)) {
 		return fmt.Errorf("the workbook unpacks to more than the limit of %d times its size", maxRatio)
 	}
-	room.bytes -= int64(unpacked)
-	if room.bytes < 0 {
+	quota.bytes -= int64(unpacked)
+	if quota.bytes < 0 {
 		return errTooManyBytes
 	}
 	return nil

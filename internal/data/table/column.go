@@ -4,7 +4,7 @@ import "slices"
 
 const chunkRows = 1024
 
-// column holds texts compactly: a million rows as Go strings would cost more than the file.
+// column stores cells compactly. A million separate Go strings would take more memory than the file.
 type column struct {
 	chunks []chunk
 	// The chunk being filled.
@@ -13,7 +13,8 @@ type column struct {
 	varied bool
 }
 
-// chunk is the cells of chunkRows rows end to end, or one cell if they are all the same.
+// chunk holds the cells of chunkRows rows as one string, with the offset at which each ends. If all
+// are the same, it holds one cell and ends is nil.
 type chunk struct {
 	text string
 	ends []uint32

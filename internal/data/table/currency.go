@@ -27,7 +27,8 @@ func (s *sheet) currencyColumn() int {
 	return none
 }
 
-// currencyAt returns the currency that a value's cell or row names, if it has a value.
+// currencyAt returns the currency named in a value's cell or row. It returns "" if the value is
+// missing.
 func (s *sheet) currencyAt(column, currencyColumn, row int) string {
 	cell := s.cell(column, row)
 	_, code := cutCurrency(cell)
@@ -49,7 +50,7 @@ func (s *sheet) firstCurrency(column int, rows []int32) string {
 	return ""
 }
 
-// checkOneCurrency finds a market that changed its currency within the files, as Poland's did in 2019.
+// checkOneCurrency returns an error if the currency changes within the data, as Poland's did in 2019.
 func checkOneCurrency(parts []part) error {
 	first := ""
 	for _, p := range parts {

@@ -10,14 +10,16 @@ import (
 	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
-// settleDateOrder returns how to read dates such as 01/02/2024: as set, as the
-// dates themselves show, or as the portal or the dots imply.
-func (t *timeColumns) settleDateOrder(set string) (string, error) {
+// resolveDateOrder decides whether dates such as 01/02/2024 have the day or the month first. It
+// uses the setting, then a date that can be read only one way, then the portal's convention. Dates
+// with dots default to day first.
+func (t *timeColumns) resolveDateOrder(set string) (string, error) {
 	s := t.sheet
-	if !s.anyStamp(t.start, func(first *stamp) bool { return first.swappable }) && set != "" {
+	if !t.hasAmbiguousDates() && set != "" {
 		return set, nil
 	}
-	open, dotted := none, true
+	ambiguousRow := none
+	dotted := true
 	var previous stamp
 	var dayChanges, yearChanges int
 	for row := range s.len() {
@@ -31,8 +33,8 @@ func (t *timeColumns) settleDateOrder(set string) (string, error) {
 			continue
 		}
 		if date.shortYear {
-			dayChanges += count(date.day != previous.day || date.month != previous.month)
-			yearChanges += count(date.year != previous.year)
+			dayChanges += oneIf(date.day != previous.day || date.month != previous.month)
+			yearChanges += oneIf(date.year != previous.year)
 			previous = date
 		}
 		switch {
@@ -41,8 +43,9 @@ func (t *timeColumns) settleDateOrder(set string) (string, error) {
 			set = spec.DayFirst
 		case date.month > 12:
 			set = spec.MonthFirst
-		case date.day != date.month && open == none:
-			open, dotted = row, date.dotted
+		case date.day != date.month && ambiguousRow == none:
+			ambiguousRow = row
+			dotted = date.dotted
 		}
 		if set != "" && !date.shortYear {
 			break
@@ -55,18 +58,18 @@ func (t *timeColumns) settleDateOrder(set string) (string, error) {
 		return set, nil
 	case t.dateOrder != "":
 		return t.dateOrder, nil
-	case open == none || dotted:
+	case ambiguousRow == none || dotted:
 		return spec.DayFirst, nil
 	}
 	return "", fmt.Errorf("%s: %q %w; set data.date_order (--date-order) to %q or %q",
-		s.place(open), s.cell(t.start, open), errDateOrder, spec.DayFirst, spec.MonthFirst)
+		s.place(ambiguousRow), s.cell(t.start, ambiguousRow), errDateOrder, spec.DayFirst, spec.MonthFirst)
 }
 
 var errDateOrder = errors.New("can have the day or the month first, and no date in the file shows which")
 
-// dateOrderOfLikeSheets returns the order that the sheets with the headers of s
-// show, such as the other months of a download. It returns "" unless they show one and the same.
-func (f *Files) dateOrderOfLikeSheets(s *sheet, column string) string {
+// dateOrderOfSimilarSheets returns the date order of the sheets that have the same headers as s, such as
+// the other months of a download. It returns "" if none shows an order, or if they disagree.
+func (f *Files) dateOrderOfSimilarSheets(s *sheet, column string) string {
 	key := strings.Join(s.headers, "\n") + "\n" + column
 	order, known := f.dateOrders[key]
 	if known {
@@ -93,9 +96,14 @@ func (f *Files) dateOrderOfLikeSheets(s *sheet, column string) string {
 	return order
 }
 
-// shownDateOrder returns the order that a day past the twelfth shows, or "".
+// hasAmbiguousDates reports whether the dates are written with the year last, as in 01/02/2024.
+func (t *timeColumns) hasAmbiguousDates() bool {
+	return t.sheet.anyStamp(t.start, func(first *stamp) bool { return first.swappable })
+}
+
+// shownDateOrder returns the date order that a day after the 12th proves, or "" if there is none.
 func (t *timeColumns) shownDateOrder() string {
-	if !t.sheet.anyStamp(t.start, func(first *stamp) bool { return first.swappable }) {
+	if !t.hasAmbiguousDates() {
 		return ""
 	}
 	for row := range t.sheet.len() {
@@ -109,11 +117,4 @@ func (t *timeColumns) shownDateOrder() string {
 		}
 	}
 	return ""
-}
-
-func count(happened bool) int {
-	if happened {
-		return 1
-	}
-	return 0
 }

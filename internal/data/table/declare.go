@@ -10,14 +10,14 @@ import (
 	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
-// powerUnits gives the unit of the mean power that a unit of energy becomes.
+// powerUnits maps a unit of energy to the unit of the mean power computed from it.
 var powerUnits = map[string]string{"wh": "W", "kwh": "kW", "mwh": "MW"}
 
-// Declare returns a series with the keys that its own column shows filled in: that
-// times are ends, and that rows hold energy or a counter's totals, with the unit
-// of their power. A spec with these keys also reads files too short to show them.
+// Declare returns s with the keys filled in that can be inferred from its column: whether times mark
+// the ends of intervals, whether rows hold energy or a counter's totals, and the unit of power. With
+// these keys, a spec also reads later files that are too short to infer them from.
 func (f *Files) Declare(name string, s spec.Series) (spec.Series, error) {
-	trial := *f // its warnings are about keys that are now filled in
+	trial := *f // a copy, since its warnings would be about the keys that are filled in here
 	trial.warnings = nil
 	q, err := trial.newQuery(name, s, f.data.Where)
 	if err != nil {
@@ -51,7 +51,8 @@ func (f *Files) Declare(name string, s spec.Series) (spec.Series, error) {
 	return s, nil
 }
 
-// energyReadings tells a meter's totals from the energy of each slot, which falls about as often as it rises.
+// energyReadings guesses whether points are a counter's totals or each slot's energy. Totals rarely
+// fall, while slot energies fall about as often as they rise.
 func energyReadings(points []series.Point) string {
 	rises, falls := countChanges(points)
 	if rises > 10 && falls*8 < rises {
@@ -60,15 +61,19 @@ func energyReadings(points []series.Point) string {
 	return spec.ReadingsEnergy
 }
 
-// DateOrder returns the order of dates such as 01/02/2024 that is set, or that all files with such dates show, or "".
+// DateOrder returns data.date_order if it is set, or else the order that all files with dates such
+// as 01/02/2024 agree on. Otherwise it returns "".
 func (f *Files) DateOrder() string {
-	order := f.data.DateOrder
+	if f.data.DateOrder != "" {
+		return f.data.DateOrder
+	}
+	order := ""
 	for _, s := range forSeries(f.sheets) {
 		times, _ := f.timeColumnsOf(s)
-		if f.data.DateOrder != "" || times == nil || !s.anyStamp(times.start, func(t *stamp) bool { return t.swappable }) {
+		if times == nil || !times.hasAmbiguousDates() {
 			continue
 		}
-		shown := cmp.Or(times.shownDateOrder(), f.dateOrderOfLikeSheets(s, ""))
+		shown := cmp.Or(times.shownDateOrder(), f.dateOrderOfSimilarSheets(s, ""))
 		if shown == "" || order != "" && shown != order {
 			return ""
 		}

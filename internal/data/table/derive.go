@@ -5,25 +5,25 @@ import (
 	"slices"
 )
 
-// derived builds a table of ordinary rows from a file that is laid out otherwise.
+// derived builds a table of ordinary rows from a file with another layout.
 type derived struct {
 	*sheet
-	room *budget
+	quota *budget
 }
 
-// derive starts a table with the given columns. Layout says for the user how the file is laid out.
-func (s *sheet) derive(layout string, headers []string, kinds []content, room *budget) derived {
+// derive starts an empty table with the given columns. layout describes the file's layout to the user.
+func (s *sheet) derive(layout string, headers []string, kinds []content, quota *budget) derived {
 	table := &sheet{
 		name: s.name, path: s.path, separator: s.separator, decimal: s.decimal, titles: s.titles,
 		layout: layout, headers: headers, kinds: kinds, columns: make([]column, len(headers)),
 	}
 	table.nameColumns(nil)
-	return derived{table, room}
+	return derived{table, quota}
 }
 
 // add appends a row that comes from the given line of the file.
 func (d derived) add(line int32, cells []string) error {
-	if err := d.room.takeRow(len(cells)); err != nil {
+	if err := d.quota.takeRow(len(cells)); err != nil {
 		return fmt.Errorf("%s:%d: %w", d.name, line, err)
 	}
 	for i, cell := range cells {
@@ -34,9 +34,7 @@ func (d derived) add(line int32, cells []string) error {
 }
 
 func (d derived) finish() (*sheet, error) {
-	for i := range d.columns {
-		d.columns[i].finish()
-	}
+	d.finishColumns()
 	if d.len() == 0 {
 		return nil, fmt.Errorf("%s has no values", d.name)
 	}
@@ -70,7 +68,7 @@ func forSeries(sheets []*sheet) []*sheet {
 
 // joinDateParts returns the table with a column of dates added, if it has the
 // year, the month and the day in three columns and no other time. Otherwise it returns nil.
-func (s *sheet) joinDateParts(room *budget) (*sheet, error) {
+func (s *sheet) joinDateParts(quota *budget) (*sheet, error) {
 	headers := slices.Clone(s.headers)
 	if s.hasTitle(omiePricesTitle) && len(s.byName) == 0 && len(headers) == len(omiePricesHeaders) {
 		headers = slices.Clone(omiePricesHeaders)
@@ -87,7 +85,7 @@ func (s *sheet) joinDateParts(room *budget) (*sheet, error) {
 		return nil, nil
 	}
 	headers = append(headers, unusedName("date", headers))
-	table := s.derive("the date in three columns", headers, append(slices.Clone(s.kinds), holdsTime), room)
+	table := s.derive("the date in three columns", headers, append(slices.Clone(s.kinds), holdsTime), quota)
 	table.dateParts = parts
 	cells := make([]string, len(headers))
 	for row := range s.len() {

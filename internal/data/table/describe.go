@@ -87,8 +87,8 @@ func (s *sheet) describeFormat() string {
 
 func (t *timeline) describe(line func(label, format string, args ...any), zone *time.Location) {
 	line("time", "%s", t.describeColumns())
-	if t.openMarks != nil {
-		line("time marks", "%v", t.openMarks)
+	if t.marksErr != nil {
+		line("time marks", "%v", t.marksErr)
 	}
 	line("time zone", "%s", t.describeZone())
 	first := t.slots[0]
@@ -132,7 +132,7 @@ func (t *timeline) describeColumns() string {
 			text += fmt.Sprintf(" with %q", s.label(column))
 		}
 	}
-	if s.anyStamp(r.start, func(first *stamp) bool { return first.swappable }) {
+	if r.hasAmbiguousDates() {
 		text += ", " + r.order
 	}
 	if r.marksEnd {

@@ -101,11 +101,11 @@ func TestYearOfHomeAssistant(t *testing.T) {
 	}
 	got, err = files.Series("sensor.energy", spec.Series{Readings: spec.ReadingsCounter})
 	must(t, err)
-	counted := 0.0
+	budgetWriter := 0.0
 	for _, p := range got.Points() {
-		counted += p.Value / 4
+		budgetWriter += p.Value / 4
 	}
-	if math.Abs(counted-used) > 1 { // the last slot is covered in part
-		t.Errorf("the counter gives %.2f kWh, want %.2f", counted, used)
+	if math.Abs(budgetWriter-used) > 1 { // the last slot is covered in part
+		t.Errorf("the counter gives %.2f kWh, want %.2f", budgetWriter, used)
 	}
 }

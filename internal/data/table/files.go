@@ -1,5 +1,8 @@
-// Package table reads users' files as portals, meters and spreadsheets write
-// them. What a file leaves open is an error that names the setting which settles it.
+// Package table reads users' CSV and xlsx files, as portals, meters and spreadsheets write them. If a
+// file is ambiguous, the error names the setting that resolves it.
+//
+// Open reads each file into a sheet of text cells. Files.Rows returns the rows as they are.
+// Files.Series finds a column and its times, merges the files, and turns the rows into slots.
 package table
 
 import (
@@ -17,10 +20,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/data/historyfile"
 	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
-// Files is the content of a user's data files. It serves one goroutine at a time.
+// Files is the content of a user's data files. It is not safe for concurrent use.
 type Files struct {
 	data     spec.Data
 	zone     *time.Location // nil if none is set
@@ -29,7 +33,7 @@ type Files struct {
 	warnings []string
 	window   *[2]int // nil for all rows
 	pulled   pulledFiles
-	// dateOrders holds, by their headers, the order of dates that one of several like files shows.
+	// dateOrders caches the results of dateOrderOfSimilarSheets, by headers.
 	dateOrders map[string]string
 }
 
@@ -44,12 +48,12 @@ func Open(patterns []string, data spec.Data) (*Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	room := newBudget()
-	if err := refuseOversized(paths, *room); err != nil {
+	quota := newBudget()
+	if err := refuseOversized(paths, *quota); err != nil {
 		return nil, err
 	}
 	for _, path := range paths {
-		if err := f.load(path, room); err != nil {
+		if err := f.load(path, quota); err != nil {
 			return nil, err
 		}
 	}
@@ -61,8 +65,8 @@ func Open(patterns []string, data spec.Data) (*Files, error) {
 	return f, nil
 }
 
-// CheckFlagsApply returns an error for a setting that none of the files can
-// honour. It is for flags: a spec's keys also serve files that are not at hand.
+// CheckFlagsApply returns an error for a setting that applies to none of the files. Use it for flags
+// only, since a spec's keys may be meant for other files.
 func (f *Files) CheckFlagsApply() error {
 	anySheet := func(test func(*sheet) bool) bool { return slices.ContainsFunc(f.sheets, test) }
 	isWorkbook := func(s *sheet) bool { return s.separator == 0 }
@@ -83,8 +87,7 @@ func (f *Files) CheckFlagsApply() error {
 	return nil
 }
 
-// Hash returns the SHA-256 of the content in hex: for one file its own, for
-// several that of their sorted hashes.
+// Hash returns the content's SHA-256 in hex. For several files it is the hash of their sorted hashes.
 func (f *Files) Hash() string {
 	if len(f.digests) == 1 {
 		return hex.EncodeToString(f.digests[0])
@@ -94,7 +97,7 @@ func (f *Files) Hash() string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Warnings returns what the user should hear about the files and the series read so far.
+// Warnings returns the warnings about the files, and about the series read so far.
 func (f *Files) Warnings() []string { return f.warnings }
 
 // Has reports whether any file has the column.
@@ -119,7 +122,7 @@ func (f *Files) dayZone() *time.Location {
 	return f.zone
 }
 
-func (f *Files) load(path string, room *budget) error {
+func (f *Files) load(path string, quota *budget) error {
 	var source io.Reader = os.Stdin
 	name := "standard input"
 	if path != "-" {
@@ -128,14 +131,15 @@ func (f *Files) load(path string, room *budget) error {
 			return err
 		}
 		defer file.Close()
-		source, name = file, path
+		source = file
+		name = path
 	}
 	digest := sha256.New()
-	content := bufio.NewReaderSize(io.TeeReader(&metered{source, room}, digest), 64<<10)
-	if isPulled(content) {
+	content := bufio.NewReaderSize(io.TeeReader(&budgetReader{source, quota}, digest), 64<<10)
+	if historyfile.Is(content) {
 		return f.loadPulled(name, content, digest)
 	}
-	sheets, err := readSheets(name, content, f.data, room)
+	sheets, err := readSheets(name, content, f.data, quota)
 	if err != nil {
 		return err
 	}
@@ -168,17 +172,17 @@ func openFile(path string) (*os.File, error) {
 	return os.Open(path)
 }
 
-func readSheets(name string, content *bufio.Reader, data spec.Data, room *budget) ([]*sheet, error) {
+func readSheets(name string, content *bufio.Reader, data spec.Data, quota *budget) ([]*sheet, error) {
 	magic, _ := content.Peek(4) // an error comes again with the next read
 	switch {
 	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
-		return readWorkbook(name, content, data, room)
+		return readWorkbook(name, content, data, quota)
 	case bytes.HasPrefix(magic, []byte("\xd0\xcf\x11\xe0")):
 		return nil, fmt.Errorf("%s is an old .xls workbook or has a password; save it as .xlsx or CSV", name)
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
 		return nil, fmt.Errorf("%s is compressed with gzip; unpack it first", name)
 	}
-	s, err := readText(name, content, data, room)
+	s, err := readText(name, content, data, quota)
 	return []*sheet{s}, err
 }
 

@@ -58,7 +58,7 @@ func TestNumbersReadBackInAnyLocale(t *testing.T) {
 		marks := []rune(rapid.SampledFrom([]string{".,", ",.", ", ", ".'", ",\u202f"}).Draw(t, "decimal and group marks"))
 		plain := strconv.FormatFloat(float64(cents)/100, 'f', 2, 64)
 		whole, fraction, _ := strings.Cut(plain, ".")
-		for at := len(whole) - 3; at > count(cents < 0); at -= 3 {
+		for at := len(whole) - 3; at > oneIf(cents < 0); at -= 3 {
 			whole = whole[:at] + string(marks[1]) + whole[at:]
 		}
 		cell := whole + string(marks[0]) + fraction

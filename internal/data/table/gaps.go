@@ -2,16 +2,12 @@ package table
 
 import (
 	"fmt"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
-	"github.com/edgerule/edgerule/internal/support/phrase"
-	"github.com/edgerule/edgerule/internal/support/safetext"
 )
 
-// gaps sums up the time without values between a series' first and last.
+// gaps summarises the periods without values between a series' first and last value.
 type gaps struct {
 	count                          int
 	seconds, longest, longestStart int64
@@ -21,7 +17,7 @@ func findGaps(slots []series.Point) gaps {
 	var g gaps
 	reached := int64(noTime)
 	for _, p := range slots {
-		if isHole(p) {
+		if isGap(p) {
 			continue
 		}
 		length := p.Start - reached
@@ -29,7 +25,8 @@ func findGaps(slots []series.Point) gaps {
 			g.count++
 			g.seconds += length
 			if length > g.longest {
-				g.longest, g.longestStart = length, reached
+				g.longest = length
+				g.longestStart = reached
 			}
 		}
 		reached = p.End
@@ -43,30 +40,4 @@ func (g gaps) describe(zone *time.Location) string {
 		return "1 gap of " + longest
 	}
 	return fmt.Sprintf("%d gaps, %s in all; the longest is %s", g.count, describeLength(g.seconds), longest)
-}
-
-func describeMoment(moment int64, zone *time.Location) string {
-	return time.Unix(moment, 0).In(zone).Format("2006-01-02 15:04 MST")
-}
-
-func describeLength(seconds int64) string {
-	switch {
-	case seconds%daySeconds == 0 || seconds > 4*daySeconds:
-		return phrase.Count(int((seconds+daySeconds/2)/daySeconds), "day", "days")
-	case seconds%3600 == 0 || seconds > 4*3600:
-		return fmt.Sprintf("%d h", (seconds+1800)/3600)
-	case seconds >= 60:
-		return fmt.Sprintf("%d min", (seconds+30)/60)
-	}
-	return fmt.Sprintf("%d s", seconds)
-}
-
-var plainWord = regexp.MustCompile(`^[\w=./:@+-]+$`)
-
-// ShellWord quotes a suggested argument so that it can be pasted.
-func ShellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(safetext.Line(text), "'", `'\''`) + "'"
 }

@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// sampleRows is how many rows show a table's shape.
+// sampleRows is how many of a file's first rows are used to detect its layout.
 const sampleRows = 120
 
 // content is what a cell or a column holds.
@@ -45,7 +45,8 @@ func classifyAll(records []record) [][]content {
 	return classes
 }
 
-// findHeader sets the sheet's columns from its first records, and returns those that are rows.
+// findHeader sets the sheet's columns from its first records, and returns the records that are data
+// rows.
 func (s *sheet) findHeader(sample []record) []record {
 	classes := classifyAll(sample)
 	kinds := columnKinds(classes)
@@ -58,13 +59,16 @@ func (s *sheet) findHeader(sample []record) []record {
 	if header < 0 {
 		s.headers = make([]string, len(kinds))
 	} else {
-		// Words under the header are units or a second header. Anything else is a row, if a bad one.
+		// Text rows below the header are units or a second header. Anything else is a data row, even if
+		// invalid.
 		below := header + 1
 		for below < first && !hasValues(classes[below]) {
 			below++
 		}
-		unnamed := len(kinds) - len(sample[header].cells) // the last columns
-		if s.separator != 0 {                             // where the header has no separators for them, they are split numbers
+		// The last columns may be unnamed. In a text file the header must still have their separators:
+		// otherwise the extra cells are numbers that were split at a decimal comma.
+		unnamed := len(kinds) - len(sample[header].cells)
+		if s.separator != 0 {
 			unnamed = min(unnamed, sample[header].width-len(sample[header].cells))
 		}
 		s.headers = slices.Concat(sample[header].cells, make([]string, max(0, unnamed)))
@@ -91,7 +95,8 @@ func hasValues(row []content) bool {
 	return slices.ContainsFunc(row, func(c content) bool { return c >= holdsNumber })
 }
 
-// isUpperHeader finds the upper of two header rows, where the time's header spans both or neither has one.
+// isUpperHeader reports whether upper is the first of two header rows. That is so if the time column
+// is named only in upper, or in neither row.
 func isUpperHeader(upper, lower []string, kinds []content) bool {
 	column := slices.Index(kinds, holdsTime)
 	if column < 0 || len(upper) < 2 || cellAt(lower, column) != "" {
@@ -100,8 +105,8 @@ func isUpperHeader(upper, lower []string, kinds []content) bool {
 	return hasWord(cellAt(upper, column), timeWords) || cellAt(upper, column) == "" && len(upper) == len(lower)
 }
 
-// nameColumns indexes the headers. A second header row names the columns that
-// the first leaves open, or groups.
+// nameColumns indexes the headers by name. A second header row supplies the name where the first is
+// empty, or spans several columns.
 func (s *sheet) nameColumns(second []string) {
 	s.headers = append(s.headers, make([]string, max(0, len(second)-len(s.headers)))...)
 	uses := map[string]int{}
@@ -153,7 +158,7 @@ func columnKinds(classes [][]content) []content {
 			}
 		}
 	}
-	// In a short file, the titles can fill the later half.
+	// In a short file, title rows can make up most of the sample. Trust the last row then.
 	last := classes[len(classes)-1]
 	if !slices.Contains(kinds, holdsTime) && slices.Contains(last, holdsTime) && len(classes) < 12 {
 		copy(kinds, last)
@@ -161,7 +166,8 @@ func columnKinds(classes [][]content) []content {
 	return kinds
 }
 
-// firstRow returns the first record that holds what the columns hold, as the one after it does.
+// firstRow returns the index of the first data row: the first of two consecutive records whose cells
+// match the columns' kinds.
 func firstRow(classes [][]content, kinds []content) int {
 	for i, row := range classes {
 		if fits(row, kinds) && (i+1 == len(classes) || fits(classes[i+1], kinds)) {
@@ -173,12 +179,13 @@ func firstRow(classes [][]content, kinds []content) int {
 			return i
 		}
 	}
-	// Nothing but words: the header is the first row as wide as the rest.
+	// The table holds only text, so take the first full-width row as its header.
 	return 1 + max(0, slices.IndexFunc(classes, func(row []content) bool { return len(row) >= len(kinds) }))
 }
 
 func fits(row, kinds []content) bool {
-	matches, timed := 0, false
+	matches := 0
+	timed := false
 	for column, class := range row[:min(len(row), len(kinds))] {
 		if kinds[column] < holdsNumber || class == holdsNothing {
 			continue
@@ -192,11 +199,11 @@ func fits(row, kinds []content) bool {
 	return matches > 0 && (timed || !slices.Contains(kinds, holdsTime))
 }
 
-// bestHeader returns the record that names most columns, or -1 if none names enough.
+// bestHeader returns the index of the record that looks most like a header, or -1 if none does.
 func bestHeader(above []record, classes [][]content, kinds []content) int {
 	best, bestScore := -1, 0
 	for i, r := range above {
-		// Words that follow values begin a new table: what came before was a block of metadata.
+		// A text row after rows with values starts a new table. The rows before it were metadata.
 		if i > best+1 && hasValues(classes[i-1]) && !hasValues(classes[i]) && len(r.cells) >= len(kinds) {
 			bestScore = 0
 		}
@@ -217,7 +224,7 @@ func bestHeader(above []record, classes [][]content, kinds []content) int {
 				score += 4
 			}
 		}
-		wideEnough := named*2 > len(kinds) || len(r.cells) >= len(kinds)-count(kinds[len(kinds)-1] == holdsTime)
+		wideEnough := named*2 > len(kinds) || len(r.cells) >= len(kinds)-oneIf(kinds[len(kinds)-1] == holdsTime)
 		joined := best >= 0 && slices.Equal(r.cells, above[best].cells) // the header of a second file
 		if wideEnough && score >= bestScore && !joined && !isRow(classes[i], kinds) {
 			best, bestScore = i, score
@@ -226,7 +233,8 @@ func bestHeader(above []record, classes [][]content, kinds []content) int {
 	return best
 }
 
-// isRow reports whether a record that does not fit has its time in place, and so is a row with a bad cell.
+// isRow reports whether a record has a time in the time column. It is then a data row, even if another
+// cell is invalid.
 func isRow(row, kinds []content) bool {
 	column := slices.Index(kinds, holdsTime)
 	return column >= 0 && column < len(row) && row[column] == holdsTime
@@ -234,9 +242,9 @@ func isRow(row, kinds []content) bool {
 
 // footerRows counts the totals and remarks at the end of the table.
 func (s *sheet) footerRows() int {
-	const most = 10
+	const limit = 10
 	count := 0
-	for row := s.len() - 1; row >= 0 && count < most && s.isFooter(row); row-- {
+	for row := s.len() - 1; row >= 0 && count < limit && s.isFooter(row); row-- {
 		count++
 	}
 	return count
@@ -246,7 +254,7 @@ func (s *sheet) isFooter(row int) bool {
 	label := s.firstText(row)
 	for column, kind := range s.kinds {
 		if kind == holdsTime && classify(s.cell(column, row)) == holdsTime {
-			return false // an order's later lines have only one of its times
+			return false // a data row, even if its other time columns are empty
 		}
 	}
 	if column := slices.Index(s.kinds, holdsTime); column >= 0 {
@@ -263,5 +271,7 @@ func (s *sheet) isFooter(row int) bool {
 			filled++
 		}
 	}
-	return slices.Contains(totalWords, strings.TrimSuffix(fold(label), ":")) || filled == 1 && len(s.columns) > 1 && s.kinds[0] == holdsNumber
+	isTotal := slices.Contains(totalWords, strings.TrimSuffix(fold(label), ":"))
+	isRemark := filled == 1 && len(s.columns) > 1 && s.kinds[0] == holdsNumber
+	return isTotal || isRemark
 }

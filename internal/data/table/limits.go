@@ -7,7 +7,7 @@ import (
 	"os"
 )
 
-// The limits on bytes, rows and cells hold for all the files of a call together.
+// The limits on bytes, rows and cells apply to all the files of one call together.
 const (
 	maxFiles         = 10_000
 	maxBytes         = 512 << 20
@@ -40,10 +40,10 @@ func (b *budget) takeRow(cells int) error {
 	if cells > maxDatesAcross {
 		return errTooManyColumns
 	}
-	return b.overdrawn()
+	return b.exceeded()
 }
 
-func (b *budget) overdrawn() error {
+func (b *budget) exceeded() error {
 	switch {
 	case b.rows < 0:
 		return errTooManyRows
@@ -53,20 +53,23 @@ func (b *budget) overdrawn() error {
 	return nil
 }
 
-// refuseOversized counts the bytes, lines and separators of all files before any
-// is parsed, which would take many times as long. Reading reports a file that cannot be opened.
-func refuseOversized(paths []string, room budget) error {
+// refuseOversized checks the limits by counting the bytes, lines and separators of all files. That is
+// much faster than parsing them. A file that cannot be opened is reported later, when it is read.
+func refuseOversized(paths []string, quota budget) error {
 	var regular []string
 	var size int64
 	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && path != "-" {
-			regular, size = append(regular, path), size+info.Size()
-			if size > room.bytes {
-				return fmt.Errorf("%s: %w", path, errTooManyBytes)
-			}
+		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() || path == "-" {
+			continue
+		}
+		regular = append(regular, path)
+		size += info.Size()
+		if size > quota.bytes {
+			return fmt.Errorf("%s: %w", path, errTooManyBytes)
 		}
 	}
-	if size <= min(room.rows, room.cells) {
+	if size <= min(quota.rows, quota.cells) {
 		return nil
 	}
 	for _, path := range regular {
@@ -74,7 +77,7 @@ func refuseOversized(paths []string, room budget) error {
 		if err != nil {
 			return err
 		}
-		_, err = io.Copy(counted{&room}, file)
+		_, err = io.Copy(budgetWriter{&quota}, file)
 		file.Close()
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
@@ -83,30 +86,30 @@ func refuseOversized(paths []string, room budget) error {
 	return nil
 }
 
-// counted takes the lines and cells of what is written to it from the budget.
-type counted struct{ room *budget }
+// budgetWriter subtracts the lines and cells written to it from the budget.
+type budgetWriter struct{ quota *budget }
 
-func (c counted) Write(p []byte) (int, error) {
+func (c budgetWriter) Write(p []byte) (int, error) {
 	lines := bytes.Count(p, []byte{'\n'})
 	separated := 0
 	for _, separator := range []byte(separators) {
 		separated = max(separated, bytes.Count(p, []byte{separator}))
 	}
-	c.room.rows -= int64(lines)
-	c.room.cells -= int64(lines + separated)
-	return len(p), c.room.overdrawn()
+	c.quota.rows -= int64(lines)
+	c.quota.cells -= int64(lines + separated)
+	return len(p), c.quota.exceeded()
 }
 
-// metered holds a stream, whose size is not known beforehand, to the budget.
-type metered struct {
+// budgetReader subtracts the bytes read from the budget. It limits streams, whose size is unknown.
+type budgetReader struct {
 	source io.Reader
-	room   *budget
+	quota  *budget
 }
 
-func (m *metered) Read(p []byte) (int, error) {
+func (m *budgetReader) Read(p []byte) (int, error) {
 	n, err := m.source.Read(p)
-	m.room.bytes -= int64(n)
-	if m.room.bytes < 0 {
+	m.quota.bytes -= int64(n)
+	if m.quota.bytes < 0 {
 		return 0, errTooManyBytes
 	}
 	return n, err

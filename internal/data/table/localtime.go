@@ -6,15 +6,16 @@ import (
 	"time"
 )
 
-// wallClock turns a zone's clock readings, in seconds since 1970, into Unix time.
+// wallClock converts local times to Unix time. A local time is given in seconds since 1970, as if it
+// were UTC.
 type wallClock struct {
 	zone *time.Location
-	// Readings from from up to to lie well within one offset.
+	// Local times from from up to to are known to have this offset. It saves most zone lookups.
 	from, to, offset int64
 }
 
-// moments returns the first and the last moment at which the clock reads wall.
-// If it never does, both are the moment at which it would have without the change.
+// moments returns the first and last Unix time at which the local time is wall. They differ in the
+// hour that repeats. In the hour that is skipped, exists is false and both use the old offset.
 func (w *wallClock) moments(wall int64) (first, last int64, exists bool) {
 	if wall >= w.from && wall < w.to {
 		return wall - w.offset, wall - w.offset, true
@@ -26,7 +27,9 @@ func (w *wallClock) moments(wall int64) (first, last int64, exists bool) {
 	lastHolds := w.offsetAt(last) == after
 	if before == after {
 		start, end := time.Unix(first, 0).In(w.zone).ZoneBounds()
-		w.from, w.to, w.offset = start.Unix()+daySeconds, end.Unix()-daySeconds, before
+		w.from = start.Unix() + daySeconds
+		w.to = end.Unix() - daySeconds
+		w.offset = before
 		if end.IsZero() {
 			w.to = math.MaxInt64
 		}
@@ -51,8 +54,8 @@ func (w *wallClock) nextChange(moment int64) int64 {
 	return end.Unix()
 }
 
-// endMoments is like moments for the end of an interval. The end of the hour
-// that the clocks repeat also comes twice, for those who write it by the old clock.
+// endMoments is like moments, for the end of an interval. The end of the repeated hour also has two
+// moments, because some files write it with the old offset.
 func (w *wallClock) endMoments(wall int64) (first, last int64, exists bool) {
 	first, last, _ = w.moments(wall - 1)
 	if first != last {
@@ -63,7 +66,7 @@ func (w *wallClock) endMoments(wall int64) (first, last int64, exists bool) {
 	return first, last, exists || endsAtChange
 }
 
-// named returns the moment of a reading that carries the zone's abbreviation.
+// named returns the Unix time of a local time that has a zone abbreviation, such as "BST".
 func (w *wallClock) named(wall int64, abbreviation string) (int64, bool) {
 	first, last, _ := w.moments(wall)
 	for _, moment := range []int64{first, last} {
@@ -75,8 +78,8 @@ func (w *wallClock) named(wall int64, abbreviation string) (int64, bool) {
 	return 0, false
 }
 
-// endAfter returns the end of an interval from start whose clock then reads wall.
-// Portals end the hour before a clock change by the old clock or by the new one.
+// endAfter returns the Unix time of an interval's end, given its start and its local end time. Portals
+// write the end of the hour before a clock change with either the old or the new offset.
 func (w *wallClock) endAfter(start, wall int64) int64 {
 	first, last, _ := w.moments(wall)
 	if wall >= w.from && wall < w.to {
@@ -92,24 +95,26 @@ func (w *wallClock) endAfter(start, wall int64) int64 {
 	return last
 }
 
-// repeat is a row whose clock reading comes twice, when summer time ends.
+// repeat is a row whose local time occurs twice, when summer time ends.
 type repeat struct {
 	index       int
 	first, last int64
 }
 
-// placeRepeats settles each run of such rows by the file's order. starts holds their first moments.
+// placeRepeats decides from the order of the rows which of its two moments each repeat has. On entry,
+// starts holds the first moments.
 func placeRepeats(starts []int64, repeats []repeat) {
 	if len(repeats) == 0 {
 		return
 	}
 	trend := 0
 	for i := 1; i < len(starts); i++ {
-		trend += count(starts[i] > starts[i-1]) - count(starts[i] < starts[i-1])
+		trend += oneIf(starts[i] > starts[i-1]) - oneIf(starts[i] < starts[i-1])
 	}
 	for len(repeats) > 0 {
 		n := 1
-		for n < len(repeats) && repeats[n].index == repeats[n-1].index+1 && max(repeats[n].first-repeats[0].first, repeats[0].first-repeats[n].first) < daySeconds {
+		sameNight := func(r repeat) bool { return max(r.first-repeats[0].first, repeats[0].first-r.first) < daySeconds }
+		for n < len(repeats) && repeats[n].index == repeats[n-1].index+1 && sameNight(repeats[n]) {
 			n++
 		}
 		run := repeats[:n]
@@ -121,8 +126,9 @@ func placeRepeats(starts []int64, repeats []repeat) {
 	}
 }
 
-// placeRun starts the second pass where the clock goes back. Where it never
-// does, as with hourly rows, the later half of equal readings is the second pass, as is a single one after those.
+// placeRun places the consecutive repeats of one night. The second pass through the hour starts where
+// the local time goes back. If it never does, as with hourly rows, the later half of each group of
+// equal times is the second pass, and so is a single time after such a group.
 func placeRun(starts []int64, run []repeat) {
 	for i := 1; i < len(run); i++ {
 		if run[i].first < run[i-1].first {

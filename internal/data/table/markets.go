@@ -11,13 +11,13 @@ import (
 // market is what a portal documents about its prices.
 type market struct {
 	name string
-	// marks holds for the portal's files.
-	marks func(*sheet) bool
-	// prices matches the loose names of its price columns; the first pattern that matches any is the choice.
+	// matches reports whether a file comes from this portal.
+	matches func(*sheet) bool
+	// prices lists patterns for the loose names of its price columns, in order of preference.
 	prices []price
 	// zone is the one in which its days are traded.
 	zone string
-	// localClock is set if its files keep that zone's time without saying so.
+	// localClock is set if its files use that zone without naming it.
 	localClock bool
 }
 
@@ -34,7 +34,7 @@ const agile = "Octopus Agile"
 
 type price struct {
 	column *regexp.Regexp
-	// unit stands where the header has none; $1 is taken from the column's name.
+	// unit is used if the header names none. $1 is the first group matched in the column's name.
 	unit string
 	// publishedAt is zero for a price that is known afterwards.
 	publishedAt time.Duration
@@ -51,7 +51,7 @@ func (p price) known() series.Known {
 	return series.DayAhead
 }
 
-// auction is when the results of Europe's coupled day-ahead auction are out.
+// auction is the local time at which Europe's day-ahead auction results are published.
 const auction = 13 * time.Hour
 
 var markets = []market{
@@ -83,7 +83,7 @@ func hasHeader(pattern string) func(*sheet) bool {
 
 var smardHeader = regexp.MustCompile(`^(datum[ _-]?von|deutschland/luxemburg|germany/luxembourg)|(original|berechnete |calculated ) ?(auflösungen|resolutions)$`)
 
-// isSMARD goes by the headers as written, since loose names lack the words about the resolution.
+// isSMARD matches the headers as written, since looseName removes the words that identify SMARD.
 func isSMARD(s *sheet) bool {
 	return slices.ContainsFunc(s.headers, func(name string) bool { return smardHeader.MatchString(fold(name)) })
 }
@@ -95,15 +95,18 @@ var agileRegions = map[string]string{
 	"K": "Southern_Wales", "L": "South_Western_England", "M": "Yorkshire", "N": "Southern_Scotland", "P": "Northern_Scotland",
 }
 
-// isAgileArchive knows those files, which have no header, by their rows: time, local clock, region's letter and name, price.
+// isAgileArchive recognises energy-stats.uk's files, which have no header. Their columns are the time,
+// the local time, the region's letter, its name, and the price.
 func isAgileArchive(s *sheet) bool {
 	return len(s.byName) == 0 && len(s.columns) == 5 && s.cell(3, 0) != "" && agileRegions[s.cell(2, 0)] == s.cell(3, 0)
 }
 
 // marketOf returns nil for a file from no known portal.
 func marketOf(s *sheet) *market {
-	if i := slices.IndexFunc(markets, func(m market) bool { return m.marks(s) }); i >= 0 {
-		return &markets[i]
+	for i := range markets {
+		if markets[i].matches(s) {
+			return &markets[i]
+		}
 	}
 	return nil
 }

@@ -23,8 +23,8 @@ func (t *timeColumns) hasIntervals() bool {
 	return ok && written.hasEnd
 }
 
-// inferMarks sees whether times whose header does not say so are the ends of
-// their intervals: whole days of those run from one step past midnight to midnight.
+// inferMarks detects times that mark the ends of their intervals without a header that says so. Whole
+// days of such times run from one step after midnight to midnight.
 func (r *timeReader) inferMarks() error {
 	namesStart := hasWord(r.sheet.headers[r.start], startWords) || r.clock != none && hasWord(r.sheet.headers[r.clock], startWords)
 	if r.marksEnd || r.onChange || r.numbering != nil || namesStart || r.hasIntervals() {
@@ -37,7 +37,7 @@ func (r *timeReader) inferMarks() error {
 	}
 	step := second - first
 	coversWholeDays := step > 0 && 3600%step == 0 && last-beforeLast == step && first%daySeconds == step && last%daySeconds == 0
-	// Starts look the same in a feed of the next days, or in days of UTC by Central European clocks.
+	// Start times can look the same: in a feed of the coming days, or in UTC days written in CET.
 	const week = 7 * daySeconds
 	const advice = `set data.time_marks (--time-marks) to "end" if each is its interval's end, or to "start"`
 	switch {
@@ -55,7 +55,7 @@ func (r *timeReader) inferMarks() error {
 	return nil
 }
 
-// edgeTimes returns the first two different clock readings from a row on, in a direction.
+// edgeTimes returns the first two different local times, searching from row in direction 1 or -1.
 func (r *timeReader) edgeTimes(row, direction int) (outer, inner int64, hasOffset bool) {
 	outer = noTime
 	for ; row >= 0 && row < r.sheet.len(); row += direction {
@@ -78,7 +78,7 @@ func (r *timeReader) edgeTimes(row, direction int) (outer, inner int64, hasOffse
 // writesHour24 reports whether the first day ends at 24:00 and has no 00:00.
 func (r *timeReader) writesHour24() bool {
 	found := false
-	for row := range min(r.sheet.len(), mostDaySlots) {
+	for row := range min(r.sheet.len(), maxDaySlots) {
 		var written span
 		if r.parse(row, &written) != nil {
 			continue
@@ -91,7 +91,7 @@ func (r *timeReader) writesHour24() bool {
 	return found
 }
 
-// moveToStarts makes slots of points whose Start is the end of their interval.
+// moveToStarts turns points whose Start holds the end of their interval into proper slots.
 func (q *query) moveToStarts(points []series.Point) {
 	edges := make([]int64, len(points))
 	for i, p := range points {
@@ -99,14 +99,15 @@ func (q *query) moveToStarts(points []series.Point) {
 	}
 	slices.Sort(edges)
 	edges = slices.Compact(edges)
-	// With time running backwards, ends are starts.
+	// Negating the times turns ends into starts, so that SetEnds can infer the step.
 	mirrored := make([]series.Point, len(edges))
-	zone, daily := q.zone(), len(edges) > 1
+	zone := q.zone()
+	daily := len(edges) > 1
 	for i, edge := range edges {
 		mirrored[i] = series.Point{Start: edge, End: edge}
 		daily = daily && series.Midnight(time.Unix(-edge, 0).In(zone), 0).Unix() == -edge
 	}
-	series.SetEnds(mirrored, q.loneStep(), time.UTC)
+	series.SetEnds(mirrored, q.defaultStep(), time.UTC)
 	for i, p := range points {
 		at, _ := slices.BinarySearch(edges, -p.Start)
 		points[i].Start = -mirrored[at].End
@@ -116,9 +117,10 @@ func (q *query) moveToStarts(points []series.Point) {
 	}
 }
 
-// moveHourlyMeans makes slots of the hourly means in Home Assistant's history, and returns their number.
-// They stand in for readings older than some days, are stamped at the hour's end
-// to the millisecond, and follow each other. The points are those of the part's rows.
+// moveHourlyMeans turns the hourly means in Home Assistant's history into slots, and returns how many
+// it found. Home Assistant replaces readings older than a few days with such means. They are
+// consecutive, and dated exactly at the end of their hour. points has one entry for each of the part's
+// rows.
 func (p *part) moveHourlyMeans(points []series.Point) int {
 	onTheHour := func(i int) bool {
 		if i < 0 || i >= len(points) || points[i].End%3600 != 0 {
@@ -144,7 +146,7 @@ func (q *query) applyMarks(p *part, points []series.Point) error {
 	hasSlots := q.Readings == spec.ReadingsMean || q.Readings == spec.ReadingsEnergy
 	switch {
 	case q.Readings == spec.ReadingsCounter || p.times.hasIntervals():
-		// A total is that of its moment, and so of the interval which ends then.
+		// A counter's total belongs to the moment given, so there is nothing to move.
 	case p.times.onChange && q.times.marks != spec.MarksStart && (!saysEnd || !hasSlots):
 		if p.moveHourlyMeans(points) == 0 && saysEnd {
 			return q.errNoIntervals(p.sheet)

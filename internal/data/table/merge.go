@@ -9,10 +9,10 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 )
 
-// merge orders the points of all parts by time, and leaves one for each start.
-// Two values for one moment are an error.
+// merge sorts the points of all parts by time, and keeps one for each start. Two different values for
+// the same time are an error.
 func (q *query) merge(points []series.Point) ([]series.Point, error) {
-	if followEachOther(points) {
+	if isSorted(points) {
 		return points, nil
 	}
 	order := make([]int32, len(points))
@@ -27,11 +27,11 @@ func (q *query) merge(points []series.Point) ([]series.Point, error) {
 		switch {
 		case p.Start > earlier.Start && p.Start >= earlier.End:
 			kept = append(kept, index)
-		case isHole(*p):
-		case isHole(*earlier) && p.Start > earlier.Start:
+		case isGap(*p):
+		case isGap(*earlier) && p.Start > earlier.Start:
 			earlier.End = p.Start
 			kept = append(kept, index)
-		case isHole(*earlier):
+		case isGap(*earlier):
 			kept[len(kept)-1] = index
 		case p.Value == earlier.Value:
 			q.repeats++
@@ -55,8 +55,8 @@ func (q *query) merge(points []series.Point) ([]series.Point, error) {
 	return merged, nil
 }
 
-// followEachOther finds the usual case, which needs no sorting and no second copy.
-func followEachOther(points []series.Point) bool {
+// isSorted reports whether the points are in order and do not overlap, as they usually are.
+func isSorted(points []series.Point) bool {
 	for i := 1; i < len(points); i++ {
 		if points[i].Start <= points[i-1].Start || points[i].Start < points[i-1].End {
 			return false
@@ -65,13 +65,8 @@ func followEachOther(points []series.Point) bool {
 	return true
 }
 
-func (q *query) origin(index int32) (*part, int) {
-	i := 0
-	for ; int(index) >= len(q.parts[i].rows); i++ {
-		index -= int32(len(q.parts[i].rows))
-	}
-	return &q.parts[i], int(q.parts[i].rows[index])
-}
+// origin returns the part and row that the point with the given index came from.
+func (q *query) origin(index int32) (*part, int) { return locateRow(q.parts, int(index)) }
 
 func (q *query) conflict(a, b int32, moment int64) error {
 	first, firstRow := q.origin(a)
@@ -89,9 +84,11 @@ func (q *query) conflict(a, b int32, moment int64) error {
 	return fmt.Errorf("%s; if the clocks went back then, set data.timezone (--timezone) to the file's own zone, and otherwise choose rows with data.where (--where) or remove one", problem)
 }
 
-// differingKey returns, as "COLUMN=TEXT or COLUMN=OTHER", what tells two rows apart besides their values, if anything does.
+// differingKey suggests a --where argument that separates two rows, as "COLUMN=TEXT or COLUMN=OTHER".
+// It returns "" if they differ only in their values.
 func differingKey(first *part, firstRow int, second *part, secondRow int) string {
-	s, numeric := first.sheet, ""
+	s := first.sheet
+	numeric := ""
 	for column, kind := range s.kinds {
 		others := second.sheet.matches(s.label(column))
 		if column == first.column || first.times.uses(column) || kind == holdsTime || len(others) != 1 {

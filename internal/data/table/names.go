@@ -1,7 +1,9 @@
 package table
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,12 +13,12 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// fold gives the spellings of a name that mean the same one form.
+// fold normalises a name's letter case, spaces and Unicode form.
 func fold(name string) string {
 	return strings.ToLower(strings.Join(strings.Fields(norm.NFC.String(name)), " "))
 }
 
-// matches returns the columns that a name or a number from 1 stands for.
+// matches returns the columns with the given name, or with the given number counted from 1.
 func (s *sheet) matches(name string) []int {
 	found := s.byName[fold(name)]
 	if len(found) == 0 {
@@ -28,10 +30,14 @@ func (s *sheet) matches(name string) []int {
 			return exact
 		}
 	}
-	if n, err := strconv.Atoi(strings.TrimSpace(name)); len(found) == 0 && err == nil && n >= 1 && n <= len(s.columns) {
-		return []int{n - 1}
+	if len(found) > 0 {
+		return found
 	}
-	return found
+	number, err := strconv.Atoi(strings.TrimSpace(name))
+	if err == nil && number >= 1 && number <= len(s.columns) {
+		return []int{number - 1}
+	}
+	return nil
 }
 
 func (s *sheet) has(name string) bool { return len(s.matches(name)) > 0 }
@@ -48,7 +54,7 @@ func (s *sheet) find(name string) (int, error) {
 	}
 }
 
-// label returns the name or else the number by which a column can be asked for.
+// label returns a column's name, or its number if the name is empty or not unique.
 func (s *sheet) label(column int) string {
 	if len(s.byName[fold(s.headers[column])]) == 1 {
 		return s.headers[column]
@@ -82,12 +88,13 @@ func missingColumn(sheets []*sheet, name string) error {
 			return fmt.Errorf("%s; %s names the series %s", problem, s.label(s.stack.names), quoted(s.distinct(s.stack.names, 20)))
 		}
 	}
-	return fmt.Errorf("%s", problem)
+	return errors.New(problem)
 }
 
 func nearest(name string, names []string) string {
 	name = fold(clip(name))
-	best, bestDistance := "", len(name)/3+2
+	best := ""
+	bestDistance := len(name)/3 + 2
 	for _, candidate := range names {
 		folded := fold(clip(candidate))
 		distance := levenshtein.ComputeDistance(name, folded)
@@ -95,38 +102,11 @@ func nearest(name string, names []string) string {
 			distance = min(distance, 2)
 		}
 		if distance < bestDistance {
-			best, bestDistance = candidate, distance
+			best = candidate
+			bestDistance = distance
 		}
 	}
 	return best
-}
-
-func fileList(files []string) string {
-	if len(files) > 3 {
-		return fmt.Sprintf("%s and %d other files", files[0], len(files)-1)
-	}
-	return strings.Join(files, ", ")
-}
-
-// quoted lists texts for a message.
-func quoted(texts []string) string {
-	const most = 20
-	var list []string
-	for _, text := range texts[:min(len(texts), most)] {
-		list = append(list, strconv.Quote(clip(text)))
-	}
-	if len(texts) > most {
-		list = append(list, "...")
-	}
-	return strings.Join(list, ", ")
-}
-
-func clip(text string) string {
-	const most = 80
-	if len(text) > most {
-		return strings.ToValidUTF8(text[:most], "") + "..."
-	}
-	return text
 }
 
 // words splits a header at punctuation and where a capital follows a small letter.
@@ -151,3 +131,21 @@ func hasWord(header string, among []string) bool {
 func (f *Files) Same(a, b string) bool {
 	return slices.ContainsFunc(f.sheets, func(s *sheet) bool { return s.has(a) && slices.Equal(s.matches(a), s.matches(b)) })
 }
+
+// renames maps a portal's old and new column names to one name, so that its downloads can be merged.
+var renames = strings.NewReplacer(
+	"[", "(", "]", ")", // ENTSO-E
+	" originalauflösungen", "", " berechnete auflösungen", "", " original resolutions", "", " calculated resolutions", "", // SMARD
+	"dayaheadpriceeur", "spotpriceeur", "dayaheadpricedkk", "spotpricedkk", // Energinet
+)
+
+// wordBreak matches the spaces, hyphens and underscores between words, which vary between spellings.
+var wordBreak = regexp.MustCompile(`(\pL)[ _-]+([\pL(\[])`)
+
+func joinWords(name string) string { return wordBreak.ReplaceAllString(fold(name), "$1$2") }
+
+// looseName normalises a name for matching when no column has exactly that name.
+func looseName(name string) string { return joinWords(renames.Replace(fold(name))) }
+
+// HeaderWords returns a header's words in small letters with one space between them, and without digits or signs.
+func HeaderWords(header string) string { return strings.Join(words(header), " ") }

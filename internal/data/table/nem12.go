@@ -22,7 +22,7 @@ const (
 	nem12End     = "900"
 )
 
-// nem12Units turns each unit of energy into kWh, as a power of ten.
+// nem12Units gives the exponent to append to a value to convert it to kWh.
 var nem12Units = map[string]string{"wh": "e-3", "kwh": "", "mwh": "e3"}
 
 // nem12Start returns the index of the first channel's record, or none in a file of another format.
@@ -37,23 +37,23 @@ func nem12Start(sample []record) int {
 	return none
 }
 
-// nem12Reader makes a row of each interval.
+// nem12Reader converts a NEM12 file to a table with one row for each interval.
 type nem12Reader struct {
 	table   derived
 	channel []string // the cells that all of a channel's rows begin with
 	scale   string
 	step    time.Duration
 
-	// The last day, which records of its quality may still follow.
+	// The latest day is kept here, since quality records may follow and change it.
 	day    time.Time
 	line   int
 	values []string
 }
 
-func readNEM12(s *sheet, next func() (record, error), room *budget) (*sheet, error) {
+func readNEM12(s *sheet, next func() (record, error), quota *budget) (*sheet, error) {
 	headers := []string{"nmi", "channel", "unit", "start", "end", valueColumn}
 	kinds := []content{holdsText, holdsText, holdsText, holdsTime, holdsTime, holdsNumber}
-	n := &nem12Reader{table: s.derive("NEM12", headers, kinds, room)}
+	n := &nem12Reader{table: s.derive("NEM12", headers, kinds, quota)}
 	n.table.stack = &stack{names: 1, values: 5}
 	if s.separator == ',' {
 		n.table.decimal = spec.DecimalPoint
@@ -128,7 +128,8 @@ func (n *nem12Reader) readDay(r record) error {
 	if len(r.cells) < 2+intervals || classify(quality) == holdsNumber {
 		return fmt.Errorf("the day must have %d values, one for each %.0f minutes", intervals, n.step.Minutes())
 	}
-	n.day, n.line = day, r.line
+	n.day = day
+	n.line = r.line
 	n.values = slices.Clone(r.cells[2 : 2+intervals])
 	if isNullQuality(quality) {
 		clear(n.values)
@@ -148,7 +149,8 @@ func (n *nem12Reader) readQuality(cells []string) error {
 	return nil
 }
 
-// isNullQuality marks intervals that were not measured, and are written as zeros.
+// isNullQuality reports whether the flag marks intervals that were not measured. Their values are
+// written as zeros.
 func isNullQuality(flag string) bool { return strings.EqualFold(flag, "N") }
 
 func (n *nem12Reader) addDay() error {

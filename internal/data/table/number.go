@@ -50,7 +50,8 @@ func parseNumber(cell string, mark byte) (float64, bool) {
 	return value, err == nil
 }
 
-// isPlain keeps from strconv the words and prefixes that it would take for numbers.
+// isPlain reports whether cell holds only digits, signs, exponents and mark. strconv alone would also
+// accept "inf" and "0x1".
 func isPlain(cell string, mark byte) bool {
 	for i := range len(cell) {
 		b := cell[i]
@@ -75,13 +76,11 @@ func bareDigits(cell string) (digits string, negative bool) {
 	if strings.ContainsRune("-−–+", sign) {
 		return trim(cell[size:]), sign != '+'
 	}
-	if digits, ok := strings.CutSuffix(cell, "-"); ok {
-		return trim(digits), true
-	}
-	return cell, false
+	digits, negative = strings.CutSuffix(cell, "-")
+	return trim(digits), negative
 }
 
-// ungroup removes the marks between thousands, if they stand where such marks do.
+// ungroup removes thousands separators. It returns false if they are not every three digits.
 func ungroup(whole string) (string, bool) {
 	at := strings.IndexFunc(whole, func(r rune) bool { return r < '0' || r > '9' })
 	if at < 0 {
@@ -100,12 +99,12 @@ func ungroup(whole string) (string, bool) {
 	return strings.Join(groups, ""), true
 }
 
-// evidence returns the decimal mark of the first cell that reads only one way, or 0.
-func (s *sheet) evidence(column int) byte {
-	if mark, known := s.marks[column]; known {
+// provenMark returns the decimal mark of the column's first cell that can be read only one way, or 0.
+func (s *sheet) provenMark(column int) byte {
+	mark, known := s.marks[column]
+	if known {
 		return mark
 	}
-	var mark byte
 	for row := 0; row < s.len() && mark == 0; row++ {
 		cell := s.cell(column, row)
 		if !strings.ContainsAny(cell, ".,") {
@@ -126,36 +125,38 @@ func (s *sheet) evidence(column int) byte {
 	return mark
 }
 
-// decimalMark settles a column's decimal mark by the spec, by its own cells, by
-// the other columns, and last by the file's format.
+// decimalMark returns a column's decimal mark. It uses the spec, then the column's own cells, then the
+// other columns, and last the file's format.
 func (s *sheet) decimalMark(column int) (byte, error) {
 	switch {
 	case s.decimal == spec.DecimalPoint:
 		return '.', nil
 	case s.decimal == spec.DecimalComma && s.separator == 0 && !s.hasComma(column):
-		return '.', nil // a workbook stores its numbers so, however it shows them
+		return '.', nil // a workbook stores numbers with a point, however it displays them
 	case s.decimal == spec.DecimalComma:
 		return ',', nil
-	case s.evidence(column) != 0:
-		return s.evidence(column), nil
+	case s.provenMark(column) != 0:
+		return s.provenMark(column), nil
 	}
-	open := -1 // a cell such as 1.234 or 1,234
-	for row := 0; row < s.len() && open < 0; row++ {
-		if cell := s.cell(column, row); strings.ContainsAny(cell, ".,") && classify(cell) == holdsNumber {
-			open = row
+	ambiguous := none // the row of a cell such as 1.234 or 1,234
+	for row := range s.len() {
+		cell := s.cell(column, row)
+		if strings.ContainsAny(cell, ".,") && classify(cell) == holdsNumber {
+			ambiguous = row
+			break
 		}
 	}
-	if open < 0 {
+	if ambiguous == none {
 		return '.', nil
 	}
-	hasPoint := strings.Contains(s.cell(column, open), ".")
+	hasPoint := strings.Contains(s.cell(column, ambiguous), ".")
 	if hasPoint && s.separator == 0 {
-		return '.', nil // a workbook stores its numbers so
+		return '.', nil // a workbook stores numbers with a point
 	}
 	others := map[byte]bool{}
 	for other, kind := range s.kinds {
 		if kind == holdsNumber {
-			others[s.evidence(other)] = true
+			others[s.provenMark(other)] = true
 		}
 	}
 	switch {
@@ -165,7 +166,7 @@ func (s *sheet) decimalMark(column int) (byte, error) {
 		return '.', nil
 	}
 	return 0, fmt.Errorf("%s: the mark in %q can be a decimal mark or group thousands; set data.decimal (--decimal) to %q or %q",
-		s.place(open), s.cell(column, open), spec.DecimalPoint, spec.DecimalComma)
+		s.place(ambiguous), s.cell(column, ambiguous), spec.DecimalPoint, spec.DecimalComma)
 }
 
 func (s *sheet) hasComma(column int) bool {
@@ -186,15 +187,18 @@ func (s *sheet) numbers(column int, rows []int32) ([]float64, error) {
 	values := make([]float64, len(rows))
 	for i, row := range rows {
 		cell := s.cell(column, int(row))
-		var ok bool
 		if isMissing(cell) {
 			values[i] = math.NaN()
-		} else if values[i], ok = parseNumber(cell, mark); !ok {
-			values[i], ok = truthValues[strings.ToLower(cell)]
-			if !ok {
-				return nil, s.notANumber(column, int(row), mark)
-			}
+			continue
 		}
+		value, ok := parseNumber(cell, mark)
+		if !ok {
+			value, ok = truthValues[strings.ToLower(cell)]
+		}
+		if !ok {
+			return nil, s.notANumber(column, int(row), mark)
+		}
+		values[i] = value
 	}
 	return values, nil
 }
@@ -210,4 +214,12 @@ func (s *sheet) notANumber(column, row int, mark byte) error {
 		return fmt.Errorf("%s is not a number with %q as its decimal mark, which data.decimal (--decimal) or an earlier row has", problem, string(mark))
 	}
 	return fmt.Errorf("%s is not a number", problem)
+}
+
+// oneIf returns 1 if the condition holds, and otherwise 0.
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }

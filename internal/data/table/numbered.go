@@ -15,7 +15,7 @@ import (
 
 // numbering is a column that counts each day's hours or shorter periods.
 type numbering struct {
-	hourly bool // by its header
+	hourly bool // the header says that it counts hours
 	// part is a column that divides each hour further, or none. Its first value
 	// is firstPart, and each further one adds partSeconds.
 	part, firstPart, partSeconds int
@@ -28,7 +28,7 @@ func slotNumber(cell string) (int, bool) {
 		return number, number >= 0
 	}
 	value, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64) // as in "2.0"
-	if err != nil || value != math.Trunc(value) || value < 0 || value > mostDaySlots {
+	if err != nil || value != math.Trunc(value) || value < 0 || value > maxDaySlots {
 		return 0, false
 	}
 	return int(value), true
@@ -50,7 +50,7 @@ func (t *timeColumns) findNumbering() {
 	}
 	mostPeriods := t.sheet.highestNumber(periods)
 	switch {
-	case periods != none && (mostPeriods > 25 || hours == none && (mostPeriods >= fewestDaySlots || t.sheet.daySlots > 0)):
+	case periods != none && (mostPeriods > 25 || hours == none && (mostPeriods >= minDaySlots || t.sheet.daySlots > 0)):
 		t.clock = periods
 		t.numbering = &numbering{part: none}
 	case hours == none:
@@ -63,7 +63,8 @@ func (t *timeColumns) findNumbering() {
 	}
 }
 
-// countsSlots tells the hour of the day from hours of sunshine: it goes up by one within a date.
+// countsSlots reports whether a column mostly changes by one within a date. That distinguishes the
+// hour of the day from, say, hours of sunshine.
 func (t *timeColumns) countsSlots(column int) bool {
 	const enough = 48
 	s := t.sheet
@@ -98,7 +99,7 @@ func (s *sheet) highestNumber(column int) int {
 	return highest
 }
 
-// findFirstNumber tells slots that count from 0 from those that count from 1.
+// findFirstNumber returns the number of a day's first slot: 0 or 1.
 func (r *timeReader) findFirstNumber(marks string) (int, error) {
 	header := r.sheet.headers[r.clock]
 	reachesLast := false
@@ -113,41 +114,41 @@ func (r *timeReader) findFirstNumber(marks string) (int, error) {
 	case reachesLast || !r.numbering.hourly || r.sheet.daySlots > 0:
 		return 1, nil
 	case marks != "":
-		return count(marks == spec.MarksEnd), nil
+		return oneIf(marks == spec.MarksEnd), nil
 	case namesEnd(header) || hasWord(header, startWords):
-		return count(namesEnd(header)), nil
+		return oneIf(namesEnd(header)), nil
 	}
 	return 0, fmt.Errorf("%s: column %q has neither hour 0 nor hour 24; set data.time_marks (--time-marks) to %q if a day's first hour is 0, or to %q if it is 1",
 		r.sheet.name, header, spec.MarksStart, spec.MarksEnd)
 }
 
-// numberedDay is what the rows of one date show of their numbers, counted from 1.
+// numberedDay holds the slot numbers seen on one date, counted from 1.
 //
-// When the clocks change, a file either counts the slots as they pass, so
-// that the day has 23 or 25 hours, or keeps each number at its time on the clock.
+// On the day of a clock change, a file either counts elapsed slots, so that the day has 23 or 25
+// hours, or keeps each number at its usual local time.
 type numberedDay struct {
-	midnight      int64 // by the clock
+	midnight      int64 // as a local time
 	start, length int64
 	listed        int // the highest number
 	valued        int // the highest number with a value
 	numbers       []bool
-	// early25 is set if hour 25 stands among the first hours.
+	// early25 is set if hour 25 comes right after hour 2 or 3.
 	early25 bool
 
-	slots   int // in an ordinary day
-	elapsed bool
+	slots   int  // in an ordinary day
+	elapsed bool // the numbers count elapsed slots
 }
 
-const mostDaySlots = 25 * 12
+const maxDaySlots = 25 * 12
 
-// surveyDays settles how each date of rows counts its slots.
+// surveyDays works out how the slots of each date in rows are numbered.
 func (r *timeReader) surveyDays(rows []int32, values []float64) error {
 	r.days = map[string]*numberedDay{}
 	previous := 0
 	for i, row := range rows {
 		day := r.dayOf(int(row))
 		number, ok := r.numberAt(int(row))
-		if day == nil || !ok || number > mostDaySlots {
+		if day == nil || !ok || number > maxDaySlots {
 			continue // reading the row reports it
 		}
 		day.listed = max(day.listed, number)
@@ -159,10 +160,10 @@ func (r *timeReader) surveyDays(rows []int32, values []float64) error {
 		previous = number
 	}
 	days := slices.SortedFunc(maps.Values(r.days), func(a, b *numberedDay) int { return cmp.Compare(a.midnight, b.midnight) })
-	if err := r.settleSlots(days); err != nil {
+	if err := r.resolveSlots(days); err != nil {
 		return err
 	}
-	return r.settleClockChanges(days)
+	return r.resolveClockChanges(days)
 }
 
 func (r *timeReader) numberAt(row int) (int, bool) {
@@ -184,12 +185,13 @@ func (r *timeReader) dayOf(row int) *numberedDay {
 	midnight, _ := written.start.wall(r.order)
 	start, _, _ := r.local.moments(midnight)
 	end, _, _ := r.local.moments(midnight + daySeconds)
-	r.days[date] = &numberedDay{midnight: midnight, start: start, length: end - start, numbers: make([]bool, mostDaySlots+1)}
+	r.days[date] = &numberedDay{midnight: midnight, start: start, length: end - start, numbers: make([]bool, maxDaySlots+1)}
 	return r.days[date]
 }
 
-// settleSlots finds the slots' length from whole days. A market can move to shorter ones, but does not move back.
-func (r *timeReader) settleSlots(days []*numberedDay) error {
+// resolveSlots finds each day's number of slots from the days that are complete. A market may change
+// to shorter slots, but never back.
+func (r *timeReader) resolveSlots(days []*numberedDay) error {
 	slots := r.sheet.daySlots
 	for _, day := range days {
 		slots = cmp.Or(slots, slotsInDay(day.listed))
@@ -207,8 +209,8 @@ func (r *timeReader) settleSlots(days []*numberedDay) error {
 	return nil
 }
 
-func (r *timeReader) settleClockChanges(days []*numberedDay) error {
-	// Numbers that keep to the clock have a 25th hour only as a spare, which need not be the day's last.
+func (r *timeReader) resolveClockChanges(days []*numberedDay) error {
+	// If the numbers follow local time, hour 25 is an extra number, and may not be the day's last hour.
 	keepsToClock := namesEnd(r.sheet.headers[r.clock])
 	for _, day := range days {
 		if day.length < daySeconds && day.valued > 0 {
@@ -238,7 +240,7 @@ func (r *timeReader) countsThroughSkippedHour(day *numberedDay) bool {
 		return day.valued == whole
 	}
 	skipped := (r.local.nextChange(day.start)-day.start)/step + 1
-	return day.numbers[min(max(skipped, 0), mostDaySlots)]
+	return day.numbers[min(max(skipped, 0), maxDaySlots)]
 }
 
 var errPastDay = errors.New("lies past the end of its day")
@@ -250,7 +252,7 @@ func (r *timeReader) numberedClock(row int) (clock, error) {
 	if !ok {
 		return clock{}, errNotATime
 	}
-	if day.slots == 0 || number > mostDaySlots {
+	if day.slots == 0 || number > maxDaySlots {
 		return clock{}, errPastDay
 	}
 	seconds := (number - 1) * daySeconds / day.slots
@@ -268,7 +270,7 @@ func (r *timeReader) numberedClock(row int) (clock, error) {
 		return clock{hasClock: true, seconds: seconds}, nil
 	case int64(seconds) >= day.length:
 		return clock{}, errPastDay
-	case !day.elapsed: // the spare numbers of the repeated hour
+	case !day.elapsed: // the extra numbers stand for the repeated hour
 		sinceStart.seconds += int(r.local.nextChange(day.start)-day.start) - daySeconds
 	}
 	return sinceStart, nil

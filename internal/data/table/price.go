@@ -14,18 +14,19 @@ import (
 
 // Price is what the files say about a column of electricity prices.
 type Price struct {
-	// Series has the column, and the unit unless the files leave it open. A
-	// price from no known portal is known afterwards.
+	// Series holds the column, and the unit if the files give one. A price that is not from a known portal
+	// is marked as known afterwards.
 	spec.Series
-	// Portal is empty for such a price.
+	// Portal is the portal's name, or empty if it is unknown.
 	Portal string
-	// DayZone is the zone of the portal's days, if they end too early in the files' zone for PublishedUntil to say.
+	// DayZone is the zone of the portal's trading days. It is set only if, in the files' zone, those days
+	// end before the time of publication, which PublishedUntil cannot express.
 	DayZone string
 }
 
 var priceWords = []string{"price", "prices", "preis", "pris", "prijs", "prix", "precio", "prezzo", "hinta", "cena", "lmp", "rrp", "tariff", "spot"}
 
-// Price describes a column, or with "" the only one that holds prices.
+// Price describes the named column. With an empty name it finds the only column of prices.
 func (f *Files) Price(column string) (Price, error) {
 	columns, err := f.SeriesColumns()
 	if err != nil {
@@ -59,7 +60,8 @@ func (f *Files) Price(column string) (Price, error) {
 			return found, fmt.Errorf("%s has %q in %s, but %s in %s; leave one file out", first.name, column, found.Unit, s.name, unit)
 		}
 		if unit != "" {
-			first, found.Unit = s, unit
+			first = s
+			found.Unit = unit
 		}
 	}
 	return found, nil
@@ -98,9 +100,10 @@ func (f *Files) likelyPrices(columns []string) []string {
 			continue
 		}
 		for _, p := range m.prices {
-			if found := keep(func(name string) bool {
+			found := keep(func(name string) bool {
 				return findSources([]*sheet{s}, name) != nil && p.column.MatchString(looseName(name))
-			}); len(found) > 0 {
+			})
+			if len(found) > 0 {
 				return found
 			}
 		}
@@ -108,14 +111,16 @@ func (f *Files) likelyPrices(columns []string) []string {
 	return keep(func(name string) bool { return hasWord(name, priceWords) || unitIn(name) != "" })
 }
 
-// describe fills in when the market's column is known by zone's clock, and returns its unit.
+// describe fills in when the market publishes the column, as a local time in zone, and returns the
+// column's unit.
 func (m *market) describe(found *Price, column string, zone *time.Location) string {
 	for _, p := range m.prices {
 		match := p.column.FindStringSubmatch(looseName(column))
 		if match == nil {
 			continue
 		}
-		found.Portal, found.Known = m.name, p.known()
+		found.Portal = m.name
+		found.Known = p.known()
 		if p.publishedAt > 0 {
 			midnight := time.Date(2025, 1, 15, 0, 0, 0, 0, knownZone(m.zone))
 			found.PublishedAt = spec.TimeOfDay(midnight.Add(p.publishedAt).In(zone).Format("15:04"))

@@ -17,15 +17,13 @@ import (
 	"github.com/edgerule/edgerule/internal/support/safetext"
 )
 
-// pulledFiles is the files that came from a controller. They are in the model's own
-// terms already, so the keys that say how a user's files are read do not apply to them.
+// pulledFiles holds the history files that came from a controller. Their names and units are already
+// the model's, so the spec's keys for reading files do not apply to them.
 type pulledFiles struct {
 	*historyfile.History
 	name    string
 	laidOut bool
 }
-
-func isPulled(content *bufio.Reader) bool { return historyfile.Is(content) }
 
 func (f *Files) loadPulled(name string, content *bufio.Reader, digest hash.Hash) error {
 	h, err := historyfile.Read(name, content)
@@ -36,7 +34,9 @@ func (f *Files) loadPulled(name string, content *bufio.Reader, digest hash.Hash)
 	f.digests = append(f.digests, digest.Sum(nil))
 	if f.pulled.History == nil {
 		f.pulled = pulledFiles{History: h, name: name}
-	} else if err := f.pulled.Merge(h); err != nil {
+		return nil
+	}
+	if err := f.pulled.Merge(h); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
@@ -53,7 +53,8 @@ func (f *Files) errOnlyPulled() error {
 	return fmt.Errorf("%s is a controller's history, which is read under the spec of its model: edgerule inspect shows that", f.pulled.name)
 }
 
-// withPulled fills what the user's own files leave open of a series. Those gave own or ownErr, and have the column if found.
+// withPulled fills the gaps in a series with values from a controller's history. own and ownErr are
+// the result of reading the user's other files, and found says whether those have the column.
 func (f *Files) withPulled(name string, s spec.Series, own []series.Point, ownErr error, found bool) ([]series.Point, error) {
 	h := f.pulled
 	switch {
@@ -69,7 +70,7 @@ func (f *Files) withPulled(name string, s spec.Series, own []series.Point, ownEr
 	// Merging in order of time keeps the work linear.
 	held := f.pulled.Series[name].Points()
 	merged := series.Series{}
-	for _, p := range slices.DeleteFunc(own, isHole) {
+	for _, p := range slices.DeleteFunc(own, isGap) {
 		for ; len(held) > 0 && held[0].Start < p.End; held = held[1:] {
 			merged.Put(after(held[0], merged.Points()))
 		}
@@ -81,7 +82,7 @@ func (f *Files) withPulled(name string, s spec.Series, own []series.Point, ownEr
 	return merged.Points(), nil
 }
 
-// after cuts p to what follows points.
+// after trims p so that it starts no earlier than the end of points.
 func after(p series.Point, points []series.Point) series.Point {
 	if len(points) > 0 {
 		p.Start = max(p.Start, points[len(points)-1].End)
@@ -89,11 +90,12 @@ func after(p series.Point, points []series.Point) series.Point {
 	return p
 }
 
-// Layout makes a table of a controller's history: a header and rows, with the time first.
-// Own is the rows of the user's other files, or nil.
+// Layout turns a controller's history into a table, with the time in the first column. own holds the
+// rows of the user's other files, or is nil.
 type Layout func(h *historyfile.History, own *Rows) (header []string, rows [][]string)
 
-// LayOutPulled has Rows end with a controller's history, if the files hold one. Only the first call counts.
+// LayOutPulled appends a controller's history to Rows, if the files include one. Later calls do
+// nothing.
 func (f *Files) LayOutPulled(layout Layout) (err error) {
 	if f.pulled.History == nil || f.pulled.laidOut {
 		return nil
@@ -123,7 +125,7 @@ func (f *Files) LayOutPulled(layout Layout) (err error) {
 	s.nameColumns(nil)
 	s.columns = make([]column, len(s.headers))
 	s.kinds = make([]content, len(s.headers))
-	filler := rowFiller{sheet: s, room: newBudget()}
+	filler := rowFiller{sheet: s, quota: newBudget()}
 	if len(header) > maxColumns || len(rows) > maxCells/len(header) {
 		return fmt.Errorf("%s: %w", s.name, errTooManyCells)
 	}
@@ -135,9 +137,7 @@ func (f *Files) LayOutPulled(layout Layout) (err error) {
 		}
 		err = errors.Join(err, filler.add(record{cells: row[first:], line: i + 1}))
 	}
-	for i := range s.columns {
-		s.columns[i].finish()
-	}
+	s.finishColumns()
 	s.timed = first == 0
 	f.sheets = append(slices.Clip(f.sheets), s)
 	return err
@@ -150,7 +150,7 @@ func (s *sheet) pulledTimes(settings timeSettings) (*timeReader, error) {
 	return newTimeReader(s, timeSettings{column: s.headers[0], shared: settings.shared})
 }
 
-// Own returns how many rows come before those of a controller's history.
+// Own returns the number of rows from the user's own files. A controller's history follows them.
 func (r *Rows) Own() int {
 	last := r.parts[len(r.parts)-1]
 	if last.sheet.pulled {

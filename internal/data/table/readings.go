@@ -16,7 +16,7 @@ import (
 const (
 	defaultStepMinutes = 15
 	defaultHoldMinutes = 60
-	// A log of changes is silent while nothing changes, and says so when a sensor fails.
+	// A log of changes has no rows while a value is constant, and has a row when the sensor fails.
 	onChangeHoldMinutes = 24 * 60
 )
 
@@ -24,7 +24,7 @@ func (q *query) isMetered() bool {
 	return q.Readings == spec.ReadingsInstant || q.Readings == spec.ReadingsCounter || q.Readings == "" && q.onChange
 }
 
-// toSlots turns rows, oldest first, into slots by what they hold.
+// toSlots turns rows, oldest first, into slots of mean values, according to the readings key.
 func (q *query) toSlots(points []series.Point) ([]series.Point, error) {
 	if q.Readings == "" && !q.onChange && !q.OmitsRepeats && isIrregular(points) {
 		q.Readings = spec.ReadingsInstant
@@ -43,7 +43,7 @@ func (q *query) toSlots(points []series.Point) ([]series.Point, error) {
 	if q.OmitsRepeats {
 		series.HoldUntilNext(points, q.zone(), q.EndsEarly())
 	}
-	series.SetEnds(points, q.loneStep(), q.zone())
+	series.SetEnds(points, q.defaultStep(), q.zone())
 	if q.Readings == "" && q.Scale == 0 && points[0].End-points[0].Start != 3600 && q.parts[0].energyUnit() != "" {
 		q.files.warn("%s: the values are in %s; if each is the energy of its slot, set series.%s.readings (--readings) to %q",
 			q.name, q.parts[0].energyUnit(), q.name, spec.ReadingsEnergy)
@@ -74,7 +74,8 @@ func (p *part) energyUnit() string {
 	return match[1]
 }
 
-// areMonths reports whether slots lie a month apart and are taken for days, for want of an end.
+// areMonths reports whether the slots are a month apart. Without end times, such rows would be taken
+// for single days.
 func areMonths(slots []series.Point) bool {
 	for i := 1; i < len(slots); i++ {
 		if slots[i].Start-slots[i-1].End < 26*daySeconds {
@@ -84,14 +85,15 @@ func areMonths(slots []series.Point) bool {
 	return len(slots) > 2
 }
 
-// isIrregular reports whether many rows that give no end lie off the grids that markets and meters use.
+// isIrregular reports whether over a fifth of the rows have no end, and are on neither a 5-minute grid
+// nor a steady grid of whole minutes.
 func isIrregular(points []series.Point) bool {
 	offGrid := 0
 	for i := 2; i < len(points); i++ {
 		p := points[i]
 		distance := points[i].Start - points[i-1].Start
 		steady := p.Start%60 == 0 && distance == points[i-1].Start-points[i-2].Start
-		offGrid += count(p.End == p.Start && p.Start%300 != 0 && !steady)
+		offGrid += oneIf(p.End == p.Start && p.Start%300 != 0 && !steady)
 	}
 	return offGrid*5 > len(points)
 }
@@ -104,9 +106,9 @@ func isRising(points []series.Point) bool {
 func countChanges(points []series.Point) (rises, falls int) {
 	last := math.NaN()
 	for _, p := range points {
-		if !isHole(p) {
-			rises += count(p.Value > last)
-			falls += count(p.Value < last)
+		if !isGap(p) {
+			rises += oneIf(p.Value > last)
+			falls += oneIf(p.Value < last)
 			last = p.Value
 		}
 	}
@@ -161,7 +163,7 @@ func (q *query) meter(points []series.Point) ([]series.Point, error) {
 			return nil, fmt.Errorf("%s: the readings fill more slots than the limit of %d", names(q.sheets), maxMeterSlots)
 		}
 	}
-	// The last instant reading holds to its slot's end; a counter says nothing past its last total.
+	// The last instant reading holds until its slot ends. A counter gives nothing after its last total.
 	end := series.SlotStart(last.In(q.zone()), step).Add(step)
 	if q.Readings == spec.ReadingsCounter {
 		end = last.Add(hold + step)

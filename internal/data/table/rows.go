@@ -9,8 +9,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
-// Rows is the rows of all files one after the other, in the files' own order,
-// less those that data.where leaves out.
+// Rows is the rows of all files in their original order, without those that data.where leaves out.
 type Rows struct {
 	parts []part
 	count int
@@ -33,7 +32,7 @@ func (f *Files) Rows() (*Rows, error) {
 			continue
 		}
 		r.parts = append(r.parts, part{sheet: s, rows: rows})
-		r.count = r.count + len(rows)
+		r.count += len(rows)
 		times, err := f.timesOf(s, settings)
 		if err != nil {
 			return nil, err
@@ -124,36 +123,37 @@ func (r *Rows) Texts(column string) ([]string, error) {
 
 // Place returns a row's file and line, as "file:line".
 func (r *Rows) Place(i int) string {
-	for _, p := range r.parts {
-		if i < len(p.rows) {
-			return p.sheet.place(int(p.rows[i]))
-		}
-		i -= len(p.rows)
+	p, row := locateRow(r.parts, i)
+	if p == nil {
+		return ""
 	}
-	return ""
+	return p.sheet.place(row)
 }
 
 // FileHas reports whether a row's own file has the column.
 func (r *Rows) FileHas(row int, column string) bool {
-	for _, p := range r.parts {
-		row -= len(p.rows)
-		if row < 0 {
-			return p.sheet.has(column)
-		}
-	}
-	return false
+	p, _ := locateRow(r.parts, row)
+	return p != nil && p.sheet.has(column)
 }
 
 // SameFile reports whether two rows come from one file.
 func (r *Rows) SameFile(a, b int) bool {
-	first := 0
-	for _, p := range r.parts {
-		first += len(p.rows)
-		if a < first || b < first {
-			return a < first && b < first
+	first, _ := locateRow(r.parts, a)
+	second, _ := locateRow(r.parts, b)
+	return first != nil && first == second
+}
+
+// locateRow finds the i-th row of all parts together. It returns that row's part and its index in
+// the part's sheet, or nil if there are fewer rows.
+func locateRow(parts []part, i int) (*part, int) {
+	for k := range parts {
+		p := &parts[k]
+		if i < len(p.rows) {
+			return p, int(p.rows[i])
 		}
+		i -= len(p.rows)
 	}
-	return false
+	return nil, 0
 }
 
 func gather[T any](r *Rows, name string, absent T, read func(*sheet, int, []int32) ([]T, error)) ([]T, error) {

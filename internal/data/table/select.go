@@ -2,13 +2,12 @@ package table
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
-// Without returns the rows but for those that are marked.
+// Without returns the rows that are not marked.
 func (r *Rows) Without(marked []bool) *Rows {
 	kept := &Rows{parts: slices.Clone(r.parts)}
 	if r.times != nil {
@@ -33,7 +32,7 @@ func (r *Rows) Without(marked []bool) *Rows {
 	return kept
 }
 
-// Each returns each of the user's files alone.
+// Each returns a separate Files for each of the user's files.
 func (f *Files) Each() []*Files {
 	var each []*Files
 	for _, s := range f.sheets {
@@ -52,8 +51,8 @@ func (f *Files) Each() []*Files {
 // Name names the files for a message.
 func (f *Files) Name() string { return names(f.sheets) }
 
-// AdoptFilledTime settles on the one time column that every row fills, where a file has others with
-// empty cells, as an order has no date of payment until it is paid. It returns data.time as it then is.
+// AdoptFilledTime sets data.time if a file has several time columns and only one has no empty cells.
+// For example, an order has no payment date until it is paid. It returns the resulting data.time.
 func (f *Files) AdoptFilledTime() spec.Column {
 	for _, s := range f.sheets {
 		var filled []string
@@ -83,11 +82,8 @@ func (s *sheet) isFilled(column int) bool {
 	return true
 }
 
-// HeaderWords returns a header's words in small letters with one space between them, and without digits or signs.
-func HeaderWords(header string) string { return strings.Join(words(header), " ") }
-
 // HasSeries reports whether any file has a column, or a stacked series, of that name.
 func (f *Files) HasSeries(name string) bool { return findSources(f.sheets, name) != nil }
 
-// DropTimeMarks forgets data.time_marks, for a caller that gives it to single series instead.
+// DropTimeMarks clears data.time_marks, for a caller that sets it on individual series.
 func (f *Files) DropTimeMarks() { f.data.TimeMarks = "" }

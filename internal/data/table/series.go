@@ -16,7 +16,7 @@ import (
 )
 
 // Series returns the series NAME of a spec, merged from every file that has its
-// column. Missing values are holes.
+// column. Missing values are gaps.
 func (f *Files) Series(name string, s spec.Series) (*series.Series, error) {
 	return f.ScreenedSeries(name, s, nil)
 }
@@ -24,13 +24,14 @@ func (f *Files) Series(name string, s spec.Series) (*series.Series, error) {
 // Screen sets each value that cannot be true to NaN.
 type Screen func(points []series.Point)
 
-// ScreenedSeries is Series with a screen, which sees a sensor's readings before they are averaged, and then the slots.
+// ScreenedSeries is like Series, but applies screen twice: to a sensor's readings before they are
+// averaged, and to the resulting slots.
 func (f *Files) ScreenedSeries(name string, s spec.Series, screen Screen) (*series.Series, error) {
 	slots, err := f.slots(name, s, screen)
 	if err != nil {
 		return nil, err
 	}
-	return series.New(slices.DeleteFunc(slots, isHole)), nil
+	return series.New(slices.DeleteFunc(slots, isGap)), nil
 }
 
 // slots is like Series, but keeps the rows without a value, as NaN.
@@ -57,9 +58,9 @@ func (f *Files) slots(name string, s spec.Series, screen Screen) ([]series.Point
 	return slots, nil
 }
 
-func isHole(p series.Point) bool { return math.IsNaN(p.Value) }
+func isGap(p series.Point) bool { return math.IsNaN(p.Value) }
 
-// query is the reading of one series.
+// query holds the state of reading one series.
 type query struct {
 	spec.Series
 	files   *Files
@@ -76,7 +77,7 @@ type query struct {
 	firstRepeat string
 }
 
-// part is what one sheet holds of a series: a point for each of rows.
+// part is the rows that one sheet contributes to a series. Each row gives one point.
 type part struct {
 	sheet  *sheet
 	times  *timeReader
@@ -84,7 +85,7 @@ type part struct {
 	rows   []int32
 }
 
-// newQuery finds a series' files. Its own conditions are laid over shared.
+// newQuery finds the files that hold a series. The series' own where conditions override shared.
 func (f *Files) newQuery(name string, s spec.Series, shared spec.Where) (*query, error) {
 	key := "series." + name
 	if err := s.ValidateReading(key); err != nil {
@@ -155,12 +156,14 @@ func (q *query) points() ([]series.Point, error) {
 	if len(q.parts) == 0 {
 		return nil, noRowsLeft(q.sheets, q.Where)
 	}
-	if !slices.ContainsFunc(points, func(p series.Point) bool { return !isHole(p) }) {
+	if !slices.ContainsFunc(points, func(p series.Point) bool { return !isGap(p) }) {
 		return nil, fmt.Errorf("%s: column %q has no values, only empty cells or marks for a missing one", names(q.sheets), q.column)
 	}
-	if err := checkOneCurrency(q.parts); err != nil && q.Unit != "" {
-		return nil, err
-	} else if err != nil { // without a unit, the values are shown or forecast from, and never added up
+	if err := checkOneCurrency(q.parts); err != nil {
+		if q.Unit != "" {
+			return nil, err
+		}
+		// A series without a unit is only shown or used as a feature, and never summed as money.
 		q.files.warn("%v", err)
 	}
 	points, err := q.merge(points)
@@ -236,7 +239,8 @@ func (f *Files) timeSettings() timeSettings {
 	return timeSettings{column: string(f.data.Time), marks: f.data.TimeMarks, dateOrder: f.data.DateOrder, hour25: f.data.Hour25, shared: f.zone}
 }
 
-// timesOf lets a shared time column apply to the files that have it, if any does.
+// timesOf returns a reader for the sheet's times. data.time applies only to the files that have that
+// column, unless no file has it.
 func (f *Files) timesOf(s *sheet, settings timeSettings) (*timeReader, error) {
 	if s.pulled {
 		return s.pulledTimes(settings)
@@ -246,21 +250,22 @@ func (f *Files) timesOf(s *sheet, settings timeSettings) (*timeReader, error) {
 	}
 	reader, err := newTimeReader(s, settings)
 	if errors.Is(err, errDateOrder) {
-		settings.dateOrder = f.dateOrderOfLikeSheets(s, settings.column)
+		settings.dateOrder = f.dateOrderOfSimilarSheets(s, settings.column)
 		return newTimeReader(s, settings)
 	}
 	return reader, err
 }
 
-// zone is the one whose days a series' daily rows are.
+// zone returns the zone in which the series' days begin.
 func (q *query) zone() *time.Location { return cmp.Or(q.times.own, q.files.dayZone()) }
 
-// loneStep is the length of a value whose neighbours do not show it.
-func (q *query) loneStep() time.Duration {
+// defaultStep returns the slot length to assume when the neighbouring times do not show it.
+func (q *query) defaultStep() time.Duration {
 	if q.StepMinutes > 0 {
 		return time.Duration(q.StepMinutes) * time.Minute
 	}
-	if times := q.parts[0].times; times.sawClock == none && !times.sawOffsets {
+	times := q.parts[0].times
+	if times.sawClock == none && !times.sawOffsets {
 		return 24 * time.Hour
 	}
 	return time.Hour

@@ -26,19 +26,19 @@ type sheet struct {
 	columns   []column
 	lines     []int32 // of each row
 	notes     []string
-	// pulled marks a table that is laid out from a controller's history, and timed one whose first column is the time.
-	pulled, timed bool
+	pulled    bool // the table was made from a controller's history
+	timed     bool // such a table's first column is the time
 
 	// layout says how the file is laid out, if this table is derived from it.
 	layout string
-	// seriesView is the table that series are read from, where that is not the one that Rows gives.
+	// seriesView is the table to read series from, if that differs from the one that Rows returns.
 	seriesView *sheet
 	stack      *stack
 	zone       *time.Location // that the format prescribes
-	daySlots   int            // of a day whose numbered slots ran across
+	daySlots   int            // slots in an ordinary day, if the header numbered them
 	dateParts  []int          // the columns of year, month and day
 
-	marks map[int]byte // each column's evidence of its decimal mark, once looked for
+	marks map[int]byte // caches provenMark, by column
 }
 
 // record is a row as the file has it.
@@ -53,14 +53,15 @@ func (s *sheet) cell(column, row int) string { return s.columns[column].cell(row
 func (s *sheet) place(row int) string        { return fmt.Sprintf("%s:%d", s.name, s.lines[row]) }
 
 // buildSheet fills s with the table among the records that next yields.
-func buildSheet(s *sheet, next func() (record, error), layout string, room *budget) (*sheet, error) {
-	read := func() (record, error) { return nextFilled(s.name, next, room) }
+func buildSheet(s *sheet, next func() (record, error), layout string, quota *budget) (*sheet, error) {
+	read := func() (record, error) { return nextFilled(s.name, next, quota) }
 	var sample []record
 	for len(sample) < sampleRows {
 		r, err := read()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		sample = append(sample, record{slices.Clone(r.cells), r.line, r.width})
@@ -68,7 +69,7 @@ func buildSheet(s *sheet, next func() (record, error), layout string, room *budg
 	if len(sample) == 0 {
 		return nil, fmt.Errorf("%s is empty", s.name)
 	}
-	// thenRest yields records of the sample again, and then those after it.
+	// thenRest returns an iterator over records, followed by the rest of the file after the sample.
 	thenRest := func(records []record) func() (record, error) {
 		return func() (record, error) {
 			if len(records) == 0 && len(sample) < sampleRows {
@@ -84,33 +85,33 @@ func buildSheet(s *sheet, next func() (record, error), layout string, room *budg
 	}
 	start := nem12Start(sample)
 	if start != none {
-		return readNEM12(s, thenRest(sample[start:]), room)
+		return readNEM12(s, thenRest(sample[start:]), quota)
 	}
 	found := findAcross(sample, layout)
 	if found != nil {
-		if err := s.fill(thenRest(s.useAsHeader(found, sample)), room); err != nil {
+		if err := s.fill(thenRest(s.useAsHeader(found, sample)), quota); err != nil {
 			return nil, err
 		}
-		return s.withValuesAsRows(found, layout != "", room)
+		return s.withValuesAsRows(found, layout != "", quota)
 	}
 	for _, r := range sample {
 		if r.width > maxColumns {
 			return nil, fmt.Errorf("%s:%d: %w", s.name, r.line, errTooManyColumns)
 		}
 	}
-	if err := s.fill(thenRest(s.findHeader(sample)), room); err != nil {
+	if err := s.fill(thenRest(s.findHeader(sample)), quota); err != nil {
 		return nil, err
 	}
 	s.stack = s.findStack(0)
 	var err error
-	s.seriesView, err = s.joinDateParts(room)
+	s.seriesView, err = s.joinDateParts(quota)
 	return s, err
 }
 
-// withValuesAsRows unpivots the sheet. A row for each day is also what a custom
-// problem reads, so unless the layout is declared only series see its slots as rows.
-func (s *sheet) withValuesAsRows(found *across, declared bool, room *budget) (*sheet, error) {
-	long, err := s.unpivot(found, room)
+// withValuesAsRows unpivots the sheet. Custom problems may want one row for each day, so a table of
+// slots keeps its rows unless the layout is declared. Only its series view is then unpivoted.
+func (s *sheet) withValuesAsRows(found *across, declared bool, quota *budget) (*sheet, error) {
+	long, err := s.unpivot(found, quota)
 	if declared || found.layout == spec.LayoutDatesAcross || found.date != "" {
 		return long, err
 	}
@@ -119,8 +120,8 @@ func (s *sheet) withValuesAsRows(found *across, declared bool, room *budget) (*s
 }
 
 // fill stores the rows under the header.
-func (s *sheet) fill(next func() (record, error), room *budget) error {
-	filler := rowFiller{sheet: s, room: room}
+func (s *sheet) fill(next func() (record, error), quota *budget) error {
+	filler := rowFiller{sheet: s, quota: quota}
 	for {
 		r, err := next()
 		if errors.Is(err, io.EOF) {
@@ -136,14 +137,14 @@ func (s *sheet) fill(next func() (record, error), room *budget) error {
 }
 
 // nextFilled returns the next record that is not blank, trimmed of space and of empty cells at its end.
-func nextFilled(name string, next func() (record, error), room *budget) (record, error) {
+func nextFilled(name string, next func() (record, error), quota *budget) (record, error) {
 	for {
 		r, err := next()
 		if errors.Is(err, io.EOF) {
 			return r, err
 		}
 		if err == nil {
-			err = room.takeRow(len(r.cells))
+			err = quota.takeRow(len(r.cells))
 		}
 		if err != nil {
 			return r, fmt.Errorf("%s:%d: %w", name, r.line, err)
@@ -155,7 +156,8 @@ func nextFilled(name string, next func() (record, error), room *budget) (record,
 				width = i + 1
 			}
 		}
-		r.cells, r.width = r.cells[:width], len(r.cells)
+		r.width = len(r.cells)
+		r.cells = r.cells[:width]
 		if width > 0 {
 			return r, nil
 		}
@@ -173,7 +175,7 @@ func trimCell(cell string) string {
 // rowFiller stores the rows under the header.
 type rowFiller struct {
 	*sheet
-	room *budget
+	quota *budget
 }
 
 func (f rowFiller) add(r record) error {
@@ -187,8 +189,8 @@ func (f rowFiller) add(r record) error {
 		}
 		return fmt.Errorf("%s:%d: the row has %d cells, but the table has %d columns%s", f.name, r.line, len(r.cells), len(f.columns), hint)
 	}
-	f.room.cells -= int64(len(f.columns) - len(r.cells))
-	if f.room.cells < 0 {
+	f.quota.cells -= int64(len(f.columns) - len(r.cells))
+	if f.quota.cells < 0 {
 		return fmt.Errorf("%s:%d: %w", f.name, r.line, errTooManyCells)
 	}
 	for i := range f.columns {
@@ -198,7 +200,7 @@ func (f rowFiller) add(r record) error {
 	return nil
 }
 
-// repeatsHeader finds the headers of files that were joined.
+// repeatsHeader reports whether a row repeats the header, as happens where files were concatenated.
 func (f rowFiller) repeatsHeader(cells []string) bool {
 	if len(f.byName) == 0 {
 		return false
@@ -211,10 +213,14 @@ func (f rowFiller) repeatsHeader(cells []string) bool {
 	return true
 }
 
-func (f rowFiller) finish() error {
-	for i := range f.columns {
-		f.columns[i].finish()
+func (s *sheet) finishColumns() {
+	for i := range s.columns {
+		s.columns[i].finish()
 	}
+}
+
+func (f rowFiller) finish() error {
+	f.finishColumns()
 	rows := f.len() - f.footerRows()
 	if rows < f.len() && rows > 0 {
 		if f.firstText(rows) != "*" { // OMIE's mark for a file's end
@@ -230,7 +236,8 @@ func (f rowFiller) finish() error {
 
 func (s *sheet) firstText(row int) string {
 	for column := range s.columns {
-		if cell := s.cell(column, row); cell != "" {
+		cell := s.cell(column, row)
+		if cell != "" {
 			return cell
 		}
 	}

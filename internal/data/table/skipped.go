@@ -5,16 +5,16 @@ import (
 	"slices"
 )
 
-// skippedRow is a row whose clock reading does not exist, because the clocks go forward then.
+// skippedRow is a row whose local time does not exist, because the clocks go forward then.
 type skippedRow struct {
 	index int
-	// moment is when the clock would have read so without the change.
+	// moment is the row's Unix time by the offset before the change.
 	moment int64
 }
 
-// placeSkipped settles such rows, whose starts are noTime so far. Some utilities
-// give that label to the hour before or after the change, and others fill the
-// hour in. followsClock is set if the file has the hour that the clocks repeat.
+// placeSkipped places or drops the skipped rows, whose starts are noTime on entry. Some utilities use
+// the skipped hour's label for the hour before or after the change. Others add a filler value.
+// followsClock is set if the file also has the repeated hour, which proves that it uses local time.
 func (r *timeReader) placeSkipped(rows []int32, values []float64, starts []int64, skipped []skippedRow, followsClock bool) error {
 	if len(skipped) == 0 {
 		return nil
@@ -45,8 +45,8 @@ func (r *timeReader) placeSkipped(rows []int32, values []float64, starts []int64
 	return nil
 }
 
-// freeHour looks for the one hour beside a change that has no rows, while those
-// around it have. It returns how far that hour is from the one after the change.
+// freeHour looks for an hour just before or after a clock change that has no rows, although the hours
+// on both sides do. It returns that hour's offset from the change, in seconds.
 func (r *timeReader) freeHour(taken []int64, change int64) (shift int64, found bool) {
 	length := r.local.offsetAt(change) - r.local.offsetAt(change-1)
 	hasRows := func(from int64) bool {
@@ -72,7 +72,8 @@ func isZeroFiller(values []float64, run []skippedRow) bool {
 	return !slices.ContainsFunc(run, func(row skippedRow) bool { return values[row.index] != 0 })
 }
 
-// errSkipped names both readings and advises neither: the wrong zone shifts half a year.
+// errSkipped explains both possible causes without recommending either, since the wrong zone would
+// shift half a year of data.
 func (r *timeReader) errSkipped() error {
 	return fmt.Errorf("is skipped when the clocks go forward in %s; if the file follows that clock, the row is a filler, so empty its value; "+
 		"if its source says that it keeps UTC or one offset all year, data.timezone (--timezone) must name that", r.local.zone)

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// fewestDaySlots is the number of hours in the day on which the clocks go forward.
-const fewestDaySlots = 23
+// minDaySlots is the number of hours in the day on which the clocks go forward.
+const minDaySlots = 23
 
 // clockLabels finds header cells that are a day's times, such as 00:30 to 24:00. It returns nil if there are none.
 func clockLabels(header []string) *across {
@@ -24,7 +24,7 @@ func clockLabels(header []string) *across {
 			ranged = written.hasEnd
 		}
 	}
-	if len(seconds) < fewestDaySlots {
+	if len(seconds) < minDaySlots {
 		return nil
 	}
 	last := len(seconds) - 1
@@ -38,8 +38,8 @@ func clockLabels(header []string) *across {
 // slotLabel matches a slot's number with what stands around it, as in "he01", "Hour 2X", "H1Q4" or "1h".
 var slotLabel = regexp.MustCompile(`^(\D*?)[ _.-]*(\d{1,3})(?:q([1-4])|[ _]?([abx*]?)|(h))$`)
 
-// numberLabels finds header cells that count a day's slots from 0 or 1. It returns nil if there are none.
-// Unless the layout is declared, a word before the numbers must speak of time.
+// numberLabels finds header cells that number a day's slots from 0 or 1, or returns nil. Unless the
+// layout is declared, any word before the numbers must refer to time, as "hour" does.
 func numberLabels(header []string, declared bool) *across {
 	var found *across
 	var word string
@@ -48,14 +48,16 @@ func numberLabels(header []string, declared bool) *across {
 		ownWord, number, repeats := parseSlotLabel(cell)
 		continues := found != nil && ownWord == word && (number == previous+1 || number == previous && repeats)
 		if !continues {
-			if found != nil && len(found.columns) >= fewestDaySlots {
+			if found != nil && len(found.columns) >= minDaySlots {
 				break
 			}
 			found = nil
 			if number != 0 && number != 1 {
 				continue
 			}
-			found, word, first = &across{}, ownWord, number
+			found = &across{}
+			word = ownWord
+			first = number
 		}
 		found.columns = append(found.columns, column)
 		found.labels = append(found.labels, strconv.Itoa(number-first+1))
@@ -76,7 +78,8 @@ func numberLabels(header []string, declared bool) *across {
 	return found
 }
 
-// parseSlotLabel returns none as the number of a cell that is no label. Repeats marks one such as "2X".
+// parseSlotLabel splits a label into its word and its number, which is none if cell is not a label.
+// repeats is set for the label of a repeated hour, such as "2X".
 func parseSlotLabel(cell string) (word string, number int, repeats bool) {
 	match := slotLabel.FindStringSubmatch(strings.ToLower(cell))
 	if match == nil {
@@ -90,8 +93,8 @@ func parseSlotLabel(cell string) (word string, number int, repeats bool) {
 	return match[1], number, match[4] != ""
 }
 
-// slotsInDay returns the number of slots in an ordinary day, given that of a
-// whole day which can be an hour shorter or longer. It returns 0 if no day has that many.
+// slotsInDay takes the number of slots in a day of 23, 24 or 25 hours, and returns the number in an
+// ordinary day. It returns 0 if no day has that many.
 func slotsInDay(slots int) int {
 	for _, perHour := range []int{1, 2, 4, 6, 12} {
 		if slots == 23*perHour || slots == 24*perHour || slots == 25*perHour {

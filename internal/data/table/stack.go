@@ -8,12 +8,12 @@ import (
 	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
-// stack is the two columns of a table that holds several series one under the
-// other, as Home Assistant's history does. A series' name serves as a column's would.
+// stack holds the name and value columns of a table that lists several series one below the other, as
+// Home Assistant's history does. Users select such a series by its name, as they would a column.
 type stack struct{ names, values int }
 
-// findStack returns nil unless the table is a history of entities, or one
-// of its first columns, up to keys, names the values in its last.
+// findStack returns the sheet's stack, or nil. A sheet has one if it is a Home Assistant history, or
+// if exactly one of its first keys columns holds text. That column then names the values in the last.
 func (s *sheet) findStack(keys int) *stack {
 	entity := s.matches(entityColumn)
 	last := len(s.headers) - 1
@@ -30,7 +30,7 @@ func (s *sheet) findStack(keys int) *stack {
 	return &stack{names: name, values: last}
 }
 
-// source is where a table keeps a series: in a column, in the rows that where keeps.
+// source is where a series is found: a column of a sheet, in the rows that match where.
 type source struct {
 	sheet  *sheet
 	column string
@@ -92,7 +92,7 @@ func (s *sheet) holdsEnergy(row int32) bool {
 
 // splitStack replaces the stack's two columns by a column for each series, as --column names them.
 func (s *sheet) splitStack(columns []Column, rows []int32) []Column {
-	const most = 200
+	const limit = 200
 	if s.stack == nil {
 		return columns
 	}
@@ -108,7 +108,7 @@ func (s *sheet) splitStack(columns []Column, rows []int32) []Column {
 	columns = slices.DeleteFunc(columns, func(c Column) bool {
 		return c.Name == s.label(s.stack.names) || c.Name == s.label(s.stack.values)
 	})
-	for _, name := range names[:min(len(names), most)] {
+	for _, name := range names[:min(len(names), limit)] {
 		c := Column{Name: name}
 		s.surveyValues(&c, s.stack.values, rowsOf[name])
 		if c.Fault != nil && !slices.ContainsFunc(c.Texts, func(text string) bool { return classify(text) == holdsNumber }) {
@@ -116,8 +116,8 @@ func (s *sheet) splitStack(columns []Column, rows []int32) []Column {
 		}
 		columns = append(columns, c)
 	}
-	if len(names) > most {
-		columns = append(columns, Column{Name: fmt.Sprintf("%d more", len(names)-most), Texts: names[most:]})
+	if len(names) > limit {
+		columns = append(columns, Column{Name: fmt.Sprintf("%d more", len(names)-limit), Texts: names[limit:]})
 	}
 	return columns
 }

@@ -14,7 +14,7 @@ const daySeconds = 86400
 // serialEpoch is the day from which spreadsheets count.
 var serialEpoch = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
 
-// stamp is a time as written, before the order of its date and its zone are settled.
+// stamp is a time as written in a cell, before its date order and zone are known.
 type stamp struct {
 	year, month, day int
 	// swappable is set if day and month were taken in this order, but could be the other way round.
@@ -26,7 +26,7 @@ type stamp struct {
 type clock struct {
 	hasClock, hasOffset bool
 	seconds, offset     int
-	zoneName            string // an abbreviation that only the zone can read
+	zoneName            string // an abbreviation such as BST, whose offset depends on the zone
 }
 
 // span is a time cell: a start, and for an interval its end. An end with year 0 has only a clock.
@@ -35,14 +35,15 @@ type span struct {
 	hasEnd     bool
 }
 
-// wall returns the clock's reading as seconds since 1970.
+// wall returns the local time in seconds since 1970, and whether the date is valid.
 func (s *stamp) wall(order string) (int64, bool) {
 	month, day := s.month, s.day
 	if s.swappable && order == spec.MonthFirst {
 		month, day = day, month
 	}
 	date := time.Date(s.year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	return date.Unix() + int64(s.seconds), month >= 1 && month <= 12 && (day >= 1 && day <= 28 || date.Day() == day)
+	isValid := month >= 1 && month <= 12 && (day >= 1 && day <= 28 || date.Day() == day)
+	return date.Unix() + int64(s.seconds), isValid
 }
 
 // parseSpan reads a date, with or without a time of day and a zone, or an interval of two.
@@ -81,9 +82,11 @@ func parseClockCell(cell string) (s span, ok bool) {
 	c.spaces()
 	ranged := c.rangeMark()
 	to, toDigits := c.number()
-	s.start.clock, s.end.clock = clock{hasClock: true, seconds: from * 3600}, clock{hasClock: true, seconds: to * 3600}
+	s.start.clock = clock{hasClock: true, seconds: from * 3600}
+	s.end.clock = clock{hasClock: true, seconds: to * 3600}
 	s.hasEnd = true
-	return s, ranged && fromDigits > 0 && toDigits > 0 && from < 24 && (to == from+1 || to == 0 && from == 23 || to == from) && c.done()
+	isOneHour := from < 24 && (to == from+1 || to == 0 && from == 23 || to == from)
+	return s, ranged && fromDigits > 0 && toDigits > 0 && isOneHour && c.done()
 }
 
 // parseNumericTime reads Unix time in seconds or a finer unit, YYYYMMDD with or
@@ -93,7 +96,8 @@ func parseNumericTime(cell string) (s span, ok bool) {
 		if len(cell) != len(layout) {
 			continue
 		}
-		if t, err := time.Parse(layout, cell); err == nil && t.Year() >= 1970 && t.Year() < 2200 {
+		t, err := time.Parse(layout, cell)
+		if err == nil && t.Year() >= 1970 && t.Year() < 2200 {
 			return span{start: stampOf(t, false)}, true
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"unicode"
 )
 
-// cursor reads a cell from left to right. It is written out because trying
-// layouts with time.Parse takes several times as long as all the rest of a read.
+// cursor parses a time from left to right. It is written by hand because trying layouts with
+// time.Parse takes several times as long as the rest of reading a file.
 type cursor struct {
 	text string
 	at   int
@@ -52,7 +52,8 @@ func (c *cursor) number() (value, digits int) {
 
 func (c *cursor) word() string {
 	rest := c.text[c.at:]
-	if end := strings.IndexFunc(rest, func(r rune) bool { return !unicode.IsLetter(r) }); end >= 0 {
+	end := strings.IndexFunc(rest, func(r rune) bool { return !unicode.IsLetter(r) })
+	if end >= 0 {
 		rest = rest[:end]
 	}
 	c.at += len(rest)
@@ -104,7 +105,8 @@ func (c *cursor) date(s *stamp) bool {
 	c.spaces()
 	second, secondDigits := c.number()
 	if secondDigits == 0 { // 5 Jan 2024, 05-Jan-24 or 2024-Jan-05
-		s.month, s.day = c.monthName(), first
+		s.month = c.monthName()
+		s.day = first
 		if firstDigits == 4 {
 			s.year = first
 			s.day, _ = c.number()
@@ -117,7 +119,9 @@ func (c *cursor) date(s *stamp) bool {
 	}
 	if firstDigits == 4 {
 		day, digits := c.number()
-		s.year, s.month, s.day = first, second, day
+		s.year = first
+		s.month = second
+		s.day = day
 		return digits == 1 || digits == 2
 	}
 	c.spaces()
@@ -134,7 +138,9 @@ func (c *cursor) week(s *stamp, year int) bool {
 	inFirstWeek := time.Date(year, time.January, 4, 0, 0, 0, 0, time.UTC)
 	sinceMonday := (int(inFirstWeek.Weekday()) + 6) % 7
 	monday := inFirstWeek.AddDate(0, 0, 7*(week-1)-sinceMonday)
-	s.year, s.month, s.day = monday.Year(), int(monday.Month()), monday.Day()
+	s.year = monday.Year()
+	s.month = int(monday.Month())
+	s.day = monday.Day()
 	_, actual := monday.ISOWeek()
 	return actual == week
 }
@@ -185,13 +191,17 @@ func (c *cursor) year(s *stamp) bool {
 
 func (c *cursor) clock(k *clock) bool {
 	hour, digits := c.number()
-	minute, second, complete := 0, 0, true
+	var minute, second int
+	complete := true
 	compact := c.at > digits && c.text[c.at-digits-1] == 'T'
 	switch {
 	case digits == 6 && compact:
-		hour, minute, second = hour/10000, hour/100%100, hour%100
+		second = hour % 100
+		minute = hour / 100 % 100
+		hour /= 10000
 	case digits == 4 && compact:
-		hour, minute = hour/100, hour%100
+		minute = hour % 100
+		hour /= 100
 	case digits == 0 || digits > 2:
 		return false
 	case c.oneOf(":") != 0 || c.at > digits && c.oneOf(".") != 0:
@@ -208,10 +218,13 @@ func (c *cursor) clock(k *clock) bool {
 	default:
 		complete = compact // otherwise an hour alone needs AM or PM
 	}
-	if half, ok := c.halfOfDay(); ok && hour <= 12 {
-		hour, complete = hour%12+half, true
-	} else if ok {
-		return false
+	half, hasHalf := c.halfOfDay()
+	if hasHalf {
+		if hour > 12 {
+			return false
+		}
+		hour = hour%12 + half
+		complete = true
 	}
 	k.hasClock = true
 	k.seconds = hour*3600 + minute*60 + second
@@ -243,12 +256,15 @@ func (c *cursor) zone(k *clock) bool {
 	attempt := *c
 	bracketed := attempt.oneOf("(") != 0
 	name := attempt.word()
-	if offset, known := zoneOffsets[strings.ToUpper(name)]; known {
-		k.hasOffset, k.offset = true, offset*3600
-	} else if len(name) >= 3 && len(name) <= 5 && name == strings.ToUpper(name) {
+	offset, known := zoneOffsets[strings.ToUpper(name)]
+	switch {
+	case known:
+		k.hasOffset = true
+		k.offset = offset * 3600
+	case len(name) >= 3 && len(name) <= 5 && name == strings.ToUpper(name):
 		k.zoneName = name
-	} else if name != "" && name != "Uhr" {
-		return !bracketed // the word of a range
+	case name != "" && name != "Uhr":
+		return !bracketed // a word such as "to", which starts a range's end
 	}
 	attempt.offset(k)
 	if bracketed && attempt.oneOf(")") == 0 {
@@ -265,11 +281,12 @@ func (c *cursor) offset(k *clock) {
 	hours, digits := attempt.number()
 	minutes := 0
 	if digits == 4 {
-		hours, minutes = hours/100, hours%100
+		minutes = hours % 100
+		hours /= 100
 	} else if attempt.oneOf(":") != 0 {
 		minutes, _ = attempt.number()
 	}
-	// 09:00-10:00 is a range, unless seconds or a T show a machine's format.
+	// 09:00-10:00 is a range, not an offset, unless seconds or a T show that the format is ISO 8601.
 	before := c.text[:c.at]
 	isRange := sign == '-' && !k.hasOffset && digits != 4 && strings.Count(before, ":") < 2 && !strings.Contains(before, "T")
 	if sign == 0 || digits == 0 || hours > 14 || minutes%15 != 0 || isRange || attempt.oneOf(":./") != 0 {

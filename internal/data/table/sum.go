@@ -51,7 +51,7 @@ func (q *query) total(s spec.Series) ([]series.Point, error) {
 	return slots, nil
 }
 
-// terms appends the query's slots to terms. Energy that where takes from several registers is a term for each.
+// terms appends the query's slots to terms. If where selects several energy registers, each is a term.
 func (q *query) terms(terms []term, sign float64) ([]term, error) {
 	registers := []spec.Where{q.Where}
 	// Only energy adds up: two areas' prices do not.
@@ -111,11 +111,11 @@ func (q *query) registers() ([]spec.Where, error) {
 	return registers, nil
 }
 
-// addTerm joins registers of one file that take turns, such as day and night:
-// one that is silent while the other counts is zero, not missing.
+// addTerm appends next to terms. Registers of one file that alternate, such as day and night, become
+// one term, so that the inactive one counts as zero and not as missing.
 func addTerm(terms []term, next term) []term {
 	for i, t := range terms {
-		if t.sign == next.sign && t.sheet == next.sheet && takeTurns(t.slots, next.slots) {
+		if t.sign == next.sign && t.sheet == next.sheet && alternate(t.slots, next.slots) {
 			terms[i].slots = combine(t.slots, next.slots, sumOfKnown)
 			return terms
 		}
@@ -123,8 +123,9 @@ func addTerm(terms []term, next term) []term {
 	return append(terms, next)
 }
 
-// takeTurns allows for the slots in which the tariff changes, which both registers have.
-func takeTurns(a, b []series.Point) bool {
+// alternate reports whether two registers alternate. They may overlap a little, since both have a
+// value in the slot in which the tariff changes.
+func alternate(a, b []series.Point) bool {
 	both := combine(a, b, func(x, y float64) float64 { return x + y })
 	return 3*coveredSeconds(both) < min(coveredSeconds(a), coveredSeconds(b))
 }
@@ -142,15 +143,15 @@ func sumOfKnown(a, b float64) float64 {
 func coveredSeconds(slots []series.Point) int64 {
 	var seconds int64
 	for _, p := range slots {
-		if !isHole(p) {
+		if !isGap(p) {
 			seconds += p.End - p.Start
 		}
 	}
 	return seconds
 }
 
-// combine cuts two series at each other's edges, and joins their values. A
-// series without a value gives NaN, and a piece whose result is NaN is left out.
+// combine splits two series at each other's slot edges, and applies join to each piece. A missing
+// value is passed as NaN, and pieces whose result is NaN are dropped.
 func combine(a, b []series.Point, join func(a, b float64) float64) []series.Point {
 	var joined []series.Point
 	at := int64(noTime)
@@ -158,7 +159,7 @@ func combine(a, b []series.Point, join func(a, b float64) float64) []series.Poin
 		first, firstUntil := valueAt(a, at)
 		second, secondUntil := valueAt(b, at)
 		piece := series.Point{Start: at, End: min(firstUntil, secondUntil), Value: join(first, second)}
-		if !isHole(piece) {
+		if !isGap(piece) {
 			joined = append(joined, piece)
 		}
 		at = piece.End

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -8,8 +9,8 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 )
 
-// mostTexts is how many different texts a Column lists.
-const mostTexts = 50
+// maxTexts is how many different texts a Column lists.
+const maxTexts = 50
 
 // Column is what a column holds, in the rows that data.where keeps.
 type Column struct {
@@ -17,17 +18,17 @@ type Column struct {
 	Name string
 	// A column with neither IsTime, Numbers nor Texts is empty.
 	IsTime bool
-	// Numbers counts the values of a column that holds nothing else.
+	// Numbers counts the values of a numeric column, and Missing its cells without a value.
 	Numbers, Missing int
 	Min, Median, Max float64
 	Whole            bool
-	// Texts is the first different cells of any other column.
+	// Texts holds the first distinct cells of a column that is not numeric.
 	Texts []string
 	// Fault says why a column of mostly numbers cannot be read.
 	Fault error
 }
 
-// Columns returns each column of [Files.Rows], as the first file with values in it has it.
+// Columns summarises each column of [Files.Rows], using the first file that has values in it.
 func (f *Files) Columns() ([]Column, error) { return f.columns(false) }
 
 // SeriesColumns is like Columns, but returns the names that [Files.Series] takes. These
@@ -104,11 +105,12 @@ func (s *sheet) surveyValues(c *Column, column int, rows []int32) {
 			c.Fault = err
 		}
 		for _, row := range rows {
-			if cell := s.cell(column, int(row)); cell != "" && !slices.Contains(c.Texts, cell) {
+			cell := s.cell(column, int(row))
+			if cell != "" && !slices.Contains(c.Texts, cell) {
 				c.Texts = append(c.Texts, cell)
-				if len(c.Texts) > mostTexts {
-					break
-				}
+			}
+			if len(c.Texts) > maxTexts {
+				break
 			}
 		}
 		return
@@ -129,14 +131,14 @@ func (s *sheet) surveyValues(c *Column, column int, rows []int32) {
 type timeline struct {
 	reader *timeReader
 	slots  []series.Point
-	// lacksZone is set if the times were read as UTC for want of a zone.
+	// lacksZone is set if the times were read as UTC because no zone is known.
 	lacksZone           bool
 	irregular, reversed bool
 	skipped, repeats    int
-	// choice tells the first two rows of one time apart.
+	// choice is a --where argument that separates the first two rows with the same time.
 	choice string
-	// openMarks is the error of a series that does not say which edge its times are.
-	openMarks error
+	// marksErr is set if it is unclear whether the times are the starts or the ends of intervals.
+	marksErr error
 }
 
 // timeline returns nil for a sheet without times.
@@ -149,7 +151,7 @@ func (f *Files) timeline(s *sheet, rows []int32) (*timeline, error) {
 	t := &timeline{reader: reader}
 	reader.lenient = true
 	if settings.marks == "" {
-		t.openMarks = reader.inferMarks()
+		t.marksErr = reader.inferMarks()
 	}
 	starts, ends, err := reader.read(rows, nil)
 	t.lacksZone = errors.Is(err, errNoZone)
@@ -185,17 +187,14 @@ func (f *Files) timeline(s *sheet, rows []int32) (*timeline, error) {
 	}
 	t.dropRepeats(&q.parts[0])
 	t.irregular = reader.onChange || isIrregular(t.slots)
-	series.SetEnds(t.slots, q.loneStep(), f.dayZone())
+	series.SetEnds(t.slots, q.defaultStep(), f.dayZone())
 	return t, nil
 }
 
-// dropRepeats sorts the slots, whose values are their rows, and keeps one for each time.
+// dropRepeats sorts the slots and keeps one for each time. Each slot's Value is its row's index.
 func (t *timeline) dropRepeats(p *part) {
 	slices.SortFunc(t.slots, func(a, b series.Point) int {
-		if a.Start != b.Start {
-			return count(a.Start > b.Start)*2 - 1
-		}
-		return int(a.Value - b.Value)
+		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.Value, b.Value))
 	})
 	kept := t.slots[:1]
 	for _, slot := range t.slots[1:] {

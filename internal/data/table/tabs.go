@@ -49,8 +49,8 @@ func holdsTable(book *excelize.File, tab string) bool {
 	return numeric >= 2
 }
 
-// areOneTable reports whether sheets have the same columns and different dates,
-// as months do. Those of two shops or price areas share their dates.
+// areOneTable reports whether the sheets have the same columns and different dates, as one sheet for
+// each month does. Sheets for two shops or two price areas share their dates.
 func areOneTable(sheets []*sheet) bool {
 	seen := map[string]bool{}
 	for _, s := range forSeries(sheets) {
@@ -64,7 +64,7 @@ func areOneTable(sheets []*sheet) bool {
 		}
 		shared := 0
 		for date := range own {
-			shared += count(seen[date])
+			shared += oneIf(seen[date])
 			seen[date] = true
 		}
 		if shared > 1 || shared*2 >= len(own) { // a month's last stamp can be the next one's first

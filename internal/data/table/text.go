@@ -25,7 +25,7 @@ const (
 )
 
 // readText reads a file of separated values.
-func readText(name string, content io.Reader, data spec.Data, room *budget) (*sheet, error) {
+func readText(name string, content io.Reader, data spec.Data, quota *budget) (*sheet, error) {
 	decoder, err := newDecoder(data.Encoding)
 	if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func readText(name string, content io.Reader, data spec.Data, room *budget) (*sh
 		line, _ = reader.FieldPos(0)
 		return record{cells: cells, line: line}, checkQuotes(cells, separator)
 	}
-	return buildSheet(&sheet{name: name, path: name, separator: separator, decimal: data.Decimal}, next, data.Layout, room)
+	return buildSheet(&sheet{name: name, path: name, separator: separator, decimal: data.Decimal}, next, data.Layout, quota)
 }
 
 var errNotUTF8 = errors.New(`the text is not UTF-8; set data.encoding (--encoding) to the file's encoding, such as "windows-1252"`)
@@ -115,10 +115,12 @@ func newCSVReader(source io.Reader, separator rune) *csv.Reader {
 // findSeparator returns the mark that cuts most rows into equally many cells.
 // Tabs and semicolons come first, because commas beside them are decimal marks.
 func findSeparator(head []byte) rune {
-	best, bestRows := ',', 0
+	best := ','
+	bestRows := 0
 	for _, separator := range separators {
 		reader := newCSVReader(bytes.NewReader(head), separator)
-		rowsOfWidth, rows := map[int]int{}, 0
+		rowsOfWidth := map[int]int{}
+		rows := 0
 		for range sampleRows {
 			cells, err := reader.Read()
 			if err != nil {
@@ -130,25 +132,31 @@ func findSeparator(head []byte) rune {
 			}
 		}
 		if rows*2 > bestRows*3 {
-			best, bestRows = separator, rows
+			best = separator
+			bestRows = rows
 		}
 	}
 	return best
 }
 
-// checkQuotes notices a cell that has swallowed the rows after it.
+// checkQuotes detects an unclosed quote, which makes one cell swallow the following rows.
 func checkQuotes(cells []string, separator rune) error {
 	for _, cell := range cells {
 		_, rest, broken := strings.Cut(cell, "\n")
-		if broken && strings.Contains(rest, "\n") && strings.Count(rest, string(separator)) >= max(1, len(cells)-1)*strings.Count(rest, "\n") ||
-			broken && strings.HasSuffix(cell, "\n") && len(cells) == 1 {
+		if !broken {
+			continue
+		}
+		lines := strings.Count(rest, "\n")
+		holdsRows := lines > 0 && strings.Count(rest, string(separator)) >= max(1, len(cells)-1)*lines
+		isWholeRow := len(cells) == 1 && strings.HasSuffix(cell, "\n")
+		if holdsRows || isWholeRow {
 			return errors.New("a quote is never closed")
 		}
 	}
 	return nil
 }
 
-// rowGuard stops a reader whose row does not end.
+// rowGuard fails a read once a single row is longer than maxRowBytes.
 type rowGuard struct {
 	source   io.Reader
 	sinceRow int

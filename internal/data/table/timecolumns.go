@@ -17,10 +17,11 @@ type timeColumns struct {
 	convention
 	start   int
 	numeric bool // Unix time and the like
-	// clock holds the time of day that start lacks, or with numbering the slot's number.
+	// clock is the column with the time of day, if start holds only dates. With numbering, it holds the
+	// slot's number.
 	clock     int
 	numbering *numbering
-	// end holds the end of each interval: its time of day, if there is a clock.
+	// end is the column with each interval's end. If there is a clock column, it holds a time of day.
 	end int
 }
 
@@ -81,23 +82,30 @@ func (s *sheet) chooseTimeColumn() (int, error) {
 
 // prefer keeps the columns that pass, unless none does.
 func prefer(columns []int, passes func(int) bool) []int {
-	if kept := slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return !passes(c) }); len(kept) > 0 {
+	kept := slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return !passes(c) })
+	if len(kept) > 0 {
 		return kept
 	}
 	return columns
 }
 
-// numericTimeColumn takes numbers for times only under a header that says so.
+// numericTimeColumn returns a column of numeric times, such as Unix time, or none. Its header must say
+// that it holds times.
 func (s *sheet) numericTimeColumn() int {
 	for column, kind := range s.kinds {
-		if _, ok := parseNumericTime(s.cell(column, 0)); ok && kind == holdsNumber && (isTimeHeader(s.headers[column]) || s.conventionOf(column).zone != nil && hasWord(s.headers[column], timeWords)) {
+		_, isTime := parseNumericTime(s.cell(column, 0))
+		if !isTime || kind != holdsNumber {
+			continue
+		}
+		header := s.headers[column]
+		if isTimeHeader(header) || s.conventionOf(column).zone != nil && hasWord(header, timeWords) {
 			return column
 		}
 	}
 	return none
 }
 
-// isTimeHeader leaves out headers such as "sales per day".
+// isTimeHeader reports whether a header names a time. It rejects headers such as "sales per day".
 func isTimeHeader(header string) bool {
 	all := words(header)
 	return len(all) > 0 && (slices.Contains(timeWords, all[0]) && len(all) == 1 || hasWord(header, []string{"timestamp", "datetime", "date", "unix", "epoch"}))
@@ -125,7 +133,8 @@ func (s *sheet) sameMoments(a, b int) bool {
 
 func (s *sheet) anyStamp(column int, test func(*stamp) bool) bool {
 	for row := range min(s.len(), sampleRows) {
-		if parsed, ok := s.spanAt(column, row); ok && test(&parsed.start) {
+		parsed, ok := s.spanAt(column, row)
+		if ok && test(&parsed.start) {
 			return true
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
-// noTime stands for an end that the file does not give, and for the start of a row that is passed over.
+// noTime marks an end that the file does not give, and the start of a row that is skipped.
 const noTime = math.MinInt64
 
 var errNoZone = errors.New("has no time zone; set data.timezone (--timezone) to the zone of the file's clock, such as Europe/Berlin or UTC")
@@ -24,11 +24,11 @@ type timeReader struct {
 	zoneKnown  bool
 	sawClock   int // a row whose time of day needs a zone
 	sawOffsets bool
-	// lenient passes over every row that has no time, whatever its value.
+	// lenient skips every row without a time, even if it has a value.
 	lenient bool
 	notes   []string
 
-	// The last cell of the first time column, since a date stands in all the rows of its day.
+	// The last parsed cell is cached, since a date repeats in every row of its day.
 	lastCell   string
 	lastSpan   span
 	lastIsTime bool
@@ -42,7 +42,7 @@ type timeReader struct {
 // timeSettings is what the spec says about a series' times.
 type timeSettings struct {
 	column, marks, dateOrder, hour25 string
-	// own is the series' zone, which goes before one in the header; shared comes after.
+	// own is the series' zone, which overrides one in the header. shared is data.timezone, which does not.
 	own, shared *time.Location
 }
 
@@ -53,12 +53,13 @@ func newTimeReader(s *sheet, settings timeSettings) (*timeReader, error) {
 		return nil, err
 	}
 	r := &timeReader{timeColumns: columns, sawClock: none, hour25: settings.hour25}
-	r.order, err = columns.settleDateOrder(settings.dateOrder)
+	r.order, err = columns.resolveDateOrder(settings.dateOrder)
 	if err != nil {
 		return nil, err
 	}
 	zone := cmp.Or(settings.own, columns.zone, settings.shared)
-	r.local.zone, r.zoneKnown = cmp.Or(zone, time.UTC), zone != nil
+	r.local.zone = cmp.Or(zone, time.UTC)
+	r.zoneKnown = zone != nil
 	if settings.marks != "" {
 		r.marksEnd = settings.marks == spec.MarksEnd
 	}
@@ -76,8 +77,8 @@ func (r *timeReader) note(format string, args ...any) {
 	r.notes = append(r.notes, fmt.Sprintf(format, args...))
 }
 
-// read returns the time of each row, and the ends if the file has any. Values is
-// nil, or the rows' values. A row whose value is missing is passed over if its time is missing or does not exist.
+// read returns each row's start, and the ends if the file has any. values holds the rows' values, or
+// is nil. A row without a value is skipped if its time is missing or does not exist.
 func (r *timeReader) read(rows []int32, values []float64) (starts, ends []int64, err error) {
 	if r.numbering != nil {
 		if err := r.surveyDays(rows, values); err != nil {
@@ -90,13 +91,13 @@ func (r *timeReader) read(rows []int32, values []float64) (starts, ends []int64,
 	var localEnds []bool
 	for i, row := range rows {
 		starts[i] = noTime
-		idle := r.lenient || values != nil && math.IsNaN(values[i])
-		if idle && r.sheet.cell(r.start, int(row)) == "" {
+		isEmpty := r.lenient || values != nil && math.IsNaN(values[i])
+		if isEmpty && r.sheet.cell(r.start, int(row)) == "" {
 			continue
 		}
 		var written span
 		if err := r.parse(int(row), &written); err != nil {
-			if errors.Is(err, errPastDay) && (idle || values != nil && values[i] == 0) {
+			if errors.Is(err, errPastDay) && (isEmpty || values != nil && values[i] == 0) {
 				continue
 			}
 			return nil, nil, err
@@ -107,7 +108,7 @@ func (r *timeReader) read(rows []int32, values []float64) (starts, ends []int64,
 			return nil, nil, r.fault(int(row), err)
 		case exists:
 			starts[i] = first
-		case r.lenient || !idle:
+		case r.lenient || !isEmpty:
 			skipped = append(skipped, skippedRow{i, first})
 		}
 		if first != last {
@@ -129,7 +130,7 @@ func (r *timeReader) read(rows []int32, values []float64) (starts, ends []int64,
 	if err := r.placeSkipped(rows, values, starts, skipped, hasRepeatedHour); err != nil {
 		return nil, nil, err
 	}
-	return starts, ends, r.settleEnds(rows, starts, ends, localEnds)
+	return starts, ends, r.resolveEnds(rows, starts, ends, localEnds)
 }
 
 var errNotATime = errors.New("is not a date or time; if this is not the time column, set data.time (--time)")
@@ -178,7 +179,8 @@ func (r *timeReader) parse(row int, written *span) error {
 		if !ok {
 			return fmt.Errorf("%s: %q in column %q is not a date or time", r.sheet.place(row), clip(r.sheet.cell(r.end, row)), r.sheet.label(r.end))
 		}
-		written.end, written.hasEnd = end.start, true
+		written.end = end.start
+		written.hasEnd = true
 	}
 	if !ok {
 		return r.fault(row, errNotATime)
@@ -215,9 +217,10 @@ func (r *timeReader) moments(t *stamp, row int) (first, last int64, exists bool,
 	return first, last, exists || t.seconds == 0, nil // some zones skip midnight, and still have the day
 }
 
-// writtenEnd returns an interval's end in Unix time, or as a local clock reading.
+// writtenEnd returns an interval's end: as a local time if local is true, and otherwise in Unix time.
 func (r *timeReader) writtenEnd(written *span) (end int64, local bool) {
-	start, last := &written.start, written.end
+	start := &written.start
+	last := written.end
 	if last.year == 0 {
 		onlyClock := last.clock
 		last = *start
@@ -230,7 +233,7 @@ func (r *timeReader) writtenEnd(written *span) (end int64, local bool) {
 	if !last.hasClock && !start.hasClock {
 		begin, _ := start.wall(r.order)
 		if end == begin {
-			end += daySeconds // the last day, not the one after
+			end += daySeconds // the end date is inclusive
 		}
 	}
 	switch {
@@ -242,9 +245,10 @@ func (r *timeReader) writtenEnd(written *span) (end int64, local bool) {
 	return end, true
 }
 
-func (r *timeReader) settleEnds(rows []int32, starts, ends []int64, local []bool) error {
-	// Portals get an end wrong at each clock change. Many more mean that the column is not the end.
-	mostBadEnds := 2 + len(rows)/50
+func (r *timeReader) resolveEnds(rows []int32, starts, ends []int64, local []bool) error {
+	// Portals write a wrong end at each clock change. Many more than that mean the column holds something
+	// else.
+	maxBadEnds := 2 + len(rows)/50
 	badEnds := 0
 	for i := range ends {
 		if ends[i] == noTime {
@@ -255,7 +259,7 @@ func (r *timeReader) settleEnds(rows []int32, starts, ends []int64, local []bool
 		}
 		length := ends[i] - starts[i]
 		switch {
-		case length < 0 && badEnds == mostBadEnds:
+		case length < 0 && badEnds == maxBadEnds:
 			return r.fault(int(rows[i]), errors.New("ends before it starts, as earlier rows do"))
 		case length < 0:
 			if badEnds == 0 {

@@ -10,7 +10,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
-// filter returns the rows whose cells hold one of the texts in where. A column that the sheet lacks sets no condition.
+// filter returns the rows that match where. Conditions on columns that the sheet lacks are ignored.
 func (s *sheet) filter(where spec.Where) ([]int32, error) {
 	rows := make([]int32, s.len())
 	for i := range rows {
@@ -37,11 +37,12 @@ func isAmong(cell string, texts []string) bool {
 	})
 }
 
-// distinct returns a column's first few different texts, and at most one more than most.
-func (s *sheet) distinct(column, most int) []string {
+// distinct returns a column's first few different texts, and at most one more than limit.
+func (s *sheet) distinct(column, limit int) []string {
 	var texts []string
-	for row := 0; row < s.len() && len(texts) <= most; row++ {
-		if cell := s.cell(column, row); !slices.Contains(texts, cell) {
+	for row := 0; row < s.len() && len(texts) <= limit; row++ {
+		cell := s.cell(column, row)
+		if !slices.Contains(texts, cell) {
 			texts = append(texts, cell)
 		}
 	}
@@ -54,22 +55,15 @@ func noRowsLeft(sheets []*sheet, where spec.Where) error {
 	var conditions, found []string
 	for _, name := range slices.Sorted(maps.Keys(where)) {
 		conditions = append(conditions, name+"="+strings.Join(where[name], " or "))
-		if i := slices.IndexFunc(sheets, func(s *sheet) bool { return s.has(name) }); i >= 0 {
+		i := slices.IndexFunc(sheets, func(s *sheet) bool { return s.has(name) })
+		if i >= 0 {
 			found = append(found, fmt.Sprintf("%s holds %s", name, quoted(sheets[i].distinct(sheets[i].matches(name)[0], 20))))
 		}
 	}
 	return fmt.Errorf("%s: %w has %s, as data.where (--where) asks; %s", names(sheets), errNoRows, strings.Join(conditions, " and "), strings.Join(found, "; "))
 }
 
-func names(sheets []*sheet) string {
-	var files []string
-	for _, s := range sheets {
-		files = append(files, s.name)
-	}
-	return fileList(files)
-}
-
-// mergeWhere lays a series' own conditions over the shared ones.
+// mergeWhere returns the shared conditions, overridden by a series' own.
 func mergeWhere(shared, own spec.Where) spec.Where {
 	merged := spec.Where{}
 	maps.Copy(merged, shared)

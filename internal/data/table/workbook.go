@@ -16,7 +16,7 @@ import (
 )
 
 // readWorkbook reads the sheets of an xlsx file that data.sheet names, or else those that make its one table.
-func readWorkbook(name string, content io.Reader, data spec.Data, room *budget) (sheets []*sheet, err error) {
+func readWorkbook(name string, content io.Reader, data spec.Data, quota *budget) (sheets []*sheet, err error) {
 	packed, err := io.ReadAll(io.LimitReader(content, maxWorkbookBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -24,13 +24,14 @@ func readWorkbook(name string, content io.Reader, data spec.Data, room *budget) 
 	if len(packed) > maxWorkbookBytes {
 		return nil, fmt.Errorf("%s: the workbook is larger than the limit of %d MiB; save it as CSV", name, maxWorkbookBytes>>20)
 	}
-	if err := checkArchive(packed, room); err != nil {
+	if err := checkArchive(packed, quota); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	defer func() {
 		cause := recover()
-		if cause != nil { // excelize indexes by what the file says
-			sheets, err = nil, fmt.Errorf("%s: the workbook is damaged: %v", name, cause)
+		if cause != nil { // excelize trusts the indexes in the file, and panics on bad ones
+			sheets = nil
+			err = fmt.Errorf("%s: the workbook is damaged: %v", name, cause)
 		}
 	}()
 	book, err := excelize.OpenReader(bytes.NewReader(packed), excelize.Options{UnzipSizeLimit: maxUnpackedBytes})
@@ -48,7 +49,7 @@ func readWorkbook(name string, content io.Reader, data spec.Data, room *budget) 
 		if len(tabs) > 1 {
 			s.name = fmt.Sprintf("%s[%s]", name, tab)
 		}
-		s, err = readTab(book, tab, s, data.Layout, room)
+		s, err = readTab(book, tab, s, data.Layout, quota)
 		if err != nil && mustBeOneTable {
 			return nil, fmt.Errorf("%w; %w", err, errWhichTab(tabs))
 		}
@@ -63,13 +64,13 @@ func readWorkbook(name string, content io.Reader, data spec.Data, room *budget) 
 	return sheets, nil
 }
 
-func readTab(book *excelize.File, tab string, s *sheet, layout string, room *budget) (*sheet, error) {
+func readTab(book *excelize.File, tab string, s *sheet, layout string, quota *budget) (*sheet, error) {
 	reader, err := newTabReader(book, tab)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.name, err)
 	}
 	defer reader.rows.Close()
-	return buildSheet(s, reader.next, layout, room)
+	return buildSheet(s, reader.next, layout, quota)
 }
 
 func firstRows(book *excelize.File, tab string, raw bool) ([][]string, error) {
@@ -95,13 +96,14 @@ type tabReader struct {
 	line   int
 	epoch  time.Time
 	layout map[int]string // of the columns that hold dates or clock times
-	// inHeader holds, by line, the other columns in which one of the first rows shows a time.
+	// inHeader lists, for each of the first lines, the columns whose cell is formatted as a time.
 	inHeader map[int][]int
 }
 
 func newTabReader(book *excelize.File, tab string) (*tabReader, error) {
 	r := &tabReader{epoch: serialEpoch, layout: map[int]string{}, inHeader: map[int][]int{}}
-	if props, err := book.GetWorkbookProps(); err == nil && props.Date1904 != nil && *props.Date1904 {
+	props, err := book.GetWorkbookProps()
+	if err == nil && props.Date1904 != nil && *props.Date1904 {
 		r.epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
 	}
 	raw, err := firstRows(book, tab, true)
@@ -110,8 +112,8 @@ func newTabReader(book *excelize.File, tab string) (*tabReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A date is a number that its format shows as something else. A title row
-	// can hold one too, so a column's numbers vote.
+	// A workbook stores a date as a number with a date format. A title row can hold one too, so a column
+	// counts as dates only if most of its numbers are formatted so.
 	votes := map[int]int{}
 	largest := map[int]float64{}
 	for i := range min(len(raw), len(shown)) {
@@ -167,7 +169,8 @@ func (r *tabReader) next() (record, error) {
 	return record{cells: cells, line: r.line}, err
 }
 
-// asTime spells out a serial day. Without a layout, one of up to a day is a time of day.
+// asTime formats a spreadsheet's serial day number. Without a layout, a value up to 1 is a time of
+// day.
 func (r *tabReader) asTime(cell, layout string) string {
 	serial, err := strconv.ParseFloat(cell, 64)
 	switch {

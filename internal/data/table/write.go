@@ -11,8 +11,8 @@ import (
 	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
-// mostGapRows keeps a mistyped year from filling the output.
-const mostGapRows = 10_000
+// maxGapRows keeps a mistyped year from filling the output.
+const maxGapRows = 10_000
 
 // WriteSeries writes a column as CSV: each slot's start in UTC, and its value or nothing.
 func (f *Files) WriteSeries(w io.Writer, s spec.Series) error {
@@ -32,7 +32,7 @@ func (f *Files) WriteSeries(w io.Writer, s spec.Series) error {
 			line = f.appendGap(line, slots[i-1], p.Start)
 		}
 		line = appendStart(line, p.Start)
-		if !isHole(p) {
+		if !isGap(p) {
 			line = strconv.AppendFloat(line, p.Value, 'f', -1, 64)
 		}
 		line = append(line, '\n')
@@ -44,10 +44,10 @@ func (f *Files) WriteSeries(w io.Writer, s spec.Series) error {
 	return out.Flush()
 }
 
-// appendGap appends empty slots as long as before, up to until.
+// appendGap appends an empty row for each missing slot between before and until.
 func (f *Files) appendGap(lines []byte, before series.Point, until int64) []byte {
 	length := before.End - before.Start
-	for start, n := before.End, 0; start < until && n < mostGapRows; n++ {
+	for start, n := before.End, 0; start < until && n < maxGapRows; n++ {
 		lines = append(appendStart(lines, start), '\n')
 		local := time.Unix(start, 0).In(f.dayZone())
 		start += length

@@ -2,8 +2,8 @@ package table
 
 import "time"
 
-// AdoptZone returns the name of the zone that is set. If none is, it first sets
-// the one that the files imply, if any: a portal's own zone before UTC.
+// AdoptZone returns the name of the files' zone, or "". If no zone is set, it first sets the one that
+// the files imply. A portal's local zone is preferred to UTC.
 func (f *Files) AdoptZone() string {
 	if f.zone == nil {
 		for _, s := range forSeries(f.sheets) {

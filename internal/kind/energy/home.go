@@ -55,7 +55,7 @@ func (p *homePlanner) Extend(plan *battery.Plan, period battery.Period, predicte
 	var absent string
 	plan.Lacks, absent = o.ExpectPrices(plan.Lacks, view)
 	if absent != "" {
-		return &recipe.LackError{Series: []string{absent}}
+		return &recipe.MissingError{Series: []string{absent}}
 	}
 	p.expectLoad(predicted, state)
 	capW, err := p.holdPeak(now, state)

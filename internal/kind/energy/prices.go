@@ -86,7 +86,7 @@ func (p *pricePlanner) fillFromPrediction(predicted []float64) {
 // endWithPrices drops the slots after the last published price, and notes any price that is due and missing.
 func (p *pricePlanner) endWithPrices(plan *battery.Plan, view series.View) error {
 	if math.IsNaN(p.prices[0]) {
-		return &recipe.LackError{Series: []string{battery.PriceSeries}}
+		return &recipe.MissingError{Series: []string{battery.PriceSeries}}
 	}
 	firstUnknown := slices.IndexFunc(p.prices, math.IsNaN)
 	if p.kept == 0 && p.edges[firstUnknown] < view.PublishedUntil(battery.PriceSeries).Unix() {

@@ -124,7 +124,7 @@ func TestBreachIsTheWorstLimitInItsOwnUnit(t *testing.T) {
 
 func TestMissingValuesAreListed(t *testing.T) {
 	_, err := enter(t, map[string]any{"fuel": " ", "line": nil})
-	lack, ok := errors.AsType[*LackError](err)
+	lack, ok := errors.AsType[*MissingError](err)
 	if !ok || !slices.Equal(lack.Names, []string{"fuel", "line"}) {
 		t.Errorf("got %v", err)
 	}

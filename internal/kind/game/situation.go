@@ -73,7 +73,7 @@ func (r *Rules) Read(dst *Situation, context map[string]any) (err error) {
 		}
 	}
 	if missing != nil {
-		return &LackError{missing}
+		return &MissingError{missing}
 	}
 	for name, value := range context {
 		change, known := r.whatIfs[name]
@@ -94,12 +94,12 @@ func (r *Rules) Read(dst *Situation, context map[string]any) (err error) {
 	return nil
 }
 
-// LackError says which of the rules' Inputs a context has no value for.
-type LackError struct {
+// MissingError says which of the rules' Inputs a context has no value for.
+type MissingError struct {
 	Names []string
 }
 
-func (e *LackError) Error() string { return "the context lacks " + phrase.FirstFew(e.Names) }
+func (e *MissingError) Error() string { return "the context lacks " + phrase.FirstFew(e.Names) }
 
 // CheckField keeps a mistyped what-if from being ignored like any other unused field.
 func (r *Rules) CheckField(name string) error {

@@ -86,7 +86,8 @@ func (d Description) Write(out io.Writer) error {
 	if len(d.Series) > 0 {
 		fmt.Fprintf(w, "series\t%s; reads %d days of history\n", phrase.FirstFew(d.Series), d.HistoryDays)
 	}
-	if example, err := json.Marshal(d.Example); err == nil && len(d.Example) > 0 {
+	example, err := json.Marshal(d.Example)
+	if err == nil && len(d.Example) > 0 {
 		fmt.Fprintf(w, "example context\t%.200s\n", example)
 	}
 	d.writeTraining(w)
@@ -97,7 +98,8 @@ func (d Description) Write(out io.Writer) error {
 	return err
 }
 
-// withoutControls keeps a file's text from driving the terminal.
+// withoutControls replaces control characters, so that a model file cannot send commands to the
+// terminal.
 func withoutControls(r rune) rune {
 	if unicode.IsControl(r) && r != '\n' {
 		return ' '

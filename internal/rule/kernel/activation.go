@@ -18,7 +18,8 @@ func SigmoidSlope(gradients, activations []float32) {
 	active.sigmoidSlope(gradients, activations[:len(gradients)])
 }
 
-// sigmoidTerms serve the assembly too. exp(−x) is taken as 2^n·2^f, with n whole and |f| ≤ ½.
+// sigmoidTerms holds constants shared with the assembly. exp(−x) is computed as 2^n·2^f, with n whole
+// and |f| ≤ ½.
 var sigmoidTerms = struct {
 	toPower   float32
 	low, high float32    // bounds on n + f, which keep results far from the subnormals

@@ -5,7 +5,7 @@ import "math"
 // Asinh replaces each value below 1e19 in size by its inverse hyperbolic sine, to within 3e-7 of 1 + the result's size.
 func Asinh(values []float32) { active.asinh(values) }
 
-// asinhTerms serve the assembly too. With |x| + √(x² + 1) = 2^n·m, and m within a
+// asinhTerms holds constants shared with the assembly. With |x| + √(x² + 1) = 2^n·m, and m within a
 // factor √2 of 1, the result is n·ln 2 + 2·atanh((m − 1)/(m + 1)).
 var asinhTerms = struct {
 	one, leastMantissa, ln2 float32

@@ -45,7 +45,8 @@ func (m *Matrix) at(row, col int) *float32 {
 	return &m.Data[row*m.Stride+col]
 }
 
-// view is how a plain twin reads the pointer and the stride in bytes that assembly gets.
+// view turns the pointer and byte stride that assembly takes back into a Matrix, for the plain Go
+// kernels.
 func view(first *float32, rows, cols, strideBytes int) Matrix {
 	stride := strideBytes / floatSize
 	return Matrix{Data: unsafe.Slice(first, (rows-1)*stride+cols), Rows: rows, Cols: cols, Stride: stride}

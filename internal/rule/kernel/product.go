@@ -52,8 +52,8 @@ func (l *level) product(dst, start *Matrix, a factor, b *Matrix) {
 	}
 }
 
-// addTerms covers dst with tiles of at most two
-// heights that differ by one, since a low tile cannot keep the processor busy.
+// addTerms adds up to maxDepth terms of the product to dst. The tiles' heights differ by at most one,
+// since a short tile cannot keep the processor busy.
 func (l *level) addTerms(dst, start *Matrix, a factor, b *Matrix, term int) {
 	t := tiling{
 		dstStride: dst.Stride * floatSize, startStride: start.Stride * floatSize, bStride: b.Stride * floatSize,
@@ -70,7 +70,9 @@ func (l *level) addTerms(dst, start *Matrix, a factor, b *Matrix, term int) {
 			vectors := (width + l.lanes - 1) / l.lanes
 			t.strips = (dst.Cols - col) / width
 			t.lastLanes = width - (vectors-1)*l.lanes
-			t.dst, t.start, t.b = dst.at(row, col), start.at(row, col), b.at(term, col)
+			t.dst = dst.at(row, col)
+			t.start = start.at(row, col)
+			t.b = b.at(term, col)
 			if t.lastLanes == l.lanes {
 				l.tiles[height-1][vectors-1](t)
 			} else {

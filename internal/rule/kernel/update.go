@@ -29,7 +29,8 @@ func (w Weights) Block(first, count int) Weights {
 		w.Mean = w.Mean[first*w.Stride:]
 		w.Square = w.Square[first*w.Stride:]
 	}
-	w.Matrix, w.Index = w.RowRange(first, count), w.Index+uint32(first)*w.RowIndex
+	w.Matrix = w.RowRange(first, count)
+	w.Index += uint32(first) * w.RowIndex
 	return w
 }
 
@@ -92,8 +93,9 @@ func (l *level) updateWeights(terms *updateTerms, w Weights, gradients Matrix) {
 	}
 	if terms.adam {
 		last := (w.Rows-1)*w.Stride + w.Cols - 1
-		_, _ = w.Mean[last], w.Square[last]
-		u.mean, u.square = &w.Mean[0], &w.Square[0]
+		_, _ = w.Mean[last], w.Square[last] // assembly checks no bounds
+		u.mean = &w.Mean[0]
+		u.square = &w.Square[0]
 	}
 	l.update(u)
 }
@@ -104,7 +106,8 @@ func updatePlain(u updating) {
 		weights := view(u.weights, u.rows, u.cols, u.stride).Row(i)
 		var mean, square []float32
 		if c.adam {
-			mean, square = view(u.mean, u.rows, u.cols, u.stride).Row(i), view(u.square, u.rows, u.cols, u.stride).Row(i)
+			mean = view(u.mean, u.rows, u.cols, u.stride).Row(i)
+			square = view(u.square, u.rows, u.cols, u.stride).Row(i)
 		}
 		for j, direction := range view(u.gradients, u.rows, u.cols, u.gradientStride).Row(i) {
 			if c.adam {
@@ -122,7 +125,8 @@ func updatePlain(u updating) {
 	}
 }
 
-// flush ends the decay of an unused weight or moment well before it reaches the slow subnormals.
+// flush rounds tiny values to zero, so that unused weights and moments never decay into slow subnormal
+// numbers.
 func flush(v float32) float32 {
 	const negligible = 1e-30
 	if -negligible < v && v < negligible {

@@ -24,7 +24,7 @@ const (
 	checksumField   = `"sha256":"`
 )
 
-// blankChecksum stands in the checksum's place while the file is hashed.
+// blankChecksum replaces the checksum while the file is hashed.
 var blankChecksum = strings.Repeat("0", 2*sha256.Size)
 
 func encode(parts Parts) ([]byte, error) {
@@ -69,8 +69,8 @@ func encode(parts Parts) ([]byte, error) {
 	return data, nil
 }
 
-// checksum returns where data holds the stated checksum, and the SHA-256 of the
-// whole file with zeros in that place. It returns -1 if there is no such place.
+// checksum returns the offset of the stated checksum in data, and the SHA-256 of the whole file with
+// zeros at that offset. The offset is -1 if the checksum is not found.
 func checksum(data []byte, stated string) (at int, sum string) {
 	at = bytes.Index(data, []byte(checksumField+stated))
 	if at < 0 || len(stated) != len(blankChecksum) {

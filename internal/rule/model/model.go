@@ -26,7 +26,7 @@ type Parts struct {
 	Predictor *network.Network
 	// HalfPrecision stores the predictor's matrices as float16.
 	HalfPrecision bool
-	// Decoder is the name that the Problem knows it by, and Arrays is what was learnt for it.
+	// Decoder is the name passed to Problem.NewDecoder, and Arrays holds the decoder's learnt values.
 	Decoder string
 	Arrays  map[string]safetensors.Tensor
 	// Example is a context that a request may hold, for the kinds that take requests.
@@ -58,7 +58,8 @@ func Load(path string) (*Model, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > MaxBytes {
+	info, err := file.Stat()
+	if err == nil && info.Size() > MaxBytes {
 		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
 	}
 	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1)) // a pipe has no size
@@ -72,13 +73,13 @@ func Load(path string) (*Model, error) {
 	return m, nil
 }
 
-// Save replaces the file at path with the model, whole or not at all.
+// Save writes the model to path atomically.
 func (m *Model) Save(path string) error { return atomicfile.Write(path, m.data) }
 
 // Bytes returns the model's file. The caller must not change it.
 func (m *Model) Bytes() []byte { return m.data }
 
-// ID names the model in plans and logs: the start of its checksum.
+// ID returns the first 12 digits of the checksum, which identify the model in plans and logs.
 func (m *Model) ID() string { return m.checksum[:12] }
 
 // Spec returns the spec as TOML, with the defaults that it was trained under.

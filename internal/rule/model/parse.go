@@ -82,19 +82,23 @@ func decode(file safetensors.File) (Parts, error) {
 		return parts, err
 	}
 	for key, target := range map[string]any{"provenance": &parts.Provenance, "example": &parts.Example} {
-		if text, ok := file.Metadata[key]; ok {
-			if err := json.Unmarshal([]byte(text), target); err != nil {
-				return parts, fmt.Errorf("its %s: %w", key, err)
-			}
+		text, ok := file.Metadata[key]
+		if !ok {
+			continue
+		}
+		if err := json.Unmarshal([]byte(text), target); err != nil {
+			return parts, fmt.Errorf("its %s: %w", key, err)
 		}
 	}
 	for name, tensor := range file.Tensors {
-		if short, ok := strings.CutPrefix(name, decoderPrefix); ok {
+		short, ok := strings.CutPrefix(name, decoderPrefix)
+		if ok {
 			parts.Arrays[short] = tensor
 		}
 	}
-	if name := file.Metadata["recipe"]; name != "" {
-		parts.Recipe, err = recipe.Parse(parts.Problem.Recipes(), name, []byte(file.Metadata["recipe_settings"]))
+	recipeName := file.Metadata["recipe"]
+	if recipeName != "" {
+		parts.Recipe, err = recipe.Parse(parts.Problem.Recipes(), recipeName, []byte(file.Metadata["recipe_settings"]))
 		if err != nil {
 			return parts, err
 		}

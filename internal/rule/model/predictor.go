@@ -51,11 +51,13 @@ func putPredictor(file safetensors.File, n *network.Network, half bool) {
 }
 
 func takePredictor(file safetensors.File) (n *network.Network, half bool, err error) {
-	if name := file.Metadata["predictor"]; name != networkPredictor {
-		return nil, false, fmt.Errorf("the predictor %.40q is unknown: a newer edgerule may have written it", name)
+	kind := file.Metadata["predictor"]
+	if kind != networkPredictor {
+		return nil, false, fmt.Errorf("the predictor %.40q is unknown: a newer edgerule may have written it", kind)
 	}
 	length := func(name string) int {
-		if shape := file.Tensors[predictorPrefix+name].Shape; len(shape) > 0 {
+		shape := file.Tensors[predictorPrefix+name].Shape
+		if len(shape) > 0 {
 			return shape[0]
 		}
 		return 0

@@ -6,7 +6,7 @@ import "time"
 // same spec, data and seed give the same file.
 type Provenance struct {
 	Method string `json:"method"`
-	// Candidate names the way of using the method that was chosen.
+	// Candidate names the variant of the method that was chosen.
 	Candidate string `json:"candidate,omitempty"`
 	Seed      uint64 `json:"seed"`
 
@@ -18,8 +18,8 @@ type Provenance struct {
 	Examples int `json:"examples"`
 	// LastRows is a fingerprint of the end of training data without times. Retraining finds the new rows by it.
 	LastRows string `json:"last_rows,omitempty"`
-	// RetrainedFrom is the id of the model that this one followed. ChosenOnExamples
-	// is set where it kept that one's candidate, and counts the examples at the time of the choice.
+	// RetrainedFrom is the id of the model that this one replaced. ChosenOnExamples is set if it reused
+	// that model's candidate, and is the number of examples when the candidate was chosen.
 	RetrainedFrom    string `json:"retrained_from,omitempty"`
 	ChosenOnExamples int    `json:"chosen_on_examples,omitempty"`
 
@@ -27,7 +27,8 @@ type Provenance struct {
 	CostUnit string `json:"cost_unit,omitempty"`
 	// ValidationCost is nil where no rows were held out.
 	ValidationCost *float64 `json:"validation_cost,omitempty"`
-	// Baseline and Ranges are what a controller holds its results and its series against. Either may be nil.
+	// Baseline and Ranges are the training statistics that a controller compares its results and inputs
+	// with. Either may be nil.
 	Baseline *Baseline             `json:"yardstick,omitempty"`
 	Ranges   map[string][2]float32 `json:"ranges,omitempty"`
 	// CompactionCost is how much fitting the file to its size budget raised the validation cost.

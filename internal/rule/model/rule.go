@@ -15,8 +15,8 @@ import (
 // maxProducts caps the work of one forward pass, so that no file can stall a controller.
 const maxProducts = 1 << 32
 
-// Rule makes a model's decisions: features, forward pass, decoder. It reuses its
-// memory from one decision to the next, so it serves one goroutine at a time.
+// Rule makes a model's decisions: features, forward pass, decoder. It reuses its memory between
+// decisions, so it is not safe for concurrent use.
 type Rule struct {
 	reader    recipe.Reader
 	predictor *network.Network
@@ -55,7 +55,8 @@ func (r *Rule) setPredictor(features recipe.Recipe, predictor *network.Network) 
 	if err := shape.Validate(); err != nil {
 		return err
 	}
-	r.reader, r.lookback = features.NewReader(), features.Lookback()
+	r.reader = features.NewReader()
+	r.lookback = features.Lookback()
 	r.features = make([]float32, shape.Rows*shape.Inputs)
 	r.prediction = make([]float64, cmp.Or(shape.Predicted, shape.Rows*shape.Outputs))
 	if predictor == nil {
@@ -67,7 +68,7 @@ func (r *Rule) setPredictor(features recipe.Recipe, predictor *network.Network) 
 	}
 	sized := *predictor
 	if sized.Hidden == 0 && sized.LinearWeights == nil {
-		sized.Inputs = shape.Inputs // a constant's file has no array that gives it
+		sized.Inputs = shape.Inputs // a constant predictor stores no array that gives its number of inputs
 	}
 	if sized.Inputs != shape.Inputs || sized.Outputs != shape.Outputs || shape.Inputs == 0 {
 		return fmt.Errorf("its predictor maps %d values to %d, and its recipe %d to %d", sized.Inputs, sized.Outputs, shape.Inputs, shape.Outputs)
@@ -83,7 +84,8 @@ func (r *Rule) setPredictor(features recipe.Recipe, predictor *network.Network) 
 
 // Constrain gives the rule the constraints in Go that its model was trained with, which a file cannot hold.
 func (r *Rule) Constrain(constraints []projector.Constraint) error {
-	if decider, ok := r.decider.(problem.Constrainable); ok {
+	decider, ok := r.decider.(problem.Constrainable)
+	if ok {
 		return decider.Constrain(constraints)
 	}
 	if len(constraints) > 0 {
@@ -102,11 +104,11 @@ func (r *Rule) Decoder() problem.Decoder { return r.decoder }
 func (r *Rule) OnRequest() bool { return r.decider != nil }
 
 // Predict runs the recipe and the predictor. The prediction is valid until the next call.
-func (r *Rule) Predict(input recipe.Input) (prediction []float64, lacks []string, err error) {
+func (r *Rule) Predict(input recipe.Input) (prediction []float64, missing []string, err error) {
 	if r.reader == nil {
 		return nil, nil, nil
 	}
-	lacks, err = r.reader.Read(r.features, input)
+	missing, err = r.reader.Read(r.features, input)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -114,7 +116,7 @@ func (r *Rule) Predict(input recipe.Input) (prediction []float64, lacks []string
 		r.predictor.Forward(r.outputs, r.features, r.scratch)
 	}
 	r.reader.Restore(r.prediction, r.outputs)
-	return r.prediction, lacks, nil
+	return r.prediction, missing, nil
 }
 
 // Decide overwrites decision with the answer to request, reusing its slices.

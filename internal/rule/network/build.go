@@ -61,7 +61,8 @@ func newMerged(nets []*Network) *Network {
 	inputs := nets[0].Inputs
 	outputs := nets[0].Outputs
 	activation := nets[0].Activation
-	hidden, linearPath := 0, false
+	hidden := 0
+	linearPath := false
 	for _, n := range nets {
 		if hidden == 0 && n.Hidden > 0 {
 			activation = n.Activation

@@ -10,12 +10,8 @@ const (
 	Sigmoid Activation = "sigmoid"
 )
 
-// Network is one hidden layer beside a linear path:
-//
-//	y = act(x·HiddenWeights + HiddenBias)·OutputWeights + x·LinearWeights + OutputBias
-//
-// Matrices are row-major. OutputWeights have absorbed the mean field's 1/N.
-// Hidden may be 0, and LinearWeights may be nil.
+// Matrices are row-major. OutputWeights already include the mean-field factor 1/N. Hidden may be 0,
+// and LinearWeights may be nil.
 type Network struct {
 	Inputs, Hidden, Outputs int
 	Activation              Activation

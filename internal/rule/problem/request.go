@@ -13,7 +13,8 @@ type Decider interface {
 	Decide(decision *Decision, prediction []float64, request Request) error
 }
 
-// Constrainable is a Decider that may have been trained with constraints in Go, and then needs them again.
+// Constrainable is a Decider that may have been trained with constraints written in Go. It must be
+// given them again after loading.
 type Constrainable interface {
 	Constrain([]projector.Constraint) error
 }

@@ -12,22 +12,22 @@ type Scorable interface {
 	NewScorer(Past) Scorer
 }
 
-// Past is the whole days that a Scorer scores.
+// Past describes the whole days to score.
 type Past struct {
 	// History may be filled later, up to the first use of the Scorer.
 	History *series.History
-	// Until is the midnight that ends the last of so many Days.
+	// Until is the midnight that ends the last day.
 	Until time.Time
 	Days  int
 	Rule  Rule
 }
 
-// Scorer scores a kind's days as its validation does.
+// Scorer scores past days in the same way as the kind's validation.
 type Scorer interface {
 	// AddAnswer gets the logged answers, newest first.
 	AddAnswer(at time.Time, context map[string]any, decision map[string]float64)
 	Scores() []Score
 }
 
-// Score is one day's gain over doing nothing, and the most that it could have been.
+// Score is one day's gain over doing nothing, and the gain that was possible with hindsight.
 type Score struct{ Gained, Offered float64 }

@@ -16,8 +16,8 @@ const (
 // DateField is the field of a request that names the day to decide for.
 const DateField = "date"
 
-// SeasonDays is the shortest history from which seasons are learnt: a season
-// must have come round again to be told from a trend.
+// SeasonDays is the shortest history from which seasons are learnt. With less than a year, a season
+// cannot be distinguished from a trend.
 const SeasonDays = 400
 
 // DayFeatures turns a day into features: its weekday, and optionally its season and the holidays around it.
@@ -60,17 +60,19 @@ func (c DayFeatures) Read(features []float32, day time.Time) {
 	}
 	date := time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, time.UTC)
 	// The days covered, the day after them, the days before them, and the same day last week.
-	for k, span := range [holidayFeatures][2]int{{0, c.CoveredDays}, {c.CoveredDays, c.CoveredDays + 1}, {-max(1, c.LeadDays), 0}, {-7, -6}} {
+	spans := [holidayFeatures][2]int{{0, c.CoveredDays}, {c.CoveredDays, c.CoveredDays + 1}, {-max(1, c.LeadDays), 0}, {-7, -6}}
+	for k, span := range spans {
 		features[k] = 0
 		for offset := span[0]; offset < span[1]; offset++ {
 			if c.Holidays.Has(date.AddDate(0, 0, offset)) {
-				features[k] += 3 // rare flags need a larger step to weigh as much as a number
+				features[k] += 3 // holidays are rare, so the flag is scaled up to weigh as much as a standardised number
 			}
 		}
 	}
 }
 
-// OneHot returns the feature of one of count equally common groups, scaled as a Field's categories are.
+// OneHot returns the feature for one of count equally common categories, centred and scaled as in
+// Field.
 func OneHot(on bool, count int) float32 {
 	if on {
 		return 2 - 2/float32(count)

@@ -86,7 +86,7 @@ type contextReader struct {
 	notes    []string
 }
 
-func (r *contextReader) Read(features []float32, input Input) (lacks []string, err error) {
+func (r *contextReader) Read(features []float32, input Input) (missing []string, err error) {
 	r.notes, err = r.recipe.Read(features, input.Context, r.notes[:0])
 	if err == nil && r.recipe.Calendar != nil {
 		err = r.readDate(features[r.recipe.Width():][:r.calendar.Width()], input.Context[DateField])
@@ -94,7 +94,8 @@ func (r *contextReader) Read(features []float32, input Input) (lacks []string, e
 	return r.notes, err
 }
 
-// readDate does not take today for a missing date, since a request may be about tomorrow.
+// readDate writes the calendar features. A missing date does not default to today, since the request
+// may be about tomorrow.
 func (r *contextReader) readDate(features []float32, value any) error {
 	const lack = "the context lacks " + DateField + ", the day to decide for"
 	if IsBlank(value) {
@@ -113,8 +114,7 @@ func (r *contextReader) readDate(features []float32, value any) error {
 	return nil
 }
 
-// ParseDay returns the start of the day that a request's DateField names.
-// ParseDay reads the value of a DateField.
+// ParseDay returns the start of the day that the value of a DateField names.
 func ParseDay(value any, zone *time.Location) (time.Time, error) {
 	text, _ := value.(string)
 	day, err := series.ParseDate(text, zone)

@@ -14,7 +14,8 @@ import (
 // MaxCategories is how many of a text field's categories get a feature.
 const MaxCategories = 64
 
-// MaxDeviations is how many deviations beyond the training data a number is believed.
+// MaxDeviations is how many standard deviations outside the training range a number may be. Beyond
+// that it is clamped.
 const MaxDeviations = 10
 
 // Field is one value of a context: a number, or a text with Categories.
@@ -30,8 +31,8 @@ type Field struct {
 	Shares     []float32 `json:"shares,omitempty"`
 }
 
-// Fields turns a context into features. Every feature is 0 for the training
-// data's average, which is what stands in for a value that cannot be used.
+// Fields turns a context into features. Each feature is 0 at the training data's average, and a value
+// that cannot be used falls back to that average.
 type Fields struct {
 	List []Field `json:"fields,omitempty"`
 	// Strict returns an error where that fallback would be taken.
@@ -53,7 +54,8 @@ func (f Fields) Width() int {
 // Validate checks fields that came from a file.
 func (f Fields) Validate() error {
 	for _, field := range f.List {
-		if len(field.Shares) != len(field.Categories) || len(field.Categories) > MaxCategories || len(field.Categories) == 0 && field.Deviation <= 0 {
+		isCategory := len(field.Categories) > 0
+		if len(field.Shares) != len(field.Categories) || len(field.Categories) > MaxCategories || !isCategory && field.Deviation <= 0 {
 			return fmt.Errorf("the field %.40q has no valid scale", field.Name)
 		}
 	}
@@ -92,7 +94,8 @@ func (f Fields) Read(features []float32, context map[string]any, notes []string)
 	return append(notes, "the context lacks "+phrase.FirstFew(missing)+": used the average of the training data"), nil
 }
 
-// Read writes the features of a value that is not blank. Where it takes a fallback, it says why and which.
+// Read writes the features of a value that is not blank. If it uses a fallback, it describes the
+// problem and the fallback.
 func (f *Field) Read(dst []float32, value any) (problem, fallback string, err error) {
 	if len(f.Categories) > 0 {
 		return f.readCategory(dst, value)
@@ -102,10 +105,11 @@ func (f *Field) Read(dst []float32, value any) (problem, fallback string, err er
 		return "", "", err
 	}
 	margin := MaxDeviations * float64(f.Deviation)
-	held := max(float64(f.Low)-margin, min(float64(f.High)+margin, number))
-	dst[0] = float32((held - float64(f.Mean)) / float64(f.Deviation))
-	if held != number {
-		return fmt.Sprintf("%s is %g, far outside the training data's %g to %g", f.Name, number, f.Low, f.High), fmt.Sprintf("used %.4g", held), nil
+	clamped := max(float64(f.Low)-margin, min(float64(f.High)+margin, number))
+	dst[0] = float32((clamped - float64(f.Mean)) / float64(f.Deviation))
+	if clamped != number {
+		problem = fmt.Sprintf("%s is %g, far outside the training data's %g to %g", f.Name, number, f.Low, f.High)
+		return problem, fmt.Sprintf("used %.4g", clamped), nil
 	}
 	return "", "", nil
 }
@@ -130,7 +134,7 @@ func (f *Field) readCategory(dst []float32, value any) (problem, fallback string
 	for i, share := range f.Shares {
 		dst[i] = -2 * share
 	}
-	dst[found] += 2 // an even split then has the deviation 1 of a number
+	dst[found] += 2 // an even split then has a standard deviation of 1, like a number
 	return "", "", nil
 }
 
@@ -166,7 +170,8 @@ func Number(name string, value any) (float64, error) {
 		case "false", "no":
 			number = 0
 		default:
-			if parsed, err := strconv.ParseFloat(text, 64); err == nil {
+			parsed, err := strconv.ParseFloat(text, 64)
+			if err == nil {
 				number = parsed
 			}
 		}

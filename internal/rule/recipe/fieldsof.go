@@ -4,7 +4,8 @@ import "strings"
 
 // FieldsOf returns the fields of a context that a recipe reads. The recipe may be nil.
 func FieldsOf(r Recipe) Fields {
-	if reader, ok := r.(interface{ ContextFields() Fields }); ok {
+	reader, ok := r.(interface{ ContextFields() Fields })
+	if ok {
 		return reader.ContextFields()
 	}
 	return Fields{}

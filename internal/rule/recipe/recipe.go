@@ -27,11 +27,11 @@ type Recipe interface {
 	NewReader() Reader
 }
 
-// Shape is what the predictor sees for one decision. It runs once for each of
-// Rows, so one small network can serve every item or slot.
+// Shape gives the predictor's dimensions for one decision. The predictor runs once for each row, so
+// one small network can serve every item or slot.
 type Shape struct {
 	Rows, Inputs, Outputs int
-	// Predicted is how many values Restore makes of the outputs; 0 means as many.
+	// Predicted is how many values Restore writes. 0 means Rows × Outputs.
 	Predicted int
 }
 
@@ -45,24 +45,26 @@ type Input struct {
 	Context map[string]any
 }
 
-// Reader reads one decision at a time, and allocates nothing when nothing is lacking.
+// Reader computes the features of one decision at a time. It allocates nothing unless an input is
+// missing.
 type Reader interface {
-	// Read writes Rows × Inputs features. It fills in what it reasonably can, and
-	// returns a word on each such thing, valid until the next call: a series' name
-	// for a plan, a sentence for a request. Otherwise it returns an error.
-	Read(features []float32, input Input) (lacks []string, err error)
+	// Read writes Rows × Inputs features. It fills in missing inputs where it reasonably can, and
+	// otherwise returns an error. missing has an entry for each input filled in: a series' name for a
+	// plan, or a sentence for a request. It is valid until the next call.
+	Read(features []float32, input Input) (missing []string, err error)
 	// Restore turns the Rows × Outputs outputs for the last Read into the problem's units.
 	Restore(prediction []float64, outputs []float32)
 }
 
-// LackError says that too much of these series is missing to decide.
-type LackError struct {
+// MissingError says that too much of these series is missing to make a decision.
+type MissingError struct {
 	Series []string
 }
 
-func (e *LackError) Error() string { return "lacks " + strings.Join(e.Series, ", ") }
+func (e *MissingError) Error() string { return "lacks " + strings.Join(e.Series, ", ") }
 
-// Parse returns the recipe of that name from its JSON. It is a Context, or one of a kind's own, which are given empty.
+// Parse reads the named recipe from its JSON. The recipe is a Context, or one of the kind's own, which
+// are passed as empty values.
 func Parse(own []Recipe, name string, text []byte) (Recipe, error) {
 	for _, r := range append(own, &Context{}, &Context{Calendar: &Calendar{}}) {
 		if r.Name() != name {

@@ -42,7 +42,7 @@ func (k Keys) Fingerprints() []string {
 	return prints
 }
 
-func (k Keys) hold(key ed25519.PublicKey) bool {
+func (k Keys) contains(key ed25519.PublicKey) bool {
 	return slices.ContainsFunc(k, func(trusted ed25519.PublicKey) bool { return trusted.Equal(key) })
 }
 
@@ -68,7 +68,8 @@ func createPEM(path, kind string, der []byte, mode os.FileMode) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists, and controllers may trust it: choose another name", path)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if err := cmp.Or(pem.Encode(file, &pem.Block{Type: kind, Bytes: der}), file.Sync(), file.Close()); err != nil {
@@ -130,7 +131,13 @@ func readPEM(path string) (blocks []*pem.Block, err error) {
 		return nil, fmt.Errorf("%s is larger than a file of keys may be, which is %d KiB", path, maxKeyBytes>>10)
 	}
 	text = bytes.ReplaceAll(text, []byte("\ufeff"), nil)
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+	rest := text
+	for {
+		var block *pem.Block
+		block, rest = pem.Decode(rest)
+		if block == nil {
+			break
+		}
 		blocks = append(blocks, block)
 	}
 	begun := bytes.Count(text, []byte("-----BEGIN"))

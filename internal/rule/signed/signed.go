@@ -36,13 +36,13 @@ var (
 	errHeaderAltered = errors.New("the file was altered: its signature does not match")
 )
 
-// Order is what a signature vouches for.
+// Order is the signed instruction to a controller.
 type Order struct {
 	// SignedAt puts orders in sequence: a controller obeys only one that is later than its last.
 	SignedAt time.Time `json:"signed_at"`
 	// Sites are the ids of the controllers that may obey; none means any.
 	Sites []string `json:"sites,omitempty"`
-	// SiteChanged waives the comparison with the running model.
+	// SiteChanged skips the check that the new model describes the same site as the running one.
 	SiteChanged bool `json:"site_changed,omitempty"`
 	// Rollback asks for the model before the running one. No model follows such an order.
 	Rollback bool `json:"rollback,omitempty"`
@@ -57,19 +57,22 @@ type Order struct {
 func Sign(key ed25519.PrivateKey, order Order, m *model.Model) ([]byte, error) {
 	var body []byte
 	if m != nil {
-		body, order.Model = m.Bytes(), m.ID()
+		body = m.Bytes()
+		order.Model = m.ID()
 	}
 	if len(body) > MaxModelBytes {
 		return nil, fmt.Errorf("the model is larger than the %d MiB that a controller takes over the network", MaxModelBytes>>20)
 	}
-	order.SignedAt, order.Bytes, order.SHA256 = order.SignedAt.UTC(), len(body), digest(body)
+	order.SignedAt = order.SignedAt.UTC()
+	order.Bytes = len(body)
+	order.SHA256 = digest(body)
 	text, err := json.Marshal(order)
 	if err != nil {
 		return nil, err
 	}
 	file := fmt.Appendf(nil, "%s%d\n%s\n", magic, version, text)
-	seal := append(key.Public().(ed25519.PublicKey), ed25519.Sign(key, file)...)
-	file = append(base64.StdEncoding.AppendEncode(file, seal), '\n')
+	signature := append(key.Public().(ed25519.PublicKey), ed25519.Sign(key, file)...)
+	file = append(base64.StdEncoding.AppendEncode(file, signature), '\n')
 	if len(file) > MaxHeaderBytes {
 		return nil, fmt.Errorf("the ids of the sites take more than %d KiB: sign for fewer at a time", MaxHeaderBytes>>10)
 	}
@@ -109,16 +112,16 @@ func (k Keys) Verify(start []byte) (Header, error) {
 		return Header{}, errHeaderCut
 	}
 	covered := len(lines[0]) + len(lines[1])
-	seal, err := base64.StdEncoding.Strict().DecodeString(string(lines[2]))
-	if err != nil || len(seal) != ed25519.PublicKeySize+ed25519.SignatureSize || bytes.ContainsRune(lines[2], '\r') { // the decoder skips those
+	signature, err := base64.StdEncoding.Strict().DecodeString(string(lines[2]))
+	if err != nil || len(signature) != ed25519.PublicKeySize+ed25519.SignatureSize || bytes.ContainsRune(lines[2], '\r') { // the decoder skips those
 		return Header{}, errHeaderAltered
 	}
-	key := ed25519.PublicKey(seal[:ed25519.PublicKeySize])
-	if !ed25519.Verify(key, start[:covered], seal[ed25519.PublicKeySize:]) {
+	key := ed25519.PublicKey(signature[:ed25519.PublicKeySize])
+	if !ed25519.Verify(key, start[:covered], signature[ed25519.PublicKeySize:]) {
 		return Header{}, errHeaderAltered
 	}
 	header := Header{Key: Fingerprint(key), length: covered + len(lines[2])}
-	if !k.hold(key) {
+	if !k.contains(key) {
 		return Header{}, fmt.Errorf("the file is signed by the key %s, which the controller does not trust", header.Key)
 	}
 	if json.Unmarshal(lines[1], &header.Order) != nil || header.Bytes < 0 || header.Bytes > MaxModelBytes {

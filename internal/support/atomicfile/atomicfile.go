@@ -1,4 +1,4 @@
-// Package atomicfile writes a file whole or not at all.
+// Package atomicfile writes files atomically, so that a crash never leaves half a file.
 package atomicfile
 
 import (
@@ -30,7 +30,7 @@ func write(path string, data []byte, mode fs.FileMode) error {
 	} else {
 		err = replace(path, data, mode)
 	}
-	cause := (*fs.PathError)(nil)
+	var cause *fs.PathError
 	if errors.As(err, &cause) {
 		return fmt.Errorf("cannot write %s: %w", path, cause.Err) // the cause names a temporary file
 	}
@@ -41,7 +41,8 @@ func write(path string, data []byte, mode fs.FileMode) error {
 var openStream = regexp.MustCompile(`^/(dev/std(out|err)|(dev|proc/self)/fd/\d+)$`)
 
 func replace(path string, data []byte, mode fs.FileMode) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
+	target, err := filepath.EvalSymlinks(path)
+	if err == nil {
 		path = target
 	}
 	if mode == private {
@@ -52,7 +53,8 @@ func replace(path string, data []byte, mode fs.FileMode) error {
 		return err
 	}
 	// Until its folder is synced, a power cut can undo the rename. Not every system can do that.
-	if folder, err := os.Open(filepath.Dir(path)); err == nil {
+	folder, err := os.Open(filepath.Dir(path))
+	if err == nil {
 		_ = folder.Sync()
 		folder.Close()
 	}

@@ -22,7 +22,8 @@ var version string
 
 // Version returns the program's version.
 func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+	info, ok := debug.ReadBuildInfo()
+	if ok && version == "" {
 		return info.Main.Version
 	}
 	return version
@@ -30,15 +31,15 @@ func Version() string {
 
 type usageError struct{ error }
 
-// WrongCall returns an error that ends the program with status 2.
+// WrongCall returns a usage error, which ends the program with status 2.
 func WrongCall(format string, args ...any) error {
 	return usageError{fmt.Errorf(format, args...)}
 }
 
 type failure struct{ error }
 
-// Run executes root and returns the exit status: 0, 1 for a failure, 2 for a
-// wrong call. The first Ctrl-C or SIGTERM ends the command's context, and a second one the program.
+// Run executes root and returns the exit status: 0, 1 for a failure, or 2 for a usage error. The first
+// Ctrl-C or SIGTERM cancels the command's context, and a second one ends the program.
 func Run(root *cobra.Command) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -59,7 +60,7 @@ func Run(root *cobra.Command) int {
 	return 2
 }
 
-// markFailures tells a command's own errors from cobra's, which are all wrong calls.
+// markFailures wraps the errors that commands return, to distinguish them from cobra's usage errors.
 func markFailures(command *cobra.Command) {
 	run := command.RunE
 	if run != nil {

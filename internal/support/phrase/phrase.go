@@ -1,4 +1,4 @@
-// Package phrase words lists and counts for messages.
+// Package phrase formats lists and counts for messages.
 package phrase
 
 import (

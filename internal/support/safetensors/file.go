@@ -13,14 +13,15 @@ import (
 	"slices"
 )
 
-// The limits past which a file is refused before anything is allocated for it.
+// A file that exceeds these limits is refused before any memory is allocated for it.
 const (
 	MaxHeaderBytes = 8 << 20
 	MaxTensors     = 4096
 
 	maxMetadataKeys = 256
 	maxEntryBytes   = 512
-	// maxEmptyShape caps the product of an empty tensor's other lengths, which no bytes vouch for.
+	// maxEmptyShape limits the product of an empty tensor's other dimensions, which the file's size does
+	// not.
 	maxEmptyShape = 1 << 20
 )
 
@@ -29,7 +30,7 @@ const (
 	metadataKey = "__metadata__"
 )
 
-// The ways in which bytes fail to be a file.
+// The errors that Parse returns or wraps.
 var (
 	ErrForeign   = errors.New("not a safetensors file")
 	ErrTruncated = errors.New("truncated")
@@ -78,9 +79,9 @@ func (f File) Bytes() ([]byte, error) {
 	return slices.Concat(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header, body), nil
 }
 
-// Parse reads a file, whose tensors share data's memory. With an error about the
-// tensors it still returns the metadata, which may say that the file is of another
-// version. The metadata is nil only if the header could not be read.
+// Parse reads a file. Its tensors share data's memory. If only the tensors are invalid, it returns the
+// metadata along with the error, so that the caller can check the format's version. The metadata is
+// nil only if the header could not be read.
 func Parse(data []byte) (File, error) {
 	header, body, err := splitHeader(data)
 	if err != nil {
@@ -91,7 +92,8 @@ func Parse(data []byte) (File, error) {
 		return File{}, fmt.Errorf("%w: its header %w", ErrDamaged, err)
 	}
 	f := File{Metadata: map[string]string{}}
-	if text, ok := entries[metadataKey]; ok {
+	text, ok := entries[metadataKey]
+	if ok {
 		f.Metadata, err = members[string](text, maxMetadataKeys)
 		if err != nil {
 			return File{}, fmt.Errorf("%w: its metadata %w", ErrDamaged, err)

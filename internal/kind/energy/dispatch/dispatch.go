@@ -125,7 +125,7 @@ func (d *Dispatcher) Step(view series.View, state battery.State) Command {
 	} else {
 		command = d.Idle(now, err.Error())
 	}
-	lack := (*recipe.LackError)(nil)
+	lack := (*recipe.MissingError)(nil)
 	if errors.As(err, &lack) {
 		command.Lacks = lack.Series
 	}

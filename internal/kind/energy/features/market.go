@@ -136,7 +136,7 @@ func (r *MarketReader) read(input recipe.Input) error {
 		r.readContext(i, scaled)
 	}
 	if absent != nil {
-		return &recipe.LackError{Series: absent}
+		return &recipe.MissingError{Series: absent}
 	}
 	sine, cosine := math.Sincos(2 * math.Pi * float64(input.Start.YearDay()) / 365.25)
 	r.addLevels(sine, cosine)

@@ -120,7 +120,7 @@ func (r *NetLoadReader) Read(features []float32, input recipe.Input) ([]string, 
 		if needed == "" {
 			needed = r.recipe.Solar.Name
 		}
-		return nil, &recipe.LackError{Series: []string{needed}}
+		return nil, &recipe.MissingError{Series: []string{needed}}
 	}
 	r.load.summarise(true)
 	r.solar.summarise(false)

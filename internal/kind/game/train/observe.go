@@ -47,7 +47,7 @@ func observe(rules *game.Rules, rows *table.Rows, chosen []int, warn func(string
 	}
 	var gaps []string
 	for _, row := range chosen {
-		var lack *game.LackError
+		var lack *game.MissingError
 		switch seen, err := o.read(row, columns); {
 		case errors.As(err, &lack):
 			gaps = append(gaps, fmt.Sprintf("%s: the row is left out, since it lacks %s", rows.Place(row), phrase.FirstFew(lack.Names)))
@@ -83,7 +83,7 @@ func (o *observed) read(row int, columns map[string][]float64) (seen inverse.Obs
 		value := columns[name][row]
 		switch {
 		case math.IsNaN(value):
-			return seen, &game.LackError{Names: []string{name}}
+			return seen, &game.MissingError{Names: []string{name}}
 		case math.Abs(value) > game.MaxValue:
 			return seen, fmt.Errorf("%s is %g, past the limit of ±%g", name, value, game.MaxValue)
 		default:

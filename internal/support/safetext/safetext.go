@@ -1,4 +1,4 @@
-// Package safetext keeps users' text as text where it is shown: on a terminal, or in a spreadsheet.
+// Package safetext makes users' text safe to show on a terminal or in a spreadsheet.
 package safetext
 
 import (
@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// Line replaces with spaces what would break a line, reorder it, or command a terminal.
+// Line replaces control characters, line breaks and text-direction marks with spaces.
 func Line(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
