@@ -36,7 +36,8 @@ func (b *Ball) SetRadius(radius float64) error {
 	if math.IsNaN(radius) {
 		return errors.New("projector: the radius is NaN")
 	}
-	b.radius, b.projected = radius, false
+	b.radius = radius
+	b.projected = false
 	return nil
 }
 
@@ -50,7 +51,7 @@ func (b *Ball) Project(dst, point []float64) error {
 		return fmt.Errorf("%w: the radius is %v", ErrInfeasible, b.radius)
 	}
 	for j, v := range point {
-		b.outward[j] = withinReach(v - b.center[j])
+		b.outward[j] = clampHuge(v - b.center[j])
 	}
 	b.projected = true
 	distance := floats.Norm(b.outward, 2)
@@ -71,7 +72,7 @@ func (b *Ball) Project(dst, point []float64) error {
 // Derivative implements [Set]. Outside the ball J = (radius/distance)·(I − uuᵀ),
 // with u the outward normal.
 func (b *Ball) Derivative(dst, direction []float64) {
-	if answerable(b.projected && len(dst) == len(b.center) && len(direction) == len(b.center), dst) {
+	if validOrFillNaN(b.projected && len(dst) == len(b.center) && len(direction) == len(b.center), dst) {
 		floats.AddScaledTo(dst, direction, -floats.Dot(b.outward, direction), b.outward)
 		floats.Scale(b.shrink, dst)
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/edgerule/edgerule/projector/internal/qp"
 )
 
-// bounds are a polyhedron's bounds in the form that its solvers read, and the
-// way back from their answers to the caller's rows.
+// bounds holds a polyhedron's bounds in the form that the solvers use, and maps their results back to
+// the caller's rows.
 type bounds struct {
 	*layout
 	lower, upper   []float64     // as given
@@ -16,7 +16,7 @@ type bounds struct {
 	least, most    []float64     // each variable's tightest bounds, in the layout's order
 	leastBy        []int         // the entry of boundRows that gives each
 	mostBy         []int
-	crossed        []int // rows whose bounds conflict on their face
+	crossed        []int // rows whose bounds contradict each other directly
 	crossedStorage [2]int
 }
 
@@ -44,7 +44,8 @@ func (b *bounds) set(lower, upper []float64) {
 	for k, problem := range b.problems {
 		block := &b.blocks[k]
 		for i, row := range block.source {
-			problem.Lower[i], problem.Upper[i] = lower[row]*block.scale[i], upper[row]*block.scale[i]
+			problem.Lower[i] = lower[row] * block.scale[i]
+			problem.Upper[i] = upper[row] * block.scale[i]
 			if !reconcile(&problem.Lower[i], problem.Upper[i]) {
 				b.crossed = append(b.crossedStorage[:0], row)
 			}
@@ -63,10 +64,11 @@ func (b *bounds) setVariables() {
 		b.most[at] = math.Inf(1)
 	}
 	for k, r := range b.boundRows {
-		least, most := b.lower[r.row], b.upper[r.row]
+		least := b.lower[r.row]
+		most := b.upper[r.row]
 		if r.coefficient != 1 {
-			least = least / r.coefficient
-			most = most / r.coefficient
+			least /= r.coefficient
+			most /= r.coefficient
 			if r.coefficient < 0 {
 				least, most = most, least
 			}
@@ -77,10 +79,12 @@ func (b *bounds) setVariables() {
 		}
 		at := r.position
 		if least > b.least[at] {
-			b.least[at], b.leastBy[at] = least, k
+			b.least[at] = least
+			b.leastBy[at] = k
 		}
 		if most < b.most[at] {
-			b.most[at], b.mostBy[at] = most, k
+			b.most[at] = most
+			b.mostBy[at] = k
 		}
 		if !reconcile(&b.least[at], b.most[at]) {
 			b.crossed = append(b.crossedStorage[:0], b.boundRows[b.leastBy[at]].row, b.boundRows[b.mostBy[at]].row)
@@ -89,8 +93,8 @@ func (b *bounds) setVariables() {
 	}
 }
 
-// reconcile reports whether some number lies between two bounds. Bounds that
-// cross only by rounding, as 0.1+0.2 and 0.3 do, are made to meet.
+// reconcile reports whether lower ≤ upper. If they cross only through rounding, as 0.1+0.2 and 0.3 do,
+// it sets lower to upper.
 func reconcile(lower *float64, upper float64) bool {
 	if *lower < upper {
 		return true

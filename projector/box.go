@@ -35,7 +35,8 @@ func (b *Box) SetBounds(lower, upper []float64) error {
 	}
 	copy(b.lower, lower)
 	copy(b.upper, upper)
-	b.crossed, b.projected = -1, false
+	b.crossed = -1
+	b.projected = false
 	for j := range b.lower {
 		if !reconcile(&b.lower[j], b.upper[j]) {
 			b.crossed = j
@@ -64,7 +65,7 @@ func (b *Box) Project(dst, point []float64) error {
 
 // Derivative implements [Set].
 func (b *Box) Derivative(dst, direction []float64) {
-	if !answerable(b.projected && len(dst) == len(b.free) && len(direction) == len(b.free), dst) {
+	if !validOrFillNaN(b.projected && len(dst) == len(b.free) && len(direction) == len(b.free), dst) {
 		return
 	}
 	for j, v := range direction {

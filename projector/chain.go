@@ -39,14 +39,13 @@ type Budget struct {
 	MaxDecrease float64
 }
 
-// A Chain is the set of changes that keep a store, such as a battery, within
-// its bounds. Its fields may change between calls. It serves one goroutine at
-// a time, and keeps its workspace, so that repeated calls allocate nothing.
+// A Chain is the set of changes that keep a store, such as a battery, within its bounds. Its fields
+// may change between calls. It reuses its workspace, so repeated calls allocate nothing, and it is not
+// safe for concurrent use.
 //
-// Answers keep the change limits exactly, and the other bounds to 1e-12 of the
-// size of the levels. Time grows with the number of links times the number
-// that it takes to cross the band of levels at the change limits, and several
-// times over for each budget that binds.
+// Results meet the change limits exactly, and the other bounds to 1e-12 of the size of the levels.
+// Time is proportional to the number of links, times the number of links needed to go from the lowest
+// level to the highest. Each budget that binds multiplies it several times.
 type Chain struct {
 	// Start is the level before the first link. It may lie outside the band.
 	Start float64
@@ -67,7 +66,7 @@ type Chain struct {
 	task     task
 	scale    float64 // the largest level that can be reached
 
-	search     tollSearch
+	search     multiplierSearch
 	directions [][2]float64 // if any, the range that each change is confined to
 	responses  []response
 	pulls      [maxBudgets][]float64
@@ -107,10 +106,10 @@ func (c *Chain) Project(dst, point []float64) error {
 	return err
 }
 
-// Minimize writes to dst the cheapest feasible changes. Where several cost the
-// same, each change in turn is the smallest, so equal prices move nothing, and
-// without budgets solving again from a level on the way gives the same rest.
-// After an error, which is [ErrInfeasible] for an empty set, dst is as it was.
+// Minimize writes the cheapest feasible changes to dst. Among equally cheap solutions it makes each
+// change in turn as small as possible, so nothing moves at equal prices. Without budgets, solving
+// again from a level on the way gives the same remaining changes. After an error, which is
+// [ErrInfeasible] for an empty set, dst is unchanged.
 func (c *Chain) Minimize(dst []float64) (Optimum, error) {
 	c.task = noTask
 	if len(dst) != len(c.Links) {
@@ -127,18 +126,19 @@ func (c *Chain) Minimize(dst []float64) (Optimum, error) {
 	return Optimum{Cost: cost, Bound: cost - gap}, nil
 }
 
-// solve returns how far its answer's cost may be above the least.
+// solve writes the solution to dst, and returns how far its cost may be above the minimum.
 func (c *Chain) solve(dst []float64, what task) (gap float64, err error) {
 	if err := c.tighten(c.HasEnd); err != nil {
 		return 0, err
 	}
-	if len(c.Budgets) > 0 && !c.findAnchor() {
+	if len(c.Budgets) > 0 && !c.findFeasible() {
 		return 0, fmt.Errorf("%w: the bounds need more decrease than the budgets allow", ErrInfeasible)
 	}
 	c.task = what
 	if what == minimizing {
 		for t := range c.Links {
-			step, link := &c.solver.Steps[t], &c.Links[t]
+			step := &c.solver.Steps[t]
+			link := &c.Links[t]
 			step.LevelSlope = link.LevelSlope
 			step.LevelCurvature = link.LevelCurvature
 		}
@@ -147,17 +147,18 @@ func (c *Chain) solve(dst []float64, what task) (gap float64, err error) {
 	if len(c.Budgets) > 0 {
 		gap = c.solveWithBudgets()
 	} else {
-		c.search.tolls = [maxBudgets]float64{}
-		gap = c.solveLoose(c.solution)
+		c.search.multipliers = [maxBudgets]float64{}
+		gap = c.solveRelaxed(c.solution)
 	}
 	copy(dst, c.solution)
 	return gap, nil
 }
 
-// solveLoose pays the budgets' tolls instead of keeping them.
-func (c *Chain) solveLoose(dst []float64) (gap float64) {
-	tolled := slices.Max(c.search.tolls[:]) > 0
-	if c.task == projecting && !tolled && c.solver.Project(dst, c.point) {
+// solveRelaxed solves the Lagrangian relaxation: it ignores the budgets, and charges their multipliers
+// for each unit of decrease.
+func (c *Chain) solveRelaxed(dst []float64) (gap float64) {
+	hasMultipliers := slices.Max(c.search.multipliers[:]) > 0
+	if c.task == projecting && !hasMultipliers && c.solver.Project(dst, c.point) {
 		return 0
 	}
 	c.loadCosts()

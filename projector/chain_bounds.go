@@ -10,43 +10,42 @@ import (
 const (
 	// reachTolerance is the share of the levels' size by which a bound may be missed.
 	reachTolerance = 4e-13
-	// reportTolerance is the share by which a bound may give way unreported.
+	// reportTolerance is the share by which Relax may widen a bound without reporting it.
 	reportTolerance = 1e-9
 )
 
-// A Relaxation says what gave way in [Chain.Relax].
+// A Relaxation says which bounds [Chain.Relax] widened: the level bounds, a budget, or the end target.
 type Relaxation struct{ Band, Budget, End bool }
 
-// Relax widens bounds in place, just enough that the chain is feasible. Change
-// limits never give way. The band of levels gives way only to them, a budget
-// only to the band too, and the end target to all of these. A level outside
-// the band therefore returns as fast as the change limits allow. Of two bounds
-// that cross, the lower gives way. Widening by mere rounding is not reported.
+// Relax widens bounds in place, just enough to make the chain feasible. The order of priority is the
+// change limits, which are never widened, then the level bounds, the budgets, and the end target. A
+// level outside its bounds therefore returns as fast as the change limits allow. If two bounds cross,
+// the lower is moved. Widening by a mere rounding error is not reported.
 //
-// Relax does not repair misuse, such as NaN, which Project and Minimize report.
+// Relax does not repair invalid input, such as NaN, which Project and Minimize report.
 func (c *Chain) Relax() Relaxation {
 	c.task = noTask
-	var gave Relaxation
+	var widened Relaxation
 	if c.plainlyFeasible() || c.checkBounds() != nil {
-		return gave
+		return widened
 	}
 	r := c.startingReach()
 	for t := range c.Links {
 		link := &c.Links[t]
 		r.advance(link)
-		gave.Band = r.widen(&link.MinLevel, &link.MaxLevel) || gave.Band
+		widened.Band = r.widen(&link.MinLevel, &link.MaxLevel) || widened.Band
 	}
 	if c.HasEnd {
-		gave.End = r.widen(&c.MinEnd, &c.MaxEnd)
+		widened.End = r.widen(&c.MinEnd, &c.MaxEnd)
 	}
 	if len(c.Budgets) > 0 {
-		c.relaxBudgets(&gave)
+		c.relaxBudgets(&widened)
 	}
-	return gave
+	return widened
 }
 
-// plainlyFeasible reports whether the level may go straight to the nearest end within
-// every band. That is the usual case, and widening would take a tenth of a battery's decision.
+// plainlyFeasible reports whether the level can go straight to the end target within all bounds. That
+// is the usual case, and skipping the full check saves a tenth of a battery's decision time.
 func (c *Chain) plainlyFeasible() bool {
 	if len(c.Budgets) > 0 || !c.HasEnd || c.MinEnd > c.MaxEnd {
 		return false
@@ -54,14 +53,15 @@ func (c *Chain) plainlyFeasible() bool {
 	end := min(max(c.Start, c.MinEnd), c.MaxEnd)
 	low := min(c.Start, end)
 	high := max(c.Start, end)
-	lowest, highest := c.Start, c.Start
+	lowest := c.Start
+	highest := c.Start
 	for t := range c.Links {
 		l := &c.Links[t]
 		if !(l.retention() == 1 && l.MinChange <= 0 && l.MaxChange >= 0 && l.MinLevel <= low && l.MaxLevel >= high) {
 			return false
 		}
-		lowest = lowest + l.MinChange
-		highest = highest + l.MaxChange
+		lowest += l.MinChange
+		highest += l.MaxChange
 	}
 	return lowest <= end && end <= highest
 }
@@ -73,11 +73,10 @@ func (l *Link) retention() float64 {
 	return l.Retention
 }
 
-// A reach is the range of levels that can be had, and the largest seen so far.
+// A reach is the range of levels that can be reached. scale is the largest size seen so far.
 type reach struct{ low, high, scale float64 }
 
-// startingReach takes its scale from the bounds too, as a level that is 0 but
-// for rounding says nothing of the units.
+// startingReach takes its scale from the bounds too, since a start near 0 does not show the units.
 func (c *Chain) startingReach() reach {
 	scale := math.Abs(c.Start)
 	for t := range c.Links {
@@ -99,8 +98,8 @@ func (r *reach) advance(link *Link) {
 	r.high = retention*r.high + link.MaxChange
 }
 
-// narrow keeps the levels in [low, high], or else the nearest, and returns by
-// how much that misses.
+// narrow intersects the reach with [low, high]. If they do not overlap, it keeps the nearest reachable
+// level and returns the distance.
 func (r *reach) narrow(low, high float64) (miss float64) {
 	r.low, r.high = chaindp.Clamp(low, r.low, r.high), chaindp.Clamp(high, r.low, r.high)
 	if r.low > r.high {
@@ -125,7 +124,8 @@ func (r *reach) narrow(low, high float64) (miss float64) {
 // It reports whether that was more than rounding.
 func (r *reach) widen(low, high *float64) bool {
 	miss := r.narrow(*low, *high)
-	*low, *high = min(*low, r.low), max(*high, r.high)
+	*low = min(*low, r.low)
+	*high = max(*high, r.high)
 	return miss > reportTolerance*r.scale
 }
 
@@ -150,17 +150,19 @@ func (c *Chain) checkBounds() error {
 	return c.checkBudgets()
 }
 
-// tighten gives the solver its steps: the levels that can be reached from the
-// start and can reach the end, and the changes between them.
+// tighten sets the solver's steps. Their bounds are narrowed to the levels that are reachable from the
+// start and from which the end is reachable.
 func (c *Chain) tighten(toEnd bool) error {
 	if err := c.checkBounds(); err != nil {
 		return err
 	}
 	steps := resized(c.solver.Steps, len(c.Links))
-	c.solver.Start, c.solver.Steps = c.Start, steps
+	c.solver.Start = c.Start
+	c.solver.Steps = steps
 	r := c.startingReach()
 	for t := range c.Links {
-		link, step := &c.Links[t], &steps[t]
+		link := &c.Links[t]
+		step := &steps[t]
 		r.advance(link)
 		miss := r.narrow(link.MinLevel, link.MaxLevel)
 		if miss > reachTolerance*r.scale {
@@ -178,20 +180,24 @@ func (c *Chain) tighten(toEnd bool) error {
 		return fmt.Errorf("%w: the level nearest to the end target [%g, %g] is %g", ErrInfeasible, c.MinEnd, c.MaxEnd, r.low)
 	}
 	c.scale = r.scale
-	low, high := r.low, r.high
+	low := r.low
+	high := r.high
 	for t := len(steps) - 1; t >= 0; t-- {
 		if !usable(low) || !usable(high) {
 			return fmt.Errorf("projector: link %d's level can be anywhere in [%g, %g]; bound it within ±%g", t, low, high, chainLimit)
 		}
 		step := &steps[t]
-		step.MinLevel, step.MaxLevel = low, high
-		lowBefore, highBefore := c.Start, c.Start
+		step.MinLevel = low
+		step.MaxLevel = high
+		lowBefore := c.Start
+		highBefore := c.Start
 		if t > 0 {
 			lowBefore, highBefore = step.Entries(low, high, steps[t-1].MinLevel, steps[t-1].MaxLevel)
 		}
 		step.MinChange = chaindp.Clamp(low-step.Retention*highBefore, step.MinChange, step.MaxChange)
 		step.MaxChange = chaindp.Clamp(high-step.Retention*lowBefore, step.MinChange, step.MaxChange)
-		low, high = lowBefore, highBefore
+		low = lowBefore
+		high = highBefore
 	}
 	return nil
 }

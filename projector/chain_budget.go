@@ -9,15 +9,15 @@ import (
 
 const (
 	maxBudgets = chaindp.Limits
-	// maxTrials bounds the search for one toll, which takes about ten.
+	// maxTrials bounds the search for one multiplier, which takes about ten.
 	maxTrials = 60
-	// maxSolves bounds the nested searches together. Past it they blend what they have.
+	// maxSolves bounds the nested searches together. After it, they blend the plans found so far.
 	maxSolves = 4000
 	// costTolerance is the relative difference below which two costs are equal.
 	costTolerance = 1e-13
 )
 
-// A plan is a set of changes within all bounds but perhaps the budgets.
+// A plan is a set of changes that meets all bounds, except perhaps the budgets.
 type plan struct {
 	changes []float64
 	cost    float64
@@ -30,25 +30,26 @@ func (p *plan) set(q *plan) {
 	p.used = q.used
 }
 
-// A tollSearch meets the budgets by charging a toll (a Lagrange multiplier)
-// for each unit of decrease.
-type tollSearch struct {
-	tolls       [maxBudgets]float64
-	over, under [maxBudgets]plan      // the closest plans on either side of each budget
-	brackets    [maxBudgets]tollRange // their tolls
-	anchor      plan                  // keeps every budget
-	best, rival plan
-	bound       float64
-	steepest    float64 // about the largest marginal cost
-	ceilings    []float64
-	solves      int
-	mix         chaindp.Mix
-	mixed       []float64 // the changes of the mix's plans, by slot
+// A multiplierSearch meets the budgets by charging a Lagrange multiplier for each unit of decrease.
+type multiplierSearch struct {
+	multipliers     [maxBudgets]float64
+	over, under     [maxBudgets]plan            // the closest plans on either side of each budget
+	brackets        [maxBudgets]multiplierRange // their multipliers
+	feasible        plan                        // keeps every budget
+	best, candidate plan
+	bound           float64
+	steepest        float64 // about the largest marginal cost
+	ceilings        []float64
+	solves          int
+	mix             chaindp.Mix
+	mixed           []float64 // the changes of the mix's plans, by slot
 }
 
-type tollRange struct{ low, high float64 }
+type multiplierRange struct{ low, high float64 }
 
-func (r tollRange) holds(toll float64) bool { return toll > r.low && toll < r.high }
+func (r multiplierRange) holds(multiplier float64) bool {
+	return multiplier > r.low && multiplier < r.high
+}
 
 func (c *Chain) checkBudgets() error {
 	if len(c.Budgets) > maxBudgets {
@@ -88,21 +89,24 @@ func (c *Chain) measure(p *plan) {
 	}
 }
 
-// solveWithBudgets writes the solution, starting from the anchor, and returns its gap.
+// solveWithBudgets writes the solution, starting from search.feasible, and returns its optimality gap.
 func (c *Chain) solveWithBudgets() float64 {
 	s := &c.search
-	c.measure(&s.anchor)
-	s.best.set(&s.anchor)
-	s.bound, s.steepest, s.brackets, s.solves = math.Inf(-1), c.steepest(), [maxBudgets]tollRange{}, 0
+	c.measure(&s.feasible)
+	s.best.set(&s.feasible)
+	s.bound = math.Inf(-1)
+	s.steepest = c.steepest()
+	s.brackets = [maxBudgets]multiplierRange{}
+	s.solves = 0
 	c.meetAllBudgets(&s.best)
 	bound := s.bound
 	if s.best.cost-bound > costTolerance*math.Abs(bound) && c.fixDirections(s.best.changes) {
 		// Blending is optimal only for convex costs, so repeat it on convex ones.
-		s.anchor.set(&s.best)
-		s.rival.set(&s.best)
-		c.meetAllBudgets(&s.rival)
-		if s.rival.cost < s.best.cost {
-			s.best.set(&s.rival)
+		s.feasible.set(&s.best)
+		s.candidate.set(&s.best)
+		c.meetAllBudgets(&s.candidate)
+		if s.candidate.cost < s.best.cost {
+			s.best.set(&s.candidate)
 		}
 		c.directions = c.directions[:0]
 	}
@@ -113,7 +117,7 @@ func (c *Chain) solveWithBudgets() float64 {
 // fixDirections confines each change to the convex part of its cost where it
 // lies now. It reports false if the costs are convex anyway.
 func (c *Chain) fixDirections(changes []float64) bool {
-	c.search.tolls = [maxBudgets]float64{}
+	c.search.multipliers = [maxBudgets]float64{}
 	c.loadCosts()
 	if c.solver.Costs.Convex() {
 		return false
@@ -126,70 +130,74 @@ func (c *Chain) fixDirections(changes []float64) bool {
 	return true
 }
 
-// meetBudgets finds the best plan that keeps budgets k and later, and pays the
-// present tolls on the earlier ones.
+// meetBudgets finds the best plan that meets budgets k and later, with the multipliers of the earlier
+// ones fixed.
 func (c *Chain) meetBudgets(k int, result *plan) {
 	s := &c.search
 	if k == len(c.Budgets) {
-		c.solveWithTolls(result)
+		c.solveWithMultipliers(result)
 		return
 	}
-	s.tolls[k] = 0
+	s.multipliers[k] = 0
 	c.meetBudgets(k+1, result)
 	b := c.Budgets[k]
 	if result.used[k] > b.MaxDecrease+c.budgetSlack(b) {
-		c.findToll(k, result)
+		c.findMultiplier(k, result)
 	}
 }
 
-// findToll turns a plan that overdraws budget k into the best that spends it
-// exactly: the plan at the right toll, or a blend of two that tie there.
-func (c *Chain) findToll(k int, result *plan) {
+// findMultiplier turns a plan that exceeds budget k into the best one that uses it exactly. That is
+// the plan at the right multiplier, or a blend of two plans that tie there.
+func (c *Chain) findMultiplier(k int, result *plan) {
 	s := &c.search
 	limit := c.Budgets[k].MaxDecrease
 	slack := c.budgetSlack(c.Budgets[k])
-	over, under := &s.over[k], &s.under[k]
+	over := &s.over[k]
+	under := &s.under[k]
 	over.set(result)
-	under.set(&s.anchor)
-	// The last search for this toll, under other tolls, probably ended nearby.
-	hints, bracket := s.brackets[k], &s.brackets[k]
-	*bracket = tollRange{0, math.Inf(1)}
-	lastToll := 0.0
+	under.set(&s.feasible)
+	// The last search for this multiplier, under other multipliers, probably ended nearby.
+	hints := s.brackets[k]
+	bracket := &s.brackets[k]
+	*bracket = multiplierRange{0, math.Inf(1)}
+	lastMultiplier := 0.0
 	lastUsed := result.used[k]
 	secant := math.NaN()
 	for trial := range maxTrials {
-		toll, even := s.nextToll(k, hints, secant, trial)
-		if !bracket.holds(toll) || s.solves > maxSolves {
+		multiplier, breakEven := s.nextMultiplier(k, hints, secant, trial)
+		if !bracket.holds(multiplier) || s.solves > maxSolves {
 			break
 		}
-		s.tolls[k] = toll
+		s.multipliers[k] = multiplier
 		c.meetBudgets(k+1, result)
 		used := result.used[k]
 		if math.Abs(used-limit) <= slack {
-			bracket.low = toll
+			bracket.low = multiplier
 			return
 		}
-		gain := s.tolled(over, k+1) - s.tolled(result, k+1)
+		gain := s.lagrangian(over, k+1) - s.lagrangian(result, k+1)
 		repeated := used >= over.used[k]-slack || used <= under.used[k]+slack
-		if even && repeated && gain <= costTolerance*(math.Abs(result.cost)+toll*over.used[k]) {
+		if breakEven && repeated && gain <= costTolerance*(math.Abs(result.cost)+multiplier*over.used[k]) {
 			break
 		}
 		if used > limit {
 			over.set(result)
-			bracket.low = toll
+			bracket.low = multiplier
 		} else {
 			under.set(result)
-			bracket.high = toll
+			bracket.high = multiplier
 		}
-		secant = toll + (limit-used)*((toll-lastToll)/(used-lastUsed))
-		lastToll, lastUsed = toll, used
+		secant = multiplier + (limit-used)*((multiplier-lastMultiplier)/(used-lastUsed))
+		lastMultiplier = multiplier
+		lastUsed = used
 	}
 	c.blend(result, under, over, (limit-under.used[k])/(over.used[k]-under.used[k]))
 }
 
-// nextToll picks the toll to try. The even one, at which both ends of the
-// bracket cost the same, finds a jump in the decrease; the secant, a slope.
-func (s *tollSearch) nextToll(k int, hints tollRange, secant float64, trial int) (toll float64, even bool) {
+// nextMultiplier picks the multiplier to try. A secant step works where the decrease changes
+// smoothly. Where it jumps, the break-even multiplier finds the jump: at that value the plans at
+// both ends of the bracket cost the same.
+func (s *multiplierSearch) nextMultiplier(k int, hints multiplierRange, secant float64, trial int) (multiplier float64, breakEven bool) {
 	bracket := s.brackets[k]
 	over := &s.over[k]
 	under := &s.under[k]
@@ -199,37 +207,37 @@ func (s *tollSearch) nextToll(k int, hints tollRange, secant float64, trial int)
 	case bracket.holds(hints.high):
 		return hints.high, false
 	case bracket.holds(secant) && trial%3 != 2:
-		toll = secant
+		multiplier = secant
 	default:
-		toll = (s.tolled(under, k) - s.tolled(over, k)) / (over.used[k] - under.used[k])
-		even = true
+		multiplier = (s.lagrangian(under, k) - s.lagrangian(over, k)) / (over.used[k] - under.used[k])
+		breakEven = true
 	}
-	// A needlessly large toll would drown the costs in rounding.
+	// A needlessly large multiplier would drown the costs in rounding.
 	most := max(s.steepest, 8*bracket.low)
-	if toll > most {
+	if multiplier > most {
 		return most, false
 	}
-	return toll, even
+	return multiplier, breakEven
 }
 
-// tolled is a plan's cost with the tolls of the first few budgets.
-func (s *tollSearch) tolled(p *plan, budgets int) float64 {
+// lagrangian returns a plan's cost plus the multipliers' charges for the first few budgets.
+func (s *multiplierSearch) lagrangian(p *plan, budgets int) float64 {
 	sum := p.cost
-	for k, toll := range s.tolls[:budgets] {
-		sum += toll * p.used[k]
+	for k, multiplier := range s.multipliers[:budgets] {
+		sum += multiplier * p.used[k]
 	}
 	return sum
 }
 
-func (c *Chain) solveWithTolls(result *plan) {
+func (c *Chain) solveWithMultipliers(result *plan) {
 	s := &c.search
 	s.solves++
-	gap := c.solveLoose(result.changes)
+	gap := c.solveRelaxed(result.changes)
 	c.measure(result)
 	bound := result.cost - gap
 	for k, b := range c.Budgets {
-		if s.tolls[k] != 0 {
-			bound += s.tolls[k] * (result.used[k] - b.MaxDecrease)
+		if s.multipliers[k] != 0 {
+			bound += s.multipliers[k] * (result.used[k] - b.MaxDecrease)
 		}
 	}
 	if bound > s.bound {
@@ -246,7 +254,7 @@ func (c *Chain) blend(result, from, to *plan, share float64) {
 	c.settle(result)
 }
 
-// settle takes the rounding out of a mean of plans, and measures it.
+// settle removes rounding errors from a blend of plans, and measures it.
 func (c *Chain) settle(p *plan) {
 	level := c.Start
 	for t, change := range p.changes {

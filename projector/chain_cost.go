@@ -35,37 +35,40 @@ func (c *Chain) checkCosts() error {
 	return nil
 }
 
-// pieces returns link t's cost in the present task, using room if it must.
-func (c *Chain) pieces(t int, room *[1]Piece) []Piece {
+// pieces returns link t's cost in the current task. The result may be stored in scratch.
+func (c *Chain) pieces(t int, scratch *[1]Piece) []Piece {
 	if c.task == projecting {
-		room[0] = Piece{Slope: -c.point[t], Curvature: 1}
-	} else if pieces := c.Links[t].Pieces; len(pieces) > 0 {
-		return pieces
+		scratch[0] = Piece{Slope: -c.point[t], Curvature: 1}
+		return scratch[:]
 	}
-	return room[:]
+	if len(c.Links[t].Pieces) > 0 {
+		return c.Links[t].Pieces
+	}
+	return scratch[:]
 }
 
 func (p Piece) marginal(change float64) float64 { return p.Slope + p.Curvature*change }
 
 // cost is the present task's objective.
 func (c *Chain) cost(changes []float64) float64 {
-	var room [1]Piece
-	sum, level := 0.0, c.Start
+	var scratch [1]Piece
+	sum := 0.0
+	level := c.Start
 	for t, change := range changes {
 		step := &c.solver.Steps[t]
 		level = step.Retention*level + change
-		sum += step.LevelCost(level) + changeCost(c.pieces(t, &room), change)
+		sum += step.LevelCost(level) + changeCost(c.pieces(t, &scratch), change)
 	}
 	return sum
 }
 
 // steepest estimates the largest marginal cost, and is positive.
 func (c *Chain) steepest() float64 {
-	var room [1]Piece
+	var scratch [1]Piece
 	most := 1 / chainLimit
 	for t, step := range c.solver.Steps {
 		most = max(most, math.Abs(step.LevelSlope)+step.LevelCurvature*c.scale)
-		for _, p := range c.pieces(t, &room) {
+		for _, p := range c.pieces(t, &scratch) {
 			most = max(most, math.Abs(p.Slope)+p.Curvature*c.scale)
 		}
 	}
@@ -74,9 +77,13 @@ func (c *Chain) steepest() float64 {
 
 // changeCost integrates the marginal cost from 0 to change.
 func changeCost(pieces []Piece, change float64) float64 {
-	from, end, sign := 0.0, change, 1.0
+	from := 0.0
+	end := change
+	sign := 1.0
 	if change < 0 {
-		from, end, sign = change, 0, -1
+		from = change
+		end = 0
+		sign = -1
 	}
 	sum := 0.0
 	for i := 0; from < end; i++ {
@@ -90,25 +97,25 @@ func changeCost(pieces []Piece, change float64) float64 {
 	return sign * sum
 }
 
-// loadCosts gives the solver the present task's costs, tolls included.
+// loadCosts gives the solver the present task's costs, multipliers included.
 func (c *Chain) loadCosts() {
-	var room [1]Piece
+	var scratch [1]Piece
 	costs := &c.solver.Costs
 	costs.Reset()
 	for t := range c.Links {
 		step := &c.solver.Steps[t]
 		from := step.MinChange
 		to := step.MaxChange
-		toll := 0.0
+		multiplier := 0.0
 		if len(c.directions) > 0 {
 			from = c.directions[t][0]
 			to = c.directions[t][1]
 		}
 		for k, b := range c.Budgets {
 			if b.From <= t && t < b.To {
-				toll = c.search.tolls[k]
+				multiplier = c.search.multipliers[k]
 			}
 		}
-		chaindp.AddLink(costs, c.pieces(t, &room), from, to, toll)
+		chaindp.AddLink(costs, c.pieces(t, &scratch), from, to, multiplier)
 	}
 }

@@ -31,7 +31,7 @@ type response struct {
 // a length is wrong.
 func (c *Chain) Derivative(dst, direction []float64) {
 	n := len(c.solution)
-	if !answerable(c.task != noTask && len(c.Links) == n && len(dst) == n && len(direction) == n, dst) {
+	if !validOrFillNaN(c.task != noTask && len(c.Links) == n && len(dst) == n && len(direction) == n, dst) {
 		return
 	}
 	spent := c.classify()
@@ -70,7 +70,7 @@ func (c *Chain) Derivative(dst, direction []float64) {
 	}
 }
 
-// drawn sums the moves of the changes that draw on a budget.
+// drawn sums the moves of the changes that count against a budget.
 func (c *Chain) drawn(b Budget, moves []float64) float64 {
 	sum := 0.0
 	for t := b.From; t < b.To; t++ {
@@ -83,16 +83,17 @@ func (c *Chain) drawn(b Budget, moves []float64) float64 {
 
 // classify finds what the solution touches, and which budgets it has spent.
 func (c *Chain) classify() (spent [maxBudgets]bool) {
-	var room [1]Piece
+	var scratch [1]Piece
 	near := touchTolerance * c.scale
 	c.responses = resized(c.responses, len(c.Links))
 	level := c.Start
 	for t, change := range c.solution {
-		link, r := &c.Links[t], &c.responses[t]
+		link := &c.Links[t]
+		r := &c.responses[t]
 		level = link.retention()*level + change
 		r.pinned = level <= link.MinLevel+near || level >= link.MaxLevel-near ||
 			c.HasEnd && t == len(c.Links)-1 && (level <= c.MinEnd+near || level >= c.MaxEnd-near)
-		r.curvature, r.free = curvatureAt(c.pieces(t, &room), change, near)
+		r.curvature, r.free = curvatureAt(c.pieces(t, &scratch), change, near)
 		r.free = r.free && change > link.MinChange+near && change < link.MaxChange-near
 	}
 	for k, b := range c.Budgets {
@@ -124,12 +125,15 @@ func curvatureAt(pieces []Piece, change, near float64) (curvature float64, smoot
 // Riccati recursion: moving the level by x costs stiffness·x²/2 - pull·x ahead.
 func (c *Chain) respond(moves, force []float64) {
 	steps := c.solver.Steps
-	stiffness, pull, pinned := 0.0, 0.0, false
+	stiffness := 0.0
+	pull := 0.0
+	pinned := false
 	for t := len(steps) - 1; t >= 0; t-- {
 		r := &c.responses[t]
 		pinned = pinned || r.pinned
 		stiffness += steps[t].LevelCurvature
-		r.offset, r.feedback = 0, 0
+		r.offset = 0
+		r.feedback = 0
 		total := r.curvature + stiffness
 		switch {
 		case r.free && pinned:
@@ -144,7 +148,7 @@ func (c *Chain) respond(moves, force []float64) {
 		}
 		retention := steps[t].Retention
 		stiffness = stiffness * retention * retention
-		pull = pull * retention
+		pull *= retention
 	}
 	moved := 0.0
 	for t, r := range c.responses {

@@ -32,36 +32,37 @@ func (c *Chain) linear() bool {
 	return c.task == minimizing
 }
 
-// mixPlans searches for all the tolls at once, so that the budgets' work adds up
-// where that of nested searches multiplies. It ends exactly only on linear
-// costs, and reports false if rounding got in its way.
+// mixPlans searches for all multipliers at once, by Dantzig-Wolfe decomposition. Its work grows with
+// the sum over the budgets, where nested searches grow with the product. It is exact only for linear
+// costs, and returns false if rounding errors stop it.
 func (c *Chain) mixPlans(result *plan) bool {
-	s, n := &c.search, len(c.Links)
+	s := &c.search
+	n := len(c.Links)
 	s.mixed = resized(s.mixed, chaindp.MixSlots*n)
-	copy(s.mixed, s.anchor.changes)
-	s.mix.Reset(s.anchor.cost, c.excess(&s.anchor))
-	s.tolls = [maxBudgets]float64{}
+	copy(s.mixed, s.feasible.changes)
+	s.mix.Reset(s.feasible.cost, c.excess(&s.feasible))
+	s.multipliers = [maxBudgets]float64{}
 	for range maxMixRounds {
-		c.solveWithTolls(result)
-		size := math.Abs(result.cost) + floats.Dot(s.tolls[:], result.used[:])
+		c.solveWithMultipliers(result)
+		size := math.Abs(result.cost) + floats.Dot(s.multipliers[:], result.used[:])
 		slot, improves := s.mix.Add(result.cost, c.excess(result), costTolerance*size)
 		if improves {
 			copy(s.mixed[slot*n:], result.changes)
 		}
-		last := s.tolls
-		s.tolls = s.mix.Tolls()
-		floats.Scale(1/c.scale, s.tolls[:])
+		last := s.multipliers
+		s.multipliers = s.mix.Multipliers()
+		floats.Scale(1/c.scale, s.multipliers[:])
 		switch {
-		case !(floats.Max(s.tolls[:]) <= 1e3*s.steepest):
+		case !(floats.Max(s.multipliers[:]) <= 1e3*s.steepest):
 			return false
-		case s.tolls == last:
+		case s.multipliers == last:
 			return c.takeMix(result, size)
 		}
 	}
 	return false
 }
 
-// excess returns by what share of the levels' size a plan overdraws each budget.
+// excess returns how far a plan exceeds each budget, as a share of the levels' size.
 func (c *Chain) excess(p *plan) (excess [maxBudgets]float64) {
 	for k, b := range c.Budgets {
 		most := 4 * c.scale * float64(len(c.Links)) // more than any plan can use
@@ -70,13 +71,14 @@ func (c *Chain) excess(p *plan) (excess [maxBudgets]float64) {
 	return excess
 }
 
-// takeMix replaces the plan at the last tolls by the mix, and reports whether
-// that keeps the budgets and was as cheap as those tolls prove possible.
+// takeMix replaces result, the plan at the last multipliers, with the mix. It reports whether the mix
+// meets the budgets and reaches the lower bound that those multipliers give.
 func (c *Chain) takeMix(result *plan, size float64) bool {
-	s, n := &c.search, len(c.Links)
+	s := &c.search
+	n := len(c.Links)
 	least := result.cost
 	for k, excess := range c.excess(result) {
-		least += s.tolls[k] * excess * c.scale
+		least += s.multipliers[k] * excess * c.scale
 	}
 	clear(result.changes)
 	for slot, weight := range s.mix.Weights {

@@ -28,8 +28,8 @@ func TestChainMatchesGridSearch(t *testing.T) {
 		if empty := math.IsInf(gridOptimum(c, 1), 1); empty != errors.Is(err, projector.ErrInfeasible) {
 			t.Fatalf("seed %d: empty is %v, but the error is %v", seed, empty, err)
 		}
-		if gave := c.Relax(); (gave != projector.Relaxation{}) != (err != nil) {
-			t.Fatalf("seed %d: %+v gave way, and the error was %v", seed, gave, err)
+		if widened := c.Relax(); (widened != projector.Relaxation{}) != (err != nil) {
+			t.Fatalf("seed %d: %+v gave way, and the error was %v", seed, widened, err)
 		}
 		changes, got := feasibleOptimum(t, seed, c, 1)
 		want := gridOptimum(c, 1)
@@ -81,8 +81,8 @@ func chainAround(random *rand.Rand, n int) (c *projector.Chain, point, want []fl
 		}
 		return low, high, 0
 	}
-	toll, price := float64(random.IntN(2))*random.Float64(), 0.0
-	if toll > 0 {
+	multiplier, price := float64(random.IntN(2))*random.Float64(), 0.0
+	if multiplier > 0 {
 		c.Budgets = []projector.Budget{{To: n, MaxDecrease: used}}
 	}
 	for t := n - 1; t >= 0; t-- {
@@ -93,7 +93,7 @@ func chainAround(random *rand.Rand, n int) (c *projector.Chain, point, want []fl
 		price += onLevel
 		point[t] = want[t] + price + onChange
 		if want[t] < 0 {
-			point[t] -= toll
+			point[t] -= multiplier
 		}
 		price *= l.Retention
 	}
@@ -215,7 +215,7 @@ func TestChainSurvivesAbsurdNumbers(t *testing.T) {
 func TestChainRelaxesInOrder(t *testing.T) {
 	for name, test := range map[string]struct {
 		start, end, budget float64
-		gave               projector.Relaxation
+		widened            projector.Relaxation
 		want               []float64
 	}{
 		"nothing":             {5, 5, 9, projector.Relaxation{}, []float64{0, 0, 0}},
@@ -234,9 +234,9 @@ func TestChainRelaxesInOrder(t *testing.T) {
 		if test.start < 0 {
 			c.MinEnd, c.MaxEnd = -1, -1
 		}
-		gave := c.Relax()
-		if got, _ := feasibleOptimum(t, 0, c, 1); gave != test.gave || !floats.EqualApprox(got, test.want, 1e-9) {
-			t.Errorf("%s: %+v gave way to %v, want %+v and %v", name, gave, got, test.gave, test.want)
+		widened := c.Relax()
+		if got, _ := feasibleOptimum(t, 0, c, 1); widened != test.widened || !floats.EqualApprox(got, test.want, 1e-9) {
+			t.Errorf("%s: %+v gave way to %v, want %+v and %v", name, widened, got, test.widened, test.want)
 		}
 	}
 }

@@ -37,8 +37,8 @@ func NewQuadratic(q mat.Symmetric, linear []float64) (Constraint, error) {
 	return &curved.Quadratic{Q: entries, Linear: linear}, nil
 }
 
-// isSemidefinite judges the matrix scaled to a unit diagonal, so that a
-// variable's unit cannot hide its concavity.
+// isSemidefinite tests the matrix scaled to a unit diagonal, so that the result does not depend on the
+// variables' units.
 func isSemidefinite(entries []float64, n int) bool {
 	scaled := mat.NewSymDense(n, nil)
 	for i := range n {

@@ -44,7 +44,8 @@ func NewIntersection(base *Polyhedron, constraints []Constraint, limits []float6
 		if isNil(g) {
 			return nil, fmt.Errorf("projector: constraint %d is nil", k)
 		}
-		if exact, ok := g.(curved.Exact); ok && exact.Variables() != variables {
+		exact, ok := g.(curved.Exact)
+		if ok && exact.Variables() != variables {
 			return nil, fmt.Errorf("projector: constraint %d has %d variables, but the polyhedron has %d", k, exact.Variables(), variables)
 		}
 		functions[k] = g
@@ -111,7 +112,7 @@ func (s *Intersection) Project(dst, point []float64) error {
 		return conflictOfRows(s.bounds.crossed)
 	}
 	for j, v := range point {
-		s.work[j] = withinReach(v)
+		s.work[j] = clampHuge(v)
 	}
 	switch s.solver.Solve(s.work) {
 	case qp.Infeasible:
@@ -129,7 +130,7 @@ func (s *Intersection) Project(dst, point []float64) error {
 // Derivative implements [Set]. It includes the constraints' curvature, which for
 // a caller's own [Constraint] comes from differences of its gradient.
 func (s *Intersection) Derivative(dst, direction []float64) {
-	if answerable(s.projected && len(dst) == len(s.work) && len(direction) == len(s.work), dst) {
+	if validOrFillNaN(s.projected && len(dst) == len(s.work) && len(direction) == len(s.work), dst) {
 		copy(dst, direction)
 		s.solver.Derivative(dst)
 	}
@@ -139,7 +140,7 @@ func (s *Intersection) Derivative(dst, direction []float64) {
 // constraint, which is positive where it binds and weighs its gradient.
 func (s *Intersection) Multipliers(dst []float64) {
 	b := s.bounds
-	if !answerable(s.projected && len(dst) == b.rows+len(s.functions), dst) {
+	if !validOrFillNaN(s.projected && len(dst) == b.rows+len(s.functions), dst) {
 		return
 	}
 	clear(dst)
@@ -153,8 +154,8 @@ func (s *Intersection) Multipliers(dst []float64) {
 	s.solver.CurvedMultipliers(dst[b.rows:])
 }
 
-// conflict names the constraints behind an infeasible solve. The cuts' proof may
-// use more of them than it needs, so each is tried without.
+// conflict names the constraints that made a solve infeasible. The cuts may involve more than are
+// needed, so it tries leaving out each one.
 func (s *Intersection) conflict() error {
 	rows := s.bounds.rows
 	var members []int // rows, then constraints numbered after them

@@ -52,7 +52,8 @@ func newLayout(rows [][]coefficient, group []int) (*layout, error) {
 		if at == 0 || group[j] != group[l.order[at-1]] {
 			l.blocks = append(l.blocks, blockLayout{from: at})
 		}
-		position[j], blockOf[j] = at, len(l.blocks)-1
+		position[j] = at
+		blockOf[j] = len(l.blocks) - 1
 		l.blocks[blockOf[j]].to = at + 1
 	}
 	for _, i := range narrowestFirst(rows) {
@@ -77,9 +78,9 @@ func newLayout(rows [][]coefficient, group []int) (*layout, error) {
 	return l, nil
 }
 
-// narrowestFirst orders rows so that disjoint groups come before the wide rows
-// that they share, which keeps Newton's factorisation sparse. Rows that are
-// not wide keep their order, in which a band is usually written.
+// narrowestFirst orders rows so that disjoint groups come before the wide rows that span them, which
+// keeps Newton's factorisation sparse. Rows of ordinary width keep their order, so a banded matrix
+// stays banded.
 func narrowestFirst(rows [][]coefficient) []int {
 	order := make([]int, len(rows))
 	width := 0
@@ -87,7 +88,8 @@ func narrowestFirst(rows [][]coefficient) []int {
 	for i, row := range rows {
 		order[i] = i
 		if len(row) > 1 {
-			width, count = width+len(row), count+1
+			width = width + len(row)
+			count = count + 1
 		}
 	}
 	usual := 3 * width / max(2*count, 1)
@@ -97,7 +99,8 @@ func narrowestFirst(rows [][]coefficient) []int {
 
 // add appends a row, scaled to a norm near one by a power of two, which rounds nothing.
 func (b *blockLayout) add(source int, row []coefficient, position []int) {
-	largest, squares := 0.0, 0.0
+	largest := 0.0
+	squares := 0.0
 	for _, c := range row {
 		largest = max(largest, math.Abs(c.value))
 	}

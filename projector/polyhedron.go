@@ -83,7 +83,7 @@ func (p *Polyhedron) Project(dst, point []float64) error {
 		return conflictOfRows(b.crossed)
 	}
 	for at, j := range b.order {
-		p.work[at] = withinReach(point[j])
+		p.work[at] = clampHuge(point[j])
 	}
 	for k, solver := range p.solvers {
 		block := &b.blocks[k]
@@ -101,7 +101,7 @@ func (p *Polyhedron) Project(dst, point []float64) error {
 	return nil
 }
 
-func withinReach(v float64) float64 {
+func clampHuge(v float64) float64 {
 	if v > farthest {
 		return farthest
 	}
@@ -123,7 +123,7 @@ func (p *Polyhedron) conflict(block *blockLayout, solver *qp.Solver) error {
 // Derivative implements [Set].
 func (p *Polyhedron) Derivative(dst, direction []float64) {
 	b := p.bounds
-	if !answerable(p.projected && len(dst) == b.variables && len(direction) == b.variables, dst) {
+	if !validOrFillNaN(p.projected && len(dst) == b.variables && len(direction) == b.variables, dst) {
 		return
 	}
 	for at, j := range b.order {
@@ -143,7 +143,7 @@ func (p *Polyhedron) Derivative(dst, direction []float64) {
 // part. Among rows that repeat each other, the choice is arbitrary. dst is
 // filled with NaN if the last projection failed or its length is wrong.
 func (p *Polyhedron) Multipliers(dst []float64) {
-	if !answerable(p.projected && len(dst) == p.bounds.rows, dst) {
+	if !validOrFillNaN(p.projected && len(dst) == p.bounds.rows, dst) {
 		return
 	}
 	clear(dst)

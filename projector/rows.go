@@ -96,7 +96,8 @@ func readRows(matrix mat.Matrix) (rows [][]coefficient, variables int, err error
 	if isNil(matrix) {
 		return nil, 0, errors.New("projector: the matrix is nil")
 	}
-	if own, ok := matrix.(*Rows); ok && own.err != nil {
+	own, ok := matrix.(*Rows)
+	if ok && own.err != nil {
 		return nil, 0, own.err
 	}
 	count, variables := matrix.Dims()
@@ -122,14 +123,16 @@ func readRows(matrix mat.Matrix) (rows [][]coefficient, variables int, err error
 }
 
 func visitNonZero(matrix mat.Matrix, visit func(i, j int, v float64)) {
-	if sparse, ok := matrix.(mat.NonZeroDoer); ok {
+	sparse, ok := matrix.(mat.NonZeroDoer)
+	if ok {
 		sparse.DoNonZero(visit)
 		return
 	}
 	rows, columns := matrix.Dims()
 	for i := range rows {
 		for j := range columns {
-			if v := matrix.At(i, j); v != 0 {
+			v := matrix.At(i, j)
+			if v != 0 {
 				visit(i, j, v)
 			}
 		}

@@ -15,9 +15,9 @@ type Set interface {
 	Derivative(dst, direction []float64)
 }
 
-// answerable reports whether a question about the last projection has an
-// answer, and otherwise fills dst with NaN, which no caller can take for one.
-func answerable(ok bool, dst []float64) bool {
+// validOrFillNaN returns ok. If it is false, it also fills dst with NaN, so that no caller can mistake
+// it for a result.
+func validOrFillNaN(ok bool, dst []float64) bool {
 	if !ok {
 		for i := range dst {
 			dst[i] = math.NaN()

@@ -32,7 +32,8 @@ func (s *Simplex) SetTotal(total float64) error {
 	if math.IsNaN(total) || math.IsInf(total, 0) {
 		return fmt.Errorf("projector: the total is %v", total)
 	}
-	s.total, s.projected = total, false
+	s.total = total
+	s.projected = false
 	return nil
 }
 
@@ -46,7 +47,8 @@ func (s *Simplex) Project(dst, point []float64) error {
 		return fmt.Errorf("%w: the total is %v", ErrInfeasible, s.total)
 	}
 	// Measured down from the top, the total is not lost in the rounding of a huge point.
-	top, depths := slices.Max(point), s.sorted[:0]
+	top := slices.Max(point)
+	depths := s.sorted[:0]
 	for _, v := range point {
 		if top-v < s.total {
 			depths = append(depths, top-v)
@@ -69,13 +71,15 @@ func (s *Simplex) Project(dst, point []float64) error {
 
 // Derivative implements [Set]. It centres direction over the positive variables.
 func (s *Simplex) Derivative(dst, direction []float64) {
-	if !answerable(s.projected && len(dst) == len(s.positive) && len(direction) == len(s.positive), dst) {
+	if !validOrFillNaN(s.projected && len(dst) == len(s.positive) && len(direction) == len(s.positive), dst) {
 		return
 	}
-	sum, count := 0.0, 0.0
+	sum := 0.0
+	count := 0.0
 	for j, v := range direction {
 		if s.positive[j] {
-			sum, count = sum+v, count+1
+			sum = sum + v
+			count = count + 1
 		}
 	}
 	for j, v := range direction {

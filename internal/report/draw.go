@@ -188,7 +188,8 @@ func (d *drawing) addShapes(c Chart, all []Series, x, y axis) {
 			if !drawable(v, y.log) || !drawable(s.X[j], x.log) || !drawable(s.X[j+1], x.log) {
 				continue
 			}
-			from, to := x.place(s.X[j]), x.place(s.X[j+1])
+			from := x.place(s.X[j])
+			to := x.place(s.X[j+1])
 			width := 0.86 * (to - from) / float64(groupSize)
 			left := from + 0.07*(to-from) + float64(groupSize-nth)*width
 			d.Shapes = append(d.Shapes, shape{s.class(i), box(left, left+width, base, y.place(v)), tip(s.Name, v, c.YLabel)})
@@ -269,7 +270,8 @@ func newSheet(d drawing) sheet {
 	}
 	d.Left += margin
 	s := sheet{Drawing: d, Width: width, PlotWidth: width - d.Left - d.Right() - margin}
-	x, y := margin, 2*line+6
+	x := margin
+	y := 2*line + 6
 	for _, entry := range d.Legend {
 		size := 50 + textWidth(entry.Name)
 		if x > margin && x+size > width {

@@ -131,7 +131,8 @@ func (v View) Read(dst []float64, name string, edges []int64) (missing int) {
 func Resample(dst []float64, points []Point, edges []int64) (missing int) {
 	next := 0
 	for i := range dst {
-		from, to := edges[i], edges[i+1]
+		from := edges[i]
+		to := edges[i+1]
 		for next < len(points) && points[next].End <= from {
 			next++
 		}
@@ -139,7 +140,8 @@ func Resample(dst []float64, points []Point, edges []int64) (missing int) {
 			dst[i] = points[next].Value // copied, to avoid rounding
 			continue
 		}
-		sum, covered := 0.0, int64(0)
+		sum := 0.0
+		covered := int64(0)
 		for ; next < len(points) && points[next].Start < to; next++ {
 			p := &points[next]
 			overlap := min(p.End, to) - max(p.Start, from)

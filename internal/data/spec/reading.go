@@ -86,7 +86,8 @@ func validateTerms(key string, terms []Term) error {
 // WithTerm returns the settings for reading a term of the series. Its Where holds only the term's
 // conditions.
 func (s Series) WithTerm(t Term) Series {
-	s.Add, s.Subtract = nil, nil
+	s.Add = nil
+	s.Subtract = nil
 	s.Column = cmp.Or(t.Column, s.Column)
 	s.File = cmp.Or(t.File, s.File)
 	s.Time = cmp.Or(t.Time, s.Time)

@@ -45,7 +45,8 @@ func (c *column) seal() {
 
 func (c *column) finish() {
 	c.seal()
-	c.text, c.ends = nil, nil
+	c.text = nil
+	c.ends = nil
 }
 
 func (c *column) cell(row int) string {

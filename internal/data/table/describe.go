@@ -125,7 +125,8 @@ func (t *timeline) describe(line func(label, format string, args ...any), zone *
 }
 
 func (t *timeline) describeColumns() string {
-	r, s := t.reader, t.reader.sheet
+	r := t.reader
+	s := t.reader.sheet
 	text := fmt.Sprintf("column %q", s.label(r.start))
 	for _, column := range []int{r.clock, r.end} {
 		if column != none {

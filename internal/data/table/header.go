@@ -201,13 +201,15 @@ func fits(row, kinds []content) bool {
 
 // bestHeader returns the index of the record that looks most like a header, or -1 if none does.
 func bestHeader(above []record, classes [][]content, kinds []content) int {
-	best, bestScore := -1, 0
+	best := -1
+	bestScore := 0
 	for i, r := range above {
 		// A text row after rows with values starts a new table. The rows before it were metadata.
 		if i > best+1 && hasValues(classes[i-1]) && !hasValues(classes[i]) && len(r.cells) >= len(kinds) {
 			bestScore = 0
 		}
-		named, score := 0, 0
+		named := 0
+		score := 0
 		for column, class := range classes[i] {
 			if r.cells[column] == "" {
 				continue
@@ -227,7 +229,8 @@ func bestHeader(above []record, classes [][]content, kinds []content) int {
 		wideEnough := named*2 > len(kinds) || len(r.cells) >= len(kinds)-oneIf(kinds[len(kinds)-1] == holdsTime)
 		joined := best >= 0 && slices.Equal(r.cells, above[best].cells) // the header of a second file
 		if wideEnough && score >= bestScore && !joined && !isRow(classes[i], kinds) {
-			best, bestScore = i, score
+			best = i
+			bestScore = score
 		}
 	}
 	return best

@@ -22,7 +22,8 @@ func (w *wallClock) moments(wall int64) (first, last int64, exists bool) {
 	}
 	before := w.offsetAt(wall - daySeconds)
 	after := w.offsetAt(wall + daySeconds)
-	first, last = wall-before, wall-after
+	first = wall - before
+	last = wall - after
 	firstHolds := w.offsetAt(first) == before
 	lastHolds := w.offsetAt(last) == after
 	if before == after {

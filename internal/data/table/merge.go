@@ -23,7 +23,8 @@ func (q *query) merge(points []series.Point) ([]series.Point, error) {
 	kept := order[:1]
 	for _, index := range order[1:] {
 		before := kept[len(kept)-1]
-		earlier, p := &points[before], &points[index]
+		earlier := &points[before]
+		p := &points[index]
 		switch {
 		case p.Start > earlier.Start && p.Start >= earlier.End:
 			kept = append(kept, index)
@@ -94,7 +95,8 @@ func differingKey(first *part, firstRow int, second *part, secondRow int) string
 		if column == first.column || first.times.uses(column) || kind == holdsTime || len(others) != 1 {
 			continue
 		}
-		cell, other := s.cell(column, firstRow), second.sheet.cell(others[0], secondRow)
+		cell := s.cell(column, firstRow)
+		other := second.sheet.cell(others[0], secondRow)
 		if cell == other {
 			continue
 		}

@@ -36,7 +36,9 @@ func slotNumber(cell string) (int, bool) {
 
 // findNumbering looks for the columns that count the slots of each date.
 func (t *timeColumns) findNumbering() {
-	hours, periods, minutes := none, none, none
+	hours := none
+	periods := none
+	minutes := none
 	for column, header := range t.sheet.headers {
 		switch {
 		case t.sheet.kinds[column] != holdsNumber || column == t.start:
@@ -71,7 +73,8 @@ func (t *timeColumns) countsSlots(column int) bool {
 	if s.daySlots > 0 {
 		return column == len(s.columns)-2 // where unpivot puts the slots
 	}
-	steps, jumps := 0, 0
+	steps := 0
+	jumps := 0
 	previous, _ := slotNumber(s.cell(column, 0))
 	for row := 1; row < s.len() && steps+jumps < enough; row++ {
 		number, ok := slotNumber(s.cell(column, row))

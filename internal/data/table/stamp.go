@@ -37,7 +37,8 @@ type span struct {
 
 // wall returns the local time in seconds since 1970, and whether the date is valid.
 func (s *stamp) wall(order string) (int64, bool) {
-	month, day := s.month, s.day
+	month := s.month
+	day := s.day
 	if s.swappable && order == spec.MonthFirst {
 		month, day = day, month
 	}

@@ -110,7 +110,8 @@ func productPlain(dst, start *Matrix, a factor, b *Matrix) {
 			}
 		}
 		for ; k < b.Rows; k++ {
-			a0, b0 := left(k), right(k)
+			a0 := left(k)
+			b0 := right(k)
 			for j := range sums {
 				sums[j] += a0 * b0[j]
 			}

@@ -10,7 +10,8 @@ import (
 	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
-// CheckHelp wants help with an example for every command, a version, and shell completion.
+// CheckHelp checks that every command has help with an example, and that --version and shell
+// completion work.
 func CheckHelp(t *testing.T, newRoot func() *cobra.Command) {
 	t.Helper()
 	call := func(args ...string) string {
@@ -58,11 +59,12 @@ func CheckHelp(t *testing.T, newRoot func() *cobra.Command) {
 	}
 }
 
-// checkExamples wants every flag that the examples use to exist.
+// checkExamples checks that every flag used in the examples exists.
 func checkExamples(t *testing.T, newRoot func() *cobra.Command, examples string) {
 	t.Helper()
 	for line := range strings.Lines(strings.NewReplacer("\\\n", "", "|", "\n", "&&", "\n").Replace(examples)) {
-		root, words := newRoot(), strings.Fields(line)
+		root := newRoot()
+		words := strings.Fields(line)
 		if len(words) == 0 || words[0] != root.Name() {
 			continue
 		}

@@ -1,4 +1,4 @@
-// Package gametest learns generated games, and holds what was learnt against their truth.
+// Package gametest learns generated games, and compares the result with their true parameters.
 package gametest
 
 import (
@@ -46,7 +46,7 @@ type Coefficient struct {
 	Covered bool
 }
 
-// Run learns the family's game of that seed, and scores it on so many new rows.
+// Run learns the family's game for a seed, and scores it on scoredRows new rows.
 func (f Family) Run(t testing.TB, seed uint64, scoredRows int) Result {
 	t.Helper()
 	market := f.Market(seed)
@@ -63,12 +63,12 @@ func (f Family) Run(t testing.TB, seed uint64, scoredRows int) Result {
 		result.WhatIfs = append(result.WhatIfs, Score(t, m, truth))
 	}
 	if !f.Curved {
-		result.Coefficients = holdAgainstTruth(t, market, result.AsObserved.Utilities)
+		result.Coefficients = compareWithTruth(t, market, result.AsObserved.Utilities)
 	}
 	return result
 }
 
-func holdAgainstTruth(t testing.TB, market gamesample.Market, utilities []gametrain.MarginalUtility) map[string]Coefficient {
+func compareWithTruth(t testing.TB, market gamesample.Market, utilities []gametrain.MarginalUtility) map[string]Coefficient {
 	const rounding = 1e-9
 	truth, err := market.Coefficients()
 	check(t, err)

@@ -70,7 +70,8 @@ func Mosquitto(t testing.TB, configuration ...string) *Broker {
 	if !strings.Contains(strings.Join(configuration, "\n"), "allow_anonymous") {
 		lines = append(lines, "allow_anonymous true")
 	}
-	if self, err := user.Current(); err == nil {
+	self, err := user.Current()
+	if err == nil {
 		lines = append(lines, "user "+self.Username) // as root it would change to a user who cannot read the test's files
 	}
 	path := filepath.Join(t.TempDir(), "mosquitto.conf")
@@ -100,11 +101,14 @@ func Mosquitto(t testing.TB, configuration ...string) *Broker {
 }
 
 func listening(port int) bool {
-	for deadline := time.Now().Add(20 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+	deadline := time.Now().Add(20 * time.Second)
+	for time.Now().Before(deadline) {
+		conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", port))
+		if err == nil {
 			conn.Close()
 			return true
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 	return false
 }

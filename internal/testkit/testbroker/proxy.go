@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Proxy stands between a client and a broker on loopback, and breaks the line when told to.
+// Proxy forwards connections from a client to a broker on loopback, and can simulate network faults.
 type Proxy struct {
 	port int
 	// generation rises with each fault. A connection of an earlier one is broken.
@@ -58,14 +58,16 @@ func NewProxy(t testing.TB, broker *Broker) *Proxy {
 }
 
 func (p *Proxy) carry(dst, src net.Conn, generation int64, toClient bool) {
-	for buffer := make([]byte, 4<<10); ; {
+	buffer := make([]byte, 4<<10)
+	for {
 		n, err := src.Read(buffer)
 		if p.generation.Load() != generation || p.silent.Load() {
 			return // neither side is told
 		}
 		time.Sleep(time.Duration(int64(n) * p.perByte.Load()))
 		if toClient && n > 8 && p.tearing.CompareAndSwap(true, false) {
-			n, err = n/2, net.ErrClosed
+			n = n / 2
+			err = net.ErrClosed
 		}
 		_, failed := dst.Write(buffer[:n])
 		if failed != nil || err != nil {

@@ -1,6 +1,6 @@
-// Package backend says what a learning method needs of a processor: forward
-// this batch, and step with these output gradients. Costs and constraints stay
-// with the method, so every device shares them.
+// Package backend is the interface between learning methods and processors. A processor runs forward
+// passes and takes gradient steps. Costs and constraints are computed by the method, so they are the
+// same on every device.
 package backend
 
 import "github.com/edgerule/edgerule/internal/rule/network"
@@ -20,7 +20,7 @@ type Data interface {
 	Close() error
 }
 
-// Learner is one network in training. It serves one goroutine at a time.
+// Learner is one network in training. It is not safe for concurrent use.
 type Learner interface {
 	// Forward writes the outputs for the given rows of the Data, row-major,
 	// and keeps what a Step on that batch needs.
@@ -51,6 +51,6 @@ type Optimizer struct {
 // from kernel.Noise. OutputBias gets no decay and no noise.
 type StepSize struct {
 	Rate, Decay, Noise float32
-	// LinearRate stands in for Rate on the linear path; 0 freezes that path, noise and m and v included.
+	// LinearRate replaces Rate on the linear path. 0 freezes that path, including its noise and moments.
 	LinearRate float32
 }

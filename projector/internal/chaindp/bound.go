@@ -1,8 +1,8 @@
 package chaindp
 
-// Solve writes the cheapest changes and returns 0. If a stage needs more than
-// maxBranches branches, which convex costs never do, it returns good changes and
-// how far they may be above the least, and has used up Costs.
+// Solve writes the cheapest changes and returns 0. If a stage needs more than maxBranches branches,
+// which never happens with convex costs, it writes an approximation and returns its optimality gap.
+// Costs is then overwritten.
 func (s *Solver) Solve(dst []float64, maxBranches int) (gap float64) {
 	if s.sweep(dst, &s.Costs, maxBranches) {
 		return 0
@@ -11,8 +11,8 @@ func (s *Solver) Solve(dst []float64, maxBranches int) (gap float64) {
 	s.Costs, s.other = s.other, s.Costs
 	s.sweep(dst, &s.Costs, 1)
 	bound := s.objective(dst)
-	// Where the envelope mixes two branches, paying the true cost of each link in
-	// turn alternates between them. Rounding each link alone would pick one for all.
+	// Where the envelope mixes two branches, choosing each link in turn by its true cost alternates
+	// between them. Rounding each link separately would pick the same branch for all.
 	s.sweep(dst, &s.other, 1)
 	s.Costs, s.other = s.other, s.Costs
 	s.Costs.Restrict(dst)
@@ -22,9 +22,11 @@ func (s *Solver) Solve(dst []float64, maxBranches int) (gap float64) {
 
 // objective is the cost, less a constant, while the costs are convex.
 func (s *Solver) objective(changes []float64) float64 {
-	sum, level := 0.0, s.Start
+	sum := 0.0
+	level := s.Start
 	for t, change := range changes {
-		step, cost := &s.Steps[t], s.Costs.of(t)[0]
+		step := &s.Steps[t]
+		cost := s.Costs.of(t)[0]
 		level = step.Retention*level + change
 		sum += cost.value + s.Costs.curve(cost).rise(change) + step.LevelCost(level)
 	}
@@ -60,9 +62,11 @@ func (c *Costs) underestimate(given *Costs) {
 func (c *Costs) findHull(given *Costs, branches []branch) {
 	c.hull = append(c.hull[:0], corner{x: given.curve(branches[0]).left()})
 	for _, b := range branches {
-		value, curve := b.value, given.curve(b)
+		value := b.value
+		curve := given.curve(b)
 		for i := 1; i < len(curve); i++ {
-			from, to := curve[i-1], curve[i]
+			from := curve[i-1]
+			to := curve[i]
 			half := (to.X - from.X) / 2
 			if to.Slope > from.Slope {
 				c.extendHull(corner{from.X + half, value + half*from.Slope})

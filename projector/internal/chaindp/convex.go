@@ -6,10 +6,13 @@ import "slices"
 // and checkpoints. It returns false if the chain is too large for that.
 func (s *Solver) sweepConvex(dst []float64) bool {
 	s.reset()
-	steps, f := s.Steps, &s.stages
+	steps := s.Steps
+	f := &s.stages
 	stages := f.links[:len(steps)]
 	costs := s.Costs.branches[:len(steps)] // here a stage's span counts vertices
-	vertices, costVertices, ahead := f.vertices[:cap(f.vertices)], s.Costs.vertices, span{0, 2}
+	vertices := f.vertices[:cap(f.vertices)]
+	costVertices := s.Costs.vertices
+	ahead := span{0, 2}
 	stages[len(steps)-1] = ahead
 	for t := len(steps) - 1; t > 0; t-- {
 		retention := steps[t].Retention

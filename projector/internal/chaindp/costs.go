@@ -23,9 +23,9 @@ func (c *Costs) Reset() {
 // A Piece has the marginal cost Slope + Curvature*change as far as UpTo.
 type Piece struct{ UpTo, Slope, Curvature float64 }
 
-// AddLink appends a link's cost on [from, end], with a toll on each unit of
+// AddLink appends a link's cost on [from, end], with a multiplier on each unit of
 // decrease. There is at least one piece, and the last extends for ever.
-func AddLink[P ~struct{ UpTo, Slope, Curvature float64 }](c *Costs, pieces []P, from, end, toll float64) {
+func AddLink[P ~struct{ UpTo, Slope, Curvature float64 }](c *Costs, pieces []P, from, end, multiplier float64) {
 	n := len(c.vertices)
 	firstBranch := len(c.branches)
 	lastPiece := len(pieces) - 1
@@ -36,8 +36,11 @@ func AddLink[P ~struct{ UpTo, Slope, Curvature float64 }](c *Costs, pieces []P, 
 	v := c.vertices[:cap(c.vertices)]
 	start := n
 	value := 0.0
-	for i, before := 0, 0.0; ; {
-		p, to := Piece(pieces[i]), end
+	i := 0
+	before := 0.0
+	for {
+		p := Piece(pieces[i])
+		to := end
 		if i < lastPiece {
 			if p.UpTo <= from {
 				i++
@@ -47,8 +50,9 @@ func AddLink[P ~struct{ UpTo, Slope, Curvature float64 }](c *Costs, pieces []P, 
 				to = p.UpTo
 			}
 		}
-		if toll != 0 && from < 0 {
-			p.Slope, to = p.Slope-toll, min(to, 0)
+		if multiplier != 0 && from < 0 {
+			p.Slope = p.Slope - multiplier
+			to = min(to, 0)
 		}
 		a := p.Slope + p.Curvature*from
 		b := p.Slope + p.Curvature*to
@@ -61,7 +65,8 @@ func AddLink[P ~struct{ UpTo, Slope, Curvature float64 }](c *Costs, pieces []P, 
 		case v[n-1].Slope-a > 4*roundoff*size: // a fall by mere rounding is not worth a branch
 			c.branches = append(c.branches, branch{span{start, n}, value})
 			value += curve(v[start:n]).rise(from)
-			start, v[n] = n, Vertex{from, a}
+			start = n
+			v[n] = Vertex{from, a}
 			n++
 		case b <= v[n-1].Slope:
 			b = v[n-1].Slope

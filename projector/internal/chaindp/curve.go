@@ -36,7 +36,8 @@ func Clamp(x, low, high float64) float64 {
 func (c curve) rise(x float64) float64 {
 	sum := 0.0
 	for i := 1; i < len(c) && c[i-1].X < x; i++ {
-		a, b := c[i-1], c[i]
+		a := c[i-1]
+		b := c[i]
 		if b.X > x {
 			b = Vertex{x, slopeAt(a, b, x)}
 		}
@@ -73,7 +74,8 @@ func (c curve) clip(low, high float64) (from, to int) {
 // and returns its length, at most len(ahead)+len(cost). At the minimum the two
 // slopes cancel, so this subtracts the curves' X at opposite slopes.
 func convolve(dst, ahead, cost curve) int {
-	n, i := 0, 0
+	n := 0
+	i := 0
 	prev := Vertex{-cost.right(), -cost[len(cost)-1].Slope}
 	for j := len(cost) - 1; j >= 0; j-- {
 		next := Vertex{-cost[j].X, -cost[j].Slope}
@@ -98,7 +100,8 @@ func convolve(dst, ahead, cost curve) int {
 		case i == 0 || ahead[i-1].X == ahead[i].X:
 			x = ahead[i].X
 		default:
-			a, b := ahead[i-1], ahead[i]
+			a := ahead[i-1]
+			b := ahead[i]
 			x = a.X + (b.X-a.X)*((next.Slope-a.Slope)/(b.Slope-a.Slope))
 		}
 		dst[n] = Vertex{x + next.X, next.Slope}
@@ -118,7 +121,8 @@ func bestChange(ahead, cost curve, carried float64) float64 {
 	start := Clamp(0, ahead.left()-carried, ahead.right()-carried)
 	start = Clamp(start, cost.left(), cost.right())
 	// Segments i and j, which end at those vertices, lie just above the start.
-	i, j := 0, 0
+	i := 0
+	j := 0
 	for i < len(ahead) && ahead[i].X-carried <= start {
 		i++
 	}

@@ -55,19 +55,21 @@ func (e *envelope) winners(f *functions, branches []branch, slack, costSlack flo
 	return e.wins
 }
 
-// add lowers the envelope to a branch, touching only the arcs that it overlaps.
+// add merges a branch into the lower envelope, touching only the arcs that it overlaps.
 func (e *envelope) add(c curve, value float64, owner int32) {
 	first := len(e.arcs)
 	for first > 0 && e.arcs[first-1].high > c.left() {
 		first--
 	}
 	e.merged = e.merged[:0]
-	next, at := first, c.left()
+	next := first
+	at := c.left()
 	if next < len(e.arcs) && e.arcs[next].low < at {
 		e.emit(e.arcs[next], e.arcs[next].low, at)
 	}
 	for i := 1; i < len(c); i++ {
-		a, b := c[i-1], c[i]
+		a := c[i-1]
+		b := c[i]
 		if !(b.X > at) {
 			continue
 		}
@@ -88,7 +90,7 @@ func (e *envelope) add(c curve, value float64, owner int32) {
 				e.emit(fresh, at, end)
 			default:
 				end = Clamp(end, at, e.arcs[next].high)
-				e.contest(e.arcs[next], fresh, at, end)
+				e.emitLower(e.arcs[next], fresh, at, end)
 				if end == e.arcs[next].high {
 					next++
 				}
@@ -113,9 +115,9 @@ func (e *envelope) emit(a arc, low, high float64) {
 	e.merged = append(e.merged, arc{interval{low, high}, a.parabola, a.owner})
 }
 
-// contest emits the lower of two arcs on [low, high]. The holder keeps ties.
-func (e *envelope) contest(holder, fresh arc, low, high float64) {
-	h := &e.parabolas[holder.parabola]
+// emitLower emits the lower of two arcs on [low, high]. The existing arc wins ties.
+func (e *envelope) emitLower(existing, fresh arc, low, high float64) {
+	h := &e.parabolas[existing.parabola]
 	f := &e.parabolas[fresh.parabola]
 	held, heldSlope := h.at(low)
 	value, slope := f.at(low)
@@ -126,16 +128,18 @@ func (e *envelope) contest(holder, fresh arc, low, high float64) {
 	width := high - low
 	switch {
 	case c-width*(math.Abs(b)+math.Abs(a)*width) >= -e.costSlack:
-		e.emit(holder, low, high)
+		e.emit(existing, low, high)
 		return
 	case c+width*(math.Abs(b)+math.Abs(a)*width) < -e.costSlack:
 		e.emit(fresh, low, high)
 		return
 	}
-	first, second := -c/b, math.Inf(1)
+	first := -c / b
+	second := math.Inf(1)
 	if a != 0 {
 		q := -(b + math.Copysign(math.Sqrt(b*b-4*a*c), b)) / 2 // NaN if they never cross
-		first, second = c/q, q/a
+		first = c / q
+		second = q / a
 		if first > second {
 			first, second = second, first
 		}
@@ -149,7 +153,7 @@ func (e *envelope) contest(holder, fresh arc, low, high float64) {
 		if c+d*(b+a*d) < -e.costSlack {
 			e.emit(fresh, at, end)
 		} else {
-			e.emit(holder, at, end)
+			e.emit(existing, at, end)
 		}
 		at = end
 	}

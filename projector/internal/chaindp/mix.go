@@ -49,7 +49,7 @@ func (m *Mix) Reset(cost float64, excess [Limits]float64) {
 }
 
 // Add offers a plan, and returns its slot. It reports false if the plan saves no
-// more than tolerance at the present tolls, and then leaves the mix as it was.
+// more than tolerance at the present multipliers, and then leaves the mix as it was.
 func (m *Mix) Add(cost float64, excess [Limits]float64, tolerance float64) (slot int, improves bool) {
 	offered := column{cost: cost}
 	copy(offered.entries[:], excess[:])
@@ -57,7 +57,8 @@ func (m *Mix) Add(cost float64, excess [Limits]float64, tolerance float64) (slot
 	if !(offered.reducedCost(m.prices()) < -tolerance) {
 		return 0, false
 	}
-	for first := true; first || slices.Contains(m.basis[:], Limits+m.last); first = false {
+	m.last = (m.last + 1) % MixSlots
+	for slices.Contains(m.basis[:], Limits+m.last) {
 		m.last = (m.last + 1) % MixSlots
 	}
 	m.columns[Limits+m.last] = offered
@@ -68,7 +69,8 @@ func (m *Mix) Add(cost float64, excess [Limits]float64, tolerance float64) (slot
 		for j := range m.columns {
 			reduced := m.columns[j].reducedCost(prices)
 			if reduced < least && !slices.Contains(m.basis[:], j) {
-				entering, least = j, reduced
+				entering = j
+				least = reduced
 			}
 		}
 		if entering < 0 || !m.pivot(entering) {
@@ -78,14 +80,14 @@ func (m *Mix) Add(cost float64, excess [Limits]float64, tolerance float64) (slot
 	return m.last, true
 }
 
-// Tolls returns what the mix would gain from one more unit of each limit.
-func (m *Mix) Tolls() (tolls [Limits]float64) {
+// Multipliers returns what the mix would gain from one more unit of each limit.
+func (m *Mix) Multipliers() (multipliers [Limits]float64) {
 	for k, price := range m.prices() {
 		if k < Limits && price < 0 && !slices.Contains(m.basis[:], k) {
-			tolls[k] = -price
+			multipliers[k] = -price
 		}
 	}
-	return tolls
+	return multipliers
 }
 
 // Cost returns the weighted mean of the plans' costs.
@@ -109,8 +111,8 @@ func dot(a, b [mixRows]float64) (sum float64) {
 	return sum
 }
 
-// prices returns the rows' multipliers. Like solve it takes a second round,
-// which removes the rounding that the inverse has gathered.
+// prices returns the rows' multipliers. Like solve, it does one round of iterative refinement to
+// remove the rounding errors in the inverse.
 func (m *Mix) prices() (prices [mixRows]float64) {
 	for range 2 {
 		before := prices
@@ -144,10 +146,12 @@ func (m *Mix) solve(vector [mixRows]float64) (x [mixRows]float64) {
 func (m *Mix) pivot(entering int) bool {
 	weights := m.solve([mixRows]float64{Limits: 1})
 	shares := m.solve(m.columns[entering].entries)
-	leaving, step := -1, math.Inf(1)
+	leaving := -1
+	step := math.Inf(1)
 	for i, share := range shares {
 		if share > leastPivot && max(weights[i], 0)/share < step {
-			leaving, step = i, max(weights[i], 0)/share
+			leaving = i
+			step = max(weights[i], 0) / share
 		}
 	}
 	if leaving < 0 {

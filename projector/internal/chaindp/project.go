@@ -6,16 +6,20 @@ import "slices"
 // one cost, without the bookkeeping of branches and checkpoints, and returns
 // false if the chain is too large for that.
 func (s *Solver) Project(dst, point []float64) bool {
-	n, f := len(s.Steps), &s.stages
+	n := len(s.Steps)
+	f := &s.stages
 	if n == 0 {
 		return true
 	}
 	s.reset()
-	vertices, ahead := f.vertices, span{0, 2}
+	vertices := f.vertices
+	ahead := span{0, 2}
 	f.links[n-1] = ahead // here a link's span counts vertices
 	for t := n - 1; t > 0; t-- {
-		step, before := &s.Steps[t], &s.Steps[t-1]
-		start, room := ahead.to, ahead.to-ahead.from+2
+		step := &s.Steps[t]
+		before := &s.Steps[t-1]
+		start := ahead.to
+		room := ahead.to - ahead.from + 2
 		if start > s.blockSize {
 			return false
 		}

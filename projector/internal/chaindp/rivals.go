@@ -13,7 +13,8 @@ func (s *Solver) slack(t int) float64 {
 
 // costSlack is the rounding in the values of these branches.
 func (f *functions) costSlack(branches []branch, levelSlack float64) float64 {
-	steepest, largest := 0.0, 0.0
+	steepest := 0.0
+	largest := 0.0
 	for _, b := range branches {
 		steepest = max(steepest, -f.vertices[b.from].Slope, f.vertices[b.to-1].Slope)
 		largest = max(largest, math.Abs(b.value))
@@ -83,7 +84,9 @@ func (s *Solver) chooseAmongRivals(paid *Costs, t int, carried float64) float64 
 			growth := math.Abs(change) - math.Abs(best)
 			preferred := growth < -slack || growth <= slack && change > best+slack
 			if miss < bestMiss || value < bestValue-costSlack || value <= bestValue+costSlack && preferred {
-				best, bestValue, bestMiss = change, value, miss
+				best = change
+				bestValue = value
+				bestMiss = miss
 			}
 		}
 	}

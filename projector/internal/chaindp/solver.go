@@ -31,8 +31,8 @@ type Step struct {
 	LevelSlope, LevelCurvature float64
 }
 
-// Settle returns the feasible change nearest to change, where carried is what
-// is retained of the level before. It removes changes that are only rounding.
+// Settle returns the feasible change nearest to change. carried is the part of the previous level that
+// is retained. A change that is only a rounding error becomes 0.
 func (s *Step) Settle(carried, change float64) float64 {
 	change = Clamp(change, s.MinLevel-carried, s.MaxLevel-carried)
 	if math.Abs(change) <= roundoff*s.size() {
@@ -44,7 +44,8 @@ func (s *Step) Settle(carried, change float64) float64 {
 // Entries returns the levels in [floor, ceiling] from which the step can end
 // in [low, high].
 func (s *Step) Entries(low, high, floor, ceiling float64) (from, to float64) {
-	from, to = low-s.MaxChange, high-s.MinChange
+	from = low - s.MaxChange
+	to = high - s.MinChange
 	if s.Retention != 1 {
 		// Dividing must not magnify rounding into a demand on the level before.
 		margin := roundoff / 8 * (math.Abs(low) + math.Abs(high))
@@ -95,9 +96,9 @@ type Solver struct {
 	blockSize   int   // overrides blockVertices in tests
 }
 
-// sweep picks each change by what it costs in paid and what the rest costs in
-// Costs. Where the two are one, those are the cheapest changes. It gives up,
-// returning false, if a stage needs more than maxBranches branches.
+// sweep picks each change to minimise its own cost in paid plus the later links' cost in Costs. If
+// both are the same, the result is optimal. It returns false if a stage needs more than maxBranches
+// branches.
 func (s *Solver) sweep(dst []float64, paid *Costs, maxBranches int) bool {
 	n := len(s.Steps)
 	if n == 0 {
@@ -130,7 +131,8 @@ func (s *Solver) sweep(dst []float64, paid *Costs, maxBranches int) bool {
 
 // reset leaves only the last link's stage.
 func (s *Solver) reset() {
-	n, f := len(s.Steps), &s.stages
+	n := len(s.Steps)
+	f := &s.stages
 	last := &s.Steps[n-1]
 	f.links = slices.Grow(f.links[:0], n)[:n]
 	f.vertices = slices.Grow(f.vertices[:0], min(n*verticesPerLink, blockVertices))
@@ -153,7 +155,8 @@ func (s *Solver) backward(from, to, maxBranches int) bool {
 			s.keepOnly(t, kept)
 		}
 		first := len(f.branches)
-		ahead, costs := f.of(t), s.Costs.of(t)
+		ahead := f.of(t)
+		costs := s.Costs.of(t)
 		if len(ahead) == 1 && len(costs) == 1 {
 			s.extend(t, ahead[0], costs[0], false)
 		} else {
@@ -188,8 +191,8 @@ func (f *functions) pack(branches []branch, start int) {
 	f.vertices = f.vertices[:start]
 }
 
-// extend appends the branch of stage t-1 that pays cost on link t and goes on
-// with ahead. Values matter only where there are rivals to compare them with.
+// extend appends the branch of stage t-1 that combines cost on link t with ahead. With rivals set, it
+// also computes the branch's value, which is needed only to compare it with other branches.
 func (s *Solver) extend(t int, ahead, cost branch, rivals bool) {
 	f := &s.stages
 	before := &s.Steps[t-1]
@@ -205,7 +208,8 @@ func (s *Solver) extend(t int, ahead, cost branch, rivals bool) {
 	high := retention * before.MaxLevel
 	value := 0.0
 	if rivals {
-		if slack := s.slack(t); c.left() > high+slack || c.right() < low-slack {
+		slack := s.slack(t)
+		if c.left() > high+slack || c.right() < low-slack {
 			return
 		}
 		value = ahead.value + cost.value + costCurve.rise(costCurve.right()) + c.rise(low)
@@ -244,7 +248,8 @@ func addLevelCost(c curve, step *Step) {
 
 // choose returns link t's best change from the level carried into it.
 func (s *Solver) choose(paid *Costs, t int, carried float64) float64 {
-	ahead, costs := s.stages.of(t), paid.of(t)
+	ahead := s.stages.of(t)
+	costs := paid.of(t)
 	if len(ahead) == 1 && len(costs) == 1 {
 		return bestChange(s.stages.curve(ahead[0]), paid.curve(costs[0]), carried)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/edgerule/edgerule/projector/internal/qp"
 )
 
-// cuts is the polyhedron with a ring of further rows, each a tangent plane of a function.
+// cuts is the polyhedron plus a ring buffer of cutting planes, each tangent to one of the functions.
 type cuts struct {
 	*qp.ActiveSet
 	first int       // the row of slot 0
@@ -18,7 +18,7 @@ type cuts struct {
 	slope []float64 // by slot: the norm of that function's gradient
 	alone int       // a function whose limit is below its minimum, or −1
 	probe []float64
-	// A rival to the probe, and the gradient there.
+	// Another point to try in place of the probe, and the gradient there.
 	nearer, gradient []float64
 }
 
@@ -50,7 +50,8 @@ func (c *cuts) start(linear *qp.Problem, point []float64) qp.Status {
 		c.Lower[row] = math.Inf(-1)
 		c.Upper[row] = math.Inf(1)
 	}
-	c.next, c.alone = 0, -1
+	c.next = 0
+	c.alone = -1
 	return c.Solve(point)
 }
 
@@ -82,9 +83,11 @@ func (s *Solver) cut(k int) qp.Status {
 	for c.Working(c.first + c.next) {
 		c.next = (c.next + 1) % len(c.owner)
 	}
-	slot, row := c.next, c.first+c.next
+	slot := c.next
+	row := c.first + c.next
 	c.next = (c.next + 1) % len(c.owner)
-	c.owner[slot], c.slope[slot] = k, slope
+	c.owner[slot] = k
+	c.slope[slot] = slope
 	normal := floats.ScaleTo(c.Rows[row].Value, 1/slope, s.gradient)
 	// Far out the terms cancel, and without the margin their rounding could cut into the set.
 	margin := 1e-14 * (c.Rows[row].Magnitude(c.probe) + math.Abs(value-s.Limits[k])/slope)
@@ -107,16 +110,18 @@ func (s *Solver) deepen(k int, value float64) float64 {
 		}
 		return (value - s.Limits[k]) / floats.Norm(gradient, 2)
 	}
-	for best := depth(value, s.gradient, c.probe); ; {
+	best := depth(value, s.gradient, c.probe)
+	for {
 		for j, v := range c.probe {
 			c.nearer[j] = (v + c.anchor(j)) / 2
 		}
-		rival := evaluate(s.functions[k], c.gradient, c.nearer)
-		deeper := depth(rival, c.gradient, c.nearer)
-		if !(rival > s.Limits[k] && deeper > best) {
+		nearerValue := evaluate(s.functions[k], c.gradient, c.nearer)
+		deeper := depth(nearerValue, c.gradient, c.nearer)
+		if !(nearerValue > s.Limits[k] && deeper > best) {
 			return value
 		}
-		value, best = rival, deeper
+		value = nearerValue
+		best = deeper
 		copy(c.probe, c.nearer)
 		copy(s.gradient, c.gradient)
 	}
@@ -127,7 +132,9 @@ func (s *Solver) deepen(k int, value float64) float64 {
 // anchor for a place where it is finite and too large.
 func (s *Solver) findViolation(k int) float64 {
 	c := &s.cuts
-	inside, outside, t := 0.0, 1.0, 1.0
+	inside := 0.0
+	outside := 1.0
+	t := 1.0
 	copy(c.probe, c.Y)
 	for range 500 {
 		value := evaluate(s.functions[k], s.gradient, c.probe)

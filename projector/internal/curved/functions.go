@@ -27,7 +27,8 @@ func (q *Quadratic) Variables() int { return len(q.Linear) }
 
 // Evaluate implements [Function].
 func (q *Quadratic) Evaluate(gradient, y []float64) float64 {
-	n, value := len(q.Linear), 0.0
+	n := len(q.Linear)
+	value := 0.0
 	if len(y) != n || len(gradient) != n {
 		return math.NaN()
 	}
@@ -61,7 +62,8 @@ func (c *Cone) Evaluate(gradient, y []float64) float64 {
 
 // norm returns ‖A·y + Offset‖ and writes its gradient, which at the apex is zero.
 func (c *Cone) norm(gradient, y []float64) float64 {
-	n, squares := len(y), 0.0
+	n := len(y)
+	squares := 0.0
 	clear(gradient)
 	for i, offset := range c.Offset {
 		row := c.A[i*n : (i+1)*n]
@@ -78,7 +80,8 @@ func (c *Cone) norm(gradient, y []float64) float64 {
 
 // The Hessian is (AᵀA − wwᵀ)/‖A·y + Offset‖, with w the norm's gradient.
 func (c *Cone) addHessian(hessian, y []float64, weight float64, w []float64) {
-	length, n := c.norm(w, y), len(y)
+	length := c.norm(w, y)
+	n := len(y)
 	if length == 0 {
 		return
 	}

@@ -11,16 +11,16 @@ import (
 // metric is the Hessian of the Lagrangian, H = I + Σ μₖ∇²gₖ = L·Lᵀ. In the
 // coordinates x = Lᵀy a Newton step is a plain projection.
 type metric struct {
-	n                 int
-	l                 []float64 // H by rows, then L in its lower triangle
-	inverse           []float64 // the columns of L⁻¹
-	probe, ahead, aft []float64
+	n                    int
+	l                    []float64 // H by rows, then L in its lower triangle
+	inverse              []float64 // the columns of L⁻¹
+	probe, ahead, behind []float64
 }
 
 func newMetric(n int) metric {
 	return metric{
 		n: n, l: make([]float64, n*n), inverse: make([]float64, n*n),
-		probe: make([]float64, n), ahead: make([]float64, n), aft: make([]float64, n),
+		probe: make([]float64, n), ahead: make([]float64, n), behind: make([]float64, n),
 	}
 }
 
@@ -33,7 +33,8 @@ func (m *metric) reset() {
 
 // add adds weight·∇²g(y), from differences of the gradient where g does not supply it.
 func (m *metric) add(g Function, y []float64, weight, size float64) {
-	if exact, ok := g.(Exact); ok {
+	exact, ok := g.(Exact)
+	if ok {
 		exact.addHessian(m.l, y, weight, m.probe)
 		return
 	}
@@ -43,12 +44,12 @@ func (m *metric) add(g Function, y []float64, weight, size float64) {
 		m.probe[i] = v + step
 		ahead := evaluate(g, m.ahead, m.probe)
 		m.probe[i] = v - step
-		aft := evaluate(g, m.aft, m.probe)
+		behind := evaluate(g, m.behind, m.probe)
 		m.probe[i] = v
-		if math.IsNaN(ahead) || math.IsNaN(aft) {
+		if math.IsNaN(ahead) || math.IsNaN(behind) {
 			continue // at the edge of g's domain, where a bound holds the variable
 		}
-		floats.Sub(m.ahead, m.aft)
+		floats.Sub(m.ahead, m.behind)
 		floats.AddScaled(m.l[i*m.n:(i+1)*m.n], weight/(2*step), m.ahead)
 	}
 }

@@ -48,14 +48,16 @@ func (s *Solver) polish(distance float64) bool {
 	s.cuts.multipliers(w.multipliers)
 	s.findKinks(distance)
 	w.fresh = false
-	shortest, setbacks := math.Inf(1), 0
+	shortest := math.Inf(1)
+	setbacks := 0
 	for range 30 {
 		if !s.factorise(false) || !s.solveModel(s.point) {
 			return false
 		}
 		s.readMultipliers()
 		s.move()
-		size, length := s.size(s.Y), largest(w.step)
+		size := s.size(s.Y)
+		length := largest(w.step)
 		// Beside a kink the Hessian is huge and steps are short, so length alone proves nothing.
 		if length <= 1e-8*size && w.metric.force(w.step) <= 1e-7*(size+floats.Distance(s.point, s.Y, 2)) {
 			_, distance := s.mostViolated(s.Y)
@@ -72,10 +74,11 @@ func (s *Solver) polish(distance float64) bool {
 	return false
 }
 
-// findKinks marks the functions whose cuts still disagree on the normal although
-// they have closed in. The model then uses those cuts and not the function.
+// findKinks marks the functions whose cuts have converged but still have different normals. The model
+// then uses those cuts in place of the function.
 func (s *Solver) findKinks(distance float64) {
-	w, c := &s.newton, &s.cuts
+	w := &s.newton
+	c := &s.cuts
 	clear(w.kinked)
 	w.slotOf = w.slotOf[:0]
 	if distance > 1e-7 {
@@ -96,15 +99,16 @@ func (s *Solver) findKinks(distance float64) {
 
 // apexOf returns a function that is a cone with its apex at Y, or else nil.
 func (s *Solver) apexOf(k int) *Cone {
-	if cone, ok := s.functions[k].(*Cone); ok && cone.norm(s.gradient, s.Y) <= 1e-10*s.size(s.Y)*math.Sqrt(largest(cone.Gram)) {
+	cone, ok := s.functions[k].(*Cone)
+	if ok && cone.norm(s.gradient, s.Y) <= 1e-10*s.size(s.Y)*math.Sqrt(largest(cone.Gram)) {
 		return cone
 	}
 	return nil
 }
 
-// factorise builds the metric at Y. A cone's apex pins every direction that its
-// norm sees, of which a few cuts span only some. For a derivative, stiffen
-// pins the rest with a curvature as near infinite as the arithmetic bears.
+// factorise builds the metric at Y. At a cone's apex, Y cannot move in any direction that changes the
+// norm, but the cuts cover only some of those directions. For a derivative, stiffen blocks the rest
+// with a very large curvature.
 func (s *Solver) factorise(stiffen bool) bool {
 	w := &s.newton
 	w.metric.reset()
@@ -125,7 +129,8 @@ func (s *Solver) factorise(stiffen bool) bool {
 
 // solveModel minimises ½ΔᵀHΔ + (Y − target)·Δ over the constraints linearised at Y.
 func (s *Solver) solveModel(target []float64) bool {
-	w, linear := &s.newton, s.linear
+	w := &s.newton
+	linear := s.linear
 	row := 0
 	for i, normal := range linear.Rows {
 		w.metric.normalIn(w.model.Rows[row].Value, normal)
@@ -168,9 +173,12 @@ func (w *newton) finishRow(row int, lower, upper float64) int {
 		return row + 1
 	}
 	normal := w.model.Rows[row].Value
-	if scale := 1 / math.Sqrt(floats.Dot(normal, normal)); !math.IsInf(scale, 0) {
+	scale := 1 / math.Sqrt(floats.Dot(normal, normal))
+	if !math.IsInf(scale, 0) {
 		floats.Scale(scale, normal)
-		w.scale[row], w.model.Lower[row], w.model.Upper[row] = scale, lower*scale, upper*scale
+		w.scale[row] = scale
+		w.model.Lower[row] = lower * scale
+		w.model.Upper[row] = upper * scale
 	}
 	return row + 1
 }
@@ -195,7 +203,8 @@ func (s *Solver) readMultipliers() {
 
 // move takes Y to the model's solution, exactly onto the bounds that bind there.
 func (s *Solver) move() {
-	w, linear := &s.newton, s.linear
+	w := &s.newton
+	linear := s.linear
 	w.metric.pointOut(w.x, w.model.Y)
 	for j, y := range w.x {
 		multiplier := w.model.Multiplier(len(linear.Rows) + j)
@@ -205,11 +214,12 @@ func (s *Solver) move() {
 		case multiplier < 0 || y < linear.Min[j]:
 			y = linear.Min[j]
 		}
-		w.step[j], s.Y[j] = y-s.Y[j], y
+		w.step[j] = y - s.Y[j]
+		s.Y[j] = y
 	}
 }
 
-// repair takes Y, which is almost feasible, the shortest way into the set.
+// repair moves Y, which is almost feasible, to the nearest feasible point.
 func (s *Solver) repair() bool {
 	w := &s.newton
 	for range 20 {

@@ -1,9 +1,8 @@
-// Package curved projects onto a polyhedron intersected with convex constraints
-// gₖ(y) ≤ limitₖ.
+// Package curved projects onto a polyhedron intersected with convex constraints gₖ(y) ≤ limitₖ.
 //
-// Cutting planes approach the set from outside. They always converge, and prove
-// an empty set empty, but are slow to gain digits. So once they are near, Newton's
-// method (sequential quadratic programming) takes over, and hands back if it fails.
+// Cutting planes approach the set from outside. They always converge, and can prove that the set is
+// empty, but they gain accuracy slowly. Once they are close, Newton's method (sequential quadratic
+// programming) takes over. If it fails, the cutting planes continue.
 package curved
 
 import (
@@ -57,7 +56,9 @@ func (s *Solver) Solve(point []float64) qp.Status {
 	}
 	status := s.cuts.start(s.linear, point)
 	n := len(point)
-	near, pause := 0.1, 50+10*n // when Newton gets its next try
+	// when Newton gets its next try
+	near := 0.1
+	pause := 50 + 10*n
 	for count := 1; status == qp.Solved; count++ {
 		y := s.cuts.Y
 		worst, distance := s.mostViolated(y)
@@ -77,16 +78,16 @@ func (s *Solver) Solve(point []float64) qp.Status {
 			copy(s.Y, y)
 			return qp.Solved
 		case count > 2000+20*pause:
-			return s.settle()
+			return s.finishNearby()
 		}
 		status = s.cut(worst)
 	}
 	return status
 }
 
-// settle ends a search that ran out of cuts. They bound the distance from below,
-// so a feasible point right beside theirs is as near as any, to seven digits.
-func (s *Solver) settle() qp.Status {
+// finishNearby ends a search that reached its limit of cuts. The cuts give a lower bound on the
+// distance, so a feasible point next to their solution is optimal to seven digits.
+func (s *Solver) finishNearby() qp.Status {
 	copy(s.Y, s.cuts.Y)
 	if s.repair() && floats.Distance(s.Y, s.cuts.Y, 2) <= 1e-7*floats.Distance(s.point, s.Y, 2) {
 		return qp.Solved
@@ -111,7 +112,8 @@ func evaluate(g Function, gradient, y []float64) float64 {
 // mostViolated returns the constraint that y is farthest outside, or −1, and
 // that distance relative to the size of y.
 func (s *Solver) mostViolated(y []float64) (worst int, distance float64) {
-	worst, size := -1, s.size(y)
+	worst = -1
+	size := s.size(y)
 	for k, g := range s.functions {
 		if math.IsInf(s.Limits[k], 1) {
 			continue
@@ -125,7 +127,8 @@ func (s *Solver) mostViolated(y []float64) (worst int, distance float64) {
 		}
 		d := excess / (floats.Norm(s.gradient, 2) * size)
 		if d > max(distance, feasibility) {
-			worst, distance = k, d
+			worst = k
+			distance = d
 		}
 	}
 	return worst, distance

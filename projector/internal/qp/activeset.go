@@ -16,23 +16,23 @@ const (
 	Undefined // a constraint could not be evaluated
 )
 
-// Tolerances, each relative to the terms of the sum that it judges.
+// Tolerances, each relative to the size of the terms in the sum that it is applied to.
 const (
 	rounding      = 1e-15 // what arithmetic alone can leave
 	feasibility   = 1e-13 // a smaller violation is left alone
 	dependence    = 1e-13 // a normal this close to the working span lies in it
 	inconsistency = 1e-9  // bounds that conflict by less are taken as rounded data
-	refusal       = 1e-7  // a point that misses a row by more is never returned
+	maxViolation  = 1e-7  // a point that misses a row by more is never returned
 )
 
-// standing is a constraint's part in a solve.
-type standing uint8
+// role is a constraint's role in a solve.
+type role uint8
 
 const (
-	waiting   standing = iota
-	working            // held at a bound
-	implied            // follows from the working set, until that loses a member
-	redundant          // follows from equalities
+	waiting   role = iota
+	working        // held at a bound
+	implied        // follows from the working set, until that loses a member
+	redundant      // follows from equalities
 )
 
 // ActiveSet is the dual method of Goldfarb and Idnani. It starts from the
@@ -45,7 +45,7 @@ type ActiveSet struct {
 
 	basis     basis
 	rows      []int // the working rows, in the order of the basis
-	standing  []standing
+	role      []role
 	side      []float64 // +1 at the upper bound, −1 at the lower
 	tolerance float64
 	floor     float64 // a violation too small to matter even where every term is zero
@@ -66,13 +66,14 @@ type ActiveSet struct {
 
 // NewActiveSet returns a solver that reads the problem anew on every solve.
 func NewActiveSet(p *Problem) *ActiveSet {
-	n, m := len(p.Min), len(p.Rows)
+	n := len(p.Min)
+	m := len(p.Rows)
 	k := min(n, m) + 1
 	return &ActiveSet{
 		Problem: p, Y: make([]float64, n), Multipliers: make([]float64, m+n),
 		widened: Problem{Lower: make([]float64, m), Upper: make([]float64, m)},
 		basis:   newBasis(n, m), rows: make([]int, 0, k),
-		standing: make([]standing, m+n), side: make([]float64, m+n),
+		role: make([]role, m+n), side: make([]float64, m+n),
 		z: make([]float64, n), boundShare: make([]float64, n),
 		along: make([]float64, k), rowShare: make([]float64, k), scratch: make([]float64, k),
 	}
@@ -81,18 +82,20 @@ func NewActiveSet(p *Problem) *ActiveSet {
 // Solve projects point, leaving the result in Y and Multipliers.
 func (s *ActiveSet) Solve(point []float64) Status {
 	m := len(s.Rows)
-	s.rows, s.basis.size = s.rows[:0], 0
+	s.rows = s.rows[:0]
+	s.basis.size = 0
 	for i := range m {
-		s.standing[i], s.Multipliers[i] = waiting, 0
+		s.role[i] = waiting
+		s.Multipliers[i] = 0
 	}
 	size := 0.0
 	for j, v := range point {
 		y := clamp(v, s.Min[j], s.Max[j])
 		s.Y[j] = y
 		s.Multipliers[m+j] = v - y
-		s.standing[m+j] = waiting
+		s.role[m+j] = waiting
 		if y != v || s.Min[j] == s.Max[j] {
-			s.standing[m+j] = working
+			s.role[m+j] = working
 			s.side[m+j] = math.Copysign(1, v-y)
 		}
 		a := math.Abs(v)
@@ -110,7 +113,7 @@ func (s *ActiveSet) Solve(point []float64) Status {
 // Resume goes on from a solution after rows that are not [ActiveSet.Working] have been replaced.
 func (s *ActiveSet) Resume() Status {
 	s.tolerance = feasibility
-	patience := 100 + 10*len(s.standing)
+	patience := 100 + 10*len(s.role)
 	settled := len(s.rows) == 0
 	for step := 1; step < 4*patience; step++ {
 		if step%patience == 0 {
@@ -134,11 +137,11 @@ func (s *ActiveSet) Resume() Status {
 }
 
 // Working reports whether a constraint is held at a bound.
-func (s *ActiveSet) Working(id int) bool { return s.standing[id] == working }
+func (s *ActiveSet) Working(id int) bool { return s.role[id] == working }
 
 // Forget prepares a row that is not [ActiveSet.Working] for new coefficients.
 func (s *ActiveSet) Forget(row int) {
-	s.standing[row] = waiting
+	s.role[row] = waiting
 	s.Multipliers[row] = 0
 }
 
@@ -161,8 +164,9 @@ func (s *ActiveSet) mostViolated() (id int, side float64) {
 	id = -1
 	worst := s.floor
 	for i := range s.Rows {
-		lower, upper := s.Lower[i], s.Upper[i]
-		if s.standing[i] != waiting || lower < -math.MaxFloat64 && upper > math.MaxFloat64 {
+		lower := s.Lower[i]
+		upper := s.Upper[i]
+		if s.role[i] != waiting || lower < -math.MaxFloat64 && upper > math.MaxFloat64 {
 			continue
 		}
 		value := s.Rows[i].Dot(s.Y)
@@ -171,7 +175,9 @@ func (s *ActiveSet) mostViolated() (id int, side float64) {
 			return i, direction
 		}
 		if excess > worst && excess > s.tolerance*s.Rows[i].Magnitude(s.Y) {
-			id, side, worst = i, direction, excess
+			id = i
+			side = direction
+			worst = excess
 		}
 	}
 	if len(s.rows) == 0 && id >= 0 {
@@ -180,8 +186,10 @@ func (s *ActiveSet) mostViolated() (id int, side float64) {
 	m := len(s.Rows)
 	for j, y := range s.Y {
 		excess, direction := beyond(y, s.Min[j], s.Max[j])
-		if excess > worst && s.standing[m+j] == waiting && excess > s.tolerance*math.Abs(y) {
-			id, side, worst = m+j, direction, excess
+		if excess > worst && s.role[m+j] == waiting && excess > s.tolerance*math.Abs(y) {
+			id = m + j
+			side = direction
+			worst = excess
 		}
 	}
 	return id, side
@@ -197,10 +205,11 @@ func beyond(value, lower, upper float64) (excess, side float64) {
 
 // enter raises a constraint's multiplier until the constraint holds.
 func (s *ActiveSet) enter(id int, side float64) Status {
-	s.entering, s.side[id] = id, side
+	s.entering = id
+	s.side[id] = side
 	for first := true; ; first = false {
-		independent, delicate := s.split()
-		if delicate && first && s.Problem != &s.widened && s.followsFromWorkingSet(independent) {
+		independent, nearlyDependent := s.split()
+		if nearlyDependent && first && s.Problem != &s.widened && s.followsFromWorkingSet(independent) {
 			return Solved
 		}
 		step := math.Inf(1)
@@ -226,7 +235,8 @@ func (s *ActiveSet) enter(id int, side float64) Status {
 }
 
 func (s *ActiveSet) violation() float64 {
-	id, side := s.entering, s.side[s.entering]
+	id := s.entering
+	side := s.side[s.entering]
 	return side * (s.value(id) - s.bound(id, side))
 }
 
@@ -237,10 +247,11 @@ func (s *ActiveSet) value(id int) float64 {
 	return s.Y[id-len(s.Rows)]
 }
 
-// split decomposes the entering normal over the working set. It is delicate
-// when so little is left over that rounding in Y could pass for a violation.
-func (s *ActiveSet) split() (independent, delicate bool) {
-	m, k := len(s.Rows), len(s.rows)
+// split decomposes the entering normal over the working set. nearlyDependent is set if the remainder
+// is so small that rounding errors in Y could look like a violation.
+func (s *ActiveSet) split() (independent, nearlyDependent bool) {
+	m := len(s.Rows)
+	k := len(s.rows)
 	clear(s.boundShare)
 	if s.entering < m {
 		s.Rows[s.entering].AddTo(s.boundShare, 1)
@@ -268,8 +279,8 @@ func (s *ActiveSet) split() (independent, delicate bool) {
 
 // keepFree copies src with zeros at the fixed variables.
 func (s *ActiveSet) keepFree(dst, src []float64) {
-	for j, standing := range s.standing[len(s.Rows):] {
-		if standing == working {
+	for j, role := range s.role[len(s.Rows):] {
+		if role == working {
 			dst[j] = 0
 		} else {
 			dst[j] = src[j]
@@ -280,8 +291,10 @@ func (s *ActiveSet) keepFree(dst, src []float64) {
 // firstToLeave returns the working inequality whose multiplier reaches zero
 // first as the entering one grows, and the step at which it does; or −1.
 func (s *ActiveSet) firstToLeave(independent bool) (blocker int, step float64) {
-	blocker, step = -1, math.Inf(1)
-	side, negligible := s.side[s.entering], 0.0
+	blocker = -1
+	step = math.Inf(1)
+	side := s.side[s.entering]
+	negligible := 0.0
 	if !independent {
 		negligible = dependence * s.largestShare
 	}
@@ -290,7 +303,8 @@ func (s *ActiveSet) firstToLeave(independent bool) (blocker int, step float64) {
 		if rate > negligible {
 			t := s.side[id] * s.Multipliers[id] / rate
 			if t < step && !s.isEquality(id) {
-				blocker, step = id, t
+				blocker = id
+				step = t
 			}
 		}
 	}
@@ -305,8 +319,8 @@ func (s *ActiveSet) shares(yield func(id int, share float64) bool) {
 		}
 	}
 	m := len(s.Rows)
-	for j, standing := range s.standing[m:] {
-		if standing == working && !yield(m+j, s.boundShare[j]) {
+	for j, role := range s.role[m:] {
+		if role == working && !yield(m+j, s.boundShare[j]) {
 			return
 		}
 	}
@@ -326,7 +340,8 @@ func (s *ActiveSet) advance(step float64, moveY bool) {
 // hold adds the entering constraint to the working set.
 func (s *ActiveSet) hold() {
 	id := s.entering
-	s.standing[id], s.moved = working, true
+	s.role[id] = working
+	s.moved = true
 	j := id - len(s.Rows)
 	if j >= 0 {
 		s.Y[j] = s.bound(id, s.side[id])
@@ -338,10 +353,11 @@ func (s *ActiveSet) hold() {
 }
 
 func (s *ActiveSet) drop(id int) {
-	s.standing[id], s.Multipliers[id] = waiting, 0
-	for other, standing := range s.standing {
-		if standing == implied {
-			s.standing[other] = waiting
+	s.role[id] = waiting
+	s.Multipliers[id] = 0
+	for other, role := range s.role {
+		if role == implied {
+			s.role[other] = waiting
 		}
 	}
 	j := id - len(s.Rows)

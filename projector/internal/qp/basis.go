@@ -69,7 +69,8 @@ func (b *basis) correct(y, residual []float64) {
 }
 
 func (b *basis) setSpare(z []float64, norm float64) []float64 {
-	spare, scale := b.column(b.size), 1/norm
+	spare := b.column(b.size)
+	scale := 1 / norm
 	for j, v := range z {
 		spare[j] = v * scale
 	}
@@ -96,7 +97,8 @@ func (b *basis) remove(position int) {
 	}
 	b.size--
 	for i := position; i < b.size; i++ {
-		top, bottom := b.row(i)[i:], b.row(i + 1)[i:]
+		top := b.row(i)[i:]
+		bottom := b.row(i + 1)[i:]
 		c, s := givens(top[0], bottom[0])
 		rotate(top, bottom, c, s)
 		rotate(b.column(i), b.column(i+1), c, s)
@@ -157,6 +159,7 @@ func rotate(x, y []float64, c, s float64) {
 	y = y[:len(x)]
 	for i, a := range x {
 		b := y[i]
-		x[i], y[i] = c*a+s*b, c*b-s*a
+		x[i] = c*a + s*b
+		y[i] = c*b - s*a
 	}
 }

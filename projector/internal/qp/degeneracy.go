@@ -6,7 +6,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// This file is where the active set tells rounding from a real violation or conflict.
+// This file holds the active set's tests that separate rounding errors from real violations and
+// conflicts.
 
 // refine puts Y back on the working rows, and reports whether it had drifted.
 // A far point leaves an error in proportion to its distance, of which each
@@ -29,7 +30,8 @@ func (s *ActiveSet) refine() (moved bool) {
 			return moved
 		}
 		s.basis.correct(s.Y, s.scratch)
-		moved, previous = true, worst
+		moved = true
+		previous = worst
 	}
 }
 
@@ -57,7 +59,7 @@ func (s *ActiveSet) followsFromWorkingSet(independent bool) bool {
 		return false
 	}
 	if independent {
-		s.standing[id] = implied
+		s.role[id] = implied
 	} else {
 		s.setAside()
 	}
@@ -66,39 +68,40 @@ func (s *ActiveSet) followsFromWorkingSet(independent bool) bool {
 
 // setAside marks a dependent entering constraint as needing no multiplier of its own.
 func (s *ActiveSet) setAside() {
-	s.standing[s.entering] = redundant
+	s.role[s.entering] = redundant
 	for id, share := range s.shares {
 		if s.matters(share) && !s.isEquality(id) {
-			s.standing[s.entering] = implied
+			s.role[s.entering] = implied
 			return
 		}
 	}
 }
 
-// reopen has the violated constraints among those set aside judged again, and
-// reports whether there are any. What was rounding at an earlier Y need not be now.
+// reopen reactivates the constraints that were set aside and are now violated, and reports whether
+// there are any. A violation that was only rounding at an earlier Y may be real now.
 func (s *ActiveSet) reopen() (found bool) {
 	if !s.moved {
 		return false
 	}
 	s.moved = false
-	for id, standing := range s.standing {
-		if standing != implied && standing != redundant {
+	for id, role := range s.role {
+		if role != implied && role != redundant {
 			continue
 		}
 		value := s.value(id)
 		lower, upper := s.bounds(id)
 		excess, _ := beyond(value, lower, upper)
 		if excess > s.floor+s.tolerance*math.Abs(value) {
-			s.standing[id], found = waiting, true
+			s.role[id] = waiting
+			found = true
 		}
 	}
 	return found
 }
 
-// solveWidened follows a solve that ended Unsolved. Nearly dependent rows with
-// no room between them can magnify the rounding of their bounds into a violation
-// that no row can make way for. Widening every row a little gives them room.
+// solveWidened retries a solve that ended Unsolved, with every row's bounds slightly widened. Nearly
+// dependent rows with no slack between them can magnify rounding errors in their bounds into a
+// violation that cannot be removed.
 func (s *ActiveSet) solveWidened(point []float64) Status {
 	exact := s.Problem
 	size := floats.Norm(s.Y, math.Inf(1))
@@ -110,7 +113,8 @@ func (s *ActiveSet) solveWidened(point []float64) Status {
 	for _, share := range [...]float64{1e-12, inconsistency} {
 		room := share * size
 		for i := range s.Rows {
-			s.Lower[i], s.Upper[i] = exact.Lower[i]-room, exact.Upper[i]+room
+			s.Lower[i] = exact.Lower[i] - room
+			s.Upper[i] = exact.Upper[i] + room
 		}
 		if s.Solve(point) == Solved && room <= 2*inconsistency*floats.Norm(s.Y, math.Inf(1)) {
 			return Solved
@@ -121,9 +125,9 @@ func (s *ActiveSet) solveWidened(point []float64) Status {
 
 // rowsHold is the last check of an answer. Waiting rows have just passed a stricter one.
 func (s *ActiveSet) rowsHold() bool {
-	slack := refusal*floats.Norm(s.Y, math.Inf(1)) + s.floor*(refusal/rounding)
+	slack := maxViolation*floats.Norm(s.Y, math.Inf(1)) + s.floor*(maxViolation/rounding)
 	for i := range s.Rows {
-		if s.standing[i] == waiting {
+		if s.role[i] == waiting {
 			continue
 		}
 		excess, _ := beyond(s.value(i), s.Lower[i], s.Upper[i])
@@ -138,20 +142,21 @@ func (s *ActiveSet) matters(share float64) bool {
 	return math.Abs(share) > dependence*s.largestShare
 }
 
-// conflictIsReal judges a dependent constraint that nothing makes way for. It
-// looks at the bounds alone, so the verdict does not depend on the point.
+// conflictIsReal reports whether a dependent entering constraint contradicts the working set by more
+// than rounding. It uses only the bounds, so the answer does not depend on the point.
 func (s *ActiveSet) conflictIsReal() bool {
 	side := s.side[s.entering]
 	own := s.bound(s.entering, side)
-	gap, doubt := -own, inconsistency*math.Abs(own)
+	gap := -own
+	uncertainty := inconsistency * math.Abs(own)
 	for id, share := range s.shares {
 		if share != 0 {
 			bound := s.bound(id, s.side[id])
 			gap += share * bound
-			doubt += math.Abs(bound) * (inconsistency*math.Abs(share) + rounding*s.largestShare)
+			uncertainty += math.Abs(bound) * (inconsistency*math.Abs(share) + rounding*s.largestShare)
 		}
 	}
-	return !(side*gap <= doubt)
+	return !(side*gap <= uncertainty)
 }
 
 // Conflict visits the constraints that made the last solve infeasible, with the

@@ -53,7 +53,8 @@ func (g *gram) transpose(rows []Row, variables int) {
 	byVariable := make([][]int32, variables)
 	for i, row := range rows {
 		for k, v := range row.Value {
-			if j := row.Variable(k); v != 0 {
+			j := row.Variable(k)
+			if v != 0 {
 				byVariable[j] = append(byVariable[j], int32(i))
 			}
 		}
@@ -61,7 +62,8 @@ func (g *gram) transpose(rows []Row, variables int) {
 	g.start = make([]int32, 1, variables+1)
 	for j, column := range byVariable {
 		for _, i := range column {
-			g.row, g.coefficient = append(g.row, i), append(g.coefficient, rows[i].at(j))
+			g.row = append(g.row, i)
+			g.coefficient = append(g.coefficient, rows[i].at(j))
 		}
 		g.start = append(g.start, int32(len(g.row)))
 	}
@@ -75,7 +77,8 @@ func (g *gram) update(variable int, sign float64) {
 	coefficients := g.coefficient[from:to]
 	value := g.value
 	for k, i := range rows {
-		a, offset := sign*coefficients[k], g.offset[i]
+		a := sign * coefficients[k]
+		offset := g.offset[i]
 		for l, other := range rows[:k+1] {
 			value[offset+int(other)] += a * coefficients[l]
 		}

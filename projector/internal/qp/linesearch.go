@@ -14,7 +14,8 @@ func (l *line) add(value, rate, lower, upper float64) {
 	if rate == 0 {
 		return
 	}
-	a, b := (value-upper)/rate, (value-lower)/rate
+	a := (value - upper) / rate
+	b := (value - lower) / rate
 	if rate < 0 {
 		a, b = b, a
 	}
@@ -28,7 +29,9 @@ func (l *line) add(value, rate, lower, upper float64) {
 // is free. Every round settles the terms that have no corner left in the
 // bracket, so the search is linear on average.
 func (l *line) root(slope, limit float64) float64 {
-	low, high, terms := 0.0, limit, l.terms
+	low := 0.0
+	high := limit
+	terms := l.terms
 	settled := 0.0 // the weight of settled terms that are free in the whole bracket
 	for {
 		kept := terms[:0]
@@ -56,7 +59,8 @@ func (l *line) root(slope, limit float64) float64 {
 			}
 		}
 		if fall < slope {
-			low, slope = t, slope-fall
+			low = t
+			slope = slope - fall
 		} else {
 			high = t
 		}

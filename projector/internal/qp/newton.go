@@ -33,10 +33,11 @@ type Newton struct {
 	line           line
 }
 
-// NewNewton returns nil where the rows overlap too much for the method to pay.
-// It is fastest with the narrowest rows first.
+// NewNewton returns nil if the rows overlap too much for the method to be faster. It is fastest with
+// the narrowest rows first.
 func NewNewton(p *Problem) *Newton {
-	n, m := len(p.Min), len(p.Rows)
+	n := len(p.Min)
+	m := len(p.Rows)
 	if m == 0 || m > n {
 		return nil
 	}
@@ -71,7 +72,7 @@ func (s *Newton) Solve(point []float64) bool {
 		if s.optimal(tolerance) {
 			return true
 		}
-		moved, bounded := s.wakeRows()
+		moved, bounded := s.solveFlatRows()
 		if !bounded {
 			return false
 		}
@@ -113,7 +114,8 @@ func clampAll(y, v, lower, upper []float64, free []uint8, changed []int32) (coun
 	upper = upper[:len(v)]
 	free = free[:len(v)]
 	for j, value := range v {
-		low, high := lower[j], upper[j]
+		low := lower[j]
+		high := upper[j]
 		own := math.Float64bits(value)
 		lowBits := math.Float64bits(low)
 		highBits := math.Float64bits(high)
@@ -138,26 +140,30 @@ func clampAll(y, v, lower, upper []float64, free []uint8, changed []int32) (coun
 
 // optimal finds the bound that each row is at or beyond, and reports whether all are met.
 func (s *Newton) optimal(tolerance float64) bool {
-	met, most := true, math.Sqrt(dot(s.Y, s.Y)) // no row's magnitude is larger
+	// no row's magnitude is larger
+	met := true
+	most := math.Sqrt(dot(s.Y, s.Y))
 	for i, activity := range s.activity {
 		excess, side := beyond(activity, s.Lower[i], s.Upper[i])
 		if s.lambda[i] != 0 {
 			side = math.Copysign(1, s.lambda[i])
 		} else if excess <= 0 && !s.isEquality(i) {
-			s.side[i], s.residual[i] = 0, 0
+			s.side[i] = 0
+			s.residual[i] = 0
 			continue
 		}
 		bound := s.bound(i, side)
-		s.side[i], s.residual[i] = side, activity-bound
+		s.side[i] = side
+		s.residual[i] = activity - bound
 		miss := math.Abs(s.residual[i])
 		met = met && (miss <= tolerance*math.Abs(bound) || miss <= tolerance*most && miss <= tolerance*s.Rows[i].Magnitude(s.Y))
 	}
 	return met
 }
 
-// wakeRows solves, one at a time, the unmet rows that have no free variable, since
-// Newton's model has no curvature there. An unbounded row may be infeasible.
-func (s *Newton) wakeRows() (moved, bounded bool) {
+// solveFlatRows solves each violated row that has no free variable, one at a time, since Newton's
+// model has no curvature there. If bounded is false, the problem may be infeasible.
+func (s *Newton) solveFlatRows() (moved, bounded bool) {
 	for i := range s.Rows {
 		if s.residual[i] == 0 || s.gram.diagonal(i) > leastPivot {
 			continue
@@ -196,7 +202,8 @@ func (s *Newton) findStep() {
 	for i, side := range s.side {
 		s.use[i] = side != 0
 	}
-	for remaining := 1.0; ; {
+	remaining := 1.0
+	for {
 		s.gram.factorise(s.use, leastPivot)
 		copy(s.partial, s.residual)
 		s.gram.solve(s.partial)
@@ -206,7 +213,8 @@ func (s *Newton) findStep() {
 		}
 		for i, d := range s.partial {
 			if s.room(i) <= t {
-				s.step[i], s.use[i] = -s.lambda[i], false
+				s.step[i] = -s.lambda[i]
+				s.use[i] = false
 			} else {
 				s.step[i] += t * d
 			}

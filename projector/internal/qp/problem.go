@@ -65,7 +65,8 @@ func (r *Row) Dot(y []float64) float64 {
 	if r.Index == nil {
 		return dot(r.Value, y)
 	}
-	sum, values := 0.0, r.Value[:len(r.Index)]
+	sum := 0.0
+	values := r.Value[:len(r.Index)]
 	for k, j := range r.Index {
 		sum += values[k] * y[j]
 	}

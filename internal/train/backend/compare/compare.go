@@ -51,7 +51,8 @@ func OddCases() []Case {
 	} {
 		c.Activation = network.Sigmoid
 		cases = append(cases, c)
-		c.Activation, c.Adam = network.ReLU, true
+		c.Activation = network.ReLU
+		c.Adam = true
 		cases = append(cases, c)
 	}
 	return cases
@@ -136,9 +137,9 @@ func sameOutputs(got, want []float32) error {
 	return nil
 }
 
-// strayUnits is how many hidden units may differ. Where a sum is zero but for
-// rounding, ReLU's kink and Adam's first step can each go either way. With the
-// gradients given, that touches one unit alone.
+// strayUnits is how many hidden units may differ. If a sum is zero apart from rounding, ReLU's kink
+// and Adam's first step can go either way. Since the gradients are given, that affects only the one
+// unit.
 func (c Case) strayUnits() int {
 	if c.Hidden < 32 || c.Activation == network.Sigmoid && !c.Adam {
 		return 0

@@ -47,7 +47,8 @@ func stepTime(device backend.Device, hidden, items, batch int) (median time.Dura
 	if err != nil {
 		return 0, err
 	}
-	primal, dual := learners[0], learners[1]
+	primal := learners[0]
+	dual := learners[1]
 	rows := make([]int32, batch)
 	orders := make([]float32, batch*items)
 	prices := make([]float32, batch*newsvendorResources)
@@ -55,11 +56,12 @@ func stepTime(device backend.Device, hidden, items, batch int) (median time.Dura
 	priceGradients := uniform(random, len(prices), -1, 1)
 	size := backend.StepSize{Rate: 1e-5, Decay: 0.01, Noise: 3e-5}
 
-	// A device may finish a step after returning from it. The next step waits for
-	// that, so in a run of rounds each pays for what the one before left.
+	// A device may still be working on a step after returning from it. The next step waits for that, so
+	// over many steps the whole time is counted.
 	var rounds []time.Duration
 	for range 1 + timedRounds {
-		began, steps := time.Now(), 0
+		began := time.Now()
+		steps := 0
 		for ; steps == 0 || time.Since(began) < roundTime; steps++ {
 			pickRows(random, rows)
 			if err := cmp.Or(

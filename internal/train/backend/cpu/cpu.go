@@ -1,8 +1,8 @@
 // Package cpu trains networks on the processor's cores.
 //
-// Units do not interact except in the sum that makes the outputs, so the work
-// is cut by unit. That sum is cut into groups by the network's shape alone, and
-// the groups are added in order: any number of cores gives the same bits.
+// Hidden units interact only in the sum that makes the outputs, so the work is split by unit. The sum
+// is split into groups that depend only on the network's shape, and the groups are added in order. Any
+// number of cores therefore gives the same bits.
 package cpu
 
 import (
@@ -20,7 +20,7 @@ type device struct{ team *team }
 // New returns the processor as a training device that uses up to GOMAXPROCS cores.
 func New() backend.Device { return device{newTeam(runtime.GOMAXPROCS(0))} }
 
-// Close has nothing to release: the team's helpers end when they find no work.
+// Close has nothing to release: helper goroutines exit when they find no work.
 func (device) Close() error { return nil }
 
 func (d device) Load(features []float32, inputs int) (backend.Data, error) {

@@ -17,10 +17,9 @@ func ceilDiv(n, by int) int { return (n + by - 1) / by }
 
 func roundUp(n, multiple int) int { return ceilDiv(n, multiple) * multiple }
 
-// shaped lays a matrix over memory, which it replaces if that is too short.
-// Rows are padded to whole vectors and start on a cache line. Their stride
-// avoids large powers of two, which would crowd a column into a few cache sets.
-// The padding is computed like the rest, but no result depends on it.
+// shaped returns a matrix that uses memory, or new memory if that is too short. Rows are padded to
+// whole vectors and start on a cache line. The stride avoids large powers of two, which would map a
+// column to only a few cache sets. Kernels compute the padding too, but no result depends on it.
 func shaped(memory []float32, rows, cols int) kernel.Matrix {
 	m := kernel.Matrix{Rows: rows, Cols: roundUp(cols, vectorLen), Stride: vectorLen}
 	if m.Cols > vectorLen {
@@ -54,7 +53,8 @@ func newWeights(n *network.Network, adam bool) weights {
 	layer := func(rows, cols, index, rowIndex, colIndex int) kernel.Weights {
 		w := kernel.Weights{Matrix: shaped(nil, rows, cols), Index: uint32(index), RowIndex: uint32(rowIndex), ColIndex: uint32(colIndex)}
 		if adam {
-			w.Mean, w.Square = aligned(len(w.Data)), aligned(len(w.Data))
+			w.Mean = aligned(len(w.Data))
+			w.Square = aligned(len(w.Data))
 		}
 		return w
 	}
@@ -68,12 +68,14 @@ func newWeights(n *network.Network, adam bool) weights {
 	return w
 }
 
-// pair matches each part of w with its part of n: those that w holds transposed, and the others.
+// pair calls transposed or straight with each part of w and the matching part of n, according to how w
+// stores that part.
 func (w *weights) pair(n *network.Network, transposed, straight func(ours, theirs kernel.Matrix)) {
 	transposed(w.hidden.ColRange(0, n.Inputs), kernel.Dense(n.HiddenWeights, n.Inputs, n.Hidden))
 	transposed(w.hidden.ColRange(n.Inputs, 1), kernel.Dense(n.HiddenBias, 1, n.Hidden))
 	straight(w.output.ColRange(0, n.Outputs), kernel.Dense(n.OutputWeights, n.Hidden, n.Outputs))
-	direct, linearRows := w.direct.ColRange(0, n.Outputs), w.direct.Rows-1
+	direct := w.direct.ColRange(0, n.Outputs)
+	linearRows := w.direct.Rows - 1
 	straight(direct.RowRange(0, linearRows), kernel.Dense(n.LinearWeights, linearRows, n.Outputs))
 	straight(direct.RowRange(linearRows, 1), kernel.Dense(n.OutputBias, 1, n.Outputs))
 }

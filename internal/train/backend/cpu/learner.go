@@ -45,9 +45,9 @@ type learner struct {
 	forwardTask, sumTask, stepTask func(task, worker int)
 }
 
-// chunk is a part of the batch. Vectors run along its rows in the forward and
-// backward passes, so that few outputs waste no lanes and no weights are ever
-// transposed; the gradients of the weights need the other layout.
+// chunk is a part of the batch, stored in both layouts. The forward and backward passes use the
+// transposed one, so that vector lanes stay full with few outputs and weights need no transposing. The
+// weights' gradients use the other.
 type chunk struct {
 	rows                  int
 	features, featuresT   kernel.Matrix // with the constant input
@@ -87,12 +87,14 @@ func (l *learner) Forward(outputs []float32, rows []int32) error {
 			return fmt.Errorf("row %d is not among the data's %d rows", row, l.features.Rows)
 		}
 	}
-	l.rows, l.chunks = len(rows), l.chunks[:0]
+	l.rows = len(rows)
+	l.chunks = l.chunks[:0]
 	for first := 0; first < len(rows); first += chunkRows {
 		l.chunks = slices.Grow(l.chunks, 1)[:len(l.chunks)+1] // keeps the memory of an earlier batch
 		c := &l.chunks[len(l.chunks)-1]
 		l.gather(c, rows[first:min(first+chunkRows, len(rows))])
-		l.current, l.result = c, kernel.Dense(outputs[first*l.outputs:], c.rows, l.outputs)
+		l.current = c
+		l.result = kernel.Dense(outputs[first*l.outputs:], c.rows, l.outputs)
 		l.parts = shaped(l.parts.Data, (l.groups+1)*l.outputs, c.rows)
 		l.total = shaped(l.total.Data, l.outputs, c.rows)
 		l.job.run(l.groups+1, l.work(c.rows), l.forwardTask)

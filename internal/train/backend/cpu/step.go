@@ -26,7 +26,8 @@ func (l *learner) Step(outputGradients []float32, size backend.StepSize) error {
 	for i := range l.chunks {
 		c := &l.chunks[i]
 		given := kernel.Dense(outputGradients[i*chunkRows*l.outputs:], c.rows, l.outputs)
-		c.gradients, c.gradientsT = shaped(c.gradients.Data, c.rows, l.outputs), shaped(c.gradientsT.Data, l.outputs, c.rows)
+		c.gradients = shaped(c.gradients.Data, c.rows, l.outputs)
+		c.gradientsT = shaped(c.gradientsT.Data, l.outputs, c.rows)
 		copyMatrix(c.gradients, given)
 		kernel.Transpose(c.gradientsT.ColRange(0, c.rows), given)
 	}
@@ -61,7 +62,8 @@ func (l *learner) stepBlock(task, worker int) {
 func (l *learner) stepUnits(s *stepScratch, first, count int) {
 	hidden := l.hidden.Block(first, count)
 	output := l.output.Block(first, count)
-	s.hidden, s.output = shaped(s.hidden.Data, count, hidden.Cols), shaped(s.output.Data, count, output.Cols)
+	s.hidden = shaped(s.hidden.Data, count, hidden.Cols)
+	s.output = shaped(s.output.Data, count, output.Cols)
 	var hiddenSoFar, outputSoFar kernel.Matrix
 	for i := range l.chunks {
 		c := &l.chunks[i]
@@ -71,7 +73,8 @@ func (l *learner) stepUnits(s *stepScratch, first, count int) {
 		l.activation.Backward(s.sumsT.Data, units.Data)
 		kernel.Product(s.hidden, hiddenSoFar, s.sumsT.ColRange(0, c.rows), c.features)
 		kernel.Product(s.output, outputSoFar, units.ColRange(0, c.rows), c.gradients)
-		hiddenSoFar, outputSoFar = s.hidden, s.output
+		hiddenSoFar = s.hidden
+		outputSoFar = s.output
 	}
 	l.update.Update(output, s.output)
 	l.update.Update(hidden, s.hidden)

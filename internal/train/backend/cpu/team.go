@@ -2,12 +2,12 @@ package cpu
 
 import "sync/atomic"
 
-// workPerHelper is the least number of multiply-adds, some tens of
-// microseconds' worth, that repays waking another core.
+// workPerHelper is the number of multiply-adds, some tens of microseconds of work, from which waking
+// another core is worth it.
 const workPerHelper = 2 << 20
 
-// team counts the cores that a device's learners keep busy, so that learners
-// which already fill the machine do not also ask for help.
+// team counts the cores that a device's learners are using, so that they start no helpers when all
+// cores are busy.
 type team struct {
 	cores int
 	busy  atomic.Int32
@@ -15,9 +15,8 @@ type team struct {
 
 func newTeam(cores int) *team { return &team{cores: cores} }
 
-// job shares one learner's tasks among goroutines. The caller works too, and
-// waits only for tasks that have been begun, never for a helper that the
-// system has not got round to. Nobody spins.
+// job spreads one learner's tasks over goroutines. The caller works too. It waits only for tasks that
+// have started, never for a helper that has not been scheduled yet. No goroutine spins.
 type job struct {
 	team *team
 	help func() // j.takeTasks as a value, so that starting a helper allocates nothing
@@ -26,19 +25,19 @@ type job struct {
 	tasks                 int
 	unclaimed, unfinished atomic.Int32
 	finished              chan struct{}
-	seats                 chan int // worker numbers for helpers; the caller is 0
+	workerIDs             chan int // worker numbers for helpers; the caller is 0
 }
 
 func newJob(t *team) *job {
-	j := &job{team: t, finished: make(chan struct{}, 1), seats: make(chan int, t.cores)}
+	j := &job{team: t, finished: make(chan struct{}, 1), workerIDs: make(chan int, t.cores)}
 	for worker := 1; worker < t.cores; worker++ {
-		j.seats <- worker
+		j.workerIDs <- worker
 	}
 	j.help = func() {
 		select {
-		case worker := <-j.seats:
+		case worker := <-j.workerIDs:
 			j.takeTasks(worker)
-			j.seats <- worker
+			j.workerIDs <- worker
 		default:
 		}
 	}
@@ -57,10 +56,11 @@ func (j *job) run(tasks int, work int64, do func(task, worker int)) {
 		}
 		return
 	}
-	j.do, j.tasks = do, tasks
+	j.do = do
+	j.tasks = tasks
 	j.unfinished.Store(int32(tasks))
 	j.unclaimed.Store(int32(tasks)) // last, as a late helper of an earlier run may claim at once
-	// Go keeps the newest goroutine back for this core, so one more is started than is wanted.
+	// Go's scheduler keeps the newest goroutine on this core, so start one more than is needed.
 	for range helpers + 1 {
 		go j.help()
 	}

@@ -43,7 +43,8 @@ func Open() (*Device, error) {
 		return nil, explain("finding the GPU", err)
 	}
 	var err error
-	if d.context, err = d.gpu.RetainPrimaryCtx(); err != nil {
+	d.context, err = d.gpu.RetainPrimaryCtx()
+	if err != nil {
 		return nil, explain("starting the GPU", err)
 	}
 	if err := d.do("loading the GPU kernels", d.loadKernels); err != nil {
@@ -62,7 +63,8 @@ func (d *Device) identify() (err error) {
 	if version < oldestDriver {
 		return fmt.Errorf("the NVIDIA driver is too old: it supports %s, and CUDA %d.0 is needed", release, oldestDriver/1000)
 	}
-	if d.gpu, err = cu.GetDevice(0); err != nil {
+	d.gpu, err = cu.GetDevice(0)
+	if err != nil {
 		return err
 	}
 	model, nameErr := d.gpu.Name()
@@ -88,7 +90,8 @@ func (d *Device) loadKernels() error {
 		"activate": &d.activate, "sum_spans": &d.sumSpans, "add_spans": &d.addSpans,
 		"propagate": &d.propagate, "descend": &d.descend,
 	} {
-		if *function, err = d.module.Function(name); err != nil {
+		*function, err = d.module.Function(name)
+		if err != nil {
 			return err
 		}
 	}
@@ -110,8 +113,8 @@ func (d *Device) Close() error {
 	})
 }
 
-// do runs work with the context current. Several threads may share a context,
-// so the caller lends its own thread, which is quicker than waking another.
+// do runs work with the CUDA context current on the caller's thread. Threads may share a context, and
+// this is faster than handing the work to a dedicated one.
 func (d *Device) do(doing string, work func() error) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -121,12 +124,13 @@ func (d *Device) do(doing string, work func() error) error {
 	return explain(doing, work())
 }
 
-// explain puts words to cu's error codes, whose type cu does not export.
+// explain turns cu's error codes, whose type is not exported, into readable errors.
 func explain(doing string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if code := cu.Success; errors.As(err, &code) {
+	code := cu.Success
+	if errors.As(err, &code) {
 		err = driver.Error(code)
 	}
 	return fmt.Errorf("%s: %w", doing, err)

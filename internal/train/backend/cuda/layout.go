@@ -19,7 +19,7 @@ func divideUp(n, unit int) int { return (n + unit - 1) / unit }
 func tiles(size int) int       { return divideUp(size, tileSize) }
 func padded(size int) int      { return divideUp(size, 4) * 4 }
 
-// layout is how a network lies on the GPU: see kernels/kernels.cu.
+// layout is how a network is stored on the GPU: see kernels/kernels.cu.
 type layout struct {
 	inputs, hidden, outputs              int
 	inputWidth, hiddenWidth, outputWidth int
@@ -38,7 +38,7 @@ func layoutOf(n *network.Network) layout {
 
 func (l layout) words() int { return l.inputWidth*l.hiddenWidth + l.depth*l.outputWidth }
 
-// spans splits the output layer's depth until there are blocks enough.
+// spans splits the output layer's long sum into enough parts to keep the GPU busy.
 func (l layout) spans(batch int) (count, length int) {
 	wanted := max(1, busyBlocks/(tiles(batch)*tiles(l.outputWidth)))
 	length = max(2, divideUp(l.depth, wanted*stageDepth)) * stageDepth
@@ -48,8 +48,9 @@ func (l layout) spans(batch int) (count, length int) {
 // pairRows visits each row of n's weights beside its place in the packed ones.
 func (l layout) pairRows(n *network.Network, packed []float32, visit func(own, place []float32)) {
 	pair := func(own []float32, columns int, into []float32, firstRow int) {
-		for row := firstRow; len(own) > 0; own, row = own[columns:], row+1 {
+		for row := firstRow; len(own) > 0; row++ {
 			visit(own[:columns], into[row*padded(columns):][:columns])
+			own = own[columns:]
 		}
 	}
 	second := packed[l.inputWidth*l.hiddenWidth:]

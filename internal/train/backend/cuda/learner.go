@@ -92,15 +92,15 @@ func (l *learner) wait() error {
 	return l.stream.Synchronize()
 }
 
-// room is a buffer of either kind.
-type room interface {
+// allocation is a buffer on the GPU or in page-locked memory.
+type allocation interface {
 	fits(words int) bool
 	reserve(words int) error
 	free() error
 }
 
 // grow waits only when it must free something, so a pass can queue behind a step.
-func (l *learner) grow(r room, words int) error {
+func (l *learner) grow(r allocation, words int) error {
 	if r.fits(words) {
 		return nil
 	}
@@ -130,7 +130,7 @@ func (l *learner) Weights(dst *network.Network) error {
 func (l *learner) Close() error {
 	return l.device.do("freeing a network", func() error {
 		err := l.wait()
-		for _, r := range []room{
+		for _, r := range []allocation{
 			&l.weights, &l.means, &l.squares, &l.activations, &l.partials, &l.gradients, &l.deltas,
 			&l.picks, &l.results, &l.stagedGradients,
 		} {

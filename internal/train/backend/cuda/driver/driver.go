@@ -18,7 +18,8 @@ import (
 // driver does not start. Go initialises packages in the order of their import
 // paths, so this runs first, as long as it imports nothing that cu does not.
 func init() {
-	if code := C.cuInit(0); code != C.CUDA_SUCCESS {
+	code := C.cuInit(0)
+	if code != C.CUDA_SUCCESS {
 		fmt.Fprintf(os.Stderr, "edgerule-gpu: %v\nThe plain edgerule does the same work without a GPU.\n", Error(code))
 		os.Exit(1)
 	}
@@ -55,11 +56,13 @@ func (e Error) Error() string {
 // AllocShared returns page-locked host memory and the address at which kernels
 // reach it. It needs a current context, and cu.MemFreeHost frees it.
 func AllocShared(bytes int) (host unsafe.Pointer, device uintptr, err error) {
-	if code := C.cuMemHostAlloc(&host, C.size_t(bytes), C.CU_MEMHOSTALLOC_DEVICEMAP); code != C.CUDA_SUCCESS { //nolint:gocritic // in the code that cgo writes
+	code := C.cuMemHostAlloc(&host, C.size_t(bytes), C.CU_MEMHOSTALLOC_DEVICEMAP) //nolint:gocritic // in the code that cgo writes
+	if code != C.CUDA_SUCCESS {
 		return nil, 0, Error(code)
 	}
 	var address C.CUdeviceptr
-	if code := C.cuMemHostGetDevicePointer(&address, host, 0); code != C.CUDA_SUCCESS {
+	code = C.cuMemHostGetDevicePointer(&address, host, 0)
+	if code != C.CUDA_SUCCESS {
 		C.cuMemFreeHost(host)
 		return nil, 0, Error(code)
 	}

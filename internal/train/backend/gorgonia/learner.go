@@ -10,8 +10,8 @@ import (
 	"github.com/edgerule/edgerule/internal/train/backend"
 )
 
-// Load returns a row-major matrix of features as data to train on. Its learners
-// always use Adam, and heed only a step's Rate and Decay.
+// Load wraps a row-major matrix of features as data to train on. Its learners always use Adam, and use
+// only a step's Rate and Decay.
 func Load(features []float32) backend.Data { return data(features) }
 
 type data []float32
