@@ -113,11 +113,16 @@ func TestEverySetBringsAFarPointInside(t *testing.T) {
 func TestNoSetAllocates(t *testing.T) {
 	eachSet(t, 5, func(t *testing.T, random *rand.Rand, set projector.Set, point []float64) {
 		y := make([]float64, len(point))
-		allocations := testing.AllocsPerRun(1, func() {
+		project := func() {
 			point[random.IntN(len(point))] = 9 * random.NormFloat64()
 			must(t, set.Project(y, point))
 			set.Derivative(y, point)
-		})
+		}
+		allocations := testing.AllocsPerRun(1, project)
+		if allocations > 0 {
+			// The count covers the whole process, so confirm that it was not the runtime's own.
+			allocations = testing.AllocsPerRun(1, project)
+		}
 		if allocations > 0 {
 			t.Errorf("%g allocations", allocations)
 		}

@@ -94,7 +94,7 @@ func (d Description) Write(out io.Writer) error {
 	if err := w.Flush(); err != nil {
 		return err
 	}
-	_, err := io.WriteString(out, strings.Map(withoutControls, text.String()+"\n"+d.Spec))
+	_, err = io.WriteString(out, strings.Map(withoutControls, text.String()+"\n"+d.Spec))
 	return err
 }
 
