@@ -118,7 +118,7 @@ func scoreBattery(t *testing.T, m *model.Model, data string) (s batteryScore) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	text, _ := json.Marshal(evaluation.Summary())
+	text, _ := json.Marshal(evaluation.Summary)
 	if err := json.Unmarshal(text, &s); err != nil || s.MaxViolation > 1e-9 {
 		t.Fatalf("the summary %s breaks a limit, or does not parse: %v", text, err)
 	}

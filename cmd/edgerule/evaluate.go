@@ -72,7 +72,7 @@ func (f evaluateFlags) evaluate(c *cobra.Command, m *model.Model, job train.Job)
 	}
 	evaluation, err := f.score(c, m, job, train.Span{From: from, To: to})
 	if err == nil && f.decisions != "" {
-		err = atomicfile.WriteFrom(f.decisions, evaluation.WriteDecisions)
+		err = atomicfile.WriteFrom(f.decisions, evaluation.Decisions.WriteCSV)
 	}
 	if err == nil && f.report != "" {
 		err = atomicfile.WriteFrom(f.report, evaluation.WriteReport)
@@ -81,17 +81,17 @@ func (f evaluateFlags) evaluate(c *cobra.Command, m *model.Model, job train.Job)
 		return err
 	}
 	if f.json {
-		return cli.WriteJSON(c.OutOrStdout(), evaluation.Summary())
+		return cli.WriteJSON(c.OutOrStdout(), evaluation)
 	}
 	return evaluation.WriteTable(c.OutOrStdout())
 }
 
-func (f evaluateFlags) score(c *cobra.Command, m *model.Model, job train.Job, span train.Span) (train.Evaluation, error) {
+func (f evaluateFlags) score(c *cobra.Command, m *model.Model, job train.Job, span train.Span) (*train.Result, error) {
 	bar := newProgress(c.ErrOrStderr())
 	defer bar.finish()
 	score := train.KindOf(job.Problem).Evaluate
 	if f.retrainEvery > 0 {
-		score = func(m *model.Model, job train.Job, span train.Span) (train.Evaluation, error) {
+		score = func(m *model.Model, job train.Job, span train.Span) (*train.Result, error) {
 			return retrain.Backtest(c.Context(), m, job, span, int(f.retrainEvery), bar.advance)
 		}
 	}

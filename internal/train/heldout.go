@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/table"
+	"github.com/edgerule/edgerule/internal/report"
 	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
@@ -19,12 +19,12 @@ const (
 )
 
 // Scorer evaluates a model within a span of a job's files.
-type Scorer func(*model.Model, Job, Span) (Evaluation, error)
+type Scorer func(*model.Model, Job, Span) (*Result, error)
 
 // ScoreHeldOut scores m on the rows that it has not learnt from, up to a moment unless that is zero.
 // Where it has learnt from them all, a stand-in is scored: the same spec and seed, trained without
 // the latest rows. The stand-in chooses its candidate afresh, since m's choice has seen those rows.
-func ScoreHeldOut(ctx context.Context, m *model.Model, job Job, to time.Time, score Scorer, options Options) (Evaluation, error) {
+func ScoreHeldOut(ctx context.Context, m *model.Model, job Job, to time.Time, score Scorer, options Options) (*Result, error) {
 	h := heldOutScoring{model: m, job: job, to: to, score: score, options: options}
 	trained := m.Parts().Provenance
 	if trained.LastRows != "" {
@@ -34,9 +34,9 @@ func ScoreHeldOut(ctx context.Context, m *model.Model, job Job, to time.Time, sc
 		return score(m, job, Span{To: to})
 	}
 	if trained.DataSHA256 != job.Files.Hash() {
-		evaluation, err := score(m, job, Span{To: to})
+		result, err := score(m, job, Span{To: to})
 		if !errors.Is(err, ErrTooLittleData) {
-			return evaluation, err
+			return result, err
 		}
 	}
 	return h.byDays(ctx)
@@ -50,7 +50,7 @@ type heldOutScoring struct {
 	options Options
 }
 
-func (h heldOutScoring) byDays(ctx context.Context) (Evaluation, error) {
+func (h heldOutScoring) byDays(ctx context.Context) (*Result, error) {
 	trained := h.model.Parts().Provenance
 	end := trained.To
 	if !h.to.IsZero() && h.to.Before(end) {
@@ -65,15 +65,15 @@ func (h heldOutScoring) byDays(ctx context.Context) (Evaluation, error) {
 	}
 	job := h.job
 	job.Problem = standIn.Parts().Problem
-	evaluation, err := h.score(standIn, job, Span{From: from, To: h.to})
+	result, err := h.score(standIn, job, Span{From: from, To: h.to})
 	if err != nil {
 		return nil, err
 	}
-	return h.label(evaluation, StandIn{Model: standIn.ID(), From: day}), nil
+	return h.label(result, StandIn{Model: standIn.ID(), From: day}), nil
 }
 
 // byRows takes rows without times to be oldest first.
-func (h heldOutScoring) byRows(ctx context.Context) (Evaluation, error) {
+func (h heldOutScoring) byRows(ctx context.Context) (*Result, error) {
 	job, span := h.job, Span{To: h.to}
 	rows, err := job.Files.Rows()
 	if err != nil || rows.Times() != nil {
@@ -100,11 +100,11 @@ func (h heldOutScoring) byRows(ctx context.Context) (Evaluation, error) {
 	}
 	job.Problem = standIn.Parts().Problem
 	job.Files = job.Files.Window(cut, count)
-	evaluation, err := h.score(standIn, job, span)
+	result, err := h.score(standIn, job, span)
 	if err != nil {
 		return nil, err
 	}
-	return h.label(evaluation, StandIn{Model: standIn.ID(), LastRows: count - cut}), nil
+	return h.label(result, StandIn{Model: standIn.ID(), LastRows: count - cut}), nil
 }
 
 func (h heldOutScoring) train(ctx context.Context, files *table.Files, end time.Time) (*model.Model, error) {
@@ -120,10 +120,15 @@ func (h heldOutScoring) train(ctx context.Context, files *table.Files, end time.
 	return Finished(Fit(ctx, course, p.Shared().Train, h.options))
 }
 
-func (h heldOutScoring) label(evaluation Evaluation, standIn StandIn) Evaluation {
+// label says in every form of the result that it is a stand-in's.
+func (h heldOutScoring) label(result *Result, standIn StandIn) *Result {
 	standIn.For = h.model.ID()
 	h.job.Warn("all of the data overlaps the training data, so the score is that of a stand-in: %s", standIn.describe())
-	return standInEvaluation{evaluation, standIn}
+	deploy := fmt.Sprintf("Deploy %s, which has learnt from them too.", standIn.For)
+	result.AddKey("stand_in", standIn)
+	result.Terminal = append(result.Terminal, report.Text(""), report.Text("The rule above is "+standIn.describe()+"."), report.Text(deploy))
+	result.warnings = append(result.warnings, report.Warning("This page scores a stand-in: "+standIn.describe()+". "+deploy))
+	return result
 }
 
 // RowsSeen returns how many of the rows, which have no times, come before the end of m's training data.
@@ -150,21 +155,4 @@ func (s StandIn) describe() string {
 		held = fmt.Sprintf("the last %d rows", s.LastRows)
 	}
 	return fmt.Sprintf("model %s, trained like %s but without %s", s.Model, s.For, held)
-}
-
-type standInEvaluation struct {
-	Evaluation
-	standIn StandIn
-}
-
-func (e standInEvaluation) Summary() any {
-	return ExtendedSummary{Summary: e.Evaluation.Summary(), Key: "stand_in", Value: e.standIn}
-}
-
-func (e standInEvaluation) WriteTable(w io.Writer) error {
-	if err := e.Evaluation.WriteTable(w); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintf(w, "\nThe rule above is %s.\nDeploy %s, which has learnt from them too.\n", e.standIn.describe(), e.standIn.For)
-	return err
 }

@@ -1,7 +1,6 @@
 package train
 
 import (
-	"io"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
@@ -11,12 +10,12 @@ import (
 	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
-// Kind is a kind's workstation half.
+// Kind is the training side of a kind of problem.
 type Kind interface {
 	// Candidates prepares the rows before data.test_from for training.
 	Candidates(Job) (learn.CandidateSet, error)
 	// Evaluate scores a model's decisions within span, with the earlier rows as history.
-	Evaluate(m *model.Model, job Job, span Span) (Evaluation, error)
+	Evaluate(m *model.Model, job Job, span Span) (*Result, error)
 	// History returns the problem's series as the files hold them, for a controller.
 	// A series that they lack stays empty, with a warning.
 	History(Job) (*series.History, error)
@@ -32,6 +31,14 @@ type Job struct {
 	Files *table.Files
 	// Warn tells the user something that does not stop the work.
 	Warn func(format string, args ...any)
+	// Simulation holds the kind's own settings for Evaluate, or nil for its defaults.
+	Simulation any
+}
+
+// Quiet returns the job without its warnings, for data that the user has been warned of already.
+func (j Job) Quiet() Job {
+	j.Warn = func(string, ...any) {}
+	return j
 }
 
 // Span is the range to score, To exclusive. A zero From means the end of the
@@ -40,18 +47,4 @@ type Span struct {
 	From, To time.Time
 	// Successors take over from the model, oldest first. Stock and charge carry over.
 	Successors []Successor
-}
-
-// Evaluation is a model's results beside its baselines.
-type Evaluation interface {
-	// WriteTable writes the results for a terminal.
-	WriteTable(io.Writer) error
-	// Summary returns the results for --json.
-	Summary() any
-	// Costs returns the rule's costs, by which retraining compares models.
-	Costs() Costs
-	// WriteDecisions writes the CSV of --decisions.
-	WriteDecisions(io.Writer) error
-	// WriteReport writes the page of --report.
-	WriteReport(io.Writer) error
 }

@@ -39,6 +39,15 @@ func (o Options) Logf(format string, args ...any) {
 // Warnf writes a warning to the log.
 func (o Options) Warnf(format string, args ...any) { o.Logf("warning: "+format, args...) }
 
+// Part returns the options for one of count equal parts of the work, as the progress bar counts it.
+func (o Options) Part(count int) Options {
+	whole := o.Progress
+	if whole != nil {
+		o.Progress = func(share float64) { whole(share / float64(count)) }
+	}
+	return o
+}
+
 // Train is FromFiles for the spec in a file.
 func Train(ctx context.Context, specPath string, dataPaths []string, options Options) (*model.Model, error) {
 	document, err := spec.ReadFile(specPath)

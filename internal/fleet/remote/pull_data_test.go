@@ -115,7 +115,7 @@ func TestAnInventorysHistoryScoresAsItsSalesFile(t *testing.T) {
 			costs := func(paths ...string) []float64 {
 				evaluation, err := train.KindOf(m.Parts().Problem).Evaluate(m, job(t, m, paths...), train.Span{})
 				field.Must(t, err)
-				return evaluation.Costs().Values
+				return evaluation.Costs.Values
 			}
 			want := costs(data)
 			want = want[:len(want)-1] // the last day's sales may be only those so far
@@ -159,7 +159,7 @@ func TestRequestsThatHoldTheirOutcomesAreRows(t *testing.T) {
 	costs := func(paths ...string) []float64 {
 		evaluation, err := train.KindOf(m.Parts().Problem).Evaluate(m, job(t, m, paths...), train.Span{})
 		field.Must(t, err)
-		return evaluation.Costs().Values
+		return evaluation.Costs.Values
 	}
 	want := costs(data)
 	if got := costs(write(t, "own.csv", strings.Join(lines[:21], "\n")), path); len(got) != 40 || !slices.Equal(got, want) {

@@ -107,7 +107,7 @@ func Score(t testing.TB, m *model.Model, data string) gametrain.Summary {
 	job := train.Job{Problem: m.Parts().Problem, Files: files, Warn: func(string, ...any) {}}
 	evaluation, err := gametrain.Kind{}.Evaluate(m, job, train.Span{})
 	check(t, err)
-	summary := evaluation.Summary().(gametrain.Summary)
+	summary := evaluation.Summary.(gametrain.Summary)
 	if summary.MaxGap >= 1e-8 || summary.MaxViolation > 1e-9 {
 		t.Errorf("the largest D-gap is %g, and the largest violation %g", summary.MaxGap, summary.MaxViolation)
 	}

@@ -98,14 +98,14 @@ func Answer(w io.Writer, m *model.Model, asked []Asked, warn func(string, ...any
 			overall = append(overall, name)
 		}
 	}
-	records := [][]string{TextCells(slices.Concat(timeColumn, decisions[0].Names, overall, []string{"binding"}, single)...)}
+	records := [][]string{train.TextCells(slices.Concat(timeColumn, decisions[0].Names, overall, []string{"binding"}, single)...)}
 	for i, d := range decisions {
 		var when []string
 		if timeColumn != nil {
 			when = []string{asked[i].Time.Format(time.RFC3339)}
 		}
-		binding := TextCells(strings.Join(d.Binding, "; "))
-		records = append(records, slices.Concat(when, NumberCells(d.Values...), measureCells(d, overall), binding, measureCells(d, single)))
+		binding := train.TextCells(strings.Join(d.Binding, "; "))
+		records = append(records, slices.Concat(when, train.NumberCells(d.Values...), measureCells(d, overall), binding, measureCells(d, single)))
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }
@@ -116,7 +116,7 @@ func measureCells(decision problem.Decision, names []string) []string {
 	for i, name := range names {
 		value, measured := decision.Measures[name]
 		if measured {
-			cells[i] = NumberCells(value)[0]
+			cells[i] = train.NumberCells(value)[0]
 		}
 	}
 	return cells

@@ -11,14 +11,13 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// backtest is the evaluation of a model that is retrained as time passes, beside that of the model left alone.
+// backtest compares a model that is retrained as time passes with the same model left alone.
+// Its JSON is the key "retraining" of evaluate.
 type backtest struct {
-	train.Evaluation
-	alone      train.Evaluation
-	first      *model.Model
-	everyDays  int
-	rounds     []datedOutcome
-	comparison Comparison
+	EveryDays  int            `json:"every_days"`
+	Comparison Comparison     `json:"comparison"`
+	Rounds     []datedOutcome `json:"rounds"`
+	LeftAlone  *train.Result  `json:"left_alone"`
 }
 
 type datedOutcome struct {
@@ -26,43 +25,56 @@ type datedOutcome struct {
 	Outcome
 }
 
-// Backtest scores m within span as if it had been retrained every so many days, each time on the data before that day.
-func Backtest(ctx context.Context, m *model.Model, job train.Job, span train.Span, everyDays int, progress func(share float64)) (train.Evaluation, error) {
-	kind, quiet := train.KindOf(job.Problem), job
-	quiet.Warn = ignore
-	b := &backtest{first: m, everyDays: everyDays, rounds: []datedOutcome{}}
-	var err error
-	b.alone, err = kind.Evaluate(m, quiet, span)
+// Backtest scores m within span as if it had been retrained every so many days, each time on
+// the data before that day. Progress may be nil.
+func Backtest(ctx context.Context, m *model.Model, job train.Job, span train.Span, everyDays int, progress func(share float64)) (*train.Result, error) {
+	kind := train.KindOf(job.Problem)
+	alone, err := kind.Evaluate(m, job.Quiet(), span)
 	if err != nil {
 		return nil, err
 	}
-	times := b.alone.Costs().Times
-	if times == nil {
+	if alone.Costs.Times == nil {
 		return nil, errors.New("--retrain-every needs a time column, and the data has none")
 	}
-	var days []time.Time
-	for day := series.Midnight(times[0], everyDays); !day.After(times[len(times)-1]); day = series.Midnight(day, everyDays) {
-		days = append(days, day)
-	}
-	if days == nil {
+	days := retrainingDays(alone.Costs.Times, everyDays)
+	if len(days) == 0 {
 		job.Warn("the range is no longer than --retrain-every, so nothing is retrained")
 	}
-	r := round{current: m, files: job.Files, options: train.Options{Progress: func(share float64) { progress(share / float64(len(days))) }}}
-	for _, r.until = range days {
-		outcome, err := r.play(ctx)
+
+	b := &backtest{EveryDays: everyDays, Rounds: []datedOutcome{}, LeftAlone: alone}
+	options := train.Options{Progress: progress}.Part(len(days))
+	current := m
+	for _, day := range days {
+		r := round{current: current, files: job.Files, simulation: job.Simulation, until: day, options: options}
+		outcome, err := r.run(ctx)
 		if err != nil {
-			return nil, fmt.Errorf("retraining on %s: %w", r.until.Format(time.DateOnly), err)
+			return nil, fmt.Errorf("retraining on %s: %w", day.Format(time.DateOnly), err)
 		}
-		b.rounds = append(b.rounds, datedOutcome{r.until.Format(time.DateOnly), outcome})
+		b.Rounds = append(b.Rounds, datedOutcome{day.Format(time.DateOnly), outcome})
 		if outcome.Replaced {
-			r.current = outcome.Model
-			span.Successors = append(span.Successors, train.Successor{From: r.until, Model: outcome.Model})
+			current = outcome.Model
+			span.Successors = append(span.Successors, train.Successor{From: day, Model: current})
 		}
 	}
-	b.Evaluation, err = kind.Evaluate(m, job, span)
+
+	result, err := kind.Evaluate(m, job, span)
 	if err != nil {
 		return nil, err
 	}
-	b.comparison, err = compare(b.alone.Costs(), b.Costs())
-	return b, err
+	b.Comparison, err = compare(alone.Costs, result.Costs)
+	if err != nil {
+		return nil, err
+	}
+	b.addTo(result, m)
+	return result, nil
+}
+
+// retrainingDays returns a midnight every so many days after the first time, up to the last.
+func retrainingDays(times []time.Time, everyDays int) []time.Time {
+	var days []time.Time
+	last := times[len(times)-1]
+	for day := series.Midnight(times[0], everyDays); !day.After(last); day = series.Midnight(day, everyDays) {
+		days = append(days, day)
+	}
+	return days
 }

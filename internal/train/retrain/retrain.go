@@ -20,13 +20,15 @@ func Challenge(ctx context.Context, current *model.Model, dataPaths []string, op
 		return Outcome{}, err
 	}
 	defer train.Job{Files: files, Warn: options.Warnf}.TellFileWarnings()
-	return (&round{current: current, files: files, options: options}).play(ctx)
+	return (&round{current: current, files: files, options: options}).run(ctx)
 }
 
 // round is one attempt to do better than a model.
 type round struct {
 	current *model.Model
 	files   *table.Files
+	// simulation is as in train.Job.
+	simulation any
 	// until, unless it is zero, hides the data from then on.
 	until   time.Time
 	options train.Options
@@ -34,7 +36,7 @@ type round struct {
 
 var errNothingToLearn = errors.New("this rule learns nothing from data")
 
-func (r *round) play(ctx context.Context) (Outcome, error) {
+func (r *round) run(ctx context.Context) (Outcome, error) {
 	outcome, err := r.compare(ctx)
 	switch {
 	case ctx.Err() != nil:
@@ -54,10 +56,7 @@ func (r *round) compare(ctx context.Context) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	options := r.options
-	if options.Progress != nil {
-		options.Progress = func(share float64) { r.options.Progress(share / 2) } // a winner is trained twice
-	}
+	options := r.options.Part(2) // a winner is trained twice
 	challenger, err := r.train(ctx, held.learnt, held.from, options)
 	if err != nil {
 		return Outcome{}, err
@@ -130,11 +129,12 @@ func (r *round) costs(m *model.Model, files *table.Files, from time.Time, warn f
 	if err != nil {
 		return train.Costs{}, err
 	}
-	evaluation, err := train.KindOf(p).Evaluate(m, train.Job{Problem: p, Files: files, Warn: warn}, train.Span{From: from, To: r.until})
+	job := train.Job{Problem: p, Files: files, Warn: warn, Simulation: r.simulation}
+	result, err := train.KindOf(p).Evaluate(m, job, train.Span{From: from, To: r.until})
 	if err != nil {
 		return train.Costs{}, err
 	}
-	return evaluation.Costs(), nil
+	return result.Costs, nil
 }
 
 func ignore(string, ...any) {}

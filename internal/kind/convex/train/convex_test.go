@@ -84,13 +84,13 @@ func newJob(t *testing.T, m *model.Model, data string) train.Job {
 	return job
 }
 
-func evaluate(t *testing.T, m *model.Model, data string) (train.Evaluation, convextrain.Summary) {
+func evaluate(t *testing.T, m *model.Model, data string) (*train.Result, convextrain.Summary) {
 	t.Helper()
 	e, err := convextrain.Kind{}.Evaluate(m, newJob(t, m, data), train.Span{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return e, e.Summary().(convextrain.Summary)
+	return e, e.Summary.(convextrain.Summary)
 }
 
 // captured is the share of what foresight saves against the constant that the model saves.
@@ -209,7 +209,7 @@ func TestThePortfolioExample(t *testing.T) {
 	}
 	var decisions, page, answers strings.Builder
 	question := train.Question{For: m.Parts().Provenance.From, Context: map[string]any{"risk_cap": "0"}}
-	if err := cmp.Or(e.WriteDecisions(&decisions), e.WriteReport(&page), convextrain.Kind{}.Decide(&answers, m, newJob(t, m, data.String()), question)); err != nil {
+	if err := cmp.Or(e.Decisions.WriteCSV(&decisions), e.WriteReport(&page), convextrain.Kind{}.Decide(&answers, m, newJob(t, m, data.String()), question)); err != nil {
 		t.Fatal(err)
 	}
 	if !strings.HasPrefix(decisions.String(), "stocks,property,bonds,gold,cash\n") || strings.Count(decisions.String(), "\n") != s.Rows+1 {

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"slices"
-	"text/tabwriter"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
@@ -71,7 +69,7 @@ type evaluation struct {
 }
 
 // Evaluate implements workstation.Kind. It decides each row as a controller would.
-func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (train.Evaluation, error) {
+func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Result, error) {
 	p := job.Problem.(*convex.Problem)
 	if len(p.Cost) == 0 {
 		return nil, errors.New("this model's cost is Go code, so only the program that trained it can score it")
@@ -106,7 +104,16 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (train.Eval
 	if err := e.decide(rows, span, job.Warn); err != nil {
 		return nil, err
 	}
-	return e, e.compare(job.Warn)
+	if err := e.compare(job.Warn); err != nil {
+		return nil, err
+	}
+	return &train.Result{
+		Costs:     train.Costs{Unit: cmp.Or(p.CostUnit, "per row"), Values: e.summary.costs, Times: e.times},
+		Summary:   e.summary,
+		Terminal:  e.terminal(),
+		Decisions: train.Decisions{Columns: p.Program().Variables, Rows: e.decisions},
+		Page:      e.page,
+	}, nil
 }
 
 func (e *evaluation) decide(rows *table.Rows, span train.Span, warn func(string, ...any)) error {
@@ -189,8 +196,7 @@ func (e *evaluation) compare(warn func(string, ...any)) error {
 	s.Baselines = []Baseline{{"best constant", constant}}
 	s.Saving = constant.Cost - s.Cost
 	interval := learn.Lead(s.costs, constant.costs).Interval()
-	known := s.Rows >= learn.MinIntervalValues && interval.High < math.Inf(1)
-	if known {
+	if s.Rows >= learn.MinIntervalValues && interval.High < math.Inf(1) {
 		s.SavingInterval = &interval
 	}
 	foresight, err := e.score(func(int) ([]float64, error) {
@@ -207,8 +213,6 @@ func (e *evaluation) compare(warn func(string, ...any)) error {
 	}
 	return nil
 }
-
-func (e *evaluation) Summary() any { return e.summary }
 
 // scores returns the model and its baselines.
 func (e *evaluation) scores() []Baseline {
@@ -251,29 +255,18 @@ func (e *evaluation) savingDetail() string {
 	return "too few rows for an interval"
 }
 
-func (e *evaluation) WriteTable(out io.Writer) error {
-	const shown = 8
+func (e *evaluation) terminal() []report.Block {
+	const mostLimits = 8
 	s := e.summary
-	table := e.costTable()
-	w := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	for _, cells := range append([][]string{table.Header}, table.Rows...) {
-		for _, cell := range cells[:len(cells)-1] {
-			fmt.Fprint(w, cell, "\t")
-		}
-		fmt.Fprintln(w, cells[len(cells)-1])
+	limits := report.Table{Header: []string{"limit", "binds in"}}
+	names := e.bindingLimits()
+	for _, name := range names[:min(mostLimits, len(names))] {
+		limits.Add(name, report.Percent(s.Binding[name]))
 	}
-	fmt.Fprintf(w, "\nThe model saves %s a row against the best constant (%s).\n", report.Number(s.Saving), e.savingDetail())
-	fmt.Fprintf(w, "No decision is past a limit by more than %.2g.\n", s.MaxViolation)
-	limits := e.bindingLimits()
-	if len(limits) > 0 {
-		fmt.Fprint(w, "\nlimit\tbinds in\n")
-		for _, name := range limits[:min(shown, len(limits))] {
-			fmt.Fprintf(w, "%s\t%s\n", name, report.Percent(s.Binding[name]))
-		}
+	return []report.Block{
+		e.costTable(),
+		report.Text(fmt.Sprintf("The model saves %s a row against the best constant (%s).", report.Number(s.Saving), e.savingDetail())),
+		report.Text(fmt.Sprintf("No decision is past a limit by more than %.2g.", s.MaxViolation)),
+		limits,
 	}
-	return w.Flush()
-}
-
-func (e *evaluation) WriteDecisions(w io.Writer) error {
-	return contexts.WriteDecisions(w, e.problem.Program().Variables, e.decisions)
 }

@@ -2,7 +2,6 @@ package train
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"time"
@@ -13,7 +12,7 @@ import (
 	"github.com/edgerule/edgerule/internal/report"
 )
 
-func (e *evaluation) WriteReport(w io.Writer) error {
+func (e *evaluation) page() (report.Page, error) {
 	page := report.Page{Title: "Convex problem", Subtitle: fmt.Sprintf("Model %s on %d rows", e.summary.Model, e.summary.Rows)}
 	if e.times != nil {
 		page.Subtitle += ", " + report.DateRange(e.times[0], e.times[len(e.times)-1].Add(time.Second))
@@ -22,7 +21,7 @@ func (e *evaluation) WriteReport(w io.Writer) error {
 		e.headline(), e.costSection(), e.decisionSection(), e.limitSection(), e.formulaSection(),
 		report.Training(e.model.Parts().Provenance, e.problem.Zone()),
 	}
-	return page.Write(w)
+	return page, nil
 }
 
 func (e *evaluation) headline() (section report.Section) {

@@ -69,12 +69,21 @@ func MeterPanel(netKW, gridKW []float64) report.Panel {
 	}}
 }
 
-// Write writes the statement as an HTML page.
-func (s Statement) Write(w io.Writer) error {
+// Page draws the statement.
+func (s Statement) Page() (report.Page, error) {
 	if len(s.Starts) == 0 {
-		return errors.New("there are no slots to report on")
+		return report.Page{}, errors.New("there are no slots to report on")
 	}
 	b := newBook(s)
 	sections := []report.Section{b.headline(), b.comparison(), b.oneDay(), b.calendar(), b.use()}
-	return report.Page{Title: s.Title, Subtitle: s.Subtitle, Sections: append(sections, s.Sections...)}.Write(w)
+	return report.Page{Title: s.Title, Subtitle: s.Subtitle, Sections: append(sections, s.Sections...)}, nil
+}
+
+// Write writes the statement as an HTML page.
+func (s Statement) Write(w io.Writer) error {
+	page, err := s.Page()
+	if err != nil {
+		return err
+	}
+	return page.Write(w)
 }

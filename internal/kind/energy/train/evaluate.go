@@ -48,7 +48,7 @@ type policy struct {
 }
 
 // Evaluate runs the controller's step over each whole day in the span.
-func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (train.Evaluation, error) {
+func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Result, error) {
 	history, err := readSeries(job, false)
 	if err != nil {
 		return nil, err

@@ -101,11 +101,11 @@ func evaluate(t *testing.T, m *model.Model, data string) (r result) {
 	must(t, err)
 	evaluation, err := energytrain.Kind{}.Evaluate(m, train.Job{Problem: m.Parts().Problem, Files: files, Warn: t.Logf}, train.Span{})
 	must(t, err)
-	text, err := json.Marshal(evaluation.Summary())
+	text, err := json.Marshal(evaluation.Summary)
 	must(t, err)
 	must(t, json.Unmarshal(text, &r))
 	var decisions strings.Builder
-	must(t, evaluation.WriteDecisions(&decisions))
+	must(t, evaluation.Decisions.WriteCSV(&decisions))
 	r.decisions = decisions.String()
 	return r
 }

@@ -2,7 +2,6 @@ package train
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"time"
@@ -41,7 +40,7 @@ type meterSummary struct {
 	CurtailedKWh       float64 `json:"curtailed_kwh"`
 }
 
-func (e *evaluation) atHome(history *series.History, span train.Span, warn warner) (train.Evaluation, error) {
+func (e *evaluation) atHome(history *series.History, span train.Span, warn warner) (*train.Result, error) {
 	if err := e.checkPowers(history); err != nil {
 		return nil, err
 	}
@@ -60,7 +59,7 @@ func (e *evaluation) atHome(history *series.History, span train.Span, warn warne
 		h.bill(p)
 	}
 	e.warn(warn)
-	return h, nil
+	return h.homeResult(), nil
 }
 
 // readSlots reads what happened in each slot, and returns the import prices.
@@ -184,13 +183,13 @@ func (h *homeEvaluation) bill(p *policy) {
 	})
 }
 
-func (h *homeEvaluation) Summary() any {
+func (h *homeEvaluation) homeResult() *train.Result {
 	s := h.summary()
 	for key, row := range s.Policies {
 		row.meterSummary = h.meters[key]
 		s.Policies[key] = row
 	}
-	return s
+	return h.result(s, h.findings(), h.homeStatement)
 }
 
 // findings says in sentences what the bill was, and what the grid's limits cost.
@@ -212,15 +211,7 @@ func (h *homeEvaluation) findings() []string {
 	return findings
 }
 
-func (h *homeEvaluation) WriteTable(w io.Writer) error {
-	footer := ""
-	for _, finding := range h.findings() {
-		footer += finding + "\n"
-	}
-	return h.writeTable(w, footer)
-}
-
-func (h *homeEvaluation) WriteReport(w io.Writer) error {
+func (h *homeEvaluation) homeStatement() earnings.Statement {
 	s := h.statement("Foresight knows the actual load, solar power and prices beforehand: what it saves is what was possible.")
 	s.Title = "Home battery backtest"
 	s.PriceUnit = h.unit.Currency + "/kWh"
@@ -241,5 +232,5 @@ func (h *homeEvaluation) WriteReport(w io.Writer) error {
 		}
 	}
 	s.Panels = []report.Panel{earnings.MeterPanel(netKW, gridKW)}
-	return s.Write(w)
+	return s
 }

@@ -3,7 +3,6 @@ package train
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 
@@ -19,7 +18,7 @@ type marketEvaluation struct {
 	yesterday policy
 }
 
-func (e *evaluation) onMarket(history *series.History, span train.Span, warn warner) (train.Evaluation, error) {
+func (e *evaluation) onMarket(history *series.History, span train.Span, warn warner) (*train.Result, error) {
 	prices := history.Series(battery.PriceSeries)
 	if err := e.layOut(prices, span, func() []float64 { return e.perMWh(prices.Points(), e.edges) }); err != nil {
 		return nil, err
@@ -38,7 +37,7 @@ func (e *evaluation) onMarket(history *series.History, span train.Span, warn war
 		})
 	}
 	e.warn(warn)
-	return m, nil
+	return m.marketResult(), nil
 }
 
 func (e *marketEvaluation) runBaselines(history *series.History) error {
@@ -91,19 +90,18 @@ func (e *marketEvaluation) solveAt(prices []float64, window int, low, high float
 	})
 }
 
-func (e *marketEvaluation) Summary() any { return e.summary() }
-
-func (e *marketEvaluation) WriteTable(w io.Writer) error {
-	s, footer := e.summary(), ""
+func (e *marketEvaluation) marketResult() *train.Result {
+	s := e.summary()
+	var findings []string
 	if s.GapPerDay > 1e-9*math.Abs(s.Policies[e.rule.key].CostPerDay) || e.pricesArePublished() {
-		footer = fmt.Sprintf("gap between the plans and their bound: %.3f %s\n", s.GapPerDay, e.costUnit())
+		findings = append(findings, fmt.Sprintf("gap between the plans and their bound: %.3f %s", s.GapPerDay, e.costUnit()))
 	}
-	return e.writeTable(w, footer)
+	return e.result(s, findings, e.marketStatement)
 }
 
-func (e *marketEvaluation) WriteReport(w io.Writer) error {
+func (e *marketEvaluation) marketStatement() earnings.Statement {
 	s := e.statement("Foresight knows the actual prices beforehand: what it earns is what was possible.")
 	s.PriceUnit = e.Series[battery.PriceSeries].Unit
 	s.Baselines = []earnings.Run{e.run(&e.yesterday, "Yesterday's prices is the best plan for the latest day of prices that was known.")}
-	return s.Write(w)
+	return s
 }

@@ -48,7 +48,7 @@ battery = {capacity_kwh = 10, charge_kw = 5, discharge_kw = 5, discharge_efficie
 	var page strings.Builder
 	check(result.WriteReport(&page))
 	wanted := []string{"in 9 days", "overlap the training data", "leaves out 1 day", "Wear costs 2,000 p"}
-	for _, policy := range result.(*marketEvaluation).summary().Policies {
+	for _, policy := range result.Summary.(summary).Policies {
 		wanted = append(wanted, fmt.Sprintf("<td>%s</td><td>%s</td><td>%s</td><td>%.2f</td>",
 			report.Fixed(-policy.Cost, 0), report.Fixed(-policy.CostPerDay, 2), report.Percent(*policy.CapturedPercent/100), policy.CyclesPerDay))
 	}

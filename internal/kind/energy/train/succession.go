@@ -9,8 +9,8 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// Costs implements workstation.Evaluation.
-func (e *evaluation) Costs() train.Costs {
+// ruleCosts returns the rule's cost for each scored day.
+func (e *evaluation) ruleCosts() train.Costs {
 	costs := train.Costs{Unit: e.costUnit(), Values: e.rule.costs}
 	for _, d := range e.scored {
 		costs.Times = append(costs.Times, d.start)

@@ -1,18 +1,17 @@
 package train
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"math"
-	"strconv"
-	"text/tabwriter"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/edgerule/edgerule/internal/kind/energy/earnings"
+	"github.com/edgerule/edgerule/internal/report"
 	"github.com/edgerule/edgerule/internal/support/phrase"
+	"github.com/edgerule/edgerule/internal/train"
 )
 
 // summary is what evaluate --json prints. docs/battery.md describes its keys.
@@ -82,33 +81,48 @@ func (e *evaluation) maxViolation() (worst float64) {
 	return worst
 }
 
-func (e *evaluation) writeTable(w io.Writer, footer string) error {
-	s := e.summary()
-	out := tabwriter.NewWriter(w, 0, 0, 3, ' ', tabwriter.AlignRight)
-	fmt.Fprintf(out, "%s from %s; a negative cost is earnings\n\n", phrase.Count(s.Days, "day", "days"), s.From)
-	fmt.Fprintf(out, "%-18s\t%s\t%s in all\tof the possible\tcycles/day\t\n", "", e.costUnit(), s.Currency)
+// result returns the evaluation with its summary, the lines that follow its table, and its report.
+func (e *evaluation) result(s summary, findings []string, statement func() earnings.Statement) *train.Result {
+	terminal := []report.Block{
+		report.Text(fmt.Sprintf("%s from %s; a negative cost is earnings", phrase.Count(s.Days, "day", "days"), s.From)),
+		e.policyTable(s),
+		report.Text(fmt.Sprintf("largest breach of a limit: %.1g of the capacity", s.MaxViolation)),
+	}
+	for _, finding := range findings {
+		terminal = append(terminal, report.Text(finding))
+	}
+	return &train.Result{
+		Costs:     e.ruleCosts(),
+		Summary:   s,
+		Terminal:  terminal,
+		Decisions: e.decisions(),
+		Page:      func() (report.Page, error) { return statement().Page() },
+	}
+}
+
+func (e *evaluation) policyTable(s summary) report.Table {
+	table := report.Table{Header: []string{"", e.costUnit(), s.Currency + " in all", "of the possible", "cycles/day"}}
 	for _, p := range e.policies {
-		row, captured := s.Policies[p.key], "-"
+		row := s.Policies[p.key]
+		captured := "-"
 		if row.CapturedPercent != nil {
 			captured = fmt.Sprintf("%.1f %%", *row.CapturedPercent)
 		}
-		fmt.Fprintf(out, "%-18s\t%.3f\t%.2f\t%s\t%.2f\t\n", p.name, row.CostPerDay, row.Cost, captured, row.CyclesPerDay)
+		table.Add(p.name, fmt.Sprintf("%.3f", row.CostPerDay), fmt.Sprintf("%.2f", row.Cost), captured, fmt.Sprintf("%.2f", row.CyclesPerDay))
 	}
-	fmt.Fprintf(out, "\nlargest breach of a limit: %.1g of the capacity\n%s", s.MaxViolation, footer)
-	return out.Flush()
+	return table
 }
 
-func (e *evaluation) WriteDecisions(w io.Writer) error {
-	out := bufio.NewWriter(w)
-	fmt.Fprintln(out, "time,charge_kw,discharge_kw,soc_percent")
+func (e *evaluation) decisions() train.Decisions {
+	d := train.Decisions{TimeColumn: "time", Columns: []string{"charge_kw", "discharge_kw", "soc_percent"}}
 	for _, slot := range e.rule.slots {
-		fmt.Fprintf(out, "%s,%s,%s,%s\n", slot.Start.Format(time.RFC3339),
-			decimal(max(0, -slot.PowerW/1000)), decimal(max(0, slot.PowerW/1000)), decimal(min(max(slot.SocPercent, 0), 100)))
+		kW := rounded(slot.PowerW / 1000)
+		socPercent := rounded(min(max(slot.SocPercent, 0), 100))
+		d.Times = append(d.Times, slot.Start.Format(time.RFC3339))
+		d.Rows = append(d.Rows, []float64{max(0, -kW), max(0, kW), socPercent})
 	}
-	return out.Flush()
+	return d
 }
 
-// decimal rounds away the solver's last digits.
-func decimal(value float64) string {
-	return strconv.FormatFloat(math.Round(value*1e9)/1e9, 'f', -1, 64)
-}
+// rounded drops the solver's last digits.
+func rounded(value float64) float64 { return math.Round(value*1e9) / 1e9 }

@@ -17,7 +17,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/kind/game"
 	"github.com/edgerule/edgerule/internal/kind/game/equilibrium"
-	"github.com/edgerule/edgerule/internal/train/contexts"
+	"github.com/edgerule/edgerule/internal/train"
 )
 
 // Market is a game with its true utilities.
@@ -94,7 +94,7 @@ func (m Market) Write(w io.Writer, rows int, seed uint64, options Options) error
 		if row == 0 {
 			err = out.Write(slices.Concat(rules.Inputs, whatIfs, rules.Actions))
 		}
-		err = cmp.Or(err, out.Write(contexts.NumberCells(values...)))
+		err = cmp.Or(err, out.Write(train.NumberCells(values...)))
 		if err != nil {
 			return err
 		}

@@ -3,13 +3,14 @@ package train
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
-	"text/tabwriter"
+
+	"gonum.org/v1/gonum/floats"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/edgerule/edgerule/internal/kind/game"
+	"github.com/edgerule/edgerule/internal/report"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/train"
@@ -97,7 +98,7 @@ type evaluation struct {
 }
 
 // Evaluate implements workstation.Kind. It predicts each row as a controller would.
-func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (train.Evaluation, error) {
+func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Result, error) {
 	rules, parts := rulesOf(job.Problem), m.Parts()
 	rows, err := contexts.Open(job)
 	if err != nil {
@@ -128,7 +129,16 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (train.Eval
 	if parts.Decoder == game.Quadratic {
 		e.summary.Utilities = marginalUtilities(rules, e.learnt)
 	}
-	return e, e.scoreBaselines(job.Warn)
+	if err := e.scoreBaselines(job.Warn); err != nil {
+		return nil, err
+	}
+	return &train.Result{
+		Costs:     e.ruleCosts(),
+		Summary:   e.summary,
+		Terminal:  e.terminal(),
+		Decisions: train.Decisions{Columns: rules.Actions, Rows: e.predicted},
+		Page:      e.page,
+	}, nil
 }
 
 func (e *evaluation) predict(span train.Span, warn func(string, ...any)) error {
@@ -202,40 +212,40 @@ func (e *evaluation) errors(predicted [][]float64) Errors {
 	return result
 }
 
-func (e *evaluation) Summary() any { return e.summary }
-
 // ruleName names the model among its baselines.
 func (e *evaluation) ruleName() string {
 	return fmt.Sprintf("this model (%s, %s)", e.summary.Utility, e.model.Parts().Provenance.Method)
 }
 
-func (e *evaluation) WriteTable(out io.Writer) error {
+func (e *evaluation) terminal() []report.Block {
 	s := e.summary
-	w := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	fmt.Fprintf(w, "%d rows\tmean squared error\n%s\t%.3g\n", s.Rows, e.ruleName(), s.MSE)
+	scores := report.Table{Header: []string{fmt.Sprintf("%d rows", s.Rows), "mean squared error"}}
+	scores.Add(e.ruleName(), short(s.MSE))
 	for _, b := range s.Baselines {
-		fmt.Fprintf(w, "%s\t%.3g\n", b.Name, b.MSE)
+		scores.Add(b.Name, short(b.MSE))
 	}
-	fmt.Fprintf(w, "\nThe largest D-gap is %.2g, and no prediction is past a limit by more than %.2g.\n", s.MaxGap, s.MaxViolation)
+	accuracy := fmt.Sprintf("The largest D-gap is %.2g, and no prediction is past a limit by more than %.2g.", s.MaxGap, s.MaxViolation)
+	blocks := []report.Block{scores, report.Text(accuracy)}
 	if s.Extrapolated > 0 {
-		fmt.Fprintf(w, "Rows that are extrapolation: %d.\n", s.Extrapolated)
+		blocks = append(blocks, report.Text(fmt.Sprintf("Rows that are extrapolation: %d.", s.Extrapolated)))
 	}
 	if s.WhatIfs != nil {
-		fmt.Fprintln(w, s.WhatIfs)
+		blocks = append(blocks, report.Text(s.WhatIfs.String()))
 	}
-	if s.Utilities != nil {
-		fmt.Fprintf(w, "\n%s\n", utilitiesHeading)
-		for _, u := range s.Utilities {
-			fmt.Fprintf(w, "  %s   %s\n", u.Action, u.formula())
-			for _, row := range u.intervalRows() {
-				fmt.Fprintf(w, "      %s\t%s\n", row[0], row[1])
-			}
-		}
-	}
-	fmt.Fprintf(w, "\n%s\n", whatIfCaveat)
-	return w.Flush()
+	blocks = append(blocks, e.utilitySection().Blocks...)
+	return append(blocks, report.Text(whatIfCaveat))
 }
 
-func (e *evaluation) WriteDecisions(w io.Writer) error {
-	return contexts.WriteDecisions(w, e.seen.rules.Actions, e.predicted)
+// ruleCosts returns each row's mean squared error.
+func (e *evaluation) ruleCosts() train.Costs {
+	costs := train.Costs{Unit: "mean squared error"}
+	times := e.seen.table.Times()
+	for i, seen := range e.seen.plays {
+		miss := floats.Distance(e.predicted[i], seen.Actions, 2)
+		costs.Values = append(costs.Values, miss*miss/float64(len(seen.Actions)))
+		if times != nil {
+			costs.Times = append(costs.Times, times[e.seen.rows[i]])
+		}
+	}
+	return costs
 }

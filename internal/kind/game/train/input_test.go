@@ -33,7 +33,7 @@ func TestBadRowsAreNamedAndDoNotSpoilTheFit(t *testing.T) {
 		t.Errorf("%+v", s)
 	}
 	var warnings strings.Builder
-	s := must(gametrain.Kind{}.Evaluate(m, newJob(m, data, &warnings), train.Span{})).Summary().(gametrain.Summary)
+	s := must(gametrain.Kind{}.Evaluate(m, newJob(m, data, &warnings), train.Span{})).Summary.(gametrain.Summary)
 	wantText(t, &warnings, faults...)
 	if s.Rows != 98 || s.OutsideLimits != 2 {
 		t.Errorf("%+v", s)

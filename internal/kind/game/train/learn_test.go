@@ -151,7 +151,7 @@ func TestEvaluationIsWrittenEveryWay(t *testing.T) {
 	m := cournotModel(t)
 	evaluation := must(gametrain.Kind{}.Evaluate(m, newJob(m, playFile(t, cournot, 30, 2), &strings.Builder{}), train.Span{}))
 	var text, decisions, page strings.Builder
-	for _, err := range []error{evaluation.WriteTable(&text), evaluation.WriteDecisions(&decisions), evaluation.WriteReport(&page)} {
+	for _, err := range []error{evaluation.WriteTable(&text), evaluation.Decisions.WriteCSV(&decisions), evaluation.WriteReport(&page)} {
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -2,7 +2,6 @@ package train
 
 import (
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/report"
@@ -11,10 +10,10 @@ import (
 // mostCharts bounds each run of charts, which has one for a player or an action.
 const mostCharts = 12
 
-func (e *evaluation) WriteReport(w io.Writer) error {
+func (e *evaluation) page() (report.Page, error) {
 	responses, err := e.responseSection()
 	if err != nil {
-		return err
+		return report.Page{}, err
 	}
 	parts := e.model.Parts()
 	provenance := parts.Provenance
@@ -26,7 +25,7 @@ func (e *evaluation) WriteReport(w io.Writer) error {
 			e.headline(), e.errorSection(), e.scatterSection(), e.utilitySection(), responses, e.curveSection(),
 			report.Training(provenance, parts.Problem.Shared().Zone()),
 		},
-	}.Write(w)
+	}, nil
 }
 
 func short(value float64) string { return fmt.Sprintf("%.3g", value) }

@@ -6,8 +6,8 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// Costs implements workstation.Evaluation. A period's cost is spread over its days.
-func (e *evaluation) Costs() train.Costs {
+// ruleCosts returns the rule's cost for each period. A period's cost is spread over its days.
+func (e *evaluation) ruleCosts() train.Costs {
 	costs := train.Costs{Unit: "per " + e.unit()}
 	for k, period := range e.shops[0].periods {
 		costs.Values = append(costs.Values, period.cost*float64(len(e.starts))/float64(e.days))

@@ -174,11 +174,11 @@ func (l *ledger) writeOrderList(w io.Writer, date string, decision problem.Decis
 	if !l.long() {
 		keys = []string{"item"}
 	}
-	records := [][]string{contexts.TextCells(slices.Concat([]string{recipe.DateField}, keys, []string{"order", "packs", "binding"})...)}
+	records := [][]string{train.TextCells(slices.Concat([]string{recipe.DateField}, keys, []string{"order", "packs", "binding"})...)}
 	for j, item := range c.Items {
 		order, packs := decision.Values[j], ""
 		if item.Pack > 0 {
-			packs = contexts.NumberCells(math.Round(order / item.Pack))[0]
+			packs = train.NumberCells(math.Round(order / item.Pack))[0]
 		}
 		var binding []string
 		for _, use := range item.Uses {
@@ -194,8 +194,8 @@ func (l *ledger) writeOrderList(w io.Writer, date string, decision problem.Decis
 		if order == 0 && c.Closed != "" && binds[c.Closed] {
 			binding = append(binding, c.Closed)
 		}
-		records = append(records, slices.Concat([]string{date}, contexts.TextCells(c.Parts(item.Name)...),
-			contexts.NumberCells(order), []string{packs}, contexts.TextCells(strings.Join(binding, "; "))))
+		records = append(records, slices.Concat([]string{date}, train.TextCells(c.Parts(item.Name)...),
+			train.NumberCells(order), []string{packs}, train.TextCells(strings.Join(binding, "; "))))
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }

@@ -1,11 +1,8 @@
 package train
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/kind/inventory"
@@ -33,7 +30,7 @@ type evaluation struct {
 }
 
 // Evaluate implements workstation.Kind. It asks the rule as a controller would, and keeps each policy's stock.
-func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (train.Evaluation, error) {
+func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Result, error) {
 	if job.Files == nil {
 		return nil, train.ErrNoData
 	}
@@ -66,7 +63,7 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (train.Eval
 	if e.summary.SoldOut > 0 {
 		job.Warn("%s", e.soldOutCaveat())
 	}
-	return e, nil
+	return &train.Result{Costs: e.ruleCosts(), Summary: e.summary, Terminal: e.terminal(), Decisions: e.decisions(), Page: e.page}, nil
 }
 
 // openModelLedger is openLedger for data that must suit the model's recipe.
@@ -148,21 +145,14 @@ func (e *evaluation) soldOutCaveat() string {
 	return fmt.Sprintf("%d of the scored sales figures are from days that sold out. They are scored as the demand, which was higher, so shortages are understated and waste overstated", e.summary.SoldOut)
 }
 
-// WriteDecisions implements workstation.Evaluation.
-func (e *evaluation) WriteDecisions(w io.Writer) error {
-	out := csv.NewWriter(w)
-	header := contexts.TextCells(e.catalog.Names...)
+func (e *evaluation) decisions() train.Decisions {
+	decisions := train.Decisions{Columns: e.catalog.Names}
 	if e.dated() {
-		header = slices.Insert(header, 0, recipe.DateField)
+		decisions.TimeColumn = recipe.DateField
 	}
-	_ = out.Write(header) // Error reports it
 	for _, d := range e.shops[0].deliveries {
-		record := contexts.NumberCells(d.orders...)
-		if e.dated() {
-			record = slices.Insert(record, 0, dateOf(d.number).Format(time.DateOnly))
-		}
-		_ = out.Write(record)
+		decisions.Times = append(decisions.Times, dateOf(d.number).Format(time.DateOnly))
+		decisions.Rows = append(decisions.Rows, d.orders)
 	}
-	out.Flush()
-	return out.Error()
+	return decisions
 }

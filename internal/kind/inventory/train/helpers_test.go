@@ -142,14 +142,14 @@ func (r trained) job() train.Job {
 	}
 }
 
-func (r trained) evaluate() train.Evaluation {
+func (r trained) evaluate() *train.Result {
 	return must(inventorytrain.Kind{}.Evaluate(r.Model, r.job(), train.Span{}))
 }
 
 // score also checks that no order is past a limit.
 func (r trained) score() inventorytrain.Summary {
 	r.t.Helper()
-	s := r.evaluate().Summary().(inventorytrain.Summary)
+	s := r.evaluate().Summary.(inventorytrain.Summary)
 	if s.MaxViolation > 1e-9 {
 		r.t.Errorf("an order is %g past a limit", s.MaxViolation)
 	}
@@ -159,7 +159,7 @@ func (r trained) score() inventorytrain.Summary {
 // decisions returns the backtest's orders, by delivery and item.
 func (r trained) decisions() (orders [][]float64) {
 	var out bytes.Buffer
-	if err := r.evaluate().WriteDecisions(&out); err != nil {
+	if err := r.evaluate().Decisions.WriteCSV(&out); err != nil {
 		r.t.Fatal(err)
 	}
 	for _, record := range must(csv.NewReader(&out).ReadAll())[1:] {

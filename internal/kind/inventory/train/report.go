@@ -3,7 +3,6 @@ package train
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"time"
 
@@ -13,8 +12,7 @@ import (
 	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
-// WriteReport implements workstation.Evaluation.
-func (e *evaluation) WriteReport(w io.Writer) error {
+func (e *evaluation) page() (report.Page, error) {
 	var zone *time.Location
 	if e.dated() {
 		zone = e.problem.Zone()
@@ -22,7 +20,7 @@ func (e *evaluation) WriteReport(w io.Writer) error {
 	return report.Page{
 		Title: "Inventory rule " + e.summary.Model, Subtitle: e.scope(),
 		Sections: []report.Section{e.headline(), e.costSection(), e.serviceSection(), e.resourceSection(), report.Training(e.model.Parts().Provenance, zone)},
-	}.Write(w)
+	}, nil
 }
 
 func (s *shop) column(value func(tally) float64) []float64 {

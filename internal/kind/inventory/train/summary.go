@@ -3,10 +3,7 @@ package train
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/edgerule/edgerule/internal/report"
 )
@@ -61,9 +58,6 @@ type ResourceUse struct {
 	MaxPercent     float64 `json:"max_percent"`
 	BindingPercent float64 `json:"binding_percent"`
 }
-
-// Summary implements workstation.Evaluation.
-func (e *evaluation) Summary() any { return e.summary }
 
 func (e *evaluation) summarize() {
 	rule := e.shops[0]
@@ -181,18 +175,7 @@ func (e *evaluation) scope() string {
 	return scope
 }
 
-// WriteTable implements workstation.Evaluation.
-func (e *evaluation) WriteTable(w io.Writer) error {
-	out := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	fmt.Fprintf(out, "model %s (%s): %s\n", e.summary.Model, e.summary.Method, e.scope())
-	for _, t := range []report.Table{e.policyTable(), e.resourceTable(8)} {
-		if len(t.Rows) == 0 {
-			continue
-		}
-		fmt.Fprintln(out)
-		for _, row := range append([][]string{t.Header}, t.Rows...) {
-			fmt.Fprintln(out, strings.Join(row, "\t"))
-		}
-	}
-	return out.Flush()
+func (e *evaluation) terminal() []report.Block {
+	heading := fmt.Sprintf("model %s (%s): %s", e.summary.Model, e.summary.Method, e.scope())
+	return []report.Block{report.Text(heading), e.policyTable(), e.resourceTable(8)}
 }

@@ -1,4 +1,4 @@
-package contexts
+package train
 
 import (
 	"encoding/csv"
@@ -10,13 +10,33 @@ import (
 	"github.com/edgerule/edgerule/internal/support/safetext"
 )
 
-// WriteDecisions writes CSV with a column for each name, and a row for each decision.
-func WriteDecisions(w io.Writer, names []string, decisions [][]float64) error {
-	records := [][]string{TextCells(names...)}
-	for _, values := range decisions {
-		records = append(records, NumberCells(values...))
+// Decisions is a table with a row for each decision.
+type Decisions struct {
+	// TimeColumn names a first column, which holds Times. If it is empty there is none.
+	TimeColumn string
+	Times      []string
+	// Columns names the values of each row.
+	Columns []string
+	Rows    [][]float64
+}
+
+// WriteCSV writes the table with its header.
+func (d Decisions) WriteCSV(w io.Writer) error {
+	out := csv.NewWriter(w)
+	header := TextCells(d.Columns...)
+	if d.TimeColumn != "" {
+		header = slices.Insert(header, 0, d.TimeColumn)
 	}
-	return csv.NewWriter(w).WriteAll(records)
+	_ = out.Write(header) // out.Error reports it
+	for i, row := range d.Rows {
+		record := NumberCells(row...)
+		if d.TimeColumn != "" {
+			record = slices.Insert(record, 0, d.Times[i])
+		}
+		_ = out.Write(record)
+	}
+	out.Flush()
+	return out.Error()
 }
 
 // NumberCells returns numbers as cells of a CSV file, with every digit, so that a limit still holds for what is read back.
