@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/time/rate"
+	"github.com/edgerule/edgerule/internal/control/input"
 )
 
 const (
@@ -25,28 +25,10 @@ type Clock interface {
 	After(time.Duration) <-chan time.Time
 }
 
-// moment is one reading of the clock.
-type moment struct {
-	time.Time
-	uptime time.Duration
-	// doubt says why the time cannot be trusted, or is empty.
-	doubt string
-	// expected is what the last reading that was set, or else the log, says that this one should be. It is zero if unknown or unset.
-	expected time.Time
-}
-
-// allows reports whether limiter has room, by the steady clock.
-func (m moment) allows(limiter *rate.Limiter) bool {
-	return limiter.AllowN(time.Unix(0, 0).Add(m.uptime), 1)
-}
-
-// at returns what the clock will read at an uptime, if it does not jump.
-func (m moment) at(uptime time.Duration) time.Time { return m.Add(uptime - m.uptime) }
-
 // clockWatch tells when a clock is unset, has jumped, or is behind the log.
 type clockWatch struct {
 	clock         Clock
-	last, lastSet moment
+	last, lastSet input.Moment
 	// The clock is in doubt until settled, and while it is before logged up to the uptime catchUp.
 	settled, catchUp time.Duration
 	logged           time.Time
@@ -57,31 +39,31 @@ type clockWatch struct {
 func (w *clockWatch) start(logged time.Time, uptime time.Duration) {
 	w.logged = logged
 	w.catchUp = uptime + clockCatchUp
-	w.lastSet = moment{Time: logged, uptime: uptime}
+	w.lastSet = input.Moment{Time: logged, Uptime: uptime}
 }
 
 // forgetLog is for when the log's last decision has turned out to be ahead, and not the clock behind.
 func (w *clockWatch) forgetLog() { w.logged = time.Time{} }
 
-func (w *clockWatch) read() moment {
+func (w *clockWatch) read() input.Moment {
 	wall, set := w.clock.Now()
-	now := moment{Time: wall, uptime: w.clock.Uptime()}
-	jump := now.Sub(w.last.at(now.uptime))
+	now := input.Moment{Time: wall, Uptime: w.clock.Uptime()}
+	jump := now.Sub(w.last.At(now.Uptime))
 	if !w.last.IsZero() && jump.Abs() > clockJump {
 		w.jump = jump
-		w.settled = now.uptime + clockSettle
+		w.settled = now.Uptime + clockSettle
 	}
 	switch {
 	case !set:
-		now.doubt = "the clock is not set"
-	case now.uptime < w.settled:
-		now.doubt = fmt.Sprintf("the clock jumped by %v", w.jump.Round(time.Second))
-	case now.uptime < w.catchUp && now.Add(clockJump).Before(w.logged):
-		now.doubt = "the clock is behind the last logged decision, of " + w.logged.UTC().Format(time.RFC3339)
+		now.Doubt = "the clock is not set"
+	case now.Uptime < w.settled:
+		now.Doubt = fmt.Sprintf("the clock jumped by %v", w.jump.Round(time.Second))
+	case now.Uptime < w.catchUp && now.Add(clockJump).Before(w.logged):
+		now.Doubt = "the clock is behind the last logged decision, of " + w.logged.UTC().Format(time.RFC3339)
 	}
 	if set {
 		if !w.lastSet.IsZero() {
-			now.expected = w.lastSet.at(now.uptime)
+			now.Expected = w.lastSet.At(now.Uptime)
 		}
 		w.lastSet = now
 	}

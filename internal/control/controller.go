@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/edgerule/edgerule/internal/control/host"
+	"github.com/edgerule/edgerule/internal/control/input"
 	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/link/protocol"
@@ -27,11 +29,11 @@ type Controller struct {
 	options Options
 	model   *model.Model
 	watch   clockWatch
-	now     moment
+	now     input.Moment
 
-	history *history
+	history *input.History
 	journal journal
-	driver  driver
+	driver  host.Driver
 	health  health
 	inbox   inbox
 
@@ -40,27 +42,6 @@ type Controller struct {
 	receipts  []message.Receipt
 	// swept is the second in which the slow chores were last done.
 	swept int64
-}
-
-// driver decides: on a schedule, or on request.
-type driver interface {
-	// setModel changes nothing if it fails.
-	setModel(*model.Model) error
-	// receiveSeries takes a message for one of the model's series.
-	receiveSeries(name string, m message.Message) error
-	// tick makes the decisions that are due, and returns how long the next can wait.
-	tick() time.Duration
-	// announce publishes again what a new connection lacks.
-	announce()
-	// state returns what is to survive a restart, and restore takes it back.
-	state() any
-	restore(state []byte) error
-	// settings returns what the operator has set, or nil, and restoreSettings takes it back.
-	// They have a file of their own, which is written whenever their JSON changes.
-	settings() any
-	restoreSettings(settings []byte) error
-	describe(*protocol.Status)
-	stop()
 }
 
 // New opens the state directory, and takes up the history and the plan that it holds.
@@ -82,8 +63,10 @@ func New(options Options) (*Controller, error) {
 		handlers: map[string]func(message.Message) error{},
 	}
 	c.handlers[message.Sync] = c.receiveSync
-	if !rule.OnRequest() {
-		c.driver = newSchedule(c)
+	kind, scheduled := host.KindOf(options.Model)
+	if scheduled {
+		c.driver = kind.NewDriver(hosting{c}, options.forDriver())
+		c.handlers[message.Request] = c.refuseRequest
 	} else {
 		c.driver = newRequests(c)
 	}
@@ -117,16 +100,19 @@ func (c *Controller) SetModel(m *model.Model) error {
 }
 
 func (c *Controller) adopt(m *model.Model, rule *model.Rule) error {
-	if err := c.driver.setModel(m); err != nil {
+	history := input.NewHistory(m.Parts().Problem, rule.Lookback(), c.options.Ranges)
+	if err := c.driver.SetModel(m, history); err != nil {
 		return err
 	}
-	if c.history != nil && len(c.history.unsaved) > 0 {
+	previous := c.history
+	if previous != nil && previous.Unsaved() {
 		_ = c.commit() // it raises its own alarm, and the values go on in memory
 	}
-	previous := c.history
-	c.model, c.history, c.journal.modelKept = m, newHistory(m.Parts().Problem, rule.Lookback(), c.options.Ranges), false
+	c.model = m
+	c.history = history
+	c.journal.modelKept = false
 	c.loadHistory()
-	c.history.inherit(previous)
+	c.history.Inherit(previous)
 	c.health.changed = true
 	c.options.Logger.Info("model in use", "model", m.ID(), "kind", m.Parts().Problem.Shared().Kind)
 	return nil
@@ -165,7 +151,7 @@ func (c *Controller) Receive(m message.Message) {
 
 func (c *Controller) route(m message.Message) error {
 	if len(m.Payload) > message.MaxPayload && m.Topic != message.Request {
-		return errOversized
+		return input.ErrOversized
 	}
 	handler := c.handlers[m.Topic]
 	if handler != nil {
@@ -173,20 +159,20 @@ func (c *Controller) route(m message.Message) error {
 	}
 	name, _ := strings.CutPrefix(m.Topic, message.Input)
 	if c.history.Series(name) == nil || name == m.Topic {
-		if len(c.history.names) == 0 {
+		if len(c.history.Names) == 0 {
 			return errors.New("the model reads no series")
 		}
-		return fmt.Errorf("the model reads no such series; the nearest is %s", spec.Nearest(shorten(name), c.history.names))
+		return fmt.Errorf("the model reads no such series; the nearest is %s", spec.Nearest(input.Shorten(name), c.history.Names))
 	}
-	return c.driver.receiveSeries(name, m)
+	return c.driver.ReceiveSeries(name, m)
 }
 
 func (c *Controller) readClock() {
-	doubted := c.now.doubt != ""
+	doubted := c.now.Doubt != ""
 	c.now = c.watch.read()
 	c.followLeap()
-	if doubted && c.now.doubt == "" {
-		c.history.forgetReadings()
+	if doubted && c.now.Doubt == "" {
+		c.history.ForgetReadings()
 		c.loadHistory() // a wrong time may have aged it
 	}
 }
@@ -194,13 +180,13 @@ func (c *Controller) readClock() {
 // Tick does what is due: it decides, logs and publishes. It returns how long the next Tick can wait.
 func (c *Controller) Tick() time.Duration {
 	c.readClock()
-	c.SetAlarm(alarmClock, c.now.doubt)
+	c.SetAlarm(alarmClock, c.now.Doubt)
 	second := c.now.Unix()
-	if second != c.swept && c.now.doubt == "" {
+	if second != c.swept && c.now.Doubt == "" {
 		c.swept = second
-		c.history.sweep(c.now.Time)
+		c.history.Sweep(c.now.Time)
 	}
-	wait := c.driver.tick()
+	wait := c.driver.Tick()
 	c.flush()
 	c.sendReceipts()
 	c.publishStatus()
@@ -210,7 +196,7 @@ func (c *Controller) Tick() time.Duration {
 // Announce publishes the setpoint, the plan and the status again, for a new connection.
 func (c *Controller) Announce() {
 	c.Tick()
-	c.driver.announce()
+	c.driver.Announce()
 	c.health.announce = true
 	c.publishStatus()
 }
@@ -218,10 +204,10 @@ func (c *Controller) Announce() {
 // Close hands control back to the inverter, saves the history and releases the state directory.
 func (c *Controller) Close() error {
 	c.readClock()
-	c.history.settle(c.now)
-	c.driver.stop()
+	c.history.Settle(c.now)
+	c.driver.Stop()
 	var err error
-	if len(c.history.unsaved) > 0 {
+	if c.history.Unsaved() {
 		err = c.commit()
 	}
 	c.Publish(message.Offline())
@@ -235,15 +221,4 @@ func (c *Controller) observe(record protocol.Record, failure error) {
 	for _, observer := range c.observers {
 		observer(record, failure)
 	}
-}
-
-// recovered returns the panic of work as an error, so that a faulty model cannot end control.
-func recovered(work func() error) (err error) {
-	defer func() {
-		cause := recover()
-		if cause != nil {
-			err = fmt.Errorf("the model failed: %v", cause)
-		}
-	}()
-	return work()
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control"
-	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -56,14 +55,6 @@ func wantSetpoint(t *testing.T, r *simulate.Rig, powerW float64, source, reason 
 	}
 }
 
-func wantProblem(t *testing.T, r *simulate.Rig, topic, cause string) {
-	t.Helper()
-	problems := r.Status().Problems
-	if len(problems) == 0 || problems[len(problems)-1].Topic != topic || !strings.Contains(problems[len(problems)-1].Cause, cause) {
-		t.Fatalf("the problems are %+v, want the last to be %s: %s", problems, topic, cause)
-	}
-}
-
 func wantAlarm(t *testing.T, r *simulate.Rig, key string, raised bool) {
 	t.Helper()
 	if alarms := r.Status().Alarms; (alarms[key] != "") != raised {
@@ -71,32 +62,8 @@ func wantAlarm(t *testing.T, r *simulate.Rig, key string, raised bool) {
 	}
 }
 
-// socAfter is the test battery's physics, written apart from the product's.
-func socAfter(percent, powerW float64, d time.Duration) float64 {
-	if powerW < 0 {
-		return percent - powerW*d.Hours()*0.95/100
-	}
-	return percent - powerW*d.Hours()/0.95/100
-}
-
-// obey runs the battery on the setpoints, with a reading each tick, and returns its charge.
-func obey(r *simulate.Rig, percent float64, duration, tick time.Duration) float64 {
-	for range duration / tick {
-		percent = socAfter(percent, r.Setpoint().PowerW, tick)
-		r.Wait(tick, soc(percent))
-	}
-	return percent
-}
-
 // The powers that move the test battery between 50 % and the ends of its band in an hour.
 const (
 	fillW  = -4000 / 0.95
 	drainW = 4000 * 0.95
 )
-
-func siteLimits(l battery.Limits) message.SiteLimits {
-	return message.SiteLimits{
-		ChargeW: &l.ChargeW, DischargeW: &l.DischargeW, MinSocPercent: &l.MinSocPercent, MaxSocPercent: &l.MaxSocPercent,
-		ImportW: l.Grid.ImportW, ExportW: l.Grid.ExportW, NoChargeFromGrid: l.Grid.NoChargeFromGrid, NoExportFromBattery: l.Grid.NoExportFromBattery,
-	}
-}

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/edgerule/edgerule/internal/control/input"
 	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/problem"
@@ -43,7 +44,7 @@ type journal struct {
 // nextID starts from the time in milliseconds, so that no id comes twice even when the log is lost.
 func (c *Controller) nextID() uint64 {
 	c.journal.lastID++
-	if c.now.doubt == "" {
+	if c.now.Doubt == "" {
 		c.journal.lastID = max(c.journal.lastID, uint64(max(c.now.UnixMilli(), 0)))
 	}
 	return c.journal.lastID
@@ -71,21 +72,21 @@ func (c *Controller) loadJournal() statedir.Saved {
 
 func (c *Controller) restoreDriver(saved statedir.Saved) {
 	if saved.State != nil {
-		if err := c.driver.restore(saved.State); err != nil {
+		if err := c.driver.Restore(saved.State); err != nil {
 			c.options.Logger.Warn("the saved state cannot be used", "cause", err)
 		}
 	}
 	if saved.Settings != nil {
-		if err := c.driver.restoreSettings(saved.Settings); err != nil {
+		if err := c.driver.RestoreSettings(saved.Settings); err != nil {
 			c.SetAlarm(alarmDamage, "the saved reserve, limits and override cannot be used, so send them again: "+err.Error())
 		}
 	}
 }
 
 func (c *Controller) loadHistory() {
-	unsaved := c.history.unsavedPoints()
-	for _, name := range c.history.names {
-		points, err := c.journal.store.Recent(name, c.now.Time, c.history.keep)
+	unsaved := c.history.UnsavedPoints()
+	for _, name := range c.history.Names {
+		points, err := c.journal.store.Recent(name, c.now.Time, c.history.Keep)
 		if err != nil {
 			c.noteStore(err)
 			return
@@ -103,14 +104,13 @@ func (c *Controller) commit() error {
 		err = j.store.Commit(c.batch())
 	}
 	if j.store.NeedsRepair() {
-		c.history.markUnsaved() // the memory may hold what the repair loses
+		c.history.MarkUnsaved() // the memory may hold what the repair loses
 		err = j.store.Commit(c.batch())
 	}
 	if err == nil {
 		j.waiting = nil
 		j.stateChanged = false
-		c.history.listed = false
-		clear(c.history.unsaved)
+		c.history.MarkSaved()
 		j.modelKept = j.modelKept || j.store.KeepModel(c.model.ID(), c.model.Bytes()) == nil
 	} else {
 		j.waiting = slices.Delete(j.waiting, 0, max(0, len(j.waiting)-maxUnlogged))
@@ -118,8 +118,8 @@ func (c *Controller) commit() error {
 			record.Basis = nil // the series that it saw may have changed by the time that it is written
 		}
 	}
-	if c.now.doubt == "" {
-		c.history.trim(c.now.Time)
+	if c.now.Doubt == "" {
+		c.history.Trim(c.now.Time)
 	}
 	c.noteStore(err)
 	return err
@@ -127,10 +127,10 @@ func (c *Controller) commit() error {
 
 func (c *Controller) batch() statedir.Batch {
 	batch := statedir.Batch{
-		Points: c.history.unsavedPoints(), Records: c.journal.waiting, RunTime: c.runTime(), Lookback: c.history.keep,
-		State: c.encode("state", c.driver.state()), Settings: c.encode("settings", c.driver.settings()),
+		Points: c.history.UnsavedPoints(), Records: c.journal.waiting, RunTime: c.runTime(), Lookback: c.history.Keep,
+		State: c.encode("state", c.driver.State()), Settings: c.encode("settings", c.driver.Settings()),
 	}
-	if c.now.doubt == "" {
+	if c.now.Doubt == "" {
 		batch.Now = c.now.Time
 	}
 	return batch
@@ -152,7 +152,7 @@ func (c *Controller) encode(what string, value any) []byte {
 func (c *Controller) noteStore(err error) {
 	j := &c.journal
 	j.failure = err
-	j.tried = c.now.uptime
+	j.tried = c.now.Uptime
 	if err != nil {
 		c.SetAlarm(alarmLog, "the log cannot be written: "+err.Error())
 	} else {
@@ -162,7 +162,7 @@ func (c *Controller) noteStore(err error) {
 		j.damage = j.store.Damage()
 		c.SetAlarm(alarmDamage, j.damage)
 		if c.history != nil {
-			c.history.markUnsaved()
+			c.history.MarkUnsaved()
 		}
 	}
 }
@@ -170,15 +170,15 @@ func (c *Controller) noteStore(err error) {
 // flush commits what came without a decision. Meters' slots wait for the next one if it comes on a schedule.
 func (c *Controller) flush() {
 	j := &c.journal
-	_, scheduled := c.driver.(*schedule)
-	due := c.history.listed || j.stateChanged || !scheduled && len(c.history.unsaved) > 0
+	_, onRequest := c.driver.(*requests)
+	due := c.history.Urgent() || j.stateChanged || onRequest && c.history.Unsaved()
 	switch {
 	case j.failure != nil:
-		due = c.now.uptime-j.tried >= retryInterval
+		due = c.now.Uptime-j.tried >= retryInterval
 	case j.store.NeedsRepair() || j.damage != j.store.Damage():
 		due = true
 	case due:
-		due = len(c.receipts) > 0 || c.now.allows(j.flushes)
+		due = len(c.receipts) > 0 || c.now.Allows(j.flushes)
 	}
 	if due {
 		_ = c.commit() // it raises its own alarm
@@ -190,9 +190,9 @@ func (c *Controller) receiveSync(m message.Message) error {
 		ID json.RawMessage `json:"id"`
 	}
 	if m.Retained {
-		return errRetained
+		return input.ErrRetained
 	}
-	if err := parseObject(m.Payload, &sync, false); err != nil {
+	if err := input.ParseObject(m.Payload, &sync, false); err != nil {
 		return err
 	}
 	id, err := canonicalID(sync.ID)
@@ -216,14 +216,14 @@ func (c *Controller) sendReceipts() {
 		receipt.Units = c.units()
 		receipt.Stored = c.journal.failure == nil
 		receipt.Lacks = c.Status().Lacks
-		c.publishJSON(message.Message{Topic: message.Synced}, receipt)
+		c.PublishJSON(message.Message{Topic: message.Synced}, receipt)
 	}
 	c.receipts = nil
 }
 
 func (c *Controller) units() map[string]string {
 	units := map[string]string{}
-	for _, name := range c.history.names {
+	for _, name := range c.history.Names {
 		unit := problem.UnitOf(c.model.Parts().Problem, name)
 		if unit != "" {
 			units[name] = unit
@@ -232,7 +232,8 @@ func (c *Controller) units() map[string]string {
 	return units
 }
 
-func (c *Controller) publishJSON(m message.Message, payload any) {
+// PublishJSON sends m with payload as JSON.
+func (c *Controller) PublishJSON(m message.Message, payload any) {
 	var err error
 	m.Payload, err = json.Marshal(payload)
 	if err != nil {

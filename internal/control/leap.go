@@ -18,11 +18,11 @@ const (
 )
 
 // runTime is how long controllers have run on this log in all.
-func (c *Controller) runTime() time.Duration { return c.journal.runTimeOffset + c.now.uptime }
+func (c *Controller) runTime() time.Duration { return c.journal.runTimeOffset + c.now.Uptime }
 
 // followLeap notes or undoes a leap, if the clock's latest reading shows one.
 func (c *Controller) followLeap() {
-	expected := c.now.expected
+	expected := c.now.Expected
 	if expected.IsZero() || c.now.Sub(expected).Abs() < minLeap {
 		return
 	}
@@ -30,7 +30,7 @@ func (c *Controller) followLeap() {
 		return (c.runTime() - leap.RunTime).Abs() > leapMemory
 	})
 	if c.now.After(expected) {
-		state := c.encode("state", c.driver.state())
+		state := c.encode("state", c.driver.State())
 		leaps = append(leaps, statedir.Leap{From: expected, To: c.now.Time, RunTime: c.runTime(), State: state})
 		leaps = leaps[max(0, len(leaps)-maxLeaps):]
 	} else {

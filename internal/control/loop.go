@@ -67,7 +67,7 @@ func (c *Controller) receiveBatch(m message.Message) {
 		c.receiveUrgent() // what came before m, such as a limit before a sync, must not come after it
 		c.Receive(m)
 		c.inbox.bytes.Add(-weight(m))
-		if len(c.inbox.messages) == 0 || count == maxBatch || c.now.uptime > end {
+		if len(c.inbox.messages) == 0 || count == maxBatch || c.now.Uptime > end {
 			return
 		}
 		m = <-c.inbox.messages

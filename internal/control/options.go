@@ -6,8 +6,10 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/control/host"
+	"github.com/edgerule/edgerule/internal/control/input"
 	"github.com/edgerule/edgerule/internal/control/statedir"
-	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -36,7 +38,7 @@ type Options struct {
 
 	// Site is the site's own limits, which no model or message can widen.
 	Site message.SiteLimits
-	// SocMaxAge is how long a state of charge counts while nothing vouches for it.
+	// SocMaxAge is how long a state of charge counts while no gateway says that it is online.
 	SocMaxAge time.Duration
 	// DeadBandW and MinChangeInterval spare the inverter: a planned power replaces the last one only
 	// if it differs by that much and that time has passed. Limits and overrides do not wait.
@@ -47,9 +49,7 @@ type Options struct {
 }
 
 // Range is the values from Min to Max.
-type Range struct {
-	Min, Max float64
-}
+type Range = input.Range
 
 func (o *Options) complete() error {
 	if o.Model == nil || o.StateDir == "" || o.Publisher == nil {
@@ -60,12 +60,18 @@ func (o *Options) complete() error {
 	}
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.SocMaxAge = cmp.Or(o.SocMaxAge, DefaultSocMaxAge)
-	s := battery.LimitsOf(o.Site)
-	if !(s.ChargeW >= 0 && s.DischargeW >= 0 && s.MinSocPercent >= 0 && s.MinSocPercent < s.MaxSocPercent && s.MaxSocPercent <= 100) {
+	low := spec.Or(o.Site.MinSocPercent, 0)
+	high := spec.Or(o.Site.MaxSocPercent, 100)
+	leastW := min(spec.Or(o.Site.ChargeW, 0), spec.Or(o.Site.DischargeW, 0), spec.Or(o.Site.ImportW, 0), spec.Or(o.Site.ExportW, 0))
+	if !(leastW >= 0 && low >= 0 && low < high && high <= 100) {
 		return errors.New("the site's power limits must be 0 or more, and its band of charge must lie within 0 to 100 %")
 	}
 	if o.SocMaxAge < 0 || !(o.DeadBandW >= 0) || o.MinChangeInterval < 0 {
 		return errors.New("the age of a state of charge, the dead band and the time between changes must be 0 or more")
 	}
 	return nil
+}
+
+func (o *Options) forDriver() host.Options {
+	return host.Options{Site: o.Site, SocMaxAge: o.SocMaxAge, DeadBandW: o.DeadBandW, MinChangeInterval: o.MinChangeInterval, Shadow: o.Shadow}
 }

@@ -3,20 +3,16 @@ package control
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/control/host"
 	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/series"
-	"github.com/edgerule/edgerule/internal/kind/energy/dispatch"
 	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 )
-
-// replayTolerance is relative. Processors round a float32 forward pass differently.
-const replayTolerance = 1e-4
 
 // Replayed is the outcome of deciding a logged decision again.
 type Replayed struct {
@@ -57,11 +53,12 @@ type replayer struct {
 	values map[string]*series.Series
 
 	// The rest is for the model with that id, unless it could not be loaded.
-	id         string
-	failure    error
-	problem    problem.Problem
-	rule       *model.Rule
-	dispatcher *dispatch.Dispatcher
+	id      string
+	failure error
+	problem problem.Problem
+	rule    *model.Rule
+	// scheduled is nil for a model that decides on request.
+	scheduled host.Replayer
 }
 
 func (r *replayer) put(name string, point series.Point) {
@@ -78,37 +75,33 @@ func (r *replayer) load(id string) error {
 	}
 	r.problem = m.Parts().Problem
 	r.rule, err = m.NewRule()
-	if err == nil && !r.rule.OnRequest() {
-		r.dispatcher, err = dispatch.New(m)
+	r.scheduled = nil
+	kind, scheduled := host.KindOf(m)
+	if err == nil && scheduled {
+		r.scheduled, err = kind.NewReplayer(m)
 	}
 	return err
 }
 
 func (r *replayer) replay(record protocol.Record) Replayed {
+	const unlogged = "it was made while the log could not be written"
 	if record.Model != r.id {
-		r.id, r.failure = record.Model, r.load(record.Model)
+		r.id = record.Model
+		r.failure = r.load(record.Model)
 	}
-	var basis step
 	switch {
 	case r.failure != nil:
 		return Replayed{Record: record, Skipped: "its model is not kept: " + r.failure.Error()}
-	case json.Unmarshal(record.Basis, &basis) != nil:
-		return Replayed{Record: record, Skipped: "it was made while the log could not be written"}
+	case !json.Valid(record.Basis):
+		return Replayed{Record: record, Skipped: unlogged}
+	case r.scheduled == nil:
+		return Replayed{Record: record, Difference: r.compareAnswer(record.Answer, r.view(record.Time))}
 	}
-	view := r.view(record.Time)
-	if record.Answer != nil {
-		return Replayed{Record: record, Difference: r.compareAnswer(record.Answer, view)}
+	difference, err := r.scheduled(record, r.view(record.Time))
+	if err != nil {
+		return Replayed{Record: record, Skipped: unlogged}
 	}
-	r.dispatcher.Memory = basis.Memory
-	command, _ := basis.take(r.dispatcher, view) // a failure shows in the command
-	scale := math.Abs(record.RawPowerW)
-	for _, slot := range r.dispatcher.Memory.Plan.Slots {
-		scale = max(scale, math.Abs(slot.PowerW))
-	}
-	if differs(command.PowerW, record.PowerW, scale) || string(command.Source) != record.Source {
-		return Replayed{Record: record, Difference: fmt.Sprintf("logged %v W (%s), now %v W (%s)", record.PowerW, record.Source, command.PowerW, command.Source)}
-	}
-	return Replayed{Record: record}
+	return Replayed{Record: record, Difference: difference}
 }
 
 func (r *replayer) view(at time.Time) series.View {
@@ -133,11 +126,9 @@ func (r *replayer) compareAnswer(logged *protocol.Answer, view series.View) stri
 		scale = max(slices.Max(decision.Values), -slices.Min(decision.Values))
 	}
 	for _, name := range decision.Names {
-		if value, ok := logged.Decision[name]; !ok || differs(value, again.Decision[name], scale) {
+		if value, ok := logged.Decision[name]; !ok || host.Differs(value, again.Decision[name], scale) {
 			return fmt.Sprintf("%s: logged %v, now %v", name, value, again.Decision[name])
 		}
 	}
 	return ""
 }
-
-func differs(a, b, scale float64) bool { return !(math.Abs(a-b) <= replayTolerance*max(scale, 1e-6)) }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/control/host"
+	"github.com/edgerule/edgerule/internal/control/input"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
@@ -36,7 +38,7 @@ func newRequests(c *Controller) *requests {
 	return r
 }
 
-func (r *requests) setModel(m *model.Model) error {
+func (r *requests) SetModel(m *model.Model, _ *input.History) error {
 	rule, err := m.NewRule()
 	if err != nil {
 		return err
@@ -44,7 +46,7 @@ func (r *requests) setModel(m *model.Model) error {
 	if !rule.OnRequest() {
 		return errors.New("this model decides on a schedule, and the running one on request")
 	}
-	r.tick()
+	r.Tick()
 	r.rule, r.decision = rule, problem.Decision{}
 	return nil
 }
@@ -55,7 +57,7 @@ func (r *requests) receive(m message.Message) error {
 	}
 	err := r.answer(m)
 	if err != nil {
-		r.tick() // replies keep the order of their requests
+		r.Tick() // replies keep the order of their requests
 		r.Publish(errorReply(findID(m.Payload), err))
 	}
 	return err
@@ -63,13 +65,13 @@ func (r *requests) receive(m message.Message) error {
 
 func (r *requests) answer(m message.Message) error {
 	if len(m.Payload) > message.MaxPayload {
-		return errOversized
+		return input.ErrOversized
 	}
 	var request struct {
 		ID      json.RawMessage `json:"id"`
 		Context map[string]any  `json:"context"`
 	}
-	if err := parseObject(m.Payload, &request, false); err != nil {
+	if err := input.ParseObject(m.Payload, &request, false); err != nil {
 		return err
 	}
 	id, err := canonicalID(request.ID)
@@ -86,9 +88,9 @@ func (r *requests) answer(m message.Message) error {
 			return fmt.Errorf("this id was answered at %s for another context: give a new request a new id", record.Time.Format(time.RFC3339))
 		}
 	case m.Retained:
-		return errRetained
-	case r.now.doubt != "" && len(r.history.names) > 0:
-		return fmt.Errorf("the history cannot be read now: %s", r.now.doubt)
+		return input.ErrRetained
+	case r.now.Doubt != "" && len(r.history.Names) > 0:
+		return fmt.Errorf("the history cannot be read now: %s", r.now.Doubt)
 	default:
 		record, err = r.decide(id, request.Context)
 		if err != nil {
@@ -98,7 +100,7 @@ func (r *requests) answer(m message.Message) error {
 	r.unsent = append(r.unsent, record)
 	r.values += len(record.Context) + len(record.Decision) + len(m.Payload)/64
 	if r.values > maxUnsentValues {
-		r.tick()
+		r.Tick()
 	}
 	return nil
 }
@@ -115,9 +117,9 @@ func (r *requests) earlier(id json.RawMessage) (*protocol.Record, error) {
 }
 
 func (r *requests) decide(id json.RawMessage, context map[string]any) (*protocol.Record, error) {
-	if len(r.history.meters) > 0 {
-		r.tick()
-		r.history.settle(r.now)
+	if r.history.Metered() {
+		r.Tick()
+		r.history.Settle(r.now)
 	}
 	record := &protocol.Record{Time: r.now.UTC().Truncate(time.Millisecond), Model: r.model.ID(), Basis: json.RawMessage("{}")}
 	var err error
@@ -135,7 +137,7 @@ func (r *requests) decide(id json.RawMessage, context map[string]any) (*protocol
 // answer is the step that a request and its replay share.
 func answer(rule *model.Rule, decision *problem.Decision, context map[string]any, view series.View) (*protocol.Answer, error) {
 	decision.Notes = decision.Notes[:0]
-	if err := recovered(func() error { return rule.Decide(decision, problem.Request{Context: context, History: view}) }); err != nil {
+	if err := host.Recovered(func() error { return rule.Decide(decision, problem.Request{Context: context, History: view}) }); err != nil {
 		return nil, err
 	}
 	notFinite := func(value float64) bool { return math.IsNaN(value) || math.IsInf(value, 0) }
@@ -158,7 +160,7 @@ func answer(rule *model.Rule, decision *problem.Decision, context map[string]any
 }
 
 // tick logs the new answers in one write, and then sends them.
-func (r *requests) tick() time.Duration {
+func (r *requests) Tick() time.Duration {
 	unsent := r.unsent
 	fresh := slices.Clone(r.journal.waiting)
 	r.unsent, r.values = nil, 0
@@ -172,7 +174,7 @@ func (r *requests) tick() time.Duration {
 			r.Publish(errorReply(record.RequestID, fmt.Errorf("the log cannot be written: %w", err)))
 			continue
 		}
-		r.publishJSON(message.Message{Topic: message.Decision}, reply(record))
+		r.PublishJSON(message.Message{Topic: message.Decision}, reply(record))
 	}
 	for _, record := range fresh {
 		if err == nil {
@@ -208,15 +210,15 @@ func errorReply(id json.RawMessage, cause error) message.Message {
 	return message.Message{Topic: message.Decision, Payload: payload}
 }
 
-func (r *requests) settings() any                { return nil }
-func (r *requests) restoreSettings([]byte) error { return nil }
-func (r *requests) announce()                    {}
-func (r *requests) state() any                   { return struct{}{} }
-func (r *requests) restore([]byte) error         { return nil }
-func (r *requests) describe(*protocol.Status)    {}
-func (r *requests) stop()                        { r.tick() }
+func (r *requests) Settings() any                { return nil }
+func (r *requests) RestoreSettings([]byte) error { return nil }
+func (r *requests) Announce()                    {}
+func (r *requests) State() any                   { return struct{}{} }
+func (r *requests) Restore([]byte) error         { return nil }
+func (r *requests) Describe(*protocol.Status)    {}
+func (r *requests) Stop()                        { r.Tick() }
 
-func (r *requests) receiveSeries(name string, m message.Message) error {
-	r.tick() // the log must show that the requests so far did not see these values
-	return r.history.receive(name, m, r.now, seriesRules{})
+func (r *requests) ReceiveSeries(name string, m message.Message) error {
+	r.Tick() // the log must show that the requests so far did not see these values
+	return r.history.Receive(name, m, r.now, input.SeriesRules{})
 }

@@ -1,7 +1,6 @@
 package control
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -10,29 +9,21 @@ import (
 
 	"github.com/edgerule/edgerule/runtime/message"
 
+	"github.com/edgerule/edgerule/internal/control/input"
 	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
-// The keys of Status.Alarms. alarmLate and alarmUnit are followed by a series' name.
+// The controller's own keys of Status.Alarms.
 const (
-	alarmClock     = "clock"
-	alarmSoc       = "soc"
-	alarmLog       = "log"
-	alarmDamage    = "log_damaged"
-	alarmModel     = "model"
-	alarmDeparture = "power_departure"
-	alarmSign      = "power_sign"
-	alarmBalance   = "power_balance"
-	alarmLate      = "late_"
-	alarmUnit      = "unit_"
+	alarmClock  = "clock"
+	alarmLog    = "log"
+	alarmDamage = "log_damaged"
 )
 
 const (
 	statusInterval = time.Minute
 	keptProblems   = 10
 )
-
-var errRetained = errors.New("a retained command is not obeyed: publish it without the retain flag")
 
 // health is what the status is made from, and when it was last sent.
 type health struct {
@@ -66,7 +57,7 @@ func (c *Controller) Status() protocol.Status {
 		Problems: append([]protocol.Problem{}, h.problems...), Counts: h.counts, Details: maps.Clone(h.details),
 	}
 	status.Counts.Dropped = c.inbox.dropped.Load()
-	c.driver.describe(&status)
+	c.driver.Describe(&status)
 	return status
 }
 
@@ -77,7 +68,7 @@ func (c *Controller) SetAlarm(key, text string) {
 		return
 	}
 	h.changed = true
-	mayLog := c.now.allows(h.warnings)
+	mayLog := c.now.Allows(h.warnings)
 	if text == "" {
 		delete(h.alarms, key)
 		if mayLog {
@@ -102,7 +93,7 @@ func (c *Controller) SetDetail(key string, value any) {
 
 func (c *Controller) refuse(topic string, cause error) {
 	h := &c.health
-	problem := protocol.Problem{Time: c.now.UTC().Truncate(time.Second), Topic: shorten(topic), Cause: shorten(cause.Error())}
+	problem := protocol.Problem{Time: c.now.UTC().Truncate(time.Second), Topic: input.Shorten(topic), Cause: input.Shorten(cause.Error())}
 	h.counts.Refused++
 	if len(h.refusedSinceSync) < keptProblems {
 		h.refusedSinceSync = append(h.refusedSinceSync, problem.Topic+": "+problem.Cause)
@@ -111,7 +102,7 @@ func (c *Controller) refuse(topic string, cause error) {
 	h.problems = slices.DeleteFunc(h.problems, func(p protocol.Problem) bool { return p.Topic == problem.Topic && p.Cause == problem.Cause })
 	h.problems = append(slices.Delete(h.problems, 0, max(0, len(h.problems)+1-keptProblems)), problem)
 	h.changed = true
-	if c.now.allows(h.warnings) {
+	if c.now.Allows(h.warnings) {
 		c.options.Logger.Warn("input refused", "topic", problem.Topic, "cause", problem.Cause)
 	}
 }
@@ -121,10 +112,10 @@ func (c *Controller) publishStatus() {
 	if dropped := c.inbox.dropped.Load(); dropped != h.counts.Dropped {
 		h.counts.Dropped, h.changed = dropped, true
 	}
-	if h.announce || c.now.uptime-h.sent >= statusInterval || h.changed && c.now.allows(h.updates) {
+	if h.announce || c.now.Uptime-h.sent >= statusInterval || h.changed && c.now.Allows(h.updates) {
 		h.announce = false
 		h.changed = false
-		h.sent = c.now.uptime
-		c.publishJSON(message.Message{Topic: message.Status, Retained: true}, c.Status())
+		h.sent = c.now.Uptime
+		c.PublishJSON(message.Message{Topic: message.Status, Retained: true}, c.Status())
 	}
 }

@@ -3,7 +3,7 @@ package kind
 
 import (
 	_ "github.com/edgerule/edgerule/internal/kind/convex"
-	_ "github.com/edgerule/edgerule/internal/kind/energy"
+	_ "github.com/edgerule/edgerule/internal/kind/energy/driver"
 	_ "github.com/edgerule/edgerule/internal/kind/game"
 	_ "github.com/edgerule/edgerule/internal/kind/inventory"
 )

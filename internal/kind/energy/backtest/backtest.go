@@ -1,4 +1,4 @@
-// Package backtest drives the controller's own step with recorded data and a
+// Package backtest runs the device's own driver on recorded data and a
 // simulated battery, so what it reports is what a device would have done.
 package backtest
 
@@ -6,21 +6,31 @@ import (
 	"math"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/control/host"
+	"github.com/edgerule/edgerule/internal/control/input"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
-	"github.com/edgerule/edgerule/internal/kind/energy/dispatch"
-	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/kind/energy/driver"
 	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
-// Step is one slot as the controller ran it.
+// Step is one slot as the controller ran it. Its power is the slot's mean.
 type Step struct {
 	battery.Slot
-	// Fallback says that the command came from less than a fresh plan, and Lacks names what was missing.
+	// Fallback says that a command came from less than a fresh plan, and Lacks names what was missing.
 	Fallback bool
 	Lacks    []string
 	// Gap bounds how much more any plan made at this slot could have earned at the prices that it expected.
 	Gap float64
+	// Parts is the stretches of constant power, where the slot had more than one.
+	Parts []battery.Slot
+}
+
+// Options are the settings of the device that a backtest stands for. The zero value is the default device.
+type Options struct {
+	// A planned power replaces the last one only if it differs by DeadBandW, and MinChangeInterval has passed.
+	DeadBandW         float64
+	MinChangeInterval time.Duration
 }
 
 // Run decides each slot between edges, in Unix seconds, from a battery that starts at socPercent.
@@ -31,52 +41,129 @@ func Run(m *model.Model, history *series.History, edges []int64, socPercent floa
 // Plant is the simulated battery, with what its controller keeps from one model to the next.
 type Plant struct {
 	SocPercent float64
-	memory     dispatch.Memory
+	Options    Options
+	memory     driver.Memory
+}
+
+// run is one model's time in a Plant.
+type run struct {
+	*Plant
+	host    silentHost
+	driver  *driver.Driver
+	history *input.History
+	sources []series.Source
+	start   int64
 }
 
 // Run decides each slot between edges, in Unix seconds.
 func (p *Plant) Run(m *model.Model, history *series.History, edges []int64) ([]Step, error) {
-	dispatcher, err := dispatch.New(m)
-	if err != nil {
+	problem := m.Parts().Problem
+	r := &run{Plant: p, history: input.NewHistory(problem, 0, nil), sources: problem.Sources(), start: edges[0]}
+	r.history.History = history
+	r.driver = driver.NewSimulated(&r.host, host.Options{DeadBandW: p.Options.DeadBandW, MinChangeInterval: p.Options.MinChangeInterval})
+	if err := r.driver.SetModel(m, r.history); err != nil {
 		return nil, err
 	}
-	dispatcher.Memory = p.memory
+	r.driver.Dispatcher().Memory = p.memory
 	steps := make([]Step, len(edges)-1)
 	for i := range steps {
-		view := history.AsOf(time.Unix(edges[i], 0))
-		// A gauge reads no less than empty and no more than full, whatever the rounding.
-		state := battery.State{SocPercent: min(max(p.SocPercent, 0), 100), Limits: battery.NoLimits()}
-		command := dispatcher.Step(view, state)
-		step := &steps[i]
-		*step = Step{
-			Slot:     battery.Slot{Start: view.Moment(), Duration: time.Duration(edges[i+1]-edges[i]) * time.Second, PowerW: command.PowerW, RawPowerW: command.RawPowerW},
-			Fallback: command.Source != dispatch.FromPlan,
-			Lacks:    append([]string(nil), command.Lacks...),
+		r.runSlot(&steps[i], edges[i], edges[i+1])
+	}
+	r.setClock(edges[len(steps)])
+	r.driver.Settle()
+	p.memory = r.driver.Dispatcher().Memory
+	return steps, nil
+}
+
+func (r *run) setClock(at int64) series.View {
+	view := r.history.AsOf(time.Unix(at, 0))
+	r.host.now = input.Moment{Time: view.Moment(), Uptime: time.Duration(at-r.start) * time.Second}
+	return view
+}
+
+// runSlot wakes the driver at the slot's start, and whenever a value becomes known or a command ends within it.
+func (r *run) runSlot(step *Step, from, to int64) {
+	for at := from; at < to; {
+		view := r.setClock(at)
+		next := r.nextNews(view, to)
+		r.driver.Sense(r.SocPercent, r.netLoadW(view, at, next))
+		r.driver.Tick()
+		command := r.driver.Command()
+		if end := command.Until.Unix(); end > at {
+			next = min(next, end)
 		}
-		plan := &dispatcher.Memory.Plan
+		part := battery.Slot{Start: view.Moment(), Duration: time.Duration(next-at) * time.Second, RawPowerW: command.RawPowerW}
+		part.PowerW = r.carryOut(command, view, part)
+		r.driver.SensePower(part.PowerW)
+		r.SocPercent = r.driver.Dispatcher().Battery().SocAfter(r.SocPercent, part.PowerW, part.Duration)
+		part.SocPercent = r.SocPercent
+		r.add(step, part, command)
+		r.history.Revised = true
+		at = next
+	}
+}
+
+func (r *run) add(step *Step, part battery.Slot, command driver.Command) {
+	if command.Source != driver.FromPlan {
+		step.Fallback = true
+		step.Lacks = command.Lacks
+	}
+	if step.Duration == 0 {
+		step.Slot = part
+		plan := &r.driver.Dispatcher().Memory.Plan
 		if command.Planned {
 			step.Gap = plan.Gap
 			step.Price = plan.Slots[0].Price
 		}
-		site := dispatcher.Site()
-		if site != nil {
-			step.PowerW = followLoad(site, dispatcher, command, step.Slot, history.AsOf(step.End()), dispatcher.Complete(view, state))
-		}
-		p.SocPercent = dispatcher.Rule().SocAfter(p.SocPercent, step.PowerW, step.Duration)
-		step.SocPercent = p.SocPercent
+		return
 	}
-	p.memory = dispatcher.Memory
-	return steps, nil
+	if step.Parts == nil {
+		step.Parts = append(step.Parts, step.Slot)
+	}
+	step.Parts = append(step.Parts, part)
+	step.Duration += part.Duration
+	step.PowerW += (part.PowerW - step.PowerW) * part.Duration.Seconds() / step.Duration.Seconds()
+	step.SocPercent = part.SocPercent
 }
 
-// followLoad returns the power that an inverter makes of a command under the slot's real load, and settles the slot.
-func followLoad(site *home.Site, d *dispatch.Dispatcher, command dispatch.Command, slot battery.Slot, after series.View, state battery.State) float64 {
+// nextNews returns the first time after the view's at which a series has a new value, or else end.
+func (r *run) nextNews(view series.View, end int64) int64 {
+	now := view.Moment().Unix()
+	for _, source := range r.sources {
+		next := end
+		if source.Known != series.DayAhead {
+			points := r.history.Series(source.Name).Between(now, end)
+			if len(points) > 1 {
+				next = points[1].Start
+			}
+		} else if source.PublishedAt != nil && series.SinceMidnight(view.Moment()) < *source.PublishedAt {
+			next = now + int64((*source.PublishedAt-series.SinceMidnight(view.Moment()))/time.Second)
+		}
+		end = min(end, next)
+	}
+	return end
+}
+
+// netLoadW returns the mean net load from from up to to as the view knows it, or NaN.
+func (r *run) netLoadW(view series.View, from, to int64) float64 {
+	site := r.driver.Dispatcher().Site()
+	if site == nil {
+		return math.NaN()
+	}
 	var netW [1]float64
-	site.NetLoad(netW[:], after, []int64{slot.Start.Unix(), slot.End().Unix()})
-	state.NetLoadW = netW[0]
-	state.NetLoadKnown = !math.IsNaN(netW[0])
-	powerW := site.Carry(command.PowerW, command.Steering, command.NetLoadW, slot.Duration, state)
-	d.Memory.PowerW = powerW
-	d.Memory.Account.Enter(site, after, slot.Start, slot.End(), powerW, math.NaN(), site.Battery.SocAfter(state.SocPercent, powerW, slot.Duration))
-	return powerW
+	site.NetLoad(netW[:], view, []int64{from, to})
+	return netW[0]
+}
+
+// carryOut returns the power that an inverter makes of a command under the real load.
+func (r *run) carryOut(command driver.Command, view series.View, part battery.Slot) float64 {
+	dispatcher := r.driver.Dispatcher()
+	if dispatcher.Site() == nil {
+		return command.PowerW
+	}
+	// A gauge reads no less than empty and no more than full, whatever the rounding.
+	state := dispatcher.Complete(view, battery.State{SocPercent: min(max(r.SocPercent, 0), 100), Limits: battery.NoLimits()})
+	state.NetLoadW = r.netLoadW(r.history.AsOf(part.End()), part.Start.Unix(), part.End().Unix())
+	state.NetLoadKnown = !math.IsNaN(state.NetLoadW)
+	return dispatcher.Site().Carry(command.PowerW, command.Steering, command.NetLoadW, part.Duration, state)
 }

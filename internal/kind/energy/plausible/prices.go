@@ -77,7 +77,7 @@ func usuallyVary(lists ...[]series.Point) bool {
 func UnitFactor(prices *series.Series, midnight time.Time) float64 {
 	const leastValues = 12
 	day := sizes(prices.Between(midnight.Unix(), series.Midnight(midnight, 1).Unix()))
-	before := sample(nil, prices.Between(series.Midnight(midnight, -usualDays).Unix(), midnight.Unix()))
+	before := series.SampleSizes(nil, prices.Between(series.Midnight(midnight, -usualDays).Unix(), midnight.Unix()))
 	if len(day) < leastValues || len(before) < leastValues {
 		return 0
 	}

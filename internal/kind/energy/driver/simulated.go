@@ -1,0 +1,40 @@
+package driver
+
+import (
+	"math"
+
+	"github.com/edgerule/edgerule/internal/control/host"
+)
+
+// NewSimulated returns a driver for a simulated battery, which gives it exact readings through Sense and SensePower.
+func NewSimulated(h host.Host, options host.Options) *Driver {
+	d := New(h, options)
+	d.simulated = true
+	d.sensors.gatewayOnline = true
+	return d
+}
+
+// Sense takes the state of charge, and the net load or NaN.
+func (d *Driver) Sense(socPercent, netLoadW float64) {
+	d.readSoc(socPercent, false)
+	d.meter.netLoadW = 0
+	d.meter.known = !math.IsNaN(netLoadW)
+	if d.meter.known {
+		d.meter.netLoadW = netLoadW
+	}
+}
+
+// SensePower takes the power that the battery gives from now on.
+func (d *Driver) SensePower(powerW float64) { d.readGauge(&d.sensors.battery, powerW, true) }
+
+// Command returns the command in force.
+func (d *Driver) Command() Command { return d.command }
+
+// Dispatcher returns what makes the driver's commands, with its memory of the last ones.
+func (d *Driver) Dispatcher() *Dispatcher { return d.dispatcher }
+
+// Settle enters the decision in force in the day's cycles and the account, up to now.
+func (d *Driver) Settle() {
+	d.reckon()
+	d.closeRecord(d.history.AsOf(d.now.Time))
+}
