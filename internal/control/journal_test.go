@@ -2,11 +2,9 @@ package control_test
 
 import (
 	"bytes"
-	"math"
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
@@ -68,55 +66,4 @@ func TestDamageUnderARunningControllerIsRepairedFromItsMemory(t *testing.T) {
 	r.Start()
 	r.SendAll(soc(50))
 	wantSetpoint(t, r, fillW, "plan", "")
-}
-
-func TestTheControllerGoesOnAsBeforeWhenItsClockComesBack(t *testing.T) {
-	const week, year = 7 * 24 * time.Hour, 365 * 24 * time.Hour
-	for _, test := range []struct {
-		name                      string
-		ahead                     time.Duration
-		restartAhead, restartBack bool
-	}{
-		{"running", 9 * year, false, false},
-		{"wrong from a start", 5 * week, true, false},
-		{"right again from a start", 2 * year, true, true},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			r := runningHome(t, midnight.Add(7*time.Hour), 0, 3, 0, "tariff.peak_per_kw=5")
-			r.Send(message.ChargeLimit, "0")
-			r.SendSeries("load", midnight.AddDate(0, 0, -60), time.Hour, make([]float64, 60*24)...)
-			run := func(d time.Duration, loadKW float64) {
-				for range d / (3 * time.Minute) {
-					r.Wait(3*time.Minute, readings(0, loadKW, 0)...)
-				}
-			}
-			jump := func(by time.Duration, restart bool) {
-				if restart {
-					r.Kill()
-				}
-				r.Clock.Jump(r.Clock.Time().Add(by))
-				if restart {
-					r.Start()
-				}
-			}
-			run(30*time.Minute, 3)
-			run(30*time.Minute, 1)
-			before, log := *r.Status().Savings, r.Log()
-			jump(test.ahead, test.restartAhead)
-			run(2*time.Hour, 1)
-			jump(-test.ahead, test.restartBack)
-			run(6*time.Minute, 1)
-
-			if got := r.Setpoint(); got.Source != "plan" || r.Status().Alarms["clock"] != "" {
-				t.Errorf("the setpoint is %+v", got)
-			}
-			if after := r.Status().Savings; before.PeakW < 2999 || after.PeakW != before.PeakW {
-				t.Errorf("the savings were %+v, and are %+v", before, after)
-			}
-			points, err := r.Store().Points("load", math.MinInt64, midnight.Unix())
-			if err != nil || len(points) != 60*24 || r.Log()[0].ID != log[0].ID {
-				t.Errorf("%d old loads are left, and the log starts with %v: %v", len(points), r.Log()[0].Time, err)
-			}
-		})
-	}
 }

@@ -101,7 +101,7 @@ func (d *Driver) closeRecord(view series.View) {
 func (d *Driver) commitDecision(command Command, view series.View) {
 	d.closeRecord(view)
 	at := view.Moment()
-	if d.record == nil || !command.Steering.Same(d.command.Steering) || command.PowerW != d.record.PowerW && !d.followsLoad() {
+	if d.record == nil || !command.Steering.Same(d.command.Steering) || math.Abs(command.PowerW-d.record.PowerW) > roundingShare*d.ratingW && !d.followsLoad() {
 		d.changed = at
 	}
 	changeW := command.PowerW - d.command.PowerW
