@@ -34,22 +34,19 @@ type Controller interface {
 // Link keeps a controller connected to its broker, and is its Publisher. Without
 // a connection, what is published is dropped: an old setpoint is never sent late.
 // While another controller has the same id, it logs that and stands by.
-type Link struct {
-	core *mqtt.Link
-}
+type Link mqtt.Link
 
 // NewLink checks the broker's settings and the controller's id, and connects nothing yet. Logger may be nil.
 func NewLink(broker Broker, id string, logger *slog.Logger) (*Link, error) {
-	link, err := mqtt.NewLink(mqtt.Broker(broker), id, "", nil, cmp.Or(logger, slog.New(slog.DiscardHandler)))
-	if err != nil {
-		return nil, err
-	}
-	return &Link{link}, nil
+	link, err := mqtt.NewLink(mqtt.Broker(broker), id, cmp.Or(logger, slog.New(slog.DiscardHandler)))
+	return (*Link)(link), err
 }
 
 // Publish sends one of the controller's messages. It never blocks.
-func (l *Link) Publish(m message.Message) { l.core.Publish(m) }
+func (l *Link) Publish(m message.Message) { l.core().Publish(m) }
 
 // Serve runs the controller until ctx ends, and returns its error. It connects
 // again after each loss, and stays connected for the controller's last setpoint.
-func (l *Link) Serve(ctx context.Context, c Controller) error { return l.core.Serve(ctx, c) }
+func (l *Link) Serve(ctx context.Context, c Controller) error { return l.core().Serve(ctx, c) }
+
+func (l *Link) core() *mqtt.Link { return (*mqtt.Link)(l) }

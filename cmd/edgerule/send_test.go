@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,7 +12,6 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control"
-	"github.com/edgerule/edgerule/internal/control/daemon"
 	"github.com/edgerule/edgerule/internal/control/history"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
@@ -37,7 +37,9 @@ func TestSendGivesAControllerWhatItsRuleReads(t *testing.T) {
 	check(m.Save(modelPath))
 	data, err := models.Sample(dir, "market", 120*24, "--start", time.Now().AddDate(0, 0, -60).Format(time.DateOnly))
 	check(err)
-	d, err := daemon.New(daemon.Config{ID: "a", Broker: mqtt.Broker{URL: broker.URL()}, Controller: control.Options{Model: m, StateDir: dir}})
+	link, err := mqtt.NewLink(mqtt.Broker{URL: broker.URL()}, "a", slog.New(slog.DiscardHandler))
+	check(err)
+	c, err := control.New(control.Options{Model: m, StateDir: dir, Publisher: link})
 	check(err)
 	send := func(id string) (string, error) {
 		var out bytes.Buffer
@@ -55,14 +57,14 @@ func TestSendGivesAControllerWhatItsRuleReads(t *testing.T) {
 	var running sync.WaitGroup
 	running.Go(func() {
 		time.Sleep(time.Second) // a script starts the two together, and send may be the quicker
-		_ = d.Run(t.Context())
+		_ = link.Serve(t.Context(), c)
 	})
 	t.Cleanup(running.Wait)
 	if out, err := send("a"); err != nil || !strings.Contains(out, "sent price") || !strings.Contains(out, "still lacks soc\n") {
 		t.Fatalf("it printed %q, %v", out, err)
 	}
-	check(d.Controller.Do(t.Context(), func() {
-		points, err := d.Controller.Store().Points("price", 0, time.Now().Unix())
+	check(c.Do(t.Context(), func() {
+		points, err := c.Store().Points("price", 0, time.Now().Unix())
 		if days := len(points) / 24; err != nil || days < 2 || days > 10 {
 			t.Errorf("the controller has stored %d past values, %v", len(points), err)
 		}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	_ "github.com/edgerule/edgerule/internal/kind"
 	"github.com/edgerule/edgerule/internal/support/cli"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/edgerule/edgerule/internal/control/device"
+	"github.com/edgerule/edgerule/internal/control/daemon"
 	"github.com/edgerule/edgerule/internal/link/brokerflag"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
 	"github.com/edgerule/edgerule/internal/support/cli"
@@ -27,19 +27,19 @@ func runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		options := &d.Daemon.Controller
-		// The collector works harder near this, which with the program's code keeps a usual model's process within 25 MB.
-		debug.SetMemoryLimit(10<<20 + 4*int64(len(options.Model.Bytes())))
+		// The collector works harder near this limit, which keeps the process within 25 MB for a usual model.
+		debug.SetMemoryLimit(10<<20 + 4*int64(len(d.Model.Bytes())))
+		options := controllerOptions(d)
 		options.Logger = slog.New(slog.NewTextHandler(c.ErrOrStderr(), nil))
-		return d.Run(c.Context())
+		return serve(c.Context(), d, options)
 	}
 	return command
 }
 
-// deviceFlags adds the flags that describe a device, and returns what makes the device from them.
-func deviceFlags(command *cobra.Command) func() (*device.Device, error) {
+// deviceFlags adds the flags that describe a device, and returns a function that makes the daemon from them.
+func deviceFlags(command *cobra.Command) func() (*daemon.Daemon, error) {
 	var path string
-	config := device.Defaults()
+	config := daemon.Defaults()
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&path, "config", "", "the device's TOML `file`; the other flags take the place of its keys")
@@ -49,27 +49,27 @@ func deviceFlags(command *cobra.Command) func() (*device.Device, error) {
 	flags.BoolVar(&config.Shadow, "shadow", false, "decide and log, and publish no setpoint")
 	flags.StringVar(&config.TrustedKeysFile, "trusted-keys", "", "a `file` of the public keys whose models are taken over the network (default: none)")
 	brokerflag.Add(flags, (*mqtt.Broker)(&config.Broker))
-	return func() (*device.Device, error) {
+	return func() (*daemon.Daemon, error) {
 		if path != "" {
 			if err := readUnderFlags(path, config, flags); err != nil {
 				return nil, err
 			}
-			return device.Prepare(config)
+			return daemon.New(config)
 		}
 		for _, name := range []string{"model", "broker", "id", "state-dir"} {
 			if flags.Lookup(name).Value.String() == "" {
 				return nil, cli.WrongCall("--%s is missing: give --config, or --model, --broker, --id and --state-dir", name)
 			}
 		}
-		return device.Prepare(config)
+		return daemon.New(config)
 	}
 }
 
 // readUnderFlags fills config, to which the flags are bound, from a file, and sets the given flags again.
-func readUnderFlags(path string, config *device.Config, flags *pflag.FlagSet) error {
+func readUnderFlags(path string, config *daemon.Config, flags *pflag.FlagSet) error {
 	given := map[pflag.Value]string{}
 	flags.Visit(func(flag *pflag.Flag) { given[flag.Value] = flag.Value.String() })
-	read, err := device.Read(path)
+	read, err := daemon.Read(path)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,5 @@
-// Package daemon joins a controller to a broker.
+// Package daemon is what edgeruled adds to a controller and its link: the configuration file,
+// a gateway's topics, model updates, history pulls, drift reports and monitoring.
 package daemon
 
 import (
@@ -6,68 +7,149 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"net"
+	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/edgerule/edgerule/internal/control"
+	"github.com/edgerule/edgerule/internal/control/update"
+	"github.com/edgerule/edgerule/internal/control/web"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/link/mapping"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/problem"
+	"github.com/edgerule/edgerule/internal/rule/signed"
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
-// Config is all that a daemon needs.
-type Config struct {
-	ID     string
-	Broker mqtt.Broker
-	// Mapping is the plain one for ID unless set.
-	Mapping mqtt.Mapping
-	// Controller has no Publisher: that is the link.
-	Controller control.Options
-	// TrustedKeysFile holds the public keys whose models are taken over the network. Without it none is.
-	TrustedKeysFile string
-}
-
-// Daemon is a controller with its link. Handlers and observers are added between New and Run.
+// Daemon is a checked configuration, with its files read.
 type Daemon struct {
-	Controller *control.Controller
-	Link       *mqtt.Link
+	Config  *Config
+	Model   *model.Model
+	Mapping *mapping.Mapping
 
-	services *services
+	keys signed.Keys
 }
 
-// New checks the configuration and opens the state directory. It needs no broker yet.
-func New(config Config) (*Daemon, error) {
-	logger := cmp.Or(config.Controller.Logger, slog.New(slog.DiscardHandler))
-	link, err := mqtt.NewLink(config.Broker, config.ID, config.Controller.StateDir, config.Mapping, logger)
-	if err != nil {
-		return nil, err
+// New checks a configuration and reads its files. It writes nothing, and connects to nothing.
+func New(config *Config) (*Daemon, error) {
+	d := &Daemon{Config: config}
+	if err := d.load(); err != nil {
+		return nil, config.locate(err)
 	}
-	config.Controller.Publisher = link
-	c, err := control.New(config.Controller)
-	if err != nil {
-		return nil, err
+	return d, nil
+}
+
+func (d *Daemon) load() (err error) {
+	c := d.Config
+	if err := c.validate(); err != nil {
+		return err
 	}
-	services, err := newServices(c, config)
+	d.Mapping, err = mapping.New(c.ID, c.Config, time.Duration(c.Control.SocMaxAgeSeconds)*time.Second)
+	if err != nil {
+		return err
+	}
+	d.Model, err = model.Load(c.Model)
+	if err != nil {
+		return c.keyError("model", err)
+	}
+	if c.TrustedKeysFile != "" {
+		d.keys, err = signed.ReadKeys(c.TrustedKeysFile)
+		if err != nil {
+			return c.keyError("trusted_keys_file", err)
+		}
+	}
+	plant, controlsHardware := d.Model.Parts().Problem.(problem.Plant)
+	if controlsHardware {
+		return c.keyError("site", plant.CheckSite(c.Site.Limits()))
+	}
+	return nil
+}
+
+// fitMapping checks the configuration's names against the running model and the configured one, and sets the inputs' units.
+// Either model's series are allowed, since an update may read more or fewer than the configured model.
+func (d *Daemon) fitMapping(running *model.Model) error {
+	units := map[string]string{}
+	for _, m := range []*model.Model{d.Model, running} {
+		p := m.Parts().Problem
+		for _, source := range p.Sources() {
+			units[source.Name] = problem.UnitOf(p, source.Name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(d.Config.Ranges)) {
+		_, read := units[name]
+		if !read {
+			names := cmp.Or(strings.Join(slices.Sorted(maps.Keys(units)), ", "), "none")
+			return d.Config.locate(spec.Invalid("range."+name, "is for a series that the model does not read; it reads %s", names))
+		}
+	}
+	_, controlsHardware := running.Parts().Problem.(problem.Plant)
+	return d.Config.locate(d.Mapping.SetUnits(units, controlsHardware))
+}
+
+// Start attaches the daemon to a controller and a link that do not run yet. Call stop after both have stopped cleanly.
+// If Start fails, it closes the controller's state directory.
+func (d *Daemon) Start(ctx context.Context, c *control.Controller, link *mqtt.Link, logger *slog.Logger) (stop func(), err error) {
+	config := d.Config
+	options := update.Options{ID: config.ID, StateDir: config.StateDir, Keys: d.keys, Site: config.Site.Limits(), Logger: logger}
+	stopServices, err := StartServices(ctx, c, options)
 	if err != nil {
 		return nil, errors.Join(err, c.Store().Close())
 	}
-	return &Daemon{Controller: c, Link: link, services: services}, nil
+	stopSupervisor, err := d.supervise(ctx, c, link, logger)
+	if err != nil {
+		stopServices()
+		return nil, errors.Join(err, c.Store().Close())
+	}
+	return func() {
+		stopServices()
+		stopSupervisor()
+	}, nil
 }
 
-// Run serves until ctx ends.
-func (d *Daemon) Run(ctx context.Context) error {
-	var reporting sync.WaitGroup
-	defer reporting.Wait()
-	watching, stop := context.WithCancel(ctx)
-	defer stop()
-	reporting.Go(func() { d.reportConflicts(watching) })
-	return d.Link.Serve(ctx, serviced{d.Controller, d.services})
+// supervise sets up the gateway's topics, and starts the watchdogs and the web server.
+// They run until stop, and so outlast ctx while the controller shuts down.
+func (d *Daemon) supervise(ctx context.Context, c *control.Controller, link *mqtt.Link, logger *slog.Logger) (stop func(), err error) {
+	if err := d.fitMapping(c.Model()); err != nil {
+		return nil, err
+	}
+	listener, err := d.listenForMonitoring()
+	if err != nil {
+		return nil, err
+	}
+	releases := loadReleases(d.Config, d.Mapping.Outputs(), link.PublishUnmapped, logger)
+	c.Handle(mapping.ErrorTopic, refuseUnreadable)
+	d.Mapping.Attach(link.PublishUnmapped, c.Status())
+	link.SetDevice(mqtt.Device{StateDir: d.Config.StateDir, Mapping: d.Mapping, Releases: releases, OnConnect: d.Mapping.Connected})
+
+	s := supervisor{controller: c, link: link, mapping: d.Mapping, releases: releases}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { s.serveGateway(ctx) })
+	running.Go(func() { s.reportAlarms(ctx) })
+	running.Go(func() { notifySystemd(ctx, s.health) })
+	if listener != nil {
+		logger.Info("serving metrics and the health check", "address", listener.Addr().String())
+		running.Go(func() { web.Serve(ctx, listener, s.health) })
+	}
+	return func() {
+		cancel()
+		running.Wait()
+	}, nil
 }
 
-// serviced is a controller that runs with its services, so that the link outlives both.
-type serviced struct {
-	*control.Controller
-	services *services
+// listenForMonitoring returns nil if monitoring is off.
+func (d *Daemon) listenForMonitoring() (net.Listener, error) {
+	if d.Config.Monitor.Port == 0 {
+		return nil, nil
+	}
+	listener, err := net.Listen("tcp", d.Config.Monitor.hostPort())
+	return listener, d.Config.locate(d.Config.keyError("monitor.port", err))
 }
 
-func (s serviced) Run(ctx context.Context) error {
-	defer s.services.start(ctx)()
-	return s.Controller.Run(ctx)
-}
+// refuseUnreadable puts the mapping's complaint among the problems in the status.
+func refuseUnreadable(m message.Message) error { return errors.New(string(m.Payload)) }

@@ -2,47 +2,31 @@ package daemon
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/drift"
 	"github.com/edgerule/edgerule/internal/control/history"
 	"github.com/edgerule/edgerule/internal/control/update"
-	"github.com/edgerule/edgerule/internal/rule/signed"
 )
 
-// services work beside the controller's goroutine, so that they cannot delay a setpoint.
-type services struct {
-	updater *update.Updater
-	history *history.Server
-	drift   *drift.Monitor
-}
-
-func newServices(c *control.Controller, config Config) (s *services, err error) {
-	options := update.Options{ID: config.ID, StateDir: config.Controller.StateDir, Site: config.Controller.Site, Logger: config.Controller.Logger}
-	if config.TrustedKeysFile != "" {
-		options.Keys, err = signed.ReadKeys(config.TrustedKeysFile)
-		if err != nil {
-			return nil, fmt.Errorf("the trusted keys: %w", err)
-		}
+// StartServices adds model updates, history pulls and drift reports to a controller that does not run yet.
+// Each has a goroutine of its own, so that it cannot delay a setpoint. Call stop after the controller has stopped cleanly.
+func StartServices(ctx context.Context, c *control.Controller, options update.Options) (stop func(), err error) {
+	server := history.NewServer(c)
+	monitor := drift.NewMonitor(c)
+	updater, err := update.New(c, options)
+	if err != nil {
+		return nil, err
 	}
-	s = &services{history: history.NewServer(c), drift: drift.NewMonitor(c)}
-	s.updater, err = update.New(c, options)
-	return s, err
-}
-
-// start returns the function to call once the controller has stopped.
-func (s *services) start(ctx context.Context) (finish func()) {
+	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
-	running.Go(func() { s.updater.Run(ctx) })
-	running.Go(func() { s.history.Run(ctx) })
-	running.Go(func() { s.drift.Run(ctx) })
+	running.Go(func() { updater.Run(ctx) })
+	running.Go(func() { server.Run(ctx) })
+	running.Go(func() { monitor.Run(ctx) })
 	return func() {
-		if ctx.Err() == nil {
-			return // a panic is no clean stop
-		}
+		cancel()
 		running.Wait()
-		s.updater.Steady()
-	}
+		updater.Steady()
+	}, nil
 }

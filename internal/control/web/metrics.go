@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
@@ -53,12 +52,13 @@ func oneIf(condition bool) int {
 	return 0
 }
 
-func writeMetrics(w io.Writer, status protocol.Status, connected bool, started time.Time) {
+func writeMetrics(w io.Writer, health Health, started time.Time) {
+	status := health.Status
 	p := page{w}
 	p.describe("info", "The program's version and the model in use.")
 	fmt.Fprintf(p, "edgerule_info{%s,%s,%s} 1\n", label("kind", status.Kind), label("model", status.Model), label("version", cli.Version()))
 	p.value("start_time_seconds", "When the daemon started, in Unix time.", started.Unix())
-	p.value("broker_connected", "1 while there is a connection to the broker.", oneIf(connected))
+	p.value("broker_connected", "1 while there is a connection to the broker.", oneIf(health.Connected))
 	p.value("logging", "1 while the log can be written.", oneIf(status.Logging))
 	p.value("shadow", "1 in shadow mode.", oneIf(status.Shadow))
 	p.value("alarms", "The number of alarms that are raised.", len(status.Alarms))

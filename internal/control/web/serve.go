@@ -1,4 +1,4 @@
-// Package web shows a daemon's health to Prometheus, to a health check and to systemd.
+// Package web serves a daemon's metrics and its health check over HTTP.
 package web
 
 import (
@@ -11,50 +11,53 @@ import (
 
 	"golang.org/x/net/netutil"
 
-	"github.com/edgerule/edgerule/internal/control/daemon"
 	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
 const (
-	// A controller that takes longer than this to give its status is stuck.
-	patience       = 3 * time.Second
+	readTimeout    = 3 * time.Second
+	writeTimeout   = 6 * time.Second
 	maxConnections = 16
 )
 
+// Health is the state of a controller and its link.
+type Health struct {
+	Status    protocol.Status
+	Connected bool
+	// Conflict says that another controller has the same id, or is empty.
+	Conflict string
+}
+
+// Probe returns the health now. It fails if the controller is stuck.
+type Probe func(context.Context) (Health, error)
+
 // Serve answers /metrics and /healthz until ctx ends.
-func Serve(ctx context.Context, listener net.Listener, d *daemon.Daemon) {
+func Serve(ctx context.Context, listener net.Listener, probe Probe) {
 	started := time.Now()
 	routes := http.NewServeMux()
-	routes.HandleFunc("GET /metrics", withStatus(d, func(w http.ResponseWriter, status protocol.Status) {
+	routes.HandleFunc("GET /metrics", probe.handler(func(w http.ResponseWriter, health Health) {
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-		writeMetrics(w, status, d.Link.Online(), started)
+		writeMetrics(w, health, started)
 	}))
-	routes.HandleFunc("GET /healthz", withStatus(d, func(w http.ResponseWriter, _ protocol.Status) {
-		if !d.Link.Online() {
-			http.Error(w, cmp.Or(d.Link.Conflict(), "there is no connection to the broker"), http.StatusServiceUnavailable)
+	routes.HandleFunc("GET /healthz", probe.handler(func(w http.ResponseWriter, health Health) {
+		if !health.Connected {
+			http.Error(w, cmp.Or(health.Conflict, "there is no connection to the broker"), http.StatusServiceUnavailable)
 			return
 		}
 		fmt.Fprintln(w, "ok")
 	}))
-	server := &http.Server{Handler: routes, ReadTimeout: patience, WriteTimeout: 2 * patience, MaxHeaderBytes: 8 << 10}
+	server := &http.Server{Handler: routes, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, MaxHeaderBytes: 8 << 10}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	_ = server.Serve(netutil.LimitListener(listener, maxConnections)) // control goes on without it
 }
 
-func withStatus(d *daemon.Daemon, answer func(http.ResponseWriter, protocol.Status)) http.HandlerFunc {
+func (probe Probe) handler(answer func(http.ResponseWriter, Health)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		status, err := statusOf(r.Context(), d)
+		health, err := probe(r.Context())
 		if err != nil {
 			http.Error(w, "the controller does not answer", http.StatusServiceUnavailable)
 			return
 		}
-		answer(w, status)
+		answer(w, health)
 	}
-}
-
-func statusOf(ctx context.Context, d *daemon.Daemon) (status protocol.Status, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	err = d.Controller.Do(ctx, func() { status = d.Controller.Status() })
-	return status, err
 }

@@ -53,14 +53,20 @@ type Link struct {
 	id       string
 	plain    Plain
 	identity *identity
-	mapping  Mapping
+	device   Device
 	logger   *slog.Logger
 	// outbox is nil while there is no connection. Each connection has its own.
 	outbox atomic.Pointer[outbox]
-	// OnConnect, if set before Run, is called after each new connection has subscribed. It must not block.
-	OnConnect func()
-	// Releases may be replaced before Run. At first there are none.
+}
+
+// Device adapts a link to a site's equipment.
+type Device struct {
+	// StateDir and the host's name distinguish this controller, after a restart, from another with its id.
+	StateDir string
+	Mapping  Mapping
 	Releases Releases
+	// OnConnect is called after each new connection has subscribed. It must not block.
+	OnConnect func()
 }
 
 // outbox has a lane for perishable messages, so that a flood of replies cannot delay a setpoint.
@@ -74,9 +80,8 @@ type queued struct {
 	since time.Time
 }
 
-// NewLink checks the broker's settings and the controller's id, and connects nothing yet. A nil mapping is the plain one.
-// The state directory and the host's name tell this controller after a restart from another with its id.
-func NewLink(broker Broker, id, stateDir string, mapping Mapping, logger *slog.Logger) (*Link, error) {
+// NewLink checks the broker's settings and the controller's id, and connects nothing yet.
+func NewLink(broker Broker, id string, logger *slog.Logger) (*Link, error) {
 	plain, err := NewPlain(id)
 	if err != nil {
 		return nil, err
@@ -84,10 +89,15 @@ func NewLink(broker Broker, id, stateDir string, mapping Mapping, logger *slog.L
 	if err := broker.Validate(); err != nil {
 		return nil, err
 	}
-	if mapping == nil {
-		mapping = plain
-	}
-	return &Link{broker: broker, id: id, plain: plain, identity: newIdentity(stateDir), mapping: mapping, logger: logger, Releases: noReleases{}}, nil
+	l := &Link{broker: broker, id: id, plain: plain, logger: logger}
+	l.SetDevice(Device{Mapping: plain, Releases: noReleases{}, OnConnect: func() {}})
+	return l, nil
+}
+
+// SetDevice replaces the plain topics with a device's. Call it before the link is used.
+func (l *Link) SetDevice(device Device) {
+	l.device = device
+	l.identity = newIdentity(device.StateDir)
 }
 
 // clientID returns the name that the broker knows the controller by.
@@ -101,7 +111,7 @@ func (l *Link) Publish(m message.Message) {
 	if m.Topic == message.Status {
 		m.Payload = l.identity.stamp(m.Payload)
 	}
-	for _, mapped := range l.mapping.Outbound(m) {
+	for _, mapped := range l.device.Mapping.Outbound(m) {
 		l.PublishUnmapped(mapped)
 	}
 }
@@ -143,7 +153,7 @@ func (l *Link) Serve(ctx context.Context, c Controller) error {
 // Run connects for a receiver that reads topics, and connects again after each loss, until ctx ends.
 // It then sends what still waits.
 func (l *Link) Run(ctx context.Context, topics []string, receiver Receiver) {
-	filters := append(l.mapping.Filters(topics), l.plain.Topic(standbyTopic))
+	filters := append(l.device.Mapping.Filters(topics), l.plain.Topic(standbyTopic))
 	pause, reported := minPause, time.Time{}
 	for {
 		err := l.awaitTurn(ctx)
@@ -177,7 +187,7 @@ func (l *Link) Run(ctx context.Context, topics []string, receiver Receiver) {
 
 func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (connected bool, err error) {
 	var will *message.Message
-	offline := l.mapping.Outbound(message.Offline())
+	offline := l.device.Mapping.Outbound(message.Offline())
 	if len(offline) > 0 {
 		will = &offline[0]
 	}
@@ -187,7 +197,7 @@ func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (
 			return
 		}
 		l.awaitRoom()
-		for _, mapped := range l.mapping.Inbound(m) {
+		for _, mapped := range l.device.Mapping.Inbound(m) {
 			receiver.Deliver(mapped)
 		}
 	})
@@ -201,10 +211,10 @@ func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (
 		return false, err
 	}
 	defer wills.trigger()
-	if err := session.publishAll(ctx, l.Releases.Owed()); err != nil {
+	if err := session.publishAll(ctx, l.device.Releases.Unsent()); err != nil {
 		return false, err
 	}
-	l.Releases.Begin()
+	l.device.Releases.Begin()
 	// Retained input comes at once, and what answers it must find the outbox.
 	out := &outbox{perishable: make(chan queued, 256), other: make(chan queued, maxQueuedMessages)}
 	l.outbox.Store(out)
@@ -215,19 +225,17 @@ func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (
 		return false, err
 	}
 	l.logger.Info("connected", "broker", l.broker.String())
-	if l.OnConnect != nil {
-		l.OnConnect()
-	}
+	l.device.OnConnect()
 	receiver.Connected()
 	// A stalled write must not hold up the end.
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*farewellTime, func() { session.conn.Close() }) })()
 	if err := out.pump(ctx, session); err != nil {
 		return true, err
 	}
-	if err := session.publishAll(context.WithoutCancel(ctx), l.Releases.Current()); err != nil {
+	if err := session.publishAll(context.WithoutCancel(ctx), l.device.Releases.Current()); err != nil {
 		return true, err
 	}
-	l.Releases.End()
+	l.device.Releases.End()
 	wills.withdraw()
 	session.Close()
 	return true, nil

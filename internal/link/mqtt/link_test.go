@@ -49,7 +49,7 @@ func (l linked) Write(line []byte) (int, error) {
 func link(t *testing.T, broker mqtt.Broker) linked {
 	l := linked{messages: make(chan message.Message, 100), connections: make(chan struct{}, 100), logged: make(chan string, 100)}
 	var err error
-	l.Link, err = mqtt.NewLink(broker, "a", "state", nil, slog.New(slog.NewTextHandler(l, nil)))
+	l.Link, err = mqtt.NewLink(broker, "a", slog.New(slog.NewTextHandler(l, nil)))
 	must(t, err)
 	var running sync.WaitGroup
 	running.Go(func() { l.Run(t.Context(), []string{"in/+", message.Availability}, l) })

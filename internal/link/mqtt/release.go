@@ -11,8 +11,8 @@ import (
 
 // Releases are the messages that hand inverters back when a controller stops commanding them.
 type Releases interface {
-	// Owed returns those that an earlier run left unsent. They go out before any command.
-	Owed() []message.Message
+	// Unsent returns those that an earlier run left unsent. They go out before any command.
+	Unsent() []message.Message
 	// Current returns those for the end of this run. The broker also holds each as a last will.
 	Current() []message.Message
 	// Begin says that the broker has confirmed the owed ones, and that commands may follow.
@@ -23,7 +23,7 @@ type Releases interface {
 
 type noReleases struct{}
 
-func (noReleases) Owed() []message.Message    { return nil }
+func (noReleases) Unsent() []message.Message  { return nil }
 func (noReleases) Current() []message.Message { return nil }
 func (noReleases) Begin()                     {}
 func (noReleases) End()                       {}
@@ -33,7 +33,7 @@ type wills []*Session
 
 // dialWills ties the wills to the main session, which ends if one is lost: no command goes out without them.
 func (l *Link) dialWills(ctx context.Context, main *Session) (wills, error) {
-	releases := l.Releases.Current()
+	releases := l.device.Releases.Current()
 	sessions := make(wills, len(releases))
 	var dialing errgroup.Group
 	for n, release := range releases {

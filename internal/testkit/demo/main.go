@@ -7,13 +7,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control"
-	"github.com/edgerule/edgerule/internal/control/daemon"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
 	"github.com/edgerule/edgerule/internal/rule/model"
@@ -85,13 +85,17 @@ func run(ctx context.Context, out io.Writer) error {
 
 func runWeek(ctx context.Context, broker mqtt.Broker, stateDir string, m *model.Model, history *series.History) (slots []simulate.Slot, err error) {
 	clock := simulate.NewClock(m.Parts().Problem.Shared().TestFrom())
-	d, err := daemon.New(daemon.Config{ID: id, Broker: broker, Controller: control.Options{Model: m, StateDir: stateDir, Clock: clock}})
+	link, err := mqtt.NewLink(broker, id, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return nil, err
+	}
+	c, err := control.New(control.Options{Model: m, StateDir: stateDir, Publisher: link, Clock: clock})
 	if err != nil {
 		return nil, err
 	}
 	running, stop := context.WithCancel(ctx)
 	stopped := make(chan error)
-	go func() { stopped <- d.Run(running) }()
+	go func() { stopped <- link.Serve(running, c) }()
 	defer func() {
 		stop()
 		err = cmp.Or(err, <-stopped)

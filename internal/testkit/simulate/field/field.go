@@ -4,6 +4,7 @@ package field
 import (
 	"context"
 	"crypto/ed25519"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"sync"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/daemon"
+	"github.com/edgerule/edgerule/internal/control/update"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
 	"github.com/edgerule/edgerule/internal/link/protocol"
@@ -69,19 +71,29 @@ func (f *Field) Sign(m *model.Model, order signed.Order) []byte {
 	return file
 }
 
-// Site is one daemon. Its Config may be changed while it is stopped.
+// Config describes a site.
+type Config struct {
+	ID     string
+	Broker mqtt.Broker
+	// Controller has no Publisher: that is the link.
+	Controller control.Options
+	// TrustedKeysFile may be empty.
+	TrustedKeysFile string
+}
+
+// Site is a controller with its link and the daemon's services. Its Config may be changed while it is stopped.
 type Site struct {
-	Config daemon.Config
+	Config Config
 	// Stop stops it cleanly.
 	Stop func()
 
-	t      testing.TB
-	daemon *daemon.Daemon
+	t          testing.TB
+	controller *control.Controller
 }
 
 // Start starts a daemon that trusts the field's key.
 func (f *Field) Start(id string, m *model.Model) *Site {
-	s := &Site{t: f.t, Config: daemon.Config{
+	s := &Site{t: f.t, Config: Config{
 		ID: id, Broker: f.Broker, TrustedKeysFile: f.KeyFile + signed.PublicSuffix,
 		Controller: control.Options{Model: m, StateDir: f.t.TempDir(), Clock: f.Clock},
 	}}
@@ -92,12 +104,28 @@ func (f *Field) Start(id string, m *model.Model) *Site {
 // Start starts a stopped site, and waits until it hears the broker.
 func (s *Site) Start() {
 	s.t.Helper()
-	d, err := daemon.New(s.Config)
+	link, err := mqtt.NewLink(s.Config.Broker, s.Config.ID, slog.New(slog.DiscardHandler))
 	Must(s.t, err)
+	options := s.Config.Controller
+	options.Publisher = link
+	c, err := control.New(options)
+	Must(s.t, err)
+	updates := update.Options{ID: s.Config.ID, StateDir: options.StateDir, Site: options.Site}
+	if s.Config.TrustedKeysFile != "" {
+		updates.Keys, err = signed.ReadKeys(s.Config.TrustedKeysFile)
+		Must(s.t, err)
+	}
 	ctx, cancel := context.WithCancel(context.Background())
+	stopServices, err := daemon.StartServices(ctx, c, updates)
+	Must(s.t, err)
 	done := make(chan error)
-	go func() { done <- d.Run(ctx) }()
-	s.daemon, s.Stop = d, sync.OnceFunc(func() { cancel(); Must(s.t, <-done) })
+	go func() { done <- link.Serve(ctx, c) }()
+	s.controller = c
+	s.Stop = sync.OnceFunc(func() {
+		cancel()
+		Must(s.t, <-done)
+		stopServices()
+	})
 	s.t.Cleanup(s.Stop)
 	client, err := mqtt.Connect(ctx, s.Config.Broker, s.Config.ID, nil, nil)
 	Must(s.t, err)
@@ -116,7 +144,7 @@ func (s *Site) Restart() {
 
 // Do runs call on the controller's goroutine.
 func (s *Site) Do(call func(*control.Controller)) {
-	Must(s.t, s.daemon.Controller.Do(context.Background(), func() { call(s.daemon.Controller) }))
+	Must(s.t, s.controller.Do(context.Background(), func() { call(s.controller) }))
 }
 
 // Give has the controller act on messages, which do not pass the broker.

@@ -1,7 +1,7 @@
-package web
+package main
 
 import (
-	"context"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -12,54 +12,48 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/control"
-	"github.com/edgerule/edgerule/internal/control/daemon"
-	"github.com/edgerule/edgerule/internal/link/mqtt"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/internal/testkit/testbroker"
-	"github.com/edgerule/edgerule/runtime/message"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
+// stallingClock blocks the controller that reads it while the clock is locked.
+type stallingClock struct {
+	*simulate.Clock
+	sync.RWMutex
+}
+
+func (c *stallingClock) Uptime() time.Duration {
+	c.RLock()
+	defer c.RUnlock()
+	return c.Clock.Uptime()
+}
+
+// startMonitored runs a device until the test ends. After hang, its controller is stuck until resume.
+func startMonitored(t *testing.T, broker *testbroker.Broker, port int) (hang func() (resume func())) {
+	d, clock := prepared(t, strings.Replace(head, "mqtt://127.0.0.1:1", broker.URL(), 1), gridSpec)
+	stalling := &stallingClock{Clock: clock}
+	d.options.Clock = stalling
+	d.Config.Monitor.Port = port
+	start(t, d)
+	return func() func() {
+		stalling.Lock()
+		resume := sync.OnceFunc(stalling.Unlock)
+		t.Cleanup(resume)
+		return resume
 	}
-}
-
-// start runs a daemon, and beside it a monitor, until the test ends.
-func start(t *testing.T, broker *testbroker.Broker, monitor func(context.Context, *daemon.Daemon)) *daemon.Daemon {
-	d, err := daemon.New(daemon.Config{
-		ID: "site1", Broker: mqtt.Broker{URL: broker.URL()},
-		Controller: control.Options{Model: simulate.Solver(t, simulate.PublishedPricesSpec), StateDir: t.TempDir()},
-	})
-	must(t, err)
-	var running sync.WaitGroup
-	running.Go(func() { _ = d.Run(t.Context()) })
-	running.Go(func() { monitor(t.Context(), d) })
-	t.Cleanup(running.Wait)
-	return d
-}
-
-// hang blocks the controller until resume.
-func hang(t *testing.T, d *daemon.Daemon) (resume func()) {
-	ctx, resume := context.WithCancel(t.Context())
-	stuck := make(chan struct{})
-	go func() { _ = d.Controller.Do(ctx, func() { close(stuck); <-ctx.Done() }) }()
-	<-stuck
-	return resume
 }
 
 func TestMetricsAndHealth(t *testing.T) {
 	t.Parallel()
 	broker := testbroker.Mosquitto(t)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	d := start(t, broker, func(ctx context.Context, d *daemon.Daemon) { Serve(ctx, listener, d) })
+	port := testbroker.FreePort(t)
+	gateway := listenToAll(t, broker)
+	hang := startMonitored(t, broker, port)
+	gateway.status("site1", "online")
 	await := func(path string, code int, part string) (body string) {
 		t.Helper()
 		for range 1000 {
-			response, err := http.Get("http://" + listener.Addr().String() + path)
+			response, err := http.Get(fmt.Sprint("http://127.0.0.1:", port, path))
 			must(t, err)
 			text, err := io.ReadAll(response.Body)
 			must(t, err)
@@ -75,10 +69,9 @@ func TestMetricsAndHealth(t *testing.T) {
 	}
 	await("/healthz", 200, "ok")
 	await("/metrics", 200, `edgerule_alarm{alarm="soc"} 1`)
-	d.Controller.Deliver(simulate.Reading(message.Soc, 42.5))
-	must(t, d.Controller.Do(t.Context(), func() { d.Controller.SetAlarm("a \"b\"\n\\", "text") }))
+	gateway.send("edgerule/site1/in/soc", "42.5")
 	metrics := await("/metrics", 200, "edgerule_soc_percent 42.5\n")
-	for _, want := range []string{"edgerule_messages_received_total 1\n", "edgerule_broker_connected 1\n", `{alarm="a \"b\"\n\\"} 1`, "# TYPE edgerule_decisions_total counter\n"} {
+	for _, want := range []string{"edgerule_messages_received_total 1\n", "edgerule_broker_connected 1\n", "# TYPE edgerule_decisions_total counter\n"} {
 		if !strings.Contains(metrics, want) {
 			t.Errorf("the metrics lack %q:\n%s", want, metrics)
 		}
@@ -91,7 +84,7 @@ func TestMetricsAndHealth(t *testing.T) {
 	}
 	await("/", 404, "")
 
-	resume := hang(t, d)
+	resume := hang()
 	await("/healthz", 503, "the controller does not answer")
 	resume()
 	await("/healthz", 200, "ok")
@@ -116,11 +109,11 @@ func TestTheWatchdogIsFedOnlyWhileTheControllerAnswers(t *testing.T) {
 		n, _, _ := socket.ReadFrom(buffer)
 		return string(buffer[:n])
 	}
-	d := start(t, broker, NotifySystemd)
+	hang := startMonitored(t, broker, 0)
 	if got := next(20 * time.Second); !strings.HasPrefix(got, "READY=1\nSTATUS=model ") || !strings.Contains(got, "not connected") {
 		t.Fatalf("systemd first gets %q", got)
 	}
-	resume := hang(t, d)
+	resume := hang()
 	for fed := 0; next(300*time.Millisecond) != ""; fed++ {
 		if fed == 100 {
 			t.Fatal("the watchdog of a stuck controller is fed")

@@ -1,6 +1,4 @@
-// Package device reads a device's configuration, and runs a daemon as it says.
-// docs/deployment.md describes the file.
-package device
+package daemon
 
 import (
 	"cmp"
@@ -14,12 +12,10 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control"
-	"github.com/edgerule/edgerule/internal/control/daemon"
 	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/spec"
-	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/link/mapping"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
-	"github.com/edgerule/edgerule/runtime/message"
 )
 
 const (
@@ -29,7 +25,8 @@ const (
 	largestKW = 1e7
 )
 
-// Config is a device's file. Start from Defaults or Read.
+// Config is a device's configuration file, which docs/deployment.md describes.
+// Start from Defaults or Read.
 type Config struct {
 	Version         int    `toml:"version"`
 	ID              string `toml:"id"`
@@ -45,17 +42,13 @@ type Config struct {
 	Ranges  map[string]Range `toml:"range"`
 	Monitor Monitor          `toml:"monitor"`
 
-	Variables     map[string]string `toml:"variables"`
-	Inputs        []Input           `toml:"input"`
-	Outputs       []Output          `toml:"output"`
-	Keepalives    []Keepalive       `toml:"keepalive"`
-	HomeAssistant *HomeAssistant    `toml:"home_assistant"`
+	mapping.Config
 
 	// document is nil without a file.
 	document *spec.Document
 }
 
-// Broker is transport.Broker with its keys.
+// Broker is a transport.Broker with TOML keys.
 type Broker struct {
 	URL          string `toml:"url"`
 	Username     string `toml:"username"`
@@ -65,16 +58,7 @@ type Broker struct {
 	KeyFile      string `toml:"key_file"`
 }
 
-// Site is the limits that no model or message can widen.
-type Site struct {
-	ChargeKW      *float64 `toml:"charge_kw"`
-	DischargeKW   *float64 `toml:"discharge_kw"`
-	SocMinPercent float64  `toml:"soc_min_percent"`
-	SocMaxPercent float64  `toml:"soc_max_percent"`
-	home.Grid
-}
-
-// Control is how a battery is commanded.
+// Control says when a battery's setpoint may change.
 type Control struct {
 	DeadBandW        float64 `toml:"dead_band_w"`
 	MinChangeSeconds int     `toml:"min_change_seconds"`
@@ -99,11 +83,6 @@ type Monitor struct {
 	Address string `toml:"address"`
 }
 
-// HomeAssistant turns MQTT discovery on.
-type HomeAssistant struct {
-	DiscoveryPrefix string `toml:"discovery_prefix"`
-}
-
 // Defaults returns the configuration of a device without a file.
 func Defaults() *Config {
 	return &Config{
@@ -115,7 +94,7 @@ func Defaults() *Config {
 	}
 }
 
-// Read reads a file, whose paths start at its own folder. Prepare checks the values.
+// Read reads a configuration file. Its paths are relative to its own folder. New checks the values.
 func Read(path string) (*Config, error) {
 	document, err := spec.ReadFile(path)
 	if err != nil {
@@ -124,7 +103,7 @@ func Read(path string) (*Config, error) {
 	if document.Text("kind") != "" {
 		return nil, document.Locate(spec.Invalid("kind", "belongs to a spec, which is for edgerule train: this is not a device's configuration"))
 	}
-	// A newer file's unknown keys are not its mistake.
+	// The version comes first, since it explains why a newer file has unknown keys.
 	version := document.Text("version")
 	if version != "" && version != strconv.Itoa(formatVersion) {
 		return nil, document.Locate(spec.Invalid("version", "is %.20s, and this program reads version %d", version, formatVersion))
@@ -134,7 +113,8 @@ func Read(path string) (*Config, error) {
 		return nil, err
 	}
 	c.document = document
-	for _, file := range []*string{&c.Model, &c.StateDir, &c.TrustedKeysFile, &c.Broker.PasswordFile, &c.Broker.CAFile, &c.Broker.CertFile, &c.Broker.KeyFile} {
+	files := []*string{&c.Model, &c.StateDir, &c.TrustedKeysFile, &c.Broker.PasswordFile, &c.Broker.CAFile, &c.Broker.CertFile, &c.Broker.KeyFile}
+	for _, file := range files {
 		if *file != "" && !filepath.IsAbs(*file) {
 			*file = filepath.Join(filepath.Dir(path), *file)
 		}
@@ -150,8 +130,8 @@ func (c *Config) locate(err error) error {
 	return c.document.Locate(err)
 }
 
-// about returns an error that is a key's, whatever its cause. Without a file, the cause says enough.
-func (c *Config) about(key string, cause error) error {
+// keyError blames a key for cause. Without a file there are no keys, and it returns cause as it is.
+func (c *Config) keyError(key string, cause error) error {
 	if cause == nil || c.document == nil {
 		return cause
 	}
@@ -159,15 +139,14 @@ func (c *Config) about(key string, cause error) error {
 }
 
 func (c *Config) validate() error {
-	for _, required := range [][2]string{{"id", c.ID}, {"model", c.Model}, {"state_dir", c.StateDir}, {"broker.url", c.Broker.URL}} {
-		if required[1] == "" {
-			return spec.Invalid(required[0], "is missing")
-		}
-	}
-	_, wrongID := mqtt.NewPlain(c.ID)
+	_, idErr := mqtt.NewPlain(c.ID)
 	return cmp.Or(
-		c.about("id", wrongID),
-		c.about("broker", mqtt.Broker(c.Broker).Validate()),
+		required("id", c.ID),
+		required("model", c.Model),
+		required("state_dir", c.StateDir),
+		required("broker.url", c.Broker.URL),
+		c.keyError("id", idErr),
+		c.keyError("broker", mqtt.Broker(c.Broker).Validate()),
 		c.Site.validate(),
 		spec.Within("control.dead_band_w", c.Control.DeadBandW, 0, 1000*largestKW),
 		spec.Within("control.min_change_seconds", c.Control.MinChangeSeconds, 0, 3600),
@@ -179,37 +158,11 @@ func (c *Config) validate() error {
 	)
 }
 
-func (s Site) validate() error {
-	err := cmp.Or(
-		spec.Within("site.charge_kw", valueOr(s.ChargeKW, 0), 0, largestKW), spec.Within("site.discharge_kw", valueOr(s.DischargeKW, 0), 0, largestKW),
-		spec.Within("site.soc_min_percent", s.SocMinPercent, 0, 100), spec.Within("site.soc_max_percent", s.SocMaxPercent, 0, 100),
-		s.Validate("site"),
-	)
-	switch {
-	case err != nil:
-		return err
-	case s.SocMaxPercent <= 1:
-		return spec.Invalid("site.soc_max_percent", "is in percent, such as 90, not %v", s.SocMaxPercent)
-	case s.SocMinPercent >= s.SocMaxPercent:
-		return spec.Invalid("site.soc_min_percent", "must be below soc_max_percent")
+func required(key, value string) error {
+	if value == "" {
+		return spec.Invalid(key, "is missing")
 	}
 	return nil
-}
-
-func (s Site) limits() message.SiteLimits {
-	grid := s.Limits()
-	limits := message.SiteLimits{
-		ImportW: grid.ImportW, ExportW: grid.ExportW,
-		NoChargeFromGrid: grid.NoChargeFromGrid, NoExportFromBattery: grid.NoExportFromBattery,
-		MinSocPercent: &s.SocMinPercent, MaxSocPercent: &s.SocMaxPercent,
-	}
-	if s.ChargeKW != nil {
-		limits.ChargeW = new(1000 * *s.ChargeKW)
-	}
-	if s.DischargeKW != nil {
-		limits.DischargeW = new(1000 * *s.DischargeKW)
-	}
-	return limits
 }
 
 func (c *Config) validateRanges() error {
@@ -230,25 +183,3 @@ func (m Monitor) validate() error {
 }
 
 func (m Monitor) hostPort() string { return net.JoinHostPort(m.Address, strconv.Itoa(m.Port)) }
-
-// daemon returns all of a daemon's configuration that is only copied from the file.
-func (c *Config) daemon() daemon.Config {
-	options := control.Options{
-		StateDir: c.StateDir, Shadow: c.Shadow, Site: c.Site.limits(), Ranges: map[string]control.Range{},
-		Log:       statedir.Options{MaxAge: time.Duration(c.Log.MaxDays) * day, MaxBytes: c.Log.MaxMiB << 20},
-		SocMaxAge: seconds(c.Control.SocMaxAgeSeconds), DeadBandW: c.Control.DeadBandW, MinChangeInterval: seconds(c.Control.MinChangeSeconds),
-	}
-	for name, r := range c.Ranges {
-		options.Ranges[name] = control.Range{Min: *r.Min, Max: *r.Max}
-	}
-	return daemon.Config{ID: c.ID, Broker: mqtt.Broker(c.Broker), Controller: options, TrustedKeysFile: c.TrustedKeysFile}
-}
-
-func seconds(count int) time.Duration { return time.Duration(count) * time.Second }
-
-func valueOr(given *float64, otherwise float64) float64 {
-	if given == nil {
-		return otherwise
-	}
-	return *given
-}

@@ -1,4 +1,4 @@
-package device
+package mapping
 
 import (
 	"math"
@@ -7,20 +7,20 @@ import (
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
-// quietTime is how long a reading may stay away before a refresh, which then comes before it is stale.
+// quietTime is how long a reading may be missing before a refresh. It is shorter than the age at which a reading is stale.
 const quietTime = time.Minute
 
 // Keepalive is a message that a gateway needs to go on publishing.
 type Keepalive struct {
 	Topic   string `toml:"topic"`
 	Payload string `toml:"payload"`
-	// RefreshPayload has the gateway send all its readings again. It takes Payload's place when they are missing.
+	// RefreshPayload asks the gateway for all its readings. It is sent instead of Payload while some are missing.
 	RefreshPayload *string `toml:"refresh_payload"`
 	EverySeconds   int     `toml:"every_seconds"`
 }
 
-// keepalivesAt returns those that are due so many seconds after the start. Second 0 is any new connection.
-func (m *mapping) keepalivesAt(second int) (due []message.Message) {
+// KeepalivesAt returns the keepalives that are due so many seconds after the start. Second 0 is any new connection.
+func (m *Mapping) KeepalivesAt(second int) (due []message.Message) {
 	for _, k := range m.keepalives {
 		if second%k.EverySeconds != 0 {
 			continue
@@ -35,7 +35,7 @@ func (m *mapping) keepalivesAt(second int) (due []message.Message) {
 }
 
 // missesReadings reports whether a topic that had a value has fallen quiet, or none has been heard.
-func (m *mapping) missesReadings() bool {
+func (m *Mapping) missesReadings() bool {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	heard := false
@@ -44,7 +44,7 @@ func (m *mapping) missesReadings() bool {
 			if t.at.IsZero() || math.IsNaN(t.value) {
 				continue
 			}
-			if m.now().Sub(t.at) > quietTime {
+			if m.Now().Sub(t.at) > quietTime {
 				return true
 			}
 			heard = true

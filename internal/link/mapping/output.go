@@ -1,4 +1,4 @@
-package device
+package mapping
 
 import (
 	"cmp"
@@ -15,7 +15,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
-	"github.com/edgerule/edgerule/internal/kind/energy/home"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -40,17 +39,17 @@ type Output struct {
 const gridSetpoint = "grid_setpoint_w"
 
 var (
-	modes         = []string{string(home.FollowLoad), string(home.Hold), string(home.Charge), string(home.Discharge)}
+	modes         = []string{message.FollowLoad, message.Hold, message.Charge, message.Discharge}
 	errUnmeasured = errors.New("it needs a grid_power and a battery_power, or else a load, of the last two minutes")
 )
 
-// output is an Output at work.
+// output is a checked Output, with what it last sent.
 type output struct {
 	Output
 	factor float64
 	// paths holds the compiled path of each field, where the message is not a setpoint.
 	paths map[string]string
-	// fields names those that the payload has.
+	// fields names the fields in the payload's template.
 	fields []string
 
 	last   string
@@ -59,7 +58,7 @@ type output struct {
 	failure error
 }
 
-func newOutput(key string, out Output, topic topicMaker) (o *output, err error) {
+func newOutput(key string, out Output, topic topicResolver) (o *output, err error) {
 	o = &output{Output: out, paths: map[string]string{}}
 	o.Name = cmp.Or(o.Name, message.Setpoint)
 	if err := spec.OneOf(key+".name", &o.Name, message.Setpoint, message.Plan, message.Status, message.Decision); err != nil {
@@ -69,12 +68,13 @@ func newOutput(key string, out Output, topic topicMaker) (o *output, err error) 
 	if err != nil {
 		return nil, err
 	}
-	o.factor, err = factor(key, out.Scale, out.Sign)
+	o.factor, err = parseFactor(key, out.Scale, out.Sign)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := expand(o.Payload, o.checkField); cmp.Or(err, checkPlaceholders(o.Payload)) != nil {
-		return nil, spec.Invalid(key+".payload", "%v", cmp.Or(err, checkPlaceholders(o.Payload)))
+	_, err = expand(o.Payload, o.checkField)
+	if err := cmp.Or(err, checkPlaceholders(o.Payload)); err != nil {
+		return nil, spec.Invalid(key+".payload", "%v", err)
 	}
 	return o, o.validate(key)
 }
@@ -98,7 +98,6 @@ func (o *output) validate(key string) error {
 			return spec.Invalid(key+".modes."+mode, "is no mode; the nearest is %s", spec.Nearest(mode, modes))
 		}
 	}
-	release := cmp.Or(o.ReleasePayload, new(""))
 	switch {
 	case o.Name != message.Setpoint && (o.factor != 1 || o.Modes != nil || o.ReleasePayload != nil || o.RepeatSeconds != 0):
 		return spec.Invalid(key, "is for the %s, so it takes only a topic and a payload", o.Name)
@@ -106,7 +105,7 @@ func (o *output) validate(key string) error {
 		return spec.Invalid(key+".payload", `is missing: scale, sign and modes apply to its fields, such as "${power_w}"`)
 	case o.Name == message.Setpoint && o.ReleasePayload == nil && !o.expires():
 		return spec.Invalid(key, "would leave its last command in force for good if the controller stopped: give a release_payload, or put ${valid_until} or ${valid_seconds} in its payload")
-	case strings.Contains(*release, "${"):
+	case strings.Contains(spec.Or(o.ReleasePayload, ""), "${"):
 		return spec.Invalid(key+".release_payload", "is sent as it is, so it can have no ${field}")
 	}
 	return spec.Within(key+".repeat_seconds", o.RepeatSeconds, 0, 3600)
@@ -129,7 +128,7 @@ var setpointFields = map[string]func(*output, command) string{
 	"grid_target_w":     func(o *output, c command) string { return o.signed(c.gridTargetW) },
 	gridSetpoint:        func(o *output, c command) string { return o.signed(c.gridSetpointW) },
 	"output_limit_w":    func(o *output, c command) string { return o.unsigned(c.outputLimitW) },
-	"mode":              func(o *output, c command) string { return cmp.Or(o.Modes[string(c.mode)], string(c.mode)) },
+	"mode":              func(o *output, c command) string { return cmp.Or(o.Modes[c.mode], c.mode) },
 	"valid_seconds":     validSeconds,
 	"valid_until":       copied("valid_until"),
 	"source":            copied("source"),
@@ -155,7 +154,7 @@ func copied(key string) func(*output, command) string {
 	return func(_ *output, c command) string { return fieldText(c.raw.Get(key)) }
 }
 
-// fieldText returns a JSON value, and a string without its quotes but still escaped, so that it cannot break out of a template's.
+// fieldText returns a JSON value as text. A string loses its quotes but stays escaped, so that it cannot end a string in the template.
 func fieldText(value gjson.Result) string {
 	if value.Type == gjson.String {
 		return value.Raw[1 : len(value.Raw)-1]
@@ -184,10 +183,12 @@ func (o *output) setpoint(c command) (text string, due bool) {
 	default:
 		text, _ = expand(o.Payload, func(name string) (string, error) { return setpointFields[name](o, c), nil })
 	}
-	// Setpoints come every few seconds, and not on the dot.
-	if text == o.last && !released && c.now.Sub(o.sentAt) < seconds(o.RepeatSeconds)-time.Second {
+	// A second less, since a setpoint may come slightly early.
+	repeatAfter := time.Duration(o.RepeatSeconds-1) * time.Second
+	if text == o.last && !released && c.now.Sub(o.sentAt) < repeatAfter {
 		return "", false
 	}
-	o.last, o.sentAt = text, c.now
+	o.last = text
+	o.sentAt = c.now
 	return text, true
 }

@@ -1,9 +1,10 @@
-package device
+package main
 
 import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"log/slog"
 	"math"
 	"os"
 	"path/filepath"
@@ -15,17 +16,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/control/daemon"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
 	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/internal/testkit/testbroker"
-	"github.com/edgerule/edgerule/internal/train"
+	"github.com/edgerule/edgerule/runtime/controller"
 	"github.com/edgerule/edgerule/runtime/message"
+	"github.com/edgerule/edgerule/trainer"
 )
 
 const (
-	firmware = "../../../firmware-config/"
-	// head is a file's least. Nothing connects to its broker.
+	firmware = "../../firmware-config/"
+	// head is the shortest configuration. Nothing connects to its broker.
 	head = `id = "site1"
 model = "model.edgerule"
 state_dir = "state"
@@ -64,37 +67,45 @@ func firstModel(t testing.TB, specText string) []byte {
 	}
 	path := filepath.Join(t.TempDir(), "spec.toml")
 	must(t, os.WriteFile(path, []byte(specText), 0o600))
-	m, err := train.Train(t.Context(), path, nil, train.Options{})
+	m, err := trainer.Train(t.Context(), path, nil, trainer.Options{})
 	must(t, err)
 	firstModels.Store(specText, m.Bytes())
 	return m.Bytes()
 }
 
-// prepare reads text as a file named site.toml, beside a model of specText.
-func prepare(t testing.TB, text, specText string) (*Device, error) {
+// device is a daemon with its controller's options, which a test may change before the start.
+type device struct {
+	*daemon.Daemon
+	options controller.Options
+	// summary is what edgeruled check says of it.
+	summary string
+}
+
+// prepared reads text as a configuration beside a model of specText. The device's clock stands at midnight.
+func prepared(t testing.TB, text, specText string) (*device, *simulate.Clock) {
 	t.Helper()
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "model.edgerule"), firstModel(t, specText), 0o600))
 	must(t, os.WriteFile(filepath.Join(dir, "site.toml"), []byte(text), 0o600))
-	c, err := Read(filepath.Join(dir, "site.toml"))
-	if err != nil {
-		return nil, err
-	}
-	d, err := Prepare(c)
-	if err != nil {
-		return nil, err
-	}
-	return d, c.locate(d.fit(d.Daemon.Controller.Model))
+	config, err := daemon.Read(filepath.Join(dir, "site.toml"))
+	must(t, err)
+	d, err := daemon.New(config)
+	must(t, err)
+	var summary strings.Builder
+	must(t, d.Describe(&summary))
+
+	clock := simulate.NewClock(midnight)
+	d.Mapping.Now = clock.Time
+	options := controllerOptions(d)
+	options.Clock = clock
+	options.Logger = slog.New(slog.DiscardHandler)
+	return &device{Daemon: d, options: options, summary: summary.String()}, clock
 }
 
-// prepared returns a device whose clock stands at midnight.
-func prepared(t testing.TB, text, specText string) (*Device, *simulate.Clock) {
-	t.Helper()
-	d, err := prepare(t, text, specText)
-	must(t, err)
-	clock := simulate.NewClock(midnight)
-	d.Daemon.Controller.Clock, d.mapping.now = clock, clock.Time
-	return d, clock
+// hear returns the topic and the payload that the device's mapping makes of a message.
+func hear(d *device, topic, payload string) string {
+	mapped := d.Mapping.Inbound(message.Message{Topic: topic, Payload: []byte(payload)})
+	return mapped[0].Topic + " " + string(mapped[0].Payload)
 }
 
 // profile returns a shipped profile as a user edits it, by pairs of old and new text.
@@ -107,10 +118,10 @@ func profile(t testing.TB, name, brokerURL string, edits ...string) string {
 }
 
 // start runs a device until stop or the test's end.
-func start(t *testing.T, d *Device) (stop func()) {
+func start(t *testing.T, d *device) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
-	go func() { done <- d.Run(ctx) }()
+	go func() { done <- serve(ctx, d.Daemon, d.options) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
 		if err := <-done; err != nil {
@@ -179,7 +190,7 @@ var longDecimal = regexp.MustCompile(`\d+\.\d{7,}`)
 func rounded(text string) string {
 	return longDecimal.ReplaceAllStringFunc(text, func(digits string) string {
 		value, _ := strconv.ParseFloat(digits, 64)
-		return formatNumber(math.Round(value*1000) / 1000)
+		return strconv.FormatFloat(math.Round(value*1000)/1000, 'f', -1, 64)
 	})
 }
 

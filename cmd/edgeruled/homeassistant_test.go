@@ -1,4 +1,4 @@
-package device
+package main
 
 import (
 	"encoding/json"
@@ -42,7 +42,7 @@ func newAssistant(t *testing.T, broker *testbroker.Broker) *assistant {
 	t.Cleanup(func() { _ = command.Wait() })
 
 	h := &assistant{peer: listenToAll(t, broker), states: object{}, inputs: object{"command_sensor": "sensor.command", "soc": "sensor.soc"}}
-	for _, mode := range append([]string{"release"}, modes...) {
+	for _, mode := range []string{"release", message.FollowLoad, message.Hold, message.Charge, message.Discharge} {
 		h.inputs["on_"+mode] = []object{{"action": mode, "data": object{"payload": "{{ power_w }} {{ charge_w }} {{ discharge_w }} {{ grid_target_w }}"}}}
 	}
 	h.inputs["on_follow_load"] = []object{{"action": "follow_load", "data": object{"payload": "{{ grid_target_w }} {{ charge_limit_w }} {{ discharge_limit_w }}"}}}
@@ -326,7 +326,7 @@ func TestBlueprintGuessesNoUnitAndNoVAT(t *testing.T) {
 	h.send("edgerule/home/ha/prices", "last")
 	h.await("edgerule/home/ha/prices", "last")
 	if all := h.all("edgerule/home/ha/prices"); len(all) != 1 {
-		t.Errorf("it published %s", shown(all))
+		t.Errorf("it published %v", all)
 	}
 }
 
@@ -343,6 +343,6 @@ func TestDiscoveryIsRetainedAndSentAgainWhenHomeAssistantStarts(t *testing.T) {
 	late.send("homeassistant/status", "online")
 	late.sync("site1")
 	if all := late.all(topic); len(all) != 2 || !all[0].Retained {
-		t.Errorf("it came as %s", shown(all))
+		t.Errorf("it came as %v", all)
 	}
 }

@@ -1,8 +1,9 @@
-package device
+package main
 
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,15 +11,24 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/edgerule/edgerule/internal/control"
+	"github.com/edgerule/edgerule/internal/link/mapping"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
+	"github.com/edgerule/edgerule/runtime/controller"
 	"github.com/edgerule/edgerule/runtime/message"
+)
+
+// The figures that docs/deployment.md gives for inverters that take a grid power.
+const (
+	fullPercent = 99
+	probeW      = 50
+	lossShare   = 0.1
 )
 
 // plant is a simulated ESS under the Victron profile and a real controller, in steps of a second and without a broker.
 // Its inverter holds the grid at the setpoint, and has twice the model's 5 kW.
 type plant struct {
 	t          *testing.T
-	mapping    *mapping
+	mapping    *mapping.Mapping
 	controller *control.Controller
 	clock      *simulate.Clock
 
@@ -41,12 +51,11 @@ type plant struct {
 // newPlant takes pairs of old and new text for the profile.
 func newPlant(t *testing.T, edits ...string) *plant {
 	d, clock := prepared(t, strings.NewReplacer(edits...).Replace(victronProfile(t, "mqtt://127.0.0.1:1")), homeSpec)
-	p := &plant{t: t, mapping: d.mapping, clock: clock, loadW: 800, socPercent: 50, metersLoad: true, rampW: math.Inf(1), outputLimitW: -1}
-	options := d.Daemon.Controller
-	options.Publisher = p
-	var err error
-	p.controller, err = control.New(options)
+	p := &plant{t: t, mapping: d.Mapping, clock: clock, loadW: 800, socPercent: 50, metersLoad: true, rampW: math.Inf(1), outputLimitW: -1}
+	d.options.Publisher = p
+	c, err := controller.New(d.options)
 	must(t, err)
+	p.controller = (*control.Controller)(c)
 	t.Cleanup(func() { must(t, p.controller.Close()) })
 	return p
 }
@@ -108,22 +117,20 @@ func (p *plant) step() {
 	p.clock.Advance(time.Second)
 }
 
-// run returns the range of the battery's power over the next seconds.
-func (p *plant) run(seconds int) span {
-	seen := emptySpan()
+// run returns the battery's power in each of the next seconds.
+func (p *plant) run(seconds int) []float64 {
 	for range seconds {
 		p.step()
-		seen.include(p.batteryW[len(p.batteryW)-1])
 	}
-	return seen
+	return p.batteryW[len(p.batteryW)-seconds:]
 }
 
 // expect runs for some seconds, in which the battery must stay from lowW to highW.
 func (p *plant) expect(what string, seconds int, lowW, highW float64) {
 	p.t.Helper()
 	seen := p.run(seconds)
-	if seen.low < lowW-1 || seen.high > highW+1 {
-		p.t.Errorf("%s: the battery gives %v to %v W, want %v to %v W", what, seen.low, seen.high, lowW, highW)
+	if slices.Min(seen) < lowW-1 || slices.Max(seen) > highW+1 {
+		p.t.Errorf("%s: the battery gives %v to %v W, want %v to %v W", what, slices.Min(seen), slices.Max(seen), lowW, highW)
 	}
 }
 

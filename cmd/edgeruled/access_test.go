@@ -1,14 +1,15 @@
-package device
+package main
 
 import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
+	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/daemon"
+	"github.com/edgerule/edgerule/internal/control/update"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
 	"github.com/edgerule/edgerule/internal/testkit/testbroker"
 )
@@ -35,7 +36,7 @@ func TestTheAccessListGivesEachItsOwnTopics(t *testing.T) {
 	t.Parallel()
 	as := guarded(t, "site1", "site2", "site1-gateway", "prices", "operator", "homeassistant")
 	d, _ := prepared(t, head, gridSpec)
-	d.Daemon.Broker = as("site1")
+	d.Config.Broker = daemon.Broker(as("site1"))
 	operator, gateway := connect(t, as("operator"), "#"), connect(t, as("site1-gateway"), "#")
 	neighbour := connect(t, as("site2"), "#")
 	start(t, d)
@@ -57,8 +58,10 @@ func TestTheAccessListGivesEachItsOwnTopics(t *testing.T) {
 	operator.mutex.Lock()
 	defer operator.mutex.Unlock()
 	for _, messages := range operator.heard {
-		if strings.Contains(shown(messages), "not allowed") {
-			t.Errorf("the broker passed on %s", shown(messages))
+		for _, m := range messages {
+			if strings.Contains(string(m.Payload), "not allowed") {
+				t.Errorf("the broker passed on %s to %s", m.Payload, m.Topic)
+			}
 		}
 	}
 	if len(neighbour.all("edgerule/site1/status")) > 0 {
@@ -70,12 +73,15 @@ func TestTheAccessListLetsEveryInputThrough(t *testing.T) {
 	t.Parallel()
 	as := guarded(t, "site1", "site1-gateway", "operator", "home", "homeassistant")
 	d, _ := prepared(t, head, gridSpec)
-	running, err := daemon.New(d.Daemon)
+	c, err := control.New(control.Options{Model: d.Model, StateDir: t.TempDir(), Publisher: discard{}})
 	must(t, err)
-	defer running.Controller.Close()
+	defer c.Close()
+	stopServices, err := daemon.StartServices(t.Context(), c, update.Options{StateDir: t.TempDir()})
+	must(t, err)
+	stopServices()
 	site := connect(t, as("site1"), "#")
 	senders := []*peer{connect(t, as("operator")), connect(t, as("site1-gateway"))}
-	for _, filter := range slices.Clone(running.Controller.Topics()) {
+	for _, filter := range c.Topics() {
 		topic := "edgerule/site1/" + strings.ReplaceAll(filter, "+", "any")
 		for _, sender := range senders {
 			sender.send(topic, "1")
@@ -85,7 +91,7 @@ func TestTheAccessListLetsEveryInputThrough(t *testing.T) {
 
 	hub := connect(t, as("homeassistant"), "#")
 	d, _ = prepared(t, profile(t, "home-assistant", "mqtt://127.0.0.1:1"), homeSpec)
-	d.Daemon.Broker = as("home")
+	d.Config.Broker = daemon.Broker(as("home"))
 	start(t, d)
 	hub.await(configTopic("sensor.mode"), "")
 	hub.send("edgerule/home/ha/soc", "42")

@@ -1,4 +1,4 @@
-package device
+package mapping
 
 import (
 	"errors"
@@ -12,7 +12,7 @@ import (
 
 var (
 	placeholder = regexp.MustCompile(`\$\{[^{}$]*\}`)
-	// otherPlaceholder is how other tools write one. Topics such as $SYS/load are not.
+	// otherPlaceholder matches other tools' syntax for a placeholder, but not topics such as $SYS/load.
 	otherPlaceholder = regexp.MustCompile(`\$\{|\{\{|\{[a-z_]+\}|\$[a-z]+_[a-z]`)
 )
 
@@ -29,7 +29,7 @@ func expand(text string, lookup func(name string) (string, error)) (string, erro
 	return expanded, failure
 }
 
-// checkPlaceholders refuses what would go out as it is, where a value was meant.
+// checkPlaceholders refuses placeholders in another syntax, which would be sent literally.
 func checkPlaceholders(text string) error {
 	if otherPlaceholder.MatchString(placeholder.ReplaceAllString(text, "0")) {
 		return errors.New("must write each value as ${name}")
@@ -39,7 +39,7 @@ func checkPlaceholders(text string) error {
 
 var pathStep = regexp.MustCompile(`^(?:\[(\d+)\]|\["([^"]+)"\]|([^.\[\]]+))\.?`)
 
-// compilePath turns a path such as $.meters[0]["1.8.0"] into gjson's, with none of its other syntax.
+// compilePath turns a path such as $.meters[0]["1.8.0"] into a gjson path, with gjson's wildcards and modifiers escaped.
 func compilePath(path string) (string, error) {
 	var steps []string
 	rest := strings.TrimSpace(path)

@@ -1,17 +1,43 @@
-package device
+package mapping
 
 import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/runtime/message"
 )
+
+// mapped returns the mapping of a configuration, for a home battery. Its clock stands still.
+func mapped(t testing.TB, text string) (*Mapping, *simulate.Clock) {
+	t.Helper()
+	document, err := spec.Parse("site.toml", []byte(text))
+	must(t, err)
+	var config Config
+	must(t, document.Decode(&config))
+	m, err := New("site1", config, 5*time.Minute)
+	must(t, err)
+	must(t, m.SetUnits(map[string]string{"price": "EUR/MWh", "load": "kW"}, true))
+	clock := simulate.NewClock(time.Date(2026, 1, 14, 23, 0, 0, 0, time.UTC))
+	m.Now = clock.Time
+	return m, clock
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 func shown(messages []message.Message) string {
 	var lines []string
@@ -21,17 +47,17 @@ func shown(messages []message.Message) string {
 	return strings.Join(lines, "\n")
 }
 
-func hear(d *Device, topic, payload string) string {
-	return shown(d.mapping.Inbound(message.Message{Topic: topic, Payload: []byte(payload)}))
+func hear(mapping *Mapping, topic, payload string) string {
+	return shown(mapping.Inbound(message.Message{Topic: topic, Payload: []byte(payload)}))
 }
 
-// command returns what the outputs make of a setpoint.
+// commandFor returns what the outputs make of a setpoint.
 // One that names no limits gets wide ones.
-func (d *Device) command(setpoint string) string {
+func commandFor(mapping *Mapping, setpoint string) string {
 	if !strings.Contains(setpoint, "limits") {
 		setpoint = `{"limits":{"charge_w":9000,"discharge_w":9000},` + setpoint[1:]
 	}
-	return shown(d.mapping.Outbound(message.Message{Topic: message.Setpoint, Payload: []byte(setpoint)})[1:])
+	return shown(mapping.Outbound(message.Message{Topic: message.Setpoint, Payload: []byte(setpoint)})[1:])
 }
 
 func TestInputs(t *testing.T) {
@@ -68,26 +94,18 @@ func TestInputs(t *testing.T) {
 		{"name = 'price'", strings.Repeat("[", message.MaxPayload), `mapping price from a: "` + strings.Repeat("[", 40) + `" is not JSON`},
 		{"name = 'price'", strings.Repeat("1", message.MaxPayload+1), `mapping price from a: the payload is larger than the limit of 1024 KiB`},
 	} {
-		d, _ := prepared(t, head+"[[input]]\ntopic = 'a'\n"+c[0], homeSpec)
-		if got := hear(d, "a", c[1]); got != c[2] {
+		mapping, _ := mapped(t, "[[input]]\ntopic = 'a'\n"+c[0])
+		if got := hear(mapping, "a", c[1]); got != c[2] {
 			t.Errorf("%q reads %.60q as\n%s, want\n%s", c[0], c[1], got, c[2])
 		}
 	}
 }
 
-func TestASolarForecastThatTheSpecLacksHasTheUnitOfSolar(t *testing.T) {
-	inWatts := strings.Replace(homeSpec, "[series.solar]", "[series.solar]\nunit = 'W'", 1)
-	d, _ := prepared(t, head+"[[input]]\nname = 'solar_forecast'\ntopic = 'a'\nunit = 'kW'", inWatts)
-	if got := hear(d, "a", "1.5"); got != "in/solar_forecast 1500" {
-		t.Error(got)
-	}
-}
-
 func TestASumNeedsEachOfItsTopicsButTheOptionalOnes(t *testing.T) {
-	d, clock := prepared(t, head+"[[input]]\nname = 'soc'\ntopic = ['a', 'b']\noptional_topic = 'c'\nscale = 0.5", gridSpec)
+	mapping, clock := mapped(t, "[[input]]\nname = 'soc'\ntopic = ['a', 'b']\noptional_topic = 'c'\nscale = 0.5")
 	step := func(topic, payload, want string) {
 		t.Helper()
-		if got := hear(d, topic, payload); got != "in/soc "+want {
+		if got := hear(mapping, topic, payload); got != "in/soc "+want {
 			t.Errorf("%s on %s gives %s, want %s", payload, topic, got, want)
 		}
 	}
@@ -96,7 +114,7 @@ func TestASumNeedsEachOfItsTopicsButTheOptionalOnes(t *testing.T) {
 	step("c", "10", "55")
 	step("c", "null", "50")
 	step("b", "unavailable", "null")
-	d.mapping.Inbound(message.Message{Topic: "b", Payload: []byte("20"), Retained: true})
+	mapping.Inbound(message.Message{Topic: "b", Payload: []byte("20"), Retained: true})
 	step("a", "40", "30 retained")
 	step("b", "20", "30")
 	clock.Advance(6 * time.Minute)
@@ -104,11 +122,11 @@ func TestASumNeedsEachOfItsTopicsButTheOptionalOnes(t *testing.T) {
 }
 
 func TestPlainTopicsStayAndAreSubscribedToOnce(t *testing.T) {
-	d, _ := prepared(t, head+"[[input]]\nname = 'soc'\ntopic = 'edgerule/${id}/in/soc'\nscale = 100\n[[input]]\nname = 'price'\ntopic = 'p'", gridSpec)
-	if got := d.mapping.Filters([]string{unreadable, "sync", "in/+"}); !slices.Equal(got, []string{"edgerule/site1/sync", "edgerule/site1/in/+", "p"}) {
+	mapping, _ := mapped(t, "[[input]]\nname = 'soc'\ntopic = 'edgerule/${id}/in/soc'\nscale = 100\n[[input]]\nname = 'price'\ntopic = 'p'")
+	if got := mapping.Filters([]string{ErrorTopic, "sync", "in/+"}); !slices.Equal(got, []string{"edgerule/site1/sync", "edgerule/site1/in/+", "p"}) {
 		t.Errorf("the filters are %q", got)
 	}
-	if got := hear(d, "edgerule/site1/in/soc", "0.5") + "; " + hear(d, "edgerule/site1/in/price", "7"); got != "in/soc 50; in/price 7" {
+	if got := hear(mapping, "edgerule/site1/in/soc", "0.5") + "; " + hear(mapping, "edgerule/site1/in/price", "7"); got != "in/soc 50; in/price 7" {
 		t.Error(got)
 	}
 }
@@ -130,25 +148,25 @@ func TestOutputs(t *testing.T) {
 		if !strings.Contains(c[0], "valid_") && c[0] != "" {
 			c[0] += "\nrelease_payload = 'auto'"
 		}
-		d, _ := prepared(t, head+"[[output]]\ntopic = 'b'\n"+c[0], gridSpec)
-		if got := d.command(c[1]); got != "b "+c[2] {
+		mapping, _ := mapped(t, "[[output]]\ntopic = 'b'\n"+c[0])
+		if got := commandFor(mapping, c[1]); got != "b "+c[2] {
 			t.Errorf("%q gives %s, want %s", c[0], got, c[2])
 		}
 	}
-	d, _ := prepared(t, head+"[[output]]\nname = 'status'\ntopic = 'b'\npayload = '${state} ${counts.dropped}'", gridSpec)
-	if got := shown(d.mapping.Outbound(message.Offline())); got != `edgerule/site1/status {"state":"offline"} retained`+"\nb offline null retained" {
+	mapping, _ := mapped(t, "[[output]]\nname = 'status'\ntopic = 'b'\npayload = '${state} ${counts.dropped}'")
+	if got := shown(mapping.Outbound(message.Offline())); got != `edgerule/site1/status {"state":"offline"} retained`+"\nb offline null retained" {
 		t.Errorf("the status goes out as %s", got)
 	}
 }
 
 func TestAnUnchangedPayloadWaitsForItsRepeat(t *testing.T) {
-	d, clock := prepared(t, head+"[[output]]\ntopic = 'b'\npayload = '${mode}'\nrepeat_seconds = 30\nrelease_payload = 'auto'", gridSpec)
+	mapping, clock := mapped(t, "[[output]]\ntopic = 'b'\npayload = '${mode}'\nrepeat_seconds = 30\nrelease_payload = 'auto'")
 	var sent []int
 	for second := 0; second <= 70; second += 5 {
 		if second == 50 {
-			d.mapping.resend()
+			mapping.resend()
 		}
-		if d.command(fmt.Sprintf(`{"power_w":%d}`, 2*second-71)) != "" {
+		if commandFor(mapping, fmt.Sprintf(`{"power_w":%d}`, 2*second-71)) != "" {
 			sent = append(sent, second)
 		}
 		clock.Advance(5 * time.Second)
@@ -178,27 +196,27 @@ func TestEveryFieldKeepsTheLimits(t *testing.T) {
 		{fmt.Sprintf(hold, 5000), 800, 0, 100, "hold 0 800 750 50 0 5000"},
 		{fmt.Sprintf(hold, 0), 800, 0, 100, "hold 0 800 800 1 0 0"},
 	} {
-		d, _ := prepared(t, head+"[[output]]\ntopic = 'b'\nrelease_payload = 'auto'\npayload = '"+fields+"'", homeSpec)
+		mapping, _ := mapped(t, "[[output]]\ntopic = 'b'\nrelease_payload = 'auto'\npayload = '"+fields+"'")
 		setpoint := fmt.Sprintf(`{%s,"measured":{"load_w":%d,"solar_w":%d,"net_load_w":%d,"soc_percent":%d}}`, c.setpoint, c.loadW, c.solarW, c.loadW-c.solarW, c.soc)
-		if got := d.command(setpoint); got != "b "+c.want {
+		if got := commandFor(mapping, setpoint); got != "b "+c.want {
 			t.Errorf("%s gives %s, want %s", setpoint, got, c.want)
 		}
-		if got := d.command(`{` + c.setpoint + `,"measured":{"grid_w":1}}`); got != "b auto" || d.mapping.outputFault() == "" {
-			t.Errorf("without a net load it sends %s, with the fault %q", got, d.mapping.outputFault())
+		if got := commandFor(mapping, `{`+c.setpoint+`,"measured":{"grid_w":1}}`); got != "b auto" || mapping.OutputFault() == "" {
+			t.Errorf("without a net load it sends %s, with the fault %q", got, mapping.OutputFault())
 		}
 	}
 }
 
 func TestAKeepaliveRefreshesOnlyWhenReadingsAreMissing(t *testing.T) {
-	d, clock := prepared(t, head+"[[input]]\nname = 'soc'\ntopic = 'a'\n[[keepalive]]\ntopic = 'k'\npayload = 'quiet'\nrefresh_payload = 'all'", gridSpec)
+	mapping, clock := mapped(t, "[[input]]\nname = 'soc'\ntopic = 'a'\n[[keepalive]]\ntopic = 'k'\npayload = 'quiet'\nrefresh_payload = 'all'")
 	expect := func(second int, want string) {
 		t.Helper()
-		if got := shown(d.mapping.keepalivesAt(second)); got != want {
+		if got := shown(mapping.KeepalivesAt(second)); got != want {
 			t.Errorf("at %d s it sends %q, want %q", second, got, want)
 		}
 	}
 	expect(30, "k all")
-	hear(d, "a", "50")
+	hear(mapping, "a", "50")
 	expect(0, "k all")
 	expect(59, "")
 	expect(60, "k quiet")
@@ -208,7 +226,7 @@ func TestAKeepaliveRefreshesOnlyWhenReadingsAreMissing(t *testing.T) {
 
 // FuzzInbound holds that a mapped payload is always one that the controller's topics allow.
 func FuzzInbound(f *testing.F) {
-	d, _ := prepared(f, head+`[[input]]
+	mapping, _ := mapped(f, `[[input]]
 name = "price"
 topic = "a"
 unit = "EUR/kWh"
@@ -217,17 +235,31 @@ name = "soc"
 topic = "a"
 path = "v[0]"
 scale = 1e6
-`, gridSpec)
+`)
 	for _, seed := range []string{"1e17", `{"v":["5"]}`, `[{"start":1768435200,"end":{},"value":"unknown"}]`, `[{"start":"\"","value":1}]`, ""} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, payload []byte) {
-		for _, m := range d.mapping.Inbound(message.Message{Topic: "a", Payload: payload}) {
+		for _, m := range mapping.Inbound(message.Message{Topic: "a", Payload: payload}) {
 			var number float64
 			var list []struct{ Value *float64 }
-			if m.Topic != unreadable && (json.Unmarshal(m.Payload, &number) != nil && json.Unmarshal(m.Payload, &list) != nil || math.IsInf(number, 0)) {
+			if m.Topic != ErrorTopic && (json.Unmarshal(m.Payload, &number) != nil && json.Unmarshal(m.Payload, &list) != nil || math.IsInf(number, 0)) {
 				t.Errorf("%s got %s", m.Topic, cmp.Or(string(m.Payload), "nothing"))
 			}
 		}
 	})
+}
+
+func TestTheGuideHasEveryInputAndField(t *testing.T) {
+	guide, err := os.ReadFile("../../../docs/deployment.md")
+	must(t, err)
+	names := slices.Collect(maps.Keys(builtinInputs))
+	for field := range setpointFields {
+		names = append(names, "${"+field+"}")
+	}
+	for _, name := range names {
+		if !strings.Contains(string(guide), "`"+name+"`") {
+			t.Errorf("docs/deployment.md lacks `%s`", name)
+		}
+	}
 }

@@ -1,13 +1,19 @@
-package device
+package main
 
 import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/internal/testkit/testbroker"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -18,7 +24,7 @@ const (
 )
 
 // commanding returns a device whose commands start with its name. An empty stateDir is a new one.
-func commanding(t *testing.T, name, brokerURL, stateDir string, shadow bool) *Device {
+func commanding(t *testing.T, name, brokerURL, stateDir string, shadow bool) *device {
 	text := strings.Replace(head, "mqtt://127.0.0.1:1", brokerURL, 1)
 	if stateDir != "" {
 		text = strings.Replace(text, `"state"`, "'"+stateDir+"'", 1)
@@ -69,8 +75,8 @@ func TestACleanStopOwesNoRelease(t *testing.T) {
 	stop := start(t, d)
 	inverter.await(inverterTopic, "first")
 	stop()
-	if owed := d.loadReleases(nil).Owed(); len(owed) > 0 {
-		t.Errorf("it owes %s", shown(owed))
+	if text, err := os.ReadFile(filepath.Join(d.Config.StateDir, "unreleased.json")); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the next start would send %s (%v)", text, err)
 	}
 }
 
@@ -79,12 +85,12 @@ func TestAHungControlLoopReleasesTheInverter(t *testing.T) {
 	broker := testbroker.Mosquitto(t)
 	inverter := listenToAll(t, broker)
 	d := commanding(t, "first", broker.URL(), "", false)
-	start(t, d) // its clock stands, so it renews no setpoint
+	mappingClock := simulate.NewClock(midnight)
+	d.Mapping.Now = mappingClock.Time
+	start(t, d) // the controller's clock stands, so it renews no setpoint
 	inverter.status("site1", "online")
 	inverter.sync("site1")
-	d.mapping.mutex.Lock()
-	d.mapping.commandedAt = d.mapping.commandedAt.Add(-lapseTime)
-	d.mapping.mutex.Unlock()
+	mappingClock.Advance(31 * time.Second)
 	inverter.await(inverterTopic, "auto")
 }
 

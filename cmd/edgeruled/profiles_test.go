@@ -1,4 +1,4 @@
-package device
+package main
 
 import (
 	"encoding/json"
@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/testkit/testbroker"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -52,9 +51,6 @@ func TestShadowModeCommandsNothing(t *testing.T) {
 	broker := testbroker.Mosquitto(t)
 	gateway := listenToAll(t, broker)
 	d, _ := prepared(t, strings.Replace(uncommented(t, broker.URL()), "shadow = false", "shadow = true", 1), gridSpec)
-	if len(d.loadReleases(nil).Current()) > 0 {
-		t.Error("it leaves a will")
-	}
 	stop := start(t, d)
 	gateway.status("site1", "online")
 	gateway.send("edgerule/site1/in/price", asJSON(t, slots("value", 10, 200)))
@@ -165,23 +161,31 @@ func TestTheBrokerReleasesTheInverterOfAControllerThatVanishes(t *testing.T) {
 }
 
 func TestTheHomeProfilesFitTheSpotExampleAsShipped(t *testing.T) {
-	example, err := os.ReadFile("../../../examples/home-spot.toml")
+	example, err := os.ReadFile("../../examples/home-spot.toml")
 	must(t, err)
 	for _, name := range []string{"home-assistant", "victron"} {
-		if _, err := prepare(t, profile(t, name, "mqtt://127.0.0.1:1", `portal = ""`, `portal = "c0ffee"`), string(example)); err != nil {
-			t.Errorf("%s: %v", name, err)
-		}
+		t.Run(name, func(t *testing.T) {
+			prepared(t, profile(t, name, "mqtt://127.0.0.1:1", `portal = ""`, `portal = "c0ffee"`), string(example))
+		})
 	}
 }
 
 func TestTheSitesGridRulesReachTheController(t *testing.T) {
 	text := profile(t, "victron", "mqtt://127.0.0.1:1", `portal = ""`, `portal = "c0ffee"`, "# import_limit", "import_limit", "# export_", "export_")
 	d, _ := prepared(t, text, homeSpec)
-	site := battery.LimitsOf(d.Daemon.Controller.Site)
-	if g := site.Grid; *g.ImportW != 11_000 || *g.ExportW != 6000 || g.NoChargeFromGrid || !g.NoExportFromBattery {
+	g := d.options.Site
+	if *g.ImportW != 11_000 || *g.ExportW != 6000 || g.NoChargeFromGrid || !g.NoExportFromBattery {
 		t.Errorf("the grid's limits are %+v", g)
 	}
-	if got := d.config.Site.describe(); got != "imports up to 11 kW, exports up to 6 kW, does not export from the battery" {
-		t.Errorf("check says %q", got)
+	if !strings.Contains(d.summary, "  imports up to 11 kW, exports up to 6 kW, does not export from the battery\n") {
+		t.Errorf("check says %s", d.summary)
+	}
+}
+
+func TestASolarForecastThatTheSpecLacksHasTheUnitOfSolar(t *testing.T) {
+	inWatts := strings.Replace(homeSpec, "[series.solar]", "[series.solar]\nunit = 'W'", 1)
+	d, _ := prepared(t, head+"[[input]]\nname = 'solar_forecast'\ntopic = 'a'\nunit = 'kW'", inWatts)
+	if got := hear(d, "a", "1.5"); got != "in/solar_forecast 1500" {
+		t.Error(got)
 	}
 }

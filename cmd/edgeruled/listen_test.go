@@ -1,4 +1,4 @@
-package device
+package main
 
 import (
 	"context"
@@ -19,7 +19,7 @@ func check(t *testing.T, publish func(venus)) (report string, err error) {
 	defer stop()
 	var out strings.Builder
 	done := make(chan error)
-	go func() { done <- d.Listen(ctx, time.Minute, &out) }()
+	go func() { done <- listen(ctx, d.Daemon, d.options, time.Minute, &out) }()
 	keepalives := func(count int) {
 		eventually(t, func() bool { return len(gx.all(venusKeepalive)) >= count }, func() string { return "no keepalive comes" })
 	}
@@ -28,7 +28,7 @@ func check(t *testing.T, publish func(venus)) (report string, err error) {
 	keepalives(len(gx.all(venusKeepalive)) + 2)
 	stop()
 	err = <-done
-	if _, missing := os.Stat(d.config.StateDir); missing == nil || len(gx.all(venusSetpoint))+len(gx.all("edgerule/home/status")) > 0 {
+	if _, missing := os.Stat(d.Config.StateDir); missing == nil || len(gx.all(venusSetpoint))+len(gx.all("edgerule/home/status")) > 0 {
 		t.Error("a check left a trace")
 	}
 	return strings.Join(strings.Fields(out.String()), " "), err

@@ -1,56 +1,75 @@
-package device
+package daemon
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/link/mapping"
+	"github.com/edgerule/edgerule/internal/testkit/simulate"
 )
 
-func TestKeysReachTheController(t *testing.T) {
-	d, _ := prepared(t, "shadow = true\n"+head+`
-[site]
-charge_kw = 0
-discharge_kw = 2.5
-soc_min_percent = 20
-soc_max_percent = 80
-[control]
-dead_band_w = 50
-min_change_seconds = 60
-soc_max_age_seconds = 90
-[log]
-max_days = 7
-max_mib = 2
-[range.price]
-min = -500
-max = 4000
-`, gridSpec)
-	o := d.Daemon.Controller
-	if want := (battery.Limits{DischargeW: 2500, MinSocPercent: 20, MaxSocPercent: 80}); battery.LimitsOf(o.Site) != want {
-		t.Errorf("the site's limits are %+v", o.Site)
+const (
+	// head is the shortest configuration. Nothing connects to its broker.
+	head = `id = "site1"
+model = "model.edgerule"
+state_dir = "state"
+[broker]
+url = "mqtt://127.0.0.1:1"
+`
+	gridSpec = simulate.PublishedPricesSpec
+)
+
+// checker returns a function that checks text as a file named site.toml, beside a market battery's model.
+func checker(t *testing.T) func(text string) (*Daemon, error) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "site.toml")
+	if err := simulate.Solver(t, gridSpec).Save(filepath.Join(dir, "model.edgerule")); err != nil {
+		t.Fatal(err)
 	}
-	if !o.Shadow || o.DeadBandW != 50 || o.MinChangeInterval != time.Minute || o.SocMaxAge != 90*time.Second ||
-		o.Log.MaxAge != 7*day || o.Log.MaxBytes != 2<<20 || o.Ranges["price"] != (control.Range{Min: -500, Max: 4000}) {
-		t.Errorf("the options are %+v", o)
-	}
-	if o.StateDir != filepath.Join(filepath.Dir(d.config.Model), "state") {
-		t.Errorf("the state directory %s is not beside the file", o.StateDir)
+	return func(text string) (*Daemon, error) {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		config, err := Read(path)
+		if err != nil {
+			return nil, err
+		}
+		d, err := New(config)
+		if err != nil {
+			return nil, err
+		}
+		return d, d.Describe(io.Discard)
 	}
 }
 
 func TestDefaultsLimitNothingAndServeNothing(t *testing.T) {
-	d, _ := prepared(t, head, gridSpec)
-	if listener, _ := d.listen(); battery.LimitsOf(d.Daemon.Controller.Site) != battery.NoLimits() || listener != nil || d.config.Monitor.Address != "127.0.0.1" {
-		t.Errorf("the defaults are %+v", d.config)
+	d, err := checker(t)(head)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listener, _ := d.listenForMonitoring()
+	if battery.LimitsOf(d.Config.Site.Limits()) != battery.NoLimits() || listener != nil || d.Config.Monitor.Address != "127.0.0.1" {
+		t.Errorf("the defaults are %+v", d.Config)
+	}
+}
+
+func TestAShadowLeavesNoLastWill(t *testing.T) {
+	outputs := []mapping.Output{{Topic: "inverter", ReleasePayload: new("auto")}}
+	for shadow, want := range map[bool]int{false: 1, true: 0} {
+		wills := loadReleases(&Config{StateDir: t.TempDir(), Shadow: shadow}, outputs, nil, nil).Current()
+		if len(wills) != want {
+			t.Errorf("with shadow = %v it leaves %v", shadow, wills)
+		}
 	}
 }
 
 func TestMistakesNameTheLineAndCause(t *testing.T) {
+	check := checker(t)
 	const (
 		soc    = "[[input]]\nname = 'soc'\ntopic = 'a'\n"
 		price  = "[[input]]\nname = 'price'\ntopic = 'a'\n"
@@ -86,7 +105,7 @@ func TestMistakesNameTheLineAndCause(t *testing.T) {
 		{soc + "online = 'up'", ":9: input.1.online is only for"},
 		{soc + "value_key = 'v'", ":6: input.1 has the keys of a list"},
 		{price + "unit = 'SEK/MWh'", `:9: input.1.unit is "SEK/MWh", and the model has price in "EUR/MWh"`},
-		{"[[input]]\nname = 'availability'\ntopic = ['a', 'b']", ":6: input.1 is for availability, which is no number"},
+		{"[[input]]\nname = 'availability'\ntopic = ['a', 'b']", ":6: input.1 is for availability, which is not a number"},
 		{soc + "[[output]]\ntopic = 'a'", ":10: output.1.topic is also an input's"},
 		{"[[output]]\ntopic = 'edgerule/site1/in/soc'", ":7: output.1.topic is under edgerule/site1/"},
 		{output + "payload = '${power}'", ":8: output.1.payload has ${power}, which a setpoint lacks; the nearest is ${power_w}"},
@@ -100,9 +119,9 @@ func TestMistakesNameTheLineAndCause(t *testing.T) {
 		{output + "payload = '${mode}'\nmodes = {idle = 'x'}", ":9: output.1.modes.idle is no mode"},
 		{output + "name = 'plan'\nsign = -1", ":6: output.1 is for the plan"},
 		{output + "release_payload = '${power_w}'", ":8: output.1.release_payload is sent as it is"},
-		{strings.Repeat(output, maxOutputs+1), "output may have at most 32 sections"},
+		{strings.Repeat(output, 33), "output may have at most 32 sections"},
 	} {
-		if _, err := prepare(t, head+c[0], gridSpec); err == nil || !strings.Contains(err.Error(), c[1]) || !strings.Contains(err.Error(), "site.toml:") {
+		if _, err := check(head + c[0]); err == nil || !strings.Contains(err.Error(), c[1]) || !strings.Contains(err.Error(), "site.toml:") {
 			t.Errorf("%.80q gives %v, want %s", c[0], err, c[1])
 		}
 	}
@@ -114,13 +133,14 @@ func TestMistakesNameTheLineAndCause(t *testing.T) {
 		{strings.Replace(head, "site1", "a/b", 1), "site.toml:1: id cannot be used"},
 		{strings.Replace(head, "model.edgerule", "site.toml", 1), "site.toml:2: model cannot be used"},
 	} {
-		if _, err := prepare(t, c[0], gridSpec); err == nil || !strings.Contains(err.Error(), c[1]) {
+		if _, err := check(c[0]); err == nil || !strings.Contains(err.Error(), c[1]) {
 			t.Errorf("%.80q gives %v, want %s", c[0], err, c[1])
 		}
 	}
 }
 
 func TestNoMistakeShowsAPassword(t *testing.T) {
+	check := checker(t)
 	const (
 		password = "9z8y7x"
 		url      = "mqtt://a-rather-long-name-of-a-user:" + password + "@127.0.0.1"
@@ -138,7 +158,7 @@ func TestNoMistakeShowsAPassword(t *testing.T) {
 		head + password,
 		head + "username = 'a'\npassword_file = '" + password + "'",
 	} {
-		_, err := prepare(t, text, gridSpec)
+		_, err := check(text)
 		if err == nil || !strings.Contains(err.Error(), "site.toml:") {
 			t.Fatalf("%q gives %v", text, err)
 		}
@@ -150,9 +170,11 @@ func TestNoMistakeShowsAPassword(t *testing.T) {
 	}
 }
 
-func TestTheGuideHasEveryKeyAndField(t *testing.T) {
+func TestTheGuideHasEveryKey(t *testing.T) {
 	guide, err := os.ReadFile("../../../docs/deployment.md")
-	must(t, err)
+	if err != nil {
+		t.Fatal(err)
+	}
 	find := func(name string) {
 		if !strings.Contains(string(guide), "`"+name+"`") {
 			t.Errorf("docs/deployment.md lacks `%s`", name)
@@ -167,17 +189,12 @@ func TestTheGuideHasEveryKeyAndField(t *testing.T) {
 			return false
 		}
 		for field := range section.Fields() {
-			if key := field.Tag.Get("toml"); key != "" && !walk(field.Type) && key != "variables" {
+			key := field.Tag.Get("toml")
+			if field.IsExported() && !walk(field.Type) && key != "variables" {
 				find(key)
 			}
 		}
 		return true
 	}
 	walk(reflect.TypeFor[Config]())
-	for field := range setpointFields {
-		find("${" + field + "}")
-	}
-	for name := range plantInputs {
-		find(name)
-	}
 }

@@ -1,3 +1,0 @@
-package device_test
-
-import _ "github.com/edgerule/edgerule/internal/kind/trainers" // registers the kinds
