@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -99,5 +100,16 @@ func TestAProgramRunsABatteryOverMQTT(t *testing.T) {
 	await("hands control back", func(s message.SetpointPayload) bool { return s.Release })
 	if err := <-served; err != nil {
 		t.Error(err)
+	}
+}
+
+// These types are defined on internal structs, whose exported fields would become public without showing in the listing.
+func TestOpaqueTypesShowNoField(t *testing.T) {
+	for _, opaque := range []reflect.Type{reflect.TypeFor[model.Model](), reflect.TypeFor[controller.Controller](), reflect.TypeFor[transport.Link]()} {
+		for field := range opaque.Fields() {
+			if field.IsExported() || field.Anonymous {
+				t.Errorf("%v shows its field %s", opaque, field.Name)
+			}
+		}
 	}
 }

@@ -18,7 +18,7 @@ func TestImportsGoOneWay(t *testing.T) {
 		{"trainer", "internal/train/learn"},
 	}
 	for i, layer := range layers[:len(layers)-1] {
-		linked, err := exec.Command("go", "list", "-deps", module+layer.public, module+layer.workings+"/...").Output()
+		linked, err := exec.Command("go", "list", "-deps", module+layer.public, module+layer.workings).Output()
 		if err != nil {
 			t.Fatal(err)
 		}
