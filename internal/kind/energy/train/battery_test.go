@@ -57,6 +57,23 @@ func TestEveryMethodAndScheduleEarnsWithinTheLimits(t *testing.T) {
 	}
 }
 
+func TestValidationCostIsWhatABacktestOfItsDaysGives(t *testing.T) {
+	// With a free end the charge carries over, which a score of single days would miss.
+	sets := []string{"train.method=forecast", "schedule.horizon_hours=48", "battery.end_value_per_mwh=70"}
+	data := market(t).save(t)
+	m, _ := trainModel(t, marketSpec, data, sets...)
+	trained := m.Parts().Provenance
+	possible := trained.Baseline.IdleCost - trained.Baseline.HindsightCost
+	captured := (trained.Baseline.IdleCost - *trained.ValidationCost) / possible
+
+	// The 15 periods that are held out start on 16 December, and the fold learns from those that end before.
+	fold, _ := trainModel(t, marketSpec, data, append(sets, "data.test_from=2024-12-16")...)
+	r := evaluate(t, fold, market(t)[:1+61*24].save(t))
+	if got := r.Policies["rule"].CapturedPercent; r.Days != 16 || math.Abs(got-100*captured) > 2 {
+		t.Errorf("validation captured %.1f %%, and a backtest of its %d days %.1f %%", 100*captured, r.Days, got)
+	}
+}
+
 func TestLaterPricesChangeNoEarlierDecision(t *testing.T) {
 	double := func(price float64) string { return fmt.Sprint(200 - 2*price) }
 	data := market(t).save(t)

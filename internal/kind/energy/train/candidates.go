@@ -12,6 +12,14 @@ import (
 	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
+// Among candidates that differ by no more than luck, the first in this order is chosen. A mean of several is the steadiest.
+const (
+	rankEnsemble = iota
+	rankRidge
+	rankTask
+	rankLevels
+)
+
 // Candidates prepares the candidates for the days before data.test_from.
 func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	m := marketOf(job.Problem)
@@ -49,7 +57,7 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	course.Provenance.From = periods.from
 	course.Provenance.To = periods.to
 	course.Provenance.Examples = len(periods.all)
-	course.Provenance.Baseline = periods.yardstick()
+	course.Provenance.Baseline = periods.baseline()
 	if !m.pricesArePublished() {
 		course.Candidates = periods.forecasters()
 	}

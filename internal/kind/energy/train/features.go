@@ -138,15 +138,19 @@ func withData[T any](run learn.Run, f *featureSet, work func(backend.Data) (T, e
 	return work(data)
 }
 
+// parts returns the rule around a network that takes the features as the recipe writes them.
+func (f *featureSet) parts(n *network.Network) model.Parts {
+	return model.Parts{Problem: f.Problem, Recipe: f.recipe, Predictor: n, Decoder: f.decoder}
+}
+
 // fitted returns the rule around a trained network.
 func (f *featureSet) fitted(n *network.Network) learn.Fitted {
-	plain := f.plain()
-	fitted := learn.Fitted{
-		Parts:    model.Parts{Problem: f.Problem, Recipe: f.recipe, Predictor: f.absorb(n), Decoder: f.decoder},
-		Features: plain.rows,
-	}
+	fitted := learn.Fitted{Parts: f.parts(f.absorb(n)), Features: f.plain().rows}
 	if len(f.folds) > 0 {
-		fitted.Score = func(n *network.Network) (float64, error) { return plain.score(n, f.folds[len(f.folds)-1].Validation) }
+		fitted.Score = func(n *network.Network) (float64, error) {
+			costs, err := f.replay(f.folds[len(f.folds)-1:], []model.Parts{f.parts(n)})
+			return stat.Mean(costs, nil), err
+		}
 	}
 	return fitted
 }
@@ -157,18 +161,19 @@ type fitter func(run learn.Run, data backend.Data, index int, train []int) (lear
 // try validates a fitter on each fold, and finishes by fitting on all periods.
 func (f *featureSet) try(run learn.Run, fit fitter) (learn.Trial, error) {
 	return withData(run, f, func(data backend.Data) (learn.Trial, error) {
-		costs := make([][]float64, len(f.folds))
 		results, err := learn.Each(run, len(f.folds), func(run learn.Run, i int) (learn.Result, error) {
-			result, err := fit(run, data, i, f.folds[i].Train)
-			if err == nil {
-				costs[i], err = f.costs(result.Network, f.folds[i].Validation)
-			}
-			return result, err
+			return fit(run, data, i, f.folds[i].Train)
 		})
-		trial := learn.Trial{Costs: slices.Concat(costs...), Finish: func(run learn.Run) (learn.Fitted, error) { return f.finish(run, fit, results) }}
-		if len(results) > 0 {
-			trial.Curve = results[len(results)-1].Curve
+		trial := learn.Trial{Finish: func(run learn.Run) (learn.Fitted, error) { return f.finish(run, fit, results) }}
+		if err != nil || len(results) == 0 {
+			return trial, err
 		}
+		var rules []model.Parts
+		for _, result := range results {
+			rules = append(rules, f.parts(f.absorb(result.Network)))
+		}
+		trial.Costs, err = f.replay(f.folds, rules)
+		trial.Curve = results[len(results)-1].Curve
 		return trial, err
 	})
 }

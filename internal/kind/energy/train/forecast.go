@@ -26,8 +26,8 @@ type forecaster struct {
 
 func (p *periods) forecasters() []learn.Candidate {
 	prepare := sync.OnceValues(p.newForecaster)
-	candidate := func(method learn.Method, name string, fit func(*forecaster) fitter) learn.Candidate {
-		return learn.Candidate{Method: method, Name: name, Try: func(run learn.Run) (learn.Trial, error) {
+	candidate := func(method learn.Method, name string, complexity int, fit func(*forecaster) fitter) learn.Candidate {
+		return learn.Candidate{Method: method, Name: name, Complexity: complexity, Try: func(run learn.Run) (learn.Trial, error) {
 			f, err := prepare()
 			if err != nil {
 				return learn.Trial{}, err
@@ -36,9 +36,9 @@ func (p *periods) forecasters() []learn.Candidate {
 		}}
 	}
 	return []learn.Candidate{
-		candidate(learn.Forecast, "ridge on the price's shape", func(f *forecaster) fitter { return f.ridge }),
-		candidate(learn.Forecast, "networks from the ridge, merged into one", func(f *forecaster) fitter { return f.ensemble }),
-		candidate(learn.Task, "that network, trained through the solve", func(f *forecaster) fitter { return f.task }),
+		candidate(learn.Forecast, "ridge on the price's shape", rankRidge, func(f *forecaster) fitter { return f.ridge }),
+		candidate(learn.Forecast, "networks from the ridge, merged into one", rankEnsemble, func(f *forecaster) fitter { return f.ensemble }),
+		candidate(learn.Task, "that network, trained through the solve", rankTask, func(f *forecaster) fitter { return f.task }),
 	}
 }
 

@@ -19,8 +19,7 @@ type marketEvaluation struct {
 }
 
 func (e *evaluation) onMarket(history *series.History, span train.Span, warn warner) (*train.Result, error) {
-	prices := history.Series(battery.PriceSeries)
-	if err := e.layOut(prices, span, func() []float64 { return e.perMWh(prices.Points(), e.edges) }); err != nil {
+	if err := e.layOutMarket(history, span); err != nil {
 		return nil, err
 	}
 	if err := e.runModels(history, span); err != nil {
@@ -32,9 +31,7 @@ func (e *evaluation) onMarket(history *series.History, span train.Span, warn war
 	}
 	e.policies = []*policy{&e.rule, &e.reference, &m.yesterday, &e.foresight}
 	for _, p := range e.policies {
-		e.settle(p, func(t int, change float64) float64 {
-			return e.Battery.Cost(e.prices[t], change, p.slots[t].SocPercent/100, p.slots[t].Duration.Hours())
-		})
+		e.settleMarket(p)
 	}
 	e.warn(warn)
 	return m.marketResult(), nil
@@ -76,7 +73,7 @@ func (e *marketEvaluation) latestKnownPrices(history *series.History) []float64 
 }
 
 // solveAt returns the cheapest plans at prices, each seeing window days ahead and ending between two levels.
-func (e *marketEvaluation) solveAt(prices []float64, window int, low, high float64) ([]battery.Slot, error) {
+func (e *evaluation) solveAt(prices []float64, window int, low, high float64) ([]battery.Slot, error) {
 	horizon := battery.NewHorizon(&e.Battery)
 	return e.solveDays(window, func(first, past int, state battery.State) *battery.Horizon {
 		edges := e.edges[first : past+1]

@@ -22,6 +22,8 @@ const (
 	fewestDays = 15
 	// mostPeriods bounds the time that training takes: ten years of days.
 	mostPeriods = 3660
+	// mostMissingHours is how many of a period's hours may be filled in.
+	mostMissingHours = 2
 	// spikeScales is how far from the day before a price may lie before training caps it.
 	spikeScales = 30
 )
@@ -58,7 +60,7 @@ func (m market) gather(history *series.History, warn warner) (*periods, error) {
 	for _, start := range p.starts() {
 		next := period{Period: m.Schedule.Period(start), prices: make([]float64, probe.Hours)}
 		series.GridEdges(edges, next.Start, 0, time.Hour)
-		if edges[probe.Hours] > p.to.Unix() || series.Resample(next.prices, prices.Between(edges[0], edges[probe.Hours]), edges) > 2 {
+		if edges[probe.Hours] > p.to.Unix() || series.Resample(next.prices, prices.Between(edges[0], edges[probe.Hours]), edges) > mostMissingHours {
 			continue
 		}
 		if _, err := reader.Read(features, p.input(next)); err != nil {

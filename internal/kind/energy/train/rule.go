@@ -35,7 +35,7 @@ func (p *periods) decisionRules() []learn.Candidate {
 	doubleLoop.Epochs = saddle.Epochs
 	doubleLoop.Rate = 1e-3
 	return []learn.Candidate{
-		{Method: learn.ALMSGDA, Name: "a network gives the charge, projected", Try: try(learn.ALMSGDA, saddle)},
+		{Method: learn.ALMSGDA, Name: "a network gives the charge, projected", Complexity: rankLevels, Try: try(learn.ALMSGDA, saddle)},
 		{Method: learn.PDL, Name: "the same by primal-dual learning", Baseline: true, Try: try(learn.PDL, doubleLoop)},
 	}
 }
