@@ -158,8 +158,9 @@ func reportCoefficients(t *testing.T, results []gametest.Result) {
 	}
 }
 
-// TestGameDecisionTime prints the time of the controller's answer, over contexts that training did not see.
+// TestGameDecisionTime times the controller's answer, on contexts that training did not see.
 func TestGameDecisionTime(t *testing.T) {
+	const maxMedian = time.Millisecond
 	curved := gamesample.DefaultCournot
 	curved.Curved = true
 	for example, market := range map[string]gamesample.Market{"cournot": curved.Market(), "storage-operators": gamesample.StorageOperators()} {
@@ -180,7 +181,11 @@ func TestGameDecisionTime(t *testing.T) {
 				times[i] = time.Since(start)
 			}
 			slices.Sort(times)
-			t.Logf("%s %v: median %v, 99th percentile %v", example, set, times[len(times)/2], times[len(times)*99/100])
+			median := times[len(times)/2]
+			t.Logf("%s %v: median %v, 99th percentile %v", example, set, median, times[len(times)*99/100])
+			if median > maxMedian {
+				t.Errorf("the median is above %v", maxMedian)
+			}
 		}
 	}
 }

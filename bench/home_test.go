@@ -47,6 +47,7 @@ func TestHomeFromThreeWeeks(t *testing.T) {
 }
 
 func TestHomePlanTime(t *testing.T) {
+	const maxMedian = 2 * time.Millisecond
 	negative := "tariff.export.fixed_per_kwh=-0.08"
 	for _, sets := range [][]string{
 		nil,
@@ -56,6 +57,10 @@ func TestHomePlanTime(t *testing.T) {
 		{"battery.max_cycles_per_day=0.5"},
 	} {
 		m, _ := trainBattery(t, homeSpec, "", sets...)
-		t.Logf("192 slots in %4.0f µs %s", decisionTime(t, m).Seconds()*1e6, fmt.Sprint(sets))
+		median := decisionTime(t, m)
+		t.Logf("192 slots in %4.0f µs %s", median.Seconds()*1e6, fmt.Sprint(sets))
+		if median > maxMedian {
+			t.Errorf("the median is above %v", maxMedian)
+		}
 	}
 }

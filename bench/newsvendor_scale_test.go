@@ -16,13 +16,18 @@ import (
 	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
-// TestNewsvendorTable8 prints the time to convergence by the number of items, with the paper's batch and stopping rule.
+// TestNewsvendorTable8 prints the time to convergence by the number of items, with the paper's batch
+// and stopping rule. A time means little if training stopped too early, so the gap is bounded.
 func TestNewsvendorTable8(t *testing.T) {
+	maxGapPercent := map[string]float64{"alm-sgda": 1.2, "task": 0.4, "pdl": 3.5}
 	for _, method := range []string{"alm-sgda", "task", "pdl"} {
 		for _, items := range []int{10, 100, 500, 1000} {
 			used, gap := trainNewsvendorOfSize(t, 1000, items, "--method", method,
 				"--set", "train.batch=128", "--set", "train.patience=10", "--set", "train.validation_percent=20")
 			t.Logf("%-8s %4d items: %v, gap %.3f", method, items, used, gap)
+			if gap > maxGapPercent[method] {
+				t.Errorf("the gap is above %v %%", maxGapPercent[method])
+			}
 		}
 	}
 }

@@ -5,7 +5,9 @@ package endtoend
 import (
 	"encoding/csv"
 	"os"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,19 +19,30 @@ import (
 )
 
 func TestTheDaemonLinksNothingOfTheWorkstation(t *testing.T) {
-	linked := goTool(t, runtime.GOARCH, "list", "-deps", "./cmd/edgeruled")
-	if !strings.Contains(linked, "edgerule/internal/control\n") {
-		t.Fatalf("it links:\n%s", linked)
-	}
-	for line := range strings.Lines(linked) {
-		for _, banned := range []string{
-			"internal/train", "internal/train/learn", "internal/train/backend", "internal/train", "internal/data/table", "internal/kind/energy/backtest",
-			"internal/report", "internal/testkit/simulate", "internal/testkit/testbroker", "gorgonia", "/plot", "nats-io", "runtime/cgo",
-		} {
-			if strings.Contains(line, banned) {
-				t.Errorf("it links %s", line)
+	daemon := strings.Fields(goTool(t, runtime.GOARCH, "list", "-deps", "./cmd/edgeruled"))
+	project := strings.Fields(goTool(t, runtime.GOARCH, "list", "-deps", "./..."))
+	for _, pattern := range []string{
+		`edgerule/internal/(kind/\w+/)?train(/|$)`,
+		`edgerule/internal/kind/\w+/(sample|sales|earnings)$`,
+		`edgerule/internal/data/table$`,
+		`edgerule/internal/report$`,
+		`edgerule/internal/testkit/`,
+		`^gorgonia\.org/`,
+		`/excelize/`,
+		`/nats-io/`,
+	} {
+		banned := regexp.MustCompile(pattern)
+		if !slices.ContainsFunc(project, banned.MatchString) {
+			t.Errorf("%s matches no package, so it is out of date", pattern)
+		}
+		for _, path := range daemon {
+			if banned.MatchString(path) {
+				t.Errorf("edgeruled links %s", path)
 			}
 		}
+	}
+	if slices.Contains(daemon, "runtime/cgo") {
+		t.Error("edgeruled needs cgo")
 	}
 }
 
