@@ -4,15 +4,32 @@ GOFLAGS ?= -trimpath
 CGO_ENABLED = 0
 export GOFLAGS CGO_ENABLED
 
-.PHONY: build test test-docs fixtures demo bench lint clean
+LINTER_VERSION = v2.15.0
+LINTER ?= $(CURDIR)/.tools/golangci-lint-$(LINTER_VERSION)/golangci-lint
+
+# The packages that share memory between goroutines.
+RACE_PACKAGES = ./internal/control/... ./internal/link/... ./internal/fleet/... ./internal/train/backend/cpu ./internal/train/learn
+
+.PHONY: build check test test-race test-docs test-data fixtures demo bench lint clean
 
 build:
 	$(GO) build -o bin/ ./cmd/edgerule
 	$(GO) build -ldflags='-s -w' -o bin/ ./cmd/edgeruled
 
+# The checks to run before a change. They need Go and a C compiler, and no root.
+check: build test test-docs demo lint test-race test-data
+
 # `make lint` runs vet.
 test:
 	$(GO) test -vet=off ./...
+
+# The race detector needs cgo.
+test-race:
+	CGO_ENABLED=1 $(GO) test -race -vet=off -short $(RACE_PACKAGES)
+
+# Checks a market, a home and a shop on real data, if ../shared/data is there.
+test-data: build
+	.ci/data
 
 # Runs the sh blocks of the README and docs/.
 test-docs: build
@@ -30,9 +47,13 @@ bench: build
 	$(GO) test -tags bench -count=1 -timeout=2h -v -run '$(BENCH)' ./bench
 
 # golangci-lint runs vet too, but not on assembly.
-lint:
+lint: $(LINTER)
+	$(GO) mod tidy -diff
 	$(GO) vet ./internal/rule/kernel
-	golangci-lint run --allow-serial-runners --build-tags bench,soak ./...
+	$(LINTER) run --allow-serial-runners --build-tags bench,soak ./...
+
+$(LINTER):
+	GOBIN='$(@D)' $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
 
 clean:
 	rm -rf bin dist

@@ -50,9 +50,9 @@ $(GPU_BUILD)/libcuda.so.1: $(wildcard $(STANDIN)/* $(KERNELS)/*.cu $(KERNELS)/*.
 		-fsanitize=alignment,bounds,signed-integer-overflow,integer-divide-by-zero -fsanitize-undefined-trap-on-error \
 		-isystem $(CUDA_TARGET)/include -Wl,-soname,libcuda.so.1 -o $@ $(STANDIN)/*.cpp
 
-gpu-lint: gpu-toolkit
+gpu-lint: gpu-toolkit $(LINTER)
 	$(CUDA_ENV) $(GO) vet -tags gpu $(GPU_PACKAGES)
-	$(CUDA_ENV) golangci-lint run --allow-serial-runners --build-tags gpu $(GPU_PACKAGES)
+	$(CUDA_ENV) $(LINTER) run --allow-serial-runners --build-tags gpu $(GPU_PACKAGES)
 
 gpu-test: gpu-standin
 	$(CUDA_ENV) LD_LIBRARY_PATH=$(GPU_BUILD) $(GO) test -tags gpu -count=1 ./internal/train/backend/cuda/...
