@@ -3,22 +3,27 @@ package main
 import (
 	"cmp"
 	"errors"
+	"io"
+	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/rule/model"
+	coremodel "github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/support/atomicfile"
 	"github.com/edgerule/edgerule/internal/support/cli"
-	"github.com/edgerule/edgerule/internal/train"
-	"github.com/edgerule/edgerule/internal/train/retrain"
+	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/trainer"
 )
 
 type evaluateFlags struct {
 	data                        []string
 	from, to, decisions, report string
 	retrainEvery                days
+	deadBandW                   float64
+	minChangeSeconds            int
 	json                        bool
 }
 
@@ -33,16 +38,7 @@ If it has learnt from all the rows, a stand-in is trained without the last fifth
   edgerule evaluate battery.edgerule --data market.csv --from 2025-06-01 --to 2025-07-01 --json
   edgerule evaluate battery.edgerule --data market.csv --retrain-every 30d`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(c *cobra.Command, args []string) error {
-			for _, output := range []string{f.decisions, f.report} {
-				if err := checkOutput(output, append(args, f.data...)); output != "" && err != nil {
-					return err
-				}
-			}
-			return withJob(c, args[0], f.data, func(m *model.Model, job train.Job) error {
-				return f.evaluate(c, m, job)
-			})
-		},
+		RunE: func(c *cobra.Command, args []string) error { return f.evaluate(c, args[0]) },
 	}
 	flags := command.Flags()
 	dataFlag(command, &f.data)
@@ -52,53 +48,79 @@ If it has learnt from all the rows, a stand-in is trained without the last fifth
 	flags.StringVar(&f.decisions, "decisions", "", "write each decision to this CSV `file`")
 	flags.StringVar(&f.report, "report", "", "write a self-contained HTML page to this `file`")
 	flags.Var(&f.retrainEvery, "retrain-every", "retrain this often, such as 30d or 2w, and compare with the model left alone")
+	flags.Float64Var(&f.deadBandW, "dead-band-w", 0, "battery: the controller's dead band, in `watts`")
+	flags.IntVar(&f.minChangeSeconds, "min-change-seconds", 0, "battery: the controller's least time between planned changes, in `seconds`")
 	cli.Require(command, "data")
 	return command
 }
 
-func (f evaluateFlags) evaluate(c *cobra.Command, m *model.Model, job train.Job) error {
-	from, fromErr := dateFlag("from", f.from, m)
-	to, toErr := dateFlag("to", f.to, m)
-	if err := cmp.Or(fromErr, toErr); err != nil {
-		return err
+func (f evaluateFlags) evaluate(c *cobra.Command, modelPath string) error {
+	for _, output := range []string{f.decisions, f.report} {
+		if output == "" {
+			continue
+		}
+		if err := checkOutput(output, append([]string{modelPath}, f.data...)); err != nil {
+			return err
+		}
 	}
-	if !to.IsZero() && !to.After(from) {
-		return cli.WrongCall("--to %s is not after --from %s", f.to, f.from)
-	}
-	trained := m.Parts().Provenance
-	if !from.IsZero() && from.Before(trained.To) && (to.IsZero() || to.After(trained.From)) {
-		job.Warn("the range overlaps the training data, which ends at %s, so the score flatters the rule; for a fair one, leave out --from or train with data.test_from",
-			trained.To.In(from.Location()).Format("2006-01-02 15:04"))
-	}
-	evaluation, err := f.score(c, m, job, train.Span{From: from, To: to})
-	if err == nil && f.decisions != "" {
-		err = atomicfile.WriteFrom(f.decisions, evaluation.Decisions.WriteCSV)
-	}
-	if err == nil && f.report != "" {
-		err = atomicfile.WriteFrom(f.report, evaluation.WriteReport)
-	}
+	m, err := model.Load(modelPath)
 	if err != nil {
 		return err
 	}
-	if f.json {
-		return cli.WriteJSON(c.OutOrStdout(), evaluation)
+	options, err := f.options(m)
+	if err != nil {
+		return err
 	}
-	return evaluation.WriteTable(c.OutOrStdout())
+	bar := newProgress(c.ErrOrStderr())
+	options.Log = bar
+	options.Progress = bar.advance
+	result, err := trainer.Evaluate(c.Context(), m, f.data, options)
+	bar.finish()
+	if err != nil {
+		return err
+	}
+	return f.write(c.OutOrStdout(), result)
 }
 
-func (f evaluateFlags) score(c *cobra.Command, m *model.Model, job train.Job, span train.Span) (*train.Result, error) {
-	bar := newProgress(c.ErrOrStderr())
-	defer bar.finish()
-	score := train.KindOf(job.Problem).Evaluate
-	if f.retrainEvery > 0 {
-		score = func(m *model.Model, job train.Job, span train.Span) (*train.Result, error) {
-			return retrain.Backtest(c.Context(), m, job, span, int(f.retrainEvery), bar.advance)
+func (f evaluateFlags) options(m *model.Model) (trainer.EvaluateOptions, error) {
+	options := trainer.EvaluateOptions{
+		RetrainEveryDays:  int(f.retrainEvery),
+		DeadBandW:         f.deadBandW,
+		MinChangeInterval: time.Duration(f.minChangeSeconds) * time.Second,
+	}
+	if !(f.deadBandW >= 0) || math.IsInf(f.deadBandW, 1) {
+		return options, cli.WrongCall("--dead-band-w must be a power of 0 W or more, not %v", f.deadBandW)
+	}
+	if f.minChangeSeconds < 0 || f.minChangeSeconds > 3600 {
+		return options, cli.WrongCall("--min-change-seconds must be from 0 to 3600, not %d", f.minChangeSeconds)
+	}
+	var fromErr, toErr error
+	options.From, fromErr = dateFlag("from", f.from, (*coremodel.Model)(m))
+	options.To, toErr = dateFlag("to", f.to, (*coremodel.Model)(m))
+	if err := cmp.Or(fromErr, toErr); err != nil {
+		return options, err
+	}
+	if !options.To.IsZero() && !options.To.After(options.From) {
+		return options, cli.WrongCall("--to %s is not after --from %s", f.to, f.from)
+	}
+	return options, nil
+}
+
+func (f evaluateFlags) write(out io.Writer, result *trainer.Result) error {
+	if f.decisions != "" {
+		if err := atomicfile.WriteFrom(f.decisions, result.WriteDecisions); err != nil {
+			return err
 		}
 	}
-	if !span.From.IsZero() {
-		return score(m, job, span)
+	if f.report != "" {
+		if err := atomicfile.WriteFrom(f.report, result.WriteReport); err != nil {
+			return err
+		}
 	}
-	return train.ScoreHeldOut(c.Context(), m, job, span.To, score, train.Options{Progress: bar.advance})
+	if f.json {
+		return cli.WriteJSON(out, result)
+	}
+	return result.WriteTable(out)
 }
 
 // days is a flag that holds whole days, written as 30d or 2w.
@@ -110,7 +132,9 @@ func (*days) Type() string     { return "days" }
 func (d *days) Set(text string) error {
 	text = strings.ToLower(strings.TrimSpace(text))
 	for unit, length := range map[string]int{"d": 1, "w": 7} {
-		if count, err := strconv.ParseUint(strings.TrimSuffix(text, unit), 10, 16); err == nil && count > 0 && strings.HasSuffix(text, unit) {
+		number, hasUnit := strings.CutSuffix(text, unit)
+		count, err := strconv.ParseUint(number, 10, 16)
+		if hasUnit && err == nil && count > 0 {
 			*d = days(int(count) * length)
 			return nil
 		}

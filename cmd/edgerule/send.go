@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,10 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/edgerule/edgerule/internal/data/series"
-	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
-	"github.com/edgerule/edgerule/internal/kind/energy/home"
-	"github.com/edgerule/edgerule/internal/kind/inventory"
 	"github.com/edgerule/edgerule/internal/link/brokerflag"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
 	"github.com/edgerule/edgerule/internal/rule/model"
@@ -51,7 +47,7 @@ func sendCommand() *cobra.Command {
 					return err
 				}
 				describeParts(c.OutOrStdout(), parts, job.Problem.Shared().Zone())
-				return judgeReceipt(receipt, m, job.Warn)
+				return checkReceipt(receipt, m, job.Warn)
 			})
 		},
 	}
@@ -69,9 +65,6 @@ func partsToSend(m *model.Model, job train.Job) ([]remote.Part, error) {
 	history, err := train.KindOf(job.Problem).History(job)
 	if err != nil {
 		return nil, err
-	}
-	if err := addSolarForecast(history, job); err != nil {
-		job.Warn("%v", err)
 	}
 	now := time.Now()
 	parts, err := remote.Select(m, history, now)
@@ -96,34 +89,13 @@ func partsToSend(m *model.Model, job train.Job) ([]remote.Part, error) {
 	return parts, nil
 }
 
-// addSolarForecast reads the forecast that a home takes although its spec does not declare one, if the files have it.
-func addSolarForecast(history *series.History, job train.Job) error {
-	const name = home.SolarForecastSeries
-	declared := job.Problem.Shared().Series
-	_, isDeclared := declared[name]
-	if isDeclared || home.Of(job.Problem) == nil || history.Series(name) == nil || !job.Files.Has(name) {
-		return nil
-	}
-	solar := declared[home.SolarSeries]
-	if cmp.Or(solar.Scale, 1) != 1 || cmp.Or(solar.Readings, spec.ReadingsMean) != spec.ReadingsMean {
-		return fmt.Errorf("the unit of the column %s is unclear, since the spec converts that of solar: declare [series.%[1]s], and train again", name)
-	}
-	forecast, err := job.Files.Series(name, spec.Series{Unit: solar.Unit, Known: series.DayAhead})
-	if err != nil {
-		return err
-	}
-	*history.Series(name) = *forecast
-	return nil
-}
-
 func unsentSeries(sources []series.Source, parts []remote.Part) (names []string) {
 	sent := map[string]bool{}
 	for _, part := range parts {
 		sent[part.Name] = true
-		sent[inventory.SoldOutSeries(part.Name)] = true // that series is empty for an item that never sold out
 	}
 	for _, source := range sources {
-		if !sent[source.Name] {
+		if !sent[source.Name] && !source.Sparse {
 			names = append(names, source.Name)
 		}
 	}
@@ -142,7 +114,7 @@ func describeParts(w io.Writer, parts []remote.Part, zone *time.Location) {
 	}
 }
 
-func judgeReceipt(receipt message.Receipt, m *model.Model, warn func(string, ...any)) error {
+func checkReceipt(receipt message.Receipt, m *model.Model, warn func(string, ...any)) error {
 	if receipt.Model != m.ID() {
 		warn("the controller runs model %s, not %s", receipt.Model, m.ID())
 	}

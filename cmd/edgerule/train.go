@@ -10,10 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/rule/model"
+	coremodel "github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/support/cli"
-	"github.com/edgerule/edgerule/internal/train"
 	"github.com/edgerule/edgerule/internal/train/learn"
+	"github.com/edgerule/edgerule/model"
+	"github.com/edgerule/edgerule/trainer"
 )
 
 func trainCommand() *cobra.Command {
@@ -21,7 +22,7 @@ func trainCommand() *cobra.Command {
 		data           []string
 		output, method string
 		seed           uint64
-		options        train.Options
+		options        trainer.Options
 	)
 	command := &cobra.Command{
 		Use:   "train SPEC --data FILE -o MODEL",
@@ -49,7 +50,7 @@ func trainCommand() *cobra.Command {
 			bar := newProgress(c.ErrOrStderr())
 			options.Log = bar
 			options.Progress = bar.advance
-			m, err := train.Train(c.Context(), args[0], data, options)
+			m, err := trainer.Train(c.Context(), args[0], data, options)
 			bar.finish()
 			if err != nil {
 				return err
@@ -69,7 +70,8 @@ func trainCommand() *cobra.Command {
 
 // checkOutput refuses, before any long work, an output that cannot be written or would replace an input.
 func checkOutput(output string, inputs []string) error {
-	if info, err := os.Stat(filepath.Dir(output)); err != nil || !info.IsDir() {
+	folder, err := os.Stat(filepath.Dir(output))
+	if err != nil || !folder.IsDir() {
 		return fmt.Errorf("cannot write %s: there is no folder %s", output, filepath.Dir(output))
 	}
 	existing, _ := os.Stat(output)
@@ -77,7 +79,8 @@ func checkOutput(output string, inputs []string) error {
 		return fmt.Errorf("cannot write %s: it is a folder", output)
 	}
 	for _, input := range inputs {
-		if info, err := os.Stat(input); err == nil && existing != nil && os.SameFile(info, existing) {
+		info, err := os.Stat(input)
+		if err == nil && existing != nil && os.SameFile(info, existing) {
 			return cli.WrongCall("%s is an input, and would be overwritten", output)
 		}
 	}
@@ -88,7 +91,8 @@ func saveModel(w io.Writer, m *model.Model, path string) error {
 	if err := m.Save(path); err != nil {
 		return err
 	}
-	provenance, stopped := m.Parts().Provenance, ""
+	provenance := (*coremodel.Model)(m).Parts().Provenance
+	stopped := ""
 	if provenance.Interrupted {
 		stopped = ", the best so far of an interrupted run"
 	}

@@ -21,10 +21,23 @@ const (
 // Scorer evaluates a model within a span of a job's files.
 type Scorer func(*model.Model, Job, Span) (*Result, error)
 
-// ScoreHeldOut scores m on the rows that it has not learnt from, up to a moment unless that is zero.
+// Score scores m within span. Without a start, it keeps to the rows that m has not learnt from.
+func Score(ctx context.Context, m *model.Model, job Job, span Span, score Scorer, options Options) (*Result, error) {
+	if span.From.IsZero() {
+		return scoreHeldOut(ctx, m, job, span.To, score, options)
+	}
+	trained := m.Parts().Provenance
+	if span.From.Before(trained.To) && (span.To.IsZero() || span.To.After(trained.From)) {
+		job.Warn("the range overlaps the training data, which ends at %s, so the score flatters the rule; for a fair one, leave out --from or train with data.test_from",
+			trained.To.In(job.Problem.Shared().Zone()).Format("2006-01-02 15:04"))
+	}
+	return score(m, job, span)
+}
+
+// scoreHeldOut scores m on the rows that it has not learnt from, up to a moment unless that is zero.
 // Where it has learnt from them all, a stand-in is scored: the same spec and seed, trained without
 // the latest rows. The stand-in chooses its candidate afresh, since m's choice has seen those rows.
-func ScoreHeldOut(ctx context.Context, m *model.Model, job Job, to time.Time, score Scorer, options Options) (*Result, error) {
+func scoreHeldOut(ctx context.Context, m *model.Model, job Job, to time.Time, score Scorer, options Options) (*Result, error) {
 	h := heldOutScoring{model: m, job: job, to: to, score: score, options: options}
 	trained := m.Parts().Provenance
 	if trained.LastRows != "" {

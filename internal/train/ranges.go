@@ -3,7 +3,8 @@ package train
 import (
 	"slices"
 
-	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/rule/problem"
+
 	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
@@ -14,22 +15,28 @@ const (
 	rarest = 1000
 )
 
+// PartLearner is a Kind whose rules may read series that they learn nothing from.
+type PartLearner interface {
+	// LearnsFrom reports whether a controller should compare a series with its range in training.
+	LearnsFrom(p problem.Problem, series string) bool
+}
+
 // seriesRanges returns the range of each series in the training data, or nil where nothing was learnt from series.
 func seriesRanges(job Job, trained model.Provenance) map[string][2]float32 {
 	sources := job.Problem.Sources()
 	if trained.To.IsZero() || len(sources) == 0 || len(sources) > mostRanges {
 		return nil
 	}
-	job.Warn = func(string, ...any) {} // the course has said it all
-	history, err := KindOf(job.Problem).History(job)
+	kind := KindOf(job.Problem)
+	learner, learnsPart := kind.(PartLearner)
+	history, err := kind.History(job.Quiet())
 	if err != nil {
 		return nil
 	}
 	ranges := map[string][2]float32{}
 	for _, source := range sources {
-		site := home.Of(job.Problem)
-		if site != nil && site.Watts[source.Name] == 0 {
-			continue // behind a meter, nothing is learnt from prices
+		if learnsPart && !learner.LearnsFrom(job.Problem, source.Name) {
+			continue
 		}
 		var values []float64
 		for _, p := range history.Series(source.Name).Between(trained.From.Unix(), trained.To.Unix()) {

@@ -29,6 +29,8 @@ type Source struct {
 	EndsEarly time.Duration
 	// Optional marks a series that is used if present, and is not reported as missing otherwise.
 	Optional bool
+	// Sparse marks a series that has values only when something happens, and so may have none.
+	Sparse bool
 }
 
 // History is the named series that a rule reads.

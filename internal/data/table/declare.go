@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/edgerule/edgerule/internal/data/unit"
+
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
 )
-
-// powerUnits maps a unit of energy to the unit of the mean power computed from it.
-var powerUnits = map[string]string{"wh": "W", "kwh": "kW", "mwh": "MW"}
 
 // Declare returns s with the keys filled in that can be inferred from its column: whether times mark
 // the ends of intervals, whether rows hold energy or a counter's totals, and the unit of power. With
@@ -38,10 +37,10 @@ func (f *Files) Declare(name string, s spec.Series) (spec.Series, error) {
 	if err != nil {
 		return s, err
 	}
-	unit := powerUnits[strings.ToLower(q.parts[0].energyUnit())]
+	power := unit.Energy(q.parts[0].energyUnit()).Power
 	s.Readings = q.Readings
-	if unit != "" && s.Scale == 0 && !strings.Contains(s.Unit, "/") {
-		s.Unit = cmp.Or(s.Unit, unit)
+	if power != "" && s.Scale == 0 && !strings.Contains(s.Unit, "/") {
+		s.Unit = cmp.Or(s.Unit, power)
 		s.Readings = cmp.Or(s.Readings, energyReadings(points))
 	}
 	allMarkEnds := !slices.ContainsFunc(q.parts, func(p part) bool { return !p.times.marksEnd })

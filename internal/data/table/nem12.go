@@ -4,10 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/edgerule/edgerule/internal/data/unit"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
 )
@@ -21,9 +24,6 @@ const (
 	nem12Service = "500"
 	nem12End     = "900"
 )
-
-// nem12Units gives the exponent to append to a value to convert it to kWh.
-var nem12Units = map[string]string{"wh": "e-3", "kwh": "", "mwh": "e3"}
 
 // nem12Start returns the index of the first channel's record, or none in a file of another format.
 // Some retailers leave the header record out.
@@ -103,13 +103,15 @@ func (n *nem12Reader) readChannel(cells []string) error {
 	n.step = time.Duration(minutes) * time.Minute
 	nmi := cells[1]
 	suffix := cells[4]
-	unit := cells[7]
-	scale, isEnergy := nem12Units[strings.ToLower(unit)]
-	if isEnergy {
-		unit = "kWh"
+	n.channel = []string{nmi, suffix, cells[7]}
+	n.scale = ""
+	energy := unit.Energy(cells[7])
+	if energy.Watts != 0 {
+		n.channel[2] = "kWh"
 	}
-	n.scale = scale
-	n.channel = []string{nmi, suffix, unit}
+	if energy.Watts != 0 && energy.Energy != "kWh" {
+		n.scale = fmt.Sprintf("e%.0f", math.Log10(energy.Watts/1000))
+	}
 	// Neither market has summer time. Western Australia's meters are numbered from 8001 to 8020.
 	n.table.zone = knownZone("Australia/Brisbane")
 	if nmi >= "8001" && nmi < "8021" {

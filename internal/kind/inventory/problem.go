@@ -49,7 +49,7 @@ func (p *Problem) Sources() []series.Source {
 	for _, name := range p.ItemNames() {
 		sources = append(sources, series.Source{Name: SalesSeries(name), Known: series.Live})
 		if p.Inventory.SoldOut != "" {
-			sources = append(sources, series.Source{Name: SoldOutSeries(name), Known: series.Live})
+			sources = append(sources, series.Source{Name: SoldOutSeries(name), Known: series.Live, Sparse: true})
 		}
 	}
 	return sources

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/edgerule/edgerule/internal/data/unit"
+
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -39,18 +41,17 @@ func (m *Mapping) SetUnits(series map[string]string, controlsHardware bool) erro
 
 // convert returns the factor between two powers, or two prices in one currency.
 func convert(from, to string) (factor float64, ok bool) {
-	measure := func(unit string) (dimension string, size float64) {
-		unit = strings.ToLower(strings.ReplaceAll(unit, " ", ""))
-		currency, energy, _ := strings.Cut(unit, "/")
-		watts := map[string]float64{"w": 1, "kw": 1e3, "mw": 1e6}[unit]
+	measure := func(text string) (dimension string, size float64) {
+		text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
+		watts := unit.Power(text).Watts
 		if watts != 0 {
 			return "power", watts
 		}
-		perMWh := map[string]float64{"mwh": 1, "kwh": 1e3}[energy]
+		currency, perMWh := unit.Price(text)
 		if perMWh != 0 {
 			return "price in " + currency, perMWh
 		}
-		return unit, 1
+		return text, 1
 	}
 	fromDimension, fromSize := measure(cmp.Or(from, to))
 	toDimension, toSize := measure(to)

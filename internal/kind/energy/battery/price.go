@@ -1,7 +1,7 @@
 package battery
 
 import (
-	"strings"
+	"github.com/edgerule/edgerule/internal/data/unit"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
 )
@@ -29,9 +29,7 @@ func PriceUnitOf(shared *spec.Common) (PriceUnit, error) {
 
 // ParsePriceUnit returns the unit that text names, or an error about key.
 func ParsePriceUnit(key, text string) (PriceUnit, error) {
-	currency, energy, _ := strings.Cut(text, "/")
-	perMWh := map[string]float64{"mwh": 1, "kwh": 1000}[strings.ToLower(strings.TrimSpace(energy))]
-	currency = strings.TrimSpace(currency)
+	currency, perMWh := unit.Price(text)
 	if currency == "" || len(currency) > 16 || perMWh == 0 {
 		return PriceUnit{}, spec.Invalid(key, `must be a currency for each MWh or kWh, such as "EUR/MWh" or "p/kWh", not %.40q`, text)
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/data/unit"
+
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
@@ -79,7 +81,7 @@ func (s *Site) readSeries() error {
 	s.sources = slices.Clone(s.shared.Sources())
 	for i, source := range s.sources {
 		key := "series." + source.Name
-		unit := s.shared.Series[source.Name].Unit
+		declared := s.shared.Series[source.Name].Unit
 		switch source.Name {
 		case battery.PriceSeries, ImportSeries, ExportSeries:
 			continue
@@ -95,9 +97,9 @@ func (s *Site) readSeries() error {
 		default:
 			return spec.Invalid(key, "is not read behind a meter, where the series are load, solar, solar_forecast, price, import_price and export_price")
 		}
-		s.Watts[source.Name] = map[string]float64{"w": 1, "kw": 1e3, "": 1e3, "mw": 1e6}[strings.ToLower(strings.TrimSpace(unit))]
+		s.Watts[source.Name] = unit.Power(cmp.Or(strings.TrimSpace(declared), "kW")).Watts
 		if s.Watts[source.Name] == 0 {
-			return spec.Invalid(key+".unit", `must be "kW", "W" or "MW", not %.40q; for files that hold energy, add readings = "energy" or "counter"`, unit)
+			return spec.Invalid(key+".unit", `must be "kW", "W" or "MW", not %.40q; for files that hold energy, add readings = "energy" or "counter"`, declared)
 		}
 	}
 	if s.Watts[SolarSeries] > 0 && s.Watts[SolarForecastSeries] == 0 {

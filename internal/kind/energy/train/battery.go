@@ -18,9 +18,6 @@ type Kind struct{}
 
 func init() { train.RegisterKind("battery", Kind{}) }
 
-// History returns the series for a controller.
-func (Kind) History(job train.Job) (*series.History, error) { return readSeries(job, true) }
-
 // Samples returns the generators of made-up data.
 func (Kind) Samples() []train.Generator { return []train.Generator{marketSample, homeSample} }
 

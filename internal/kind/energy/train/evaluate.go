@@ -20,6 +20,8 @@ import (
 type evaluation struct {
 	market
 	model *model.Model
+	// controller holds the settings of the simulated controller that runs the rule.
+	controller backtest.Options
 	// edges bound the slots, in Unix seconds. Prices are the real ones for each MWh taken, NaN where a slot cannot be scored.
 	edges  []int64
 	prices []float64
@@ -54,6 +56,7 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Res
 		return nil, err
 	}
 	e := &evaluation{market: marketOf(job.Problem), model: m}
+	e.controller, _ = job.Simulation.(backtest.Options)
 	if e.Site() != nil {
 		return e.atHome(history, span, job.Warn)
 	}

@@ -98,7 +98,8 @@ func (h *homeEvaluation) runBaselines(history *series.History) error {
 	if err != nil {
 		return err
 	}
-	steps, err := backtest.Run(mean, history, h.edges, h.Battery.SocStartPercent)
+	plant := backtest.Plant{SocPercent: h.Battery.SocStartPercent, Options: h.controller}
+	steps, err := plant.Run(mean, history, h.edges)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/data/unit"
+
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/data/table"
@@ -47,6 +49,6 @@ func summarize(points []series.Point, s spec.Series) string {
 	if strings.Contains(s.Unit, "/") {
 		return fmt.Sprintf("%s %s on average, between %s and %s", round(mean), s.Unit, round(least), round(most))
 	}
-	kW := wattsOfUnit[s.Unit] / 1000
+	kW := unit.Power(s.Unit).Watts / 1000
 	return fmt.Sprintf("%s kWh a year, at most %s kW", round(mean*kW*hoursOfYear), round(most*kW))
 }

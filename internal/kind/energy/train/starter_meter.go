@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/edgerule/edgerule/internal/data/unit"
+
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/data/table"
@@ -16,8 +18,6 @@ import (
 
 // mostInSlot is more kWh than a home or a small business uses in a meter's slot. Larger numbers may be Wh or W.
 const mostInSlot = 20
-
-var wattsOfUnit = map[string]float64{"W": 1, "kW": 1e3, "MW": 1e6}
 
 // findPower settles the load, and the solar power if the load includes what it covers.
 func (h *homeStart) findPower() error {
@@ -123,7 +123,7 @@ func termOf(own, sum spec.Series) spec.Term {
 		term.TimeMarks = cmp.Or(own.TimeMarks, spec.MarksStart)
 	}
 	if own.Unit != sum.Unit {
-		term.Scale = wattsOfUnit[own.Unit] / wattsOfUnit[sum.Unit]
+		term.Scale = unit.Power(own.Unit).Watts / unit.Power(sum.Unit).Watts
 	}
 	return term
 }
@@ -144,9 +144,9 @@ func (h *homeStart) declarePower(name string, c channel) (spec.Series, error) {
 		return declared, err
 	}
 	isCounter := onlyRises(read.Points())
-	unit := cmp.Or(strings.ToLower(given), c.unitInLabel(), guessUnit(c, isCounter))
-	power, isEnergy := strings.CutSuffix(unit, "h")
-	declared.Unit = map[string]string{"w": "W", "kw": "kW", "mw": "MW"}[power]
+	named := cmp.Or(strings.ToLower(given), c.unitInLabel(), guessUnit(c, isCounter))
+	power, isEnergy := strings.CutSuffix(named, "h")
+	declared.Unit = unit.Power(power).Power
 	switch {
 	case given != "" && declared.Unit == "":
 		return declared, cli.WrongCall("--series-unit %s must be kWh, Wh, kW or W, not %q", name, given)

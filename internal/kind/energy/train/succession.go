@@ -21,7 +21,7 @@ func (e *evaluation) ruleCosts() train.Costs {
 // runModels backtests each day with the model that was there at its planning time. The charge and the peak carry over.
 func (e *evaluation) runModels(history *series.History, span train.Span) error {
 	modelOf := func(day time.Time) *model.Model { return span.ModelAt(e.model, e.Schedule.Period(day).AsOf) }
-	plant := backtest.Plant{SocPercent: e.Battery.SocStartPercent}
+	plant := backtest.Plant{SocPercent: e.Battery.SocStartPercent, Options: e.controller}
 	for i, d := range e.days {
 		if i+1 < len(e.days) && modelOf(e.days[i+1].start) == modelOf(d.start) {
 			continue
