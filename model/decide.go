@@ -1,7 +1,7 @@
 package model
 
 import (
-	_ "github.com/edgerule/edgerule/internal/kind"
+	_ "github.com/edgerule/edgerule/internal/kind" // registers the kinds
 	"github.com/edgerule/edgerule/internal/rule/model"
 	coreproblem "github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/problem"
@@ -11,7 +11,8 @@ import (
 // Rule makes a model's decisions: features, forward pass, projection. It reuses
 // its memory from one decision to the next, so it serves one goroutine at a time.
 type Rule struct {
-	rule *model.Rule
+	model *model.Model
+	rule  *model.Rule
 }
 
 // NewRule returns a rule with memory of its own. A model that was trained with
@@ -24,13 +25,13 @@ func (m *Model) NewRule(constraints ...projector.Constraint) (*Rule, error) {
 	if err := rule.Constrain(constraints); err != nil {
 		return nil, err
 	}
-	return &Rule{rule}, nil
+	return &Rule{model: m.core(), rule: rule}, nil
 }
 
 // Decide overwrites decision with the answer to request, reusing its slices.
 //
-// A rule keeps no history. A battery's model, and one that reads past sales,
-// belongs in a controller, which does: see the package runtime/controller.
+// A rule keeps no history. A model that reads past sales belongs in a controller,
+// which does: see the package runtime/controller. A battery's has [Rule.Plan].
 func (r *Rule) Decide(decision *problem.Decision, request problem.Request) error {
 	return r.rule.Decide(decision, coreproblem.Request{Context: request.Context})
 }

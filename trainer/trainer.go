@@ -6,7 +6,7 @@ import (
 	"context"
 	"io"
 
-	_ "github.com/edgerule/edgerule/internal/kind/trainers"
+	_ "github.com/edgerule/edgerule/internal/kind/trainers" // registers the kinds
 	"github.com/edgerule/edgerule/internal/train"
 	"github.com/edgerule/edgerule/model"
 )

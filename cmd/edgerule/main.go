@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	_ "github.com/edgerule/edgerule/internal/kind/trainers"
+	_ "github.com/edgerule/edgerule/internal/kind/trainers" // registers the kinds
 	"github.com/edgerule/edgerule/internal/support/cli"
 )
 

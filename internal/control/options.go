@@ -9,7 +9,6 @@ import (
 	"github.com/edgerule/edgerule/internal/control/host"
 	"github.com/edgerule/edgerule/internal/control/input"
 	"github.com/edgerule/edgerule/internal/control/statedir"
-	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -60,16 +59,7 @@ func (o *Options) complete() error {
 	}
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.SocMaxAge = cmp.Or(o.SocMaxAge, DefaultSocMaxAge)
-	low := spec.Or(o.Site.MinSocPercent, 0)
-	high := spec.Or(o.Site.MaxSocPercent, 100)
-	leastW := min(spec.Or(o.Site.ChargeW, 0), spec.Or(o.Site.DischargeW, 0), spec.Or(o.Site.ImportW, 0), spec.Or(o.Site.ExportW, 0))
-	if !(leastW >= 0 && low >= 0 && low < high && high <= 100) {
-		return errors.New("the site's power limits must be 0 or more, and its band of charge must lie within 0 to 100 %")
-	}
-	if o.SocMaxAge < 0 || !(o.DeadBandW >= 0) || o.MinChangeInterval < 0 {
-		return errors.New("the age of a state of charge, the dead band and the time between changes must be 0 or more")
-	}
-	return nil
+	return o.forDriver().Validate()
 }
 
 func (o *Options) forDriver() host.Options {

@@ -2,8 +2,8 @@
 package kind
 
 import (
-	_ "github.com/edgerule/edgerule/internal/kind/convex"
-	_ "github.com/edgerule/edgerule/internal/kind/energy/driver"
-	_ "github.com/edgerule/edgerule/internal/kind/game"
-	_ "github.com/edgerule/edgerule/internal/kind/inventory"
+	_ "github.com/edgerule/edgerule/internal/kind/convex"        // the kind "convex"
+	_ "github.com/edgerule/edgerule/internal/kind/energy/driver" // the kind "battery"
+	_ "github.com/edgerule/edgerule/internal/kind/game"          // the kind "game"
+	_ "github.com/edgerule/edgerule/internal/kind/inventory"     // the kind "inventory"
 )

@@ -3,12 +3,14 @@
 package host
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control/input"
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -67,6 +69,20 @@ type Options struct {
 	DeadBandW         float64
 	MinChangeInterval time.Duration
 	Shadow            bool
+}
+
+// Validate refuses settings that no site can have.
+func (o Options) Validate() error {
+	low := spec.Or(o.Site.MinSocPercent, 0)
+	high := spec.Or(o.Site.MaxSocPercent, 100)
+	leastW := min(spec.Or(o.Site.ChargeW, 0), spec.Or(o.Site.DischargeW, 0), spec.Or(o.Site.ImportW, 0), spec.Or(o.Site.ExportW, 0))
+	if !(leastW >= 0 && low >= 0 && low < high && high <= 100) {
+		return errors.New("the site's power limits must be 0 or more, and its band of charge must lie within 0 to 100 %")
+	}
+	if o.SocMaxAge < 0 || !(o.DeadBandW >= 0) || o.MinChangeInterval < 0 {
+		return errors.New("the age of a state of charge, the dead band and the time between changes must be 0 or more")
+	}
+	return nil
 }
 
 // Kind is how a kind that decides on a schedule is driven.

@@ -2,8 +2,8 @@
 package trainers
 
 import (
-	_ "github.com/edgerule/edgerule/internal/kind/convex/train"
-	_ "github.com/edgerule/edgerule/internal/kind/energy/train"
-	_ "github.com/edgerule/edgerule/internal/kind/game/train"
-	_ "github.com/edgerule/edgerule/internal/kind/inventory/train"
+	_ "github.com/edgerule/edgerule/internal/kind/convex/train"    // the kind "convex"
+	_ "github.com/edgerule/edgerule/internal/kind/energy/train"    // the kind "battery"
+	_ "github.com/edgerule/edgerule/internal/kind/game/train"      // the kind "game"
+	_ "github.com/edgerule/edgerule/internal/kind/inventory/train" // the kind "inventory"
 )

@@ -2,7 +2,7 @@ package model_test
 
 import (
 	"github.com/edgerule/edgerule/internal/data/series"
-	_ "github.com/edgerule/edgerule/internal/kind"
+	_ "github.com/edgerule/edgerule/internal/kind" // registers the kinds
 	"github.com/edgerule/edgerule/internal/kind/energy"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/rule/model"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/table"
-	_ "github.com/edgerule/edgerule/internal/kind/trainers"
+	_ "github.com/edgerule/edgerule/internal/kind/trainers" // registers the kinds
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/support/atomicfile"
 	"github.com/edgerule/edgerule/internal/train"

@@ -11,7 +11,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
-	_ "github.com/edgerule/edgerule/internal/kind"
+	_ "github.com/edgerule/edgerule/internal/kind" // registers the kinds
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"

@@ -48,7 +48,7 @@ type Plant struct {
 // run is one model's time in a Plant.
 type run struct {
 	*Plant
-	host    silentHost
+	host    *host.Offline
 	driver  *driver.Driver
 	history *input.History
 	sources []series.Source
@@ -58,9 +58,9 @@ type run struct {
 // Run decides each slot between edges, in Unix seconds.
 func (p *Plant) Run(m *model.Model, history *series.History, edges []int64) ([]Step, error) {
 	problem := m.Parts().Problem
-	r := &run{Plant: p, history: input.NewHistory(problem, 0, nil), sources: problem.Sources(), start: edges[0]}
+	r := &run{Plant: p, host: host.NewOffline(), history: input.NewHistory(problem, 0, nil), sources: problem.Sources(), start: edges[0]}
 	r.history.History = history
-	r.driver = driver.NewSimulated(&r.host, host.Options{DeadBandW: p.Options.DeadBandW, MinChangeInterval: p.Options.MinChangeInterval})
+	r.driver = driver.NewSimulated(r.host, host.Options{DeadBandW: p.Options.DeadBandW, MinChangeInterval: p.Options.MinChangeInterval})
 	if err := r.driver.SetModel(m, r.history); err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (p *Plant) Run(m *model.Model, history *series.History, edges []int64) ([]S
 
 func (r *run) setClock(at int64) series.View {
 	view := r.history.AsOf(time.Unix(at, 0))
-	r.host.now = input.Moment{Time: view.Moment(), Uptime: time.Duration(at-r.start) * time.Second}
+	r.host.Now = input.Moment{Time: view.Moment(), Uptime: time.Duration(at-r.start) * time.Second}
 	return view
 }
 

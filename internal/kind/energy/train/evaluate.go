@@ -21,7 +21,8 @@ type evaluation struct {
 	market
 	model *model.Model
 	// controller holds the settings of the simulated controller that runs the rule.
-	controller backtest.Options
+	controller  backtest.Options
+	pricePoints *series.Series
 	// edges bound the slots, in Unix seconds. Prices are the real ones for each MWh taken, NaN where a slot cannot be scored.
 	edges  []int64
 	prices []float64
@@ -45,6 +46,8 @@ type policy struct {
 	// key names it in JSON, and name for people.
 	key, name string
 	slots     []battery.Slot
+	// parts holds the stretches of each slot in which the power changed.
+	parts map[int][]battery.Slot
 	// costs and cycles have a value for each scored day.
 	costs, cycles []float64
 }

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"math"
 	"time"
 
 	"gonum.org/v1/gonum/stat"
@@ -64,6 +65,7 @@ func (p *periods) baseline() *model.Baseline {
 // layOutValidation is layOutMarket, but it bridges short gaps as training does, so that a patchy history has days to score.
 func (p *periods) layOutValidation(e *evaluation, span train.Span) error {
 	prices := p.history.Series(battery.PriceSeries)
+	e.pricePoints = prices
 	return e.layOut(prices, span, func() []float64 {
 		slots := e.perMWh(prices.Points(), e.edges)
 		for _, d := range e.days {
@@ -86,6 +88,22 @@ func (e *evaluation) layOutMarket(history *series.History, span train.Span) erro
 
 func (e *evaluation) settleMarket(p *policy) {
 	e.settle(p, func(t int, change float64) float64 {
+		if p.parts[t] != nil {
+			return e.costOfParts(p.parts[t], e.prices[t])
+		}
 		return e.Battery.Cost(e.prices[t], change, p.slots[t].SocPercent/100, p.slots[t].Duration.Hours())
 	})
+}
+
+// costOfParts prices a slot in which the power changed. A part without a price of its own takes the slot's.
+func (e *evaluation) costOfParts(parts []battery.Slot, slotPrice float64) (cost float64) {
+	for _, part := range parts {
+		edges := []int64{part.Start.Unix(), part.End().Unix()}
+		price := e.perMWh(e.pricePoints.Between(edges[0], edges[1]), edges)[0]
+		if math.IsNaN(price) {
+			price = slotPrice
+		}
+		cost += part.Duration.Hours() * e.Battery.HourlyCost(price, part.PowerW, part.SocPercent/100)
+	}
+	return cost
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/backtest"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/train"
 )
@@ -37,8 +38,11 @@ func (e *evaluation) runModels(history *series.History, span train.Span) error {
 }
 
 func policyOf(key, name string, steps []backtest.Step) policy {
-	p := policy{key: key, name: name}
-	for _, step := range steps {
+	p := policy{key: key, name: name, parts: map[int][]battery.Slot{}}
+	for t, step := range steps {
+		if step.Parts != nil {
+			p.parts[t] = step.Parts
+		}
 		p.slots = append(p.slots, step.Slot)
 	}
 	return p
