@@ -72,7 +72,8 @@ func Histogram(title, xLabel string, values []float64) Chart {
 	first := math.Floor(low / width)
 	counts := make([]float64, int(math.Floor(high/width)-first)+1)
 	for _, v := range values {
-		counts[int(math.Floor(v/width)-first)]++
+		// A value that is too small to draw counts as 0, even if it is negative.
+		counts[max(0, int(math.Floor(v/width)-first))]++
 	}
 	edges := make([]float64, len(counts)+1)
 	for i := range edges {

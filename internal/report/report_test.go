@@ -27,7 +27,8 @@ func written(t *testing.T, blocks ...Block) string {
 
 func checkXML(data []byte) error {
 	for decoder := xml.NewDecoder(bytes.NewReader(data)); ; {
-		if _, err := decoder.Token(); errors.Is(err, io.EOF) {
+		_, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
@@ -46,7 +47,8 @@ func TestUsersTextStaysText(t *testing.T) {
 		t.Error(page)
 	}
 	var svg bytes.Buffer
-	if err := errors.Join(chart.WriteSVG(&svg), checkXML(svg.Bytes())); err != nil || strings.Contains(svg.String(), "<img") {
+	err := errors.Join(chart.WriteSVG(&svg), checkXML(svg.Bytes()))
+	if err != nil || strings.Contains(svg.String(), "<img") {
 		t.Error(err, svg.String())
 	}
 }
@@ -68,7 +70,8 @@ func TestAnyValuesDraw(t *testing.T) {
 			if err := errors.Join(chart.WriteSVG(&svg), checkXML(svg.Bytes())); err != nil {
 				t.Fatal(err)
 			}
-			if text := svg.String(); strings.Contains(text, "NaN") || strings.Contains(text, "Inf") || strings.Contains(text, "9223372036854775808 ") {
+			text := svg.String()
+			if strings.Contains(text, "NaN") || strings.Contains(text, "Inf") || strings.Contains(text, "9223372036854775808 ") {
 				t.Fatal(text)
 			}
 		}
@@ -89,14 +92,16 @@ func TestLongLineIsThinnedAndKeepsItsSpike(t *testing.T) {
 	}
 	y[123_457] = 100
 	d, err := Chart{Series: []Series{{Y: y}}}.draw()
-	if path := d.Shapes[0].Path; err != nil || len(path) > 30_000 || !strings.Contains(path, "L823 0") {
+	path := d.Shapes[0].Path
+	if err != nil || len(path) > 30_000 || !strings.Contains(path, "L823 0") {
 		t.Errorf("%d bytes, %v", len(path), err)
 	}
 }
 
 func TestHistogramCountsEveryFiniteValue(t *testing.T) {
 	bars := Histogram("", "", []float64{-1, 0, 0.1, 3, math.NaN(), 3}).Series[0]
-	if want := []float64{1, 2, 0, 0, 2}; !slices.Equal(bars.Y, want) || bars.X[0] != -1 || bars.X[5] != 4 {
+	want := []float64{1, 2, 0, 0, 2}
+	if !slices.Equal(bars.Y, want) || bars.X[0] != -1 || bars.X[5] != 4 {
 		t.Error(bars)
 	}
 }
@@ -114,7 +119,8 @@ func TestTimeTicksFollowTheCalendar(t *testing.T) {
 		for _, tick := range timeAxis(extent{low: float64(from.Unix()), high: float64(from.AddDate(0, 0, days).Unix())}, berlin, 8.5).ticks {
 			labels = append(labels, tick.label)
 		}
-		if got := strings.Join(labels, ","); got != want {
+		got := strings.Join(labels, ",")
+		if got != want {
 			t.Errorf("%d days: %s", days, got)
 		}
 	}
@@ -145,5 +151,12 @@ func TestTrainingNamesTheChoice(t *testing.T) {
 	}
 	if strings.Contains(page, "Limits broken") {
 		t.Error("a curve that was not recorded is drawn")
+	}
+}
+
+func TestAHistogramCountsATinyNegativeValueAsZero(t *testing.T) {
+	bars := Histogram("", "", []float64{-7e-301}).Series[0]
+	if bars.X[0] != 0 || bars.Y[0] != 1 {
+		t.Errorf("got the edges %v and the counts %v", bars.X, bars.Y)
 	}
 }
