@@ -74,7 +74,8 @@ func BenchmarkChainMinimize(b *testing.B) {
 		b.Run(bench.name, func(b *testing.B) {
 			dst := make([]float64, len(bench.chain.Links))
 			for b.Loop() {
-				if optimum, err := bench.chain.Minimize(dst); err != nil || optimum.Cost-optimum.Bound > 1e-6 {
+				optimum, err := bench.chain.Minimize(dst)
+				if err != nil || optimum.Cost-optimum.Bound > 1e-6 {
 					b.Fatal(optimum, err)
 				}
 			}

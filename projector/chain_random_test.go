@@ -134,7 +134,8 @@ func feasibleOptimum(t *testing.T, seed uint64, c *projector.Chain, unit float64
 	if err != nil {
 		t.Fatalf("seed %d: %v", seed, err)
 	}
-	if _, breach := simulate(c, changes); !(breach <= 1e-11*unit) {
+	_, breach := simulate(c, changes)
+	if !(breach <= 1e-11*unit) {
 		t.Fatalf("seed %d: %v breaks a bound by %g", seed, changes, breach)
 	}
 	return changes, optimum
@@ -161,7 +162,8 @@ func gridOptimum(c *projector.Chain, grid float64) float64 {
 					}
 				}
 				total := cost + linkCost(link, change, to.level)
-				if old, seen := next[to]; to.level >= link.MinLevel && to.level <= link.MaxLevel && (!seen || total < old) {
+				old, seen := next[to]
+				if to.level >= link.MinLevel && to.level <= link.MaxLevel && (!seen || total < old) {
 					next[to] = total
 				}
 			}

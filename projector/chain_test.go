@@ -25,10 +25,12 @@ func TestChainMatchesGridSearch(t *testing.T) {
 		shape.leaky = false
 		c := randomChain(random, 1+random.IntN(16), shape)
 		_, err := c.Minimize(make([]float64, len(c.Links)))
-		if empty := math.IsInf(gridOptimum(c, 1), 1); empty != errors.Is(err, projector.ErrInfeasible) {
+		empty := math.IsInf(gridOptimum(c, 1), 1)
+		if empty != errors.Is(err, projector.ErrInfeasible) {
 			t.Fatalf("seed %d: empty is %v, but the error is %v", seed, empty, err)
 		}
-		if widened := c.Relax(); (widened != projector.Relaxation{}) != (err != nil) {
+		widened := c.Relax()
+		if (widened != projector.Relaxation{}) != (err != nil) {
 			t.Fatalf("seed %d: %+v gave way, and the error was %v", seed, widened, err)
 		}
 		changes, got := feasibleOptimum(t, seed, c, 1)
@@ -115,7 +117,8 @@ func TestChainFindsKnownOptimum(t *testing.T) {
 		if err := errors.Join(err, c.Project(point, point)); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
-		if off := max(floats.Distance(point, want, math.Inf(1)), floats.Distance(minimized, want, math.Inf(1))); !(off < 1e-9+1e-6*float64(len(c.Budgets))) {
+		off := max(floats.Distance(point, want, math.Inf(1)), floats.Distance(minimized, want, math.Inf(1)))
+		if !(off < 1e-9+1e-6*float64(len(c.Budgets))) {
 			t.Fatalf("seed %d: off by %g with budgets %v", seed, off, c.Budgets)
 		}
 	})
@@ -149,7 +152,8 @@ func TestChainRepeatsItsTail(t *testing.T) {
 		want, _ := feasibleOptimum(t, seed, c, 0.1)
 		for len(want) > 1 {
 			c.Start, c.Links, want = levelAfter(c.Links[0], c.Start, want[0]), c.Links[1:], want[1:]
-			if got, _ := feasibleOptimum(t, seed, c, 0.1); !floats.EqualApprox(got, want, 1e-8) {
+			got, _ := feasibleOptimum(t, seed, c, 0.1)
+			if !floats.EqualApprox(got, want, 1e-8) {
 				t.Fatalf("seed %d, %+v: got %v, want %v", seed, shape, got, want)
 			}
 		}
@@ -161,7 +165,8 @@ func TestChainRestsAtEqualPrices(t *testing.T) {
 	for range 96 {
 		c.Links = append(c.Links, projector.Link{MinChange: -0.1, MaxChange: 0.07, MaxLevel: 1, Pieces: []projector.Piece{{Slope: 0.31}}})
 	}
-	if got, _ := feasibleOptimum(t, 0, c, 0.1); !slices.Equal(got, make([]float64, 96)) {
+	got, _ := feasibleOptimum(t, 0, c, 0.1)
+	if !slices.Equal(got, make([]float64, 96)) {
 		t.Errorf("got %v, want no change", got)
 	}
 }
@@ -173,7 +178,8 @@ func TestChainStaysNearItsBoundWhenBranchesRunOut(t *testing.T) {
 		c.Links[i].MaxLevel, c.Links[i].MaxChange = 4, 0.87*c.Links[i].MaxChange
 	}
 	_, optimum := feasibleOptimum(t, 0, c, 1)
-	if gap := optimum.Cost - optimum.Bound; !(gap > 0 && gap < 0.002*-optimum.Cost) {
+	gap := optimum.Cost - optimum.Bound
+	if !(gap > 0 && gap < 0.002*-optimum.Cost) {
 		t.Errorf("got %+v, want a small gap", optimum)
 	}
 }
@@ -181,7 +187,8 @@ func TestChainStaysNearItsBoundWhenBranchesRunOut(t *testing.T) {
 func TestChainSolvesAYearOfNegativePricesExactly(t *testing.T) {
 	c := marketChain(8760, 24, 2, 20, -99, 0)
 	changes, optimum := feasibleOptimum(t, 0, c, 1)
-	if cost, _ := simulate(c, changes); optimum.Bound != optimum.Cost || math.Abs(cost-gridOptimum(c, 1)) > 1e-6 {
+	cost, _ := simulate(c, changes)
+	if optimum.Bound != optimum.Cost || math.Abs(cost-gridOptimum(c, 1)) > 1e-6 {
 		t.Errorf("got %+v, want %g", optimum, gridOptimum(c, 1))
 	}
 }
@@ -202,7 +209,8 @@ func TestChainSurvivesAbsurdNumbers(t *testing.T) {
 		}
 		c.Relax()
 		check := func(err error) {
-			if _, breach := simulate(c, got); errors.Is(err, projector.ErrInfeasible) || err == nil && !(breach <= 1e-11) {
+			_, breach := simulate(c, got)
+			if errors.Is(err, projector.ErrInfeasible) || err == nil && !(breach <= 1e-11) {
 				t.Fatalf("seed %d: %v breaks a bound by %g, with error %v", seed, got, breach, err)
 			}
 		}
@@ -235,7 +243,8 @@ func TestChainRelaxesInOrder(t *testing.T) {
 			c.MinEnd, c.MaxEnd = -1, -1
 		}
 		widened := c.Relax()
-		if got, _ := feasibleOptimum(t, 0, c, 1); widened != test.widened || !floats.EqualApprox(got, test.want, 1e-9) {
+		got, _ := feasibleOptimum(t, 0, c, 1)
+		if widened != test.widened || !floats.EqualApprox(got, test.want, 1e-9) {
 			t.Errorf("%s: %+v gave way to %v, want %+v and %v", name, widened, got, test.widened, test.want)
 		}
 	}
@@ -275,7 +284,8 @@ func TestChainDerivative(t *testing.T) {
 				degenerate++
 				return
 			}
-			if want := (above[i] - below[i]) / (2 * step); !(math.Abs(got[i]-want) < 1e-3) {
+			want := (above[i] - below[i]) / (2 * step)
+			if !(math.Abs(got[i]-want) < 1e-3) {
 				t.Fatalf("seed %d, %+v: change %d moves by %g, want %g", seed, shape, i, got[i], want)
 			}
 		}
@@ -319,7 +329,8 @@ func TestChainNamesMisuse(t *testing.T) {
 		dst := []float64{7}
 		spoil(c)
 		c.Relax()
-		if _, err := c.Minimize(dst); err == nil || !strings.Contains(err.Error(), want) || dst[0] != 7 {
+		_, err := c.Minimize(dst)
+		if err == nil || !strings.Contains(err.Error(), want) || dst[0] != 7 {
 			t.Errorf("got %v and error %v, want one about %q", dst, err, want)
 		}
 		c.Derivative(dst, dst)
@@ -332,7 +343,8 @@ func TestChainNamesMisuse(t *testing.T) {
 func TestChainWithoutLinks(t *testing.T) {
 	c := &projector.Chain{Budgets: []projector.Budget{{}}}
 	c.Relax()
-	if optimum, err := c.Minimize(nil); err != nil || optimum != (projector.Optimum{}) || c.Project(nil, nil) != nil {
+	optimum, err := c.Minimize(nil)
+	if err != nil || optimum != (projector.Optimum{}) || c.Project(nil, nil) != nil {
 		t.Errorf("got %+v and %v", optimum, err)
 	}
 }

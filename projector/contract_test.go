@@ -82,7 +82,8 @@ func TestEverySetRefusesABadPoint(t *testing.T) {
 		}
 		for _, spoilt := range bad {
 			dst := slices.Clone(want)
-			if err := set.Project(dst, spoilt); err == nil || errors.Is(err, projector.ErrInfeasible) || !slices.Equal(dst, want) {
+			err := set.Project(dst, spoilt)
+			if err == nil || errors.Is(err, projector.ErrInfeasible) || !slices.Equal(dst, want) {
 				t.Fatalf("%v gives %v and error %v", spoilt, dst, err)
 			}
 			set.Derivative(dst, point)
@@ -103,7 +104,8 @@ func TestEverySetBringsAFarPointInside(t *testing.T) {
 		for _, scale := range []float64{1e-300, 1e10, 1e38, 1e80} {
 			must(t, set.Project(y, floats.ScaleTo(y, scale, point)))
 			must(t, set.Project(again, y))
-			if miss := floats.Distance(y, again, inf); !(miss <= 1e-9*(1+floats.Norm(y, inf))) {
+			miss := floats.Distance(y, again, inf)
+			if !(miss <= 1e-9*(1+floats.Norm(y, inf))) {
 				t.Fatalf("at scale %g, %v lies %g outside", scale, y, miss)
 			}
 		}
@@ -186,7 +188,8 @@ func TestEmptySets(t *testing.T) {
 		"end target [5, 6] is 2": &projector.Chain{Links: links, HasEnd: true, MinEnd: 5, MaxEnd: 6},
 		"the budgets":            &projector.Chain{Start: 10, Links: links, Budgets: []projector.Budget{{To: 2}}},
 	} {
-		if err := set.Project(make([]float64, 2), make([]float64, 2)); !errors.Is(err, projector.ErrInfeasible) || !strings.Contains(err.Error(), want) {
+		err := set.Project(make([]float64, 2), make([]float64, 2))
+		if !errors.Is(err, projector.ErrInfeasible) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an empty set and %q", err, want)
 		}
 	}

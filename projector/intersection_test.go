@@ -92,7 +92,8 @@ func (s *curvedSet) checkOptimal(t *testing.T, set *projector.Intersection, poin
 		}
 		floats.AddScaled(residual, -multiplier, gradient)
 	}
-	if miss := floats.Norm(residual, inf); !(miss <= tolerance*force) {
+	miss := floats.Norm(residual, inf)
+	if !(miss <= tolerance*force) {
 		t.Fatalf("the multipliers miss point − projection by %g in %g", miss, force)
 	}
 }
@@ -157,7 +158,8 @@ func TestConeIncludingItsApex(t *testing.T) {
 	eachSeed(t, 200, func(t *testing.T, random *rand.Rand) {
 		point, got := gaussian(random, 5, 2), make([]float64, 5)
 		want := slices.Clone(point)
-		if radius := math.Hypot(point[0], point[1]); radius > point[2] {
+		radius := math.Hypot(point[0], point[1])
+		if radius > point[2] {
 			want[2] = max(0, (radius+point[2])/2)
 			floats.Scale(want[2]/radius, want[:2])
 		}
@@ -181,7 +183,8 @@ func TestConstraintWithKinks(t *testing.T) {
 	must(t, err)
 	point, got := []float64{3, -2, 0.5, -0.1}, make([]float64, 4)
 	must(t, set.Project(got, point))
-	if want := []float64{1.5, -0.5, 0, 0}; !floats.EqualApprox(got, want, 1e-10) {
+	want := []float64{1.5, -0.5, 0, 0}
+	if !floats.EqualApprox(got, want, 1e-10) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	if !checkDerivative(t, set, rand.New(rand.NewPCG(1, 1)), point, 1e-6) {
@@ -202,7 +205,8 @@ func TestIntersectionNamesItsConflict(t *testing.T) {
 		if err := set.Project(make([]float64, 3), []float64{-4, 1, 2}); !errors.As(err, &conflict) {
 			t.Fatalf("limit %g: got %v", limit, err)
 		}
-		if got := fmt.Sprint(conflict.Rows, conflict.Constraints); got != want {
+		got := fmt.Sprint(conflict.Rows, conflict.Constraints)
+		if got != want {
 			t.Errorf("limit %g: got %s, want %s", limit, got, want)
 		}
 	}

@@ -63,7 +63,8 @@ func (s *linearSet) checkOptimal(t *testing.T, set *projector.Polyhedron, point 
 	must(t, set.Project(y, point))
 	set.Multipliers(multipliers)
 	residual, force := s.checkRows(t, point, y, multipliers, tolerance)
-	if miss := floats.Norm(residual, inf); !(miss <= tolerance*force) {
+	miss := floats.Norm(residual, inf)
+	if !(miss <= tolerance*force) {
 		t.Fatalf("the multipliers miss point − projection by %g in %g", miss, force)
 	}
 	return y
@@ -110,7 +111,8 @@ func checkDerivative(t *testing.T, set projector.Set, random *rand.Rand, point [
 		want[j] = (at[1][j] - at[0][j]) / (2 * step)
 	}
 	set.Derivative(direction, direction)
-	if miss := floats.Distance(direction, want, inf); !(miss <= tolerance) {
+	miss := floats.Distance(direction, want, inf)
+	if !(miss <= tolerance) {
 		t.Fatalf("the derivative is off by %g", miss)
 	}
 	return true

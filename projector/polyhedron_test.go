@@ -169,7 +169,8 @@ func TestResultsDoNotDependOnEarlierCalls(t *testing.T) {
 		must(t, used.Clone().Project(want, point))
 		must(t, used.Project(got, gaussian(random, n, 3)))
 		must(t, used.SetBounds(gaussian(random, len(shape.rows), 1), shape.upper))
-		if err := used.Project(got, point); err != nil && !errors.Is(err, projector.ErrInfeasible) {
+		err := used.Project(got, point)
+		if err != nil && !errors.Is(err, projector.ErrInfeasible) {
 			t.Fatal(err)
 		}
 		must(t, used.SetBounds(shape.lower, shape.upper))

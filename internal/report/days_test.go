@@ -19,7 +19,8 @@ func TestDaysKeepGapsAndClockChanges(t *testing.T) {
 		Panels:   []Panel{{Range: []float64{0, 300}, Series: []Series{{Mark: Steps, Y: []float64{1, 20.4, 50}}, {Y: []float64{7, 8, 9}}}}},
 		Captions: map[string]string{"2024-10-27": "</script><img>"}, Choices: []Choice{{"<img>", "2024-10-27"}},
 	}
-	if page := written(t, d); strings.Contains(page, "<img") || !strings.Contains(page, `value="2024-10-27" min="2024-10-26"`) {
+	page := written(t, d)
+	if strings.Contains(page, "<img") || !strings.Contains(page, `value="2024-10-27" min="2024-10-26"`) {
 		t.Error(page)
 	}
 	packed, _ := d.pack(d.split())
@@ -34,7 +35,8 @@ func TestDaysKeepGapsAndClockChanges(t *testing.T) {
 		}
 	}
 	got := fmt.Sprint(last.Seconds, last.Clock[:4], last.Panels[0].Series)
-	if want := "[0 3600 10800 3600 72000] [0 3600 7200 3600] [[20 <nil> 30 <nil>] [7 1 <nil> 1 <nil>]]"; got != want {
+	want := "[0 3600 10800 3600 72000] [0 3600 7200 3600] [[20 <nil> 30 <nil>] [7 1 <nil> 1 <nil>]]"
+	if got != want {
 		t.Error(got)
 	}
 }

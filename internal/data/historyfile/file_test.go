@@ -34,7 +34,8 @@ func TestAFileAsUsersSaveItAgain(t *testing.T) {
 		strings.ReplaceAll(sample, "\n", "\r"):                               "file:1: the header",
 		strings.Replace(sample, "request,7", "request,1.8E+12", 1):           "file:4: a request needs",
 	} {
-		if got, err := rewrite(text); complaint == "" && got != sample || complaint != "" && (err == nil || !strings.Contains(err.Error(), complaint)) {
+		got, err := rewrite(text)
+		if complaint == "" && got != sample || complaint != "" && (err == nil || !strings.Contains(err.Error(), complaint)) {
 			t.Errorf("%q gave %q, %v, want %q", text, got, err, complaint)
 		}
 	}
@@ -43,7 +44,8 @@ func TestAFileAsUsersSaveItAgain(t *testing.T) {
 func FuzzHistoryFile(f *testing.F) {
 	f.Add(sample)
 	f.Fuzz(func(t *testing.T, text string) {
-		if once, err := rewrite(text); err == nil {
+		once, err := rewrite(text)
+		if err == nil {
 			if _, err := rewrite(once); err != nil {
 				t.Errorf("what was written cannot be read: %v", err)
 			}

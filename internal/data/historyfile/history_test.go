@@ -18,7 +18,8 @@ func TestMisdatedReadingsGoAndForecastsStay(t *testing.T) {
 			h.Put("load", series.Point{Start: start, End: start + 900, Value: float64(days)})
 		}
 		h.DropMisdated(now)
-		if points := h.Series["load"].Points(); len(points) != 2 || points[1].Value != 15 {
+		points := h.Series["load"].Points()
+		if len(points) != 2 || points[1].Value != 15 {
 			t.Errorf("as of %v it keeps %v", asOf, points)
 		}
 	}

@@ -24,14 +24,16 @@ func TestKnownDays(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if day, _ := time.Parse(time.DateOnly, c.date); calendar.Has(day) != c.want {
+		day, _ := time.Parse(time.DateOnly, c.date)
+		if calendar.Has(day) != c.want {
 			t.Errorf("%s in %q: want %v", c.date, c.region, c.want)
 		}
 	}
 }
 
 func TestUnknownRegionListsTheKnown(t *testing.T) {
-	if _, err := Of("Narnia"); err == nil || !strings.Contains(err.Error(), "DE-BW") {
+	_, err := Of("Narnia")
+	if err == nil || !strings.Contains(err.Error(), "DE-BW") {
 		t.Error(err)
 	}
 }

@@ -34,7 +34,8 @@ func TestMeterMatchesMinuteByMinuteMeans(t *testing.T) {
 			case 4:
 				got = meter.Advance(got, atMinute(minute))
 			case 5:
-				if current, ok := meter.Current(atMinute(minute)); covered > 0 && (!ok || math.Abs(current.Value-sum/covered) > 1e-9) {
+				current, ok := meter.Current(atMinute(minute))
+				if covered > 0 && (!ok || math.Abs(current.Value-sum/covered) > 1e-9) {
 					t.Fatalf("at minute %d the running mean is %v (%v), want %v", minute, current, ok, sum/covered)
 				}
 			}

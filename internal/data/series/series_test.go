@@ -19,7 +19,8 @@ func TestBetweenFindsTheOverlappingPoints(t *testing.T) {
 		from := random.Int64N(70) - 10
 		to := from + 1 + random.Int64N(40)
 		want := slices.DeleteFunc(slices.Clone(s.Points()), func(p Point) bool { return p.End <= from || p.Start >= to })
-		if got := s.Between(from, to); !slices.Equal(got, want) {
+		got := s.Between(from, to)
+		if !slices.Equal(got, want) {
 			t.Fatalf("from %d to %d of %v: got %v", from, to, s.Points(), got)
 		}
 	}

@@ -37,7 +37,8 @@ func TestAViewEndsWhereItsSeriesIsKnown(t *testing.T) {
 		}
 		// Asking for a later moment must not widen a view.
 		points := history.AsOf(c.now).Earlier(at(39, 0, 0)).Points("", math.MinInt64, math.MaxInt64)
-		if got := time.Unix(points[len(points)-1].End, 0); !got.Equal(c.until) {
+		got := time.Unix(points[len(points)-1].End, 0)
+		if !got.Equal(c.until) {
 			t.Errorf("%s at %v is known until %v, want %v", c.source.Known, c.now, got.In(zone), c.until)
 		}
 	}
@@ -46,11 +47,13 @@ func TestAViewEndsWhereItsSeriesIsKnown(t *testing.T) {
 func TestALaterPointReplacesOnlyItsOwnSpan(t *testing.T) {
 	var s Series
 	s.Put(Point{0, 60, 1}, Point{60, 120, 2}, Point{45, 75, 9})
-	if want := []Point{{0, 45, 1}, {45, 75, 9}, {75, 120, 2}}; !slices.Equal(s.Points(), want) {
+	want := []Point{{0, 45, 1}, {45, 75, 9}, {75, 120, 2}}
+	if !slices.Equal(s.Points(), want) {
 		t.Fatalf("got %v, want %v", s.Points(), want)
 	}
 	means := make([]float64, 3)
-	if missing := Resample(means, s.Points(), []int64{0, 60, 120, 180}); missing != 1 || means[0] != 3 || means[1] != 3.75 || !math.IsNaN(means[2]) {
+	missing := Resample(means, s.Points(), []int64{0, 60, 120, 180})
+	if missing != 1 || means[0] != 3 || means[1] != 3.75 || !math.IsNaN(means[2]) {
 		t.Errorf("the means are %v with %d missing", means, missing)
 	}
 }
@@ -64,7 +67,8 @@ func TestAGridFollowsTheWallClock(t *testing.T) {
 			if hour == 2 {
 				want = c.secondsFromTwo
 			}
-			if got := int(edges[hour+1] - edges[hour]); got != want {
+			got := int(edges[hour+1] - edges[hour])
+			if got != want {
 				t.Errorf("%v: hour %d lasts %d s, want %d", month, hour, got, want)
 			}
 		}

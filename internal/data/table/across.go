@@ -33,15 +33,15 @@ func findAcross(sample []record, layout string) *across {
 		return nil
 	}
 	for row := range min(len(sample)-1, maxTitles) {
+		var found *across
 		if layout != spec.LayoutSlotsAcross {
-			if found := findDatesAcross(sample, row, layout != ""); found != nil {
-				return found
-			}
+			found = findDatesAcross(sample, row, layout != "")
 		}
-		if layout != spec.LayoutDatesAcross {
-			if found := findSlotsAcross(sample, row, layout != ""); found != nil {
-				return found
-			}
+		if found == nil && layout != spec.LayoutDatesAcross {
+			found = findSlotsAcross(sample, row, layout != "")
+		}
+		if found != nil {
+			return found
 		}
 	}
 	return nil

@@ -36,7 +36,11 @@ var knownHeaders = []struct {
 	// Energinet
 	{prefixes: []string{"hourdk", "timedk", "minutes5dk"}, zone: "Europe/Copenhagen"},
 	// AEMO: market time has no summer time, in any region
-	{prefixes: []string{"settlementdate"}, beside: []string{"REGION", "RRP", "TOTALDEMAND", "DUID", "Scheduled Demand"}, zone: "Australia/Brisbane", dateOrder: spec.DayFirst, marksEnd: true},
+	{
+		prefixes: []string{"settlementdate"},
+		beside:   []string{"REGION", "RRP", "TOTALDEMAND", "DUID", "Scheduled Demand"},
+		zone:     "Australia/Brisbane", dateOrder: spec.DayFirst, marksEnd: true,
+	},
 	// Enedis and E-REDES
 	{prefixes: []string{"horodate"}, beside: []string{"Valeur"}, marksEnd: true},
 	{prefixes: []string{"data"}, beside: []string{"Consumo registado", "Consumo medido"}, dateOrder: spec.DayFirst, marksEnd: true},
@@ -127,8 +131,9 @@ func namesEnd(header string) bool { return hasWord(header, endWords) && !hasWord
 var knownZones sync.Map
 
 func knownZone(name string) *time.Location {
-	if zone, ok := knownZones.Load(name); ok {
-		return zone.(*time.Location)
+	cached, ok := knownZones.Load(name)
+	if ok {
+		return cached.(*time.Location)
 	}
 	zone, _ := time.LoadLocation(name) // the names above are in the embedded database
 	knownZones.Store(name, zone)

@@ -10,7 +10,8 @@ import (
 func TestAmountsWithTheirCurrency(t *testing.T) {
 	points, err := read(save(t, "time;price\n2024-01-02 00:00;-1.024,5 PLN\n2024-01-02 01:00;n/e\n2024-01-02 02:00;7PLN"), inUTC, "price", spec.Series{Unit: "PLN/MWh"})
 	must(t, err)
-	if got, want := brief(points), "01-02 00:00+60=-1024.5, 01-02 02:00+60=7"; got != want {
+	got, want := brief(points), "01-02 00:00+60=-1024.5, 01-02 02:00+60=7"
+	if got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -26,7 +27,8 @@ func TestCurrenciesAreNotMixed(t *testing.T) {
 		_, err = files.Series("2", spec.Series{Unit: "EUR/MWh"})
 		wantError(t, err, want)
 		_, err = files.Series("2", spec.Series{})
-		if warnings := strings.Join(files.Warnings(), "\n"); err != nil || !strings.Contains(warnings, want) {
+		warnings := strings.Join(files.Warnings(), "\n")
+		if err != nil || !strings.Contains(warnings, want) {
 			t.Errorf("without a unit: got %v and the warnings %q, want the warning %q", err, warnings, want)
 		}
 	}

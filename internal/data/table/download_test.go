@@ -96,7 +96,8 @@ func TestYearOfHomeAssistant(t *testing.T) {
 	must(t, err)
 	got, err := files.Series("sensor.power", spec.Series{})
 	must(t, err)
-	if points := got.Points(); len(points) != 366*96-len(dark) || slices.ContainsFunc(points, func(p series.Point) bool { return dark[p.Start] }) {
+	points := got.Points()
+	if len(points) != 366*96-len(dark) || slices.ContainsFunc(points, func(p series.Point) bool { return dark[p.Start] }) {
 		t.Errorf("got %d slots of power, want %d less the %d unavailable", len(points), 366*96, len(dark))
 	}
 	got, err = files.Series("sensor.energy", spec.Series{Readings: spec.ReadingsCounter})

@@ -191,7 +191,8 @@ func Expand(patterns []string) ([]string, error) {
 	var paths []string
 	for _, pattern := range patterns {
 		matches := []string{pattern}
-		if _, err := os.Stat(pattern); err != nil && strings.ContainsAny(pattern, "*?[") {
+		_, err := os.Stat(pattern)
+		if err != nil && strings.ContainsAny(pattern, "*?[") {
 			matches, err = filepath.Glob(pattern)
 			if err != nil || len(matches) == 0 {
 				return nil, fmt.Errorf("no file matches %s", pattern)

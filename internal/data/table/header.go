@@ -23,11 +23,13 @@ func classify(cell string) content {
 	if isMissing(cell) {
 		return holdsNothing
 	}
-	if _, ok := parseSpan(cell); ok {
+	_, isTime := parseSpan(cell)
+	if isTime {
 		return holdsTime
 	}
 	for _, mark := range []byte{'.', ','} {
-		if _, ok := parseNumber(cell, mark); ok {
+		_, isNumber := parseNumber(cell, mark)
+		if isNumber {
 			return holdsNumber
 		}
 	}
@@ -260,9 +262,10 @@ func (s *sheet) isFooter(row int) bool {
 			return false // a data row, even if its other time columns are empty
 		}
 	}
-	if column := slices.Index(s.kinds, holdsTime); column >= 0 {
+	timeColumn := slices.Index(s.kinds, holdsTime)
+	if timeColumn != none {
 		// A mistyped time begins with a digit or a month, and is an error.
-		cell := s.cell(column, row)
+		cell := s.cell(timeColumn, row)
 		return classify(label) == holdsText && classify(cell) != holdsTime && (cell == "" || !unicode.IsDigit(rune(cell[0])))
 	}
 	if classify(label) != holdsText {

@@ -54,19 +54,58 @@ func (p price) known() series.Known {
 // auction is the local time at which Europe's day-ahead auction results are published.
 const auction = 13 * time.Hour
 
+// agileTime is the local time at which Octopus publishes Agile's prices.
+const agileTime = 16 * time.Hour
+
 var markets = []market{
-	{"Energinet", hasHeader(`^(hour|time)dk$|^spotprice(eur|dkk)$`), []price{priceIn(`^spotprice(eur)$`, "$1/MWh", auction), priceIn(`^spotprice(dkk)$`, "$1/MWh", auction)}, "Europe/Copenhagen", false},
-	{"ENTSO-E", hasHeader(`^mtu\(`), []price{priceIn(`^dayaheadprice`, "", auction)}, "Europe/Brussels", false},
-	{"SMARD", isSMARD, []price{priceIn(`\(€/mwh\)`, "", auction)}, "Europe/Berlin", true},
-	{"Nord Pool", hasHeader(`^deliverystart\(`), []price{priceIn(`price\((\pL{3})\)$`, "$1/MWh", auction)}, "Europe/Oslo", false},
-	{"Nord Pool", hasAll(nordPoolColumn, "Hours"), []price{priceIn(``, "", auction)}, "Europe/Oslo", true},
-	{"OMIE", isOMIE, []price{priceIn(`^(preciomarginal|spain|portugal)`, "", auction)}, "Europe/Madrid", true},
-	{"AEMO", hasAll("SETTLEMENTDATE", "RRP"), []price{priceIn(`^rrp$`, "AUD/MWh", 0)}, "Australia/Brisbane", false},
-	{"PJM", hasHeader(`^datetimebeginning`), []price{priceIn(`^totallmpda$`, "USD/MWh", 13*time.Hour+30*time.Minute), priceIn(`^totallmprt$`, "USD/MWh", 0)}, "America/New_York", false},
-	{agile, hasAll("value_inc_vat", "valid_from"), []price{priceIn(`^valueincvat$`, "p/kWh", 16*time.Hour), priceIn(`^valueexcvat$`, "p/kWh", 16*time.Hour)}, "Europe/London", false},
-	{agile, hasHeader(`^agile(im|ex)portprice`), []price{priceIn(`^agileimportprice`, "", 16*time.Hour), priceIn(`^agileexportprice`, "", 16*time.Hour)}, "Europe/London", false},
-	{agile, isAgileArchive, []price{priceIn(`^5$`, "p/kWh", 16*time.Hour)}, "Europe/London", false},
+	{
+		name: "Energinet", zone: "Europe/Copenhagen", matches: hasHeader(`^(hour|time)dk$|^spotprice(eur|dkk)$`),
+		prices: []price{priceIn(`^spotprice(eur)$`, "$1/MWh", auction), priceIn(`^spotprice(dkk)$`, "$1/MWh", auction)},
+	},
+	{
+		name: "ENTSO-E", zone: "Europe/Brussels", matches: hasHeader(`^mtu\(`),
+		prices: []price{priceIn(`^dayaheadprice`, "", auction)},
+	},
+	{
+		name: "SMARD", zone: "Europe/Berlin", localClock: true, matches: isSMARD,
+		prices: []price{priceIn(`\(€/mwh\)`, "", auction)},
+	},
+	{
+		name: "Nord Pool", zone: "Europe/Oslo", matches: hasHeader(`^deliverystart\(`),
+		prices: []price{priceIn(`price\((\pL{3})\)$`, "$1/MWh", auction)},
+	},
+	{
+		name: "Nord Pool", zone: "Europe/Oslo", localClock: true, matches: isOldNordPool,
+		prices: []price{priceIn(``, "", auction)},
+	},
+	{
+		name: "OMIE", zone: "Europe/Madrid", localClock: true, matches: isOMIE,
+		prices: []price{priceIn(`^(preciomarginal|spain|portugal)`, "", auction)},
+	},
+	{
+		name: "AEMO", zone: "Australia/Brisbane", matches: hasAll("SETTLEMENTDATE", "RRP"),
+		prices: []price{priceIn(`^rrp$`, "AUD/MWh", 0)},
+	},
+	{
+		name: "PJM", zone: "America/New_York", matches: hasHeader(`^datetimebeginning`),
+		prices: []price{priceIn(`^totallmpda$`, "USD/MWh", 13*time.Hour+30*time.Minute), priceIn(`^totallmprt$`, "USD/MWh", 0)},
+	},
+	{
+		name: agile, zone: "Europe/London", matches: hasAll("value_inc_vat", "valid_from"),
+		prices: []price{priceIn(`^valueincvat$`, "p/kWh", agileTime), priceIn(`^valueexcvat$`, "p/kWh", agileTime)},
+	},
+	{
+		name: agile, zone: "Europe/London", matches: hasHeader(`^agile(im|ex)portprice`),
+		prices: []price{priceIn(`^agileimportprice`, "", agileTime), priceIn(`^agileexportprice`, "", agileTime)},
+	},
+	{
+		name: agile, zone: "Europe/London", matches: isAgileArchive,
+		prices: []price{priceIn(`^5$`, "p/kWh", agileTime)},
+	},
 }
+
+// isOldNordPool recognises Nord Pool's older files by their system price. Their date column has no name.
+func isOldNordPool(s *sheet) bool { return s.has("SYS") && s.has("Hours") }
 
 func hasAll(columns ...string) func(*sheet) bool {
 	return func(s *sheet) bool {

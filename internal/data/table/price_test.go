@@ -41,7 +41,8 @@ func TestPricesOfPortals(t *testing.T) {
 		must(t, err)
 		zone := files.AdoptZone()
 		p, err := files.Price(c.column)
-		if got := strings.Join(strings.Fields(fmt.Sprintln(zone, p.Column, p.Unit, p.Known, p.PublishedAt, p.PublishedUntil, p.DayZone)), " "); err != nil || got != c.want {
+		got := strings.Join(strings.Fields(fmt.Sprintln(zone, p.Column, p.Unit, p.Known, p.PublishedAt, p.PublishedUntil, p.DayZone)), " ")
+		if err != nil || got != c.want {
 			t.Errorf("%.40q:\ngot  %s (%v)\nwant %s", c.text, got, err, c.want)
 		}
 	}

@@ -49,7 +49,8 @@ func TestRowsWithoutTimes(t *testing.T) {
 		"day,sales per day\n1,45365\n2,45366\n":  `2 ["day" "sales per day"]`,
 	} {
 		rows := openRows(t, spec.Data{}, text)
-		if got := fmt.Sprintf("%d %q", rows.Len(), rows.Columns()); got != want || rows.Times() != nil {
+		got := fmt.Sprintf("%d %q", rows.Len(), rows.Columns())
+		if got != want || rows.Times() != nil {
 			t.Errorf("%q gives %s with times %v, want %s", text, got, rows.Times(), want)
 		}
 	}
@@ -59,7 +60,8 @@ func TestEncodings(t *testing.T) {
 	const text = "item,\x80\n\nbun,1\n\xc4pfel,2\n"
 	rows := openRows(t, spec.Data{Encoding: "Windows-1252"}, text, "\ufeffitem,€\nKäse,3\n")
 	items, err := rows.Texts("item")
-	if got := fmt.Sprint(rows.Columns(), items); err != nil || got != "[item €] [bun Äpfel Käse]" {
+	got := fmt.Sprint(rows.Columns(), items)
+	if err != nil || got != "[item €] [bun Äpfel Käse]" {
 		t.Errorf("got %s (%v)", got, err)
 	}
 	for text, place := range map[string]string{

@@ -217,15 +217,12 @@ func (q *query) readSource(points []series.Point, source source) ([]series.Point
 		if start == noTime {
 			continue
 		}
-		p := series.Point{Start: start, End: start, Value: values[i] * cmp.Or(q.Scale, 1)}
+		p := newPoint(starts, ends, i, values[i]*cmp.Or(q.Scale, 1))
 		if q.Missing != nil && values[i] == *q.Missing {
 			p.Value = math.NaN()
 		}
 		if math.IsInf(p.Value, 0) {
 			return nil, fmt.Errorf("%s: %g times the scale is too large a number", s.place(int(rows[i])), values[i])
-		}
-		if ends != nil && ends[i] != noTime {
-			p.End = ends[i]
 		}
 		points = append(points, p)
 		kept = append(kept, rows[i])
@@ -235,18 +232,35 @@ func (q *query) readSource(points []series.Point, source source) ([]series.Point
 	return points, q.applyMarks(&q.parts[len(q.parts)-1], points[len(points)-len(kept):])
 }
 
+// newPoint returns the point of row i, from the result of timeReader.read.
+func newPoint(starts, ends []int64, i int, value float64) series.Point {
+	p := series.Point{Start: starts[i], End: starts[i], Value: value}
+	if ends != nil && ends[i] != noTime {
+		p.End = ends[i]
+	}
+	return p
+}
+
 func (f *Files) timeSettings() timeSettings {
 	return timeSettings{column: string(f.data.Time), marks: f.data.TimeMarks, dateOrder: f.data.DateOrder, hour25: f.data.Hour25, shared: f.zone}
 }
 
-// timesOf returns a reader for the sheet's times. data.time applies only to the files that have that
-// column, unless no file has it.
+// timeColumnName returns data.time, or "" for a sheet that lacks the column while another file has it.
+func (f *Files) timeColumnName(s *sheet) string {
+	name := string(f.data.Time)
+	if !s.has(name) && f.Has(name) {
+		return ""
+	}
+	return name
+}
+
+// timesOf returns a reader for the sheet's times, or nil if it has none.
 func (f *Files) timesOf(s *sheet, settings timeSettings) (*timeReader, error) {
 	if s.pulled {
 		return s.pulledTimes(settings)
 	}
-	if settings.column == string(f.data.Time) && !s.has(settings.column) && f.Has(settings.column) {
-		settings.column = ""
+	if settings.column == string(f.data.Time) {
+		settings.column = f.timeColumnName(s)
 	}
 	reader, err := newTimeReader(s, settings)
 	if errors.Is(err, errDateOrder) {

@@ -41,7 +41,8 @@ func TestSpellingsOfOneTable(t *testing.T) {
 		"bookkeeping time":     "updated,time,price\n2024-05-01 00:00,2024-03-14 12:00,1234.5\n2024-05-01 00:00,2024-03-14 13:00,-2\n",
 	} {
 		t.Run(name, func(t *testing.T) {
-			if got, err := read(save(t, text), inBerlin, "price", spec.Series{}); err != nil || brief(got) != want {
+			got, err := read(save(t, text), inBerlin, "price", spec.Series{})
+			if err != nil || brief(got) != want {
 				t.Errorf("got %s (%v), want %s", brief(got), err, want)
 			}
 		})
@@ -160,7 +161,8 @@ func TestWarningsAndOutput(t *testing.T) {
 	if out.String() != want {
 		t.Errorf("got\n%swant\n%s", &out, want)
 	}
-	if w := files.Warnings(); len(w) != 2 || !strings.Contains(w[0], "1 row repeats") || !strings.Contains(w[1], "2 gaps, 2 h in all") {
+	w := files.Warnings()
+	if len(w) != 2 || !strings.Contains(w[0], "1 row repeats") || !strings.Contains(w[1], "2 gaps, 2 h in all") {
 		t.Errorf("got warnings %q", w)
 	}
 	out.Reset()
@@ -186,7 +188,8 @@ func TestHashFollowsContentAlone(t *testing.T) {
 	if hash(paths...) != hash(filepath.Join(filepath.Dir(swapped[0]), "*.csv")) || hash(paths[0]) != hash(swapped[1]) {
 		t.Error("names or order change the hash")
 	}
-	if hashes := []string{hash(paths...), hash(paths[0]), hash(paths[1])}; len(slices.Compact(slices.Sorted(slices.Values(hashes)))) != 3 {
+	hashes := []string{hash(paths...), hash(paths[0]), hash(paths[1])}
+	if len(slices.Compact(slices.Sorted(slices.Values(hashes)))) != 3 {
 		t.Errorf("different content has one hash: %q", hashes)
 	}
 }

@@ -76,11 +76,7 @@ func (f *Files) columns(ofSeries bool) ([]Column, error) {
 func (c Column) isEmpty() bool { return !c.IsTime && c.Numbers == 0 && c.Texts == nil }
 
 func (f *Files) timeColumnsOf(s *sheet) (*timeColumns, error) {
-	name := string(f.data.Time)
-	if !s.has(name) && f.Has(name) {
-		name = ""
-	}
-	return s.findTimes(name)
+	return s.findTimes(f.timeColumnName(s))
 }
 
 func (s *sheet) survey(rows []int32, times *timeColumns) []Column {
@@ -169,11 +165,7 @@ func (f *Files) timeline(s *sheet, rows []int32) (*timeline, error) {
 			t.skipped++
 			continue
 		}
-		p := series.Point{Start: start, End: start, Value: float64(rows[i])}
-		if ends != nil && ends[i] != noTime {
-			p.End = ends[i]
-		}
-		t.slots = append(t.slots, p)
+		t.slots = append(t.slots, newPoint(starts, ends, i, float64(rows[i])))
 	}
 	if len(t.slots) == 0 {
 		return nil, nil

@@ -43,7 +43,7 @@ func (s *sheet) findTimes(name string) (*timeColumns, error) {
 	}
 	t.numeric = s.kinds[t.start] == holdsNumber
 	t.convention = s.conventionOf(t.start)
-	if s.has(nordPoolColumn) && s.has("Hours") {
+	if isOldNordPool(s) {
 		t.dateOrder = spec.DayFirst
 	}
 	if !s.anyStamp(t.start, func(first *stamp) bool { return first.seconds > 0 || first.hasOffset }) {
@@ -108,7 +108,10 @@ func (s *sheet) numericTimeColumn() int {
 // isTimeHeader reports whether a header names a time. It rejects headers such as "sales per day".
 func isTimeHeader(header string) bool {
 	all := words(header)
-	return len(all) > 0 && (slices.Contains(timeWords, all[0]) && len(all) == 1 || hasWord(header, []string{"timestamp", "datetime", "date", "unix", "epoch"}))
+	if len(all) == 1 && slices.Contains(timeWords, all[0]) {
+		return true
+	}
+	return hasWord(header, []string{"timestamp", "datetime", "date", "unix", "epoch"})
 }
 
 // sameMoments reports whether two columns differ by no more than time zones do.

@@ -55,8 +55,5 @@ var weekdayNames = []string{"mon", "tue", "wed", "thu", "fri", "sat", "sun", "mo
 
 var missingMarks = []string{"-", "--", "–", "—", "n/e", "n/a", "na", "n.a.", "nan", "null", "none", "nil", "#n/a", "#nv", "?", "unavailable", "unknown"}
 
-// nordPoolColumn is the system price, which marks Nord Pool's older files. Their date column has no name.
-const nordPoolColumn = "SYS"
-
 // entityColumn names the sensor of each row in Home Assistant's history, and stateColumn holds its value.
 const entityColumn, stateColumn = "entity_id", "state"

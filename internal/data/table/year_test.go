@@ -131,7 +131,8 @@ func TestAnyStepAroundClockChanges(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		l := layouts[rapid.IntRange(0, len(layouts)-1).Draw(t, "layout")]
 		day := time.Date(rapid.IntRange(2019, 2030).Draw(t, "year"), time.Month(rapid.IntRange(1, 12).Draw(t, "month")), 1, 0, 0, 0, 0, knownZone(l.zone))
-		if _, change := day.ZoneBounds(); !change.IsZero() {
+		_, change := day.ZoneBounds()
+		if !change.IsZero() {
 			day = change
 		}
 		step := time.Duration(rapid.SampledFrom([]int{5, 15, 30, 60}).Draw(t, "minutes")) * time.Minute

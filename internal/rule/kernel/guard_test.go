@@ -50,7 +50,8 @@ func (g guarded) differsAt(want guarded, tolerance float64) (place int, differs 
 }
 
 func (g guarded) mustMatch(t *testing.T, want guarded, tolerance float64, context ...any) {
-	if i, differs := g.differsAt(want, tolerance); differs {
+	i, differs := g.differsAt(want, tolerance)
+	if differs {
 		t.Helper()
 		t.Fatalf("%d×%d, stride %d, %v: [%d] = %v, want %v", g.Rows, g.Cols, g.Stride, context, i-guardLen, g.memory[i], want.memory[i])
 	}

@@ -21,7 +21,8 @@ func TestChoosingALevel(t *testing.T) {
 
 func TestSaturateCountsEachRound(t *testing.T) {
 	eachLevel(t, func(t *testing.T, l *level, _ *rand.Rand) {
-		if one, three := l.saturate(1), l.saturate(3); one <= 0 || three != 3*one {
+		one, three := l.saturate(1), l.saturate(3)
+		if one <= 0 || three != 3*one {
 			t.Errorf("%d operations in one round, %d in three", one, three)
 		}
 	})

@@ -67,7 +67,8 @@ func newModel(t testing.TB, parts Parts) *Model {
 // seal joins a header and a body into a file whose checksum is right, if it has a place for one.
 func seal(header, body []byte) []byte {
 	data := slices.Concat(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header, body)
-	if _, rest, _ := bytes.Cut(data, []byte(checksumField)); len(rest) >= len(blankChecksum) {
+	_, rest, _ := bytes.Cut(data, []byte(checksumField))
+	if len(rest) >= len(blankChecksum) {
 		at, sum := checksum(data, string(rest[:len(blankChecksum)]))
 		copy(data[at:], sum)
 	}
@@ -92,7 +93,8 @@ func TestRoundTrip(t *testing.T) {
 		t.Errorf("got %+v\nwant %+v", loaded.Parts(), parts)
 	}
 	for range 5 {
-		if again := newModel(t, loaded.Parts()); !bytes.Equal(again.Bytes(), loaded.Bytes()) {
+		again := newModel(t, loaded.Parts())
+		if !bytes.Equal(again.Bytes(), loaded.Bytes()) {
 			t.Fatal("the same parts gave other bytes")
 		}
 	}
@@ -108,7 +110,8 @@ func TestHalfPrecision(t *testing.T) {
 	m := newModel(t, parts)
 	got, want := m.Parts().Predictor, parts.Predictor
 	for i, weight := range want.OutputWeights {
-		if off := math.Abs(float64(got.OutputWeights[i]/weight - 1)); off == 0 || off > 1.0/2048 {
+		off := math.Abs(float64(got.OutputWeights[i]/weight - 1))
+		if off == 0 || off > 1.0/2048 {
 			t.Errorf("%v became %v", weight, got.OutputWeights[i])
 		}
 	}
@@ -122,7 +125,8 @@ func TestHalfPrecision(t *testing.T) {
 
 func refuses(t *testing.T, data []byte, cause string) {
 	t.Helper()
-	if _, err := Parse(data); err == nil || !strings.Contains(err.Error(), cause) {
+	_, err := Parse(data)
+	if err == nil || !strings.Contains(err.Error(), cause) {
 		t.Fatalf("want %q, got %v for\n%.3000q", cause, err, data)
 	}
 }
@@ -185,7 +189,8 @@ func TestWeightsMustBeFinite(t *testing.T) {
 	for _, weight := range []float64{math.NaN(), math.Inf(-1)} {
 		parts := batteryParts(t)
 		parts.Predictor.HiddenWeights[1] = float32(weight)
-		if _, err := New(parts); err == nil || !strings.Contains(err.Error(), "hidden_weights is not finite") {
+		_, err := New(parts)
+		if err == nil || !strings.Contains(err.Error(), "hidden_weights is not finite") {
 			t.Error(err)
 		}
 	}
@@ -196,14 +201,16 @@ func TestOversizedFileIsRefused(t *testing.T) {
 	if os.WriteFile(path, nil, 0o600) != nil || os.Truncate(path, MaxBytes+1) != nil {
 		t.Fatal("cannot make a sparse file")
 	}
-	if _, err := Load(path); err == nil || !strings.Contains(err.Error(), path+": the model file is larger than the limit") {
+	_, err := Load(path)
+	if err == nil || !strings.Contains(err.Error(), path+": the model file is larger than the limit") {
 		t.Error(err)
 	}
 }
 
 func TestRuleAnswersOnlyItsOwnDriver(t *testing.T) {
 	rule, _ := newModel(t, batteryParts(t)).NewRule()
-	if err := rule.Decide(&problem.Decision{}, problem.Request{}); err == nil || !strings.Contains(err.Error(), "on a schedule") {
+	err := rule.Decide(&problem.Decision{}, problem.Request{})
+	if err == nil || !strings.Contains(err.Error(), "on a schedule") {
 		t.Error(err)
 	}
 }

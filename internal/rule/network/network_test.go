@@ -59,11 +59,13 @@ func TestForward(t *testing.T) {
 		all := outputsOf(n, features)
 		for row := range rows {
 			x, y := features[row*n.Inputs:][:n.Inputs], all[row*n.Outputs:][:n.Outputs]
-			if alone := outputsOf(n, x); !slices.Equal(alone, y) {
+			alone := outputsOf(n, x)
+			if !slices.Equal(alone, y) {
 				t.Fatalf("%d units: row %d gives %v alone, and %v in a batch", n.Hidden, row, alone, y)
 			}
 			for output, got := range y {
-				if want := formula(n, x, output); !(math.Abs(float64(got)-want) < 1e-5) {
+				want := formula(n, x, output)
+				if !(math.Abs(float64(got)-want) < 1e-5) {
 					t.Fatalf("%d units: row %d, output %d is %v, want %v", n.Hidden, row, output, got, want)
 				}
 			}
@@ -74,14 +76,16 @@ func TestForward(t *testing.T) {
 func TestForwardWithoutInputsIsConstant(t *testing.T) {
 	n, got := example(0, 5, 1, Sigmoid, true), make([]float32, 2)
 	n.Forward(got, nil, make([]float32, n.ScratchLen()))
-	if want := formula(n, nil, 0); got[0] != got[1] || !(math.Abs(float64(got[0])-want) < 1e-6) {
+	want := formula(n, nil, 0)
+	if got[0] != got[1] || !(math.Abs(float64(got[0])-want) < 1e-6) {
 		t.Errorf("got %v, want %v twice", got, want)
 	}
 }
 
 func TestForwardDoesNotHideNaN(t *testing.T) {
 	for _, activation := range []Activation{ReLU, Sigmoid} {
-		if y := outputsOf(example(2, 16, 1, activation, false), []float32{1, float32(math.NaN())}); !math.IsNaN(float64(y[0])) {
+		y := outputsOf(example(2, 16, 1, activation, false), []float32{1, float32(math.NaN())})
+		if !math.IsNaN(float64(y[0])) {
 			t.Errorf("%s gives %v", activation, y)
 		}
 	}
@@ -92,7 +96,8 @@ func TestForwardAllocatesNothing(t *testing.T) {
 	dst := make([]float32, 3*n.Outputs)
 	features := normal(1, 3*n.Inputs)
 	scratch := make([]float32, n.ScratchLen())
-	if allocations := testing.AllocsPerRun(5, func() { n.Forward(dst, features, scratch) }); allocations != 0 {
+	allocations := testing.AllocsPerRun(5, func() { n.Forward(dst, features, scratch) })
+	if allocations != 0 {
 		t.Errorf("%v allocations", allocations)
 	}
 }
@@ -136,7 +141,8 @@ func TestRandomizeStartsSmallButNotFlat(t *testing.T) {
 		for _, y := range outputs {
 			squares += float64(y * y)
 		}
-		if size := math.Sqrt(squares / float64(len(outputs))); size < 0.03 || size > 0.15 {
+		size := math.Sqrt(squares / float64(len(outputs)))
+		if size < 0.03 || size > 0.15 {
 			t.Errorf("%d units give outputs of size %v", hidden, size)
 		}
 	}

@@ -13,7 +13,8 @@ type Plant interface {
 
 // UnitOf returns the unit in which a problem reads a series, or "" if it has none.
 func UnitOf(p Problem, series string) string {
-	if implied, ok := p.(interface{ Unit(series string) string }); ok {
+	implied, ok := p.(interface{ Unit(series string) string })
+	if ok {
 		return implied.Unit(series)
 	}
 	return p.Shared().Series[series].Unit

@@ -60,7 +60,8 @@ func TestContextValuesOfTheWrongKindAreRefused(t *testing.T) {
 		"sky must be a text":                {"sky": []any{1.0}},
 		"date must be a day":                {"date": "2024-02-30"},
 	} {
-		if _, _, err := readContext(r, context); err == nil || !strings.Contains(err.Error(), want) {
+		_, _, err := readContext(r, context)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}

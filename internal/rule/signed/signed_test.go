@@ -58,7 +58,8 @@ func FuzzSignedFile(f *testing.F) {
 func TestKeyFiles(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "key")
 	public, err := signed.GenerateKey(path)
-	if info, _ := os.Stat(path); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+	info, _ := os.Stat(path)
+	if err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Fatal(info, err)
 	}
 	if _, err := signed.GenerateKey(path); err == nil {

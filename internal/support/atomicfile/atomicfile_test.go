@@ -22,10 +22,12 @@ func oldFile(t *testing.T) string {
 
 func expect(t *testing.T, path, want string) {
 	t.Helper()
-	if got, err := os.ReadFile(path); err != nil || string(got) != want {
+	got, err := os.ReadFile(path)
+	if err != nil || string(got) != want {
 		t.Errorf("holds %q, want %q (%v)", got, want, err)
 	}
-	if entries, _ := os.ReadDir(filepath.Dir(path)); len(entries) != 1 {
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	if len(entries) != 1 {
 		t.Errorf("left behind: %v", entries)
 	}
 }
@@ -38,10 +40,12 @@ func TestReplacesWithoutTouchingTheOldFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect(t, path, "new")
-	if seen, _ := io.ReadAll(reader); string(seen) != "old" {
+	seen, _ := io.ReadAll(reader)
+	if string(seen) != "old" {
 		t.Errorf("a reader saw %q", seen)
 	}
-	if info, _ := os.Stat(path); info.Mode().Perm() != 0o600 {
+	info, _ := os.Stat(path)
+	if info.Mode().Perm() != 0o600 {
 		t.Errorf("a private file became %v", info.Mode())
 	}
 }
@@ -79,7 +83,8 @@ func TestAppendsToARedirectedStream(t *testing.T) {
 func TestErrorNamesTheUsersPath(t *testing.T) {
 	folder := t.TempDir()
 	for path, cause := range map[string]string{folder + "/absent/file": "no such file or directory", folder: "is a directory"} {
-		if err := Write(path, nil); fmt.Sprint(err) != "cannot write "+path+": "+cause {
+		err := Write(path, nil)
+		if fmt.Sprint(err) != "cannot write "+path+": "+cause {
 			t.Error(err)
 		}
 	}

@@ -40,7 +40,8 @@ func TestExitStatus(t *testing.T) {
 
 func TestJSONKeepsSigns(t *testing.T) {
 	var out strings.Builder
-	if err := WriteJSON(&out, "a <= b"); err != nil || out.String() != "\"a <= b\"\n" {
+	err := WriteJSON(&out, "a <= b")
+	if err != nil || out.String() != "\"a <= b\"\n" {
 		t.Error(out.String(), err)
 	}
 }

@@ -34,14 +34,16 @@ func TestBytesAreAsTheFormatSays(t *testing.T) {
 
 func TestEachFormatRoundsToItsPrecision(t *testing.T) {
 	for format, want := range map[Type]float64{F16: 3.140625, F32: float64(float32(math.Pi)), F64: math.Pi} {
-		if got := Values[float64](NewTensor(format, []float64{math.Pi}, 1)); got[0] != want {
+		got := Values[float64](NewTensor(format, []float64{math.Pi}, 1))
+		if got[0] != want {
 			t.Errorf("%s: %v", format, got)
 		}
 	}
 }
 
 func TestShapeMustFitTheValues(t *testing.T) {
-	if _, err := (File{Tensors: map[string]Tensor{"a": NewTensor(F32, []float32{1}, 2)}}).Bytes(); err == nil {
+	_, err := (File{Tensors: map[string]Tensor{"a": NewTensor(F32, []float32{1}, 2)}}).Bytes()
+	if err == nil {
 		t.Error("written")
 	}
 }
@@ -82,7 +84,8 @@ func TestBadFilesAreRefusedCheaply(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err := Parse(c.data)
 		runtime.ReadMemStats(&after)
-		if taken := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, c.want) || taken > 1<<20+6*uint64(len(c.data)) {
+		taken := after.TotalAlloc - before.TotalAlloc
+		if !errors.Is(err, c.want) || taken > 1<<20+6*uint64(len(c.data)) {
 			t.Errorf("%s: %v, after allocating %d bytes", name, err, taken)
 		}
 	}

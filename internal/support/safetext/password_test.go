@@ -9,7 +9,8 @@ func TestWithoutPasswords(t *testing.T) {
 		`"site:s3cret@host"`:                             `"site:***@host"`,
 		"site.toml:5: mqtt://site@host:1883":             "site.toml:5: mqtt://site@host:1883",
 	} {
-		if got := WithoutPasswords(text); got != want {
+		got := WithoutPasswords(text)
+		if got != want {
 			t.Errorf("%s gives %s, want %s", text, got, want)
 		}
 	}

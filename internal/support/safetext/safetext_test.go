@@ -8,7 +8,8 @@ func TestLineKeepsOnlyWhatIsText(t *testing.T) {
 		"a\x1b[2J\r\n\u009b": "a [2J   ",
 		"a\u202eb\u2028":     "a b ",
 	} {
-		if got := Line(text); got != want {
+		got := Line(text)
+		if got != want {
 			t.Errorf("Line(%q) = %q, want %q", text, got, want)
 		}
 	}
@@ -16,7 +17,8 @@ func TestLineKeepsOnlyWhatIsText(t *testing.T) {
 
 func TestCellIsNeverAFormula(t *testing.T) {
 	for text, want := range map[string]string{"": "", "a=1": "a=1", "=1+1": "'=1+1", "@a": "'@a", "\t=1": "'\t=1"} {
-		if got := Cell(text); got != want {
+		got := Cell(text)
+		if got != want {
 			t.Errorf("Cell(%q) = %q, want %q", text, got, want)
 		}
 	}

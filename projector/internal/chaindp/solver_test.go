@@ -17,7 +17,8 @@ func TestDroppedStagesChangeNothing(t *testing.T) {
 			AddLink(&s.Costs, []Piece{{Slope: 0.9 * price}, {Slope: price, Curvature: 0.1}}, -1, 0.7, 0)
 		}
 		changes = make([]float64, links)
-		if gap := s.Solve(changes, 256); gap != 0 {
+		gap := s.Solve(changes, 256)
+		if gap != 0 {
 			t.Fatalf("gap %g", gap)
 		}
 		return changes, len(s.stages.vertices)

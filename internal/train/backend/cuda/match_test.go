@@ -160,7 +160,8 @@ func TestLargeDataArrivesWhole(t *testing.T) {
 	identity.LinearWeights[0] = 1
 	got, features := make([]float32, 3), normals(rows)
 	must(t, newLearner(t, load(t, open(t), rows, 1), identity).Forward(got, []int32{0, rows - 4, rows - 1}))
-	if want := []float32{features[0], features[rows-4], features[rows-1]}; !slices.Equal(got, want) {
+	want := []float32{features[0], features[rows-4], features[rows-1]}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -92,16 +92,16 @@ func (l *learner) Step(outputGradients []float32, size backend.StepSize) error {
 func (l *learner) propagate(outputGradients []float32) error {
 	words := l.batch * l.outputWidth
 	// An earlier step's copy may still be reading the staged gradients.
-	if err := cmp.Or(
-		l.wait(), l.stagedGradients.reserve(words), l.gradients.reserve(words), l.deltas.reserve(l.batch*l.hiddenWidth),
-	); err != nil || words == 0 {
+	err := cmp.Or(l.wait(), l.stagedGradients.reserve(words), l.gradients.reserve(words), l.deltas.reserve(l.batch*l.hiddenWidth))
+	if err != nil || words == 0 {
 		return err
 	}
 	for row := range l.batch {
 		copy(l.stagedGradients.values[row*l.outputWidth:], outputGradients[row*l.outputs:][:l.outputs])
 	}
 	l.queued = true
-	if err := cu.MemcpyHtoDAsync(l.gradients.at, l.stagedGradients.host(), bytesOf(words), l.stream); err != nil || l.hidden == 0 {
+	err = cu.MemcpyHtoDAsync(l.gradients.at, l.stagedGradients.host(), bytesOf(words), l.stream)
+	if err != nil || l.hidden == 0 {
 		return err
 	}
 	return l.launch(l.device.propagate, tiles(l.batch)*tiles(l.hiddenWidth), l.batch,
