@@ -39,7 +39,8 @@ func fleetPushCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rollout.Progress, rollout.Report = linePrinter(c.ErrOrStderr()), linePrinter(c.OutOrStdout())
+			rollout.Progress = linePrinter(c.ErrOrStderr())
+			rollout.Report = linePrinter(c.OutOrStdout())
 			tally, err := rollout.Run(c.Context(), sites)
 			rollout.Report("%d sites: %v", len(sites), tally)
 			return err

@@ -19,7 +19,7 @@ func fleetTrainCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "train MANIFEST",
 		Short: "Train each site whose spec or data has changed, on all cores",
-		Long:  "Train each site whose spec or data has changed. A site that fails stops no other, and a run that was killed goes on where it was.",
+		Long:  "Train each site whose spec or data has changed. A site that fails stops no other, and a run that was killed resumes where it stopped.",
 		Example: `  edgerule fleet train fleet.toml
   edgerule fleet train fleet.toml --retrain --shard 2/8`,
 		Args: cobra.ExactArgs(1),
@@ -43,9 +43,10 @@ func trainSites(c *cobra.Command, sites []fleet.Site, options fleet.Options) err
 	for _, site := range sites {
 		width = max(width, len(site.ID))
 	}
-	done, byState := 0, map[fleet.State][]string{}
-	fleet.Sites(c.Context(), sites, options, func(r fleet.Result) {
-		done = done + 1
+	done := 0
+	byState := map[fleet.State][]string{}
+	fleet.Train(c.Context(), sites, options, func(r fleet.Result) {
+		done++
 		byState[r.State] = append(byState[r.State], r.Site.ID)
 		for line := range strings.Lines(r.Log) {
 			warning, found := strings.CutPrefix(line, "warning: ")

@@ -18,21 +18,22 @@ func pullCommand() *cobra.Command {
 		Use:   "pull --broker URL --id ID -o FILE",
 		Short: "Fetch a controller's history, as data to retrain or evaluate on",
 		Long: "Fetch the series and the requests that a controller has logged, into a file that --data reads as it is.\n" +
-			"If the file exists, only what is new or revised is fetched, and so a pull that was cut off goes on.",
+			"If the file exists, only what is new or revised is fetched, so a pull that was cut off resumes.",
 		Example: "  edgerule pull --broker mqtt://localhost --id site1 -o site1.csv",
 		Args:    cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
 			if err := checkOutput(output, nil); err != nil {
 				return err
 			}
-			outcome, err := remote.Pull(c.Context(), from.broker, from.id, output)
-			if outcome.Skipped > 0 {
-				cli.Warner(c)("%d requests are too large for a message: edgeruled export has them", outcome.Skipped)
+			pulled, err := remote.Pull(c.Context(), from.broker, from.id, output)
+			if pulled.Skipped > 0 {
+				cli.Warner(c)("%d requests are too large for a message: edgeruled export has them", pulled.Skipped)
 			}
-			if err == nil {
-				fmt.Fprintf(c.OutOrStdout(), "fetched %d values and %d requests; %s holds %s\n", outcome.Values, outcome.Requests, output, outcome.History.Summary())
+			if err != nil {
+				return err
 			}
-			return err
+			fmt.Fprintf(c.OutOrStdout(), "fetched %d values and %d requests; %s holds %s\n", pulled.Values, pulled.Requests, output, pulled.History.Summary())
+			return nil
 		},
 	}
 	from.flags(command)

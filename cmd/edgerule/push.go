@@ -10,7 +10,6 @@ import (
 	"github.com/edgerule/edgerule/internal/fleet/remote"
 	"github.com/edgerule/edgerule/internal/link/brokerflag"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
-	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/signed"
 	"github.com/edgerule/edgerule/internal/support/cli"
 )
@@ -32,7 +31,7 @@ func (t *target) push(c *cobra.Command, file []byte) error {
 	switch {
 	case err != nil:
 		return err
-	case result.Outcome != protocol.Installed && result.Outcome != protocol.Unchanged:
+	case !result.Accepted():
 		return fmt.Errorf("%s: %s", t.id, remote.Describe(result))
 	}
 	fmt.Fprintf(c.OutOrStdout(), "%s: %s\n", t.id, remote.Describe(result))
@@ -43,8 +42,8 @@ func pushCommand() *cobra.Command {
 	var to target
 	command := &cobra.Command{
 		Use:     "push SIGNED --broker URL --id ID",
-		Short:   "Give a controller a signed model, and report what it made of it",
-		Long:    "Give a controller a file from edgerule sign. The exit status is 0 if the controller runs that model afterwards.",
+		Short:   "Send a signed model to a controller, and report whether it was installed",
+		Long:    "Send a controller a file from edgerule sign. The exit status is 0 if the controller runs that model afterwards.",
 		Example: "  edgerule push battery.edgerule.signed --broker mqtt://localhost --id site1",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
@@ -58,7 +57,7 @@ func pushCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if !signed.Is(file) { // it could be a key
+			if !signed.Is(file) { // it could be a private key, which must not be sent
 				return fmt.Errorf("%s: %w", args[0], signed.ErrUnsigned)
 			}
 			return to.push(c, file)
@@ -75,7 +74,7 @@ func rollbackCommand() *cobra.Command {
 	)
 	command := &cobra.Command{
 		Use:     "rollback --signing-key KEY --broker URL --id ID",
-		Short:   "Have a controller go back to the model before its last update",
+		Short:   "Make a controller go back to the model before its last update",
 		Example: "  edgerule rollback --signing-key signing.key --broker mqtt://localhost --id site1",
 		Args:    cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {

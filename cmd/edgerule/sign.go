@@ -24,10 +24,11 @@ func keygenCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
 			public, err := signed.GenerateKey(path)
-			if err == nil {
-				fmt.Fprintf(c.OutOrStdout(), "wrote key %s: keep %s secret, and give controllers %s\n", signed.Fingerprint(public), path, path+signed.PublicSuffix)
+			if err != nil {
+				return err
 			}
-			return err
+			fmt.Fprintf(c.OutOrStdout(), "wrote key %s: keep %s secret, and give controllers %s\n", signed.Fingerprint(public), path, path+signed.PublicSuffix)
+			return nil
 		},
 	}
 	command.Flags().StringVarP(&path, "output", "o", "", "the private key's `file`")
@@ -72,13 +73,14 @@ func signCommand() *cobra.Command {
 				return err
 			}
 			file, err := sign(keyPath, order, m)
-			if err == nil {
-				err = atomicfile.Write(output, file)
+			if err != nil {
+				return err
 			}
-			if err == nil {
-				fmt.Fprintf(c.OutOrStdout(), "signed model %s as %s\n", m.ID(), output)
+			if err := atomicfile.Write(output, file); err != nil {
+				return err
 			}
-			return err
+			fmt.Fprintf(c.OutOrStdout(), "signed model %s as %s\n", m.ID(), output)
+			return nil
 		},
 	}
 	signingKeyFlag(command, &keyPath)

@@ -19,7 +19,7 @@ func stateDirFlag(command *cobra.Command, dir *string) {
 	command.Flags().StringVar(dir, "state-dir", "", "the `folder` of the controller's log, history and plan")
 }
 
-// openLog opens a copy of the log, and warns if that is not all of it.
+// openLog opens a copy of the log, and warns if part of it is damaged.
 func openLog(c *cobra.Command, dir string) (*statedir.Reader, error) {
 	reader, err := statedir.OpenReader(dir)
 	if err == nil && reader.Damaged {
@@ -28,7 +28,7 @@ func openLog(c *cobra.Command, dir string) (*statedir.Reader, error) {
 	return reader, err
 }
 
-// privateOutput returns the command's output. If the shell has made that a file, only its owner may read it.
+// privateOutput returns the command's output. If that is a file, it is made readable by its owner alone.
 func privateOutput(c *cobra.Command) io.Writer {
 	file, ok := c.OutOrStdout().(*os.File)
 	if !ok {

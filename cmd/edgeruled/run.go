@@ -42,7 +42,7 @@ func deviceFlags(command *cobra.Command) func() (*daemon.Daemon, error) {
 	config := daemon.Defaults()
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&path, "config", "", "the device's TOML `file`; the other flags take the place of its keys")
+	flags.StringVar(&path, "config", "", "the device's TOML `file`; the other flags override its keys")
 	flags.StringVar(&config.Model, "model", "", "the model `file`")
 	brokerflag.AddID(flags, &config.ID)
 	stateDirFlag(command, &config.StateDir)
@@ -65,7 +65,7 @@ func deviceFlags(command *cobra.Command) func() (*daemon.Daemon, error) {
 	}
 }
 
-// readUnderFlags fills config, to which the flags are bound, from a file, and sets the given flags again.
+// readUnderFlags reads a file into config, and then applies the given flags again, so that they override its keys.
 func readUnderFlags(path string, config *daemon.Config, flags *pflag.FlagSet) error {
 	given := map[pflag.Value]string{}
 	flags.Visit(func(flag *pflag.Flag) { given[flag.Value] = flag.Value.String() })

@@ -69,7 +69,7 @@ func (m manifest) sites(document *spec.Document, folder string) ([]Site, error) 
 		overrides := maps.Clone(shared)
 		maps.Copy(overrides, overridesOf(e.Set, key+".set"))
 		for _, id := range e.IDs {
-			site := e.over(m.Defaults).site(id, folder, overrides)
+			site := e.withDefaults(m.Defaults).site(id, folder, overrides)
 			site.manifest = document
 			model := strings.ToLower(site.Model)
 			switch {
@@ -81,10 +81,9 @@ func (m manifest) sites(document *spec.Document, folder string) ([]Site, error) 
 				return nil, spec.Invalid(key+".id", "lists %q a second time", id)
 			case models[model] != "":
 				return nil, spec.Invalid(key+".model", "is %s for both %s and %s: put %s in it", site.Model, models[model], id, idMark)
-			default:
-				ids[strings.ToLower(id)] = true
-				models[model] = id
 			}
+			ids[strings.ToLower(id)] = true
+			models[model] = id
 			sites = append(sites, site)
 		}
 	}
@@ -98,8 +97,8 @@ func isID(id string) bool {
 	return spec.IsTopicLevel(id) && !strings.ContainsAny(id, `\*?[`) && strings.Trim(id, ". ") == id
 }
 
-// over returns s, with the defaults where it is silent.
-func (s settings) over(defaults settings) settings {
+// withDefaults fills in the keys that s leaves out.
+func (s settings) withDefaults(defaults settings) settings {
 	return settings{Spec: cmp.Or(s.Spec, defaults.Spec), Data: cmp.Or(s.Data, defaults.Data), Model: cmp.Or(s.Model, defaults.Model, defaultModel)}
 }
 

@@ -24,14 +24,14 @@ const (
 	recordVersion = 1
 )
 
-// inputs names what a site's model is made from, by content.
+// inputs holds the hashes of what a site's model is made from.
 type inputs struct {
 	// Spec covers its values after the overrides, and the files that it names.
 	Spec string `json:"spec_sha256"`
 	Data string `json:"data_sha256"`
 }
 
-// record lies beside a site's model.
+// record is the file beside a site's model that says which inputs gave it.
 type record struct {
 	Version int `json:"version"`
 	inputs
@@ -56,7 +56,8 @@ func readRecord(site Site, m *model.Model) (record, error) {
 }
 
 func writeRecord(site Site, r record, before, after *model.Model) error {
-	r.Version, r.Model = recordVersion, after.ID()
+	r.Version = recordVersion
+	r.Model = after.ID()
 	if before != nil {
 		r.Replaces = before.ID()
 	}
@@ -73,7 +74,8 @@ func hashInputs(site Site, document *spec.Document) (inputs, error) {
 		return inputs{}, err
 	}
 	var named []string
-	if kind, ok := train.KindOf(p).(train.SpecFiler); ok {
+	kind, namesFiles := train.KindOf(p).(train.SpecFiler)
+	if namesFiles {
 		named = kind.SpecFiles(train.Job{Problem: p, SpecDir: filepath.Dir(site.Spec)})
 	}
 	specHash, specErr := hashFiles(values, named, site.Model)
@@ -105,7 +107,8 @@ func hashFiles(text []byte, patterns []string, output string) (string, error) {
 }
 
 func hashFile(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a plain file; name a folder's files as in %q", path, filepath.Join(path, "*.csv"))
 	}
 	file, err := os.Open(path)

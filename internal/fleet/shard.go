@@ -35,7 +35,7 @@ func (s *Shard) String() string {
 // Type implements pflag.Value.
 func (*Shard) Type() string { return "i/n" }
 
-// Of deals the sites out in turn, since neighbours in a manifest take about as long as each other.
+// Of returns every n-th site. That balances the shards, since neighbours in a manifest take similar times to train.
 func (s *Shard) Of(sites []Site) (share []Site) {
 	for i, site := range sites {
 		if s.count == 0 || i%s.count == s.index-1 {

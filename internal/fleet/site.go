@@ -9,11 +9,11 @@ import (
 	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
-// Site is one controller, and what its model is made from. Its paths lead from the working folder.
+// Site is one controller, and what its model is made from. Its paths are relative to the working folder.
 type Site struct {
 	// ID is the controller's id in its topics.
 	ID string
-	// Spec is empty where the manifest names none, as one that is only pushed from need not.
+	// Spec is empty if the manifest names none. Pushing needs no spec.
 	Spec string
 	// Data holds files and globs.
 	Data []string
@@ -54,7 +54,8 @@ func overridesOf(set map[string]any, origin string) map[string]override {
 	var walk func(prefix string, table map[string]any)
 	walk = func(prefix string, table map[string]any) {
 		for name, value := range table {
-			if section, ok := value.(map[string]any); ok {
+			section, isSection := value.(map[string]any)
+			if isSection {
 				walk(prefix+name+".", section)
 			} else {
 				overrides[strings.ToLower(prefix+name)] = override{prefix + name, origin + "." + prefix + name, value}
@@ -67,8 +68,9 @@ func overridesOf(set map[string]any, origin string) map[string]override {
 
 func (o override) assignment(id string) string {
 	value := o.value
-	if text, ok := value.(string); ok {
-		value = strings.ReplaceAll(text, idMark, id)
+	template, isText := value.(string)
+	if isText {
+		value = strings.ReplaceAll(template, idMark, id)
 	}
 	var line strings.Builder
 	_ = toml.NewEncoder(&line).SetTablesInline(true).Encode(map[string]any{"value": value}) // it came from TOML

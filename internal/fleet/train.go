@@ -28,7 +28,7 @@ const (
 	Failed   State = "failed"
 )
 
-// Result is one site's.
+// Result is the outcome of one site's training.
 type Result struct {
 	Site  Site
 	State State
@@ -40,17 +40,17 @@ type Result struct {
 
 // Options say how the sites are trained.
 type Options struct {
-	// Retrain follows each site's model, where there is one, instead of starting afresh.
+	// Retrain replaces an existing model only with a better one, as edgerule retrain does.
 	Retrain bool
 	Device  string
 }
 
-// Sites brings the sites' models up to date, one on each core, and tells each
-// result in turn. Once ctx ends it drops the sites that are not finished.
-func Sites(ctx context.Context, sites []Site, options Options, tell func(Result)) {
+// Train brings the sites' models up to date, one on each core, and reports one
+// result at a time. Once ctx ends it drops the sites that are not finished.
+func Train(ctx context.Context, sites []Site, options Options, report func(Result)) {
 	var (
-		group   errgroup.Group
-		telling sync.Mutex
+		group     errgroup.Group
+		reporting sync.Mutex
 	)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, site := range sites {
@@ -59,24 +59,25 @@ func Sites(ctx context.Context, sites []Site, options Options, tell func(Result)
 				return nil
 			}
 			var log bytes.Buffer
-			result, err := update(ctx, site, options.Retrain, train.Options{Device: options.Device, Log: &log})
+			result, err := trainSite(ctx, site, options.Retrain, train.Options{Device: options.Device, Log: &log})
 			if errors.Is(err, train.ErrInterrupted) {
 				return nil
 			}
 			if err != nil {
 				result = Result{State: Failed, Detail: site.Locate(err).Error()}
 			}
-			result.Site, result.Log = site, log.String()
-			telling.Lock()
-			defer telling.Unlock()
-			tell(result)
+			result.Site = site
+			result.Log = log.String()
+			reporting.Lock()
+			defer reporting.Unlock()
+			report(result)
 			return nil
 		})
 	}
-	_ = group.Wait() // errors are results
+	_ = group.Wait() // the results hold the errors
 }
 
-func update(ctx context.Context, site Site, retrains bool, options train.Options) (Result, error) {
+func trainSite(ctx context.Context, site Site, retrains bool, options train.Options) (Result, error) {
 	document, err := readSpec(site)
 	if err != nil {
 		return Result{}, err
@@ -112,7 +113,7 @@ func update(ctx context.Context, site Site, retrains bool, options train.Options
 	if err != nil {
 		return Result{}, err
 	}
-	// The record goes first, so that a site is finished the moment that its model is there.
+	// The record is written first, so that a site counts as finished as soon as its model exists.
 	if err := writeRecord(site, record{inputs: now, Retrained: retrains}, current, outcome.Model); err != nil {
 		return Result{}, err
 	}

@@ -27,6 +27,6 @@ func StartServices(ctx context.Context, c *control.Controller, options update.Op
 	return func() {
 		cancel()
 		running.Wait()
-		updater.Steady()
+		updater.MarkStable()
 	}, nil
 }

@@ -33,7 +33,7 @@ func sameInputs(m, running *model.Model) error {
 	return nil
 }
 
-// fits holds m against the running model and the latest decisions, which are what is known of the site.
+// fits compares m with the running model and the latest decisions, which are all that is known about the site.
 func (s site) fits(m *model.Model, records []protocol.Record) error {
 	wanted := m.Parts().Problem.Shared()
 	have := s.running.Parts().Problem.Shared()
@@ -44,8 +44,9 @@ func (s site) fits(m *model.Model, records []protocol.Record) error {
 	if len(added) > 0 {
 		return fmt.Errorf("it reads %s, which the site does not supply", phrase.FirstFew(added))
 	}
-	if p, ok := m.Parts().Problem.(problem.Plant); ok {
-		return p.MayReplace(s.running.Parts().Problem, s.configured.Parts().Problem, s.limits)
+	plant, controlsHardware := m.Parts().Problem.(problem.Plant)
+	if controlsHardware {
+		return plant.MayReplace(s.running.Parts().Problem, s.configured.Parts().Problem, s.limits)
 	}
 	return cmp.Or(sameDecisions(m, s.running), s.suppliesFields(m, records))
 }
@@ -58,16 +59,17 @@ func sameDecisions(m, running *model.Model) error {
 	for _, name := range wanted {
 		kept[name] = true
 	}
-	if lost := slices.DeleteFunc(slices.Clone(have), func(name string) bool { return kept[name] }); 2*len(lost) > len(have) {
+	lost := slices.DeleteFunc(slices.Clone(have), func(name string) bool { return kept[name] })
+	if 2*len(lost) > len(have) {
 		return fmt.Errorf("it does not decide on %s, as the running one does", phrase.FirstFew(lost))
 	}
 	return nil
 }
 
 func decisionNames(m *model.Model) []string {
-	rule, _ := m.NewRule() // it did when the model was parsed
+	rule, _ := m.NewRule() // it succeeded when the model was parsed
 	var decision problem.Decision
-	_ = rule.Decide(&decision, exampleRequest(m)) // the rehearsal has judged that
+	_ = rule.Decide(&decision, exampleRequest(m)) // the dry run has checked this
 	return decision.Names
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
-// examine runs beside the controller's goroutine, which it needs only for the swap.
-func (u *Updater) examine(ctx context.Context, t *transfer) {
+// verifyAndInstall checks a whole signed file on Run's goroutine, and needs the controller's only for the swap.
+func (u *Updater) verifyAndInstall(ctx context.Context, t *transfer) {
 	var here site
 	if u.controller.Do(ctx, func() { here = u.site() }) != nil {
 		return
@@ -22,55 +22,56 @@ func (u *Updater) examine(ctx context.Context, t *transfer) {
 			err = u.folder.put(modelFile(m.ID()), m.Bytes())
 		}
 	}
-	_ = u.controller.Do(ctx, func() { // after a stop, the next start sweeps the file away
+	_ = u.controller.Do(ctx, func() { // after a stop, the next start removes the file
 		u.transfer = nil
 		if err == nil {
-			err = u.obey(t, m)
+			err = u.apply(t, m)
 		}
 		if err != nil {
 			u.Logger.Warn("update refused", "cause", err)
 			u.report(u.result(t.id, protocol.Refused, err.Error()))
 		}
 	})
-	u.folder.sweep()
+	u.folder.removeUnused()
 }
 
-// obey carries out an order that has passed every check.
-func (u *Updater) obey(t *transfer, m *model.Model) (err error) {
-	c := u.controller
-	next := u.ledger
-	outcome := protocol.Installed
-	next.Newest = t.header.SignedAt
-	unchanged := m != nil && m.ID() == c.Model().ID()
-	switch {
-	case !t.header.SignedAt.After(u.ledger.Newest):
-		if m != nil && !unchanged {
+// apply carries out a signed order that has passed every check. The model is nil for a rollback.
+func (u *Updater) apply(t *transfer, m *model.Model) (err error) {
+	runsAlready := m != nil && m.ID() == u.controller.Model().ID()
+	if !t.header.SignedAt.After(u.ledger.Newest) {
+		if m != nil && !runsAlready {
 			return errors.New("the file is a replay of a model that has just been rolled back")
 		}
 		u.report(u.result(t.id, protocol.Unchanged, ""))
 		return nil
-	case unchanged:
-		next, outcome = next.withRunning(func(e *entry) { e.Key = t.header.Key }), protocol.Unchanged
+	}
+	next := u.ledger
+	next.Newest = t.header.SignedAt
+	outcome := protocol.Installed
+	switch {
+	case runsAlready:
+		next = next.withRunning(func(e *entry) { e.Key = t.header.Key })
+		outcome = protocol.Unchanged
 	case t.header.Rollback:
 		m, err = u.loadPrevious()
 		if err != nil {
 			return err
 		}
-		next.Models, next.Starts = next.Models[1:], 0
+		next.Models = u.ledger.Models // loadPrevious drops a model whose file is lost
+		next.dropRunning()
 	default:
-		next.Models = append([]entry{{ID: m.ID(), Key: t.header.Key, Since: c.Now().UTC()}}, next.Models[:min(len(next.Models), 1)]...)
-		next.Starts = 0
+		next.push(entry{ID: m.ID(), Key: t.header.Key, Since: u.controller.Now().UTC()})
 	}
-	before := u.ledger
 	next.Last = u.result(t.id, outcome, "")
 	next.Last.Model = m.ID()
+	before := u.ledger
 	if err := u.commit(next); err != nil {
 		return err
 	}
 	if outcome == protocol.Installed {
-		if err := c.SetModel(m); err != nil {
-			u.ledger, u.unsaved = before, true
-			u.catchUp()
+		if err := u.controller.SetModel(m); err != nil {
+			u.ledger = before
+			u.save()
 			return fmt.Errorf("the model cannot be started: %w", err)
 		}
 		u.previous = nil

@@ -27,13 +27,13 @@ var errLedgerNewer = errors.New("a newer edgeruled wrote it")
 // an update or a rollback, so a power cut leaves the old state or the new.
 type ledger struct {
 	Version int `json:"version"`
-	// Configured is the model that the controller was started with when the updates came.
+	// Configured is the configured model at the time of the updates.
 	Configured string `json:"configured"`
-	// Newest is when the last order that was obeyed had been signed.
+	// Newest is the signing time of the last order that was carried out. Anything older is a replay.
 	Newest time.Time `json:"newest,omitzero"`
-	// Models are the running one and the one before it. After them comes the configured one.
+	// Models are the running update and the one before it. The configured model is the last resort.
 	Models []entry `json:"models"`
-	// Starts counts the starts in a row, on trial, that ended soon and without a clean stop.
+	// Starts counts the starts in a row that crashed early while the model was on trial.
 	Starts int                   `json:"starts,omitempty"`
 	Last   protocol.UpdateResult `json:"last,omitzero"`
 }
@@ -48,6 +48,18 @@ type entry struct {
 }
 
 func (l ledger) onTrial() bool { return len(l.Models) > 0 && !l.Models[0].Proven }
+
+// push makes e the running model, and keeps one model before it.
+func (l *ledger) push(e entry) {
+	l.Models = append([]entry{e}, l.Models[:min(len(l.Models), 1)]...)
+	l.Starts = 0
+}
+
+// dropRunning goes back to the previous model.
+func (l *ledger) dropRunning() {
+	l.Models = l.Models[1:]
+	l.Starts = 0
+}
 
 // withRunning returns the ledger with a changed entry for the running model.
 func (l ledger) withRunning(change func(*entry)) ledger {
@@ -96,8 +108,9 @@ func (f folder) write(l ledger) error {
 
 func (f folder) put(name string, data []byte) error {
 	if err := os.Mkdir(string(f), 0o700); err == nil {
-		if parent, err := os.Open(filepath.Dir(string(f))); err == nil {
-			_ = parent.Sync() // or a power cut could lose the new folder; not every system can
+		parent, err := os.Open(filepath.Dir(string(f)))
+		if err == nil {
+			_ = parent.Sync() // so that a power cut cannot lose the new folder; not every system supports it
 			parent.Close()
 		}
 	}
@@ -112,8 +125,8 @@ func (f folder) load(id string) (*model.Model, error) {
 	return m, err
 }
 
-// sweep removes the models that the ledger on the disk does not name, and what a power cut left half written.
-func (f folder) sweep() {
+// removeUnused removes the models that the ledger on the disk does not name, and what a power cut left half written.
+func (f folder) removeUnused() {
 	l, err := f.read()
 	if err != nil {
 		return

@@ -11,20 +11,20 @@ import (
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
-// maxSignedAhead is how far a signer's clock may be ahead. An order from a wrong year would shut out all later ones.
+// maxSignedAhead is how far a signer's clock may be ahead. An order dated in a wrong year would block all later ones.
 const maxSignedAhead = 24 * time.Hour
 
-// transfer is a signed file that is arriving, or whole and being examined.
+// transfer is a signed file that is arriving, or complete and being checked.
 type transfer struct {
 	id     string
 	header signed.Header
 	size   int
 	file   []byte
-	// stale says that no part has come since the last chores.
+	// stale is true if no part has come since the last dropStaleTransfer.
 	stale bool
 }
 
-func (t *transfer) whole() bool { return len(t.file) == t.size }
+func (t *transfer) complete() bool { return len(t.file) == t.size }
 
 func (u *Updater) receiveModel(m message.Message) error {
 	if len(m.Payload) == 0 {
@@ -41,7 +41,7 @@ func (u *Updater) receivePart(m message.Message) error {
 	return u.receive(part, m.Retained)
 }
 
-// receive answers each part with how much has arrived, and so the sender knows where to go on.
+// receive answers each part with the number of bytes that have arrived, so that the sender knows where to resume.
 func (u *Updater) receive(p protocol.UpdatePart, retained bool) error {
 	t := u.transfer
 	known := t != nil && t.id == p.ID && t.size == p.Size
@@ -61,15 +61,15 @@ func (u *Updater) receive(p protocol.UpdatePart, retained bool) error {
 			u.report(u.result(p.ID, protocol.Refused, err.Error()))
 			return err
 		}
-		makeRoom(header.Bytes)
+		raiseMemoryLimit(header.Bytes)
 		t = &transfer{id: p.ID, header: header, size: p.Size}
 		u.transfer = t
 	}
-	if p.Offset == len(t.file) && !t.whole() {
+	if p.Offset == len(t.file) && !t.complete() {
 		t.file = append(t.file, p.Data...)
 		t.stale = false
-		if t.whole() {
-			u.arrivals <- t // it has room, since admit lets no other in meanwhile
+		if t.complete() {
+			u.arrivals <- t // never blocks, since admit refuses other files until this one is done
 		}
 	}
 	progress := u.result(p.ID, protocol.Receiving, "")
@@ -78,7 +78,7 @@ func (u *Updater) receive(p protocol.UpdatePart, retained bool) error {
 	return nil
 }
 
-// admit checks a file's first part, so that no memory goes to what a trusted key has not signed.
+// admit checks a file's first part, so that no memory is spent on a file without a trusted signature.
 func (u *Updater) admit(first protocol.UpdatePart) (signed.Header, error) {
 	header, err := u.Keys.Verify(first.Data)
 	if err != nil {
@@ -87,8 +87,8 @@ func (u *Updater) admit(first protocol.UpdatePart) (signed.Header, error) {
 	if err := header.CheckSize(first.Size); err != nil {
 		return header, err
 	}
-	_, clockInDoubt := u.controller.Status().Alarms["clock"]
-	// Hearing again what is in force does no harm.
+	_, clockUnreliable := u.controller.Status().Alarms["clock"]
+	// Repeating the order that is in force is harmless.
 	inForce := header.Model == u.controller.Model().ID() || header.Rollback && first.ID == u.ledger.Last.ID
 	signedAt := header.SignedAt.Format(time.RFC3339)
 	switch {
@@ -97,18 +97,19 @@ func (u *Updater) admit(first protocol.UpdatePart) (signed.Header, error) {
 	case !header.SignedAt.After(u.ledger.Newest) && !inForce:
 		return header, fmt.Errorf("the file is a replay: it was signed at %s, and the controller takes only what is signed after %s; to go back to this model, sign it again",
 			signedAt, u.ledger.Newest.UTC().Format(time.RFC3339))
-	case !clockInDoubt && header.SignedAt.Sub(u.controller.Now()) > maxSignedAhead:
+	case !clockUnreliable && header.SignedAt.Sub(u.controller.Now()) > maxSignedAhead:
 		return header, fmt.Errorf("the file is dated %s, more than a day ahead of the controller: one of the two clocks is wrong", signedAt)
-	case u.transfer != nil && u.transfer.whole():
+	case u.transfer != nil && u.transfer.complete():
 		return header, errors.New("the controller is trying another update: push again in a moment")
 	}
 	return header, nil
 }
 
+// dropStaleTransfer frees a transfer that has not advanced between two calls.
 func (u *Updater) dropStaleTransfer() {
 	t := u.transfer
 	switch {
-	case t == nil || t.whole():
+	case t == nil || t.complete():
 	case t.stale:
 		u.transfer = nil
 	default:

@@ -21,7 +21,7 @@ func (u *Updater) previousID() string {
 	}
 }
 
-// loadPrevious returns the model before the running one. If its file is lost, that is the configured one from now on.
+// loadPrevious returns the model before the running one. If its file is lost, the configured model takes its place.
 func (u *Updater) loadPrevious() (*model.Model, error) {
 	models := u.ledger.Models
 	if len(models) == 0 {
@@ -41,7 +41,7 @@ func (u *Updater) loadPrevious() (*model.Model, error) {
 	return u.previous, nil
 }
 
-// observe follows a model on trial. It runs within a decision, which is no time to change the model.
+// observe follows a model on trial. It runs during a decision, so it leaves a rollback to Run.
 func (u *Updater) observe(record protocol.Record, cause error) {
 	if !u.ledger.onTrial() || record.Model != u.ledger.Models[0].ID {
 		return
@@ -54,20 +54,21 @@ func (u *Updater) observe(record protocol.Record, cause error) {
 		default:
 		}
 	case planned && record.Time.Sub(u.ledger.Models[0].Since) >= trialTime:
-		u.ledger, u.previous = u.ledger.withRunning(func(e *entry) { e.Proven = true }), nil
-		u.ledger.Starts, u.unsaved = 0, true
-		u.catchUp()
-		u.describe()
+		u.ledger = u.ledger.withRunning(func(e *entry) { e.Proven = true })
+		u.ledger.Starts = 0
+		u.previous = nil
+		u.save()
+		u.updateStatus()
 	}
 }
 
-// judge rolls back if the previous model can make the decision that failed. If it cannot either, the input is at fault.
-func (u *Updater) judge(ctx context.Context, f failure) {
+// rollBackIfAtFault rolls back if the previous model can make the decision that failed. If it cannot either, the input is at fault.
+func (u *Updater) rollBackIfAtFault(ctx context.Context, f failure) {
 	var (
 		here     site
 		previous *model.Model
 	)
-	_ = u.controller.Do(ctx, func() { // it fails only at the end
+	_ = u.controller.Do(ctx, func() { // it fails only after a stop
 		if u.ledger.onTrial() && f.record.Model == u.ledger.Models[0].ID {
 			previous, _ = u.loadPrevious()
 			here = u.site()
@@ -81,15 +82,12 @@ func (u *Updater) judge(ctx context.Context, f failure) {
 			u.Logger.Error("the previous model cannot be started", "cause", err)
 			return
 		}
-		// Control does not wait for the disk. If a power cut comes first, the model fails and is dropped again.
-		l := &u.ledger
-		l.Last = u.result(l.Last.ID, protocol.RolledBack, fmt.Sprintf("model %s could not decide: %.300s", f.record.Model, f.cause))
-		l.Models = l.Models[1:]
-		l.Starts = 0
+		// The swap comes before the write. After a power cut between them, the model fails and is dropped again.
+		u.ledger.Last = u.result(u.ledger.Last.ID, protocol.RolledBack, fmt.Sprintf("model %s could not decide: %.300s", f.record.Model, f.cause))
+		u.ledger.dropRunning()
 		u.previous = nil
-		u.unsaved = true
-		u.catchUp()
-		u.report(l.Last)
+		u.save()
+		u.report(u.ledger.Last)
 	})
-	u.folder.sweep()
+	u.folder.removeUnused()
 }

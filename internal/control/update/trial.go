@@ -19,7 +19,7 @@ import (
 
 const (
 	// A model is tried on so many made-up days, and on so many of the latest logged decisions.
-	rehearsals   = 7
+	dryRunDays   = 7
 	triedRecords = 8
 	triedBytes   = 1 << 20
 	// maxDecisionTime keeps a model from holding up the setpoint, which is renewed every 5 s.
@@ -28,7 +28,7 @@ const (
 	historyMargin = 3 * 24 * time.Hour
 )
 
-// site is what a new model is held against. It is a copy, for use beside the controller's goroutine.
+// site is what a new model is checked against. It is a snapshot, for use outside the controller's goroutine.
 type site struct {
 	running, configured *model.Model
 	limits              message.SiteLimits
@@ -46,16 +46,21 @@ func (s site) accepts(m *model.Model, siteChanged bool) error {
 	if err := sameInputs(m, s.running); err != nil {
 		return fmt.Errorf("the model does not fit the site: %w", err)
 	}
-	if err := safely(func() error { return rehearseOn(m) }); err != nil {
+	if err := recovered(func() error { return dryRun(m) }); err != nil {
 		return fmt.Errorf("the model failed its trial on made-up inputs: %w", err)
 	}
 	if siteChanged {
 		return nil
 	}
-	records, _ := s.log.Latest(triedRecords, triedBytes) // a log that cannot be read must not keep a model out
-	if err := safely(func() error { return s.fits(m, records) }); err != nil {
+	records, _ := s.log.Latest(triedRecords, triedBytes) // a log that cannot be read must not block an update
+	if err := recovered(func() error { return s.fits(m, records) }); err != nil {
 		return fmt.Errorf("the model does not fit the site: %w; if the site has changed, sign it with --site-changed", err)
 	}
+	return s.tryOnRecords(m, records)
+}
+
+// tryOnRecords fails if m cannot make a logged decision, or a plan for now, that the running model can.
+func (s site) tryOnRecords(m *model.Model, records []protocol.Record) error {
 	if len(records) == 0 || records[0].Command != nil {
 		records = append(records, protocol.Record{Time: s.now})
 	}
@@ -64,8 +69,9 @@ func (s site) accepts(m *model.Model, siteChanged bool) error {
 		if before[i].err != nil {
 			continue
 		}
-		if lacks := without(after.lacks, before[i].lacks); after.err == nil && len(lacks) > 0 {
-			after.err = fmt.Errorf("it lacks values of %s, so send those first", phrase.FirstFew(lacks))
+		missing := without(after.missing, before[i].missing)
+		if after.err == nil && len(missing) > 0 {
+			after.err = fmt.Errorf("it lacks values of %s, so send those first", phrase.FirstFew(missing))
 		}
 		if after.err != nil {
 			return fmt.Errorf("the model failed its trial on the site's inputs of %s: %w", records[i].Time.UTC().Format(time.RFC3339), after.err)
@@ -74,57 +80,64 @@ func (s site) accepts(m *model.Model, siteChanged bool) error {
 	return nil
 }
 
-func rehearseOn(m *model.Model) error {
+// dryRun checks that m decides on made-up inputs, and fast enough.
+func dryRun(m *model.Model) error {
 	decide, err := dryrun.Decider(m)
-	fastest := time.Duration(math.MaxInt64) // the least, since the board may be busy with other things
-	for i := 0; err == nil && i < rehearsals; i++ {
+	if err != nil {
+		return err
+	}
+	// The fastest run counts, since the board may be busy with other work.
+	fastest := time.Duration(math.MaxInt64)
+	for day := range dryRunDays {
 		start := time.Now()
-		err = decide(i)
+		if err := decide(day); err != nil {
+			return err
+		}
 		fastest = min(fastest, time.Since(start))
 	}
-	if err == nil && fastest > maxDecisionTime {
+	if fastest > maxDecisionTime {
 		return fmt.Errorf("a decision takes %v here, and the limit is %v", fastest.Round(time.Millisecond), maxDecisionTime)
 	}
-	rule, _ := m.NewRule()
-	if err == nil && rule.OnRequest() {
-		err = answer(rule, exampleRequest(m))
+	rule, _ := m.NewRule() // it succeeded when the model was parsed
+	if rule.OnRequest() {
+		return answer(rule, exampleRequest(m))
 	}
-	return err
+	return nil
 }
 
-// attempt is how a model fared with one decision.
+// attempt is the outcome of one trial decision.
 type attempt struct {
-	lacks []string
-	err   error
+	missing []string
+	err     error
 }
 
-// try has m decide at each record's time, on its request if it has one, from the stored series.
+// try makes m decide at each record's time, on its request if it has one, from the stored series.
 func (s site) try(m *model.Model, records []protocol.Record) []attempt {
 	p := m.Parts().Problem
 	attempts := make([]attempt, len(records))
-	rule, _ := m.NewRule() // it did when the model was parsed
+	rule, _ := m.NewRule() // it succeeded when the model was parsed
 	history := series.NewHistory(p.Shared().Zone(), p.Sources())
 	// The last two weeks keep the memory small where requests are rare.
 	from := series.Latest(records[0].Time, s.now.Add(-14*24*time.Hour)).Add(-rule.Lookback() - historyMargin)
-	_ = s.log.Fill(history, p.Sources(), from.Unix(), s.now.Add(historyMargin).Unix()) // then both models lack the same
+	_ = s.log.Fill(history, p.Sources(), from.Unix(), s.now.Add(historyMargin).Unix()) // after a failure, both models miss the same values
 	for i, record := range records {
 		view := history.AsOf(record.Time.Truncate(time.Second))
-		attempts[i].err = safely(func() error {
+		attempts[i].err = recovered(func() error {
 			if rule.OnRequest() {
 				if record.Answer == nil {
 					return errors.New("there is no request")
 				}
 				return answer(rule, problem.Request{Context: record.Context, History: view})
 			}
-			lacks, err := p.(problem.Scheduled).NewTrial(rule)(view, i)
-			attempts[i].lacks = lacks
+			missing, err := p.(problem.Scheduled).NewTrial(rule)(view, i)
+			attempts[i].missing = missing
 			return err
 		})
 	}
 	return attempts
 }
 
-// answer also fails where the decoder has had to cover for the predictor.
+// answer decides on a request. It also fails if the predictor's values are unusable, which the decoder would hide.
 func answer(rule *model.Rule, request problem.Request) error {
 	var decision problem.Decision
 	if err := rule.Decide(&decision, request); err != nil {
@@ -136,7 +149,8 @@ func answer(rule *model.Rule, request problem.Request) error {
 	return nil
 }
 
-func safely(work func() error) (err error) {
+// recovered returns a panic in work as an error.
+func recovered(work func() error) (err error) {
 	defer func() {
 		cause := recover()
 		if cause != nil {

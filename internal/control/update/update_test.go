@@ -216,6 +216,21 @@ func TestARollbackIsDeliberateAndCannotBeReplayed(t *testing.T) {
 	r.expect(r.Sign(nil, signed.Order{Rollback: true}), protocol.Refused, "none before it", first)
 }
 
+func TestARollbackPastALostModelForgetsIt(t *testing.T) {
+	first := batteryModel(t)
+	lost := batteryModel(t, "battery.wear_per_mwh=3")
+	r := start(t, first)
+	r.install(lost)
+	r.install(batteryModel(t, "battery.wear_per_mwh=4"))
+	field.Must(t, os.Remove(r.path(lost.ID()+".edgerule")))
+	r.expect(r.Sign(nil, signed.Order{Rollback: true}), protocol.Installed, "", first)
+	if detail := r.detail(); detail.OnTrial || detail.Previous != "" {
+		t.Errorf("the configured model runs, and the status says %+v", detail)
+	}
+	r.Restart()
+	r.alarmed("")
+}
+
 func TestANewConfiguredModelTakesOver(t *testing.T) {
 	first := batteryModel(t)
 	pushed := batteryModel(t, "battery.wear_per_mwh=3")

@@ -23,7 +23,7 @@ type Row struct {
 	ID    string    `json:"id"`
 	State string    `json:"state"`
 	Time  time.Time `json:"time,omitzero"`
-	// Model runs at the site, and Trained is in the manifest's file, if that can be read.
+	// Model is the id of the model that the site runs. Trained is that of the manifest's model file, if it can be read.
 	Model   string                 `json:"model"`
 	Trained string                 `json:"trained"`
 	OnTrial bool                   `json:"on_trial"`
@@ -48,7 +48,8 @@ func Survey(ctx context.Context, broker mqtt.Broker, sites []fleet.Site) ([]Row,
 		detail := status.Details.Update
 		rows[i] = Row{ID: site.ID, State: status.State, Time: status.Time, Model: status.Model, OnTrial: detail.OnTrial, Update: detail.Last, Alarms: map[string]string{}}
 		maps.Copy(rows[i].Alarms, status.Alarms)
-		if m, err := model.Load(site.Model); err == nil {
+		m, err := model.Load(site.Model)
+		if err == nil {
 			rows[i].Trained = m.ID()
 		}
 	}

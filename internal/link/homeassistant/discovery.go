@@ -13,7 +13,7 @@ import (
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
-// Discovery is one controller's place in Home Assistant.
+// Discovery makes one controller's discovery messages.
 type Discovery struct {
 	Prefix, ID string
 	// Topic returns the broker's name for one of the controller's topics.
@@ -37,13 +37,14 @@ type entity struct {
 	settings       settings
 }
 
-// The last will has only a state, so no template may count on another key. Home Assistant reads None as unknown.
+// The last will has only a state, so no template may rely on another key. Home Assistant reads None as unknown.
 const (
 	ofSetpoint = "{% set s = value_json.get('setpoint', {}) %}"
 	mode       = "(s.get('mode') or ('discharge' if s.power_w > 0 else 'charge' if s.power_w < 0 else 'hold'))"
 )
 
-var everyKind = []entity{
+// commonEntities are those of every kind of model.
+var commonEntities = []entity{
 	{"binary_sensor", "alarm", "Alarm", message.Status, "", settings{
 		"device_class": "problem", "value_template": "{{ 'ON' if value_json.get('alarms') else 'OFF' }}",
 		"json_attributes_topic": message.Status, "json_attributes_template": "{{ value_json.get('alarms', {}) | tojson }}",
@@ -51,10 +52,10 @@ var everyKind = []entity{
 	{"sensor", "model", "Model", message.Status, "", settings{"entity_category": "diagnostic", "value_template": "{{ value_json.get('model') }}"}},
 }
 
-// The sensors on the status also work in shadow mode.
-var battery = []entity{
-	// The blueprint acts on this one. It is one state, because attributes change at another moment.
-	// To spare the inverter writes, it leaves out what a mode only expects, and rounds the limits down to 100 W.
+// batteryEntities read the status where they can, so that they also work in shadow mode.
+var batteryEntities = []entity{
+	// The blueprint acts on this sensor. The whole command is in its state, since attributes are updated separately.
+	// To spare the inverter writes, it leaves out forecast values, and rounds the limits down to 100 W.
 	{"sensor", "command", "Command", message.Setpoint, "", settings{
 		"expire_after": 30, "entity_category": "diagnostic",
 		"value_template": "{% set s = value_json %}{% if s.get('release') %}release" +
@@ -81,15 +82,15 @@ func watts(key string) settings {
 	}
 }
 
-// notInNodeID is what a discovery topic does not allow, and the _ that marks its replacement.
+// notInNodeID matches what a discovery topic does not allow, and the _ that is used to escape it.
 var notInNodeID = regexp.MustCompile(`[^a-zA-Z0-9-]`)
 
 // Messages returns the retained message of each entity that a controller with this status has.
 func (d *Discovery) Messages(status protocol.Status) (messages []message.Message) {
 	node := "edgerule_" + notInNodeID.ReplaceAllStringFunc(d.ID, func(character string) string { return fmt.Sprintf("_%x", character) })
-	entities := everyKind
+	entities := commonEntities
 	if status.Inputs != nil {
-		entities = slices.Concat(battery, everyKind)
+		entities = slices.Concat(batteryEntities, commonEntities)
 	}
 	for _, e := range entities {
 		config := settings{
@@ -106,7 +107,8 @@ func (d *Discovery) Messages(status protocol.Status) (messages []message.Message
 			}
 		}
 		payload, _ := json.Marshal(config) // it holds only text and numbers
-		messages = append(messages, message.Message{Topic: fmt.Sprintf("%s/%s/%s/%s/config", d.Prefix, e.component, node, e.key), Payload: payload, Retained: true})
+		topic := fmt.Sprintf("%s/%s/%s/%s/config", d.Prefix, e.component, node, e.key)
+		messages = append(messages, message.Message{Topic: topic, Payload: payload, Retained: true})
 	}
 	return messages
 }

@@ -31,9 +31,13 @@ var schemes = map[string]struct {
 	port           string
 	tls, websocket bool
 }{
-	"mqtt": {port: "1883"}, "tcp": {port: "1883"},
-	"mqtts": {port: "8883", tls: true}, "ssl": {port: "8883", tls: true}, "tls": {port: "8883", tls: true},
-	"ws": {port: "80", websocket: true}, "wss": {port: "443", tls: true, websocket: true},
+	"mqtt":  {port: "1883"},
+	"tcp":   {port: "1883"},
+	"mqtts": {port: "8883", tls: true},
+	"ssl":   {port: "8883", tls: true},
+	"tls":   {port: "8883", tls: true},
+	"ws":    {port: "80", websocket: true},
+	"wss":   {port: "443", tls: true, websocket: true},
 }
 
 // Validate checks the URL, and that the files can be read.

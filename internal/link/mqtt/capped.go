@@ -12,8 +12,8 @@ import (
 // maxPacket has room for the longest topic and for one byte more than a payload may have.
 const maxPacket = 2 + 1<<16 + 2 + message.MaxPayload + 1
 
-// cappedConn cuts each MQTT packet to maxPacket, and skips its rest. The receiver
-// can then name an oversized payload without ever holding it. Closing the connection
+// cappedConn truncates each MQTT packet to maxPacket. The receiver can then
+// report an oversized payload without holding it in memory. Closing the connection
 // instead would let one retained message keep a controller off its broker for good.
 type cappedConn struct {
 	net.Conn
@@ -61,6 +61,7 @@ func (c *cappedConn) nextPacket() (err error) {
 		return errors.New("the broker sent something that is not MQTT")
 	}
 	c.pass = min(int(length), maxPacket)
-	c.skip, c.header = int(length)-c.pass, binary.AppendUvarint(c.buffer[:1], uint64(c.pass))
+	c.skip = int(length) - c.pass
+	c.header = binary.AppendUvarint(c.buffer[:1], uint64(c.pass))
 	return nil
 }

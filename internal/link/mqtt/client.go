@@ -11,7 +11,7 @@ import (
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
-const askInterval = 200 * time.Millisecond
+const retryInterval = 200 * time.Millisecond
 
 // ErrNoController says that the broker works, and no controller answered.
 var ErrNoController = errors.New("no controller answered")
@@ -53,23 +53,24 @@ func (c *Client) Publish(ctx context.Context, m message.Message) error {
 	return c.session.Publish(ctx, m)
 }
 
-// Sync waits until the controller has dealt with all that was published, and returns its receipt.
-func (c *Client) Sync(ctx context.Context, patience time.Duration) (message.Receipt, error) {
-	return c.sync(ctx, patience, nil)
+// Sync waits until the controller has processed everything published so far, and returns its receipt.
+func (c *Client) Sync(ctx context.Context, timeout time.Duration) (message.Receipt, error) {
+	return c.sync(ctx, timeout, nil)
 }
 
-// Await waits until the controller answers. It keeps asking, since one that is starting or reconnecting hears nothing.
-func (c *Client) Await(ctx context.Context, patience time.Duration) (message.Receipt, error) {
-	return c.sync(ctx, patience, time.Tick(askInterval))
+// Await waits until the controller answers. It keeps asking, since one that is starting or reconnecting misses messages.
+func (c *Client) Await(ctx context.Context, timeout time.Duration) (message.Receipt, error) {
+	return c.sync(ctx, timeout, time.Tick(retryInterval))
 }
 
-func (c *Client) sync(ctx context.Context, patience time.Duration, again <-chan time.Time) (message.Receipt, error) {
+func (c *Client) sync(ctx context.Context, timeout time.Duration, again <-chan time.Time) (message.Receipt, error) {
 	id := fmt.Sprintf("%q", rand.Text())
 	question := message.Message{Topic: message.Sync, Payload: []byte(`{"id":` + id + `}`)}
 	if err := c.Publish(ctx, question); err != nil {
 		return message.Receipt{}, err
 	}
-	for timeout := time.After(patience); ; {
+	expired := time.After(timeout)
+	for {
 		select {
 		case receipt := <-c.receipts:
 			if string(receipt.ID) == id {
@@ -79,8 +80,8 @@ func (c *Client) sync(ctx context.Context, patience time.Duration, again <-chan 
 			if err := c.Publish(ctx, question); err != nil {
 				return message.Receipt{}, err
 			}
-		case <-timeout:
-			return message.Receipt{}, fmt.Errorf("%w on %s within %v", ErrNoController, c.plain.Topic("#"), patience)
+		case <-expired:
+			return message.Receipt{}, fmt.Errorf("%w on %s within %v", ErrNoController, c.plain.Topic("#"), timeout)
 		case <-c.session.alive.Done():
 			return message.Receipt{}, context.Cause(c.session.alive)
 		case <-ctx.Done():

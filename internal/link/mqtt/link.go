@@ -10,8 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	mqtt "github.com/eclipse/paho.mqtt.golang"
-
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -21,15 +19,6 @@ const (
 	maxPause = 3 * time.Second
 	// reportInterval is how often failed tries are logged.
 	reportInterval = time.Minute
-	// shelfLife is how long a perishable message may wait to be sent.
-	shelfLife = time.Second
-	// Output that would wait behind more than this is dropped.
-	maxQueuedMessages = 5000
-	maxQueuedBytes    = 4 << 20
-	// Input pauses while this much output waits. The rest of the queue has room for a reply to all that a controller holds.
-	busyMessages  = 256
-	maxInputPause = 100 * time.Millisecond
-	farewellTime  = 2 * time.Second
 )
 
 // Receiver is the controller's side of a Link. Neither method may block.
@@ -69,17 +58,6 @@ type Device struct {
 	OnConnect func()
 }
 
-// outbox has a lane for perishable messages, so that a flood of replies cannot delay a setpoint.
-type outbox struct {
-	perishable, other chan queued
-	bytes             atomic.Int64
-}
-
-type queued struct {
-	message.Message
-	since time.Time
-}
-
 // NewLink checks the broker's settings and the controller's id, and connects nothing yet.
 func NewLink(broker Broker, id string, logger *slog.Logger) (*Link, error) {
 	plain, err := NewPlain(id)
@@ -100,7 +78,7 @@ func (l *Link) SetDevice(device Device) {
 	l.identity = newIdentity(device.StateDir)
 }
 
-// clientID returns the name that the broker knows the controller by.
+// clientID returns the controller's MQTT client id.
 func (l *Link) clientID() string { return "edgeruled-" + l.id }
 
 // Online reports whether there is a connection.
@@ -119,21 +97,9 @@ func (l *Link) Publish(m message.Message) {
 // PublishUnmapped sends a message on the broker's own topic. It never blocks.
 func (l *Link) PublishUnmapped(m message.Message) {
 	out := l.outbox.Load()
-	if out == nil {
-		return
+	if out != nil {
+		out.add(m)
 	}
-	lane, size := out.other, int64(len(m.Payload))
-	if m.Perishable {
-		lane = out.perishable
-	}
-	if out.bytes.Add(size) <= maxQueuedBytes || m.Perishable {
-		select {
-		case lane <- queued{m, time.Now()}:
-			return
-		default:
-		}
-	}
-	out.bytes.Add(-size)
 }
 
 // Serve runs the controller until ctx ends. The link outlives it, to carry its last setpoint.
@@ -151,17 +117,18 @@ func (l *Link) Serve(ctx context.Context, c Controller) error {
 }
 
 // Run connects for a receiver that reads topics, and connects again after each loss, until ctx ends.
-// It then sends what still waits.
+// It then sends what is still queued.
 func (l *Link) Run(ctx context.Context, topics []string, receiver Receiver) {
 	filters := append(l.device.Mapping.Filters(topics), l.plain.Topic(standbyTopic))
-	pause, reported := minPause, time.Time{}
+	pause := minPause
+	var reported time.Time
 	for {
 		err := l.awaitTurn(ctx)
 		began := time.Now()
 		connected := false
 		if err == nil {
 			l.identity.standingBy.Store(false)
-			connected, err = l.serve(ctx, receiver, filters)
+			connected, err = l.serveConnection(ctx, receiver, filters)
 		}
 		if ctx.Err() != nil {
 			return
@@ -178,29 +145,21 @@ func (l *Link) Run(ctx context.Context, topics []string, receiver Receiver) {
 			pause = minPause
 		}
 		select {
-		case <-time.After(pause - rand.N(pause/4)): // two controllers that start together must fall out of step
+		case <-time.After(pause - rand.N(pause/4)): // jitter, for two controllers that start together
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (connected bool, err error) {
+// serveConnection runs one connection until it breaks or ctx ends.
+func (l *Link) serveConnection(ctx context.Context, receiver Receiver, filters []string) (connected bool, err error) {
 	var will *message.Message
 	offline := l.device.Mapping.Outbound(message.Offline())
 	if len(offline) > 0 {
 		will = &offline[0]
 	}
-	session, err := dial(ctx, l.broker, l.clientID(), linkSilence, will, func(m message.Message) {
-		if m.Topic == l.plain.Topic(standbyTopic) {
-			l.identity.lastNotice.Store(new(time.Now()))
-			return
-		}
-		l.awaitRoom()
-		for _, mapped := range l.device.Mapping.Inbound(m) {
-			receiver.Deliver(mapped)
-		}
-	})
+	session, err := dial(ctx, l.broker, l.clientID(), linkIdleTimeout, will, func(m message.Message) { l.deliver(m, receiver) })
 	if err != nil {
 		return false, err
 	}
@@ -215,11 +174,12 @@ func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (
 		return false, err
 	}
 	l.device.Releases.Begin()
-	// Retained input comes at once, and what answers it must find the outbox.
-	out := &outbox{perishable: make(chan queued, 256), other: make(chan queued, maxQueuedMessages)}
+	// The outbox must exist before the subscription, since retained input is answered at once.
+	out := newOutbox()
 	l.outbox.Store(out)
 	defer l.outbox.Store(nil)
-	if err := session.subscribe(ctx, filters); errors.Is(err, errRefused) {
+	err = session.subscribe(ctx, filters)
+	if errors.Is(err, errRefused) {
 		l.logger.Error("some input cannot arrive", "cause", err)
 	} else if err != nil {
 		return false, err
@@ -227,8 +187,8 @@ func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (
 	l.logger.Info("connected", "broker", l.broker.String())
 	l.device.OnConnect()
 	receiver.Connected()
-	// A stalled write must not hold up the end.
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*farewellTime, func() { session.conn.Close() }) })()
+	// A stalled write must not delay the stop.
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*flushTimeout, func() { session.conn.Close() }) })()
 	if err := out.pump(ctx, session); err != nil {
 		return true, err
 	}
@@ -241,46 +201,13 @@ func (l *Link) serve(ctx context.Context, receiver Receiver, filters []string) (
 	return true, nil
 }
 
-// awaitRoom keeps requests from coming in faster than their replies can leave, which would lose replies.
-func (l *Link) awaitRoom() {
-	for range maxInputPause / time.Millisecond {
-		out := l.outbox.Load()
-		if out == nil || len(out.other) < busyMessages {
-			return
-		}
-		time.Sleep(time.Millisecond)
+func (l *Link) deliver(m message.Message, receiver Receiver) {
+	if m.Topic == l.plain.Topic(standbyTopic) {
+		l.identity.lastNotice.Store(new(time.Now()))
+		return
 	}
-}
-
-// pump sends until the connection breaks, or until ctx has ended and nothing waits.
-func (out *outbox) pump(ctx context.Context, session *Session) (err error) {
-	var last mqtt.Token
-	for {
-		var next queued
-		select {
-		case next = <-out.perishable:
-		default:
-			select {
-			case next = <-out.perishable:
-			case next = <-out.other:
-			case <-session.alive.Done():
-				return context.Cause(session.alive)
-			case <-ctx.Done():
-				if len(out.perishable)+len(out.other) > 0 && session.client.IsConnectionOpen() {
-					continue
-				}
-				if last != nil {
-					last.WaitTimeout(farewellTime)
-				}
-				return nil
-			}
-		}
-		out.bytes.Add(-int64(len(next.Payload)))
-		if !next.Perishable || time.Since(next.since) <= shelfLife {
-			last, err = session.start(next.Message)
-			if err != nil {
-				return err
-			}
-		}
+	l.awaitRoom()
+	for _, mapped := range l.device.Mapping.Inbound(m) {
+		receiver.Deliver(mapped)
 	}
 }

@@ -48,17 +48,17 @@ func (p Plain) Filters(topics []string) []string {
 	return filters
 }
 
-// Inbound takes the prefix off, and ignores a message without it.
+// Inbound removes the prefix, and ignores a message without it.
 func (p Plain) Inbound(m message.Message) []message.Message {
-	var ok bool
-	m.Topic, ok = strings.CutPrefix(m.Topic, p.prefix)
+	topic, ok := strings.CutPrefix(m.Topic, p.prefix)
 	if !ok {
 		return nil
 	}
+	m.Topic = topic
 	return []message.Message{m}
 }
 
-// Outbound puts the prefix on.
+// Outbound adds the prefix.
 func (p Plain) Outbound(m message.Message) []message.Message {
 	m.Topic = p.Topic(m.Topic)
 	return []message.Message{m}

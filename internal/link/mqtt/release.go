@@ -11,13 +11,13 @@ import (
 
 // Releases are the messages that hand inverters back when a controller stops commanding them.
 type Releases interface {
-	// Unsent returns those that an earlier run left unsent. They go out before any command.
+	// Unsent returns the releases that an earlier run could not send. They go out before any command.
 	Unsent() []message.Message
-	// Current returns those for the end of this run. The broker also holds each as a last will.
+	// Current returns the releases for the end of this run. The broker also holds each as a last will.
 	Current() []message.Message
-	// Begin says that the broker has confirmed the owed ones, and that commands may follow.
+	// Begin is called once the broker has confirmed the unsent ones. Commands may follow.
 	Begin()
-	// End says that the broker has confirmed the current ones.
+	// End is called once the broker has confirmed the current ones.
 	End()
 }
 
@@ -31,14 +31,14 @@ func (noReleases) End()                       {}
 // wills has a connection for each release, since MQTT allows one last will to a connection.
 type wills []*Session
 
-// dialWills ties the wills to the main session, which ends if one is lost: no command goes out without them.
+// dialWills opens the last-will connections. The main session ends if one is lost, so that no command goes out without them.
 func (l *Link) dialWills(ctx context.Context, main *Session) (wills, error) {
 	releases := l.device.Releases.Current()
 	sessions := make(wills, len(releases))
 	var dialing errgroup.Group
 	for n, release := range releases {
 		dialing.Go(func() error {
-			session, err := dial(ctx, l.broker, fmt.Sprintf("%s/%d", l.clientID(), n+1), linkSilence, &release, func(message.Message) {})
+			session, err := dial(ctx, l.broker, fmt.Sprintf("%s/%d", l.clientID(), n+1), linkIdleTimeout, &release, func(message.Message) {})
 			if err != nil {
 				return fmt.Errorf("the last will on %s: %w", release.Topic, err)
 			}
@@ -54,7 +54,7 @@ func (l *Link) dialWills(ctx context.Context, main *Session) (wills, error) {
 	return sessions, nil
 }
 
-// trigger breaks the connections that still stand, so that the broker sends their wills.
+// trigger breaks the connections that are still open, so that the broker sends their wills.
 func (w wills) trigger() {
 	for _, session := range w {
 		if session != nil {

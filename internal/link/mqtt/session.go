@@ -20,14 +20,14 @@ import (
 
 const (
 	connectTimeout = 5 * time.Second
-	// A connection ends when not a byte has come for this long. A controller must notice soon. A short job
-	// can wait, and hears nothing while it sends a long message over a slow line.
-	linkSilence = 10 * time.Second
-	jobSilence  = time.Minute
-	// Paho's own watch is as good as off: it drops a slow line when a ping's answer waits behind a long message.
+	// A connection ends when nothing has been received for this long. A controller must notice soon.
+	// A command can wait, and receives nothing while it sends a long message over a slow line.
+	linkIdleTimeout    = 10 * time.Second
+	commandIdleTimeout = time.Minute
+	// Paho's ping timeout is disabled, since it drops a slow line when the answer waits behind a long message.
 	pingTimeout  = time.Hour
 	pingInterval = 4 * time.Second
-	// replyTimeout is how long a broker may take over a subscription or a message.
+	// replyTimeout is how long a broker may take to confirm a subscription or a message.
 	replyTimeout = 30 * time.Second
 	// refusedFilter is a broker's answer to a subscription that it does not allow.
 	refusedFilter = 0x80
@@ -43,9 +43,9 @@ type Session struct {
 	lose  context.CancelCauseFunc
 }
 
-// Dial connects for a short job. Receive gets each message that matches filters, and must not block.
+// Dial connects for one command of edgerule. Receive gets each message that matches filters, and must not block.
 func Dial(ctx context.Context, broker Broker, filters []string, receive func(message.Message)) (*Session, error) {
-	session, err := dial(ctx, broker, "edgerule-"+rand.Text()[:12], jobSilence, nil, receive)
+	session, err := dial(ctx, broker, "edgerule-"+rand.Text()[:12], commandIdleTimeout, nil, receive)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func Dial(ctx context.Context, broker Broker, filters []string, receive func(mes
 	return session, nil
 }
 
-func dial(ctx context.Context, broker Broker, clientID string, silence time.Duration, will *message.Message, receive func(message.Message)) (*Session, error) {
+func dial(ctx context.Context, broker Broker, clientID string, idleTimeout time.Duration, will *message.Message, receive func(message.Message)) (*Session, error) {
 	endpoint, err := broker.resolve()
 	if err != nil {
 		return nil, err
@@ -66,13 +66,13 @@ func dial(ctx context.Context, broker Broker, clientID string, silence time.Dura
 		return nil, fmt.Errorf("cannot reach the broker at %s: %w", broker, withPinningAdvice(err))
 	}
 	alive, lost := context.WithCancelCause(context.Background())
-	// A clean session, since readings and commands that a broker had queued would pass for fresh.
+	// The session is clean, since readings and commands that the broker had queued would look fresh.
 	options := mqtt.NewClientOptions().AddBroker("tcp://" + endpoint.address.Host).SetProtocolVersion(4).
 		SetClientID(clientID).SetUsername(endpoint.username).SetPassword(endpoint.password).
 		SetCleanSession(true).SetAutoReconnect(false).SetStore(noStore{}).
-		SetConnectTimeout(connectTimeout).SetKeepAlive(silence).SetPingTimeout(pingTimeout).SetWriteTimeout(replyTimeout).
+		SetConnectTimeout(connectTimeout).SetKeepAlive(idleTimeout).SetPingTimeout(pingTimeout).SetWriteTimeout(replyTimeout).
 		SetCustomOpenConnectionFn(func(*url.URL, mqtt.ClientOptions) (net.Conn, error) {
-			return newCappedConn(watchedConn{conn, silence}), nil
+			return newCappedConn(watchedConn{conn, idleTimeout}), nil
 		}).
 		SetConnectionLostHandler(func(_ mqtt.Client, cause error) { lost(fmt.Errorf("the connection to %s was lost: %w", broker, cause)) }).
 		SetDefaultPublishHandler(func(_ mqtt.Client, m mqtt.Message) {
@@ -91,7 +91,7 @@ func dial(ctx context.Context, broker Broker, clientID string, silence time.Dura
 	return session, nil
 }
 
-// noStore spares the memory in which paho would keep each message until the broker confirms it. None is ever sent again.
+// noStore keeps paho from holding each message until the broker confirms it. No message is ever sent again.
 type noStore struct{}
 
 func (noStore) Open()                             {}
@@ -104,10 +104,12 @@ func (noStore) Reset()                            {}
 
 func (s *Session) setLinger(seconds int) {
 	conn := s.conn
-	if secure, ok := conn.(*tls.Conn); ok {
+	secure, isTLS := conn.(*tls.Conn)
+	if isTLS {
 		conn = secure.NetConn()
 	}
-	if tcp, ok := conn.(*net.TCPConn); ok {
+	tcp, isTCP := conn.(*net.TCPConn)
+	if isTCP {
 		_ = tcp.SetLinger(seconds) // it fails only on a closed connection
 	}
 }
@@ -123,7 +125,7 @@ func (s *Session) subscribe(ctx context.Context, filters []string) error {
 	for _, filter := range filters {
 		wanted[filter] = 0
 	}
-	token, err := s.handOver(func() mqtt.Token { return s.client.SubscribeMultiple(wanted, nil) })
+	token, err := s.submit(func() mqtt.Token { return s.client.SubscribeMultiple(wanted, nil) })
 	if err != nil {
 		return err
 	}
@@ -151,8 +153,8 @@ func (s *Session) wait(ctx context.Context, token mqtt.Token) error {
 	}
 }
 
-// handOver returns when the connection ends, too. Paho's calls go on waiting for their turn on a dead one.
-func (s *Session) handOver(call func() mqtt.Token) (mqtt.Token, error) {
+// submit makes a call to paho, and gives up if the connection ends. The call itself would block on a dead connection.
+func (s *Session) submit(call func() mqtt.Token) (mqtt.Token, error) {
 	taken := make(chan mqtt.Token, 1)
 	go func() { taken <- call() }()
 	select {
@@ -168,7 +170,7 @@ func (s *Session) start(m message.Message) (mqtt.Token, error) {
 	if m.Perishable {
 		qos = 0
 	}
-	return s.handOver(func() mqtt.Token { return s.client.Publish(m.Topic, qos, m.Retained, m.Payload) })
+	return s.submit(func() mqtt.Token { return s.client.Publish(m.Topic, qos, m.Retained, m.Payload) })
 }
 
 // Publish sends m, and waits until the broker has it, or only until it is written if m is perishable.

@@ -3,12 +3,8 @@ package mqtt
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
@@ -18,9 +14,9 @@ import (
 )
 
 // Before each connection, a link reads the retained status of its id. If that is another
-// running controller's, the link stands by, and so does not push the other off the broker.
+// running controller's, the link stands by, since connecting would disconnect the other.
 
-// standbyTopic is where a controller that stands by tells the one in charge.
+// standbyTopic is where a controller that stands by tells the active one.
 const standbyTopic = "standby"
 
 const (
@@ -29,64 +25,11 @@ const (
 	noticeInterval = 5 * time.Second
 	// A controller is gone after so long without a message. One that commands a
 	// battery sends a setpoint every 5 s, and any other a status every minute.
-	commandingSilence = 15 * time.Second
-	statusSilence     = 75 * time.Second
-	// restartTime lets the controller in charge restart or reconnect without losing its place.
+	setpointTimeout = 15 * time.Second
+	statusTimeout   = 75 * time.Second
+	// restartTime lets the active controller restart or reconnect without losing its place.
 	restartTime = 5 * time.Second
 )
-
-// identity tells a controller's own status from another's with the same id.
-type identity struct {
-	// installation is the same after a restart, and instance, which starts with it, is not.
-	installation, instance string
-	// live is true once the controller has published a status that is not a shadow's.
-	live atomic.Bool
-	// stamped gets a value with the first status.
-	stamped chan struct{}
-	// announced is true once this instance has had a connection.
-	announced atomic.Bool
-
-	standingBy atomic.Bool
-	// lastNotice is when another controller last said that it stands by.
-	lastNotice atomic.Pointer[time.Time]
-}
-
-func newIdentity(stateDir string) *identity {
-	host, _ := os.Hostname() // without one, the folder must do
-	sum := sha256.Sum256([]byte(host + "\x00" + stateDir))
-	installation := fmt.Sprintf("%x-", sum[:4])
-	return &identity{installation: installation, instance: installation + strings.ToLower(rand.Text()[:8]), stamped: make(chan struct{}, 1)}
-}
-
-// stamp adds the instance to a status that says online.
-func (i *identity) stamp(status []byte) []byte {
-	if gjson.GetBytes(status, "state").Str != "online" {
-		return status
-	}
-	i.live.Store(!gjson.GetBytes(status, "shadow").Bool())
-	select {
-	case i.stamped <- struct{}{}:
-	default:
-	}
-	return fmt.Appendf(nil, `%s,"instance":%q}`, status[:len(status)-1], i.instance)
-}
-
-// awaitStatus gives a starting controller the time to say whether it is a shadow.
-func (i *identity) awaitStatus(ctx context.Context) {
-	select {
-	case <-i.stamped:
-	case <-time.After(restartTime):
-	case <-ctx.Done():
-	}
-}
-
-// mayReplace reports whether this controller need not yield to the one that sent an online status.
-func (i *identity) mayReplace(status gjson.Result, retained bool) bool {
-	instance := status.Get("instance").Str
-	leftByLastRun := retained && !i.announced.Load() && strings.HasPrefix(instance, i.installation)
-	outranked := i.live.Load() && status.Get("shadow").Bool()
-	return instance == i.instance || leftByLastRun || outranked
-}
 
 // Conflict says that another controller has the same id, or is empty.
 func (l *Link) Conflict() string {
@@ -108,10 +51,10 @@ func (l *Link) StandbyHeard() time.Time {
 	return *notice
 }
 
-// awaitTurn returns once no other controller is in charge of the id.
+// awaitTurn returns once no other controller holds the id.
 func (l *Link) awaitTurn(ctx context.Context) error {
 	heard := make(chan message.Message, 64)
-	session, err := dial(ctx, l.broker, l.clientID()+"/"+rand.Text()[:8], linkSilence, nil, func(m message.Message) {
+	session, err := dial(ctx, l.broker, l.clientID()+"/"+rand.Text()[:8], linkIdleTimeout, nil, func(m message.Message) {
 		select {
 		case heard <- m:
 		default:
@@ -147,7 +90,7 @@ func (l *Link) standBy(ctx context.Context, session *Session, heard <-chan messa
 			} else if !other.online || m.Retained {
 				continue
 			}
-			turn.Reset(other.patience)
+			turn.Reset(other.timeout)
 			if other.online && !m.Retained {
 				l.identity.standingBy.Store(true) // a retained status alone may be a dead controller's
 			}
@@ -171,12 +114,12 @@ func (l *Link) standBy(ctx context.Context, session *Session, heard <-chan messa
 	}
 }
 
-// holder is what a link knows of the controller that is in charge of its id.
+// holder is what a link knows about the controller that currently holds its id.
 type holder struct {
 	identity *identity
 	online   bool
-	// patience is how long to wait for its next message before taking over.
-	patience time.Duration
+	// timeout is how long to wait for its next message before taking over.
+	timeout time.Duration
 }
 
 func (h *holder) hearStatus(m message.Message) {
@@ -185,12 +128,12 @@ func (h *holder) hearStatus(m message.Message) {
 	h.online = !away && !h.identity.mayReplace(status, m.Retained)
 	switch {
 	case away && h.identity.standingBy.Load():
-		h.patience = restartTime
+		h.timeout = restartTime
 	case !h.online:
-		h.patience = 0
+		h.timeout = 0
 	case status.Get("setpoint").Exists() && !status.Get("shadow").Bool():
-		h.patience = commandingSilence
+		h.timeout = setpointTimeout
 	default:
-		h.patience = statusSilence
+		h.timeout = statusTimeout
 	}
 }

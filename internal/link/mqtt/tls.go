@@ -40,7 +40,7 @@ func (b Broker) tlsConfig(host string) (*tls.Config, error) {
 }
 
 // verify checks a broker's chain, dates and host name. A certificate that names no host
-// passes only if it is pinned: it is itself among the trusted ones, and not just signed by one.
+// passes only if it is pinned, which means that it is itself among the trusted ones.
 func verify(presented []*x509.Certificate, trusted *x509.CertPool, host string) error {
 	leaf := presented[0] // the handshake fails without one
 	options := x509.VerifyOptions{Roots: trusted, Intermediates: x509.NewCertPool()}
@@ -65,7 +65,7 @@ func namesNoHost(certificate *x509.Certificate) bool {
 	return len(certificate.DNSNames) == 0 && len(certificate.IPAddresses) == 0
 }
 
-// withPinningAdvice says how to trust a certificate that can pass in no other way.
+// withPinningAdvice adds how to pin a certificate to the error for one that names no host.
 func withPinningAdvice(err error) error {
 	var refusal *tls.CertificateVerificationError
 	if !errors.As(err, &refusal) {

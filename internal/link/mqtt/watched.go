@@ -7,20 +7,20 @@ import (
 	"github.com/eclipse/paho.mqtt.golang/packets"
 )
 
-// watchedConn fails a read when nothing has come for silence.
+// watchedConn fails a read when nothing has been received for idleTimeout.
 type watchedConn struct {
 	net.Conn
-	silence time.Duration
+	idleTimeout time.Duration
 }
 
 func (c watchedConn) Read(dst []byte) (int, error) {
-	if err := c.SetReadDeadline(time.Now().Add(c.silence)); err != nil {
+	if err := c.SetReadDeadline(time.Now().Add(c.idleTimeout)); err != nil {
 		return 0, err
 	}
 	return c.Conn.Read(dst)
 }
 
-// ping gives the broker something to hear and to answer, until conn is closed.
+// ping keeps traffic flowing both ways until conn is closed.
 // Each packet is one write, so it cannot land inside one of paho's.
 func ping(conn net.Conn) {
 	for range time.Tick(pingInterval) {

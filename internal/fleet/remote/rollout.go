@@ -21,12 +21,12 @@ import (
 )
 
 const (
-	// growth is how many times larger each stage is than the one before.
-	growth = 4
-	// atOnce bounds the connections to the broker.
-	atOnce = 16
-	// statusPatience is how long after a stage's watch a status may take to show the new model.
-	statusPatience = 15 * time.Second
+	// stageGrowth is how many times larger each stage is than the one before.
+	stageGrowth = 4
+	// maxConnections bounds the connections to the broker.
+	maxConnections = 16
+	// statusTimeout is how long after a stage's watch a status may still take to show the new model.
+	statusTimeout = 15 * time.Second
 	// modelAlarm is a controller's alarm that its model cannot decide.
 	modelAlarm = "model"
 )
@@ -52,7 +52,7 @@ func (t Tally) String() string {
 	return fmt.Sprintf("%d installed, %d unchanged, %d failed, %d offline, %d not reached", t.Installed, t.Unchanged, t.Failed, t.Offline, t.Untouched)
 }
 
-// target is a site on its way through a rollout.
+// target is a site's state during a rollout.
 type target struct {
 	fleet.Site
 	modelID string
@@ -63,7 +63,7 @@ type target struct {
 }
 
 // Run updates the sites that are online, in their order, and starts no further site once one has failed.
-func (r Rollout) Run(ctx context.Context, sites []fleet.Site) (tally Tally, err error) {
+func (r Rollout) Run(ctx context.Context, sites []fleet.Site) (Tally, error) {
 	targets := make([]*target, len(sites))
 	ids := make([]string, len(sites))
 	for i, site := range sites {
@@ -79,8 +79,8 @@ func (r Rollout) Run(ctx context.Context, sites []fleet.Site) (tally Tally, err 
 		return Tally{Untouched: len(sites)}, err
 	}
 	defer watch.Close()
-	// Only sites whose model changes can show that it is bad.
-	var behind, current []*target
+	// Only the sites whose model changes are staged, since only they can reveal a bad model.
+	var outdated, current []*target
 	var offline []string
 	for _, t := range targets {
 		status := watch.Of(t.ID)
@@ -91,19 +91,25 @@ func (r Rollout) Run(ctx context.Context, sites []fleet.Site) (tally Tally, err 
 		case status.Model == t.modelID:
 			current = append(current, t)
 		default:
-			behind = append(behind, t)
+			outdated = append(outdated, t)
 		}
 	}
-	err = r.stages(ctx, watch, behind)
+	err = r.stages(ctx, watch, outdated)
 	if err == nil {
-		r.send(ctx, current) // they note the signature, which lets a key be replaced
+		r.send(ctx, current) // they record the new signature, so that an old key can be retired
 		err = errors.Join(ctx.Err(), faults(current, "that run their model already"))
 	}
 	if err == nil && len(offline) > 0 {
 		err = fmt.Errorf("%s could not be reached: push again later", phrase.FirstFew(offline))
 	}
+	tally := count(slices.Concat(outdated, current))
 	tally.Offline = len(offline)
-	for _, t := range slices.Concat(behind, current) {
+	return tally, err
+}
+
+func count(targets []*target) Tally {
+	var tally Tally
+	for _, t := range targets {
 		switch {
 		case t.fault != "":
 			tally.Failed++
@@ -115,15 +121,18 @@ func (r Rollout) Run(ctx context.Context, sites []fleet.Site) (tally Tally, err 
 			tally.Untouched++
 		}
 	}
-	return tally, err
+	return tally
 }
 
 func (r Rollout) stages(ctx context.Context, watch *Watch, targets []*target) error {
-	for stage, size, done := 1, r.First, 0; done < len(targets); stage, size = stage+1, growth*size {
+	size := r.First
+	done := 0
+	for stage := 1; done < len(targets); stage++ {
 		size = min(size, len(targets)-done)
 		r.Progress("stage %d: pushing to %d of %d sites", stage, size, len(targets))
 		r.send(ctx, targets[done:done+size])
 		done += size
+		size *= stageGrowth
 		where := fmt.Sprint("in stage ", stage)
 		duration := time.Duration(0)
 		if err := errors.Join(ctx.Err(), faults(targets[:done], where)); err != nil {
@@ -133,7 +142,8 @@ func (r Rollout) stages(ctx context.Context, watch *Watch, targets []*target) er
 			duration = r.Watch
 			r.Progress("stage %d: watching for %v", stage, duration)
 		}
-		if err := errors.Join(r.observe(ctx, watch, targets[:done], duration), faults(targets[:done], where)); err != nil {
+		err := r.observe(ctx, watch, targets[:done], duration)
+		if err := errors.Join(err, faults(targets[:done], where)); err != nil {
 			return err
 		}
 	}
@@ -159,11 +169,11 @@ func (r Rollout) send(ctx context.Context, targets []*target) {
 		mutex  sync.Mutex
 		failed bool
 	)
-	group.SetLimit(atOnce)
+	group.SetLimit(maxConnections)
 	for i, t := range targets {
 		group.Go(func() error {
 			mutex.Lock()
-			skip := failed && i >= atOnce || ctx.Err() != nil
+			skip := failed && i >= maxConnections || ctx.Err() != nil
 			mutex.Unlock()
 			if skip {
 				return nil
@@ -171,19 +181,21 @@ func (r Rollout) send(ctx context.Context, targets []*target) {
 			result, err := r.sendOne(ctx, t)
 			mutex.Lock()
 			defer mutex.Unlock()
-			t.fileID, t.outcome = result.ID, result.Outcome
+			t.fileID = result.ID
+			t.outcome = result.Outcome
 			text := Describe(result)
 			if err != nil {
 				text = err.Error()
 			}
-			if t.outcome != protocol.Installed && t.outcome != protocol.Unchanged {
-				t.fault, failed = text, true
+			if !result.Accepted() {
+				t.fault = text
+				failed = true
 			}
 			r.Report("%s: %s", t.ID, text)
 			return nil
 		})
 	}
-	_ = group.Wait() // each fault is its target's
+	_ = group.Wait() // the targets hold the errors
 }
 
 func (r Rollout) sendOne(ctx context.Context, t *target) (protocol.UpdateResult, error) {
@@ -204,9 +216,9 @@ func (r Rollout) sendOne(ctx context.Context, t *target) (protocol.UpdateResult,
 // observe watches the updated sites for a while, and until each has shown its new model. It ends at the first fault.
 func (r Rollout) observe(ctx context.Context, watch *Watch, targets []*target, duration time.Duration) error {
 	watched := time.After(duration)
-	late := time.After(duration + statusPatience)
+	late := time.After(duration + statusTimeout)
 	for {
-		unconfirmed, failed := false, false
+		var unconfirmed, failed bool
 		for _, t := range targets {
 			confirmed := t.check(watch.Of(t.ID))
 			if !confirmed && late == nil && t.fault == "" {
@@ -235,7 +247,7 @@ func (r Rollout) observe(ctx context.Context, watch *Watch, targets []*target, d
 	}
 }
 
-// check notes a fault that status shows, and reports whether it shows the new model.
+// check records a fault that the status shows, and reports whether the site runs the new model.
 func (t *target) check(status Status) (confirmed bool) {
 	last := status.Details.Update.Last
 	switch {

@@ -14,7 +14,7 @@ import (
 // The broker has sent all the statuses that it holds once none has come for quietTime.
 const quietTime = 2 * time.Second
 
-// The states of a Status. Unheard is that of a site for which the broker holds none.
+// The states of a Status. A site is Unheard if the broker holds no status for it.
 const (
 	Online  = "online"
 	Unheard = "unheard"
@@ -59,21 +59,25 @@ func NewWatch(ctx context.Context, broker mqtt.Broker, ids []string) (*Watch, er
 	var err error
 	w.session, err = mqtt.Dial(ctx, broker, filters, func(m message.Message) {
 		var status Status
-		if id, ours := idOf[m.Topic]; ours && json.Unmarshal(m.Payload, &status) == nil && status.State != "" {
+		id, ours := idOf[m.Topic]
+		if ours && json.Unmarshal(m.Payload, &status) == nil && status.State != "" {
 			w.put(id, status)
 		}
 	})
-	for quiet := false; err == nil && !quiet && w.heard() < len(ids); {
+	if err != nil {
+		return nil, err
+	}
+	for w.heard() < len(ids) {
 		select {
 		case <-w.arrived:
 		case <-time.After(quietTime):
-			quiet = true
+			return w, nil
 		case <-ctx.Done():
 			w.Close()
 			return nil, ctx.Err()
 		}
 	}
-	return w, err
+	return w, nil
 }
 
 func (w *Watch) put(id string, status Status) {
@@ -104,7 +108,8 @@ func (w *Watch) heard() int {
 func (w *Watch) Of(id string) Status {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if status, ok := w.latest[id]; ok {
+	status, ok := w.latest[id]
+	if ok {
 		return status
 	}
 	return Status{State: Unheard}

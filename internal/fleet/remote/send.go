@@ -21,21 +21,21 @@ import (
 const (
 	// margin covers a plan that was made on the day before.
 	margin = 2 * 24 * time.Hour
-	// A message holds up to pointsEach, which is about a quarter of the largest payload.
-	pointsEach = 3000
+	// A message holds up to pointsPerMessage, which is about a quarter of the largest payload.
+	pointsPerMessage = 3000
 	// No more than this is sent before the controller has confirmed it, so that none is dropped.
 	batchMessages = 200
 	batchBytes    = message.MaxPayload
 	replyTimeout  = 5 * time.Second
 )
 
-// Part is what is sent of one series.
+// Part is the points of one series that are to be sent.
 type Part struct {
 	Name   string
 	Points []series.Point
 }
 
-// Select returns what the model's decisions from now on read of history. Of a series that ends before now, that is its last days.
+// Select returns the part of history that the model's coming decisions read. For a series that ends before now, it is the last days.
 func Select(m *model.Model, history *series.History, now time.Time) ([]Part, error) {
 	rule, err := m.NewRule()
 	if err != nil {
@@ -49,7 +49,8 @@ func Select(m *model.Model, history *series.History, now time.Time) ([]Part, err
 			continue
 		}
 		end := points[len(points)-1].End
-		parts = append(parts, Part{source.Name, held.Between(min(now.Unix(), end)-int64((rule.Lookback()+margin)/time.Second), end)})
+		start := min(now.Unix(), end) - int64((rule.Lookback()+margin)/time.Second)
+		parts = append(parts, Part{source.Name, held.Between(start, end)})
 	}
 	return parts, nil
 }
@@ -58,7 +59,7 @@ func Select(m *model.Model, history *series.History, now time.Time) ([]Part, err
 func Messages(parts ...Part) []message.Message {
 	var messages []message.Message
 	for _, part := range parts {
-		for points := range slices.Chunk(part.Points, pointsEach) {
+		for points := range slices.Chunk(part.Points, pointsPerMessage) {
 			values := make([]message.Value, len(points))
 			for i, p := range points {
 				values[i] = message.Value{Start: time.Unix(p.Start, 0).UTC(), End: time.Unix(p.End, 0).UTC()}
@@ -76,7 +77,7 @@ func Messages(parts ...Part) []message.Message {
 // Send publishes parts that were read for m, and returns the controller's receipt for them all.
 // It sends nothing unless a controller answers that reads them in the same units.
 func Send(ctx context.Context, client *mqtt.Client, m *model.Model, parts []Part) (message.Receipt, error) {
-	// This receipt's refusals and drops are about what came before.
+	// The first receipt's refusals and drops concern earlier messages, so they are not counted.
 	first, err := client.Await(ctx, replyTimeout)
 	if errors.Is(err, mqtt.ErrNoController) {
 		return message.Receipt{}, fmt.Errorf("no controller took the values: %w; check --id, and that edgeruled runs on this broker", err)
@@ -106,7 +107,8 @@ func Send(ctx context.Context, client *mqtt.Client, m *model.Model, parts []Part
 		receipt.Dropped += total.Dropped
 		receipt.Refused = append(total.Refused, receipt.Refused...)
 		total = receipt
-		count, size = 0, 0
+		count = 0
+		size = 0
 	}
 	return total, nil
 }
