@@ -32,7 +32,7 @@ blueprint:
               filter: {domain: sensor}
         load:
           name: Load
-          description: The house's consumption, without the battery and without solar power taken off.
+          description: The house's consumption, without the battery and before solar power is subtracted.
           default: ""
           selector: &power_sensor
             entity:
@@ -57,7 +57,7 @@ blueprint:
       input:
         on_follow_load:
           name: Follow the load
-          description: Have the battery keep the grid at `grid_target_w`, within `charge_limit_w` and `discharge_limit_w`.
+          description: Make the battery keep the grid at `grid_target_w`, within `charge_limit_w` and `discharge_limit_w`.
           default: []
           selector:
             action:
@@ -87,7 +87,7 @@ blueprint:
             action:
         repeat_command:
           name: Repeat every 10 s
-          description: For an inverter that reverts without it. Leave it off if yours writes each command to flash.
+          description: For an inverter that returns to its own mode unless commands are repeated. Leave it off if yours writes each command to flash.
           default: false
           selector:
             boolean:
@@ -159,8 +159,8 @@ actions:
                   {% set factor = {'kW': 1000, 'MW': 1000000}.get(state_attr(sensor, 'unit_of_measurement'), 1) %}
                   {{ (states(sensor) | float * factor) | round(3) if is_number(states(sensor)) else 'unavailable' }}
 
-  # An action that fails ends its branch, and continue_on_error passes only some kinds of error.
-  # So the other branch waits to hear that it got through, and otherwise starts a new run.
+  # An action that fails ends its branch, and continue_on_error ignores only some kinds of error.
+  # So the other branch waits for word that the action succeeded, and otherwise starts a new run.
   - alias: Apply the setpoint
     if: "{{ cause != 'tick' or repeats }}"
     then:

@@ -1,7 +1,7 @@
 blueprint:
   name: edgerule prices
   description: >-
-    Publishes prices and a solar forecast to edgeruled every 15 minutes. It is apart from the
+    Publishes prices and a solar forecast to edgeruled every 15 minutes. It is separate from the
     inverter's automation, so that no command waits for a price service. It reads the lists in the
     attributes of Nord Pool, Energi Data Service, ENTSO-e, EPEX Spot and Octopus Energy entities.
   domain: automation
@@ -16,7 +16,7 @@ blueprint:
         text:
     currency:
       name: Currency
-      description: The one in the prices' units in edgeruled.toml, such as EUR. Prices in another are not published.
+      description: The one in the prices' units in edgeruled.toml, such as EUR. Prices in another currency are not published.
       selector:
         text:
     spot:
@@ -41,23 +41,23 @@ blueprint:
         spot_vat_percent:
           name: VAT in the spot price sensors
           description: >-
-            Needed with sensors, since they do not say: 0 if they have none. It is taken off, so that
+            Needed with sensors, since they do not say: 0 if they have none. It is subtracted, so that
             the model does not add it twice. The Nord Pool and Energi Data Service sensors usually include it.
           default: null
           selector:
             number: {min: 0, max: 50, step: 0.1, mode: box, unit_of_measurement: "%"}
     tariff:
-      name: Whole prices
+      name: Full prices
       description: For a model that reads import_price or export_price. Enable the same input in edgeruled.toml.
       input:
         import_sensors:
           name: Import price
-          description: All that a kWh costs you. For Octopus, the events for the current and the next day's rates.
+          description: The full price that you pay for a kWh. For Octopus, the events for the current and the next day's rates.
           default: []
           selector: *entities
         export_sensors:
           name: Export price
-          description: All that a kWh earns you.
+          description: The full price that you receive for a kWh.
           default: []
           selector: *entities
     solar_sensors:
@@ -66,7 +66,7 @@ blueprint:
       default: []
       selector: *entities
 
-# A call that hangs ends with the next run.
+# The next run cancels a call that hangs.
 mode: restart
 
 variables:
@@ -75,7 +75,7 @@ variables:
   currency: "{{ currency_text | trim | upper }}"
   nordpool_entry: !input nordpool_entry
   spot_vat_percent: !input spot_vat_percent
-  # By the last level of their topic.
+  # The keys are the last level of each topic.
   sources:
     prices: !input spot_sensors
     import_price: !input import_sensors
