@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	// The cap on the import is searched for on so many slots, in so many steps.
-	capSlots, capSteps = 48, 9
+	// Searches for the peak to hold, and for the use of a cycle cap, run on about so many slots.
+	coarseSlots     = 48
+	peakSearchSteps = 9
 	// homeBranches bounds the time that negative prices take. The plan reports any gap that is left.
 	homeBranches = 4
 )
@@ -25,14 +26,15 @@ const (
 // cell's net load and its spread, and the plan has the lowest expected bill.
 type homePlanner struct {
 	*planner
-	site            *home.Site
-	outlook, coarse *home.Outlook
-	recourse        home.Recourse
+	site *home.Site
+	// ahead is the slots being planned, and coarse a copy with fewer slots, for searches.
+	ahead, coarse *home.SiteHorizon
+	value         home.ValueFunction
 }
 
 func newHomePlanner(base *planner, site *home.Site) *homePlanner {
-	p := &homePlanner{planner: base, site: site, outlook: site.NewOutlook(), coarse: site.NewOutlook()}
-	p.horizon = p.outlook.Horizon
+	p := &homePlanner{planner: base, site: site, ahead: site.NewSiteHorizon(), coarse: site.NewSiteHorizon()}
+	p.horizon = p.ahead.Horizon
 	p.horizon.MaxBranches = homeBranches
 	p.coarse.Horizon.MaxBranches = 1
 	return p
@@ -50,117 +52,128 @@ func (p *homePlanner) Extend(plan *battery.Plan, period battery.Period, predicte
 	if _, err := p.begin(plan, period, predicted, view, state); err != nil {
 		return err
 	}
-	o, now := p.outlook, view.Moment()
-	o.SetEdges(p.edges)
-	var absent string
-	plan.Lacks, absent = o.ExpectPrices(plan.Lacks, view)
-	if absent != "" {
-		return &recipe.MissingError{Series: []string{absent}}
+	ahead := p.ahead
+	now := view.Moment()
+	ahead.SetEdges(p.edges)
+	var unpriced string
+	plan.Lacks, unpriced = ahead.ExpectPrices(plan.Lacks, view)
+	if unpriced != "" {
+		return &recipe.MissingError{Series: []string{unpriced}}
 	}
 	p.expectLoad(predicted, state)
 	capW, err := p.holdPeak(now, state)
 	if err != nil {
 		return err
 	}
-	optimum, gave, err := p.solve(state, now.Location())
+	optimum, relaxed, err := p.solve(state, now.Location())
 	if err != nil {
 		return err
 	}
 	copy(p.wanted, p.changes)
-	copy(p.prices, o.Imports)
+	copy(p.prices, ahead.Imports)
 	p.finish(plan, state, now.Location())
 	plan.Priced = true
 	plan.Gap = optimum.Cost - optimum.Bound
-	plan.ImportCapW = min(capW, o.ImportLimitW, math.MaxFloat64)
-	p.appraise(plan, state, gave)
+	plan.ImportCapW = min(capW, ahead.ImportLimitW, math.MaxFloat64)
+	p.appraise(plan, state, relaxed)
 	return nil
 }
 
 // solve writes the cheapest changes. It rations the daily cycle caps if a plan without them would pass one.
 func (p *homePlanner) solve(state battery.State, zone *time.Location) (projector.Optimum, projector.Relaxation, error) {
-	o := p.outlook
-	minimize := func() (projector.Optimum, projector.Relaxation, error) {
-		gave := p.horizon.Relax()
-		o.SetCosts(o.LeftValue(), true)
-		if err := p.recourse.Decide(o, state.Limits); err != nil {
-			return projector.Optimum{}, gave, err
-		}
-		optimum, err := p.horizon.Minimize(p.changes)
-		return optimum, gave, err
-	}
-	o.Bound(state, zone)
+	p.ahead.SetLimits(state, zone)
 	days := p.horizon.Budgets
 	p.horizon.Budgets = days[:0]
-	free, gave, err := minimize()
-	if err != nil || !home.Overdraws(p.changes, days) {
-		return free, gave, err
+	p.value.Rationed = false
+	free, relaxed, err := p.minimize(state)
+	if err != nil || !home.ExceedsBudget(p.changes, days) {
+		return free, relaxed, err
 	}
-	o.Bound(state, zone)
-	p.coarse.Coarsen(o, capSlots)
-	if err := o.Ration(p.coarse, p.changes, p.wanted, state, zone); err != nil {
-		return free, gave, err
+	p.ahead.SetLimits(state, zone)
+	p.coarse.Coarsen(p.ahead, coarseSlots)
+	if err := p.ahead.Ration(p.coarse, p.changes, p.wanted, state, zone); err != nil {
+		return free, relaxed, err
 	}
-	rationed, gave, err := minimize()
+	p.value.Rationed = true
+	rationed, relaxed, err := p.minimize(state)
 	rationed.Bound = min(rationed.Bound, free.Bound)
-	return rationed, gave, err
+	return rationed, relaxed, err
+}
+
+// minimize decides the first slot by dynamic programming, and then plans the later ones from there.
+func (p *homePlanner) minimize(state battery.State) (projector.Optimum, projector.Relaxation, error) {
+	relaxed := p.horizon.Relax()
+	p.ahead.SetCosts(p.ahead.EndValue(), true)
+	if err := p.value.Decide(p.ahead, state.Limits); err != nil {
+		return projector.Optimum{}, relaxed, err
+	}
+	optimum, err := p.horizon.Minimize(p.changes)
+	return optimum, relaxed, err
 }
 
 // expectLoad gives each slot its cell's prediction. The first has no spread, since the inverter sees its load.
 func (p *homePlanner) expectLoad(predicted []float64, state battery.State) {
-	o, cell := p.outlook, 0
-	for t := range o.NetW {
+	ahead := p.ahead
+	cell := 0
+	for t := range ahead.NetW {
 		for cell+2 < len(p.cellEdges) && p.cellEdges[cell+1] <= p.edges[t] {
 			cell++
 		}
-		o.NetW[t], o.SpreadW[t] = predicted[2*cell], max(0, predicted[2*cell+1])
+		ahead.NetW[t] = predicted[2*cell]
+		ahead.SpreadW[t] = max(0, predicted[2*cell+1])
 	}
-	o.SpreadW[0] = 0
+	ahead.SpreadW[0] = 0
 	if state.NetLoadKnown {
-		o.NetW[0] = state.NetLoadW
+		ahead.NetW[0] = state.NetLoadW
 	}
 }
 
 // holdPeak sets the import above which a slot pays for a new peak, and returns the first slot's.
 func (p *homePlanner) holdPeak(now time.Time, state battery.State) (float64, error) {
-	o := p.outlook
+	ahead := p.ahead
 	if p.site.PeakPerW() == 0 {
 		return math.Inf(1), nil
 	}
-	// A higher peak also serves the days after the horizon, so the horizon bears only its share of the price.
+	// A higher peak also serves the days after the horizon, so the peak charge
+	// is scaled by the horizon's length over the time left in the billing period.
 	_, end := p.site.BillingPeriod(now)
 	share := min(1, float64(p.schedule.HorizonHours)/end.Sub(now).Hours())
-	p.coarse.Coarsen(o, capSlots)
-	capW, err := p.coarse.BestCap(p.changes[:len(p.coarse.NetW)], state, now.Location(), state.PeakW, share, capSteps)
-	o.SetCap(capW)
+	p.coarse.Coarsen(ahead, coarseSlots)
+	capW, err := p.coarse.BestCap(p.changes[:len(p.coarse.NetW)], state, now.Location(), state.PeakW, share, peakSearchSteps)
+	ahead.SetCap(capW)
 	next, _ := slices.BinarySearch(p.edges, end.Unix())
-	if next < len(o.CapW) {
+	if next < len(ahead.CapW) {
 		// The next period starts without a peak, so the battery must not put off charging until then.
-		for t, usual := next, max(0, slices.Max(p.coarse.NetW[1:])); t < len(o.CapW); t++ {
-			o.CapW[t] = min(capW, usual)
+		usualW := max(0, slices.Max(p.coarse.NetW[1:]))
+		for t := next; t < len(ahead.CapW); t++ {
+			ahead.CapW[t] = min(capW, usualW)
 		}
 	}
 	return capW, err
 }
 
 // appraise completes the slots, and sets the plan's gain over an idle battery and its reason.
-func (p *homePlanner) appraise(plan *battery.Plan, state battery.State, gave projector.Relaxation) {
-	o, idleLevel := p.outlook, state.SocPercent/100
-	peakW, idlePeakW := state.PeakW, state.PeakW
+func (p *homePlanner) appraise(plan *battery.Plan, state battery.State, relaxed projector.Relaxation) {
+	ahead := p.ahead
+	idleLevel := state.SocPercent / 100
+	peakW := state.PeakW
+	idlePeakW := state.PeakW
 	for t := range plan.Slots {
 		slot := &plan.Slots[t]
 		hours := p.horizon.Hours[t]
-		slot.NetLoadW = o.NetW[t]
-		slot.ExportPrice = o.Exports[t] / p.unit.PerMWh
+		slot.NetLoadW = ahead.NetW[t]
+		slot.ExportPrice = ahead.Exports[t] / p.unit.PerMWh
 		gridW := slot.NetLoadW - slot.PowerW
 		idleLevel *= p.horizon.Links[t].Retention
-		plan.ExpectedGain += o.Bill(slot.NetLoadW, o.Imports[t], o.Exports[t], hours) + p.battery.Cost(0, 0, idleLevel, hours) -
-			o.Bill(gridW, o.Imports[t], o.Exports[t], hours) - p.battery.Cost(0, p.changes[t], slot.SocPercent/100, hours)
+		idleCost := ahead.Bill(slot.NetLoadW, ahead.Imports[t], ahead.Exports[t], hours) + p.battery.Cost(0, 0, idleLevel, hours)
+		cost := ahead.Bill(gridW, ahead.Imports[t], ahead.Exports[t], hours) + p.battery.Cost(0, p.changes[t], slot.SocPercent/100, hours)
+		plan.ExpectedGain += idleCost - cost
 		peakW = max(peakW, gridW)
 		idlePeakW = max(idlePeakW, slot.NetLoadW)
 	}
 	left := plan.Slots[len(plan.Slots)-1].SocPercent/100 - idleLevel
-	plan.ExpectedGain += p.site.PeakPerW()*(idlePeakW-peakW) + p.battery.EndValue(left) + o.LeftValue()*left
-	plan.Reason = cmp.Or(gaveWay(gave), p.purpose(plan))
+	plan.ExpectedGain += p.site.PeakPerW()*(idlePeakW-peakW) + p.battery.EndValue(left) + ahead.EndValue()*left
+	plan.Reason = cmp.Or(gaveWay(relaxed), p.purpose(plan))
 }
 
 // purpose says what the first slot is for.
@@ -169,7 +182,7 @@ func (p *homePlanner) purpose(plan *battery.Plan) string {
 	powerW := plan.Slots[0].PowerW
 	gridW := plan.Slots[0].NetLoadW - plan.Slots[0].PowerW
 	switch {
-	case gridW > p.outlook.ImportLimitW+rounding || gridW < -p.outlook.ExportLimitW-rounding:
+	case gridW > p.ahead.ImportLimitW+rounding || gridW < -p.ahead.ExportLimitW-rounding:
 		return "the grid's limit is out of the battery's reach: coming as near to it as the battery's own limits allow"
 	case powerW == 0:
 		return "holding: no move within the limits gains more now than later, after losses and wear"

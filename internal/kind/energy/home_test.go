@@ -10,6 +10,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
 // randomHome is a site, a moment and a forecast, with the planner that decides on them.
@@ -22,7 +23,7 @@ type randomHome struct {
 	predicted []float64
 }
 
-func newRandomHome(t *testing.T, random *rand.Rand) *randomHome {
+func newRandomHome(t *testing.T, random *rand.Rand, sets ...string) *randomHome {
 	t.Helper()
 	pick := func(values ...float64) float64 { return values[random.IntN(len(values))] }
 	h := &randomHome{state: atCharge(pick(0, 100, 100*random.Float64(), 50))}
@@ -46,10 +47,13 @@ func newRandomHome(t *testing.T, random *rand.Rand) *randomHome {
 	sometimes("grid.export_limit_kw", 0, 1)
 	sometimes("battery.max_cycles_per_day", 0.2, 1)
 	sometimes("battery.soc_min_percent", 10, 40)
+	sometimes("battery.soc_end_percent", 50)
+	sometimes("battery.self_discharge_percent_per_day", 0.1, 10)
+	sometimes("battery.power_penalty", 1000)
 	for _, key := range []string{"grid.charge_from_grid", "grid.export_from_battery"} {
 		h.sets = append(h.sets, fmt.Sprint(key, "=", random.IntN(4) > 0))
 	}
-	h.Problem = mustParse(t, h.sets...)
+	h.Problem = mustParse(t, append(h.sets, sets...)...)
 
 	// The horizon holds a change of the clocks, and of the billing period.
 	days := []time.Time{time.Date(2026, 3, 27, 0, 0, 0, 0, time.UTC), time.Date(2026, 10, 23, 0, 0, 0, 0, time.UTC), time.Date(2026, 6, 29, 0, 0, 0, 0, time.UTC)}
@@ -86,7 +90,7 @@ func (h *randomHome) breach(plan *battery.Plan) string {
 		}
 		after, gridW := b.SocAfter(soc, slot.PowerW, slot.Duration), slot.NetLoadW-slot.PowerW
 		charges, discharges := slot.PowerW < -slack, slot.PowerW > slack
-		discharged += max(0, soc-after)
+		discharged -= 100 * min(0, b.Change(slot.PowerW, slot.Duration.Hours()))
 		for limit, broken := range map[string]bool{
 			"the rating":          !(slot.PowerW >= -1000*b.ChargeKW && slot.PowerW <= 1000*b.DischargeKW),
 			"the charge":          math.Abs(after-slot.SocPercent) > slack || discharges && after < b.SocMinPercent-slack,
@@ -117,7 +121,7 @@ func TestEveryHomesPlanKeepsEveryLimit(t *testing.T) {
 			}
 		}
 		// The mean is rounded down, so a stray allocation of the runtime does not count.
-		if allocations := testing.AllocsPerRun(4, extend); allocations > 0 {
+		if allocations := testing.AllocsPerRun(2, extend); allocations > 0 {
 			t.Errorf("seed %d, %v: each later plan allocates %v times", seed, h.sets, allocations)
 		}
 		if breach := h.breach(&plan); breach != "" || math.IsNaN(plan.ExpectedGain+plan.Gap) {
@@ -128,6 +132,10 @@ func TestEveryHomesPlanKeepsEveryLimit(t *testing.T) {
 		if neededW := first.NetLoadW - limitW; neededW > 0 && first.PowerW < h.planner.Clip(neededW, first.Duration, h.state)-1e-3 {
 			t.Errorf("seed %d, %v: the battery gives %v W of the %v W above the import limit", seed, h.sets, first.PowerW, neededW)
 		}
+		neededW := first.NetLoadW + h.Site().Within(h.state.Limits.Grid).ExportLimitW
+		if neededW < 0 && first.PowerW > h.planner.Clip(neededW, first.Duration, h.state)+1e-3 {
+			t.Errorf("seed %d, %v: the battery takes %v W of the %v W above the export limit", seed, h.sets, -first.PowerW, -neededW)
+		}
 	}
 }
 
@@ -136,14 +144,14 @@ func TestAnUpdateCannotBlindTheGridsRules(t *testing.T) {
 		return mustParse(t, append(sets, "tariff.import.spot_factor=1", "tariff.export.spot_factor=1", "series.solar.known=live")...)
 	}
 	const load = "series.load.known=live"
-	running, bounded := site(load, "grid.import_limit_kw=10"), battery.NoLimits()
-	bounded.Grid.ImportW = new(10_000.)
+	running := site(load, "grid.import_limit_kw=10")
+	bounded := message.SiteLimits{ImportW: new(10_000.)}
 	for name, c := range map[string]struct {
 		next *Problem
-		own  battery.Limits
+		own  message.SiteLimits
 		fits bool
 	}{
-		"a wider limit":                   {site(load), battery.NoLimits(), false},
+		"a wider limit":                   {site(load), message.SiteLimits{}, false},
 		"a wider limit within the site's": {site(load), bounded, true},
 		"no load":                         {site(), bounded, false},
 		"the load in W":                   {site(load, "series.load.unit=W"), bounded, false},

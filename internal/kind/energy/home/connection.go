@@ -15,7 +15,7 @@ type Grid struct {
 	ExportFromBattery *bool    `toml:"export_from_battery,omitempty"`
 }
 
-// Validate checks the keys, which stand in section.
+// Validate checks the keys, and names section in its errors.
 func (g Grid) Validate(section string) error {
 	if err := spec.Within(section+".import_limit_kw", spec.Or(g.ImportLimitKW, 0), 0, 1e9); err != nil {
 		return err
@@ -23,7 +23,7 @@ func (g Grid) Validate(section string) error {
 	return spec.Within(section+".export_limit_kw", spec.Or(g.ExportLimitKW, 0), 0, 1e9)
 }
 
-// Limits returns what the keys say.
+// Limits returns the section in W.
 func (g Grid) Limits() battery.GridLimits {
 	watts := func(kW *float64) *float64 {
 		if kW == nil {
@@ -37,7 +37,7 @@ func (g Grid) Limits() battery.GridLimits {
 	}
 }
 
-// Connection is the rules that hold at a site's meter.
+// Connection is the limits and rules of a site's grid connection.
 type Connection struct {
 	// ImportLimitW and ExportLimitW are infinite where there is none.
 	ImportLimitW, ExportLimitW float64
@@ -45,7 +45,7 @@ type Connection struct {
 	chargeFromGrid, exportFromBattery bool
 }
 
-// NewConnection returns a connection with no rules but limits.
+// NewConnection returns a connection that has only those limits.
 func NewConnection(limits battery.GridLimits) Connection {
 	return Connection{math.Inf(1), math.Inf(1), true, true}.Within(limits)
 }
@@ -53,14 +53,16 @@ func NewConnection(limits battery.GridLimits) Connection {
 // Within returns c with the narrower of its own rules and limits.
 func (c Connection) Within(limits battery.GridLimits) Connection {
 	return Connection{
-		ImportLimitW: min(c.ImportLimitW, spec.Or(limits.ImportW, c.ImportLimitW)), ExportLimitW: min(c.ExportLimitW, spec.Or(limits.ExportW, c.ExportLimitW)),
-		chargeFromGrid: c.chargeFromGrid && !limits.NoChargeFromGrid, exportFromBattery: c.exportFromBattery && !limits.NoExportFromBattery,
+		ImportLimitW:      min(c.ImportLimitW, spec.Or(limits.ImportW, c.ImportLimitW)),
+		ExportLimitW:      min(c.ExportLimitW, spec.Or(limits.ExportW, c.ExportLimitW)),
+		chargeFromGrid:    c.chargeFromGrid && !limits.NoChargeFromGrid,
+		exportFromBattery: c.exportFromBattery && !limits.NoExportFromBattery,
 	}
 }
 
-// Room returns the battery's power limits that keep the rules at a net load.
-// The battery never causes a breach. It mends one as far as its plan can.
-func (c Connection) Room(netW float64) (chargeW, dischargeW float64) {
+// Headroom returns how much the battery may charge and discharge at a net load without breaking
+// the rules. It is never negative: where the load alone breaks a limit, the plan's costs deal with it.
+func (c Connection) Headroom(netW float64) (chargeW, dischargeW float64) {
 	chargeW = c.ImportLimitW - netW
 	dischargeW = c.ExportLimitW + netW
 	if !c.chargeFromGrid {

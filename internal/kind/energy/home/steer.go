@@ -34,7 +34,7 @@ var SelfConsumption = Steering{Mode: FollowLoad}
 // duration, and the grid's rules if the net load is known.
 func (s *Site) Clip(powerW float64, duration time.Duration, state battery.State) float64 {
 	if state.NetLoadKnown {
-		chargeW, dischargeW := s.Within(state.Limits.Grid).Room(state.NetLoadW)
+		chargeW, dischargeW := s.Within(state.Limits.Grid).Headroom(state.NetLoadW)
 		state.Limits.ChargeW = min(state.Limits.ChargeW, chargeW)
 		state.Limits.DischargeW = min(state.Limits.DischargeW, dischargeW)
 	}

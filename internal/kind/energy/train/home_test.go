@@ -78,6 +78,8 @@ func TestAFirstDayModelSuitsOtherHomesAndTariffs(t *testing.T) {
 		"flat prices, load not live":  {priced(always("0.3"), always("0")), "series.load.known=afterwards"},
 		"negative prices":             {priced(less(0.23), less(0.1)), ""},
 		"export above cheap imports":  {priced(less(0.1), always("0.15")), ""},
+		"exports that cost money":     {priced(less(0), always("-0.05")), ""},
+		"a cycle cap, load not live":  {data, "battery.max_cycles_per_day=0.5 series.load.known=afterwards series.solar.known=afterwards"},
 		"no solar":                    {data.change(solarColumn, "0", "9", always("0")), ""},
 		"no load":                     {data.change(loadColumn, "0", "9", always("0")), ""},
 		"no export":                   {data, "grid.export_limit_kw=0"},
@@ -92,6 +94,17 @@ func TestAFirstDayModelSuitsOtherHomesAndTariffs(t *testing.T) {
 		if cost("rule") > min(cost("self_consumption")+slack, cost("running_mean")+2*slack) || cost("rule") < cost("foresight")-1e-6 || r.MaxViolation > 1e-9 {
 			t.Errorf("%s: %+v, with a breach of %v", name, r.Policies, r.MaxViolation)
 		}
+	}
+}
+
+func TestLimitsThatNeverBindChangeNoHomesBacktest(t *testing.T) {
+	data := household(t).save(t)
+	decisions := func(sets ...string) string {
+		m, _ := trainModel(t, homeSpec, "", append(sets, "schedule.step_minutes=60")...)
+		return evaluate(t, m, data).decisions
+	}
+	if decisions() != decisions("grid.import_limit_kw=1000", "grid.export_limit_kw=1000", "battery.max_cycles_per_day=20", "tariff.peak_per_kw=0") {
+		t.Error("the decisions differ")
 	}
 }
 

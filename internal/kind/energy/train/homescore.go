@@ -18,11 +18,11 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// homeEvaluation holds a rule behind a meter against no battery, self-consumption, the 14-day mean and foresight.
+// homeEvaluation compares a rule behind a meter with no battery, self-consumption, the 14-day mean and foresight.
 type homeEvaluation struct {
 	*evaluation
 	site                         *home.Site
-	exports, netW                []float64
+	exportPrices, netW           []float64
 	selfConsumption, runningMean policy
 	meters                       map[string]*meterSummary
 }
@@ -40,12 +40,16 @@ type meterSummary struct {
 	CurtailedKWh       float64 `json:"curtailed_kwh"`
 }
 
+func newHomeEvaluation(e *evaluation) *homeEvaluation {
+	return &homeEvaluation{evaluation: e, site: e.Site(), meters: map[string]*meterSummary{}}
+}
+
 func (e *evaluation) atHome(history *series.History, span train.Span, warn warner) (*train.Result, error) {
 	if err := e.checkPowers(history); err != nil {
 		return nil, err
 	}
-	h := &homeEvaluation{evaluation: e, site: e.Site(), meters: map[string]*meterSummary{}}
-	if err := e.layOut(e.measured(history), span, func() []float64 { return h.readSlots(history) }); err != nil {
+	h := newHomeEvaluation(e)
+	if err := h.layOutHome(history, span); err != nil {
 		return nil, err
 	}
 	if err := e.runModels(history, span); err != nil {
@@ -62,19 +66,24 @@ func (e *evaluation) atHome(history *series.History, span train.Span, warn warne
 	return h.homeResult(), nil
 }
 
+// layOutHome finds the slots and days of a span that can be scored.
+func (h *homeEvaluation) layOutHome(history *series.History, span train.Span) error {
+	return h.layOut(h.measured(history), span, func() []float64 { return h.readSlots(history) })
+}
+
 // readSlots reads what happened in each slot, and returns the import prices.
 func (h *homeEvaluation) readSlots(history *series.History) []float64 {
 	slots := len(h.edges) - 1
 	afterwards := history.AsOf(time.Unix(h.edges[len(h.edges)-1], 0))
 	imports := make([]float64, slots)
-	h.exports = make([]float64, slots)
+	h.exportPrices = make([]float64, slots)
 	h.netW = make([]float64, slots)
-	h.site.Prices(imports, h.exports, afterwards, h.edges)
+	h.site.Prices(imports, h.exportPrices, afterwards, h.edges)
 	h.site.NetLoad(h.netW, afterwards, h.edges)
 	for t := range imports {
-		if math.IsNaN(imports[t] + h.exports[t] + h.netW[t]) {
+		if math.IsNaN(imports[t] + h.exportPrices[t] + h.netW[t]) {
 			imports[t] = math.NaN()
-			h.exports[t] = 0
+			h.exportPrices[t] = 0
 			h.netW[t] = 0
 		}
 	}
@@ -112,15 +121,15 @@ func (h *homeEvaluation) runBaselines(history *series.History) error {
 // foresee finds each billing period's best peak, and then the cheapest plan under those.
 func (h *homeEvaluation) foresee() ([]battery.Slot, error) {
 	const capSteps = 30
-	outlook := h.site.NewOutlook()
+	ahead := h.site.NewSiteHorizon()
 	capsW := slices.Repeat([]float64{math.Inf(1)}, len(h.prices))
 	for first, past := 0, 0; first < len(capsW) && h.site.PeakPerW() > 0; first = past {
 		_, end := h.site.BillingPeriod(time.Unix(h.edges[first], 0))
 		past, _ = slices.BinarySearch(h.edges[:len(capsW)], end.Unix())
-		h.lookAt(outlook, first, past)
+		h.setActuals(ahead, first, past)
 		state := h.startState()
 		state.SocPercent = 100 * h.levelBefore(h.rule.slots, first)
-		capW, err := outlook.BestCap(make([]float64, past-first), state, h.Zone(), 0, 1, capSteps)
+		capW, err := ahead.BestCap(make([]float64, past-first), state, h.Zone(), 0, 1, capSteps)
 		if err != nil {
 			return nil, err
 		}
@@ -128,31 +137,32 @@ func (h *homeEvaluation) foresee() ([]battery.Slot, error) {
 	}
 	window, low, high := h.foresightReach()
 	return h.solveDays(window, func(first, past int, state battery.State) *battery.Horizon {
-		h.lookAt(outlook, first, past)
-		copy(outlook.CapW, capsW[first:])
-		outlook.Bound(state, h.Zone())
+		h.setActuals(ahead, first, past)
+		copy(ahead.CapW, capsW[first:])
+		ahead.SetLimits(state, h.Zone())
 		if h.Battery.HasEndRule() {
-			outlook.Horizon.SetEnd(low, high)
+			ahead.Horizon.SetEnd(low, high)
 		}
-		outlook.Horizon.HoldWithoutPrices(slices.Clone(h.prices[first:past]))
-		outlook.SetCosts(0, false)
-		return outlook.Horizon
+		ahead.Horizon.HoldWithoutPrices(slices.Clone(h.prices[first:past]))
+		ahead.SetCosts(0, false)
+		return ahead.Horizon
 	})
 }
 
-func (h *homeEvaluation) lookAt(outlook *home.Outlook, first, past int) {
-	outlook.SetEdges(h.edges[first : past+1])
-	copy(outlook.NetW, h.netW[first:])
-	copy(outlook.Exports, h.exports[first:])
+// setActuals gives a horizon the real prices and net loads of the slots from first up to past.
+func (h *homeEvaluation) setActuals(ahead *home.SiteHorizon, first, past int) {
+	ahead.SetEdges(h.edges[first : past+1])
+	copy(ahead.NetW, h.netW[first:])
+	copy(ahead.Exports, h.exportPrices[first:])
 	for t, price := range h.prices[first:past] {
-		outlook.Imports[t] = price
+		ahead.Imports[t] = price
 		if math.IsNaN(price) {
-			outlook.Imports[t] = 0
+			ahead.Imports[t] = 0
 		}
 	}
 }
 
-// bill settles a policy. A day pays for what it adds to its billing period's peak.
+// bill sets a policy's daily costs and its meter's totals. A day pays for what it adds to its billing period's peak.
 func (h *homeEvaluation) bill(p *policy) {
 	meter := &meterSummary{}
 	peakW := 0.0
@@ -166,12 +176,12 @@ func (h *homeEvaluation) bill(p *policy) {
 		}
 		hours := slot.Duration.Hours()
 		gridW := h.netW[t] - slot.PowerW
-		forPeak := h.site.PeakPerW() * max(0, gridW-peakW)
-		bill := h.site.Bill(gridW, h.prices[t], h.exports[t], hours) + forPeak
+		peakCharge := h.site.PeakPerW() * max(0, gridW-peakW)
+		bill := h.site.Bill(gridW, h.prices[t], h.exportPrices[t], hours) + peakCharge
 		peakW = max(peakW, gridW)
 		meter.PeakKW = max(meter.PeakKW, gridW/1000)
-		meter.Bill = meter.Bill + bill
-		meter.PeakCharges = meter.PeakCharges + forPeak
+		meter.Bill += bill
+		meter.PeakCharges += peakCharge
 		kWh := func(watts float64) float64 { return math.Round(max(0, watts)*1e6) * hours / 1e9 }
 		meter.ImportKWh += kWh(gridW)
 		meter.ExportKWh += kWh(min(-gridW, h.site.ExportLimitW))
@@ -227,7 +237,7 @@ func (h *homeEvaluation) homeStatement() earnings.Statement {
 	var netKW, gridKW []float64
 	for _, d := range h.scored {
 		for t := d.first; t < d.past; t++ {
-			s.ExportPrice = append(s.ExportPrice, h.exports[t]/h.unit.PerMWh)
+			s.ExportPrice = append(s.ExportPrice, h.exportPrices[t]/h.unit.PerMWh)
 			netKW = append(netKW, h.netW[t]/1000)
 			gridKW = append(gridKW, (h.netW[t]-h.rule.slots[t].PowerW)/1000)
 		}

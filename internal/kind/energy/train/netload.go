@@ -15,7 +15,7 @@ import (
 )
 
 // untrainedNetLoad returns the forecast that needs no history: the running mean,
-// leaning towards the latest days and readings. Training corrects these weights.
+// adjusted towards the latest days and readings. Training corrects these weights.
 func untrainedNetLoad() *network.Network {
 	n := network.New(features.NetLoadInputs, 0, 2, network.ReLU, true)
 	for feature, weight := range map[int]float32{
@@ -36,7 +36,8 @@ func cautious(n *network.Network, margin, spread float64) *network.Network {
 	n = n.Clone()
 	for _, weights := range [][]float32{n.LinearWeights, n.OutputBias} {
 		for pair := range slices.Chunk(weights, 2) {
-			pair[0], pair[1] = pair[0]+float32(margin)*pair[1], float32(spread)*pair[1]
+			pair[0] += float32(margin) * pair[1]
+			pair[1] *= float32(spread)
 		}
 	}
 	return n
@@ -50,9 +51,15 @@ type netLoadRows struct {
 	known    []int64
 }
 
-// readNetLoad samples moments round the clock, and for each a few leads, the near ones more often.
+// readNetLoad samples forecast times at random, and for each a few lead times, short ones more often.
 func (s *homeStudy) readNetLoad() *netLoadRows {
-	const moments, leadsEach, warmUpDays, largestOutcome = 4000, 12, 3, 8
+	const (
+		moments    = 4000
+		leadsEach  = 12
+		warmUpDays = 3
+		// An outcome is cut to this many times the site's usual power, so that one glitch cannot decide the fit.
+		largestOutcome = 8
+	)
 	type row struct {
 		features []float32
 		outcome  float64

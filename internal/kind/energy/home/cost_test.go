@@ -12,12 +12,12 @@ import (
 // The pieces of a slot's cost, integrated, must give the bill averaged over its net loads.
 func TestASlotsCostIsItsExpectedBill(t *testing.T) {
 	s := site(t, "wear_per_mwh = 20\n[tariff]\ncurrency = 'EUR'\n[tariff.import]\n[tariff.export]\n[grid]\nexport_limit_kw = 3")
-	random, o := rand.New(rand.NewPCG(1, 0)), s.NewOutlook()
+	random, o := rand.New(rand.NewPCG(1, 0)), s.NewSiteHorizon()
 	for range 200 {
 		o.SetEdges([]int64{0, 1800})
 		o.Exports[0], o.NetW[0], o.SpreadW[0] = 200*random.Float64(), 2000*random.NormFloat64(), 1500*random.Float64()
 		o.Imports[0] = o.Exports[0] + 200*random.Float64()
-		o.Bound(battery.State{SocPercent: 50, Limits: battery.NoLimits()}, time.UTC)
+		o.SetLimits(battery.State{SocPercent: 50, Limits: battery.NoLimits()}, time.UTC)
 		o.SetCosts(0, false)
 		link := o.Horizon.Links[0]
 		change := link.MinChange + random.Float64()*(link.MaxChange-link.MinChange)
