@@ -13,6 +13,7 @@ import (
 const homeSpec = "../examples/home-battery.toml"
 
 func TestHomeBill(t *testing.T) {
+	const maxBill = 336.9
 	data := datasets.Path(t, "home.csv")
 	for _, run := range []struct {
 		name, data string
@@ -25,8 +26,9 @@ func TestHomeBill(t *testing.T) {
 		s := scoreBattery(t, m, data)
 		t.Logf("%-20s %.2f EUR; no battery %.2f, self-consumption %.2f, the 14-day mean %.2f, foresight %.2f", run.name, s.Policies["rule"].Cost,
 			s.Policies["no_battery"].Cost, s.Policies["self_consumption"].Cost, s.Policies["running_mean"].Cost, s.Policies["foresight"].Cost)
-		if s.Policies["rule"].Cost > 340.9 {
-			t.Error("the bill is above 340.9")
+		// The plain 14-day mean costs 340.82, and a plan without the dynamic program 337.41.
+		if s.Policies["rule"].Cost > maxBill {
+			t.Errorf("the bill is above %v", maxBill)
 		}
 	}
 }
@@ -40,8 +42,8 @@ func TestHomeFromThreeWeeks(t *testing.T) {
 		s := scoreBattery(t, m, data)
 		excess := 100 * (s.Policies["rule"].Cost/s.Policies["running_mean"].Cost - 1)
 		t.Logf("21 days from %s: %+.2f %% on the 14-day mean's bill over the next %d", day(0), excess, s.Days)
-		if excess > 0.5 {
-			t.Error("that is more than 0.5 % above it")
+		if excess > -0.25 {
+			t.Error("that is not 0.25 % below it")
 		}
 	}
 }
