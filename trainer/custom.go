@@ -28,13 +28,13 @@ func TrainCustom(ctx context.Context, custom problem.Custom, history []Observati
 		return nil, err
 	}
 	code := convextrain.Code{Cost: custom.Cost, Constraints: custom.Constraints}
-	course, err := convextrain.CustomCandidates(p, code, len(history), func(i int) (map[string]float64, []float64) {
+	set, err := convextrain.CustomCandidates(p, code, len(history), func(i int) (map[string]float64, []float64) {
 		return history[i].Context, history[i].Outcome
 	}, options.run().Warnf)
 	if err != nil {
 		return nil, err
 	}
-	m, err := train.Fit(ctx, course, p.Train, options.run())
+	m, err := train.Fit(ctx, set, p.Train, options.run())
 	return (*model.Model)(m), err
 }
 

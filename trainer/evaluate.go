@@ -118,7 +118,8 @@ func (o EvaluateOptions) validate() error {
 // simulation returns the value of train.Job.Simulation for a problem.
 func (o EvaluateOptions) simulation(p problem.Problem) (any, error) {
 	controller := backtest.Options{DeadBandW: o.DeadBandW, MinChangeInterval: o.MinChangeInterval}
-	if _, isBattery := p.(*energy.Problem); isBattery {
+	_, isBattery := p.(*energy.Problem)
+	if isBattery {
 		return controller, nil
 	}
 	if o.DeadBandW > 0 || o.MinChangeInterval > 0 {

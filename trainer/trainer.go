@@ -1,5 +1,5 @@
 // Package trainer learns a rule from history: it tries the candidates of a
-// method on validation data, keeps the best, and cuts it to its size budget.
+// method on validation data, chooses one, and cuts it to its size budget. It also scores a model.
 package trainer
 
 import (

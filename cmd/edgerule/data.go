@@ -79,7 +79,7 @@ func parseTerms(texts []string) []spec.Term {
 	return terms
 }
 
-// readingFlags stand for a spec's [data] section, in the commands that have no spec.
+// readingFlags replace a spec's [data] section, in the commands that have no spec.
 type readingFlags struct {
 	data  spec.Data
 	where []string
@@ -118,7 +118,7 @@ func (r *readingFlags) settings() (spec.Data, error) {
 	return data, nil
 }
 
-// asFlagError names the flag that stands for a key.
+// asFlagError turns an error about a spec's key into one about the matching flag.
 func asFlagError(err error) error {
 	var invalid *spec.KeyError
 	if !errors.As(err, &invalid) {

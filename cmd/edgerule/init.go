@@ -19,7 +19,7 @@ import (
 func initCommand() *cobra.Command {
 	var (
 		reading      readingFlags
-		outset       train.InitOptions
+		options      train.InitOptions
 		paths        []string
 		output       string
 		named, units []string
@@ -43,24 +43,25 @@ func initCommand() *cobra.Command {
 			if !slices.Contains(starters, kind) {
 				return cli.WrongCall("KIND must be one of %s, not %q", strings.Join(starters, ", "), args[0])
 			}
-			if _, err := os.Lstat(output); output != "" && !errors.Is(err, fs.ErrNotExist) {
+			_, err = os.Lstat(output)
+			if output != "" && !errors.Is(err, fs.ErrNotExist) {
 				return fmt.Errorf("%s exists; remove it or choose another name", output)
 			}
-			outset.Data, err = reading.settings()
+			options.Data, err = reading.settings()
 			if err != nil {
 				return err
 			}
-			outset.Series, err = assignments("series", named)
+			options.Series, err = assignments("series", named)
 			if err != nil {
 				return err
 			}
-			outset.SeriesUnits, err = assignments("series-unit", units)
+			options.SeriesUnits, err = assignments("series-unit", units)
 			if err != nil {
 				return err
 			}
-			outset.Warn = cli.Warner(c)
-			outset.Log = c.ErrOrStderr()
-			text, err := train.FirstSpec(kind, train.KindNamed(kind), paths, outset)
+			options.Warn = cli.Warner(c)
+			options.Log = c.ErrOrStderr()
+			text, err := train.FirstSpec(kind, train.KindNamed(kind), paths, options)
 			if err != nil {
 				return err
 			}
@@ -74,9 +75,9 @@ func initCommand() *cobra.Command {
 	flags := command.Flags()
 	dataFlag(command, &paths)
 	flags.StringVarP(&output, "output", "o", "", "the spec `file` to write (default: standard output)")
-	flags.StringArrayVar(&outset.Columns, "column", nil, "the `column` to decide on, such as the price or an item's demand; can be repeated")
-	flags.StringVar(&outset.Unit, "unit", "", "the price's `unit`, such as EUR/MWh or p/kWh, where the file does not give it")
-	flags.BoolVar(&outset.CountRows, "count-rows", false, "inventory: each row is one unit sold")
+	flags.StringArrayVar(&options.Columns, "column", nil, "the `column` to decide on, such as the price or an item's demand; can be repeated")
+	flags.StringVar(&options.Unit, "unit", "", "the price's `unit`, such as EUR/MWh or p/kWh, where the file does not give it")
+	flags.BoolVar(&options.CountRows, "count-rows", false, "inventory: each row is one unit sold")
 	flags.StringArrayVar(&named, "series", nil, "battery: a site's `name=column`, such as load=usage or solar=sensor.pv; can be repeated")
 	flags.StringArrayVar(&units, "series-unit", nil, "battery: the `name=unit` of a site's series, such as load=Wh; can be repeated")
 	reading.add(command)

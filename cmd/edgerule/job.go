@@ -16,7 +16,7 @@ func dataFlag(command *cobra.Command, paths *[]string) {
 	command.Flags().StringArrayVar(paths, "data", nil, "a CSV, TSV or xlsx `file`, or a glob; can be repeated")
 }
 
-// withJob loads a model and the user's files for it, runs work, and then tells what reading them found.
+// withJob loads a model and the user's files for it, runs work, and then gives the warnings about the files.
 func withJob(c *cobra.Command, modelPath string, dataPaths []string, work func(*model.Model, train.Job) error) error {
 	m, err := model.Load(modelPath)
 	if err != nil {

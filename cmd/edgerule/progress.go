@@ -12,7 +12,7 @@ import (
 
 const progressSteps = 1000
 
-// progress is a bar on a terminal, and a writer whose lines pass above it.
+// progress is a bar on a terminal, and a writer whose lines appear above it.
 type progress struct {
 	mutex sync.Mutex
 	out   io.Writer

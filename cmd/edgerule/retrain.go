@@ -25,8 +25,8 @@ func retrainCommand() *cobra.Command {
 	var f retrainFlags
 	command := &cobra.Command{
 		Use:   "retrain MODEL --data FILE",
-		Short: "Learn a model again on newer data, and replace it if the new one is better",
-		Long: `Learn a model again, and hold the new one against it on the latest data, which neither has seen.
+		Short: "Train a model again on newer data, and replace it if the new one is better",
+		Long: `Train a model again, and compare the old and the new one on the latest data, which neither has seen.
 Only a better model is written. The exit status is 0 either way, and also while there is too little new data.
 With --spec or --set, the new model learns from all the data and is always written.`,
 		Example: `  edgerule retrain battery.edgerule --data history.csv --data pulled.csv

@@ -118,7 +118,8 @@ func TestAModelThatHasSeenEveryRowIsScoredByAStandIn(t *testing.T) {
 			c.enter(t)
 			trainModel := "train " + c.spec + " --data all.csv --set train.epochs=2 " + c.flags
 			say(t, 0, trainModel+` -o m --set data.test_from=""`)
-			got, _ := say(t, 0, "evaluate m --data all.csv --json")
+			got, _ := say(t, 0, "evaluate m --data all.csv --json --report r.html")
+			wantAll(t, textOf(t, "r.html"), "This page scores a stand-in", "Deploy "+modelAt(t, "m").ID())
 			var summary struct {
 				StandIn train.StandIn `json:"stand_in"`
 			}

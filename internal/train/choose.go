@@ -29,7 +29,7 @@ func choose(run learn.Run, set learn.CandidateSet, method learn.Method, options 
 		return learn.Fitted{}, spec.Invalid("train.method", "cannot be %q for this spec; %q chooses among those that fit it", method, learn.Auto)
 	}
 	provenance := set.Provenance
-	candidates = options.follow(candidates, &provenance)
+	candidates = options.narrowCandidates(candidates, &provenance)
 	trials, err := tryAll(run.Share(1-finishShare), candidates, provenance.CostUnit, options)
 	if err != nil {
 		return learn.Fitted{}, err

@@ -10,7 +10,7 @@ const (
 	defaultSizeKiB = 128
 	// spareBytes leaves room in the header for the compaction's own figures.
 	spareBytes = 128
-	// fewestUnits is the width below which the default budget gives way instead.
+	// A network is not thinned below fewestUnits to meet the default budget. The model is larger instead.
 	fewestUnits = 16
 )
 
@@ -50,7 +50,7 @@ func compact(fitted learn.Fitted, maxSizeKiB *int, options Options) (*model.Mode
 	if wide == nil || fitted.Score == nil {
 		return m, nil
 	}
-	return priceCompaction(fitted, parts, m, options)
+	return recordCompactionCost(fitted, parts, m, options)
 }
 
 // unitsWithout returns how many hidden units are left once excess bytes of float16
@@ -67,8 +67,8 @@ func unitsWithout(excess int, parts model.Parts) int {
 	return n.Hidden - (excess+unitBytes-1)/unitBytes
 }
 
-// priceCompaction records what the stored weights cost against the trained ones.
-func priceCompaction(fitted learn.Fitted, parts model.Parts, stored *model.Model, options Options) (*model.Model, error) {
+// recordCompactionCost records how much compaction has changed the validation cost.
+func recordCompactionCost(fitted learn.Fitted, parts model.Parts, stored *model.Model, options Options) (*model.Model, error) {
 	before, err := fitted.Score(fitted.Parts.Predictor)
 	if err != nil {
 		return nil, err

@@ -28,27 +28,28 @@ type Explanation struct {
 }
 
 // explain tells the user what the job's spec reads, and which files it does not.
-func explain(kind Kind, job Job, outset InitOptions) error {
-	job.Warn = func(string, ...any) {} // the rehearsal has said it all
+func explain(kind Kind, job Job, options InitOptions) error {
+	job = job.Quiet()
 	var explanation Explanation
 	var err error
-	if explainer, ok := kind.(Explainer); ok {
+	explainer, ok := kind.(Explainer)
+	if ok {
 		explanation, err = explainer.Explain(job)
 	} else {
-		explanation, err = explainColumns(job.Files, outset.Columns)
+		explanation, err = explainColumns(job.Files, options.Columns)
 	}
 	if err != nil {
 		return err
 	}
 	for _, file := range job.Files.Each() {
 		if !explanation.Uses(file) {
-			outset.Warn("%s is not used: the spec reads none of its columns", file.Name())
+			options.Warn("%s is not used: the spec reads none of its columns", file.Name())
 		}
 	}
-	if outset.Log != nil {
-		fmt.Fprintln(outset.Log, "Check that this is what your files say:")
-		for _, line := range slices.Concat(outset.Findings, explanation.Lines) {
-			fmt.Fprintln(outset.Log, "  "+safetext.Line(line))
+	if options.Log != nil {
+		fmt.Fprintln(options.Log, "Check that this is what your files say:")
+		for _, line := range slices.Concat(options.Findings, explanation.Lines) {
+			fmt.Fprintln(options.Log, "  "+safetext.Line(line))
 		}
 	}
 	return nil

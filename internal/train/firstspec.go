@@ -9,23 +9,23 @@ import (
 	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
-// FirstSpec returns a commented spec for the files at paths, once it has
-// prepared them for training by that spec. The kind must be a Starter.
-func FirstSpec(name string, kind Kind, paths []string, outset InitOptions) (string, error) {
+// FirstSpec returns a commented spec for the files at paths, and checks that it
+// would train on them. The kind must be a Starter.
+func FirstSpec(name string, kind Kind, paths []string, options InitOptions) (string, error) {
 	if len(paths) > 0 {
 		var err error
-		outset.Files, err = table.Open(paths, outset.Data)
+		options.Files, err = table.Open(paths, options.Data)
 		if err != nil {
 			return "", err
 		}
-		outset.Data.Timezone = outset.Files.AdoptZone()
-		outset.Data.DateOrder = outset.Files.DateOrder()
-		if err := outset.Files.CheckFlagsApply(); err != nil {
+		options.Data.Timezone = options.Files.AdoptZone()
+		options.Data.DateOrder = options.Files.DateOrder()
+		if err := options.Files.CheckFlagsApply(); err != nil {
 			return "", err
 		}
 	}
 	var head, body spec.Draft
-	if err := kind.(Starter).Start(&body, &outset); err != nil {
+	if err := kind.(Starter).Start(&body, &options); err != nil {
 		return "", err
 	}
 	head.Comment("A first spec, written by edgerule init. Next:")
@@ -33,12 +33,12 @@ func FirstSpec(name string, kind Kind, paths []string, outset InitOptions) (stri
 	head.Comment("  edgerule evaluate %s.edgerule%s --report report.html", name, dataFlags(paths))
 	head.Blank()
 	head.Key("kind", name, "")
-	if outset.Files != nil {
+	if options.Files != nil {
 		head.Section("data")
-		head.DataKeys(outset.Data)
+		head.DataKeys(options.Data)
 	}
 	text := head.String() + body.String()
-	return text, rehearse(text, kind, outset)
+	return text, checkFirstSpec(text, kind, options)
 }
 
 func dataFlags(paths []string) string {
@@ -49,13 +49,13 @@ func dataFlags(paths []string) string {
 	return flags.String()
 }
 
-// rehearse finds now what would stop training later, and shows what the spec reads.
-func rehearse(text string, kind Kind, outset InitOptions) error {
+// checkFirstSpec prepares the files for training, and shows the user what the spec reads.
+func checkFirstSpec(text string, kind Kind, options InitOptions) error {
 	document, err := spec.Parse("the spec", []byte(text))
 	if err != nil {
 		return err
 	}
-	job := Job{Files: outset.Files, Warn: outset.Warn}
+	job := Job{Files: options.Files, Warn: options.Warn}
 	job.Problem, err = model.ParseProblem(document)
 	if err != nil {
 		return err
@@ -68,5 +68,5 @@ func rehearse(text string, kind Kind, outset InitOptions) error {
 		return nil
 	}
 	job.TellFileWarnings()
-	return explain(kind, job, outset)
+	return explain(kind, job, options)
 }

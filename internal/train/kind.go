@@ -1,6 +1,8 @@
 package train
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
@@ -48,3 +50,23 @@ type Span struct {
 	// Successors take over from the model, oldest first. Stock and charge carry over.
 	Successors []Successor
 }
+
+// SpecFiler is the training side of a kind whose spec can name further files.
+type SpecFiler interface {
+	// SpecFiles returns their paths from the working folder. A fleet's site is trained again when one changes.
+	SpecFiles(Job) []string
+}
+
+var kinds = map[string]Kind{}
+
+// RegisterKind makes a kind's training side known. Its package calls this from init.
+func RegisterKind(name string, kind Kind) { kinds[name] = kind }
+
+// KindNames returns the registered kinds in order.
+func KindNames() []string { return slices.Sorted(maps.Keys(kinds)) }
+
+// KindNamed returns a kind's training side, or nil if there is no such kind.
+func KindNamed(name string) Kind { return kinds[name] }
+
+// KindOf returns the training side for a valid problem.
+func KindOf(p problem.Problem) Kind { return kinds[p.Shared().Kind] }

@@ -8,12 +8,13 @@ import (
 	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
-// outgrown is by how much the examples may multiply before a choice is made
-// again. A short history favours simple candidates, which must not stay for ever.
-const outgrown = 1.5
+// regrowthFactor is how much the data may grow before all candidates are tried again.
+// A short history favours simple candidates, which must not stay for ever.
+const regrowthFactor = 1.5
 
-// follow notes the previous model in provenance, and returns the candidates that are worth trying after it.
-func (o Options) follow(candidates []learn.Candidate, provenance *model.Provenance) []learn.Candidate {
+// narrowCandidates records the previous model in provenance. With KeepChoice it returns only
+// the candidate that that model chose, while the choice is still valid.
+func (o Options) narrowCandidates(candidates []learn.Candidate, provenance *model.Provenance) []learn.Candidate {
 	if o.Previous == nil {
 		return candidates
 	}
@@ -21,9 +22,9 @@ func (o Options) follow(candidates []learn.Candidate, provenance *model.Provenan
 	before := o.Previous.Parts().Provenance
 	chosenOn := cmp.Or(before.ChosenOnExamples, before.Examples)
 	same := slices.IndexFunc(candidates, func(c learn.Candidate) bool { return string(c.Method) == before.Method && c.Name == before.Candidate })
-	// Where the examples no longer grow, new ones take the place of old ones, and nothing tells how many.
-	stands := provenance.Examples > before.Examples && float64(provenance.Examples) < outgrown*float64(chosenOn)
-	if !o.KeepChoice || same < 0 || before.Interrupted || !stands {
+	// If the count has not grown, new examples may have replaced any number of old ones.
+	stillValid := provenance.Examples > before.Examples && float64(provenance.Examples) < regrowthFactor*float64(chosenOn)
+	if !o.KeepChoice || same < 0 || before.Interrupted || !stillValid {
 		return candidates
 	}
 	provenance.ChosenOnExamples = chosenOn

@@ -12,7 +12,7 @@ import (
 	"github.com/edgerule/edgerule/internal/rule/model"
 )
 
-// Adviser is the workstation half of a kind that `edgerule decide` serves.
+// Adviser is the training side of a kind that `edgerule decide` serves.
 type Adviser interface {
 	// Decide writes the decisions that the question asks for as CSV.
 	Decide(w io.Writer, m *model.Model, job Job, question Question) error
@@ -27,16 +27,17 @@ type Question struct {
 }
 
 // CheckContext returns an error if the question's context has a field that is not among names.
-// One that differs only in letter case gets their spelling.
+// A field that differs only in letter case is renamed to match.
 func (q Question) CheckContext(names []string) error {
 	for _, name := range slices.Sorted(maps.Keys(q.Context)) {
-		switch alike := slices.IndexFunc(names, func(own string) bool { return strings.EqualFold(own, name) }); {
+		match := slices.IndexFunc(names, func(own string) bool { return strings.EqualFold(own, name) })
+		switch {
 		case len(names) == 0:
 			return fmt.Errorf("--context %s: the model reads no context", name)
-		case alike < 0:
+		case match < 0:
 			return fmt.Errorf("--context %s: the model reads no such field; the nearest is %s", name, spec.Nearest(name, names))
 		case !slices.Contains(names, name):
-			q.Context[names[alike]] = q.Context[name]
+			q.Context[names[match]] = q.Context[name]
 			delete(q.Context, name)
 		}
 	}

@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// Past mostRanges series, the ranges would take too much of a model's size.
+	// With more than mostRanges series, the ranges would take too much of a model's size.
 	mostRanges = 64
-	// One value in rarest, at each end, is left out of a range: a spike must not widen it.
-	rarest = 1000
+	// A range leaves out one value in this many at each end, so that a spike does not widen it.
+	trimOneIn = 1000
 )
 
 // PartLearner is a Kind whose rules may read series that they learn nothing from.
@@ -44,7 +44,7 @@ func seriesRanges(job Job, trained model.Provenance) map[string][2]float32 {
 		}
 		slices.Sort(values)
 		if len(values) > 0 {
-			rare := len(values) / rarest
+			rare := len(values) / trimOneIn
 			ranges[source.Name] = [2]float32{float32(values[rare]), float32(values[len(values)-1-rare])}
 		}
 	}

@@ -7,12 +7,12 @@ import (
 	"github.com/edgerule/edgerule/internal/data/table"
 )
 
-// Starter is the workstation half of a kind that `edgerule init` serves.
+// Starter is the training side of a kind that `edgerule init` serves.
 type Starter interface {
 	// Start writes the kind's own sections of a spec that trains as it is. The
-	// caller puts kind and [data] before them, from outset.Data as Start leaves it.
-	// What the files leave open is an error that names the flag which settles it.
-	Start(draft *spec.Draft, outset *InitOptions) error
+	// caller puts kind and [data] before them, from options.Data as Start leaves it.
+	// If the files are ambiguous, the error names the flag that decides.
+	Start(draft *spec.Draft, options *InitOptions) error
 }
 
 // InitOptions is what `edgerule init` is told.

@@ -1,5 +1,5 @@
-// Package train makes a model: it tries the candidates of a method on
-// validation data, keeps the best, and cuts it to its size budget.
+// Package train makes and scores models of any kind. It tries a kind's candidates on
+// validation data, chooses one, and cuts it to its size budget.
 package train
 
 import (
@@ -23,7 +23,7 @@ type Options struct {
 	Device   string
 	Log      io.Writer
 	Progress func(share float64)
-	// Previous is the model that the new one is to follow.
+	// Previous is the model that is being retrained, or nil.
 	Previous *model.Model
 	// KeepChoice tries only the candidate that Previous chose, until the data has outgrown that choice.
 	KeepChoice bool
@@ -73,35 +73,35 @@ func FromFiles(ctx context.Context, document *spec.Document, specPath string, da
 			return nil, document.Locate(err)
 		}
 	}
-	course, err := Prepare(job)
+	set, err := Prepare(job)
 	job.TellFileWarnings()
 	if err != nil {
 		return nil, document.Locate(err)
 	}
-	m, err := Fit(ctx, course, p.Shared().Train, options)
+	m, err := Fit(ctx, set, p.Shared().Train, options)
 	return m, document.Locate(err)
 }
 
-// Prepare returns the job's course, with its data's part of the provenance.
+// Prepare returns the job's candidates, with the provenance of their data filled in.
 func Prepare(job Job) (learn.CandidateSet, error) {
-	course, err := KindOf(job.Problem).Candidates(job)
+	set, err := KindOf(job.Problem).Candidates(job)
 	if err != nil || job.Files == nil {
-		return course, err
+		return set, err
 	}
-	course.Provenance.DataSHA256 = job.Files.Hash()
-	course.Provenance.Ranges = seriesRanges(job, course.Provenance)
-	if course.Provenance.Examples > 0 && course.Provenance.To.IsZero() {
+	set.Provenance.DataSHA256 = job.Files.Hash()
+	set.Provenance.Ranges = seriesRanges(job, set.Provenance)
+	if set.Provenance.Examples > 0 && set.Provenance.To.IsZero() {
 		rows, err := job.Files.Rows()
 		if err != nil {
-			return course, err
+			return set, err
 		}
-		course.Provenance.LastRows = rows.Fingerprint(rows.Len())
+		set.Provenance.LastRows = rows.Fingerprint(rows.Len())
 	}
-	return course, nil
+	return set, nil
 }
 
-// Fit learns a course. If ctx ends first, it returns the best model so far, marked as interrupted.
-func Fit(ctx context.Context, course learn.CandidateSet, settings spec.Train, options Options) (*model.Model, error) {
+// Fit validates the candidates, and makes a model of the chosen one. If ctx ends first, it returns the best model so far, marked as interrupted.
+func Fit(ctx context.Context, set learn.CandidateSet, settings spec.Train, options Options) (*model.Model, error) {
 	method := cmp.Or(learn.Method(settings.Method), learn.Auto)
 	if err := spec.OneOf("train.method", &method, learn.Methods...); err != nil {
 		return nil, err
@@ -111,7 +111,7 @@ func Fit(ctx context.Context, course learn.CandidateSet, settings spec.Train, op
 		return nil, err
 	}
 	defer device.Close()
-	fitted, err := choose(learn.NewRun(ctx, device, settings.Seed, options.Progress), course, method, options)
+	fitted, err := choose(learn.NewRun(ctx, device, settings.Seed, options.Progress), set, method, options)
 	if err != nil {
 		return nil, err
 	}

@@ -169,7 +169,8 @@ func (c *Case) evaluateAtom(a *atom, y, gradient []float64, weight float64) floa
 		}
 		return length
 	}
-	switch u := c.at(&a.rows[0], y); {
+	u := c.at(&a.rows[0], y)
+	switch {
 	case u <= 0 && a.shape != square:
 		return 0
 	case a.shape == hinge:

@@ -50,20 +50,20 @@ type limit struct {
 	equal bool
 }
 
-// refusal is what is wrong with the key being compiled. It travels as a panic
-// from the depths of a formula to within.
-type refusal struct {
+// formulaError is what is wrong with the key being compiled. It is raised as a panic,
+// deep in a formula, and compileKey recovers it.
+type formulaError struct {
 	key, cause string
 }
 
-func refuse(format string, args ...any) { panic(refusal{cause: fmt.Sprintf(format, args...)}) }
+func refuse(format string, args ...any) { panic(formulaError{cause: fmt.Sprintf(format, args...)}) }
 
-// within returns work's refusal as an error about key, unless it names a key of its own.
-func within(key string, work func()) (err error) {
+// compileKey runs work, and returns its formulaError as an error about key, unless that names a key of its own.
+func compileKey(key string, work func()) (err error) {
 	defer func() {
 		switch caught := recover().(type) {
 		case nil:
-		case refusal:
+		case formulaError:
 			if caught.key != "" {
 				key = caught.key
 			}
@@ -97,7 +97,7 @@ func (s *Spec) compile() (*Program, error) {
 		for _, name := range names {
 			c.key = title + "." + name
 			if err == nil {
-				err = within(c.key, func() { compile(name) })
+				err = compileKey(c.key, func() { compile(name) })
 			}
 		}
 	}
@@ -128,7 +128,8 @@ func (s *Spec) compile() (*Program, error) {
 
 func sortedKeys[T any](table map[string]T) []string { return slices.Sorted(maps.Keys(table)) }
 
-func (c *compiler) spend(work int) {
+// countWork adds to the coefficients made so far, and refuses a spec that needs too many.
+func (c *compiler) countWork(work int) {
 	c.work += work
 	if c.work > maxWork {
 		refuse("is too large: the formulas are past the limit of %d coefficients", maxWork)
@@ -171,8 +172,8 @@ func (c *compiler) lookUp(name string) value {
 		}
 		c.open[name] = true
 		var invalid *spec.KeyError
-		if errors.As(within("define."+name, func() { c.names[name] = c.define(definition) }), &invalid) {
-			panic(refusal{invalid.Key, invalid.Cause})
+		if errors.As(compileKey("define."+name, func() { c.names[name] = c.define(definition) }), &invalid) {
+			panic(formulaError{invalid.Key, invalid.Cause})
 		}
 		return c.names[name]
 	}
@@ -180,7 +181,7 @@ func (c *compiler) lookUp(name string) value {
 		return scalar(c.outcome(name))
 	}
 	if c.inputIndex(name) < 0 {
-		c.spend(len(c.program.Inputs) / 8)
+		c.countWork(len(c.program.Inputs) / 8)
 		c.program.Inputs = append(c.program.Inputs, Input{Name: name, Key: c.key})
 	}
 	return scalar(fixed(c.tape.enter(step{operation: readContext, a: slot(c.inputIndex(name))}, notAtAll)))
@@ -211,7 +212,8 @@ func (c *compiler) addTerm(name, formula string) {
 	if len(v.items) > 1 {
 		refuse("is a list of %d items, and a cost is one number: write sum(...) around it", len(v.items))
 	}
-	p, f := c.program, c.settle(v.items[0])
+	p := c.program
+	f := c.toSquares(v.items[0])
 	p.terms = append(p.terms, term{name, f})
 	for _, a := range f.atoms {
 		if a.hasSlot(c.varies) {
@@ -250,8 +252,9 @@ func (c *compiler) addLimit(l limit) {
 	if l.equal && !l.isAffine() {
 		refuse("is not convex: an equality must be linear in the decision")
 	}
-	l.form = c.settle(l.form)
-	if atoms := (form{atoms: l.atoms}); !atoms.isOnly(square) && (!atoms.isOnly(norm) || len(l.atoms) > 1) {
+	l.form = c.toSquares(l.form)
+	atoms := (form{atoms: l.atoms})
+	if !atoms.isOnly(square) && (!atoms.isOnly(norm) || len(l.atoms) > 1) {
 		refuse("must be linear, quadratic, or have one norm or abs: give each max or abs a variable and constraints of its own, or charge for it in the cost")
 	}
 	if len(c.program.limits) == maxLimits {

@@ -152,7 +152,8 @@ func (d *Decider) Decode(dst, prediction, inputs []float64) (note string, err er
 	case !d.solves:
 		return "", d.now.Project(dst, prediction)
 	default:
-		switch err := d.solve(dst, prediction, inputs); {
+		err := d.solve(dst, prediction, inputs)
+		switch {
 		case err == nil:
 			return "", nil
 		case errors.Is(err, conic.ErrInexact):
@@ -185,7 +186,7 @@ func (d *Decider) solve(dst, forecast, inputs []float64) error {
 func (p *Program) ReadInputs(dst []float64, context map[string]any, notes []string) (_ []string, err error) {
 	const largest = 1e15
 	for i, input := range p.Inputs[:len(dst)] {
-		given := lookUpFolded(context, input.Name)
+		given := lookUpIgnoringCase(context, input.Name)
 		switch {
 		case !recipe.IsBlank(given):
 			dst[i], err = recipe.Number(input.Name, given)
@@ -196,7 +197,8 @@ func (p *Program) ReadInputs(dst []float64, context map[string]any, notes []stri
 				return notes, fmt.Errorf("%s is %g, past the limit of %g", input.Name, dst[i], largest)
 			}
 		case input.Default != nil:
-			dst[i], notes = *input.Default, append(notes, fmt.Sprintf("the context lacks %s: the formulas used its default, %g", input.Name, *input.Default))
+			dst[i] = *input.Default
+			notes = append(notes, fmt.Sprintf("the context lacks %s: the formulas used its default, %g", input.Name, *input.Default))
 		default:
 			return notes, fmt.Errorf("the context lacks %s, which %s needs", input.Name, input.Key)
 		}
@@ -204,20 +206,20 @@ func (p *Program) ReadInputs(dst []float64, context map[string]any, notes []stri
 	return notes, nil
 }
 
-// lookUpFolded finds a name in any letter case, as a data file's columns are found.
-func lookUpFolded(context map[string]any, name string) any {
+// lookUpIgnoringCase finds a name in any letter case, as a data file's columns are found.
+func lookUpIgnoringCase(context map[string]any, name string) any {
 	given, found := context[name]
 	if found {
 		return given
 	}
-	spelt := ""
+	spelling := ""
 	for key := range context {
 		if strings.EqualFold(key, name) {
-			spelt = max(spelt, key)
+			spelling = max(spelling, key)
 		}
 	}
-	if spelt == "" {
+	if spelling == "" {
 		return nil
 	}
-	return context[spelt]
+	return context[spelling]
 }

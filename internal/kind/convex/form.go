@@ -12,11 +12,11 @@ type affine struct {
 type shape uint8
 
 const (
-	square        shape = iota // u²
-	hinge                      // max(0, u)
-	squaredHinge               // max(0, u)²
-	norm                       // ‖u‖, which for one row is |u|
-	unsettledPair              // u₀·u₁, until settle has turned it into squares
+	square       shape = iota // u²
+	hinge                     // max(0, u)
+	squaredHinge              // max(0, u)²
+	norm                      // ‖u‖, which for one row is |u|
+	product                   // u₀·u₁, until toSquares has turned it into squares
 )
 
 // atom is weight·shape(rows).
@@ -64,7 +64,7 @@ func (c *compiler) number(x float64) form { return fixed(c.tape.constant(x)) }
 
 func (c *compiler) atomOf(s shape, weight slot, rows ...affine) form {
 	for _, row := range rows {
-		c.spend(1 + len(row.variables))
+		c.countWork(1 + len(row.variables))
 	}
 	return form{atoms: []atom{{s, weight, rows}}}
 }
@@ -73,7 +73,7 @@ func (c *compiler) add(forms ...form) form {
 	var sum form
 	factors := map[int]slot{}
 	for _, f := range forms {
-		c.spend(1 + len(f.variables) + len(f.atoms))
+		c.countWork(1 + len(f.variables) + len(f.atoms))
 		sum.offset = c.tape.apply(plus, sum.offset, f.offset)
 		sum.atoms = append(sum.atoms, f.atoms...)
 		for k, j := range f.variables {
@@ -98,7 +98,7 @@ func (c *compiler) scale(f form, by slot) form {
 	if by == zero {
 		return form{}
 	}
-	c.spend(1 + len(f.variables) + len(f.atoms))
+	c.countWork(1 + len(f.variables) + len(f.atoms))
 	f.offset = c.tape.apply(times, by, f.offset)
 	f.factors = slices.Clone(f.factors)
 	f.atoms = slices.Clone(f.atoms)
@@ -125,7 +125,7 @@ func (c *compiler) multiply(a, b form) form {
 	case slices.Equal(a.variables, b.variables) && slices.Equal(a.factors, b.factors) && a.offset == b.offset:
 		return c.atomOf(square, one, a.affine)
 	}
-	return c.atomOf(unsettledPair, one, a.affine, b.affine)
+	return c.atomOf(product, one, a.affine, b.affine)
 }
 
 func (c *compiler) divide(a, b form) form {
@@ -202,7 +202,7 @@ func (c *compiler) squareRoot(f form) form {
 	if f.isFixed() {
 		return fixed(c.root(f.offset))
 	}
-	f = c.settle(f)
+	f = c.toSquares(f)
 	if !f.isOnly(square) {
 		refuse("is not convex: sqrt of the decision takes a sum of squares, or quad(...)")
 	}

@@ -46,7 +46,7 @@ func (p *parser) next() string {
 	p.rest = strings.TrimLeftFunc(p.rest, unicode.IsSpace)
 	p.token = tokenPattern.FindString(p.rest)
 	p.rest = p.rest[len(p.token):]
-	p.spend(1)
+	p.countWork(1)
 	return passed
 }
 
@@ -174,7 +174,8 @@ func (p *parser) comparisons(link func(difference value, equal bool)) {
 		if p.token == "" || !strings.ContainsAny(p.token[:1], "<>=") {
 			p.unexpected("<=, >= or ==")
 		}
-		relation, right := p.next()[0], p.sum()
+		relation := p.next()[0]
+		right := p.sum()
 		if relation == '>' {
 			link(p.pairwise(right, left, p.subtract), false)
 		} else {

@@ -31,11 +31,11 @@ func (p *Program) HasLiveLimits() bool { return p.limitInputs > 0 }
 // NeedsScenarios reports whether the best decision depends on more than the outcome's mean.
 func (p *Program) NeedsScenarios() bool {
 	follows := func(s slot) bool { return p.tape.follows[s] != notAtAll }
-	bends := func(s slot) bool { return p.tape.follows[s] == nonlinearly }
+	isNonlinear := func(s slot) bool { return p.tape.follows[s] == nonlinearly }
 	return slices.ContainsFunc(p.terms, func(t term) bool {
-		return slices.ContainsFunc(t.factors, bends) || slices.ContainsFunc(t.atoms, func(a atom) bool {
+		return slices.ContainsFunc(t.factors, isNonlinear) || slices.ContainsFunc(t.atoms, func(a atom) bool {
 			if a.shape == square && !follows(a.weight) {
-				return bends(a.rows[0].offset) || slices.ContainsFunc(a.rows[0].factors, follows)
+				return isNonlinear(a.rows[0].offset) || slices.ContainsFunc(a.rows[0].factors, follows)
 			}
 			return a.hasSlot(follows)
 		})
@@ -66,7 +66,8 @@ func (p *Program) checkFixedLimits() error {
 	fixedOnly.limits = slices.DeleteFunc(slices.Clone(p.limits), func(l limit) bool { return l.hasSlot(p.varies) })
 	y := make([]float64, len(p.Variables))
 	err := fixedOnly.NewCase(Frame{}, nil).Project(y, y)
-	if conflict, ok := errors.AsType[*ConflictError](err); ok {
+	conflict, ok := errors.AsType[*ConflictError](err)
+	if ok {
 		return spec.Invalid("constraints", "leave no decision: %v", conflict)
 	}
 	return nil

@@ -7,11 +7,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// settle returns f with its products of variables turned into squares. It
+// toSquares returns f with its products of variables turned into squares. It
 // refuses an f that is not convex, as far as its constants tell.
-func (c *compiler) settle(f form) form {
+func (c *compiler) toSquares(f form) form {
 	isNegative := func(a atom) bool { return c.tape.steps[a.weight].number < 0 }
-	if slices.ContainsFunc(f.atoms, func(a atom) bool { return a.shape == unsettledPair || a.shape == square && isNegative(a) }) {
+	if slices.ContainsFunc(f.atoms, func(a atom) bool { return a.shape == product || a.shape == square && isNegative(a) }) {
 		f = c.gatherProducts(f)
 	}
 	if slices.ContainsFunc(f.atoms, isNegative) {
@@ -23,20 +23,21 @@ func (c *compiler) settle(f form) form {
 // gatherProducts multiplies out the products and squares with constant factors, and factors their matrix.
 func (c *compiler) gatherProducts(f form) form {
 	n := len(c.program.Variables)
-	c.spend(n * n)
+	c.countWork(n * n)
 	matrix := mat.NewDense(n, n, nil)
 	parts := []form{{affine: f.affine}}
 	for _, a := range f.atoms {
-		u, v := a.rows[0], a.rows[len(a.rows)-1]
+		u := a.rows[0]
+		v := a.rows[len(a.rows)-1]
 		varies := slices.ContainsFunc(slices.Concat(u.factors, v.factors, []slot{a.weight}), c.varies)
-		if a.shape == unsettledPair && varies {
+		if a.shape == product && varies {
 			refuse("multiplies variables by each other and by the data, so it may not be convex: write it as a square, such as (x * price)^2")
 		}
-		if varies || a.shape != unsettledPair && a.shape != square {
+		if varies || a.shape != product && a.shape != square {
 			parts = append(parts, form{atoms: []atom{a}})
 			continue
 		}
-		c.spend(len(u.variables) * len(v.variables) / 16)
+		c.countWork(len(u.variables) * len(v.variables) / 16)
 		number := func(s slot) float64 { return c.tape.steps[s].number }
 		for k, i := range u.variables {
 			for l, j := range v.variables {
@@ -57,7 +58,7 @@ func (c *compiler) gatherProducts(f form) form {
 // quadratic returns vᵀ·matrix·v as a sum of squares, and refuses a matrix for which it can be negative.
 func (c *compiler) quadratic(v []form, matrix *mat.Dense) form {
 	n := len(v)
-	c.spend(n * n * n / 64)
+	c.countWork(n * n * n / 64)
 	// With a unit diagonal, a variable's unit cannot hide its concavity.
 	sizes := make([]float64, n)
 	scaled := mat.NewSymDense(n, nil)

@@ -41,14 +41,16 @@ type region struct {
 	lower, upper, caps []float64
 	point, gradient    []float64
 	// reshapes says that the context changes more than right-hand sides, so that each needs a new set.
-	reshapes, current bool
+	reshapes bool
+	// current says that the set is up to date with the inputs.
+	current bool
 }
 
 // Project writes the feasible decision nearest to y into dst, which may be y.
 func (c *Case) Project(dst, y []float64) error {
 	r := &c.region
 	if !r.current {
-		if err := c.placeRegion(); err != nil {
+		if err := c.updateRegion(); err != nil {
 			return err
 		}
 	}
@@ -69,7 +71,8 @@ func (c *Case) Binding(names []string, y []float64) []string {
 	gradient := c.region.gradient
 	for k := range c.Limits() {
 		clear(gradient)
-		value, size := c.Limit(k, y, gradient, 1), 0.0
+		value := c.Limit(k, y, gradient, 1)
+		size := 0.0
 		for j, slope := range gradient {
 			size += math.Abs(slope) * c.frame.Scale[j]
 		}
@@ -96,8 +99,9 @@ func (c *Case) explain(err error) error {
 	return &ConflictError{slices.Compact(names)}
 }
 
-func (c *Case) placeRegion() error {
-	r, limits := &c.region, c.program.limits
+func (c *Case) updateRegion() error {
+	r := &c.region
+	limits := c.program.limits
 	for _, l := range limits {
 		if err := c.check("the constraint ", l.name, l.form); err != nil {
 			return err
@@ -117,7 +121,8 @@ func (c *Case) placeRegion() error {
 	for i, k := range r.curved[:len(r.curved)-len(c.custom)] {
 		r.caps[i] = -c.values[limits[k].offset]
 		for _, a := range limits[k].atoms {
-			if offset := c.values[a.rows[0].offset]; a.shape == square {
+			offset := c.values[a.rows[0].offset]
+			if a.shape == square {
 				r.caps[i] -= c.values[a.weight] * offset * offset
 			}
 		}
@@ -131,7 +136,8 @@ func (c *Case) placeRegion() error {
 }
 
 func (c *Case) buildRegion() error {
-	r, n := &c.region, len(c.scratch)
+	r := &c.region
+	n := len(c.scratch)
 	*r = region{reshapes: r.reshapes, point: make([]float64, n), gradient: make([]float64, n)}
 	rows := projector.NewRows(n)
 	var curves []projector.Constraint
@@ -167,10 +173,14 @@ func (c *Case) buildRegion() error {
 	}
 	if len(curves) == 0 {
 		r.set = polyhedron
-	} else if r.curves, err = projector.NewIntersection(polyhedron, curves, r.caps); err == nil {
-		r.set = r.curves
+		return nil
 	}
-	return err
+	r.curves, err = projector.NewIntersection(polyhedron, curves, r.caps)
+	if err != nil {
+		return err
+	}
+	r.set = r.curves
+	return nil
 }
 
 // curve returns a quadratic or a cone in y/scale, less its constant.

@@ -75,7 +75,7 @@ func (c *Case) FinishSolve(dst []float64) error {
 	return err
 }
 
-// pushPastNearBounds moves each variable that the solver left a hair inside a
+// pushPastNearBounds moves each variable that the solver left just inside a
 // bound to just outside it, so that the projection puts it exactly there: an order of 0, not of 1e-9.
 func (c *Case) pushPastNearBounds(y []float64) {
 	const near, push = 1e-7, 1e-6
@@ -111,7 +111,8 @@ func (c *Case) addRow(a *affine, factor, shift float64) {
 // addCone adds a curved limit. With the room t that its affine part leaves,
 // ‖u‖² ≤ t is ‖(2√κ·u, t − κ)‖ ≤ t + κ for any κ > 0, best near t.
 func (c *Case) addCone(f *form) {
-	if a := f.atoms[0]; a.shape == norm {
+	a := f.atoms[0]
+	if a.shape == norm {
 		c.addRow(&f.affine, -1, 0)
 		for i := range a.rows {
 			c.addRow(&a.rows[i], c.values[a.weight], 0)

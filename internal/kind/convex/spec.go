@@ -60,7 +60,7 @@ func (c *compiler) declareVariables(sections []Variable) error {
 		return spec.Invalid("variable", "is missing: say what is decided in a [[variable]] section")
 	}
 	for i, section := range sections {
-		if err := within("variable."+strconv.Itoa(i+1), func() { c.declareVariable(section) }); err != nil {
+		if err := compileKey("variable."+strconv.Itoa(i+1), func() { c.declareVariable(section) }); err != nil {
 			return err
 		}
 	}
@@ -68,7 +68,8 @@ func (c *compiler) declareVariables(sections []Variable) error {
 }
 
 func (c *compiler) declareVariable(section Variable) {
-	items, list := section.Items, value{}
+	items := section.Items
+	list := value{}
 	if len(items) == 0 {
 		items = []string{section.Name}
 	}

@@ -92,7 +92,8 @@ func (t *tape) apply(op operation, a, b slot) slot {
 	case op == plus && b == zero, op == times && (b == one || a == zero):
 		return a
 	}
-	first, second := t.follows[a], t.follows[b]
+	first := t.follows[a]
+	second := t.follows[b]
 	follows := max(first, second)
 	keepsLinear := op == plus || op == times && min(first, second) == notAtAll || op == over && second == notAtAll
 	if follows == linearly && !keepsLinear {

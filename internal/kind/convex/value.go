@@ -26,7 +26,7 @@ func (c *compiler) pairwise(a, b value, join func(a, b form) form) value {
 		refuse("mixes lists of %d and %d items", len(a.items), len(b.items))
 	}
 	joined := value{items: make([]form, max(len(a.items), len(b.items))), columns: max(a.columns, b.columns)}
-	c.spend(len(joined.items))
+	c.countWork(len(joined.items))
 	for i := range joined.items {
 		joined.items[i] = join(a.items[i%len(a.items)], b.items[i%len(b.items)])
 	}
@@ -46,7 +46,7 @@ func (c *compiler) list(entries []value) (list value) {
 		if len(entry.items) != len(entries[0].items) || entry.columns > 0 {
 			refuse("has a list whose entries are neither single items nor lists of one length")
 		}
-		c.spend(len(entry.items))
+		c.countWork(len(entry.items))
 		list.items = append(list.items, entry.items...)
 	}
 	if len(entries[0].items) > 1 {

@@ -85,7 +85,8 @@ func (d *decoder) noteExtrapolation(notes []string) []string {
 		notes = append(notes, fmt.Sprintf("%s: what if %s is %g; a small test error does not make a what-if right", Extrapolation, change.Name, change.Value))
 	}
 	for i, value := range d.situation.Inputs {
-		low, high := d.scaling.Min[i], d.scaling.Max[i]
+		low := d.scaling.Min[i]
+		high := d.scaling.Max[i]
 		margin := rangeMargin * (high - low)
 		if value < low-margin || value > high+margin {
 			notes = append(notes, fmt.Sprintf("%s: %s is outside the %g to %g that training saw", Extrapolation, d.rules.Inputs[i], low, high))

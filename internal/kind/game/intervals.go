@@ -61,7 +61,8 @@ func (s *intervalSolver) solve(situation Situation, predicted []float64) ([]Inte
 		return nil, err
 	}
 	for a, scale := range s.scale {
-		below, above := s.below[a], s.above[a]
+		below := s.below[a]
+		above := s.above[a]
 		below.Scatter = u.Scatter[a] * u.Scatter[a]
 		above.Scatter = below.Scatter
 		center := scale * s.center[a]
@@ -89,7 +90,8 @@ func (s *intervalSolver) addMoves(deviations [][]float64, source func(*Spread) *
 				return err
 			}
 			for a, center := range s.center {
-				move, side := s.moved[a]-center, &s.above[a]
+				move := s.moved[a] - center
+				side := &s.above[a]
 				if move < 0 {
 					side = &s.below[a]
 				}

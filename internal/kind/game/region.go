@@ -53,7 +53,8 @@ func (g *Region) Enter(situation Situation) error {
 	changes := situation.Changes
 	clear(g.fixedBy)
 	for i := range g.rules.rows {
-		row, shift := &g.rules.rows[i], 0.0
+		row := &g.rules.rows[i]
+		shift := 0.0
 		for k, input := range row.inputs {
 			shift += row.inputWeights[k] * situation.Inputs[input]
 		}
@@ -92,7 +93,8 @@ func (g *Region) HoldRivals(player int, actions []float64) error {
 		switch {
 		case row.player == player:
 		case i < len(actions):
-			g.lower[i], g.upper[i] = actions[i], actions[i]
+			g.lower[i] = actions[i]
+			g.upper[i] = actions[i]
 		default:
 			g.lower[i] = math.Inf(-1)
 			g.upper[i] = math.Inf(1)
@@ -131,7 +133,8 @@ func (g *Region) sum(i int, actions []float64) (sum, size float64) {
 func (g *Region) Binding(dst []string, actions []float64) []string {
 	const touching = 1e-8
 	for i := range g.rules.rows {
-		switch sum, size := g.sum(i, actions); {
+		sum, size := g.sum(i, actions)
+		switch {
 		case g.fixedBy[i] != "":
 			dst = append(dst, g.fixedBy[i])
 		case g.upper[i]-sum <= touching*size:

@@ -59,7 +59,8 @@ type side struct {
 // NewRules checks a spec's sections, and returns the game that they describe.
 func NewRules(settings Settings, players []Player) (*Rules, error) {
 	r := &Rules{Settings: settings, Starts: []int{0}}
-	r.Utility, r.Solver = cmp.Or(r.Utility, Auto), cmp.Or(r.Solver, Newton)
+	r.Utility = cmp.Or(r.Utility, Auto)
+	r.Solver = cmp.Or(r.Solver, Newton)
 	if err := cmp.Or(
 		spec.OneOf("game.utility", &r.Utility, Auto, Quadratic, Networks),
 		spec.OneOf("game.solver", &r.Solver, Newton, FixedPoint),
@@ -101,7 +102,8 @@ func (r *Rules) addNames(players []Player) error {
 	if len(players) == 0 {
 		return spec.Invalid("player", "is missing: give a [[player]] section with a name and actions for each player")
 	}
-	columns, playerNames := names{}, names{}
+	columns := names{}
+	playerNames := names{}
 	if err := r.addFeatures(players, columns); err != nil {
 		return err
 	}
@@ -210,7 +212,8 @@ func (r *Rules) weigh(key string, to *row, weights map[string]float64) error {
 	for action := from; action < end; action++ {
 		weight := weights[r.Actions[action]]
 		if weight != 0 || len(weights) == 0 {
-			to.actions, to.weights = append(to.actions, action), append(to.weights, cmp.Or(weight, 1))
+			to.actions = append(to.actions, action)
+			to.weights = append(to.weights, cmp.Or(weight, 1))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(weights)) {
@@ -263,7 +266,8 @@ func (r *Rules) addRow(prefix string, added row, lower, upper Bound) (err error)
 	if added.lower.value > added.upper.value {
 		return spec.Invalid(prefix+"min", "of %s is %v, above its max of %v", added.name, added.lower.value, added.upper.value)
 	}
-	added.lower.name, added.upper.name = added.name+".min", added.name+".max"
+	added.lower.name = added.name + ".min"
+	added.upper.name = added.name + ".max"
 	r.rows = append(r.rows, added)
 	return nil
 }

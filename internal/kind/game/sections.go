@@ -1,5 +1,5 @@
 // Package game joins a game's rules, which the spec gives, with the costs that
-// were learnt for its players, and predicts their play. Training and the controller share it.
+// were learnt for its players, and predicts their actions. Training and the controller share it.
 package game
 
 // The values of game.utility. A model's decoder has the name of its family.

@@ -68,7 +68,10 @@ func (r *Rules) Read(dst *Situation, context map[string]any) (err error) {
 	for i, name := range r.Inputs {
 		if recipe.IsBlank(context[name]) {
 			missing = append(missing, name)
-		} else if dst.Inputs[i], err = number(name, context[name]); err != nil {
+			continue
+		}
+		dst.Inputs[i], err = number(name, context[name])
+		if err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/edgerule/edgerule/internal/support/safetensors"
 )
 
-// NotIdentified is said of a value whose interval is owed more to assumptions than to the play.
+// NotIdentified describes a value whose interval comes more from assumptions than from the observed actions.
 const NotIdentified = "not identified by this data"
 
 // The arrays of a model file that hold an Uncertainty.
@@ -26,11 +26,11 @@ const mostDraws = 64
 
 // Uncertainty says how far the true game may be from the learnt one, in scaled units.
 type Uncertainty struct {
-	// Reference is the quadratic game that explains the play best. It and the
+	// Reference is the quadratic game that explains the observed actions best. It and the
 	// deviations are laid out as utility.Costs.Quadratic.
 	Reference []float64
-	// FromNoise are random deviations from it that the noise in the play could have
-	// caused. LeftOpen are as many that the play would not have shown.
+	// FromNoise are random deviations from it that the noise in the actions could have
+	// caused. LeftOpen are as many that would not have changed the observed actions.
 	FromNoise, LeftOpen [][]float64
 	// Scatter is the standard deviation of each observed action around its prediction.
 	Scatter []float64
@@ -40,7 +40,7 @@ type Uncertainty struct {
 type Interval struct {
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`
-	// Identified is false where the range rests on how large coefficients usually are, and not on the play.
+	// Identified is false where the range rests on how large coefficients usually are, and not on the data.
 	Identified bool `json:"identified"`
 }
 
@@ -56,7 +56,7 @@ func (u *Uncertainty) Reach(s Spread) float64 {
 	return quantile * math.Sqrt(s.FromNoise+s.LeftOpen+s.Scatter)
 }
 
-// Identified reports whether the play settles a value whose usual size is unit.
+// Identified reports whether the observed actions determine a value whose usual size is unit.
 func (s Spread) Identified(unit float64) bool {
 	const negligible = 0.02
 	return s.LeftOpen <= s.FromNoise || math.Sqrt(s.LeftOpen) <= negligible*unit

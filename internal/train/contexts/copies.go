@@ -13,15 +13,15 @@ import (
 const (
 	// exactCopy is closer than any forecast comes.
 	exactCopy = 0.001
-	// closeCopy is taken for a copy unless something speaks for a forecast.
+	// closeCopy counts as a copy unless there is evidence that it is a forecast.
 	closeCopy = 0.01
-	// looseCopy is taken for a copy only if its errors behave like a copy's.
+	// looseCopy counts as a copy only if its errors behave like a copy's.
 	looseCopy = 0.2
 )
 
 var forecastName = regexp.MustCompile(`(?i)forecast|fcst|predict|expect|prognos|estimat|day.?ahead`)
 
-// match is what of the outcomes a column follows most closely.
+// match is the outcome, or sum of outcomes, that a column follows most closely.
 type match struct {
 	outcome string
 	// values are that outcome, or the weighted sum of outcomes, in every screened row.
@@ -36,14 +36,14 @@ type match struct {
 type verdict int
 
 const (
-	honest verdict = iota
+	notCopied verdict = iota
 	// doubtful is a column that follows an outcome closely, with nothing to say why.
 	doubtful
 	copied
 )
 
 func findMatches(columns, outcomes []namedColumn) []match {
-	const mostWitnesses = 30
+	const mostControls = 30
 	targets := outcomes
 	if len(outcomes) > 1 {
 		total := make([]float64, len(outcomes[0].values))
@@ -54,16 +54,16 @@ func findMatches(columns, outcomes []namedColumn) []match {
 	}
 	together := NewRegression(valuesOf(outcomes[:min(len(outcomes), len(outcomes[0].values)/10)]))
 	matches := make([]match, len(columns))
-	var witnesses [][]float64
+	var controls [][]float64
 	for i, column := range columns {
 		matches[i] = closestMatch(column.values, targets, together)
-		if matches[i].unexplained > looseCopy && len(witnesses) < mostWitnesses {
-			witnesses = append(witnesses, filled(column.values))
+		if matches[i].unexplained > looseCopy && len(controls) < mostControls {
+			controls = append(controls, filled(column.values))
 		}
 	}
 	for i, column := range columns {
 		if matches[i].unexplained <= looseCopy {
-			matches[i].verdict = judge(column, matches[i], witnesses)
+			matches[i].verdict = classify(column, matches[i], controls)
 		}
 	}
 	return matches
@@ -89,10 +89,10 @@ func closestMatch(column []float64, targets []namedColumn, together Regression) 
 		return best
 	}
 	present := pick(column, best.rows)
-	try := func(target namedColumn, handicap float64) {
+	try := func(target namedColumn, errorFactor float64) {
 		correlation := stat.Correlation(present, pick(target.values, best.rows), nil)
 		unexplained := 1 - correlation*correlation
-		if handicap*unexplained < best.unexplained {
+		if errorFactor*unexplained < best.unexplained {
 			best.outcome = target.name
 			best.values = target.values
 			best.unexplained = max(0, unexplained)
@@ -103,7 +103,7 @@ func closestMatch(column []float64, targets []namedColumn, together Regression) 
 	}
 	if together.Rank() > 1 && best.unexplained > exactCopy {
 		// A fitted sum always comes a little closer, so it must come much closer to count.
-		const handicap = 2
+		const errorFactor = 2
 		fitted := filled(column)
 		for range 8 { // each pass fills the column's gaps with the last fit
 			for _, row := range best.rows {
@@ -111,7 +111,7 @@ func closestMatch(column []float64, targets []namedColumn, together Regression) 
 			}
 			floats.Sub(fitted, together.Residuals(fitted))
 		}
-		try(namedColumn{"a weighted sum of the outcomes", fitted}, handicap)
+		try(namedColumn{"a weighted sum of the outcomes", fitted}, errorFactor)
 	}
 	return best
 }
@@ -132,27 +132,28 @@ func filled(values []float64) []float64 {
 	return result
 }
 
-// judge tells a copy of an outcome from a good forecast of it. A copy is the outcome
+// classify tells a copy of an outcome from a good forecast of it. A copy is the outcome
 // plus noise, so its error is unrelated to the outcome and to all else. A forecast or
 // a cause is the other way round: the outcome is that column plus something unknown.
-// The witnesses are other columns of the context.
-func judge(column namedColumn, m match, witnesses [][]float64) verdict {
-	values, outcome := pick(column.values, m.rows), pick(m.values, m.rows)
+// The controls are other columns of the context.
+func classify(column namedColumn, m match, controls [][]float64) verdict {
+	values := pick(column.values, m.rows)
+	outcome := pick(m.values, m.rows)
 	// The outcome one row earlier. The first row stands in for its own.
 	earlier := pick(slices.Concat(m.values[:1], m.values), m.rows)
 	const rounding = 1e-6
 	if NewRegression([][]float64{earlier}).Unexplained(values) < 2*m.unexplained+rounding {
-		return honest // a slow series is close to its own past, which is known
+		return notCopied // a slow series is close to its own past, which is known
 	}
 	if m.unexplained <= exactCopy {
 		return copied
 	}
 	if forecastName.MatchString(column.name) {
-		return honest
+		return notCopied
 	}
 	others := [][]float64{earlier}
-	for _, witness := range witnesses[:min(len(witnesses), len(values)/10)] {
-		others = append(others, pick(witness, m.rows))
+	for _, control := range controls[:min(len(controls), len(values)/10)] {
+		others = append(others, pick(control, m.rows))
 	}
 	likeForecast := addsTo(outcome, others, values)
 	likeCopy := addsTo(values, others, outcome)
@@ -166,7 +167,7 @@ func judge(column namedColumn, m match, witnesses [][]float64) verdict {
 	}
 	switch {
 	case likeForecast:
-		return honest
+		return notCopied
 	case likeCopy || m.unexplained <= closeCopy:
 		return copied
 	}

@@ -26,7 +26,7 @@ type Asked struct {
 }
 
 // Ask returns the question's contexts: one for each row of the files, or of the
-// day asked for, and without files the question's own. Further is as for Read.
+// day asked for, and without files the question's own. The further columns are as in Read.
 func Ask(job train.Job, question train.Question, fields recipe.Fields, further ...string) ([]Asked, error) {
 	names := slices.Clone(further)
 	for _, field := range fields.List {

@@ -101,7 +101,7 @@ func chooseColumns(rows *table.Rows, section spec.Context, taken []string) ([]st
 	return columns, nil
 }
 
-// fitField returns a column's field, or why it tells nothing.
+// fitField returns a column's field, or the reason why the column is useless.
 func fitField(rows *table.Rows, column string, isCategory bool, training []int) (field recipe.Field, useless string, err error) {
 	var notNumbers error
 	if !isCategory {
@@ -122,7 +122,7 @@ func fitField(rows *table.Rows, column string, isCategory bool, training []int) 
 	return field, useless, nil
 }
 
-// mostlyNumbers tells a column of numbers with a slip in it from one of texts.
+// mostlyNumbers tells a column of numbers with a typo from a column of texts.
 func mostlyNumbers(texts []string) bool {
 	balance := 0
 	for _, text := range texts {
@@ -166,7 +166,8 @@ func fitCategories(column string, texts []string, training []int) (field recipe.
 		count int
 	}
 	var found []category
-	places, known := map[string]int{}, 0
+	places := map[string]int{}
+	known := 0
 	for _, row := range training {
 		if texts[row] == "" {
 			continue
@@ -174,7 +175,8 @@ func fitCategories(column string, texts []string, training []int) (field recipe.
 		key := strings.ToLower(texts[row])
 		_, seen := places[key]
 		if !seen {
-			places[key], found = len(found), append(found, category{text: texts[row]})
+			places[key] = len(found)
+			found = append(found, category{text: texts[row]})
 		}
 		found[places[key]].count++
 		known++

@@ -18,7 +18,7 @@ type namedColumn struct {
 	values []float64
 }
 
-// WithoutLeaks returns the fields but for those that give an outcome away, and names
+// WithoutLeaks removes the fields that reveal an outcome, and names
 // each of them in a warning. The columns in known stay whatever they hold. The
 // training rows are oldest first.
 func WithoutLeaks(rows *table.Rows, fields recipe.Fields, outcomeNames, known []string, training []int, warn func(string, ...any)) (recipe.Fields, error) {
@@ -34,7 +34,7 @@ func WithoutLeaks(rows *table.Rows, fields recipe.Fields, outcomeNames, known []
 			leaks[name] = true
 		}
 	}
-	// Ranks show a copy that is bent, as a logarithm is.
+	// Ranks also find a copy that is transformed, for example by a logarithm.
 	byValue := findMatches(columns, outcomes)
 	byRank := findMatches(ranks(columns), ranks(outcomes))
 	for i, column := range columns {

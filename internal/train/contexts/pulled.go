@@ -17,7 +17,8 @@ import (
 func requestRows(h *historyfile.History, own *table.Rows, zone *time.Location) (header []string, rows [][]string) {
 	var from, to time.Time
 	if own != nil && own.Times() != nil {
-		from, to = slices.MinFunc(own.Times(), time.Time.Compare), slices.MaxFunc(own.Times(), time.Time.Compare)
+		from = slices.MinFunc(own.Times(), time.Time.Compare)
+		to = slices.MaxFunc(own.Times(), time.Time.Compare)
 	}
 	var t Builder
 	t.Column("time")

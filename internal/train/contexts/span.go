@@ -44,7 +44,8 @@ func Between(rows *table.Rows, from, to time.Time) []int {
 
 // Training returns the rows before data.test_from, oldest first, with their range and number as provenance.
 func Training(rows *table.Rows, shared *spec.Common) ([]int, model.Provenance, error) {
-	times, end := rows.Times(), shared.TestFrom()
+	times := rows.Times()
+	end := shared.TestFrom()
 	if times == nil && !end.IsZero() {
 		return nil, model.Provenance{}, spec.Invalid("data.test_from", "needs a time column, and the data has none")
 	}
@@ -54,7 +55,8 @@ func Training(rows *table.Rows, shared *spec.Common) ([]int, model.Provenance, e
 	}
 	provenance := model.Provenance{Examples: len(training)}
 	if times != nil {
-		provenance.From, provenance.To = times[training[0]].UTC(), times[training[len(training)-1]].Add(time.Second).UTC()
+		provenance.From = times[training[0]].UTC()
+		provenance.To = times[training[len(training)-1]].Add(time.Second).UTC()
 	}
 	return training, provenance, nil
 }

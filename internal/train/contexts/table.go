@@ -131,7 +131,8 @@ type tallied struct {
 func (t *Tally) Add(notes []string, place func() string) {
 	const kept = 5
 	for _, note := range notes {
-		switch i := slices.IndexFunc(t.notes, func(n tallied) bool { return n.note == note }); {
+		i := slices.IndexFunc(t.notes, func(n tallied) bool { return n.note == note })
+		switch {
 		case i >= 0:
 			t.notes[i].count++
 		case len(t.notes) < kept:

@@ -32,35 +32,35 @@ type Saddle struct {
 // step on the rule and then one ascent step on the multipliers' network at the
 // updated rule, both with weight decay and noise. Nothing is projected but the
 // decisions that are scored.
-func DescendAscend(run Run, lesson FitConfig, problem Constrained) (Saddle, error) {
-	primal, dual, dualStart, err := newPlayers(run, lesson, problem)
+func DescendAscend(run Run, config FitConfig, problem Constrained) (Saddle, error) {
+	primal, dual, dualStart, err := newPrimalAndDual(run, config, problem)
 	if err != nil {
 		return Saddle{}, err
 	}
 	defer primal.Close()
 	defer dual.Close()
 	inequalities, equalities := problem.Counts()
-	g := &game{
-		settings: lesson.Settings, problem: problem, inequalities: inequalities, primal: primal, dual: dual,
+	g := &descentAscent{
+		settings: config.Settings, problem: problem, inequalities: inequalities, primal: primal, dual: dual,
 		gradient: make([]float64, primal.width), dualGradient: make([]float64, dual.width),
 		values: make([]float64, inequalities+equalities), multipliers: make([]float64, dualStart.Outputs),
 		weights: make([]float64, inequalities+equalities),
 	}
-	result, err := runEpochs(run, lesson, primal, g.step)
+	result, err := runEpochs(run, config, primal, g.step)
 	return Saddle{Result: result, Dual: dualStart}, cmp.Or(err, dual.Weights(dualStart))
 }
 
-// newPlayers starts the rule's learner, and that of the multipliers from a network that gives 0.
-func newPlayers(run Run, lesson FitConfig, problem Constrained) (primal, dual *batchLearner, dualStart *network.Network, err error) {
+// newPrimalAndDual starts the rule's learner, and that of the multipliers from a network that gives 0.
+func newPrimalAndDual(run Run, config FitConfig, problem Constrained) (primal, dual *batchLearner, dualStart *network.Network, err error) {
 	inequalities, equalities := problem.Counts()
-	dualStart = network.New(lesson.Start.Inputs, lesson.Settings.Dual.Hidden, max(1, inequalities+equalities), network.ReLU, false)
+	dualStart = network.New(config.Start.Inputs, config.Settings.Dual.Hidden, max(1, inequalities+equalities), network.ReLU, false)
 	dualStart.Randomize(run.Branch(1).Seed)
 	clear(dualStart.OutputWeights)
-	primal, err = newBatchLearner(lesson, lesson.Start, run.Seed)
+	primal, err = newBatchLearner(config, config.Start, run.Seed)
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	dual, err = newBatchLearner(lesson, dualStart, run.Branch(2).Seed)
+	dual, err = newBatchLearner(config, dualStart, run.Branch(2).Seed)
 	if err != nil {
 		primal.Close()
 		return nil, nil, nil, err
@@ -69,11 +69,11 @@ func newPlayers(run Run, lesson FitConfig, problem Constrained) (primal, dual *b
 	return primal, dual, dualStart, nil
 }
 
-// game is the two players of the augmented Lagrangian, equation (3). With the
+// descentAscent holds the two networks of the augmented Lagrangian, equation (3). With the
 // penalty ρ and m = max(0, Λ + ρ·g) for an inequality, Λ + ρ·(Ay − b) for an equality:
 //
 //	∂L/∂y = ∇Ψ + Σ m·∇(constraint)        ∂L/∂Λ = (m − Λ)/ρ
-type game struct {
+type descentAscent struct {
 	settings     Settings
 	problem      Constrained
 	inequalities int
@@ -83,7 +83,7 @@ type game struct {
 	values, multipliers, weights []float64
 }
 
-func (g *game) step(examples []int, at moment) (loss, violation float64, err error) {
+func (g *descentAscent) step(examples []int, at schedulePoint) (loss, violation float64, err error) {
 	penalty := g.settings.Dual.Penalty * math.Pow(cmp.Or(g.settings.Dual.PenaltyDecay, 1), float64(at.epoch))
 	if err := cmp.Or(g.dual.forward(examples), g.primal.forward(examples)); err != nil {
 		return 0, 0, err
@@ -91,7 +91,7 @@ func (g *game) step(examples []int, at moment) (loss, violation float64, err err
 	for i, example := range examples {
 		y := g.primal.output(i)
 		loss += g.problem.Cost(g.gradient, y, example)
-		violation += g.weigh(i, y, example, penalty)
+		violation += g.setWeights(i, y, example, penalty)
 		g.problem.AddConstraintGradients(g.gradient, g.weights, y, example)
 		g.primal.setGradient(i, g.gradient)
 	}
@@ -101,7 +101,7 @@ func (g *game) step(examples []int, at moment) (loss, violation float64, err err
 	return loss, violation, g.ascend(examples, at, penalty)
 }
 
-func (g *game) ascend(examples []int, at moment, penalty float64) error {
+func (g *descentAscent) ascend(examples []int, at schedulePoint, penalty float64) error {
 	if len(g.values) == 0 {
 		return nil
 	}
@@ -110,7 +110,7 @@ func (g *game) ascend(examples []int, at moment, penalty float64) error {
 	}
 	share := dualShare(g.dual, g.settings)
 	for i, example := range examples {
-		g.weigh(i, g.primal.output(i), example, penalty)
+		g.setWeights(i, g.primal.output(i), example, penalty)
 		for row := 0; row < len(g.dualGradient); row += len(g.multipliers) {
 			for k, weight := range g.weights {
 				// Negated, since the back end descends.
@@ -139,8 +139,8 @@ func readMultipliers(dst []float64, dual *batchLearner, i int, settings Settings
 	}
 }
 
-// weigh sets the multipliers Λ and the weights m of the batch's example i, and returns its mean violation.
-func (g *game) weigh(i int, y []float64, example int, penalty float64) (violation float64) {
+// setWeights sets the multipliers Λ and the weights m of the batch's example i, and returns its mean violation.
+func (g *descentAscent) setWeights(i int, y []float64, example int, penalty float64) (violation float64) {
 	readMultipliers(g.multipliers, g.dual, i, g.settings)
 	g.problem.Constraints(g.values, y, example)
 	for k, value := range g.values {

@@ -23,13 +23,13 @@ type batchLearner struct {
 	y                  []float64
 }
 
-func newBatchLearner(lesson FitConfig, start *network.Network, seed uint64) (*batchLearner, error) {
-	learner, err := lesson.Data.NewLearner(start, lesson.Settings.optimizer(seed))
+func newBatchLearner(config FitConfig, start *network.Network, seed uint64) (*batchLearner, error) {
+	learner, err := config.Data.NewLearner(start, config.Settings.optimizer(seed))
 	if err != nil {
 		return nil, err
 	}
-	width := lesson.Rows * start.Outputs
-	return &batchLearner{Learner: learner, rowsPerExample: lesson.Rows, width: width, y: make([]float64, width)}, nil
+	width := config.Rows * start.Outputs
+	return &batchLearner{Learner: learner, rowsPerExample: config.Rows, width: width, y: make([]float64, width)}, nil
 }
 
 func (b *batchLearner) forward(examples []int) error {

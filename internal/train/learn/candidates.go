@@ -1,5 +1,5 @@
-// Package learn holds the learning methods. A kind's workstation half builds its
-// candidates from them, and the trainer tries those and keeps the best.
+// Package learn holds the learning methods. A kind's training side builds its
+// candidates from them, and the trainer tries those and chooses one.
 package learn
 
 import (

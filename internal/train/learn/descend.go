@@ -8,14 +8,14 @@ type Loss func(gradient, y []float64, example int, progress float64) (float64, e
 
 // Descend trains a network on a loss: a forecast's error, or the cost of the
 // decision that is differentiated through its projection or solve.
-func Descend(run Run, lesson FitConfig, loss Loss) (Result, error) {
-	primal, err := newBatchLearner(lesson, lesson.Start, run.Seed)
+func Descend(run Run, config FitConfig, loss Loss) (Result, error) {
+	primal, err := newBatchLearner(config, config.Start, run.Seed)
 	if err != nil {
 		return Result{}, err
 	}
 	defer primal.Close()
 	gradient := make([]float64, primal.width)
-	return runEpochs(run, lesson, primal, func(examples []int, at moment) (total, _ float64, err error) {
+	return runEpochs(run, config, primal, func(examples []int, at schedulePoint) (total, _ float64, err error) {
 		if err := primal.forward(examples); err != nil {
 			return 0, 0, err
 		}
@@ -27,7 +27,7 @@ func Descend(run Run, lesson FitConfig, loss Loss) (Result, error) {
 			total += value
 			primal.setGradient(i, gradient)
 		}
-		return total, 0, primal.Step(primal.gradients, lesson.Settings.stepSize(lesson.Settings.Rate, at.progress))
+		return total, 0, primal.Step(primal.gradients, config.Settings.stepSize(config.Settings.Rate, at.progress))
 	})
 }
 

@@ -41,31 +41,31 @@ type Result struct {
 	Curve  []model.CurvePoint
 }
 
-// moment is a place in the schedule.
-type moment struct {
+// schedulePoint says how far training has come.
+type schedulePoint struct {
 	epoch    int
 	progress float64
 }
 
 // stepper makes one method's update on a batch, and returns the sums of its loss and its violation.
-type stepper func(examples []int, at moment) (loss, violation float64, err error)
+type stepper func(examples []int, at schedulePoint) (loss, violation float64, err error)
 
 // runEpochs is the loop that the methods share: shuffled batches, validation
 // after each epoch, early stopping, and the best weights so far.
-func runEpochs(run Run, lesson FitConfig, primal *batchLearner, step stepper) (Result, error) {
-	settings := lesson.Settings
+func runEpochs(run Run, config FitConfig, primal *batchLearner, step stepper) (Result, error) {
+	settings := config.Settings
 	epochs := settings.Epochs
 	if settings.StopAfter > 0 {
 		epochs = min(epochs, settings.StopAfter)
 	}
-	best := Result{Network: lesson.Start.Clone()}
+	best := Result{Network: config.Start.Clone()}
 	var err error
-	best.Cost, err = lesson.validate(primal)
+	best.Cost, err = config.validate(primal)
 	if err != nil {
 		return best, err
 	}
 	best.StartCost = best.Cost
-	order := slices.Clone(lesson.Train)
+	order := slices.Clone(config.Train)
 	shuffler := rand.New(rand.NewPCG(run.Seed, 0))
 	epoch := 0
 	for epoch < epochs && !run.Stopped() {
@@ -76,21 +76,22 @@ func runEpochs(run Run, lesson FitConfig, primal *batchLearner, step stepper) (R
 		}
 		epoch++
 		run.Advance(1 / float64(epochs))
-		cost, err := lesson.validate(primal)
+		cost, err := config.validate(primal)
 		if err != nil {
 			return best, diverged(err, epoch)
 		}
-		if len(lesson.Validation) > 0 {
+		if len(config.Validation) > 0 {
 			point.ValidationCost = float32(cost)
 		}
 		best.Curve = append(best.Curve, point)
-		if cost < best.Cost || len(lesson.Validation) == 0 && (epoch == epochs || run.Stopped()) {
-			best.Cost, best.Epochs = cost, epoch
+		if cost < best.Cost || len(config.Validation) == 0 && (epoch == epochs || run.Stopped()) {
+			best.Cost = cost
+			best.Epochs = epoch
 			if err := primal.Weights(best.Network); err != nil {
 				return best, err
 			}
 		}
-		if len(lesson.Validation) > 0 && settings.Patience > 0 && epoch-best.Epochs >= settings.Patience {
+		if len(config.Validation) > 0 && settings.Patience > 0 && epoch-best.Epochs >= settings.Patience {
 			break
 		}
 	}
@@ -103,7 +104,7 @@ func runEpoch(run Run, settings Settings, order []int, epoch int, step stepper) 
 	done := 0
 	for batch := range slices.Chunk(order, settings.Batch) {
 		progress := (float64(epoch) + float64(done)/float64(len(order))) / float64(settings.Epochs)
-		batchLoss, batchViolation, err := step(batch, moment{epoch, progress})
+		batchLoss, batchViolation, err := step(batch, schedulePoint{epoch, progress})
 		if err == nil && !(math.Abs(batchLoss) < math.MaxFloat32) {
 			err = ErrDiverged
 		}

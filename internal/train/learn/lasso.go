@@ -90,7 +90,8 @@ func (p *LassoPath) Largest() (penalty float64) {
 // inputs. It returns that fit, and least squares on the inputs that it chose.
 func (p *LassoPath) Fit(penalty float64) (shrunk, refitted *network.Network) {
 	m := p.moments
-	shrunk, refitted = network.New(m.inputs, 0, m.outputs, network.ReLU, true), network.New(m.inputs, 0, m.outputs, network.ReLU, true)
+	shrunk = network.New(m.inputs, 0, m.outputs, network.ReLU, true)
+	refitted = network.New(m.inputs, 0, m.outputs, network.ReLU, true)
 	for j, weights := range p.weights {
 		p.descend(weights, p.covariances[j], penalty)
 		p.store(shrunk, j, weights)
@@ -126,7 +127,7 @@ func (p *LassoPath) descend(weights, covariances []float64, penalty float64) {
 }
 
 func (p *LassoPath) refit(weights, covariances []float64) []float64 {
-	const steadying = 1e-3 // chosen inputs may repeat each other
+	const ridge = 1e-3 // chosen inputs may repeat each other
 	var chosen []int
 	for i, w := range weights {
 		if w != 0 {
@@ -142,7 +143,7 @@ func (p *LassoPath) refit(weights, covariances []float64) []float64 {
 		for b := a + 1; b < len(chosen); b++ {
 			system.SetSym(a, b, p.correlation[i*len(weights)+chosen[b]])
 		}
-		system.SetSym(a, a, 1+steadying)
+		system.SetSym(a, a, 1+ridge)
 		solution.Set(a, 0, covariances[i])
 	}
 	factor, ok := lapack64.Potrf(system.RawSymmetric())

@@ -30,10 +30,10 @@ func PrimalDualSettings() Settings {
 // that ALM-SGDA replaces. Each round trains the rule against fixed multipliers,
 // then fits the multipliers' network to their update, then raises the penalty if
 // need be. It runs on Gorgonia whatever the device, so it reads the row-major
-// features and not lesson.Data.
-func PrimalDual(run Run, lesson FitConfig, features []float32, problem Constrained) (Result, error) {
-	lesson.Data = gorgonia.Load(features)
-	primal, dual, _, err := newPlayers(run, lesson, problem)
+// features and not config.Data.
+func PrimalDual(run Run, config FitConfig, features []float32, problem Constrained) (Result, error) {
+	config.Data = gorgonia.Load(features)
+	primal, dual, _, err := newPrimalAndDual(run, config, problem)
 	if err != nil {
 		return Result{}, err
 	}
@@ -42,14 +42,14 @@ func PrimalDual(run Run, lesson FitConfig, features []float32, problem Constrain
 	inequalities, equalities := problem.Counts()
 	count := inequalities + equalities
 	l := &doubleLoop{
-		run: run, settings: lesson.Settings, problem: problem, inequalities: inequalities, primal: primal, dual: dual,
-		examples: slices.Clone(lesson.Train), shuffler: rand.New(rand.NewPCG(run.Seed, 1)),
-		roundEpochs: max(1, lesson.Settings.Epochs/pdlRounds),
-		penalty:     lesson.Settings.Dual.Penalty, violation: math.Inf(1),
-		multipliers: make([]float64, len(features)/lesson.Start.Inputs/lesson.Rows*count),
+		run: run, settings: config.Settings, problem: problem, inequalities: inequalities, primal: primal, dual: dual,
+		examples: slices.Clone(config.Train), shuffler: rand.New(rand.NewPCG(run.Seed, 1)),
+		roundEpochs: max(1, config.Settings.Epochs/pdlRounds),
+		penalty:     config.Settings.Dual.Penalty, violation: math.Inf(1),
+		multipliers: make([]float64, len(features)/config.Start.Inputs/config.Rows*count),
 		gradient:    make([]float64, primal.width), values: make([]float64, count), weights: make([]float64, count),
 	}
-	return runEpochs(run, lesson, primal, l.step)
+	return runEpochs(run, config, primal, l.step)
 }
 
 type doubleLoop struct {
@@ -73,8 +73,9 @@ func (l *doubleLoop) multipliersOf(example int) []float64 {
 }
 
 // step descends on Ψ + Λ·g + ρ/2·|violations|².
-func (l *doubleLoop) step(examples []int, at moment) (loss, violation float64, err error) {
-	if round := at.epoch / l.roundEpochs; round > l.round && len(l.values) > 0 {
+func (l *doubleLoop) step(examples []int, at schedulePoint) (loss, violation float64, err error) {
+	round := at.epoch / l.roundEpochs
+	if round > l.round && len(l.values) > 0 {
 		l.round = round
 		if err := l.endRound(); err != nil {
 			return 0, 0, err

@@ -55,17 +55,17 @@ func (knownSaddle) AddConstraintGradients(gradient, weights, _ []float64, _ int)
 	gradient[2] += weights[2]
 }
 
-func (s knownSaddle) lesson(t *testing.T, settings learn.Settings) (learn.Run, learn.FitConfig) {
+func (s knownSaddle) config(t *testing.T, settings learn.Settings) (learn.Run, learn.FitConfig) {
 	device := cpu.New()
 	data, err := device.Load(s.features, 2)
 	if err != nil {
 		t.Fatal(err)
 	}
-	lesson := learn.FitConfig{Data: data, Rows: 1, Start: settings.NewNetwork(2, 3, 1), Settings: settings}
+	config := learn.FitConfig{Data: data, Rows: 1, Start: settings.NewNetwork(2, 3, 1), Settings: settings}
 	for example := range saddleExamples {
-		lesson.Train = append(lesson.Train, example)
+		config.Train = append(config.Train, example)
 	}
-	return learn.NewRun(t.Context(), device, 1, nil), lesson
+	return learn.NewRun(t.Context(), device, 1, nil), config
 }
 
 // mean averages a measure of a network's outputs over the examples.
@@ -113,8 +113,8 @@ func TestTheDualStepRecoversKnownMultipliers(t *testing.T) {
 				settings.Rate, settings.Dual.Rate, settings.Epochs = 0.05, 0.05, 400
 			}
 			train := func() learn.Saddle {
-				run, lesson := problem.lesson(t, settings)
-				saddle, err := learn.DescendAscend(run, lesson, problem)
+				run, config := problem.config(t, settings)
+				saddle, err := learn.DescendAscend(run, config, problem)
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -139,8 +139,8 @@ func TestTheDualStepRecoversKnownMultipliers(t *testing.T) {
 func TestPrimalDualFindsTheSaddlePoint(t *testing.T) {
 	problem, settings := newKnownSaddle(), smallPenalty()
 	settings.Epochs = 200
-	run, lesson := problem.lesson(t, settings)
-	result, err := learn.PrimalDual(run, lesson, problem.features, problem)
+	run, config := problem.config(t, settings)
+	result, err := learn.PrimalDual(run, config, problem.features, problem)
 	if err != nil {
 		t.Fatal(err)
 	}

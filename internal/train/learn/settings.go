@@ -62,7 +62,8 @@ func (s Settings) With(t spec.Train) Settings {
 	s.Dual.Penalty = spec.Or(t.Penalty, s.Dual.Penalty)
 	s.Dual.PenaltyDecay = spec.Or(t.PenaltyDecay, s.Dual.PenaltyDecay)
 	if t.WeightDecay != nil {
-		s.Decay, s.FinalDecay = *t.WeightDecay, 0
+		s.Decay = *t.WeightDecay
+		s.FinalDecay = 0
 	}
 	if t.Optimizer != nil {
 		s.Plain = *t.Optimizer == spec.Plain
@@ -87,7 +88,8 @@ func (s Settings) optimizer(seed uint64) backend.Optimizer {
 
 // stepSize returns the step at progress, from 0 to 1, for a network whose full rate is rate.
 func (s Settings) stepSize(rate, progress float64) backend.StepSize {
-	schedule, decay := 1.0, s.Decay
+	schedule := 1.0
+	decay := s.Decay
 	if !s.ConstantRate {
 		schedule = (1 + math.Cos(math.Pi*progress)) / 2
 	}

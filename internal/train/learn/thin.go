@@ -80,7 +80,8 @@ func strongestUnits(n *network.Network, count int) []int {
 		for _, w := range n.OutputWeights[unit*n.Outputs:][:n.Outputs] {
 			out += w * w
 		}
-		units[unit], strengths[unit] = unit, strengths[unit]*out
+		units[unit] = unit
+		strengths[unit] = strengths[unit] * out
 	}
 	slices.SortStableFunc(units, func(a, b int) int { return cmp.Compare(strengths[b], strengths[a]) })
 	return units[:min(count, len(units))]

@@ -69,8 +69,10 @@ func (s *subsetSums) fitSubset(fixed, count int) (columns []int, weights [][]flo
 		best := -1
 		bestGain := leastSubsetGain * f.explained
 		for column := fixed; column < s.columns; column++ {
-			if gain := f.gain(column); gain > bestGain {
-				best, bestGain = column, gain
+			gain := f.gain(column)
+			if gain > bestGain {
+				best = column
+				bestGain = gain
 			}
 		}
 		if best < 0 {

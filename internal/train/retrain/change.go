@@ -18,8 +18,8 @@ type Change struct {
 	Set      []string
 }
 
-// Apply trains a successor of current under a changed spec, on all the data. The
-// two answer different questions, so they are not compared.
+// Apply trains a successor of current under a changed spec, on all the data. Costs
+// under two specs cannot be compared, so the new model is always used.
 func (c Change) Apply(ctx context.Context, current *model.Model, dataPaths []string, options train.Options) (Outcome, error) {
 	document, err := c.document(current)
 	if err != nil {

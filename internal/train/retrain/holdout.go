@@ -15,12 +15,12 @@ const (
 	heldPart   = 3
 	fewestHeld = 7
 	fewestNew  = 2 * fewestHeld
-	// ampleHeld is enough, once there are so many days and so many decisions.
+	// Holding out stops at ampleHeld days or ampleHeld decisions, whichever is more.
 	ampleHeld    = 60
 	mostHeldRows = 2000
 )
 
-// holdout parts the data into what the new model learns from, and what both are scored on.
+// holdout splits the data into what the new model learns from, and what both are scored on.
 type holdout struct {
 	learnt, scored *table.Files
 	// from is the start of the first scored day. Without times it is zero, and the files are windows.
@@ -48,7 +48,7 @@ func (r *round) holdOut() (holdout, error) {
 	return holdout{r.files, r.files, from}, err
 }
 
-// warnOfUnreadRows tells of later rows that gave no decision. Cron would otherwise keep the model for ever, and say nothing.
+// warnOfUnreadRows warns if later rows gave no decision. A cron job would otherwise keep the old model for ever, silently.
 func (r *round) warnOfUnreadRows(scored []time.Time) {
 	if !r.until.IsZero() {
 		return
@@ -68,7 +68,7 @@ func (r *round) warnOfUnreadRows(scored []time.Time) {
 	}
 }
 
-// firstHeldDay parts the new decisions at a midnight, since data.test_from is a date.
+// firstHeldDay splits the new decisions at a midnight, since data.test_from is a date.
 func firstHeldDay(times []time.Time) (time.Time, error) {
 	count := len(times)
 	recent, _ := slices.BinarySearchFunc(times, series.Midnight(times[count-1], 1-ampleHeld), time.Time.Compare)
@@ -92,7 +92,7 @@ func (r *round) tooFew(count int) error {
 	return train.TooLittleData("retraining needs %d new days or rows, and there are %d after the model's training data%s", fewestNew, count, since)
 }
 
-// holdOutRows takes rows without times to be oldest first.
+// holdOutRows splits data without times, whose rows are assumed to be oldest first.
 func (r *round) holdOutRows() (holdout, error) {
 	rows, err := r.files.Rows()
 	if err != nil {

@@ -40,9 +40,12 @@ type Outcome struct {
 	Model      *model.Model `json:"-"`
 }
 
-// between returns o for the model before and the one after, which may be the same.
+// between fills in the previous model and the one to use now, which may be the same.
 func (o Outcome) between(before, after *model.Model) Outcome {
-	o.Replaced, o.ID, o.Previous, o.Model = before != after, after.ID(), before.ID(), after
+	o.Replaced = before != after
+	o.ID = after.ID()
+	o.Previous = before.ID()
+	o.Model = after
 	return o
 }
 
@@ -59,7 +62,7 @@ func (o Outcome) Why() string {
 	return "the new model " + o.Comparison.String()
 }
 
-// Comparison holds one way to decide against another, on the same decisions.
+// Comparison compares a newer rule with an older one, on the same decisions.
 type Comparison struct {
 	// From and Last are the first and the last day, and empty for data without times.
 	From      string `json:"from,omitempty"`
@@ -90,12 +93,13 @@ func compare(before, after train.Costs) (Comparison, error) {
 		return c, errors.New("the two models cannot be compared, since a cost is not finite: look for absurd values in the latest data")
 	}
 	if before.Times != nil {
-		c.From, c.Last = before.Times[0].Format(time.DateOnly), before.Times[count-1].Format(time.DateOnly)
+		c.From = before.Times[0].Format(time.DateOnly)
+		c.Last = before.Times[count-1].Format(time.DateOnly)
 	}
 	return c, nil
 }
 
-// String continues a sentence whose subject is the newer way to decide.
+// String continues a sentence whose subject is the newer rule.
 func (c Comparison) String() string {
 	verdict := "is better"
 	where := fmt.Sprintf("the last %d rows", c.Decisions)

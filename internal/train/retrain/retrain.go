@@ -1,5 +1,5 @@
-// Package retrain learns a model again on newer data, and holds the result
-// against it on the latest decisions, which neither has seen.
+// Package retrain trains a model again on newer data, and compares the old and the new one
+// on the latest decisions, which neither has seen.
 package retrain
 
 import (
@@ -23,7 +23,7 @@ func Challenge(ctx context.Context, current *model.Model, dataPaths []string, op
 	return (&round{current: current, files: files, options: options}).run(ctx)
 }
 
-// round is one attempt to do better than a model.
+// round is one attempt to train a better model than the current one.
 type round struct {
 	current *model.Model
 	files   *table.Files
@@ -42,9 +42,11 @@ func (r *round) run(ctx context.Context) (Outcome, error) {
 	case ctx.Err() != nil:
 		return Outcome{}, train.ErrInterrupted
 	case errors.Is(err, train.ErrTooLittleData):
-		outcome.Reason, outcome.Detail = TooLittleData, err.Error()
+		outcome.Reason = TooLittleData
+		outcome.Detail = err.Error()
 	case errors.Is(err, errNothingToLearn):
-		outcome.Reason, outcome.Detail = NothingToLearn, err.Error()
+		outcome.Reason = NothingToLearn
+		outcome.Detail = err.Error()
 	case err != nil:
 		return Outcome{}, err
 	}
@@ -73,28 +75,29 @@ func (r *round) compare(ctx context.Context) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := r.judge(challenger, comparison)
+	outcome := r.verdict(challenger, comparison)
 	if outcome.Reason != Better {
 		return outcome, nil
 	}
-	// The held-out days are the latest, and so those that the model in use can least do without.
+	// The held-out days are the latest and so the most useful, so the winner learns from them too.
 	options.Log = nil
 	outcome.Model, err = r.train(ctx, r.files, r.until, options)
 	return outcome, err
 }
 
-// judge wants more than luck from a model that has learnt from less: a few weeks can flatter one that has forgotten the seasons.
-func (r *round) judge(challenger *model.Model, c Comparison) Outcome {
+// verdict accepts the cheaper model. One that has learnt from less data must lead by more than
+// luck, since a few weeks can flatter a model that has not seen the other seasons.
+func (r *round) verdict(challenger *model.Model, c Comparison) Outcome {
 	known := r.current.Parts().Provenance.Examples
 	learnt := challenger.Parts().Provenance.Examples
-	forgets := learnt < known*9/10 // a kind that learns from its latest years only may lose a few to gaps
-	if forgets {
+	learntFromLess := learnt < known*9/10 // a capped history may lose a few examples to gaps
+	if learntFromLess {
 		r.options.Warnf("the new model learns from %d examples, and the current one learnt from %d: give the earlier history too, with another --data", learnt, known)
 	}
 	switch {
 	case !(c.Saving > 0):
 		return Outcome{Reason: NotBetter, Comparison: &c}
-	case forgets && !c.beyondLuck:
+	case learntFromLess && !c.beyondLuck:
 		return Outcome{Reason: NotBetter, Comparison: &c, Detail: "a model that has learnt from less must lead by more than luck"}
 	}
 	return Outcome{Reason: Better, Comparison: &c}
@@ -106,21 +109,21 @@ func (r *round) train(ctx context.Context, files *table.Files, end time.Time, op
 	if err != nil {
 		return nil, err
 	}
-	course, err := train.Prepare(train.Job{Problem: p, Files: files, Warn: options.Warnf})
+	set, err := train.Prepare(train.Job{Problem: p, Files: files, Warn: options.Warnf})
 	if err != nil {
 		return nil, err
 	}
-	learnt := course.Provenance
+	learnt := set.Provenance
 	switch {
 	case learnt.Examples == 0 && learnt.To.IsZero():
 		return nil, errNothingToLearn
 	case learnt.Examples == 0:
 		return nil, train.TooLittleData("the history before the held-out days is too short to learn from")
 	}
-	course.Provenance.DataSHA256 = r.files.Hash()
+	set.Provenance.DataSHA256 = r.files.Hash()
 	options.Previous = r.current
 	options.KeepChoice = true
-	return train.Finished(train.Fit(ctx, course, p.Shared().Train, options))
+	return train.Finished(train.Fit(ctx, set, p.Shared().Train, options))
 }
 
 // costs scores a model on files from a moment on, or with none on all that it has not learnt from.

@@ -62,12 +62,12 @@ func zeros(old []float64, length int) []float64 {
 	return values
 }
 
-// Add adds a term to the row in hand. Its variables must ascend.
+// Add adds a term to the current row. Its variables must ascend.
 func (s *Solver) Add(variable int, factor float64) {
 	s.entries = append(s.entries, entry{variable, factor})
 }
 
-// EndRow ends the row in hand with its constant.
+// EndRow ends the current row with its constant.
 func (s *Solver) EndRow(offset float64) {
 	s.starts = append(s.starts, len(s.entries))
 	s.offsets = append(s.offsets, offset)

@@ -19,7 +19,7 @@ const (
 	// The Newton matrix's condition grows with the square of the penalty.
 	firstPenalty, lastPenalty = 10, 1e6
 	maxRounds                 = 40
-	// A point this many scales away that keeps its pace is on its way to infinity.
+	// The cost is unbounded if the point is this many scales away and is not slowing down.
 	farAway = 100
 )
 
@@ -37,7 +37,8 @@ type iterate struct {
 
 // Solve writes the minimiser into x, or with an error the last point. The constraints must be feasible.
 func (s *Solver) Solve(x []float64) error {
-	n, rows := len(s.Linear), len(s.offsets)
+	n := len(s.Linear)
+	rows := len(s.offsets)
 	s.iterate = iterate{
 		firstPenalty, 400 + 8*n, zeros(s.anchor, n), zeros(s.gradient, n), zeros(s.step, n), zeros(s.direction, n), zeros(s.hessian, n*n),
 		zeros(s.values, rows), zeros(s.changes, rows), zeros(s.slopes, rows), zeros(s.multipliers, rows),
@@ -46,7 +47,8 @@ func (s *Solver) Solve(x []float64) error {
 	if !s.normalizeCost() {
 		return ErrNotFinite
 	}
-	residual, drift := 1.0, 0.0
+	residual := 1.0
+	drift := 0.0
 	for range maxRounds {
 		size := 1 + largest(x)
 		slack := s.minimize(x, max(0.1*tolerance, 1e-15*s.penalty*size, 0.01*residual/s.penalty))
@@ -169,12 +171,14 @@ func (s *Solver) lineSearch(x []float64) float64 {
 	}
 	length := 0.5
 	for tries := range 60 {
-		now, before := at(length), high
+		now := at(length)
+		before := high
 		if math.Abs(now.slope) <= flat {
 			return length
 		}
 		if now.slope < 0 {
-			before, low = low, now
+			before = low
+			low = now
 		} else {
 			high = now
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
 	"github.com/edgerule/edgerule/internal/train/contexts"
+	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
 func readsDate(m *model.Model) bool {
@@ -17,8 +18,8 @@ func readsDate(m *model.Model) bool {
 }
 
 // chooseCalendar returns what the rule reads from a date, or nil. Unless the spec asks for
-// a calendar, it must explain an outcome: otherwise requests would owe a date for nothing.
-func (s *study) chooseCalendar(rows *table.Rows, seen *examples) (*recipe.Calendar, error) {
+// a calendar, it must explain an outcome: otherwise every request would need a date for no gain.
+func (s *trainingSet) chooseCalendar(rows *table.Rows, usable *examples) (*recipe.Calendar, error) {
 	section := s.problem.Context
 	times := rows.Times()
 	required := spec.Or(section.Calendar, section.Holidays != "")
@@ -35,9 +36,9 @@ func (s *study) chooseCalendar(rows *table.Rows, seen *examples) (*recipe.Calend
 	case times == nil || dateIsTaken || !spec.Or(section.Calendar, true):
 		return nil, nil
 	}
-	span := times[seen.rows[len(seen.rows)-1]].Sub(times[seen.rows[0]])
+	span := times[usable.rows[len(usable.rows)-1]].Sub(times[usable.rows[0]])
 	calendar := &recipe.Calendar{Zone: s.problem.Zone().String(), Seasons: span >= recipe.SeasonDays*24*time.Hour, Holidays: section.Holidays}
-	if required || s.calendarHelps(calendar, seen, times) {
+	if required || s.calendarHelps(calendar, usable, times) {
 		return calendar, nil
 	}
 	return nil, nil
@@ -45,20 +46,16 @@ func (s *study) chooseCalendar(rows *table.Rows, seen *examples) (*recipe.Calend
 
 // calendarHelps reports whether the calendar explains more of some outcome than
 // chance would, beyond what the fields explain.
-func (s *study) calendarHelps(calendar *recipe.Calendar, seen *examples, times []time.Time) bool {
+func (s *trainingSet) calendarHelps(calendar *recipe.Calendar, usable *examples, times []time.Time) bool {
 	const mostRows, falseAlarms = 5000, 0.01
-	examples := make([]int, len(seen.rows))
-	for i := range examples {
-		examples[i] = i
-	}
-	examples = spread(examples, mostRows)
+	examples := evenSample(learn.Indices(len(usable.rows)), mostRows)
 	dated := &recipe.Context{Fields: s.fields, Calendar: calendar}
 	reader := dated.NewReader()
 	features := make([]float32, dated.Shape().Inputs)
 	columns := make([][]float64, len(features))
 	for _, example := range examples {
-		row := seen.rows[example]
-		context := seen.contexts.Context(nil, row)
+		row := usable.rows[example]
+		context := usable.contexts.Context(nil, row)
 		context[recipe.DateField] = times[row].In(s.problem.Zone()).Format(time.DateOnly)
 		if _, err := reader.Read(features, recipe.Input{Context: context}); err != nil {
 			return false // reading the features for training reports it, with its place

@@ -43,19 +43,20 @@ func CustomCandidates(p *convex.Problem, code Code, count int, row func(int) (co
 	if count < minExamples {
 		return learn.CandidateSet{}, fmt.Errorf("a rule is learnt from at least %d rows, and the history has %d", minExamples, count)
 	}
-	s := &study{problem: p, program: p.Program(), code: code}
+	s := &trainingSet{problem: p, program: p.Program(), code: code}
 	var err error
 	s.fields, err = customFields(p.Context.Context, count, row)
 	if err != nil {
 		return learn.CandidateSet{}, err
 	}
-	sieve := newSieve(s.program.NewCase(convex.Frame{}, code.Constraints), s.program)
+	filter := newRowFilter(s.program.NewCase(convex.Frame{}, code.Constraints), s.program)
 	features := make([]float32, s.width())
 	gradient := make([]float64, len(p.Variables))
 	_, firstOutcome := row(0)
 	for i := range count {
 		numbers, outcome := row(i)
-		place, context := func() string { return fmt.Sprintf("history[%d]", i) }, map[string]any{}
+		place := func() string { return fmt.Sprintf("history[%d]", i) }
+		context := map[string]any{}
 		for name, number := range numbers {
 			if !math.IsNaN(number) {
 				context[name] = number
@@ -64,7 +65,7 @@ func CustomCandidates(p *convex.Problem, code Code, count int, row func(int) (co
 		if len(outcome) != len(firstOutcome) {
 			return learn.CandidateSet{}, fmt.Errorf("%s has %d outcomes, and the first row %d", place(), len(outcome), len(firstOutcome))
 		}
-		inputs, kept, err := sieve.admit(context, nil, place)
+		inputs, kept, err := filter.admit(context, nil, place)
 		if err != nil {
 			return learn.CandidateSet{}, err
 		}
@@ -72,27 +73,27 @@ func CustomCandidates(p *convex.Problem, code Code, count int, row func(int) (co
 			continue
 		}
 		clear(gradient)
-		total := code.Cost.Evaluate(gradient, sieve.y, outcome) + floats.Sum(gradient)
+		total := code.Cost.Evaluate(gradient, filter.y, outcome) + floats.Sum(gradient)
 		if math.IsNaN(total - total) {
-			return learn.CandidateSet{}, fmt.Errorf("%s: the cost or its gradient is not finite at the decision %v", place(), sieve.y)
+			return learn.CandidateSet{}, fmt.Errorf("%s: the cost or its gradient is not finite at the decision %v", place(), filter.y)
 		}
 		notes, err := s.fields.Read(features, context, nil)
 		if err != nil {
 			return learn.CandidateSet{}, fmt.Errorf("%s: %w", place(), err)
 		}
-		sieve.tally.Add(notes, place)
+		filter.tally.Add(notes, place)
 		s.features = append(s.features, features...)
 		s.inputs = append(s.inputs, inputs)
 		s.outcomes = append(s.outcomes, outcome)
 		s.example = context
 	}
-	if err := sieve.finish(warn); err != nil {
+	if err := filter.finish(warn); err != nil {
 		return learn.CandidateSet{}, err
 	}
 	if err := s.checkCode(); err != nil {
 		return learn.CandidateSet{}, err
 	}
-	return s.course(model.Provenance{})
+	return s.candidates(model.Provenance{})
 }
 
 // customFields standardises each context value that changes.
@@ -127,13 +128,16 @@ func customFields(section spec.Context, count int, row func(int) (map[string]flo
 	return fields, nil
 }
 
-// descend is judge.best for a cost that is only known by its gradient: projected
+// descend is scorer.best for a cost that is only known by its gradient: projected
 // subgradient steps whose length shrinks geometrically. It returns the best point that it met.
-func (j *judge) descend(examples []int, limitsOf int) (best []float64, err error) {
+func (j *scorer) descend(examples []int, limitsOf int) (best []float64, err error) {
 	const steps, shrink = 250, 0.95
-	examples = spread(examples, maxValidation)
+	examples = evenSample(examples, maxValidation)
 	frame := j.now.Frame()
-	y, direction, least, length := slices.Clone(frame.Center), make([]float64, len(j.y)), math.Inf(1), 1.0
+	y := slices.Clone(frame.Center)
+	direction := make([]float64, len(j.y))
+	least := math.Inf(1)
+	length := 1.0
 	for range steps {
 		if err := j.at(limitsOf).Project(y, y); err != nil {
 			return nil, err
@@ -145,7 +149,8 @@ func (j *judge) descend(examples []int, limitsOf int) (best []float64, err error
 			floats.Add(direction, j.gradient)
 		}
 		if cost < least || best == nil {
-			best, least = slices.Clone(y), cost
+			best = slices.Clone(y)
+			least = cost
 		}
 		size := floats.Norm(floats.MulTo(direction, direction, frame.Scale), 2)
 		if !(size > 0) {

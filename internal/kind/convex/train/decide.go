@@ -14,14 +14,14 @@ import (
 	"github.com/edgerule/edgerule/internal/train/contexts"
 )
 
-// Decide implements workstation.Adviser.
+// Decide implements train.Adviser.
 func (Kind) Decide(w io.Writer, m *model.Model, job train.Job, question train.Question) error {
 	p := job.Problem.(*convex.Problem)
 	fields := recipe.FieldsOf(m.Parts().Recipe)
 	inputs := p.Program().InputNames()
 	read := slices.Concat(inputs, fieldNames(fields))
 
-	// Which fields a rule reads depends on how training went. A script that passes them must not.
+	// Training may drop a field. A script that passes it must keep working, so it is accepted and ignored.
 	accepted := slices.Concat(read, p.Context.Named(), slices.Sorted(maps.Keys(m.Parts().Example)), []string{recipe.DateField})
 	if err := question.CheckContext(accepted); err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 )
 
 // settings returns the defaults of the networks, with about the same number of steps for any number of rows.
-func (s *study) settings() learn.Settings {
+func (s *trainingSet) settings() learn.Settings {
 	const steps = 3000
 	batch := max(16, min(256, len(s.train)/16))
 	return learn.Settings{
@@ -23,66 +23,67 @@ func (s *study) settings() learn.Settings {
 }
 
 // projected returns the rule whose predictor gives the decision itself.
-func (s *study) projected(predictor *network.Network) rule {
+func (s *trainingSet) projected(predictor *network.Network) rule {
 	return rule{recipe: s.newRecipe(s.frame.Center, s.frame.Scale), predictor: predictor, decoder: convex.Project}
 }
 
-// teacher trains a lesson's network by some method.
-type teacher func(learn.Run, learn.FitConfig) (learn.Result, error)
+// fitMethod trains a network, for example by ALM-SGDA.
+type fitMethod func(learn.Run, learn.FitConfig) (learn.Result, error)
 
-// teach gives the lesson its data, and runs it.
-func (s *study) teach(run learn.Run, lesson learn.FitConfig, method teacher) (learn.Result, error) {
+// fit loads the features onto the device, and runs a method on them.
+func (s *trainingSet) fit(run learn.Run, config learn.FitConfig, method fitMethod) (learn.Result, error) {
 	data, err := run.Device.Load(s.features, s.width())
 	if err != nil {
 		return learn.Result{}, err
 	}
 	defer data.Close()
-	lesson.Data, lesson.Rows = data, 1
-	return method(run, lesson)
+	config.Data = data
+	config.Rows = 1
+	return method(run, config)
 }
 
-// teachAgain repeats a validated lesson on all rows, for the epochs that were best.
-func (s *study) teachAgain(run learn.Run, lesson learn.FitConfig, method teacher, first learn.Result) (*network.Network, error) {
+// refit repeats a validated fit on all rows, for the number of epochs that was best.
+func (s *trainingSet) refit(run learn.Run, config learn.FitConfig, method fitMethod, first learn.Result) (*network.Network, error) {
 	if first.Epochs == 0 {
-		return lesson.Start, nil
+		return config.Start, nil
 	}
-	lesson.Train = s.all
-	lesson.Validation = nil
-	lesson.Settings.StopAfter = first.Epochs
-	result, err := s.teach(run, lesson, method)
+	config.Train = s.all
+	config.Validation = nil
+	config.Settings.StopAfter = first.Epochs
+	result, err := s.fit(run, config, method)
 	return result.Network, err
 }
 
 // tryDirect trains a network that gives the decision. Start returns its first weights for some examples.
-func (s *study) tryDirect(run learn.Run, settings learn.Settings, start func(examples []int) (*network.Network, error), method teacher) (learn.Trial, error) {
-	j := s.newJudge(s.frame)
-	lesson := learn.FitConfig{
+func (s *trainingSet) tryDirect(run learn.Run, settings learn.Settings, start func(examples []int) (*network.Network, error), method fitMethod) (learn.Trial, error) {
+	j := s.newScorer(s.frame)
+	config := learn.FitConfig{
 		Settings: settings, Train: s.train, Validation: s.validation,
 		Score: func(outputs []float64, example int) (float64, error) {
 			return j.feasibleCost(j.decision(outputs), example)
 		},
 	}
 	var err error
-	lesson.Start, err = start(s.train)
+	config.Start, err = start(s.train)
 	if err != nil {
 		return learn.Trial{}, err
 	}
-	result, err := s.teach(run, lesson, method)
+	result, err := s.fit(run, config, method)
 	if err != nil {
 		return learn.Trial{}, err
 	}
 	return s.trial(s.projected(result.Network), result.Curve, func(run learn.Run) (rule, error) {
-		lesson.Start, err = start(s.all)
+		config.Start, err = start(s.all)
 		if err != nil {
 			return rule{}, err
 		}
-		predictor, err := s.teachAgain(run, lesson, method, result)
+		predictor, err := s.refit(run, config, method, result)
 		return s.projected(predictor), err
 	})
 }
 
 // newNetwork returns a network of the settings' shape that starts close to a linear fit, or to 0 for nil.
-func (s *study) newNetwork(settings learn.Settings, outputs int, seed uint64, linear *network.Network) *network.Network {
+func (s *trainingSet) newNetwork(settings learn.Settings, outputs int, seed uint64, linear *network.Network) *network.Network {
 	n := settings.NewNetwork(s.width(), outputs, seed)
 	for i := range n.OutputWeights {
 		n.OutputWeights[i] *= 0.1
@@ -94,40 +95,40 @@ func (s *study) newNetwork(settings learn.Settings, outputs int, seed uint64, li
 	return n
 }
 
-func (s *study) fromConstant(settings learn.Settings, seed uint64) func([]int) (*network.Network, error) {
+func (s *trainingSet) fromConstant(settings learn.Settings, seed uint64) func([]int) (*network.Network, error) {
 	return func([]int) (*network.Network, error) { return s.newNetwork(settings, len(s.constant), seed, nil), nil }
 }
 
-func (s *study) tryDescentAscent(run learn.Run) (learn.Trial, error) {
+func (s *trainingSet) tryDescentAscent(run learn.Run) (learn.Trial, error) {
 	settings := s.settings().With(s.problem.Train)
-	return s.tryDirect(run, settings, s.fromConstant(settings, run.Seed), func(run learn.Run, lesson learn.FitConfig) (learn.Result, error) {
-		saddle, err := learn.DescendAscend(run, lesson, s.newLagrangian())
+	return s.tryDirect(run, settings, s.fromConstant(settings, run.Seed), func(run learn.Run, config learn.FitConfig) (learn.Result, error) {
+		saddle, err := learn.DescendAscend(run, config, s.newLagrangian())
 		return saddle.Result, err
 	})
 }
 
-func (s *study) tryPrimalDual(run learn.Run) (learn.Trial, error) {
+func (s *trainingSet) tryPrimalDual(run learn.Run) (learn.Trial, error) {
 	settings := s.settings()
 	settings.Epochs = max(10, settings.Epochs)
 	settings.Rate = 0.01
 	settings.Dual.Rate = 0.01
 	settings.Dual.Penalty = 1
 	settings = settings.With(s.problem.Train)
-	return s.tryDirect(run, settings, s.fromConstant(settings, run.Seed), func(run learn.Run, lesson learn.FitConfig) (learn.Result, error) {
-		return learn.PrimalDual(run, lesson, s.features, s.newLagrangian())
+	return s.tryDirect(run, settings, s.fromConstant(settings, run.Seed), func(run learn.Run, config learn.FitConfig) (learn.Result, error) {
+		return learn.PrimalDual(run, config, s.features, s.newLagrangian())
 	})
 }
 
 // lagrangian is the problem in the frame's coordinates, with gradients of order one.
 type lagrangian struct {
-	*judge
+	*scorer
 	// order lists the limits, inequalities first.
 	order        []int
 	inequalities int
 }
 
-func (s *study) newLagrangian() *lagrangian {
-	l := &lagrangian{judge: s.newJudge(s.frame)}
+func (s *trainingSet) newLagrangian() *lagrangian {
+	l := &lagrangian{scorer: s.newScorer(s.frame)}
 	for k := range l.now.Limits() {
 		if l.now.IsEquality(k) {
 			l.order = append(l.order, k)
@@ -150,14 +151,16 @@ func (l *lagrangian) Cost(gradient, outputs []float64, example int) float64 {
 }
 
 func (l *lagrangian) Constraints(values, outputs []float64, example int) {
-	y, now := l.decision(outputs), l.at(example)
+	y := l.decision(outputs)
+	now := l.at(example)
 	for i, k := range l.order {
 		values[i] = now.Limit(k, y, nil, 0) / l.limitScales[k]
 	}
 }
 
 func (l *lagrangian) AddConstraintGradients(gradient, weights, outputs []float64, example int) {
-	y, now := l.decision(outputs), l.at(example)
+	y := l.decision(outputs)
+	now := l.at(example)
 	clear(l.gradient)
 	for i, k := range l.order {
 		if weights[i] != 0 {

@@ -58,7 +58,7 @@ type evaluation struct {
 	summary   Summary
 	model     *model.Model
 	problem   *convex.Problem
-	seen      *examples
+	usable    *examples
 	now       *convex.Case
 	times     []time.Time
 	decisions [][]float64
@@ -68,7 +68,7 @@ type evaluation struct {
 	overlaps bool
 }
 
-// Evaluate implements workstation.Kind. It decides each row as a controller would.
+// Evaluate implements train.Kind. It decides each row as a controller would.
 func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Result, error) {
 	p := job.Problem.(*convex.Problem)
 	if len(p.Cost) == 0 {
@@ -87,20 +87,20 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Res
 		return nil, err
 	}
 	e := &evaluation{model: m, problem: p, now: p.Program().NewCase(learnt.Frame, nil)}
-	e.seen, err = readExamples(rows, scored, p.Program(), recipe.FieldsOf(m.Parts().Recipe), job.Warn)
+	e.usable, err = readExamples(rows, scored, p.Program(), recipe.FieldsOf(m.Parts().Recipe), job.Warn)
 	if err != nil {
 		return nil, err
 	}
 	if readsDate(m) {
-		e.seen.contexts.AddDates(p.Zone())
+		e.usable.contexts.AddDates(p.Zone())
 	}
-	for _, row := range e.seen.rows {
+	for _, row := range e.usable.rows {
 		if rows.Times() != nil {
 			e.times = append(e.times, rows.Times()[row])
 		}
 	}
-	e.overlaps = contexts.Overlaps(rows, e.seen.rows, m, job)
-	e.summary = Summary{Model: m.ID(), Kind: convex.Kind, Rows: len(e.seen.rows), CostUnit: p.CostUnit, Binding: map[string]float64{}}
+	e.overlaps = contexts.Overlaps(rows, e.usable.rows, m, job)
+	e.summary = Summary{Model: m.ID(), Kind: convex.Kind, Rows: len(e.usable.rows), CostUnit: p.CostUnit, Binding: map[string]float64{}}
 	if err := e.decide(rows, span, job.Warn); err != nil {
 		return nil, err
 	}
@@ -127,10 +127,10 @@ func (e *evaluation) decide(rows *table.Rows, span train.Span, warn func(string,
 	s := &e.summary
 	inputs := e.problem.Program().InputNames()
 	s.Score, err = e.score(func(i int) ([]float64, error) {
-		row := e.seen.rows[i]
-		request.Context = e.seen.contexts.Context(request.Context, row)
+		row := e.usable.rows[i]
+		request.Context = e.usable.contexts.Context(request.Context, row)
 		for k, name := range inputs {
-			request.Context[name] = e.seen.inputs[i][k] // with the defaults, which have been told of
+			request.Context[name] = e.usable.inputs[i][k] // with the defaults, which the user has been warned of
 		}
 		if err := ruleAt(contexts.TimeOf(rows, row)).Decide(&decision, request); err != nil {
 			return nil, fmt.Errorf("%s: %w", rows.Place(row), err)
@@ -167,19 +167,19 @@ func (e *evaluation) record(decision problem.Decision, by *model.Model) {
 	}
 }
 
-// score prices the decisions that choose makes, with e.now at each example.
+// score computes the costs of the decisions that choose makes, with e.now at each example.
 func (e *evaluation) score(choose func(example int) ([]float64, error)) (Score, error) {
 	score := Score{Terms: map[string]float64{}}
 	terms := e.problem.Program().Terms()
-	for i, outcome := range e.seen.outcomes {
-		e.now.Set(e.seen.inputs[i], outcome)
+	for i, outcome := range e.usable.outcomes {
+		e.now.Set(e.usable.inputs[i], outcome)
 		y, err := choose(i)
 		if err != nil {
 			return score, err
 		}
 		score.costs = append(score.costs, e.now.Cost(nil, y))
 		for k, name := range terms {
-			score.Terms[name] += e.now.Term(k, y) / float64(len(e.seen.rows))
+			score.Terms[name] += e.now.Term(k, y) / float64(len(e.usable.rows))
 		}
 	}
 	score.Cost = stat.Mean(score.costs, nil)
@@ -187,7 +187,8 @@ func (e *evaluation) score(choose func(example int) ([]float64, error)) (Score, 
 }
 
 func (e *evaluation) compare(warn func(string, ...any)) error {
-	s, center := &e.summary, e.now.Frame().Center
+	s := &e.summary
+	center := e.now.Frame().Center
 	y := make([]float64, len(center))
 	constant, err := e.score(func(int) ([]float64, error) { return y, e.now.Project(y, center) })
 	if err != nil {

@@ -22,7 +22,7 @@ type examples struct {
 	inputs, outcomes [][]float64
 }
 
-// checkColumns refuses a name that neither the spec nor the data explains.
+// checkColumns refuses a name that is neither defined in the spec nor a column of the data.
 func checkColumns(rows *table.Rows, p *convex.Problem) error {
 	for _, name := range slices.Sorted(maps.Keys(p.Outcomes)) {
 		for _, column := range p.Outcomes[name] {
@@ -58,7 +58,7 @@ func readExamples(rows *table.Rows, chosen []int, program *convex.Program, field
 		}
 	}
 	e := &examples{contexts: read}
-	sieve := newSieve(program.NewCase(convex.Frame{}, nil), program)
+	filter := newRowFilter(program.NewCase(convex.Frame{}, nil), program)
 	var context map[string]any
 	for _, row := range chosen {
 		outcome := make([]float64, len(columns))
@@ -66,7 +66,7 @@ func readExamples(rows *table.Rows, chosen []int, program *convex.Program, field
 			outcome[k] = column[row]
 		}
 		context = read.Context(context, row)
-		inputs, kept, err := sieve.admit(context, outcome, func() string { return rows.Place(row) })
+		inputs, kept, err := filter.admit(context, outcome, func() string { return rows.Place(row) })
 		if err != nil {
 			return nil, err
 		}
@@ -76,11 +76,11 @@ func readExamples(rows *table.Rows, chosen []int, program *convex.Program, field
 			e.outcomes = append(e.outcomes, outcome)
 		}
 	}
-	return e, sieve.finish(warn)
+	return e, filter.finish(warn)
 }
 
-// sieve sorts rows into those that can be used, those that are left out, and those that stop the work.
-type sieve struct {
+// rowFilter keeps the usable rows, warns of those that it leaves out, and fails on one that is not convex.
+type rowFilter struct {
 	program *convex.Program
 	now     *convex.Case
 	y       []float64
@@ -91,11 +91,11 @@ type sieve struct {
 	first, firstConflict error
 }
 
-func newSieve(now *convex.Case, program *convex.Program) *sieve {
-	return &sieve{program: program, now: now, y: make([]float64, len(program.Variables))}
+func newRowFilter(now *convex.Case, program *convex.Program) *rowFilter {
+	return &rowFilter{program: program, now: now, y: make([]float64, len(program.Variables))}
 }
 
-func (s *sieve) admit(context map[string]any, outcome []float64, place func() string) (inputs []float64, kept bool, err error) {
+func (s *rowFilter) admit(context map[string]any, outcome []float64, place func() string) (inputs []float64, kept bool, err error) {
 	inputs = make([]float64, len(s.program.Inputs))
 	notes, fault := s.program.ReadInputs(inputs, context, nil)
 	if fault == nil {
@@ -125,7 +125,7 @@ func (s *sieve) admit(context map[string]any, outcome []float64, place func() st
 	return nil, false, nil
 }
 
-func (s *sieve) check(inputs, outcome []float64) error {
+func (s *rowFilter) check(inputs, outcome []float64) error {
 	for k, name := range s.program.Outcomes {
 		if math.IsNaN(outcome[k]) {
 			return fmt.Errorf("%s is missing", name)
@@ -135,13 +135,14 @@ func (s *sieve) check(inputs, outcome []float64) error {
 		}
 	}
 	s.now.Set(inputs, outcome)
-	if err := s.now.CheckCost(); err != nil || s.kept > 0 && !s.program.HasLiveLimits() {
+	err := s.now.CheckCost()
+	if err != nil || s.kept > 0 && !s.program.HasLiveLimits() {
 		return err
 	}
 	return s.now.Project(s.y, s.y)
 }
 
-func (s *sieve) finish(warn func(string, ...any)) error {
+func (s *rowFilter) finish(warn func(string, ...any)) error {
 	switch {
 	case s.conflicts > s.kept:
 		return fmt.Errorf("the constraints leave no decision in %d rows, such as %w", s.conflicts, s.firstConflict)

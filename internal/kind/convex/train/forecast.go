@@ -15,7 +15,7 @@ import (
 
 // forecaster fits the outcomes, standardised on the training rows.
 type forecaster struct {
-	*study
+	*trainingSet
 	recipe  *recipe.Context
 	targets []float64
 	// penalty is the ridge's, chosen on validation data, and ridge its fit to the training rows.
@@ -23,9 +23,9 @@ type forecaster struct {
 	ridge   *network.Network
 }
 
-func (s *study) newForecaster() (*forecaster, error) {
+func (s *trainingSet) newForecaster() (*forecaster, error) {
 	count := len(s.program.Outcomes)
-	f := &forecaster{study: s, recipe: s.newRecipe(nil, nil), targets: make([]float64, count*len(s.all))}
+	f := &forecaster{trainingSet: s, recipe: s.newRecipe(nil, nil), targets: make([]float64, count*len(s.all))}
 	column := make([]float64, len(s.all))
 	for k := range count {
 		for example, outcome := range s.outcomes {
@@ -73,8 +73,8 @@ func (f *forecaster) meanSquaredError(predictor *network.Network, examples []int
 	return total / float64(len(examples))
 }
 
-// optimism returns how much larger a predictor's errors are on new rows than on those that it was fitted to.
-func (f *forecaster) optimism(predictor *network.Network) float64 {
+// errorGrowth returns how much larger a predictor's errors are on new rows than on those that it was fitted to.
+func (f *forecaster) errorGrowth(predictor *network.Network) float64 {
 	ratio := math.Sqrt(f.meanSquaredError(predictor, f.validation) / f.meanSquaredError(predictor, f.train))
 	if ratio > 1 {
 		return min(ratio, 4)
@@ -83,7 +83,7 @@ func (f *forecaster) optimism(predictor *network.Network) float64 {
 }
 
 // solving returns the rule that solves over a predictor's errors on the examples, widened by optimism.
-func (f *forecaster) solving(predictor *network.Network, examples []int, optimism float64) rule {
+func (f *forecaster) solving(predictor *network.Network, examples []int, errorGrowth float64) rule {
 	r := rule{recipe: f.recipe, predictor: predictor, decoder: convex.Solve}
 	if !f.program.NeedsScenarios() {
 		return r
@@ -94,7 +94,7 @@ func (f *forecaster) solving(predictor *network.Network, examples []int, optimis
 	misses := make([][]float64, count)
 	for _, example := range examples {
 		for k, value := range predict(example) {
-			misses[k] = append(misses[k], optimism*(f.outcomes[example][k]-value))
+			misses[k] = append(misses[k], errorGrowth*(f.outcomes[example][k]-value))
 		}
 	}
 	scenarios := min(len(examples), f.program.MaxScenarios(), max(16, mostValues/count))
@@ -129,11 +129,11 @@ func (f *forecaster) ridgeRule(examples []int) (rule, error) {
 	if err != nil {
 		return rule{}, err
 	}
-	return f.solving(ridge, examples, f.optimism(f.ridge)), nil
+	return f.solving(ridge, examples, f.errorGrowth(f.ridge)), nil
 }
 
 // plainForecast returns the ridge's rule for some examples or, without outcomes, the solve alone.
-func (s *study) plainForecast(examples []int) (rule, error) {
+func (s *trainingSet) plainForecast(examples []int) (rule, error) {
 	if len(s.program.Outcomes) == 0 {
 		return rule{decoder: convex.Solve}, nil
 	}
@@ -144,7 +144,7 @@ func (s *study) plainForecast(examples []int) (rule, error) {
 	return f.ridgeRule(examples)
 }
 
-func (s *study) tryPlainForecast(run learn.Run) (learn.Trial, error) {
+func (s *trainingSet) tryPlainForecast(run learn.Run) (learn.Trial, error) {
 	defer run.Advance(1)
 	r, err := s.plainForecast(s.train)
 	if err != nil {
@@ -154,7 +154,7 @@ func (s *study) tryPlainForecast(run learn.Run) (learn.Trial, error) {
 }
 
 // tryNetworkForecast starts from the ridge, and stops where the forecast's own error is least.
-func (s *study) tryNetworkForecast(run learn.Run) (learn.Trial, error) {
+func (s *trainingSet) tryNetworkForecast(run learn.Run) (learn.Trial, error) {
 	f, err := s.newForecaster()
 	if err != nil {
 		return learn.Trial{}, err
@@ -174,27 +174,27 @@ func (s *study) tryNetworkForecast(run learn.Run) (learn.Trial, error) {
 		}
 		return total, nil
 	}
-	method := func(run learn.Run, lesson learn.FitConfig) (learn.Result, error) {
-		return learn.Descend(run, lesson, loss)
+	method := func(run learn.Run, config learn.FitConfig) (learn.Result, error) {
+		return learn.Descend(run, config, loss)
 	}
 	unused := make([]float64, count)
-	lesson := learn.FitConfig{
+	config := learn.FitConfig{
 		Start: s.newNetwork(settings, count, run.Seed, f.ridge), Settings: settings, Train: s.train, Validation: s.validation,
 		Score: func(outputs []float64, example int) (float64, error) { return loss(unused, outputs, example, 0) },
 	}
-	result, err := s.teach(run, lesson, method)
+	result, err := s.fit(run, config, method)
 	if err != nil {
 		return learn.Trial{}, err
 	}
 	for i := range result.Curve {
 		result.Curve[i].ValidationCost = 0 // it is the forecast's error, not a cost
 	}
-	optimism := f.optimism(result.Network)
-	return s.trial(f.solving(result.Network, s.train, optimism), result.Curve, func(run learn.Run) (rule, error) {
-		predictor, err := s.teachAgain(run, lesson, method, result)
+	errorGrowth := f.errorGrowth(result.Network)
+	return s.trial(f.solving(result.Network, s.train, errorGrowth), result.Curve, func(run learn.Run) (rule, error) {
+		predictor, err := s.refit(run, config, method, result)
 		if err != nil {
 			return rule{}, err
 		}
-		return f.solving(predictor, s.all, optimism), nil
+		return f.solving(predictor, s.all, errorGrowth), nil
 	})
 }

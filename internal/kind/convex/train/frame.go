@@ -16,14 +16,14 @@ import (
 )
 
 const (
-	// probes is how many examples tell a scale.
+	// probes is how many examples a scale is estimated from.
 	probes = 48
 	// solveWork bounds the products in one Newton step of the best constant's solve.
 	solveWork = 1 << 22
 )
 
-// findFrame centers the frame on the best constant decision, and scales it by how far the decisions of hindsight lie from that.
-func (s *study) findFrame() (err error) {
+// findFrame centers the frame on the best constant decision, and scales it by how far the best decisions in hindsight lie from that.
+func (s *trainingSet) findFrame() (err error) {
 	rough := s.roughFrame()
 	center, err := s.bestConstant(rough, s.train)
 	if errors.Is(err, convex.ErrUnbounded) { // or its minimum lies far past the guess
@@ -37,11 +37,12 @@ func (s *study) findFrame() (err error) {
 		return err
 	}
 	s.frame = convex.Frame{Center: center, Scale: rough.Scale}
-	j := s.newJudge(s.frame)
+	j := s.newScorer(s.frame)
 	squares := make([]float64, len(center))
 	solved := 0.0
-	for _, example := range spread(s.train, probes) {
-		if y, err := j.best([]int{example}, example); err == nil {
+	for _, example := range evenSample(s.train, probes) {
+		y, err := j.best([]int{example}, example)
+		if err == nil {
 			floats.Sub(y, center)
 			floats.Add(squares, floats.MulTo(y, y, y))
 			solved++
@@ -63,12 +64,12 @@ func (s *study) findFrame() (err error) {
 }
 
 // roughFrame takes each variable's median guess over some examples.
-func (s *study) roughFrame() convex.Frame {
+func (s *trainingSet) roughFrame() convex.Frame {
 	n := len(s.program.Variables)
 	frame := convex.Frame{Center: make([]float64, n), Scale: make([]float64, n)}
-	j := s.newJudge(convex.Frame{})
+	j := s.newScorer(convex.Frame{})
 	guesses := make([][]float64, n)
-	for _, example := range spread(s.train, probes) {
+	for _, example := range evenSample(s.train, probes) {
 		for k, guess := range j.at(example).GuessScales() {
 			guesses[k] = append(guesses[k], guess)
 		}
@@ -79,7 +80,8 @@ func (s *study) roughFrame() convex.Frame {
 	}
 	if s.code.Cost != nil {
 		for k, v := range s.problem.Variables {
-			frame.Center[k], frame.Scale[k] = (v.Min[0]+v.Max[0])/2, convex.PowerOfTwo(v.Max[0]-v.Min[0])
+			frame.Center[k] = (v.Min[0] + v.Max[0]) / 2
+			frame.Scale[k] = convex.PowerOfTwo(v.Max[0] - v.Min[0])
 		}
 	}
 	return frame
@@ -88,32 +90,33 @@ func (s *study) roughFrame() convex.Frame {
 // bestConstant returns the decision with the lowest mean cost over the examples.
 // Where limits are live it solves within those of several, and takes the one
 // that does best when it is projected onto each example's own.
-func (s *study) bestConstant(frame convex.Frame, examples []int) (best []float64, err error) {
-	j := s.newJudge(frame)
+func (s *trainingSet) bestConstant(frame convex.Frame, examples []int) (best []float64, err error) {
+	j := s.newScorer(frame)
 	least := math.Inf(1)
 	tries := 1
 	if s.program.HasLiveLimits() {
 		tries = 8
 	}
-	examples = spread(examples, max(s.program.MaxScenarios(), min(20_000, solveWork/s.program.ScenarioWork())))
-	for _, limitsOf := range spread(examples, tries) {
+	examples = evenSample(examples, max(s.program.MaxScenarios(), min(20_000, solveWork/s.program.ScenarioWork())))
+	for _, limitsOf := range evenSample(examples, tries) {
 		y, err := j.best(examples, limitsOf)
 		if err != nil {
 			return nil, err
 		}
-		cost, err := mean(spread(examples, maxValidation), func(example int) (float64, error) { return j.feasibleCost(y, example) })
+		cost, err := mean(evenSample(examples, maxValidation), func(example int) (float64, error) { return j.feasibleCost(y, example) })
 		if err != nil {
 			return nil, err
 		}
 		if cost < least || best == nil {
-			best, least = y, cost
+			best = y
+			least = cost
 		}
 	}
 	return best, nil
 }
 
 // best returns the decision with the lowest mean cost over the examples, within the limits of one.
-func (j *judge) best(examples []int, limitsOf int) ([]float64, error) {
+func (j *scorer) best(examples []int, limitsOf int) ([]float64, error) {
 	if j.code.Cost != nil {
 		return j.descend(examples, limitsOf)
 	}
@@ -124,17 +127,18 @@ func (j *judge) best(examples []int, limitsOf int) ([]float64, error) {
 		j.at(example).AddScenario()
 	}
 	y := make([]float64, len(j.y))
-	if err := j.at(limitsOf).FinishSolve(y); err != nil && !errors.Is(err, conic.ErrInexact) {
+	err := j.at(limitsOf).FinishSolve(y)
+	if err != nil && !errors.Is(err, conic.ErrInexact) {
 		return nil, err
 	}
 	return y, nil
 }
 
 // measureGradients sizes the cost's and the limits' gradients at random points of the frame.
-func (s *study) measureGradients() {
-	j := s.newJudge(s.frame)
+func (s *trainingSet) measureGradients() {
+	j := s.newScorer(s.frame)
 	random := rand.New(rand.NewPCG(0, 0))
-	some := spread(s.train, 4*probes)
+	some := evenSample(s.train, 4*probes)
 	s.limitScales = make([]float64, j.now.Limits())
 	size := func() float64 {
 		return floats.Norm(floats.MulTo(j.gradient, j.gradient, s.frame.Scale), 2) / float64(len(some))
@@ -166,7 +170,7 @@ func positiveOrOne(size float64) float64 {
 }
 
 // tryConstant is the candidate that reads no context but its limits.
-func (s *study) tryConstant(run learn.Run) (learn.Trial, error) {
+func (s *trainingSet) tryConstant(run learn.Run) (learn.Trial, error) {
 	defer run.Advance(1)
 	constant := func(y []float64) rule {
 		r := s.projected(network.New(s.width(), 0, len(y), network.ReLU, false))

@@ -1,4 +1,4 @@
-// Package train is the workstation half of the convex kind.
+// Package train is the training side of the convex kind.
 package train
 
 import (
@@ -13,12 +13,12 @@ import (
 	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
-// Kind implements workstation.Kind, Adviser and Starter.
+// Kind implements train.Kind, Adviser and Starter.
 type Kind struct{}
 
 func init() { train.RegisterKind("convex", Kind{}) }
 
-// Candidates implements workstation.Kind.
+// Candidates implements train.Kind.
 func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	p := job.Problem.(*convex.Problem)
 	if len(p.Cost) == 0 {
@@ -42,27 +42,27 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	if rows.Times() == nil { // the file may be sorted, and its last rows are held out
 		rand.New(rand.NewPCG(p.Train.Seed, 0)).Shuffle(len(training), func(i, j int) { training[i], training[j] = training[j], training[i] })
 	}
-	seen, err := readExamples(rows, training, p.Program(), fields, job.Warn)
+	usable, err := readExamples(rows, training, p.Program(), fields, job.Warn)
 	if err != nil {
 		return learn.CandidateSet{}, err
 	}
-	s := &study{problem: p, program: p.Program(), fields: fields, inputs: seen.inputs, outcomes: seen.outcomes}
-	s.calendar, err = s.chooseCalendar(rows, seen)
+	s := &trainingSet{problem: p, program: p.Program(), fields: fields, inputs: usable.inputs, outcomes: usable.outcomes}
+	s.calendar, err = s.chooseCalendar(rows, usable)
 	if err != nil {
 		return learn.CandidateSet{}, err
 	}
 	if s.calendar != nil {
-		seen.contexts.AddDates(p.Zone())
+		usable.contexts.AddDates(p.Zone())
 	}
-	s.features, err = seen.contexts.Features(s.newRecipe(nil, nil), seen.rows, job.Warn)
+	s.features, err = usable.contexts.Features(s.newRecipe(nil, nil), usable.rows, job.Warn)
 	if err != nil {
 		return learn.CandidateSet{}, err
 	}
-	s.example = seen.contexts.Context(nil, seen.rows[len(seen.rows)-1])
-	return s.course(provenance)
+	s.example = usable.contexts.Context(nil, usable.rows[len(usable.rows)-1])
+	return s.candidates(provenance)
 }
 
-// History implements workstation.Kind.
+// History implements train.Kind.
 func (Kind) History(train.Job) (*series.History, error) {
 	return nil, errors.New("a convex model reads no history: each request carries its context")
 }

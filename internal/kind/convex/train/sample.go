@@ -12,7 +12,7 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// Samples implements workstation.Kind.
+// Samples implements train.Kind.
 func (Kind) Samples() []train.Generator {
 	return []train.Generator{{
 		Name: "portfolio", Summary: "Weekly returns of four assets, with signals and a risk cap, for examples/portfolio.toml", DefaultRows: 1560,
@@ -32,7 +32,9 @@ func writePortfolio(w io.Writer, rows int, seed uint64) error {
 	var growth, inflation, stress float64
 	_, err := fmt.Fprintln(w, "week,growth,inflation,stress,risk_cap,stocks_return,property_return,bonds_return,gold_return")
 	for row := 0; row < rows && err == nil; row++ {
-		growth, inflation, stress = 0.9*growth+0.44*normal(), 0.9*inflation+0.44*normal(), 0.8*stress+0.6*normal()
+		growth = 0.9*growth + 0.44*normal()
+		inflation = 0.9*inflation + 0.44*normal()
+		stress = 0.8*stress + 0.6*normal()
 		riskCap := math.Round(10*max(0.5, min(1.6, 1.1-0.25*stress))) / 10
 		market := normal()
 		rates := normal()

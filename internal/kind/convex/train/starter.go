@@ -11,25 +11,26 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// Start implements workstation.Starter. The data cannot tell what a decision
+// Start implements train.Starter. The data cannot tell what a decision
 // costs, so it writes one variable for each outcome, and charges for the gap between them.
-func (Kind) Start(draft *spec.Draft, outset *train.InitOptions) error {
-	if outset.Files == nil {
+func (Kind) Start(draft *spec.Draft, options *train.InitOptions) error {
+	if options.Files == nil {
 		return train.ErrNoData
 	}
-	outcomes, err := outcomeColumns(outset)
+	outcomes, err := outcomeColumns(options)
 	if err != nil {
 		return err
 	}
 	var columns, items []string
-	least, usual := 0.0, 0.0
+	least := 0.0
+	usual := 0.0
 	for _, column := range outcomes {
 		columns = append(columns, column.Name)
 		items = append(items, column.Name+"_plan")
 		least = min(least, column.Min)
 		usual = usual + column.Median
 	}
-	outset.Warn("the cost is a placeholder that charges for missing each outcome: write your own under [cost], and your limits under [constraints]")
+	options.Warn("the cost is a placeholder that charges for missing each outcome: write your own under [cost], and your limits under [constraints]")
 	draft.Entry("variable")
 	draft.Key("name", "plan", "what is decided; formulas can use the list, or one item")
 	draft.Key("items", items, "")
@@ -49,8 +50,8 @@ func (Kind) Start(draft *spec.Draft, outset *train.InitOptions) error {
 	return nil
 }
 
-func outcomeColumns(outset *train.InitOptions) (outcomes []table.Column, err error) {
-	all, err := outset.Files.Columns()
+func outcomeColumns(options *train.InitOptions) (outcomes []table.Column, err error) {
+	all, err := options.Files.Columns()
 	if err != nil {
 		return nil, err
 	}
@@ -60,10 +61,10 @@ func outcomeColumns(outset *train.InitOptions) (outcomes []table.Column, err err
 			numbers = append(numbers, column.Name)
 		}
 	}
-	if len(outset.Columns) == 0 {
+	if len(options.Columns) == 0 {
 		return nil, fmt.Errorf("name each outcome, a column that is known only after the decision, with --column; the columns of numbers are %s", phrase.FirstFew(numbers))
 	}
-	for _, name := range outset.Columns {
+	for _, name := range options.Columns {
 		named := func(c table.Column) bool { return strings.EqualFold(c.Name, name) }
 		i := slices.IndexFunc(all, named)
 		switch {

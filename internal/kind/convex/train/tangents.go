@@ -11,7 +11,7 @@ import (
 // checkCode tries the custom cost and constraints on random pairs of points
 // within the bounds. A convex function never lies below its tangent, so one that
 // does is not convex, or has a wrong gradient.
-func (s *study) checkCode() error {
+func (s *trainingSet) checkCode() error {
 	const pairs = 200
 	random := rand.New(rand.NewPCG(0, 0))
 	n := len(s.problem.Variables)
@@ -19,10 +19,11 @@ func (s *study) checkCode() error {
 	to := make([]float64, n)
 	gradient := make([]float64, n)
 	unused := make([]float64, n)
-	dips := func(f func(gradient, y []float64) float64) bool {
+	belowTangent := func(f func(gradient, y []float64) float64) bool {
 		clear(gradient)
 		clear(unused)
-		start, end := f(gradient, from), f(unused, to)
+		start := f(gradient, from)
+		end := f(unused, to)
 		rise := floats.Dot(gradient, floats.SubTo(unused, to, from))
 		return end < start+rise-1e-6*(math.Abs(start)+math.Abs(end)+math.Abs(rise))
 	}
@@ -36,11 +37,11 @@ func (s *study) checkCode() error {
 		outcome := s.outcomes[random.IntN(len(s.outcomes))]
 		culprit := ""
 		for k, g := range s.code.Constraints {
-			if dips(g.Evaluate) {
+			if belowTangent(g.Evaluate) {
 				culprit = fmt.Sprintf("the constraint custom[%d]", k+1)
 			}
 		}
-		if dips(func(gradient, y []float64) float64 { return s.code.Cost.Evaluate(gradient, y, outcome) }) {
+		if belowTangent(func(gradient, y []float64) float64 { return s.code.Cost.Evaluate(gradient, y, outcome) }) {
 			culprit = "the cost"
 		}
 		if culprit != "" {

@@ -11,7 +11,7 @@ import (
 )
 
 // tryTask trains through the projection, from a linear rule that imitates forecast-then-solve.
-func (s *study) tryTask(run learn.Run) (learn.Trial, error) {
+func (s *trainingSet) tryTask(run learn.Run) (learn.Trial, error) {
 	settings := s.settings()
 	settings.Rate = 0.01
 	settings.Patience = max(10, settings.Epochs/3)
@@ -24,8 +24,8 @@ func (s *study) tryTask(run learn.Run) (learn.Trial, error) {
 			return s.newNetwork(settings, len(s.constant), run.Seed, linear), err
 		}
 	}
-	return s.tryDirect(run, settings, start, func(run learn.Run, lesson learn.FitConfig) (learn.Result, error) {
-		return learn.Descend(run, lesson, s.newJudge(s.frame).projectedLoss)
+	return s.tryDirect(run, settings, start, func(run learn.Run, config learn.FitConfig) (learn.Result, error) {
+		return learn.Descend(run, config, s.newScorer(s.frame).projectedLoss)
 	})
 }
 
@@ -33,7 +33,7 @@ func (s *study) tryTask(run learn.Run) (learn.Trial, error) {
 // multiple of the squared distance that the projection moved them. In a corner
 // of the limits a linear cost has no gradient, and the smoothing draws the outputs
 // back to where it has one. It is annealed away.
-func (j *judge) projectedLoss(gradient, outputs []float64, example int, progress float64) (float64, error) {
+func (j *scorer) projectedLoss(gradient, outputs []float64, example int, progress float64) (float64, error) {
 	cost, err := j.feasibleCost(j.decision(outputs), example)
 	if err != nil {
 		return 0, err
@@ -54,13 +54,13 @@ func (j *judge) projectedLoss(gradient, outputs []float64, example int, progress
 // pushed down its cost's gradient. The projection takes any such push back, and
 // a long one straightens the corners that a linear cost leads to. Where *push is
 // NaN it is chosen on validation data.
-func (s *study) imitateForecast(examples []int, push *float64) (*network.Network, error) {
+func (s *trainingSet) imitateForecast(examples []int, push *float64) (*network.Network, error) {
 	const mostSolves = 1000
 	forecast, err := s.plainForecast(examples)
 	if err != nil {
 		return nil, err
 	}
-	examples = spread(examples, mostSolves)
+	examples = evenSample(examples, mostSolves)
 	decisions, gradients, err := s.forecastDecisions(forecast, examples)
 	if err != nil {
 		return nil, err
@@ -84,21 +84,23 @@ func (s *study) imitateForecast(examples []int, push *float64) (*network.Network
 			return nil, err
 		}
 		if best == nil || cost < least {
-			best, least, *push = linear, cost, length
+			best = linear
+			least = cost
+			*push = length
 		}
 	}
 	return best, nil
 }
 
 // forecastDecisions returns, in the frame and by example, a forecast's decisions and the gradients of their expected costs.
-func (s *study) forecastDecisions(forecast rule, examples []int) (decisions, gradients []float64, err error) {
+func (s *trainingSet) forecastDecisions(forecast rule, examples []int) (decisions, gradients []float64, err error) {
 	decide, err := s.decide(forecast)
 	if err != nil {
 		return nil, nil, err
 	}
 	n := len(s.constant)
 	outcomes := len(s.program.Outcomes)
-	j := s.newJudge(s.frame)
+	j := s.newScorer(s.frame)
 	predict := s.predict(forecast)
 	decisions = make([]float64, n*len(s.all))
 	gradients = make([]float64, n*len(s.all))

@@ -40,7 +40,8 @@ func (s *Solver) searchLine(y []float64, residual float64) (float64, bool) {
 	const shortest, decrease = 1.0 / 64, 1e-3
 	for length := 1.0; length >= shortest; length /= 2 {
 		floats.AddScaledTo(s.trial, y, length, s.direction)
-		if next, err := s.residual(s.trial, 1); err == nil && next <= (1-decrease*length)*residual {
+		next, err := s.residual(s.trial, 1)
+		if err == nil && next <= (1-decrease*length)*residual {
 			copy(y, s.trial)
 			return next, true
 		}

@@ -90,7 +90,8 @@ func distance(a, b []float64) float64 {
 // stall it takes extragradient steps, which converge for any monotone field, and tries again.
 func (s *Solver) Solve(y []float64) error {
 	const firstSteps, mostSteps = 8, 4096
-	if done, err := s.newton(y); done || err != nil {
+	done, err := s.newton(y)
+	if done || err != nil {
 		return err
 	}
 	for steps := firstSteps; steps <= mostSteps; steps *= 2 {
@@ -99,7 +100,8 @@ func (s *Solver) Solve(y []float64) error {
 		}
 		// On a copy, so that a failed attempt cannot undo the extragradient's progress.
 		copy(s.probe, y)
-		if done, err := s.newton(s.probe); done || err != nil {
+		done, err := s.newton(s.probe)
+		if done || err != nil {
 			copy(y, s.probe)
 			return err
 		}
@@ -135,7 +137,8 @@ func (s *Solver) extragradient(y []float64, steps int) error {
 // enough b, so b doubles whenever a move is no shorter than the one before.
 func (s *Solver) Iterate(y []float64) error {
 	const mostSteps, largestDamping = 20_000, 1e4
-	damping, last := 1.0, math.Inf(1)
+	damping := 1.0
+	last := math.Inf(1)
 	for i := 0; i < mostSteps && damping < largestDamping; i++ {
 		moved, err := s.residual(y, 1/damping)
 		if err != nil {
@@ -146,7 +149,8 @@ func (s *Solver) Iterate(y []float64) error {
 			return nil
 		}
 		if moved > (1-1e-6)*last {
-			damping, last = 2*damping, math.Inf(1)
+			damping = 2 * damping
+			last = math.Inf(1)
 			continue
 		}
 		last = moved

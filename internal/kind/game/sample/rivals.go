@@ -52,7 +52,8 @@ func (r Rivals) Market() Market {
 }
 
 func (r Rivals) field(dst, prices, inputs []float64) {
-	demand, costs := inputs[0], inputs[1:]
+	demand := inputs[0]
+	costs := inputs[1:]
 	for i, price := range prices {
 		dst[i] = 2*price - costs[i] - r.Reach[i]*demand
 		for j, switching := range r.Switching[i] {

@@ -14,7 +14,7 @@ import (
 const (
 	// roundingBreach is what the last digits of a file can cause, and is not reported.
 	roundingBreach = 1e-5
-	// slightBreach never costs a row its place in training, and grossBreach always does.
+	// A row within slightBreach is always trained on, and one past grossBreach never is.
 	slightBreach, grossBreach = 0.02, 2
 )
 
@@ -27,7 +27,7 @@ func (o *observed) breaches() (worst []game.Breach, typical float64, err error) 
 	}
 	var reaching []float64
 	point := make([]float64, len(o.rules.Actions))
-	for i, seen := range o.plays {
+	for i, seen := range o.observations {
 		err = region.Enter(seen.Situation)
 		if err == nil {
 			err = region.Explain(region.Project(point, point))
@@ -51,9 +51,9 @@ func (o *observed) breaches() (worst []game.Breach, typical float64, err error) 
 // spreads returns a spread for each action that one absurd value does not move.
 func (o *observed) spreads() []float64 {
 	spreads := make([]float64, len(o.rules.Actions))
-	column := make([]float64, len(o.plays))
+	column := make([]float64, len(o.observations))
 	for a := range spreads {
-		for i, seen := range o.plays {
+		for i, seen := range o.observations {
 			column[i] = seen.Actions[a]
 		}
 		slices.Sort(column)
@@ -81,7 +81,7 @@ func (o *observed) reportBreaches(warn func(string, ...any)) (int, error) {
 			lines = append(lines, o.describe(i, breach))
 		}
 	}
-	list(warn, lines, "are outside the limits")
+	warnOfRows(warn, lines, "are outside the limits")
 	return len(lines), err
 }
 
@@ -104,12 +104,14 @@ func (o *observed) leaveOutBreaches(warn func(string, ...any)) error {
 		if breach.Scaled > roundingBreach {
 			noisy = append(noisy, o.describe(i, breach)+", which is taken as noise")
 		}
-		o.rows[kept], o.plays[kept] = o.rows[i], o.plays[i]
+		o.rows[kept] = o.rows[i]
+		o.observations[kept] = o.observations[i]
 		kept++
 	}
-	o.rows, o.plays = o.rows[:kept], o.plays[:kept]
-	list(warn, left, "are outside the limits, and are left out")
-	list(warn, noisy, "are outside the limits, which is taken as noise")
+	o.rows = o.rows[:kept]
+	o.observations = o.observations[:kept]
+	warnOfRows(warn, left, "are outside the limits, and are left out")
+	warnOfRows(warn, noisy, "are outside the limits, which is taken as noise")
 	if 2*len(left) > kept {
 		return fmt.Errorf("%d of %d rows are far outside the limits: check the limits in the spec", len(left), len(worst))
 	}

@@ -25,8 +25,8 @@ type MarginalUtility struct {
 	ConstantInterval *game.Interval           `json:"constant_interval,omitempty"`
 	Intervals        map[string]game.Interval `json:"intervals,omitempty"`
 
-	// shown lists the columns whose term is not lost beside the others, and lost the rest.
-	shown, lost []string
+	// shown lists the columns whose term is large enough to print, and omitted the rest.
+	shown, omitted []string
 	// unit is the action whose coefficient is −1 by definition, or empty.
 	unit string
 }
@@ -39,7 +39,8 @@ type coefficientReader struct {
 }
 
 func newCoefficientReader(learnt game.Learnt) coefficientReader {
-	costs, scaling := learnt.Costs, learnt.Scaling
+	costs := learnt.Costs
+	scaling := learnt.Scaling
 	centers := floats.MulTo(make([]float64, costs.Actions()), costs.Center, scaling.Action)
 	return coefficientReader{
 		learnt:  learnt,
@@ -128,7 +129,7 @@ func marginalUtilities(rules *game.Rules, learnt game.Learnt) []MarginalUtility 
 			if math.Abs(row[i]) > negligible*row[a] {
 				u.shown = append(u.shown, columns[i])
 			} else {
-				u.lost = append(u.lost, columns[i])
+				u.omitted = append(u.omitted, columns[i])
 			}
 		}
 		if learnt.Uncertainty != nil {
@@ -169,7 +170,7 @@ func (u MarginalUtility) intervalRows() [][]string {
 			rows = append(rows, []string{column, describeInterval(u.Intervals[column])})
 		}
 	}
-	open := slices.DeleteFunc(slices.Clone(u.lost), func(column string) bool { return u.Intervals[column].Identified })
+	open := slices.DeleteFunc(slices.Clone(u.omitted), func(column string) bool { return u.Intervals[column].Identified })
 	if len(open) > 0 {
 		rows = append(rows, []string{phrase.FirstFew(open), "taken as 0, but " + game.NotIdentified})
 	}

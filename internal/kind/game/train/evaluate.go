@@ -97,9 +97,10 @@ type evaluation struct {
 	overlaps bool
 }
 
-// Evaluate implements workstation.Kind. It predicts each row as a controller would.
+// Evaluate implements train.Kind. It predicts each row as a controller would.
 func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Result, error) {
-	rules, parts := rulesOf(job.Problem), m.Parts()
+	rules := rulesOf(job.Problem)
+	parts := m.Parts()
 	rows, err := contexts.Open(job)
 	if err != nil {
 		return nil, err
@@ -125,7 +126,8 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Res
 	if err := e.predict(span, job.Warn); err != nil {
 		return nil, err
 	}
-	e.summary.Rows, e.summary.Errors = len(e.predicted), e.errors(e.predicted)
+	e.summary.Rows = len(e.predicted)
+	e.summary.Errors = e.errors(e.predicted)
 	if parts.Decoder == game.Quadratic {
 		e.summary.Utilities = marginalUtilities(rules, e.learnt)
 	}
@@ -155,14 +157,15 @@ func (e *evaluation) predict(span train.Span, warn func(string, ...any)) error {
 	var tally contexts.Tally
 	for i, row := range e.seen.rows {
 		request.Context = e.seen.contexts.Context(request.Context, row)
-		if err := cmp.Or(ruleAt(contexts.TimeOf(e.seen.table, row)).Decide(&decision, request), region.Enter(e.seen.plays[i].Situation)); err != nil {
+		if err := cmp.Or(ruleAt(contexts.TimeOf(e.seen.table, row)).Decide(&decision, request), region.Enter(e.seen.observations[i].Situation)); err != nil {
 			return fmt.Errorf("%s: %w", e.seen.table.Place(row), err)
 		}
 		tally.Add(decision.Notes, func() string { return e.seen.table.Place(row) })
 		e.predicted = append(e.predicted, slices.Clone(decision.Values))
 		s := &e.summary
-		s.MaxGap, s.MaxViolation = max(s.MaxGap, decision.Measures[game.GapMeasure]), max(s.MaxViolation, region.Breach(decision.Values).Excess)
-		s.addIntervals(decision, e.seen.plays[i].Actions)
+		s.MaxGap = max(s.MaxGap, decision.Measures[game.GapMeasure])
+		s.MaxViolation = max(s.MaxViolation, region.Breach(decision.Values).Excess)
+		s.addIntervals(decision, e.seen.observations[i].Actions)
 		s.Extrapolated += int(decision.Measures[game.Extrapolation])
 		if slices.Contains(decision.Notes, game.NotMonotone) {
 			s.NotMonotone++
@@ -178,7 +181,8 @@ func (e *evaluation) scoreBaselines(warn func(string, ...any)) error {
 		return fmt.Errorf("the model's baselines cannot be used: %w", err)
 	}
 	for _, b := range baselines {
-		if predicted, err := e.predictAll(b); err != nil {
+		predicted, err := e.predictAll(b)
+		if err != nil {
 			warn("the %s is left out: %v", b.name, err)
 		} else {
 			e.summary.Baselines = append(e.summary.Baselines, Baseline{b.name, e.errors(predicted)})
@@ -188,8 +192,8 @@ func (e *evaluation) scoreBaselines(warn func(string, ...any)) error {
 }
 
 func (e *evaluation) predictAll(b baseline) ([][]float64, error) {
-	predicted := make([][]float64, len(e.seen.plays))
-	for i, seen := range e.seen.plays {
+	predicted := make([][]float64, len(e.seen.observations))
+	for i, seen := range e.seen.observations {
 		predicted[i] = make([]float64, len(seen.Actions))
 		if err := b.predict(predicted[i], seen.Situation); err != nil {
 			return nil, fmt.Errorf("%s: %w", e.seen.table.Place(e.seen.rows[i]), err)
@@ -202,7 +206,7 @@ func (e *evaluation) errors(predicted [][]float64) Errors {
 	result := Errors{ByAction: map[string]float64{}}
 	squares := make([]float64, len(predicted))
 	for a, name := range e.seen.rules.Actions {
-		for i, seen := range e.seen.plays {
+		for i, seen := range e.seen.observations {
 			miss := predicted[i][a] - seen.Actions[a]
 			squares[i] = miss * miss
 		}
@@ -240,7 +244,7 @@ func (e *evaluation) terminal() []report.Block {
 func (e *evaluation) ruleCosts() train.Costs {
 	costs := train.Costs{Unit: "mean squared error"}
 	times := e.seen.table.Times()
-	for i, seen := range e.seen.plays {
+	for i, seen := range e.seen.observations {
 		miss := floats.Distance(e.predicted[i], seen.Actions, 2)
 		costs.Values = append(costs.Values, miss*miss/float64(len(seen.Actions)))
 		if times != nil {

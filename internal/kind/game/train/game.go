@@ -1,4 +1,4 @@
-// Package train is the workstation half of the game kind.
+// Package train is the training side of the game kind.
 package train
 
 import (
@@ -20,14 +20,14 @@ import (
 	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
-// Kind implements workstation.Kind, Adviser and Starter.
+// Kind implements train.Kind, Adviser and Starter.
 type Kind struct{}
 
 func init() { train.RegisterKind("game", Kind{}) }
 
 func rulesOf(p problem.Problem) *game.Rules { return p.(*game.Problem).Rules() }
 
-// Candidates implements workstation.Kind.
+// Candidates implements train.Kind.
 func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	rules := rulesOf(job.Problem)
 	rows, err := contexts.Open(job)
@@ -50,10 +50,10 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	if err != nil {
 		return learn.CandidateSet{}, err
 	}
-	if len(seen.plays) < inverse.MinRows {
-		return learn.CandidateSet{}, train.TooLittleData("a game learns from at least %d rows, and the data has %d that can be used", inverse.MinRows, len(seen.plays))
+	if len(seen.observations) < inverse.MinRows {
+		return learn.CandidateSet{}, train.TooLittleData("a game learns from at least %d rows, and the data has %d that can be used", inverse.MinRows, len(seen.observations))
 	}
-	data := inverse.NewData(rules, seen.plays)
+	data := inverse.NewData(rules, seen.observations)
 	regression, err := fitRegression(data)
 	if err != nil {
 		return learn.CandidateSet{}, err
@@ -63,7 +63,7 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 		maps.Copy(arrays, baselineArrays(regression, twoStage))
 		return learn.Fitted{Parts: model.Parts{Problem: job.Problem, Decoder: learnt.Family(), Arrays: arrays, Example: example(data)}}
 	}
-	provenance.Examples = len(seen.plays)
+	provenance.Examples = len(seen.observations)
 	provenance.CostUnit = "mean squared error"
 	return learn.CandidateSet{Provenance: provenance, Candidates: data.Candidates(job.Problem.Shared().Train, rows.Times() != nil, pack)}, nil
 }
@@ -77,12 +77,12 @@ func example(data *inverse.Data) map[string]any {
 	return context
 }
 
-// History implements workstation.Kind.
+// History implements train.Kind.
 func (Kind) History(train.Job) (*series.History, error) {
 	return nil, errors.New("a game reads no history: each request carries its context")
 }
 
-// Decide implements workstation.Adviser. What-ifs are fields of the context.
+// Decide implements train.Adviser. What-ifs are fields of the context.
 func (Kind) Decide(w io.Writer, m *model.Model, job train.Job, question train.Question) error {
 	rules := rulesOf(job.Problem)
 	for _, action := range rules.Actions {

@@ -22,9 +22,9 @@ type observed struct {
 	rules    *game.Rules
 	table    *table.Rows
 	contexts *contexts.Table
-	// rows has the table's row for each of plays.
-	rows  []int
-	plays []inverse.Observation
+	// rows has the table's row for each of observations.
+	rows         []int
+	observations []inverse.Observation
 }
 
 // observe reads the chosen rows, and warns of those that it leaves out for an empty cell.
@@ -47,21 +47,22 @@ func observe(rules *game.Rules, rows *table.Rows, chosen []int, warn func(string
 	}
 	var gaps []string
 	for _, row := range chosen {
-		var lack *game.MissingError
-		switch seen, err := o.read(row, columns); {
-		case errors.As(err, &lack):
-			gaps = append(gaps, fmt.Sprintf("%s: the row is left out, since it lacks %s", rows.Place(row), phrase.FirstFew(lack.Names)))
+		var missing *game.MissingError
+		seen, err := o.read(row, columns)
+		switch {
+		case errors.As(err, &missing):
+			gaps = append(gaps, fmt.Sprintf("%s: the row is left out, since it lacks %s", rows.Place(row), phrase.FirstFew(missing.Names)))
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", rows.Place(row), err)
 		default:
 			o.rows = append(o.rows, row)
-			o.plays = append(o.plays, seen)
+			o.observations = append(o.observations, seen)
 		}
 	}
 	if len(o.rows) == 0 {
 		return nil, fmt.Errorf("%s, and no other row is whole either", gaps[0])
 	}
-	list(warn, gaps, "are left out for an empty cell")
+	warnOfRows(warn, gaps, "are left out for an empty cell")
 	return o, nil
 }
 
@@ -93,7 +94,8 @@ func (o *observed) read(row int, columns map[string][]float64) (seen inverse.Obs
 	return seen, nil
 }
 
-func list(warn func(string, ...any), lines []string, rest string) {
+// warnOfRows gives the first lines as warnings, and counts the rest.
+func warnOfRows(warn func(string, ...any), lines []string, rest string) {
 	for _, line := range lines[:min(len(lines), mostListed)] {
 		warn("%s", line)
 	}

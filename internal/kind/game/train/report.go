@@ -33,7 +33,8 @@ func short(value float64) string { return fmt.Sprintf("%.3g", value) }
 func (e *evaluation) headline() (section report.Section) {
 	s := e.summary
 	figures := report.Figures{{Label: "Mean squared error", Value: short(s.MSE), Detail: fmt.Sprintf("over %d rows", s.Rows)}}
-	if i := slices.IndexFunc(s.Baselines, func(b Baseline) bool { return b.Name == regressionName }); i >= 0 {
+	i := slices.IndexFunc(s.Baselines, func(b Baseline) bool { return b.Name == regressionName })
+	if i >= 0 {
 		figures = append(figures, report.Figure{Label: "With linear regression", Value: short(s.Baselines[i].MSE), Detail: "within the same limits"})
 	}
 	section.Add(append(figures, report.Figure{Label: "Largest D-gap", Value: short(s.MaxGap), Detail: "0 is an exact equilibrium"}), report.Note(whatIfCaveat))
@@ -66,7 +67,8 @@ func (e *evaluation) errorSection() report.Section {
 		table.Add(action)
 	}
 	for _, column := range columns {
-		table.Header, table.Rows[0] = append(table.Header, column.Name), append(table.Rows[0], short(column.MSE))
+		table.Header = append(table.Header, column.Name)
+		table.Rows[0] = append(table.Rows[0], short(column.MSE))
 		for a, action := range e.seen.rules.Actions {
 			table.Rows[a+1] = append(table.Rows[a+1], short(column.ByAction[action]))
 		}
@@ -94,7 +96,7 @@ func (e *evaluation) scatterSection() report.Section {
 		for a := rules.Starts[player]; a < rules.Starts[player+1]; a++ {
 			dots := report.Series{Name: rules.Actions[a], Mark: report.Dots}
 			for i := 0; i < len(e.predicted); i += stride {
-				dots.X = append(dots.X, e.seen.plays[i].Actions[a])
+				dots.X = append(dots.X, e.seen.observations[i].Actions[a])
 				dots.Y = append(dots.Y, e.predicted[i][a])
 			}
 			chart.Series = append(chart.Series, dots)

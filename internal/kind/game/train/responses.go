@@ -39,8 +39,8 @@ func (e *evaluation) responseSection() (report.Section, error) {
 // typicalRow returns the scored row whose context is nearest to the training mean.
 func (e *evaluation) typicalRow() int {
 	features := make([]float64, len(e.seen.rules.Inputs))
-	distances := make([]float64, len(e.seen.plays))
-	for i, seen := range e.seen.plays {
+	distances := make([]float64, len(e.seen.observations))
+	for i, seen := range e.seen.observations {
 		e.learnt.Scaling.Features(features, seen.Situation.Inputs)
 		distances[i] = floats.Norm(features, 2)
 	}
@@ -51,20 +51,26 @@ func (e *evaluation) typicalRow() int {
 func (e *evaluation) responseChart(layer *game.Layer, row, player, rival int) report.Chart {
 	const points = 41
 	rules := e.seen.rules
-	moved, low, high := -1, 0.0, 0.0
+	moved := -1
+	low := 0.0
+	high := 0.0
 	for a := rules.Starts[rival]; a < rules.Starts[rival+1]; a++ {
-		least, most := math.Inf(1), math.Inf(-1)
+		least := math.Inf(1)
+		most := math.Inf(-1)
 		for _, actions := range e.predicted {
 			least = min(least, actions[a])
 			most = max(most, actions[a])
 		}
 		if moved < 0 || most-least > high-low {
-			moved, low, high = a, least, most
+			moved = a
+			low = least
+			high = most
 		}
 	}
 	scale := e.learnt.Scaling.Action[moved]
 	if high-low < scale {
-		low, high = low-scale/2, high+scale/2
+		low = low - scale/2
+		high = high + scale/2
 	}
 	sweep := floats.Span(make([]float64, points), low, high)
 	actions := slices.Clone(e.predicted[row])
@@ -76,7 +82,7 @@ func (e *evaluation) responseChart(layer *game.Layer, row, player, rival int) re
 	}
 	for _, value := range sweep {
 		actions[moved] = value
-		response := bestResponse(layer, e.seen.plays[row].Situation, player, actions)
+		response := bestResponse(layer, e.seen.observations[row].Situation, player, actions)
 		for i := range chart.Series {
 			chart.Series[i].Y = append(chart.Series[i].Y, response[from+i])
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// Samples implements workstation.Kind.
+// Samples implements train.Kind.
 func (Kind) Samples() []train.Generator {
 	return []train.Generator{
 		{

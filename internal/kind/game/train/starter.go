@@ -13,17 +13,17 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// Start implements workstation.Starter. Actions whose names begin with the same
+// Start implements train.Starter. Actions whose names begin with the same
 // word go to one player, and every other column of numbers is context.
-func (Kind) Start(draft *spec.Draft, outset *train.InitOptions) error {
-	if outset.Files == nil {
+func (Kind) Start(draft *spec.Draft, options *train.InitOptions) error {
+	if options.Files == nil {
 		return train.ErrNoData
 	}
-	all, err := outset.Files.Columns()
+	all, err := options.Files.Columns()
 	if err != nil {
 		return err
 	}
-	actions, context, err := splitColumns(all, outset.Columns)
+	actions, context, err := splitColumns(all, options.Columns)
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func (Kind) Start(draft *spec.Draft, outset *train.InitOptions) error {
 	draft.Key("context", context, "what the players knew when they chose")
 	draft.Hint("utility", game.Quadratic, `or "picnn"; left out, cross-validation chooses`)
 	players := groupByFirstWord(actions)
-	outset.Warn("the actions went to %d players by the first word of their names: check that, and add each player's limits", len(players))
+	options.Warn("the actions went to %d players by the first word of their names: check that, and add each player's limits", len(players))
 	for _, player := range players {
 		writePlayer(draft, player, context)
 	}
@@ -80,7 +80,8 @@ func groupByFirstWord(actions []table.Column) (players [][]table.Column) {
 	for _, action := range actions {
 		i := slices.IndexFunc(players, func(p []table.Column) bool { return strings.EqualFold(firstWord(p[0].Name), firstWord(action.Name)) })
 		if i < 0 {
-			i, players = len(players), append(players, nil)
+			i = len(players)
+			players = append(players, nil)
 		}
 		players[i] = append(players[i], action)
 	}

@@ -100,7 +100,9 @@ func (n *network) forward(actions []float64) {
 		}
 		for i, gate := range state.unitGate {
 			value, slope := softplus(state.units[i])
-			state.units[i], state.slope[i], state.bend[i] = gate*value, gate*slope, gate*slope*(1-slope)
+			state.units[i] = gate * value
+			state.slope[i] = gate * slope
+			state.bend[i] = gate * slope * (1 - slope)
 		}
 	}
 }
@@ -108,7 +110,8 @@ func (n *network) forward(actions []float64) {
 // addGradient adds the cost's gradient in the player's own actions to their part of dst.
 func (n *network) addGradient(dst, actions []float64) {
 	n.forward(actions)
-	width, inputPull := n.layout.Width, n.spare
+	width := n.layout.Width
+	inputPull := n.spare
 	for k := Depth - 1; k >= 0; k-- {
 		state := &n.layers[k]
 		copy(state.pull, n.layout.Layers[k].Output.Of(n.weights))

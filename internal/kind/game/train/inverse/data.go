@@ -26,8 +26,8 @@ type Data struct {
 	Scaling game.Scaling
 
 	center []float64
-	// survey is made before the first candidate is tried.
-	survey survey
+	// reference is made before the first candidate is tried.
+	reference referenceFit
 }
 
 // NewData scales at least one observation.
@@ -45,7 +45,8 @@ func NewData(rules *game.Rules, rows []Observation) *Data {
 		}
 		s.Mean = append(s.Mean, mean)
 		s.Spread = append(s.Spread, spread)
-		s.Min, s.Max = append(s.Min, floats.Min(column)), append(s.Max, floats.Max(column))
+		s.Min = append(s.Min, floats.Min(column))
+		s.Max = append(s.Max, floats.Max(column))
 	}
 	spreads := make([]float64, len(rules.Actions))
 	d.center = make([]float64, len(rules.Actions))

@@ -14,7 +14,8 @@ import (
 // in the actions) over a batch. Gorgonia cannot differentiate a gradient, so that
 // derivative along the pull is written as forward operations beside the network's own.
 type graph struct {
-	// actions and context have a row for each example that ends in 1, and pull one that ends in 0.
+	// Each has a row for each example. Those of actions and context end in 1, and those of pull,
+	// the gradient of the loss in the field, end in 0.
 	actions, context, pull []float64
 
 	expression *g.ExprGraph
@@ -40,7 +41,9 @@ func newGraph(layout utility.Layout, features, batch int) (*graph, error) {
 	actions := n.add("actions", batch, layout.Actions+1)
 	context := n.add("context", batch, features+1)
 	pull := n.add("pull", batch, layout.Actions+1)
-	n.actions, n.context, n.pull = actions.value.Float64s(), context.value.Float64s(), pull.value.Float64s()
+	n.actions = actions.value.Float64s()
+	n.context = context.value.Float64s()
+	n.pull = pull.value.Float64s()
 	var weights []*g.Node
 	for _, block := range layout.Blocks {
 		copies := 1
@@ -84,7 +87,8 @@ func derivative(layout utility.Layout, of func(utility.Block) *g.Node, actions, 
 		sum := plus(times(plus(actions, each(actions, gate)), layer.Actions), times(context, layer.Offset))
 		sumChange := times(plus(pull, each(pull, gate)), layer.Actions)
 		if k > 0 {
-			sum, sumChange = plus(sum, times(units, layer.Convex)), plus(sumChange, times(unitsChange, layer.Convex))
+			sum = plus(sum, times(units, layer.Convex))
+			sumChange = plus(sumChange, times(unitsChange, layer.Convex))
 		}
 		context = softplus(times(context, layer.Context))
 		unitGate := softplus(times(context, layer.UnitGate))

@@ -56,8 +56,8 @@ func (m *misfit) measure(row int) (terms []float64, err error) {
 	return m.layer.Field.Terms(), m.layer.Solver.Sensitivity(m.slope, m.point)
 }
 
-// pull writes slopeᵀ·residual: the gradient of half the squared residual in the field.
-func (m *misfit) pull(dst []float64) {
+// fieldGradient writes slopeᵀ·residual: the gradient of half the squared residual in the field.
+func (m *misfit) fieldGradient(dst []float64) {
 	clear(dst)
 	for i, r := range m.residual {
 		floats.AddScaled(dst, r, m.slope[i*len(dst):][:len(dst)])

@@ -49,7 +49,8 @@ func newNetworkLearner(data *Data, method learn.Method, rows []int, start *utili
 	if l.costs.Width == 0 {
 		addNetworks(l.costs, settings.width, l.random)
 	}
-	l.average, l.pulls = l.costs.Clone(), make([]float64, settings.batch*start.Actions())
+	l.average = l.costs.Clone()
+	l.pulls = make([]float64, settings.batch*start.Actions())
 	l.quadratic = newAdam(len(start.Quadratic))
 	for _, weights := range l.costs.Networks {
 		l.networks = append(l.networks, newAdam(len(weights)))
@@ -140,7 +141,8 @@ func blend(average, weights []float64, share float64) {
 
 // measureBatch draws a batch, and sets the graph's inputs, the pulls and the quadratic's gradient.
 func (l *networkLearner) measureBatch() (loss float64, err error) {
-	n, width := l.costs.Actions(), l.costs.Terms()
+	n := l.costs.Actions()
+	width := l.costs.Terms()
 	clear(l.pulls)
 	clear(l.quadratic.gradient)
 	for example := range l.settings.batch {
@@ -151,7 +153,7 @@ func (l *networkLearner) measureBatch() (loss float64, err error) {
 			return 0, err
 		}
 		pull := l.pulls[example*n:][:n]
-		l.misfit.pull(pull)
+		l.misfit.fieldGradient(pull)
 		loss += floats.Dot(l.misfit.residual, l.misfit.residual)
 		for a := range n {
 			floats.AddScaled(l.quadratic.gradient[a*width:][:width], pull[a], terms)

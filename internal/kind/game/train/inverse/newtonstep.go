@@ -85,7 +85,8 @@ func (e *expansion) factorize(costs *utility.Costs, damping float64) (blocks []b
 		}
 		// Rounding can spoil a nearly singular block; more damping only slows the solve.
 		for extra := damping; ; extra = 100*extra + 1e-12 {
-			if factor, ok := lapack64.Potrf(e.block(costs, from, to, extra)); ok || extra > 1e30 {
+			factor, ok := lapack64.Potrf(e.block(costs, from, to, extra))
+			if ok || extra > 1e30 {
 				blocks = append(blocks, factor)
 				break
 			}
@@ -97,7 +98,8 @@ func (e *expansion) factorize(costs *utility.Costs, damping float64) (blocks []b
 
 // block returns the upper triangle of the curvature among the coefficients of some actions.
 func (e *expansion) block(costs *utility.Costs, from, to int, damping float64) blas64.Symmetric {
-	n, width := costs.Actions(), costs.Terms()
+	n := costs.Actions()
+	width := costs.Terms()
 	size := (to - from) * width
 	rows := e.terms.RawMatrix().Rows
 	block := mat.NewDense(size, size, nil)
@@ -132,7 +134,8 @@ func (e *expansion) block(costs *utility.Costs, from, to int, damping float64) b
 		for _, feature := range costs.Unread[costs.Owner(a)] {
 			held := (a-from)*width + n + feature
 			for i := range size {
-				data[held*size+i], data[i*size+held] = 0, 0
+				data[held*size+i] = 0
+				data[i*size+held] = 0
 			}
 			data[held*size+held] = 1
 		}

@@ -32,7 +32,7 @@ const (
 // the entries of A's symmetric and skew parts. The second keeps the game monotone.
 // The third sets each player's scale, which their play cannot show.
 //
-// Where the true game is not quadratic, other actions are a handy way to bend the fit, and their
+// Where the true game is not quadratic, the fit can use other actions to imitate its curvature, and their
 // slopes then say nothing of responses. So ridge/2·Aᵢⱼ² is added for each i ≠ j that the play
 // leaves open. Without evidence, a what-if then assumes no response, as a regression does.
 type prior struct {
@@ -48,7 +48,8 @@ type prior struct {
 
 // value returns the prior at costs, which is infinite unless they are monotone, and adds its gradient to gradient.
 func (p *prior) value(gradient []float64, costs *utility.Costs) float64 {
-	n, terms := costs.Actions(), costs.Terms()
+	n := costs.Actions()
+	terms := costs.Terms()
 	symmetric := mat.NewSymDense(n, nil)
 	for a := range n {
 		for b := a; b < n; b++ {
@@ -83,8 +84,8 @@ func (p *prior) sparsity(gradient []float64, costs *utility.Costs) (value float6
 	knee := math.Sqrt(p.strength)
 	// For noisy play the knee is wide, and the term spreads an effect over many θ instead of choosing
 	// one. It would explain a shared cause as rivals that follow each other, so it then weighs less.
-	const timid, boldStrength = 0.3, 3e-3
-	boldness := max(timid, min(1, boldStrength/p.strength))
+	const leastWeight, fullWeightStrength = 0.3, 3e-3
+	sparsityWeight := max(leastWeight, min(1, fullWeightStrength/p.strength))
 	// add adds one θ to the value, and returns the slope of that over θ.
 	add := func(theta, weight, knee float64) float64 {
 		value += weight * p.strength / 2 * math.Log1p(theta*theta/knee)
@@ -93,15 +94,16 @@ func (p *prior) sparsity(gradient []float64, costs *utility.Costs) (value float6
 	p.weights = make([]float64, len(gradient))
 	p.twins = make([]float64, n*n)
 	for i, coefficient := range costs.Quadratic {
-		a, term := i/terms, i%terms
+		a := i / terms
+		term := i % terms
 		switch {
 		case term == a || term == terms-1:
 		case term >= n:
-			p.weights[i] = add(coefficient, boldness, knee)
+			p.weights[i] = add(coefficient, sparsityWeight, knee)
 			gradient[i] += p.weights[i] * coefficient
 		default: // each of a pair's two coefficients adds half of its terms
 			twin := costs.Row(term)[a]
-			mean := add((coefficient+twin)/2, boldness*pairWeight/2, knee)
+			mean := add((coefficient+twin)/2, sparsityWeight*pairWeight/2, knee)
 			skew := add((coefficient-twin)/2, skewWeight/2.0, skewKnee*knee)
 			p.weights[i] = (mean + skew) / 2
 			p.twins[a*n+term] = (mean - skew) / 2
@@ -117,7 +119,8 @@ func (p *prior) sparsity(gradient []float64, costs *utility.Costs) (value float6
 
 // addProduct adds the prior's curvature times direction to dst.
 func (p *prior) addProduct(dst, direction []float64, costs *utility.Costs) {
-	n, terms := costs.Actions(), costs.Terms()
+	n := costs.Actions()
+	terms := costs.Terms()
 	for i, weight := range p.weights {
 		dst[i] += weight * direction[i]
 	}

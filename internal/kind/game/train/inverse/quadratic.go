@@ -65,9 +65,9 @@ func (q *quadraticLearner) next(run learn.Run) (*utility.Costs, error) {
 		// The error of the equilibrium does not reward small costs, so a player's scale may give way to monotonicity.
 		p.anchor = 10 * p.strength * float64(len(q.costs.Quadratic))
 	}
-	survey := &q.misfit.data.survey
-	p.ridge = ridgeWeight * survey.lackOfFit * float64(len(q.rows))
-	p.open = survey.open
+	reference := &q.misfit.data.reference
+	p.ridge = ridgeWeight * reference.lackOfFit * float64(len(q.rows))
+	p.open = reference.open
 	p.anchor += 10 * p.ridge // or the ridge would shrink whole costs
 	at, err := q.start(run, p)
 	if err != nil {
@@ -146,7 +146,8 @@ type expansion struct {
 // expand gives an infinite value for costs that are not monotone, or whose equilibria do not converge.
 func (q *quadraticLearner) expand(quadratic []float64, p prior) (expansion, error) {
 	copy(q.costs.Quadratic, quadratic)
-	n, width := q.costs.Actions(), q.costs.Terms()
+	n := q.costs.Actions()
+	width := q.costs.Terms()
 	e := expansion{
 		quadratic: slices.Clone(quadratic), gradient: make([]float64, len(quadratic)),
 		prior: prior{strength: p.strength, anchor: p.anchor, ridge: p.ridge, open: p.open},
@@ -155,7 +156,8 @@ func (q *quadraticLearner) expand(quadratic []float64, p prior) (expansion, erro
 	if math.IsInf(e.value, 1) {
 		return e, nil
 	}
-	e.terms, e.metrics = mat.NewDense(len(q.rows), width, nil), mat.NewDense(len(q.rows), n*n, nil)
+	e.terms = mat.NewDense(len(q.rows), width, nil)
+	e.metrics = mat.NewDense(len(q.rows), n*n, nil)
 	e.residuals = mat.NewDense(len(q.rows), n, nil)
 	if q.keepsSlopes {
 		e.slopes = mat.NewDense(len(q.rows), n*n, nil)
@@ -175,7 +177,7 @@ func (q *quadraticLearner) expand(quadratic []float64, p prior) (expansion, erro
 			e.slopes.SetRow(r, q.misfit.slope)
 		}
 		e.squares += floats.Dot(q.misfit.residual, q.misfit.residual)
-		q.misfit.pull(pull)
+		q.misfit.fieldGradient(pull)
 		for a := range n {
 			floats.AddScaled(e.gradient[a*width:][:width], pull[a], terms)
 		}

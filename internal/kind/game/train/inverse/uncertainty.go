@@ -18,8 +18,8 @@ const (
 	openDeviation = 0.35
 	// leastNoise keeps the curvature invertible for exact play.
 	leastNoise = 1e-8
-	// patterns is how many independent errors a lack of fit counts as. More rows average noise away, but not these.
-	patterns = 2
+	// independentErrors is how many independent errors a lack of fit counts as. More rows average noise away, but not these.
+	independentErrors = 2
 )
 
 // drawCount returns how many deviations of each source are kept: fewer for a large game, to bound its file.
@@ -28,10 +28,10 @@ func drawCount(coefficients int) int {
 	return max(fewest, min(most, usualValues/coefficients))
 }
 
-// uncertainty returns how far the truth may be from the survey's fit. Costs are the
+// uncertainty returns how far the truth may be from the reference fit. Costs are the
 // chosen ones, and heldError is their mean squared error on held-out rows, in the actions' unit.
 func (d *Data) uncertainty(costs *utility.Costs, heldError float64, seed uint64) (*game.Uncertainty, error) {
-	_, squares, err := d.squaredErrors(costs, d.survey.rows)
+	_, squares, err := d.squaredErrors(costs, d.reference.rows)
 	if err != nil {
 		return nil, err
 	}
@@ -40,24 +40,25 @@ func (d *Data) uncertainty(costs *utility.Costs, heldError float64, seed uint64)
 	if !(optimism > 0) {
 		optimism = 0
 	}
-	u := d.survey.deviations(optimism, seed)
+	u := d.reference.deviations(optimism, seed)
 	for _, squared := range squares {
 		u.Scatter = append(u.Scatter, math.Sqrt(squared+optimism))
 	}
 	return u, nil
 }
 
-// deviations returns an Uncertainty but for its Scatter. Optimism is noise that the residuals do not show.
+// deviations returns an Uncertainty without its Scatter. Optimism is noise that the residuals do not show.
 //
 // With J the equilibria's derivative in the coefficients, σ² the noise and τ the
 // openDeviation, the Laplace approximation has the covariance σ²·H⁻¹, H = JᵀJ + σ²/τ².
 // It is the sum of two parts, which are drawn apart: H⁻¹Jᵀε for noise ε, and
 // ξ − H⁻¹JᵀJξ, which is what the play leaves open of a deviation ξ of size τ.
-func (s *survey) deviations(optimism float64, seed uint64) *game.Uncertainty {
-	at, reference := s.at, s.costs
+func (s *referenceFit) deviations(optimism float64, seed uint64) *game.Uncertainty {
+	at := s.at
+	reference := s.costs
 	u := &game.Uncertainty{Reference: reference.Quadratic}
 	rows, actions := at.residuals.Dims()
-	extraNoise := leastNoise + optimism + s.lackOfFit*float64(rows)/patterns
+	extraNoise := leastNoise + optimism + s.lackOfFit*float64(rows)/independentErrors
 	damping := (at.squares/float64(rows*actions) + extraNoise) / (openDeviation * openDeviation)
 	blocks := at.factorize(reference, damping)
 	random := rand.New(rand.NewPCG(seed, 1))
@@ -75,7 +76,7 @@ func (s *survey) deviations(optimism float64, seed uint64) *game.Uncertainty {
 }
 
 // openSlopes reports for each coefficient whether the play leaves it open.
-func (s *survey) openSlopes(seed uint64) []bool {
+func (s *referenceFit) openSlopes(seed uint64) []bool {
 	u := s.deviations(0, seed)
 	open := make([]bool, len(u.Reference))
 	for i := range open {

@@ -33,7 +33,8 @@ func (d *Data) Candidates(train spec.Train, timed bool, pack Packer) []learn.Can
 	twoStage := d.quadraticStage(learn.Forecast)
 	task := d.quadraticStage(learn.Task)
 	offer := func(family string, method learn.Method, s *stage) *stage {
-		s.data, s.folds = d, folds
+		s.data = d
+		s.folds = folds
 		if d.Rules.Utility == game.Auto || d.Rules.Utility == family {
 			candidates = append(candidates, learn.Candidate{Method: method, Name: family + ", " + methodNames[method], Try: s.trial(rows, twoStage, pack)})
 		}
@@ -68,7 +69,7 @@ func split(rows []int, share float64) []learn.Fold {
 
 func (s *stage) trial(rows []int, twoStage *stage, pack Packer) func(learn.Run) (learn.Trial, error) {
 	return func(run learn.Run) (learn.Trial, error) {
-		if err := s.data.ensureSurvey(run.Share(0), rows); err != nil {
+		if err := s.data.ensureReference(run.Share(0), rows); err != nil {
 			return learn.Trial{}, err
 		}
 		err := cmp.Or(s.validate(run), twoStage.validate(run.Share(0)))

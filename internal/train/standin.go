@@ -85,9 +85,10 @@ func (h heldOutScoring) byDays(ctx context.Context) (*Result, error) {
 	return h.label(result, StandIn{Model: standIn.ID(), From: day}), nil
 }
 
-// byRows takes rows without times to be oldest first.
+// byRows scores data without times, whose rows are assumed to be oldest first.
 func (h heldOutScoring) byRows(ctx context.Context) (*Result, error) {
-	job, span := h.job, Span{To: h.to}
+	job := h.job
+	span := Span{To: h.to}
 	rows, err := job.Files.Rows()
 	if err != nil || rows.Times() != nil {
 		return h.score(h.model, job, span) // the kind says what is wrong with such files
@@ -125,12 +126,11 @@ func (h heldOutScoring) train(ctx context.Context, files *table.Files, end time.
 	if err != nil {
 		return nil, err
 	}
-	// Training the model itself has told what is odd in these rows.
-	course, err := Prepare(Job{Problem: p, Files: files, Warn: func(string, ...any) {}})
+	set, err := Prepare(Job{Problem: p, Files: files}.Quiet())
 	if err != nil {
 		return nil, err
 	}
-	return Finished(Fit(ctx, course, p.Shared().Train, h.options))
+	return Finished(Fit(ctx, set, p.Shared().Train, h.options))
 }
 
 // label says in every form of the result that it is a stand-in's.

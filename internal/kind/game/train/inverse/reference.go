@@ -12,9 +12,9 @@ import (
 	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
-// survey is the quadratic game that explains all the rows best, with next to no prior.
-// It is too bold to predict with, but it tells noise from lack of fit, and the intervals start from it.
-type survey struct {
+// referenceFit is the quadratic game that explains all the rows best, with almost no prior.
+// It overfits too much to predict with, but it tells noise from lack of fit, and the intervals start from it.
+type referenceFit struct {
 	rows  []int
 	costs *utility.Costs
 	// at holds the fit's residuals and their curvature, without a prior.
@@ -38,7 +38,8 @@ func (d *Data) nearestRows(rows []int) []int {
 		for other := range count {
 			distance := floats.Distance(inputs.RawRowView(r), inputs.RawRowView(other), 2)
 			if other != r && distance < least {
-				nearest[r], least = other, distance
+				nearest[r] = other
+				least = distance
 			}
 		}
 	}
@@ -57,18 +58,19 @@ func lackOfFit(residuals *mat.Dense, nearest []int) float64 {
 	return max(0, floats.Sum(products)-chance) / float64(len(products))
 }
 
-// ensureSurvey sets d.survey, unless that has been done.
-func (d *Data) ensureSurvey(run learn.Run, rows []int) error {
+// ensureReference sets d.reference, unless that has been done.
+func (d *Data) ensureReference(run learn.Run, rows []int) error {
 	// The prior divides by the root of its strength, so that cannot be 0.
 	const weakestPrior, noPrior = 0.02, 1e-40
-	if d.survey.costs != nil {
+	if d.reference.costs != nil {
 		return nil
 	}
 	q, err := newQuadraticLearner(d, learn.Task, rows)
 	if err != nil {
 		return err
 	}
-	q.weakestPrior, q.twoStage.weakestPrior = weakestPrior, weakestPrior
+	q.weakestPrior = weakestPrior
+	q.twoStage.weakestPrior = weakestPrior
 	var costs *utility.Costs
 	for err == nil && (costs == nil || !run.Stopped()) {
 		costs, err = q.next(run)
@@ -84,9 +86,9 @@ func (d *Data) ensureSurvey(run learn.Run, rows []int) error {
 	if math.IsInf(at.value, 1) {
 		return equilibrium.ErrNoConvergence
 	}
-	d.survey = survey{rows: rows, costs: costs, at: at, lackOfFit: lackOfFit(at.residuals, d.nearestRows(rows))}
-	if d.survey.lackOfFit > 0 {
-		d.survey.open = d.survey.openSlopes(run.Seed)
+	d.reference = referenceFit{rows: rows, costs: costs, at: at, lackOfFit: lackOfFit(at.residuals, d.nearestRows(rows))}
+	if d.reference.lackOfFit > 0 {
+		d.reference.open = d.reference.openSlopes(run.Seed)
 	}
 	return nil
 }

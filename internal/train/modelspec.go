@@ -1,24 +1,12 @@
 package train
 
 import (
-	"errors"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 )
-
-// ErrInterrupted says that a run was stopped. Its best model so far must not stand for a finished one.
-var ErrInterrupted = errors.New("interrupted: nothing was written")
-
-// Finished passes on the results of training, with ErrInterrupted for a model that was cut short.
-func Finished(m *model.Model, err error) (*model.Model, error) {
-	if err == nil && m.Parts().Provenance.Interrupted {
-		return nil, ErrInterrupted
-	}
-	return m, err
-}
 
 // SpecOf returns the spec that a model was trained under.
 func SpecOf(m *model.Model) (*spec.Document, error) {

@@ -21,8 +21,8 @@ const (
 	maxValidation = 2000
 )
 
-// study is a problem with its examples, oldest first.
-type study struct {
+// trainingSet is a problem with its examples, oldest first.
+type trainingSet struct {
 	problem *convex.Problem
 	program *convex.Program
 	// code is empty for a problem that its spec describes in full.
@@ -43,14 +43,15 @@ type study struct {
 	limitScales []float64
 }
 
-// newRecipe returns the recipe of the study's features, for a predictor whose outputs have these centers and scales.
-func (s *study) newRecipe(centers, scales []float64) *recipe.Context {
+// newRecipe returns the recipe of the features, for a predictor whose outputs have these centers and scales.
+func (s *trainingSet) newRecipe(centers, scales []float64) *recipe.Context {
 	return &recipe.Context{Fields: s.fields, Calendar: s.calendar, Centers: centers, Scales: scales}
 }
 
-func (s *study) width() int { return s.newRecipe(nil, nil).Shape().Inputs }
+func (s *trainingSet) width() int { return s.newRecipe(nil, nil).Shape().Inputs }
 
-func (s *study) course(provenance model.Provenance) (learn.CandidateSet, error) {
+// candidates splits the examples, scales the problem, and lists the candidates, the simplest first.
+func (s *trainingSet) candidates(provenance model.Provenance) (learn.CandidateSet, error) {
 	count := len(s.outcomes)
 	if count < minExamples {
 		return learn.CandidateSet{}, train.TooLittleData("a rule is learnt from at least %d rows, and the data has %d that can be used", minExamples, count)
@@ -86,25 +87,26 @@ func (s *study) course(provenance model.Provenance) (learn.CandidateSet, error) 
 	add(learn.ALMSGDA, "network, projected", s.tryDescentAscent)
 	add(learn.Task, "network trained through the projection", s.tryTask)
 	add(learn.PDL, "network, projected", s.tryPrimalDual)
-	provenance.Examples, provenance.CostUnit = count, cmp.Or(s.problem.CostUnit, "a row")
+	provenance.Examples = count
+	provenance.CostUnit = cmp.Or(s.problem.CostUnit, "a row")
 	return learn.CandidateSet{Candidates: candidates, Provenance: provenance}, nil
 }
 
-// judge prices decisions for the study's examples. It serves one goroutine at a time.
-type judge struct {
-	*study
+// scorer computes the costs of decisions for the examples. It serves one goroutine at a time.
+type scorer struct {
+	*trainingSet
 	now         *convex.Case
 	current     int
 	y, gradient []float64
 }
 
-func (s *study) newJudge(frame convex.Frame) *judge {
+func (s *trainingSet) newScorer(frame convex.Frame) *scorer {
 	n := len(s.program.Variables)
-	return &judge{study: s, now: s.program.NewCase(frame, s.code.Constraints), current: -1, y: make([]float64, n), gradient: make([]float64, n)}
+	return &scorer{trainingSet: s, now: s.program.NewCase(frame, s.code.Constraints), current: -1, y: make([]float64, n), gradient: make([]float64, n)}
 }
 
 // at returns the case of an example.
-func (j *judge) at(example int) *convex.Case {
+func (j *scorer) at(example int) *convex.Case {
 	if example != j.current {
 		j.now.Set(j.inputs[example], j.outcomes[example])
 		j.current = example
@@ -113,7 +115,7 @@ func (j *judge) at(example int) *convex.Case {
 }
 
 // cost returns the cost of y, and leaves its gradient in j.gradient.
-func (j *judge) cost(y []float64, example int) float64 {
+func (j *scorer) cost(y []float64, example int) float64 {
 	if j.code.Cost == nil {
 		return j.at(example).Cost(j.gradient, y)
 	}
@@ -122,7 +124,7 @@ func (j *judge) cost(y []float64, example int) float64 {
 }
 
 // feasibleCost returns the cost of the feasible decision nearest to y, and leaves that in j.y.
-func (j *judge) feasibleCost(y []float64, example int) (float64, error) {
+func (j *scorer) feasibleCost(y []float64, example int) (float64, error) {
 	if err := j.at(example).Project(j.y, y); err != nil {
 		return 0, err
 	}
@@ -130,7 +132,7 @@ func (j *judge) feasibleCost(y []float64, example int) (float64, error) {
 }
 
 // decision returns the decision that a network's outputs stand for, in j.y.
-func (j *judge) decision(outputs []float64) []float64 {
+func (j *scorer) decision(outputs []float64) []float64 {
 	floats.Add(floats.MulTo(j.y, outputs, j.frame.Scale), j.frame.Center)
 	return j.y
 }
@@ -148,8 +150,8 @@ func mean(examples []int, measure func(example int) (float64, error)) (float64, 
 	return total / float64(len(examples)), nil
 }
 
-// spread returns at most count of the examples, evenly spaced.
-func spread(examples []int, count int) []int {
+// evenSample returns at most count of the examples, evenly spaced.
+func evenSample(examples []int, count int) []int {
 	if len(examples) <= count {
 		return examples
 	}
@@ -170,11 +172,12 @@ type rule struct {
 }
 
 // predict returns a function that gives an example's prediction, valid until its next call.
-func (s *study) predict(r rule) func(example int) []float64 {
+func (s *trainingSet) predict(r rule) func(example int) []float64 {
 	if r.predictor == nil {
 		return func(int) []float64 { return nil }
 	}
-	reader, n := r.recipe.NewReader(), *r.predictor
+	reader := r.recipe.NewReader()
+	n := *r.predictor
 	n.Inputs = s.width() // a constant's file does not give it
 	outputs := make([]float32, n.Outputs)
 	scratch := make([]float32, n.ScratchLen())
@@ -187,7 +190,7 @@ func (s *study) predict(r rule) func(example int) []float64 {
 }
 
 // decide returns a function that gives an example's decision as a controller makes it, valid until its next call.
-func (s *study) decide(r rule) (func(example int) ([]float64, error), error) {
+func (s *trainingSet) decide(r rule) (func(example int) ([]float64, error), error) {
 	predict := s.predict(r)
 	y := make([]float64, len(s.program.Variables))
 	decider, err := s.program.NewDecider(r.decoder, len(predict(0)), convex.Learnt{Frame: s.frame, Errors: r.errors, Custom: len(s.code.Constraints)})
@@ -201,12 +204,12 @@ func (s *study) decide(r rule) (func(example int) ([]float64, error), error) {
 }
 
 // validate returns a rule's cost on each row that is held out.
-func (s *study) validate(r rule) ([]float64, error) {
+func (s *trainingSet) validate(r rule) ([]float64, error) {
 	decide, err := s.decide(r)
 	if err != nil {
 		return nil, err
 	}
-	j := s.newJudge(s.frame)
+	j := s.newScorer(s.frame)
 	costs := make([]float64, len(s.validation))
 	for i, example := range s.validation {
 		y, err := decide(example)
@@ -219,7 +222,7 @@ func (s *study) validate(r rule) ([]float64, error) {
 }
 
 // trial validates a rule. If it is chosen, refit makes it again from all rows.
-func (s *study) trial(r rule, curve []model.CurvePoint, refit func(learn.Run) (rule, error)) (learn.Trial, error) {
+func (s *trainingSet) trial(r rule, curve []model.CurvePoint, refit func(learn.Run) (rule, error)) (learn.Trial, error) {
 	costs, err := s.validate(r)
 	return learn.Trial{Costs: costs, Curve: curve, Finish: func(run learn.Run) (learn.Fitted, error) {
 		if len(s.validation) == 0 || run.Stopped() {
@@ -233,7 +236,7 @@ func (s *study) trial(r rule, curve []model.CurvePoint, refit func(learn.Run) (r
 	}}, err
 }
 
-func (s *study) fitted(r rule) learn.Fitted {
+func (s *trainingSet) fitted(r rule) learn.Fitted {
 	learnt := convex.Learnt{Frame: convex.Frame{Center: s.constant, Scale: s.frame.Scale}, Errors: r.errors, Custom: len(s.code.Constraints)}
 	fitted := learn.Fitted{
 		Parts:    model.Parts{Problem: s.problem, Predictor: r.predictor, Decoder: r.decoder, Arrays: learnt.Arrays(), Example: s.example},
