@@ -32,7 +32,7 @@ miss = "(order - demand)^2"
 calendar = false
 [train]
 method = "forecast"
-epochs = 1
+validation_percent = 0
 `
 
 func dayOf(number int) time.Time { return time.Date(2024, 1, 1+number, 0, 0, 0, 0, time.UTC) }

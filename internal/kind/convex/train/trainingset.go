@@ -71,7 +71,10 @@ func (s *trainingSet) candidates(provenance model.Provenance) (learn.CandidateSe
 
 	var candidates []learn.Candidate
 	add := func(method learn.Method, name string, try func(learn.Run) (learn.Trial, error)) {
-		candidates = append(candidates, learn.Candidate{Method: method, Name: name, Baseline: method == learn.PDL, Try: try})
+		// The ridge shrinks to the constant, and the forecasting network to the ridge. Where the
+		// cost is code there is no forecast, and ALM-SGDA is the first to start from the constant.
+		shrinks := method == learn.Forecast || method == learn.ALMSGDA && s.code.Cost != nil
+		candidates = append(candidates, learn.Candidate{Method: method, Name: name, Baseline: method == learn.PDL, Shrinks: shrinks, Try: try})
 	}
 	if held > 0 {
 		add(learn.Auto, "the best constant decision", s.tryConstant)
