@@ -23,6 +23,8 @@ type Horizon struct {
 	pieces  []projector.Piece
 	// ceiling is the top of the band.
 	ceiling float64
+	// openLinks is scratch for a charge above it.
+	openLinks []projector.Link
 }
 
 // NewHorizon returns a horizon without slots.
@@ -54,50 +56,6 @@ func (h *Horizon) Reset(edges []int64, state State) {
 			h.Links[t].MaxLevel = h.Start
 		}
 	}
-}
-
-// Minimize writes the cheapest changes.
-func (h *Horizon) Minimize(changes []float64) (projector.Optimum, error) {
-	optimum, err := h.Chain.Minimize(changes)
-	if err != nil || !h.closeBand(changes) {
-		return optimum, err
-	}
-	return h.Chain.Minimize(changes)
-}
-
-// Project writes the feasible changes that are nearest to wanted.
-func (h *Horizon) Project(changes, wanted []float64) error {
-	err := h.Chain.Project(changes, wanted)
-	if err != nil || !h.closeBand(changes) {
-		return err
-	}
-	return h.Chain.Project(changes, wanted)
-}
-
-// closeBand keeps a charge that starts above the band from rising before changes bring it
-// back, and from leaving the band after that. It reports whether that needs a new solution.
-func (h *Horizon) closeBand(changes []float64) (narrowed bool) {
-	const rounding = 1e-9
-	if h.Start <= h.ceiling {
-		return false
-	}
-	level, returned := h.Start, false
-	for t, change := range changes {
-		link := &h.Links[t]
-		level = level*link.Retention + change
-		returned = returned || level <= h.ceiling+rounding
-		if returned {
-			narrowed = narrowed || level > h.ceiling+rounding
-			link.MaxLevel = h.ceiling
-		} else {
-			narrowed = narrowed || change > rounding
-			link.MaxChange = max(link.MinChange, min(link.MaxChange, 0))
-		}
-	}
-	if narrowed {
-		h.Relax()
-	}
-	return narrowed
 }
 
 // SetEnd makes the last level lie from low to high. A reserve above that is the operator's wish, not a missed target.

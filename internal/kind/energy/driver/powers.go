@@ -130,7 +130,7 @@ func (d *Driver) checkPower() {
 		p.departedFromW = commanded
 	}
 	// A slow sensor gets the time to report a new command.
-	if p.battery.at < *p.departingSince && !p.gatewayOnline || d.now.Uptime-*p.departingSince < departureTime {
+	if p.battery.at <= *p.departingSince && !p.gatewayOnline || d.now.Uptime-*p.departingSince < departureTime {
 		return
 	}
 	raise, lower := alarmDeparture, alarmSign

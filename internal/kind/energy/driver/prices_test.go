@@ -125,6 +125,8 @@ func TestAChargeAboveTheBandComesDownWhenThatIsCheap(t *testing.T) {
 	copy(exports[11:], []float64{-0.1, -0.1, -0.1, -0.1})
 	r.SendSeries("import_price", midnight, time.Hour, slices.Repeat([]float64{0.3}, 48)...)
 	r.SendSeries("export_price", midnight, time.Hour, exports...)
+	// With sun ahead, a battery within its band would export now, to take more of the surplus later.
+	r.SendSeries("solar_forecast", midnight.Add(11*time.Hour), time.Hour, 4, 4, 4, 4, 2)
 	r.SendAll(readings(94, 0.4, 3.9)...)
 	wantSetpoint(t, r, 0, "plan", "")
 	slots := r.Plan().Slots

@@ -33,9 +33,10 @@ type ValueFunction struct {
 }
 
 // Decide fixes the first slot's change in a horizon whose costs are set.
-// It does nothing if every load is certain, since the plan is then exact.
+// It does nothing if every load is certain, since the plan is then exact. Nor does it above the
+// band, where it would count on room that the battery must not use again.
 func (v *ValueFunction) Decide(s *SiteHorizon, limits battery.Limits) error {
-	if slices.Max(s.SpreadW) == 0 {
+	if slices.Max(s.SpreadW) == 0 || s.Horizon.AboveBand() {
 		return nil
 	}
 	h := s.Horizon
