@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/edgerule/edgerule/internal/kind/energy/earnings/logreport"
+	"github.com/edgerule/edgerule/internal/kind/energy/earnings"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/support/atomicfile"
 	"github.com/edgerule/edgerule/internal/support/cli"
@@ -50,7 +50,7 @@ func (f *reportFlags) report(c *cobra.Command, paths []string) error {
 			zone = m.Parts().Problem.Shared().Zone()
 		}
 	}
-	var log logreport.Log
+	var log earnings.Log
 	for _, path := range paths {
 		if err := readLog(c, &log, path); err != nil {
 			return err
@@ -66,7 +66,7 @@ func (f *reportFlags) report(c *cobra.Command, paths []string) error {
 	return atomicfile.WriteFrom(f.output, statement.Write)
 }
 
-func readLog(c *cobra.Command, log *logreport.Log, path string) error {
+func readLog(c *cobra.Command, log *earnings.Log, path string) error {
 	if path == "-" {
 		return log.Read("standard input", c.InOrStdin())
 	}

@@ -165,5 +165,5 @@ func (r *run) carryOut(command driver.Command, view series.View, part battery.Sl
 	state := dispatcher.Complete(view, battery.State{SocPercent: min(max(r.SocPercent, 0), 100), Limits: battery.NoLimits()})
 	state.NetLoadW = r.netLoadW(r.history.AsOf(part.End()), part.Start.Unix(), part.End().Unix())
 	state.NetLoadKnown = !math.IsNaN(state.NetLoadW)
-	return dispatcher.Site().Carry(command.PowerW, command.Steering, command.NetLoadW, part.Duration, state)
+	return dispatcher.Site().MeanPower(command.PowerW, command.Steering, command.NetLoadW, part.Duration, state)
 }

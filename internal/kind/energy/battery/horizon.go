@@ -12,8 +12,8 @@ import (
 // MaxCappedDays is how many days' cycle caps a chain takes.
 const MaxCappedDays = 3
 
-// Horizon is a battery's chain over a list of slots. It keeps its memory from
-// one use to the next, and serves one goroutine at a time.
+// Horizon is a battery's chain over a list of slots. It reuses its
+// memory, and serves one goroutine at a time.
 type Horizon struct {
 	projector.Chain
 	// Hours is each slot's length.
@@ -33,7 +33,8 @@ func NewHorizon(b *Battery) *Horizon { return &Horizon{battery: b} }
 // Reset makes the slots those between edges, in Unix seconds, and bounds them by
 // the battery, its end target and state. Their costs are 0 until SetPrices.
 func (h *Horizon) Reset(edges []int64, state State) {
-	b, n := h.battery, len(edges)-1
+	b := h.battery
+	n := len(edges) - 1
 	h.Links = slices.Grow(h.Links[:0], n)[:n]
 	h.Hours = slices.Grow(h.Hours[:0], n)[:n]
 	for t := range n {
@@ -58,7 +59,7 @@ func (h *Horizon) Reset(edges []int64, state State) {
 	}
 }
 
-// SetEnd makes the last level lie from low to high. A reserve above that is the operator's wish, not a missed target.
+// SetEnd makes the last level lie from low to high. The band outranks that, so a higher reserve does not count as a missed target.
 func (h *Horizon) SetEnd(low, high float64) {
 	band := h.Links[len(h.Links)-1]
 	h.MinEnd = min(max(low, band.MinLevel), band.MaxLevel)
@@ -66,7 +67,7 @@ func (h *Horizon) SetEnd(low, high float64) {
 }
 
 // CapDays applies the daily cycle cap, if there is one, to each day of zone
-// between edges. Used is the share of the capacity that the first has spent.
+// between edges. Used is the share of the capacity that was already discharged on the first day.
 func (h *Horizon) CapDays(edges []int64, zone *time.Location, used float64) {
 	limit := h.battery.MaxCyclesPerDay
 	for from := 0; limit != nil && from < len(h.Links) && len(h.Budgets) < MaxCappedDays; used = 0 {
@@ -91,11 +92,13 @@ func (h *Horizon) HoldWithoutPrices(prices []float64) {
 // Smoothing adds smoothing·P²/2 for each hour, with P in MW.
 func (h *Horizon) SetPrices(prices []float64, smoothing float64) {
 	h.pieces = slices.Grow(h.pieces[:0], 2*len(prices))[:2*len(prices)]
-	delivered, taken := h.GridMWh(-1), h.GridMWh(1)
+	delivered := h.GridMWh(-1)
+	taken := h.GridMWh(1)
 	var out, in projector.Piece
 	for t, price := range prices {
 		if t == 0 || h.Hours[t] != h.Hours[t-1] {
-			out, in = h.Piece(t, false, 0, smoothing/h.Hours[t]), h.Piece(t, true, 0, smoothing/h.Hours[t])
+			out = h.Piece(t, false, 0, smoothing/h.Hours[t])
+			in = h.Piece(t, true, 0, smoothing/h.Hours[t])
 		}
 		h.pieces[2*t] = projector.Piece{Slope: out.Slope + price*delivered, Curvature: out.Curvature}
 		h.pieces[2*t+1] = projector.Piece{Slope: in.Slope + price*taken, Curvature: in.Curvature}
@@ -111,7 +114,8 @@ func (h *Horizon) Piece(t int, charging bool, price, rise float64) projector.Pie
 	grid := h.GridMWh(-1)
 	fee := -b.WearPerMWh - b.DischargeFeePerMWh
 	if charging {
-		grid, fee = h.GridMWh(1), b.ChargeFeePerMWh
+		grid = h.GridMWh(1)
+		fee = b.ChargeFeePerMWh
 	}
 	return projector.Piece{Slope: (price + fee) * grid, Curvature: (2*b.PowerPenalty/h.Hours[t] + rise) * grid * grid}
 }
@@ -161,7 +165,8 @@ func (h *Horizon) GridMWh(change float64) float64 {
 // Cost returns what changes cost at prices, less the value that they add to the store by the end.
 // Nil changes leave the battery idle.
 func (h *Horizon) Cost(changes, prices []float64) float64 {
-	level, total := h.Start, 0.0
+	level := h.Start
+	total := 0.0
 	for t, price := range prices {
 		change := 0.0
 		if changes != nil {

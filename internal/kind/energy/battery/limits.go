@@ -25,24 +25,24 @@ func (b *Battery) link(hours float64, limits Limits) projector.Link {
 }
 
 // Clip returns the power nearest to powerW that keeps every limit for duration.
-// From outside the band it allows no move further out. What is not a number gives 0.
+// From outside the band it allows no move further out. A power that is NaN gives 0.
 func (b *Battery) Clip(powerW float64, duration time.Duration, state State) float64 {
 	const rounding = 1e-12
 	hours := max(duration, time.Second).Hours()
 	link := b.link(hours, state.Limits)
 	level := link.Retention * state.SocPercent / 100
-	room := within(link.MaxLevel-level, 0, link.MaxChange)
-	reserve := within(level-link.MinLevel, 0, -link.MinChange)
+	maxRise := within(link.MaxLevel-level, 0, link.MaxChange)
+	maxFall := within(level-link.MinLevel, 0, -link.MinChange)
 	if b.MaxCyclesPerDay != nil {
-		reserve = within(*b.MaxCyclesPerDay-state.DischargedPercent/100, 0, reserve)
+		maxFall = within(*b.MaxCyclesPerDay-state.DischargedPercent/100, 0, maxFall)
 	}
 	chargeW, dischargeW := b.PowerLimits(state.Limits)
 	change := b.Change(powerW, hours)
 	switch {
-	case change > room+rounding:
-		powerW = b.PowerW(room, hours)
-	case change < -reserve-rounding:
-		powerW = b.PowerW(-reserve, hours)
+	case change > maxRise+rounding:
+		powerW = b.PowerW(maxRise, hours)
+	case change < -maxFall-rounding:
+		powerW = b.PowerW(-maxFall, hours)
 	}
 	if powerW < 0 && chargeW > 0 {
 		return max(powerW, -chargeW)

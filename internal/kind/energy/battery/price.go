@@ -1,9 +1,8 @@
 package battery
 
 import (
-	"github.com/edgerule/edgerule/internal/data/unit"
-
 	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/data/unit"
 )
 
 // PriceSeries is the name of the series that a battery trades on.

@@ -29,7 +29,7 @@ type State struct {
 	PeakW        float64 `json:"peak_w,omitzero"`
 }
 
-// Limits are a site's or a moment's own. They narrow the spec's, and never widen them.
+// Limits come from a device's configuration or from live inputs. They narrow the spec's, and never widen them.
 type Limits struct {
 	ChargeW       float64 `json:"charge_w"`
 	DischargeW    float64 `json:"discharge_w"`
@@ -37,7 +37,7 @@ type Limits struct {
 	MaxSocPercent float64 `json:"max_soc_percent"`
 	// Grid counts only behind a meter.
 	Grid GridLimits `json:"grid,omitzero"`
-	// A plan expects the power limits to widen to these.
+	// A plan expects the power limits to widen to these, once a live limit expires.
 	LaterCharge    LaterLimit `json:"later_charge,omitzero"`
 	LaterDischarge LaterLimit `json:"later_discharge,omitzero"`
 }
@@ -75,7 +75,7 @@ func NoLimits() Limits {
 	return Limits{ChargeW: math.MaxFloat64, DischargeW: math.MaxFloat64, MaxSocPercent: 100}
 }
 
-// LimitsOf returns the Limits that a site's own amount to.
+// LimitsOf returns a device's configured limits as Limits.
 func LimitsOf(site message.SiteLimits) Limits {
 	return Limits{
 		ChargeW:       spec.Or(site.ChargeW, math.MaxFloat64),

@@ -132,7 +132,7 @@ func (d *Driver) band(limits battery.Limits) (low, high float64) {
 // allowForDoubt narrows the band, so that it also holds for the charge that the energy leads to.
 func (d *Driver) allowForDoubt(state *battery.State) {
 	low, high := d.band(state.Limits)
-	doubt := d.sensors.charge.Doubt(d.sensors.drift)
+	doubt := d.sensors.charge.Uncertainty(d.sensors.drift)
 	if doubt > 0 && high < 100 {
 		state.Limits.MaxSocPercent = min(high, max(high-doubt, state.SocPercent, low))
 	}
@@ -143,7 +143,7 @@ func (d *Driver) allowForDoubt(state *battery.State) {
 
 // guessCharge gives state the reckoned charge. Without one it takes the middle of the band, where no limit of charge binds.
 func (d *Driver) guessCharge(state *battery.State) {
-	reckoned, known := d.sensors.charge.Reckoned()
+	reckoned, known := d.sensors.charge.Estimate()
 	if known {
 		state.SocPercent = reckoned
 		return
@@ -185,7 +185,7 @@ func (d *Driver) fallbackMoved(now fallback) bool {
 // mayFollowLoad reports whether plain self-consumption keeps the limits while there is no plan.
 func (d *Driver) mayFollowLoad() bool {
 	state := d.measured()
-	_, reckoned := d.sensors.charge.Reckoned()
+	_, reckoned := d.sensors.charge.Estimate()
 	siteHasBand := d.site.MinSocPercent > 0 || d.site.MaxSocPercent < 100
 	if d.active.ReservePercent > 0 || state.Limits.DischargeW == 0 || siteHasBand && !reckoned {
 		return false
@@ -193,7 +193,7 @@ func (d *Driver) mayFollowLoad() bool {
 	if !state.NetLoadKnown || d.now.Doubt != "" {
 		return d.dispatcher.MayFollowBlindly(state)
 	}
-	drawnW := d.dispatcher.Site().Unaided(state.NetLoadW, lease, state.SocPercent)
+	drawnW := d.dispatcher.Site().ClipToInverter(state.NetLoadW, lease, state.SocPercent)
 	return d.dispatcher.Clip(d.now.Time, d.now.Add(lease), drawnW, state) == drawnW
 }
 

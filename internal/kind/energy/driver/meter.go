@@ -42,7 +42,7 @@ func (d *Driver) latest(name string) float64 {
 	if readings != nil && !math.IsNaN(readings.Latest(d.now.Time)) {
 		return readings.Latest(d.now.Time)
 	}
-	return d.dispatcher.Site().Unheard(name, d.history.AsOf(d.now.Time), d.now.Unix())
+	return d.dispatcher.Site().MissingValue(name, d.history.AsOf(d.now.Time), d.now.Unix())
 }
 
 // latestW returns that value in watts, or nil.
@@ -144,7 +144,7 @@ func (d *Driver) settle(last *protocol.Record, view series.View) {
 	batteryW := spec.Or(last.MeasuredPowerW, drawnWs/held.Seconds())
 	socPercent := *cmp.Or(last.EndSocPercent, last.Inputs.SocPercent, &site.Battery.SocStartPercent)
 	account := &d.dispatcher.Memory.Account
-	if slot, ok := account.Enter(site, view, last.Time, series.Earliest(last.Until, view.Moment()), batteryW, spec.Or(last.GridPowerW, math.NaN()), socPercent); ok {
+	if slot, ok := account.Add(site, view, last.Time, series.Earliest(last.Until, view.Moment()), batteryW, spec.Or(last.GridPowerW, math.NaN()), socPercent); ok {
 		last.Settlement = &slot
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/backtest"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
-	"github.com/edgerule/edgerule/internal/kind/energy/earnings/logreport"
+	"github.com/edgerule/edgerule/internal/kind/energy/earnings"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/testkit/models"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
@@ -270,7 +270,7 @@ func TestThePeakSurvivesARestartAndEndsWithItsBillingPeriod(t *testing.T) {
 func wantReportedBill(t *testing.T, r *simulate.Rig, bill float64) {
 	t.Helper()
 	var export strings.Builder
-	var log logreport.Log
+	var log earnings.Log
 	reader, err := statedir.OpenReader(r.Options.StateDir)
 	if err != nil {
 		t.Fatal(err)

@@ -37,7 +37,7 @@ func (d *Driver) readPower(name string, value float64) error {
 	d.reckon()
 	watts := d.dispatcher.Site().Watts[name]
 	*latest = reading{value: watts * value, known: !math.IsNaN(value), at: d.now.Uptime}
-	d.sensors.balance.Hear(sensor, d.now.Uptime)
+	d.sensors.balance.NoteReading(sensor, d.now.Uptime)
 	d.checkBalance()
 	refusal := d.setAside(sensor)
 	if refusal != nil {
@@ -73,7 +73,7 @@ func (d *Driver) powers() plausible.Powers {
 	case site.Watts[home.SolarSeries] == 0:
 		powers[plausible.Solar] = 0
 	case !p.solar.known || p.solar.value <= noiseShare*d.ratingW:
-		powers[plausible.Solar] = site.Unheard(home.SolarSeries, d.history.AsOf(d.now.Time), d.now.Unix())
+		powers[plausible.Solar] = site.MissingValue(home.SolarSeries, d.history.AsOf(d.now.Time), d.now.Unix())
 	}
 	return powers
 }
@@ -91,7 +91,7 @@ func (d *Driver) checkBalance() {
 	for sensor, g := range [...]*gauge{plausible.Grid: &p.grid, plausible.Battery: &p.battery} {
 		if g != nil {
 			g.advance(d.now.Uptime, p.gatewayOnline)
-			g.doubted = !p.balance.Believes(plausible.Sensor(sensor))
+			g.doubted = !p.balance.Trusts(plausible.Sensor(sensor))
 		}
 	}
 	d.host.SetAlarm(alarmBalance, p.balance.Fault)
@@ -99,7 +99,7 @@ func (d *Driver) checkBalance() {
 
 // setAside says why a sensor's readings are not used, or returns nil.
 func (d *Driver) setAside(sensor plausible.Sensor) error {
-	if d.sensors.balance.Believes(sensor) {
+	if d.sensors.balance.Trusts(sensor) {
 		return nil
 	}
 	return errors.New(d.sensors.balance.Fault)
@@ -107,7 +107,7 @@ func (d *Driver) setAside(sensor plausible.Sensor) error {
 
 // believes reports whether the readings of a series are used.
 func (d *Driver) believes(name string) bool {
-	return d.sensors.balance.Fault == "" || d.sensors.balance.Culprit.String() != name
+	return d.sensors.balance.Fault == "" || d.sensors.balance.Faulty.String() != name
 }
 
 // checkPower raises an alarm when the battery has not done as told for a while.

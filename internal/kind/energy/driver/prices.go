@@ -35,7 +35,7 @@ func (d *Driver) ReceiveSeries(name string, m message.Message) error {
 	}
 	site := d.dispatcher.Site()
 	if site != nil && site.Watts[name] > 0 {
-		rules.Largest = func(usual float64) float64 { return site.Largest(name, usual, d.site.Grid) }
+		rules.Largest = func(usual float64) float64 { return site.LargestValue(name, usual, d.site.Grid) }
 		rules.Check = func(value float64) error { return site.CheckPower(name, value) }
 		if name != home.SolarForecastSeries {
 			rules.Read = func(value float64) error { return d.readPower(name, value) }

@@ -106,7 +106,7 @@ func (d *Driver) receivePower(sensor plausible.Sensor, g *gauge, limitW func() f
 			refusal = possible.Refuse(watts)
 		}
 		d.readGauge(g, watts, known)
-		d.sensors.balance.Hear(sensor, d.now.Uptime)
+		d.sensors.balance.NoteReading(sensor, d.now.Uptime)
 		d.checkBalance()
 		return cmp.Or(refusal, d.setAside(sensor))
 	}

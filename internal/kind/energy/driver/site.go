@@ -53,7 +53,7 @@ func (d *Dispatcher) Drawn(powerW float64, steering home.Steering, duration time
 	if steering.Mode != home.FollowLoad || !state.NetLoadKnown || d.site == nil {
 		return powerW
 	}
-	return d.site.Unaided(steering.Drawn(powerW, state.NetLoadW), duration, state.SocPercent)
+	return d.site.ClipToInverter(steering.RequestedW(powerW, state.NetLoadW), duration, state.SocPercent)
 }
 
 // Hold is Idle, except that behind a meter the battery keeps its charge.

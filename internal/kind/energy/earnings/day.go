@@ -11,49 +11,51 @@ import (
 	"github.com/edgerule/edgerule/internal/report"
 )
 
-func (b *book) oneDay() report.Section {
-	days := report.Days{Zone: b.Zone, Starts: b.Starts, Ends: b.Ends, Panels: b.panels(), Captions: map[string]string{}}
-	for day, midnight := range b.midnights {
-		format := money(b.rule.earned[day], b.perDay(b.rule.earned))
-		caption := fmt.Sprintf(b.worded("%s: earned %s %s"), midnight.Format("Monday 2 January 2006"), format(b.rule.earned[day]), b.Currency)
-		if b.foresight != nil {
-			caption += " of a possible " + format(b.foresight.earned[day])
+func (t *dailyTotals) oneDay() report.Section {
+	days := report.Days{Zone: t.Zone, Starts: t.Starts, Ends: t.Ends, Panels: t.panels(), Captions: map[string]string{}}
+	for day, midnight := range t.midnights {
+		format := money(t.rule.earned[day], t.perDay(t.rule.earned))
+		caption := fmt.Sprintf(t.reword("%s: earned %s %s"), midnight.Format("Monday 2 January 2006"), format(t.rule.earned[day]), t.Currency)
+		if t.foresight != nil {
+			caption += " of a possible " + format(t.foresight.earned[day])
 		}
-		days.Captions[midnight.Format(time.DateOnly)] = caption + ". Times are in " + b.Zone.String() + "."
+		days.Captions[midnight.Format(time.DateOnly)] = caption + ". Times are in " + t.Zone.String() + "."
 	}
 	choose := func(label string, day int) {
-		days.Choices = append(days.Choices, report.Choice{Label: label, Date: b.midnights[day].Format(time.DateOnly)})
+		days.Choices = append(days.Choices, report.Choice{Label: label, Date: t.midnights[day].Format(time.DateOnly)})
 	}
-	ranked := b.ranked(b.rule.earned)
+	ranked := t.ranked(t.rule.earned)
 	choose("Median day", ranked[len(ranked)/2])
 	choose("Best", ranked[len(ranked)-1])
 	choose("Worst", ranked[0])
-	if missed := b.missed(); missed != nil {
+	missed := t.missed()
+	if missed != nil {
 		choose("Most missed", floats.MinIdx(missed))
 	}
 	return report.Section{Title: "One day", Blocks: []report.Block{days}}
 }
 
-func (b *book) panels() []report.Panel {
-	price := report.Panel{Title: "Price", Unit: b.PriceUnit, Series: []report.Series{{Mark: report.Steps, Y: b.Price}}}
-	if differs(b.ExpectedPrice, b.Price) {
+func (t *dailyTotals) panels() []report.Panel {
+	price := report.Panel{Title: "Price", Unit: t.PriceUnit, Series: []report.Series{{Mark: report.Steps, Y: t.Price}}}
+	if differs(t.ExpectedPrice, t.Price) {
 		price.Series[0].Name = "price"
-		price.Series = append(price.Series, report.Series{Name: "expected", Mark: report.Steps, Y: b.ExpectedPrice, Dashed: true})
+		price.Series = append(price.Series, report.Series{Name: "expected", Mark: report.Steps, Y: t.ExpectedPrice, Dashed: true})
 	}
-	if b.ExportPrice != nil {
+	if t.ExportPrice != nil {
 		price.Series[0].Name = "import"
-		price.Series = append(price.Series, report.Series{Name: "export", Mark: report.Steps, Y: b.ExportPrice})
+		price.Series = append(price.Series, report.Series{Name: "export", Mark: report.Steps, Y: t.ExportPrice})
 	}
 	power := report.Panel{Title: "Power, positive discharges", Unit: "kW", Range: []float64{0, 0}}
 	charge := report.Panel{Title: "Charge", Unit: "%", Range: []float64{0, 100}}
-	// The rule and one other run are all that can be told apart.
-	for i, a := range b.accounts[:min(2, len(b.accounts))] {
+	// More than two runs would be unreadable in one panel.
+	for i, a := range t.runs[:min(2, len(t.runs))] {
 		if a.PowerW != nil {
 			kW := kilo(a.PowerW)
 			power.Series = append(power.Series, report.Series{Name: a.Name, Mark: report.Steps, Y: kW, Dashed: i > 0})
 			for _, v := range kW {
 				if !math.IsNaN(v) {
-					power.Range[0], power.Range[1] = min(power.Range[0], v), max(power.Range[1], v)
+					power.Range[0] = min(power.Range[0], v)
+					power.Range[1] = max(power.Range[1], v)
 				}
 			}
 		}
@@ -61,7 +63,7 @@ func (b *book) panels() []report.Panel {
 			charge.Series = append(charge.Series, report.Series{Name: a.Name, Y: a.SocPercent, Dashed: i > 0})
 		}
 	}
-	panels := slices.Concat([]report.Panel{price}, b.Panels, []report.Panel{power, charge})
+	panels := slices.Concat([]report.Panel{price}, t.Panels, []report.Panel{power, charge})
 	return slices.DeleteFunc(panels, func(p report.Panel) bool { return p.Series == nil })
 }
 

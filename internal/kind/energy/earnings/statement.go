@@ -34,7 +34,7 @@ type Statement struct {
 	Currency, PriceUnit string
 	// ExpectedPrice is what the plan took the Price to be, and may be nil.
 	Price, ExpectedPrice []float64
-	// Saves words the page for a site behind a meter, where Price is the import's.
+	// Saves marks a site behind a meter. The page then speaks of savings, and Price is the import price.
 	Saves       bool
 	ExportPrice []float64
 	// CycleKWh is what a full discharge delivers. Zero leaves cycles out.
@@ -43,7 +43,7 @@ type Statement struct {
 	// Rule is the run that is reported on. Projection may be nil.
 	Rule       Run
 	Projection *Projection
-	// Every run earns what it costs less than Reference: an idle battery, or none.
+	// A run's earnings are Reference's cost less its own. Reference is an idle battery, or none.
 	Reference Run
 	Baselines []Run
 	// Foresight is the best that was possible, and may be nil.
@@ -54,8 +54,8 @@ type Statement struct {
 	Sections []report.Section
 }
 
-// worded returns text as it stands for a battery that earns, and reworded for one that saves.
-func (s Statement) worded(text string) string {
+// reword replaces "earn" with "save" for a site behind a meter.
+func (s Statement) reword(text string) string {
 	if !s.Saves {
 		return text
 	}
@@ -74,8 +74,8 @@ func (s Statement) Page() (report.Page, error) {
 	if len(s.Starts) == 0 {
 		return report.Page{}, errors.New("there are no slots to report on")
 	}
-	b := newBook(s)
-	sections := []report.Section{b.headline(), b.comparison(), b.oneDay(), b.calendar(), b.use()}
+	t := newDailyTotals(s)
+	sections := []report.Section{t.headline(), t.comparison(), t.oneDay(), t.calendar(), t.use()}
 	return report.Page{Title: s.Title, Subtitle: s.Subtitle, Sections: append(sections, s.Sections...)}, nil
 }
 

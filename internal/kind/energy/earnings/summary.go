@@ -13,27 +13,27 @@ import (
 	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
-func (b *book) headline() report.Section {
-	total := floats.Sum(b.rule.earned)
-	daily := b.perDay(b.rule.earned)
-	dates := report.DateRange(b.midnights[0], time.Unix(b.Ends[len(b.Ends)-1], 0).In(b.Zone))
+func (t *dailyTotals) headline() report.Section {
+	total := floats.Sum(t.rule.earned)
+	daily := t.perDay(t.rule.earned)
+	dates := report.DateRange(t.midnights[0], time.Unix(t.Ends[len(t.Ends)-1], 0).In(t.Zone))
 	figures := report.Figures{
-		{Label: b.worded("Earned"), Value: money(total)(total), Unit: b.Currency, Detail: "in " + countDays(floats.Sum(b.covered)) + ", " + dates},
-		{Label: "A day", Value: money(daily)(daily), Unit: b.Currency, Detail: interval(b.rule.earned, b.covered, money(daily))},
+		{Label: t.reword("Earned"), Value: money(total)(total), Unit: t.Currency, Detail: "in " + countDays(floats.Sum(t.covered)) + ", " + dates},
+		{Label: "A day", Value: money(daily)(daily), Unit: t.Currency, Detail: interval(t.rule.earned, t.covered, money(daily))},
 	}
-	if b.foresight != nil {
+	if t.foresight != nil {
 		figures = append(figures, report.Figure{
-			Label: "Of the possible", Value: report.Percent(b.share(b.rule, 0, len(b.covered))),
-			Detail: interval(b.rule.earned, b.foresight.earned, report.Percent),
+			Label: "Of the possible", Value: report.Percent(t.share(t.rule, 0, len(t.covered))),
+			Detail: interval(t.rule.earned, t.foresight.earned, report.Percent),
 		})
 	}
-	if b.rule.cycles != nil {
+	if t.rule.cycles != nil {
 		figures = append(figures, report.Figure{
-			Label: "Cycles a day", Value: report.Fixed(b.perDay(b.rule.cycles), 2), Detail: report.Fixed(floats.Sum(b.rule.cycles), 1) + " full cycles in all",
+			Label: "Cycles a day", Value: report.Fixed(t.perDay(t.rule.cycles), 2), Detail: report.Fixed(floats.Sum(t.rule.cycles), 1) + " full cycles in all",
 		})
 	}
 	var section report.Section
-	for _, warning := range b.Warnings {
+	for _, warning := range t.Warnings {
 		section.Add(report.Warning(warning))
 	}
 	section.Add(figures)
@@ -51,85 +51,90 @@ func interval(numerator, denominator []float64, format func(float64) string) str
 	return "too little was possible for an interval"
 }
 
-func (b *book) comparison() report.Section {
-	section := report.Section{Title: b.worded("Earnings against ") + b.Reference.Name}
-	section.Add(b.runTable())
-	for _, baseline := range b.baselines {
-		section.Add(report.Text(b.advantage(baseline)))
+func (t *dailyTotals) comparison() report.Section {
+	section := report.Section{Title: t.reword("Earnings against ") + t.Reference.Name}
+	section.Add(t.runTable())
+	for _, baseline := range t.baselines {
+		section.Add(report.Text(t.advantage(baseline)))
 	}
-	section.Add(report.Row{b.cumulative(), b.byPeriod()})
+	section.Add(report.Row{t.cumulative(), t.byPeriod()})
 	var notes []string
-	for _, a := range b.accounts {
+	for _, a := range t.runs {
 		notes = append(notes, a.About)
 	}
-	notes = append(append(notes, b.Reference.About), b.Notes...)
-	if len(b.covered) >= learn.MinIntervalValues {
+	notes = append(notes, t.Reference.About)
+	notes = append(notes, t.Notes...)
+	if len(t.covered) >= learn.MinIntervalValues {
 		notes = append(notes, "The intervals allow for one day resembling the next. They say how much is luck in this period, and nothing of a market that changes.")
 	}
 	section.Add(report.Note(strings.Join(notes, " ")))
 	return section
 }
 
-func (b *book) runTable() report.Table {
-	table := report.Table{Header: []string{"", b.worded("Earned, ") + b.Currency, "A day"}, Highlight: report.Capital(b.rule.Name)}
-	if b.foresight != nil {
+func (t *dailyTotals) runTable() report.Table {
+	table := report.Table{Header: []string{"", t.reword("Earned, ") + t.Currency, "A day"}, Highlight: report.Capital(t.rule.Name)}
+	if t.foresight != nil {
 		table.Header = append(table.Header, "Of the possible")
 	}
-	if b.rule.cycles != nil {
+	if t.rule.cycles != nil {
 		table.Header = append(table.Header, "Cycles a day")
 	}
-	reference := &account{Run: b.Reference, earned: make([]float64, len(b.covered)), cycles: []float64{0}}
-	rows := slices.Concat([]*account{b.rule}, b.baselines, []*account{reference})
-	if b.foresight != nil {
-		rows = slices.Insert(rows, 0, b.foresight)
+	reference := &runTotals{Run: t.Reference, earned: make([]float64, len(t.covered)), cycles: []float64{0}}
+	rows := slices.Concat([]*runTotals{t.rule}, t.baselines, []*runTotals{reference})
+	if t.foresight != nil {
+		rows = slices.Insert(rows, 0, t.foresight)
 	}
 	var totals, dailies []float64
 	for _, a := range rows {
-		totals, dailies = append(totals, floats.Sum(a.earned)), append(dailies, b.perDay(a.earned))
+		totals = append(totals, floats.Sum(a.earned))
+		dailies = append(dailies, t.perDay(a.earned))
 	}
 	for i, a := range rows {
 		cells := []string{report.Capital(a.Name), money(totals...)(totals[i]), money(dailies...)(dailies[i])}
-		if b.foresight != nil {
-			cells = append(cells, report.Percent(b.share(a, 0, len(b.covered))))
+		if t.foresight != nil {
+			cells = append(cells, report.Percent(t.share(a, 0, len(t.covered))))
 		}
-		if b.rule.cycles != nil {
-			cells = append(cells, report.Fixed(b.perDay(a.cycles), 2))
+		if t.rule.cycles != nil {
+			cells = append(cells, report.Fixed(t.perDay(a.cycles), 2))
 		}
 		table.Add(cells...)
 	}
 	return table
 }
 
-// advantage compares day by day, which is sharper than the two totals' own intervals.
-func (b *book) advantage(baseline *account) string {
-	gains := floats.SubTo(make([]float64, len(b.covered)), b.rule.earned, baseline.earned)
-	gain, word := b.perDay(gains), "more"
+// advantage compares the rule with a baseline day by day, which gives a narrower interval than comparing their totals.
+func (t *dailyTotals) advantage(baseline *runTotals) string {
+	gains := floats.SubTo(make([]float64, len(t.covered)), t.rule.earned, baseline.earned)
+	gain := t.perDay(gains)
+	word := "more"
 	if gain < 0 {
 		floats.Scale(-1, gains)
-		gain, word = -gain, "less"
+		gain = -gain
+		word = "less"
 	}
-	format := money(gain, b.perDay(b.rule.earned))
+	format := money(gain, t.perDay(t.rule.earned))
 	if format(gain) == format(0) {
-		return fmt.Sprintf(b.worded("%s earned the same as %s."), report.Capital(b.rule.Name), baseline.Name)
+		return fmt.Sprintf(t.reword("%s earned the same as %s."), report.Capital(t.rule.Name), baseline.Name)
 	}
-	text := fmt.Sprintf(b.worded("%s earned %s %s a day %s than %s (%s)."),
-		report.Capital(b.rule.Name), format(gain), b.Currency, word, baseline.Name, interval(gains, b.covered, format))
-	if found, ok := learn.RatioInterval(gains, b.covered); ok && found.Low <= 0 {
+	text := fmt.Sprintf(t.reword("%s earned %s %s a day %s than %s (%s)."),
+		report.Capital(t.rule.Name), format(gain), t.Currency, word, baseline.Name, interval(gains, t.covered, format))
+	found, ok := learn.RatioInterval(gains, t.covered)
+	if ok && found.Low <= 0 {
 		text += " That may be chance."
 	}
 	return text
 }
 
-func (b *book) cumulative() report.Chart {
-	chart := report.Chart{Title: b.worded("Earned so far"), YLabel: b.Currency, Zone: b.Zone}
-	times := []time.Time{b.midnights[0]}
-	for _, midnight := range b.midnights {
+func (t *dailyTotals) cumulative() report.Chart {
+	chart := report.Chart{Title: t.reword("Earned so far"), YLabel: t.Currency, Zone: t.Zone}
+	times := []time.Time{t.midnights[0]}
+	for _, midnight := range t.midnights {
 		times = append(times, series.Midnight(midnight, 1))
 	}
-	for _, a := range b.accounts {
+	for _, a := range t.runs {
 		sums := make([]float64, len(times))
 		floats.CumSum(sums[1:], a.earned)
-		chart.Series = append(chart.Series, report.Series{Name: a.Name, X: report.Seconds(times), Y: sums, Dashed: a == b.foresight})
+		chart.Series = append(chart.Series, report.Series{Name: a.Name, X: report.Seconds(times), Y: sums, Dashed: a == t.foresight})
 	}
 	return chart
 }

@@ -8,25 +8,25 @@ import (
 )
 
 // use shows how hard the battery worked, and how far the projection moved the decisions.
-func (b *book) use() report.Section {
+func (t *dailyTotals) use() report.Section {
 	section := report.Section{Title: "Cycles and limits"}
 	var charts report.Row
-	if b.rule.cycles != nil {
+	if t.rule.cycles != nil {
 		section.Add(report.Text(fmt.Sprintf("A full cycle delivers %s kWh. At this rate the battery makes %s of them a year.",
-			report.Brief(b.CycleKWh), report.Fixed(365.25*b.perDay(b.rule.cycles), 0))))
-		cycles := report.Histogram("Cycles a day", "full cycles", b.rule.cycles)
+			report.Brief(t.CycleKWh), report.Fixed(365.25*t.perDay(t.rule.cycles), 0))))
+		cycles := report.Histogram("Cycles a day", "full cycles", t.rule.cycles)
 		cycles.YLabel = "days"
 		charts = append(charts, cycles)
 	} else {
 		section.Title = "Limits"
 	}
-	if b.Projection != nil {
-		text, moved := b.Projection.describe()
+	if t.Projection != nil {
+		text, moved := t.Projection.describe()
 		section.Add(report.Text(text))
 		if moved {
 			charts = append(charts, report.Chart{
 				Title: "Power after the projection", YLabel: "kW", XLabel: "before it, kW", Diagonal: true,
-				Series: []report.Series{{Mark: report.Dots, X: kilo(b.Projection.BeforeW), Y: kilo(b.Projection.AfterW)}},
+				Series: []report.Series{{Mark: report.Dots, X: kilo(t.Projection.BeforeW), Y: kilo(t.Projection.AfterW)}},
 			})
 		}
 	}
@@ -49,7 +49,8 @@ func (p *Projection) describe() (text string, moved bool) {
 	var far, sum, largest float64
 	for i, before := range p.BeforeW {
 		move := math.Abs(p.AfterW[i] - before)
-		sum, largest = sum+move, max(largest, move)
+		sum += move
+		largest = max(largest, move)
 		if move > scale/100 {
 			far++
 		}

@@ -12,7 +12,7 @@ import (
 // NetLoad forecasts a site's load less its solar power, with one small network
 // that every cell of the horizon shares. A row's outputs are how far the net load
 // lies from its mean over the past 14 days, and its spread. Features and outputs are
-// shares of the site's usual power, so the same weights suit a flat and a factory.
+// shares of the site's usual power, so the same weights suit a site of any size.
 type NetLoad struct {
 	Hours       int `json:"hours"`
 	StepMinutes int `json:"step_minutes"`
@@ -28,8 +28,8 @@ type Power struct {
 	Watts float64 `json:"watts"`
 }
 
-// The features of a row. A "miss" is the latest reading's difference from what was usual
-// then, and "clearness" is that as a share of the usual solar power. Both fade with the lead.
+// The features of a row. A "miss" is the latest readings' difference from the usual value at that
+// time, and "clearness" is that as a share of the usual solar power. Both decay with the lead time.
 const (
 	LoadDayType = iota
 	LoadYesterday
@@ -82,12 +82,12 @@ func (n *NetLoad) NewReader() recipe.Reader {
 	perDay := hoursPerDay * 60 / n.StepMinutes
 	rows := n.Shape().Rows
 	r := &NetLoadReader{
-		recipe: n, perDay: perDay, edges: make([]int64, loadDays*perDay+rows+1), MeanW: make([]float64, rows), fading: make([][4]float64, rows),
+		recipe: n, perDay: perDay, edges: make([]int64, loadDays*perDay+rows+1), MeanW: make([]float64, rows), decay: make([][4]float64, rows),
 		load: newDayProfiles(loadDays, perDay), solar: newDayProfiles(meanDays, perDay), forecast: make([]float64, meanDays*perDay+rows),
 	}
-	for t := range r.fading {
+	for t := range r.decay {
 		for i, halfLifeHours := range []float64{0.25, 1.5, 6, 24} {
-			r.fading[t][i] = math.Exp2(-float64(t*n.StepMinutes) / 60 / halfLifeHours)
+			r.decay[t][i] = math.Exp2(-float64(t*n.StepMinutes) / 60 / halfLifeHours)
 		}
 	}
 	return r
@@ -102,11 +102,11 @@ type NetLoadReader struct {
 	recipe      *NetLoad
 	perDay      int
 	edges       []int64
-	fading      [][4]float64
+	decay       [][4]float64
 	load, solar dayProfiles
 	// forecast covers the solar profiles' days and the horizon.
 	forecast []float64
-	lacks    []string
+	missing  []string
 }
 
 // Read writes a row for each cell. One reading of the load is enough.
@@ -124,12 +124,12 @@ func (r *NetLoadReader) Read(features []float32, input recipe.Input) ([]string, 
 	}
 	r.load.summarise(true)
 	r.solar.summarise(false)
-	r.lacks = r.lacks[:0]
+	r.missing = r.missing[:0]
 	if r.load.silent(r.recipe.Load) {
-		r.lacks = append(r.lacks, r.recipe.Load.Name)
+		r.missing = append(r.missing, r.recipe.Load.Name)
 	}
 	if r.solar.silent(r.recipe.Solar) && (!hasSolar || r.solar.cells[0].mean > r.solar.size()/2) { // not at night
-		r.lacks = append(r.lacks, r.recipe.Solar.Name)
+		r.missing = append(r.missing, r.recipe.Solar.Name)
 	}
 	r.ScaleW = r.load.size() + r.solar.size() + 1
 
@@ -140,20 +140,22 @@ func (r *NetLoadReader) Read(features []float32, input recipe.Input) ([]string, 
 		row := features[t*NetLoadInputs:][:NetLoadInputs]
 		r.MeanW[t] = r.load.cells[t%r.perDay].mean - r.solar.cells[t%r.perDay].mean
 		row[NetDeviation] = float32(math.Sqrt(float64(row[LoadDeviation]*row[LoadDeviation] + row[SolarDeviation]*row[SolarDeviation])))
-		row[NetDeviationSoon] = row[NetDeviation] * float32(r.fading[t][1])
+		row[NetDeviationSoon] = row[NetDeviation] * float32(r.decay[t][1])
 	}
-	return r.lacks, nil
+	return r.missing, nil
 }
 
 // Restore writes each cell's net load and its spread, in W.
 func (r *NetLoadReader) Restore(prediction []float64, outputs []float32) {
 	for t, meanW := range r.MeanW {
-		prediction[2*t], prediction[2*t+1] = meanW+r.ScaleW*float64(outputs[2*t]), r.ScaleW*float64(outputs[2*t+1])
+		prediction[2*t] = meanW + r.ScaleW*float64(outputs[2*t])
+		prediction[2*t+1] = r.ScaleW * float64(outputs[2*t+1])
 	}
 }
 
 func (r *NetLoadReader) writeLoad(features []float32, start time.Time) {
-	p, gain := &r.load, 1/r.ScaleW
+	p := &r.load
+	gain := 1 / r.ScaleW
 	p.splitWeek(int(start.Weekday())*r.perDay + int(series.SinceMidnight(start).Minutes())/r.recipe.StepMinutes)
 	usual := func(at int) float64 { return p.cell(at).mean + p.dayType(at) }
 	latest := p.miss(usual, 0.1)
@@ -162,7 +164,7 @@ func (r *NetLoadReader) writeLoad(features []float32, start time.Time) {
 	for t := range r.MeanW {
 		row := features[t*NetLoadInputs:][:NetLoadInputs]
 		c := p.cell(t)
-		fading := &r.fading[t]
+		decay := &r.decay[t]
 		set := func(feature int, watts float64) { row[feature] = float32(gain * watts) }
 		dayType := p.dayType(t)
 		set(LoadDayType, dayType)
@@ -171,10 +173,10 @@ func (r *NetLoadReader) writeLoad(features []float32, start time.Time) {
 		set(LoadFourWeeks, c.allDays-c.mean)
 		set(LoadSameWeekday, p.sameWeekday(t, c.mean+dayType))
 		set(LoadNeighbours, c.smooth-c.mean)
-		set(LoadMissMinutes, latest.meanW*fading[0])
-		set(LoadMissHour, latest.meanW*fading[1])
-		set(LoadMissHours, hours.meanW*fading[2])
-		set(LoadMissDay, day.share(0.1*r.ScaleW)*(c.mean+dayType)*fading[3])
+		set(LoadMissMinutes, latest.meanW*decay[0])
+		set(LoadMissHour, latest.meanW*decay[1])
+		set(LoadMissHours, hours.meanW*decay[2])
+		set(LoadMissDay, day.share(0.1*r.ScaleW)*(c.mean+dayType)*decay[3])
 		set(LoadMean, c.mean)
 		set(LoadDeviation, c.deviation*math.Sqrt(1-p.explained))
 	}
@@ -187,18 +189,20 @@ func (r *NetLoadReader) writeSolar(features []float32, view series.View, edges [
 	origin := meanDays * r.perDay
 	view.Read(r.forecast, r.recipe.SolarForecast.Name, edges)
 	forecast := func(at int) float64 { return r.recipe.SolarForecast.Watts * r.forecast[origin+at] }
-	// The forecast's bias counts once it has been seen for longer than priorW, half a day's power.
+	// The forecast's bias is shrunk towards 1, by adding half a day's usual power to both sums.
 	var measuredW, forecastW float64
 	for at, value := range p.values[:origin] {
-		if expected := forecast(at - origin); !math.IsNaN(value + expected) {
-			measuredW = measuredW + value
-			forecastW = forecastW + expected
+		expected := forecast(at - origin)
+		if !math.IsNaN(value + expected) {
+			measuredW += value
+			forecastW += expected
 		}
 	}
 	priorW := r.ScaleW * float64(r.perDay) / 2
 	bias := min(max((measuredW+priorW)/(max(0, forecastW)+priorW), 0.2), 3)
 	usual := func(at int) float64 {
-		if expected := forecast(at); !math.IsNaN(expected) {
+		expected := forecast(at)
+		if !math.IsNaN(expected) {
 			return bias * expected
 		}
 		return p.cell(at).mean
@@ -208,7 +212,7 @@ func (r *NetLoadReader) writeSolar(features []float32, view series.View, edges [
 	for t := range r.MeanW {
 		row := features[t*NetLoadInputs:][:NetLoadInputs]
 		c := p.cell(t)
-		fading := &r.fading[t]
+		decay := &r.decay[t]
 		set := func(feature int, watts float64) { row[feature] = float32(gain * watts) }
 		expected := usual(t)
 		given := forecast(t)
@@ -223,9 +227,9 @@ func (r *NetLoadReader) writeSolar(features []float32, view series.View, edges [
 			set(SolarForecastBias, expected-given)
 			set(SolarDeviation, forecastErrorShare*expected)
 		}
-		set(SolarClearnessHour, latest*expected*fading[1])
-		set(SolarClearnessHours, latest*expected*fading[2])
-		set(SolarClearnessDay, day*expected*fading[3])
+		set(SolarClearnessHour, latest*expected*decay[1])
+		set(SolarClearnessHours, latest*expected*decay[2])
+		set(SolarClearnessDay, day*expected*decay[3])
 	}
 }
 

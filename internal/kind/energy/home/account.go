@@ -16,7 +16,7 @@ type Account struct {
 	Since    time.Time      `json:"since,omitzero"`
 	Currency string         `json:"currency,omitempty"`
 	Totals   protocol.Bills `json:"totals,omitzero"`
-	// PeaksW is the highest import of each, in the billing period that starts at Period.
+	// PeaksW is the highest import for each of the three bills, in the billing period that starts at Period.
 	Period time.Time      `json:"period,omitzero"`
 	PeaksW protocol.Bills `json:"peaks_w,omitzero"`
 	// SelfSocPercent is the charge of the battery that only self-consumes.
@@ -25,7 +25,7 @@ type Account struct {
 	Open Flow `json:"open,omitzero"`
 }
 
-// Flow is the battery's and the grid's energy in a stretch of one slot. GridSeconds is how much of it had the grid measured.
+// Flow is the battery's and the grid's energy in part of a slot. The grid power was measured for GridSeconds of it.
 type Flow struct {
 	Slot        time.Time `json:"slot"`
 	Seconds     float64   `json:"seconds"`
@@ -43,20 +43,19 @@ func (a *Account) PeakW(s *Site, now time.Time) float64 {
 	return a.PeaksW.Actual
 }
 
-// Enter adds the stretch from from to to, within one slot, at the end of which the
-// charge was socPercent. GridW may be NaN. Once the view's moment is past the slot it
-// is settled, and returned if its net load and its prices are known.
-func (a *Account) Enter(s *Site, view series.View, from, to time.Time, batteryW, gridW, socPercent float64) (_ protocol.Settlement, settled bool) {
+// Add records the mean powers of part of a slot, and the charge at its end. GridW may be NaN. Once
+// the slot has ended it is billed, and its settlement is returned if its net load and prices are known.
+func (a *Account) Add(s *Site, view series.View, from, to time.Time, batteryW, gridW, socPercent float64) (_ protocol.Settlement, settled bool) {
 	slot := series.SlotStart(from.In(s.shared.Zone()), s.schedule.Step())
 	seconds := max(0, to.Sub(from).Seconds())
 	if !slot.Equal(a.Open.Slot) {
 		a.Open = Flow{Slot: slot} // the controller was away when the last one ended
 	}
-	a.Open.Seconds = a.Open.Seconds + seconds
-	a.Open.BatteryWs = a.Open.BatteryWs + seconds*batteryW
+	a.Open.Seconds += seconds
+	a.Open.BatteryWs += seconds * batteryW
 	if !math.IsNaN(gridW) {
-		a.Open.GridSeconds = a.Open.GridSeconds + seconds
-		a.Open.GridWs = a.Open.GridWs + seconds*gridW
+		a.Open.GridSeconds += seconds
+		a.Open.GridWs += seconds * gridW
 	}
 	if view.Moment().Before(slot.Add(s.schedule.Step())) {
 		return protocol.Settlement{}, false
@@ -94,12 +93,13 @@ func (a *Account) settle(s *Site, view series.View, flow Flow, socPercent float6
 	}
 	from, _ := s.BillingPeriod(flow.Slot)
 	if from.After(a.Period) {
-		a.Period, a.PeaksW = from, protocol.Bills{}
+		a.Period = from
+		a.PeaksW = protocol.Bills{}
 	}
 	selfW := s.Battery.Clip(netW[0], step, battery.State{SocPercent: a.SelfSocPercent, Limits: battery.NoLimits()})
 	a.SelfSocPercent = s.Battery.SocAfter(a.SelfSocPercent, selfW, step)
 	priced := !math.IsNaN(imports[0] + exports[0])
-	charge := func(total, peakW *float64, gridW float64) float64 {
+	addBill := func(total, peakW *float64, gridW float64) float64 {
 		bill := s.Bill(gridW, imports[0], exports[0], step.Hours()) + s.PeakPerW()*max(0, gridW-*peakW)
 		*peakW = max(*peakW, gridW)
 		if priced {
@@ -111,9 +111,9 @@ func (a *Account) settle(s *Site, view series.View, flow Flow, socPercent float6
 		Start: flow.Slot, End: flow.Slot.Add(step), NetLoadW: netW[0], GridW: gridW, SelfConsumptionW: selfW,
 		ImportPrice: imports[0] / 1000, ExportPrice: exports[0] / 1000,
 		Bills: protocol.Bills{
-			Actual:          charge(&a.Totals.Actual, &a.PeaksW.Actual, gridW),
-			NoBattery:       charge(&a.Totals.NoBattery, &a.PeaksW.NoBattery, netW[0]),
-			SelfConsumption: charge(&a.Totals.SelfConsumption, &a.PeaksW.SelfConsumption, netW[0]-selfW),
+			Actual:          addBill(&a.Totals.Actual, &a.PeaksW.Actual, gridW),
+			NoBattery:       addBill(&a.Totals.NoBattery, &a.PeaksW.NoBattery, netW[0]),
+			SelfConsumption: addBill(&a.Totals.SelfConsumption, &a.PeaksW.SelfConsumption, netW[0]-selfW),
 		},
 	}, priced
 }

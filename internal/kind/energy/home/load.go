@@ -15,7 +15,7 @@ func (s *Site) NetLoad(dst []float64, view series.View, edges []int64) {
 	for t := range dst {
 		dst[t] = s.Net(func(name string) float64 {
 			if view.Read(value[:], name, edges[t:t+2]) > 0 {
-				return s.Unheard(name, view, edges[t])
+				return s.MissingValue(name, view, edges[t])
 			}
 			return value[0]
 		})
@@ -24,19 +24,20 @@ func (s *Site) NetLoad(dst []float64, view series.View, edges []int64) {
 
 // Net returns the net load, given each measured series' value in its own unit.
 func (s *Site) Net(value func(name string) float64) (netW float64) {
-	if watts := s.Watts[LoadSeries]; watts > 0 {
-		netW = watts * value(LoadSeries)
+	if s.Watts[LoadSeries] > 0 {
+		netW = s.Watts[LoadSeries] * value(LoadSeries)
 	}
-	if watts := s.Watts[SolarSeries]; watts > 0 {
-		netW -= watts * value(SolarSeries)
+	if s.Watts[SolarSeries] > 0 {
+		netW -= s.Watts[SolarSeries] * value(SolarSeries)
 	}
 	return netW
 }
 
-// Unheard returns the value of a series that has none at a time: NaN, except that
-// solar power which fell silent near 0 stays there for the night, as many inverters sleep.
-func (s *Site) Unheard(name string, view series.View, at int64) float64 {
-	const nightSeconds, duskShare = 20 * 3600, 0.02
+// MissingValue returns the value to assume for a series without a reading at a time. That is NaN, except
+// that solar power which was last near 0 counts as 0 for the night, since many inverters then sleep.
+func (s *Site) MissingValue(name string, view series.View, at int64) float64 {
+	const nightSeconds = 20 * 3600
+	const duskShare = 0.02
 	if name == SolarSeries {
 		last := view.Points(name, at-nightSeconds, at)
 		if len(last) > 0 && last[len(last)-1].Value*s.Watts[name] <= duskShare*s.RatingW() {
@@ -51,9 +52,14 @@ func (s *Site) RatingW() float64 { return 1000 * max(s.Battery.ChargeKW, s.Batte
 
 // CheckPower says why a value cannot be right for a series of power, or returns nil.
 func (s *Site) CheckPower(name string, value float64) error {
-	// No household reaches householdW, and few businesses have so small a battery for their load.
-	const householdW, ratings, standbyShare = 60_000, 20, 0.1
-	const meterErrorW = 100
+	const (
+		// No household reaches householdW, and few businesses have a load of so many times their battery's rating.
+		householdW = 60_000
+		ratings    = 20
+		// A solar inverter on standby may draw this share of the rating.
+		standbyShare = 0.1
+		meterErrorW  = 100
+	)
 	largestW := max(householdW, ratings*s.RatingW())
 	if !math.IsInf(s.ImportLimitW, 1) {
 		largestW = max(largestW, 2*s.ImportLimitW)
@@ -71,8 +77,8 @@ func (s *Site) CheckPower(name string, value float64) error {
 	return nil
 }
 
-// Largest returns the size past which a value of a series of power is a fault, given its usual size. Both are in the series' unit.
-func (s *Site) Largest(name string, usual float64, limits battery.GridLimits) float64 {
+// LargestValue returns the size past which a value of a series of power is a fault, given its usual size. Both are in the series' unit.
+func (s *Site) LargestValue(name string, usual float64, limits battery.GridLimits) float64 {
 	watts := s.Watts[name]
 	return plausible.LargestPowerW(usual*watts, s.RatingW(), s.Within(limits).ImportLimitW) / watts
 }

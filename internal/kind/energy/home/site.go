@@ -11,10 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/data/unit"
-
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/data/unit"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 )
@@ -49,7 +48,8 @@ type Site struct {
 
 // Of returns a problem's site, or nil unless it is a battery behind a meter.
 func Of(p problem.Problem) *Site {
-	if metered, ok := p.(interface{ Site() *Site }); ok {
+	metered, ok := p.(interface{ Site() *Site })
+	if ok {
 		return metered.Site()
 	}
 	return nil
@@ -103,7 +103,7 @@ func (s *Site) readSeries() error {
 		}
 	}
 	if s.Watts[SolarSeries] > 0 && s.Watts[SolarForecastSeries] == 0 {
-		// A controller takes a forecast although training had none.
+		// A controller accepts a solar forecast even if training had none.
 		s.Watts[SolarForecastSeries] = s.Watts[SolarSeries]
 		s.sources = append(s.sources, series.Source{Name: SolarForecastSeries, Known: series.DayAhead, PublishedAt: new(time.Duration), Optional: true})
 	}

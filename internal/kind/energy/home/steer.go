@@ -20,7 +20,7 @@ const (
 	Discharge  Mode = message.Discharge
 )
 
-// Steering goes with a command's power. It is zero for a battery on a market.
+// Steering is the mode and the grid target that accompany a command's power. It is zero for a battery on a market.
 type Steering struct {
 	Mode Mode `json:"mode"`
 	// GridTargetW is the grid power to hold in FollowLoad, and the expected one in the other modes.
@@ -41,9 +41,9 @@ func (s *Site) Clip(powerW float64, duration time.Duration, state battery.State)
 	return s.Battery.Clip(powerW, duration, state)
 }
 
-// Unaided returns as much of powerW as an inverter gives for duration by its own
-// limits. It knows its rating, and when the battery is full or empty.
-func (s *Site) Unaided(powerW float64, duration time.Duration, socPercent float64) float64 {
+// ClipToInverter returns the part of powerW that an inverter delivers for duration without
+// a controller. It knows only its rating, and when the battery is full or empty.
+func (s *Site) ClipToInverter(powerW float64, duration time.Duration, socPercent float64) float64 {
 	bare := *s.Battery
 	bare.SocMinPercent = 0
 	bare.SocMaxPercent = 100
@@ -55,17 +55,17 @@ func (s *Site) Unaided(powerW float64, duration time.Duration, socPercent float6
 // net load and for an import of at most capW.
 //
 // A battery that only covers load, or only stores surplus, follows the load, so
-// that a cloud or a kettle does not make it trade. Where it is to do so for less
-// than the whole, the controller stops it once the charge is where the plan wants it.
+// that a cloud or a kettle does not make it trade. If the plan covers only part of
+// the load, the controller stops the battery once it reaches the planned charge.
 func (s *Site) Steer(powerW, netW, capW float64, state battery.State) Steering {
 	near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-6*s.RatingW() }
 	gridW := netW - powerW
 	exportLimitW := s.Within(state.Limits.Grid).ExportLimitW
 	// Following the whole load must keep the limits until the controller can stop it.
-	wholeW := s.Unaided(netW, time.Minute, state.SocPercent)
-	unaidedW := s.Unaided(netW, time.Second, state.SocPercent)
+	wholeW := s.ClipToInverter(netW, time.Minute, state.SocPercent)
+	followingW := s.ClipToInverter(netW, time.Second, state.SocPercent)
 	switch {
-	case powerW == 0 && unaidedW != 0:
+	case powerW == 0 && followingW != 0:
 		return Steering{Hold, gridW}
 	case powerW > 0 && near(gridW, capW):
 		return Steering{FollowLoad, capW}
@@ -88,25 +88,24 @@ func Fixed(powerW, netW float64) Steering {
 	return Steering{Hold, netW}
 }
 
-// Same reports whether an inverter acts alike on both, at one power.
-func (g Steering) Same(other Steering) bool {
-	return g.Mode == other.Mode && (g.Mode != FollowLoad || g.GridTargetW == other.GridTargetW)
+// Same reports whether an inverter does the same under both, given the same power.
+func (s Steering) Same(other Steering) bool {
+	return s.Mode == other.Mode && (s.Mode != FollowLoad || s.GridTargetW == other.GridTargetW)
 }
 
-// Drawn returns the power that an inverter asks of the battery at a net load.
-func (g Steering) Drawn(powerW, netW float64) float64 {
-	if g.Mode == FollowLoad {
-		return netW - g.GridTargetW
+// RequestedW returns the power that an inverter asks of the battery at a net load.
+func (s Steering) RequestedW(powerW, netW float64) float64 {
+	if s.Mode == FollowLoad {
+		return netW - s.GridTargetW
 	}
 	return powerW
 }
 
-// Carry returns the battery's mean power over a slot in which the net load turns
-// out as state has it, with a controller that watches the limits and the charge.
-// The command was decided for expectedNetW.
-func (s *Site) Carry(powerW float64, steering Steering, expectedNetW float64, duration time.Duration, state battery.State) float64 {
-	drawnW := steering.Drawn(powerW, state.NetLoadW)
-	partly := math.Abs(steering.Drawn(powerW, expectedNetW)-powerW) > 1e-6*s.RatingW()
+// MeanPower returns the battery's mean power over a slot whose real net load is in state, for a
+// command that was decided for expectedNetW. It assumes that a controller watches the limits and the charge.
+func (s *Site) MeanPower(powerW float64, steering Steering, expectedNetW float64, duration time.Duration, state battery.State) float64 {
+	drawnW := steering.RequestedW(powerW, state.NetLoadW)
+	partly := math.Abs(steering.RequestedW(powerW, expectedNetW)-powerW) > 1e-6*s.RatingW()
 	switch {
 	case !state.NetLoadKnown:
 		drawnW = powerW

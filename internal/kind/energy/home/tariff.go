@@ -34,7 +34,7 @@ type Rate struct {
 
 // rate is a Rate in prices for each MWh.
 type rate struct {
-	// series is empty for none. Factor includes its unit.
+	// The price is factor·series + fixed + table. Series and table may be absent, and factor also converts the unit.
 	series        string
 	factor, fixed float64
 	table         *timetable
@@ -51,7 +51,8 @@ func (s *Site) readTariff() (err error) {
 	if err != nil {
 		return err
 	}
-	if _, ok := s.shared.Series[battery.PriceSeries]; ok && !slices.Contains(s.PriceSeries(), battery.PriceSeries) {
+	_, hasSpot := s.shared.Series[battery.PriceSeries]
+	if hasSpot && !slices.Contains(s.PriceSeries(), battery.PriceSeries) {
 		return spec.Invalid("series.price", "is not used: give spot_factor under [tariff.import] or [tariff.export], or remove it")
 	}
 	if s.Currency == "" || len(s.Currency) > 16 {
@@ -79,7 +80,8 @@ func (s *Site) readRate(direction string, given *Rate, ownSeries string) (r rate
 		r.series = battery.PriceSeries
 		r.factor = given.SpotFactor
 	case hasOwn:
-		r.series, r.factor = ownSeries, 1
+		r.series = ownSeries
+		r.factor = 1
 	}
 	if r.series != "" {
 		unit, err := battery.ParsePriceUnit("series."+r.series+".unit", s.shared.Series[r.series].Unit)
@@ -131,16 +133,18 @@ func (r *rate) complete(values []float64, edges []int64, zone *time.Location) {
 // expect is Prices for one direction, with a price that is not known taken from
 // the latest day that has it. It reports whether one that is due was missing,
 // and whether the first slot has a price at all.
-func (r *rate) expect(dst []float64, view series.View, edges []int64) (patched, found bool) {
-	const day, daysBack = 24 * 3600, 3
+func (r *rate) expect(dst []float64, view series.View, edges []int64) (filled, found bool) {
+	const day = 24 * 3600
+	const daysBack = 3
 	r.read(dst, view, edges)
-	// Tomorrow's prices may come late without spoiling this slot. The status tells of that.
+	// Only today's prices count as missing here. The status reports late prices for tomorrow.
 	due := min(view.PublishedUntil(r.series).Unix(), series.Midnight(view.Moment(), 1).Unix())
 	var earlier [1]float64
 	for t := range dst {
-		patched = patched || math.IsNaN(dst[t]) && edges[t+1] <= due
+		filled = filled || math.IsNaN(dst[t]) && edges[t+1] <= due
 		for back := int64(day); math.IsNaN(dst[t]) && back <= daysBack*day; back += day {
-			if at, ok := slices.BinarySearch(edges, edges[t]-back); ok && !math.IsNaN(dst[at]) {
+			at, ok := slices.BinarySearch(edges, edges[t]-back)
+			if ok && !math.IsNaN(dst[at]) {
 				dst[t] = dst[at]
 				break
 			}
@@ -149,18 +153,18 @@ func (r *rate) expect(dst []float64, view series.View, edges []int64) (patched, 
 		}
 	}
 	if math.IsNaN(dst[0]) {
-		return patched, false
+		return filled, false
 	}
 	series.FillGaps(dst)
 	r.complete(dst, edges, view.Moment().Location())
-	return patched, true
+	return filled, true
 }
 
-// StepMinutes returns the longest slot, up to most, in which no time-of-use price changes.
-func (s *Site) StepMinutes(most int) int {
+// StepMinutes returns the longest slot, up to maxMinutes, in which no time-of-use price changes.
+func (s *Site) StepMinutes(maxMinutes int) int {
 	fits := func(table *timetable, minutes int) bool { return table == nil || table.fits(minutes) }
 	for _, minutes := range []int{60, 30, 20, 15, 10} {
-		if most%minutes == 0 && fits(s.imports.table, minutes) && fits(s.exports.table, minutes) {
+		if maxMinutes%minutes == 0 && fits(s.imports.table, minutes) && fits(s.exports.table, minutes) {
 			return minutes
 		}
 	}

@@ -29,7 +29,7 @@ const (
 	maxRows     = 255
 )
 
-// timetable gives each cell of each weekday in each month its row, counted from 1.
+// timetable maps each five minutes of each weekday in each month to its row, counted from 1.
 type timetable struct {
 	rows   [12][7][cellsPerDay]uint8
 	prices []float64
@@ -41,7 +41,7 @@ func newTimetable(key string, rows []TimeOfUse) (*timetable, error) {
 	}
 	t := &timetable{prices: make([]float64, len(rows)+1)}
 	for i, row := range rows {
-		if err := t.enter(key+"."+strconv.Itoa(i+1), uint8(i+1), row); err != nil {
+		if err := t.addRow(key+"."+strconv.Itoa(i+1), uint8(i+1), row); err != nil {
 			return nil, err
 		}
 	}
@@ -58,7 +58,7 @@ func newTimetable(key string, rows []TimeOfUse) (*timetable, error) {
 	return t, nil
 }
 
-func (t *timetable) enter(key string, number uint8, row TimeOfUse) error {
+func (t *timetable) addRow(key string, number uint8, row TimeOfUse) error {
 	if row.PricePerKWh == nil {
 		return spec.Invalid(key, "needs a price_per_kwh")
 	}
@@ -135,10 +135,11 @@ func (t *timetable) mean(from, to int64, zone *time.Location) float64 {
 	start := time.Unix(from, 0).In(zone)
 	day := &t.rows[start.Month()-1][start.Weekday()]
 	first := int64(series.SinceMidnight(start).Seconds())
-	total, last := 0.0, first+to-from
+	last := first + to - from
+	total := 0.0
 	for at := first; at < last; {
 		next := min(last, at-at%cellSeconds+cellSeconds)
-		total = total + float64(next-at)*t.prices[day[at/cellSeconds%cellsPerDay]]
+		total += float64(next-at) * t.prices[day[at/cellSeconds%cellsPerDay]]
 		at = next
 	}
 	return total / float64(last-first)

@@ -24,14 +24,14 @@ func (s Sensor) String() string {
 }
 
 const (
-	// The readings may miss the balance by slackW and slackShare of all that flows: losses, and meters' errors.
+	// The readings may be out of balance by slackW plus slackShare of the total flow, for losses and meter errors.
 	slackW     = 300
 	slackShare = 0.1
-	// Sensors report at different times, so a smaller imbalance must last this long, and so must its end.
+	// Sensors report at different times, so an imbalance must last this long to start a fault, and a balance to end one.
 	settleTime = time.Minute
-	// A reading is refused at once if it passes grossFactor times all the others by grossW.
-	grossW      = 30_000
-	grossFactor = 4
+	// A reading is refused at once if it exceeds absurdW plus absurdFactor times the sum of the others.
+	absurdW      = 30_000
+	absurdFactor = 4
 )
 
 // Powers is a site's latest readings in W, with NaN for one that is missing or stale.
@@ -39,31 +39,31 @@ type Powers [sensors]float64
 
 // Balance compares the readings of a site's powers, and names the one that does not fit. Start with the zero value.
 type Balance struct {
-	// Fault says what is wrong with the sensor Culprit. It is empty while all readings are believed.
-	Fault   string
-	Culprit Sensor
+	// Fault says what is wrong with the Faulty sensor. It is empty while all readings are trusted.
+	Fault  string
+	Faulty Sensor
 
 	last Powers
-	// heard and changed are when each sensor last reported, and last gave another value.
-	heard, changed [sensors]time.Duration
-	// unbalanced has held from since.
+	// reported and changed are when each sensor last reported, and last gave another value.
+	reported, changed [sensors]time.Duration
+	// unbalanced last changed at since.
 	unbalanced bool
 	since      time.Duration
-	// gross says that the fault is a single absurd value, which ends with that value.
-	gross bool
+	// absurd says that the fault is a single absurd value, which ends with that value.
+	absurd bool
 }
 
-// Believes reports whether a sensor's reading can be used.
-func (b *Balance) Believes(sensor Sensor) bool { return b.Fault == "" || b.Culprit != sensor }
+// Trusts reports whether a sensor's reading can be used.
+func (b *Balance) Trusts(sensor Sensor) bool { return b.Fault == "" || b.Faulty != sensor }
 
-// Hear notes that a sensor has reported. Times are from a steady clock.
-func (b *Balance) Hear(sensor Sensor, now time.Duration) { b.heard[sensor] = now }
+// NoteReading notes that a sensor has reported. Times are from a steady clock.
+func (b *Balance) NoteReading(sensor Sensor, now time.Duration) { b.reported[sensor] = now }
 
 // Expected is what the controller knows of a battery's power without a meter.
 type Expected struct {
 	// CommandedW is what it was told to give, or NaN.
 	CommandedW float64
-	// It gives from LeastW to MostW, whether it obeys or not.
+	// Its power lies between LeastW and MostW, whether it follows the command or not.
 	LeastW, MostW float64
 }
 
@@ -81,41 +81,41 @@ func (b *Balance) Check(now time.Duration, powers Powers, battery Expected) {
 		b.since = now
 	}
 	settled := now-b.since >= settleTime
-	gross, isGross := grossReading(powers, battery)
-	if b.gross && !(unbalanced && isGross) || !unbalanced && settled {
+	outlier, isAbsurd := absurdReading(powers, battery)
+	if b.absurd && !(unbalanced && isAbsurd) || !unbalanced && settled {
 		b.Fault = ""
-		b.gross = false
+		b.absurd = false
 	}
 	switch {
 	case !unbalanced:
-	case isGross && !(b.gross && b.Culprit == gross):
-		b.blame(gross, "is far more than the site's other readings allow")
-		b.gross = true
+	case isAbsurd && !(b.absurd && b.Faulty == outlier):
+		b.setFault(outlier, "is far more than the site's other readings allow")
+		b.absurd = true
 	case b.Fault == "" && settled && b.confirmed(now):
-		b.blame(b.diagnose(battery))
+		b.setFault(b.diagnose(battery))
 	}
 }
 
-// confirmed reports whether every sensor has had its turn to report since the imbalance began.
+// confirmed reports whether every sensor has reported since the imbalance began.
 func (b *Balance) confirmed(now time.Duration) bool {
 	for sensor, watts := range b.last {
-		if b.heard[sensor] <= b.since && !math.IsNaN(watts) {
+		if b.reported[sensor] <= b.since && !math.IsNaN(watts) {
 			return now-b.since > 3*settleTime // it may report only changes
 		}
 	}
 	return true
 }
 
-func (b *Balance) blame(sensor Sensor, cause string) {
+func (b *Balance) setFault(sensor Sensor, cause string) {
 	p := b.last
-	b.Culprit = sensor
+	b.Faulty = sensor
 	b.Fault = fmt.Sprintf("%s %s, and is set aside: load %.0f W, solar %.0f W, grid %.0f W", sensor, cause, p[Load], p[Solar], p[Grid])
 	if !math.IsNaN(p[Battery]) {
 		b.Fault += fmt.Sprintf(", battery %.0f W", p[Battery])
 	}
 }
 
-// balances is true also where too little is measured to tell.
+// balances reports whether the readings agree. It is also true if too few are measured to tell.
 func balances(p Powers, battery Expected) bool {
 	least, most := p[Battery], p[Battery]
 	if math.IsNaN(p[Battery]) {
@@ -127,7 +127,7 @@ func balances(p Powers, battery Expected) bool {
 	return !(math.Abs(impliedW-nearestW) > slackW+slackShare*flowing)
 }
 
-func grossReading(p Powers, battery Expected) (Sensor, bool) {
+func absurdReading(p Powers, battery Expected) (Sensor, bool) {
 	if math.IsNaN(p[Battery]) {
 		p[Battery] = max(battery.MostW, -battery.LeastW)
 	}
@@ -136,7 +136,7 @@ func grossReading(p Powers, battery Expected) (Sensor, bool) {
 		total += math.Abs(watts)
 	}
 	for sensor, watts := range p {
-		if math.Abs(watts) > grossW+grossFactor*(total-math.Abs(watts)) {
+		if math.Abs(watts) > absurdW+absurdFactor*(total-math.Abs(watts)) {
 			return Sensor(sensor), true
 		}
 	}
@@ -147,9 +147,9 @@ func grossReading(p Powers, battery Expected) (Sensor, bool) {
 func (b *Balance) diagnose(battery Expected) (Sensor, string) {
 	p := b.last
 	explains := func(sensor Sensor, watts float64) bool {
-		mended := p
-		mended[sensor] = watts
-		return !math.IsNaN(watts) && balances(mended, battery)
+		corrected := p
+		corrected[sensor] = watts
+		return !math.IsNaN(watts) && balances(corrected, battery)
 	}
 	obeys := math.Abs(p[Battery]-battery.CommandedW) <= slackW+slackShare*math.Abs(battery.CommandedW)
 	order := []Sensor{Battery, Grid}
@@ -180,7 +180,7 @@ func (b *Balance) diagnose(battery Expected) (Sensor, string) {
 	case p[Grid]+p[Solar]+nanToZero(p[Battery]) < -slackW:
 		return Solar, "is too low for what the site exports"
 	}
-	// The meter is what the bill and the grid's limits go by, and a load sensor may miss a circuit.
+	// Trust the meter, since the bill and the grid's limits depend on it, and a load sensor may miss a circuit.
 	return Load, "does not fit the meter"
 }
 

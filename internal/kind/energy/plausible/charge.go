@@ -11,12 +11,12 @@ import (
 
 // Distances are in points: percent of the battery's capacity.
 const (
-	// A reading may be this far from the reckoned charge. It allows for a sensor with steps of 10 points.
+	// A reading may be this far from the estimated charge. It allows for a sensor with steps of 10 points.
 	tolerance = 12
-	// A suspect reading may be wrong from the start, so it gets less.
+	// A suspect reading may have been wrong from the start, so its tolerance is smaller.
 	suspectTolerance = 3.5
 	// A smaller change of the reading may be noise.
-	leastMove = 2
+	minMove = 2
 	// An idle battery loses up to this much an hour without a meter seeing it.
 	standbyPerHour = 2
 	// No sensor has coarser steps.
@@ -40,14 +40,14 @@ const (
 const ProbeTime = 15 * time.Minute
 
 // Charge compares a battery's state of charge with the energy that flows, and says
-// when the reading cannot be believed. The zero value has had no reading.
+// when the reading cannot be trusted. The zero value has had no reading.
 //
-// Its exported fields survive a restart, so that a restart does not make a frozen sensor believable.
+// Its exported fields survive a restart, so that a restart does not make a frozen sensor trusted.
 type Charge struct {
 	// Reading is the latest one, in percent, if Known.
 	Reading float64 `json:"reading"`
 	Known   bool    `json:"known"`
-	// Gap is the reckoned charge less the reading.
+	// Gap is the charge estimated from the energy, less the reading.
 	Gap float64 `json:"gap,omitempty"`
 	// Unconfirmed is the net energy since the reading last followed it.
 	Unconfirmed float64 `json:"unconfirmed,omitempty"`
@@ -57,22 +57,22 @@ type Charge struct {
 	Suspect bool `json:"suspect,omitempty"`
 	// Recalibration is the gap that the last one left, until the reading has followed the energy.
 	Recalibration float64 `json:"recalibration,omitempty"`
-	// Fault says why the reading is not believed. It is empty while it is.
+	// Fault says why the reading is not trusted. It is empty while it is.
 	Fault string `json:"fault,omitempty"`
 	// Jumped says that the fault began with a jump of the reading.
 	Jumped bool `json:"jumped,omitempty"`
 
 	// anchor is the reading at its last move. flow and standby have built up since.
 	anchor, flow, standby float64
-	// Since the last reading the battery has moved by expected, and at most by reach. blind says that expected is a guess.
+	// Since the last reading the battery has moved by expected, and at most by reach. guessed says that expected is a guess.
 	expected, reach float64
-	blind           bool
+	guessed         bool
 	// steady is the time since the fault began, or since the reading last jumped.
 	steady time.Duration
 	probe  probe
 }
 
-// probe is the state of the test that wins back trust.
+// probe is the state of the small test charges and discharges that check a distrusted sensor.
 type probe struct {
 	// direction is 1 while it charges, -1 while it discharges, and 0 between probes.
 	direction float64
@@ -94,13 +94,13 @@ type Flow struct {
 // Resume prepares a Charge that was read back after a restart.
 func (c *Charge) Resume() {
 	c.anchor = c.Reading
-	c.blind = true
+	c.guessed = true
 	c.reach = 100
 	c.probe = probe{left: firstProbeWait, wait: firstProbeWait}
 }
 
-// Reckoned returns the charge that the energy leads to, and whether there is a basis for it.
-func (c *Charge) Reckoned() (percent float64, known bool) {
+// Estimate returns the charge that follows from the energy that flowed, and whether it is known.
+func (c *Charge) Estimate() (percent float64, known bool) {
 	return min(max(c.Reading+c.Gap+c.Recalibration, 0), 100), c.Known && (!c.Suspect || c.Recalibration != 0)
 }
 
@@ -113,7 +113,7 @@ func (c *Charge) Advance(flow Flow) {
 	c.standby += standbyPerHour * flow.Elapsed.Hours()
 	c.steady += flow.Elapsed
 	c.probe.left -= flow.Elapsed
-	c.blind = c.blind || flow.Guess
+	c.guessed = c.guessed || flow.Guess
 	// A battery cannot be fuller than full, whatever it is told.
 	points := min(max(flow.Points, min(0, -c.Reading-c.Gap)), max(0, 100-c.Reading-c.Gap))
 	c.Gap += points
@@ -133,19 +133,19 @@ func (c *Charge) Read(percent float64) {
 	jumped := math.Abs(change) > c.tolerance(tolerance)+c.reach
 	c.Reading = percent
 	c.Gap -= change
-	if c.blind && !jumped && !c.Jumped {
+	if c.guessed && !jumped && !c.Jumped {
 		c.creditUnknownEnergy(change)
 	}
 	// A change that the battery could not have made so fast is one of the sensor's steps.
-	isStep := change != 0 && !c.Jumped && math.Abs(change) <= largestStep && (math.Abs(change) > 2*c.reach || math.Abs(change) < max(c.Step, leastMove))
+	isStep := change != 0 && !c.Jumped && math.Abs(change) <= largestStep && (math.Abs(change) > 2*c.reach || math.Abs(change) < max(c.Step, minMove))
 	c.expected = 0
 	c.reach = 0
-	c.blind = false
+	c.guessed = false
 
-	moved := math.Abs(percent-c.anchor) >= leastMove
+	moved := math.Abs(percent-c.anchor) >= minMove
 	wasFaulty := c.Fault != ""
 	if moved {
-		c.judgeMove(jumped)
+		c.checkMove(jumped)
 	}
 	if !wasFaulty && !jumped && percent <= largestFraction && change < -tolerance && math.Abs(c.Gap) <= tolerance {
 		c.Suspect = true // a gateway that restarts may report 0
@@ -157,7 +157,7 @@ func (c *Charge) Read(percent float64) {
 		c.steady = 0
 	case c.Jumped && !c.Suspect && c.steady >= recalibrationTime && percent > largestFraction:
 		c.Recalibration = c.Gap
-		c.believe()
+		c.trust()
 		c.Suspect = true
 	}
 	if isStep && c.Fault == "" && (c.Step == 0 || math.Abs(change) < c.Step) {
@@ -165,10 +165,10 @@ func (c *Charge) Read(percent float64) {
 	}
 }
 
-// creditUnknownEnergy takes a change of the reading for true, since nothing speaks against it.
+// creditUnknownEnergy accepts a change of the reading while the battery's power was unknown.
 func (c *Charge) creditUnknownEnergy(change float64) {
 	credit := change - c.expected
-	if math.Abs(change) < leastMove {
+	if math.Abs(change) < minMove {
 		// A reading that stands still explains nothing.
 		credit = min(max(credit, -math.Abs(change)), math.Abs(change))
 	}
@@ -176,26 +176,26 @@ func (c *Charge) creditUnknownEnergy(change float64) {
 	c.flow += credit
 }
 
-// judgeMove settles a move of the reading against the energy that flowed since its last move.
-func (c *Charge) judgeMove(jumped bool) {
+// checkMove compares a move of the reading with the energy that flowed since its last move.
+func (c *Charge) checkMove(jumped bool) {
 	move := c.Reading - c.anchor
-	// A capacity or an efficiency in the spec may be off, so a reading that goes the right way gets the benefit of the doubt.
-	forgiven := 0.0
+	// A capacity or an efficiency in the spec may be off, so a move in the right direction counts as explained.
+	explained := 0.0
 	if move*c.flow > 0 {
-		forgiven = min(math.Abs(move), math.Abs(c.flow))
+		explained = min(math.Abs(move), math.Abs(c.flow))
 	}
 	if move < 0 && !jumped {
-		forgiven += min(-move, c.standby)
+		explained += min(-move, c.standby)
 	}
 	follows := move*c.flow > 0 && math.Abs(move) >= 0.4*math.Abs(c.flow) && math.Abs(move) <= 2.5*math.Abs(c.flow)+c.Step
-	c.Gap = shrink(c.Gap, forgiven)
+	c.Gap = shrink(c.Gap, explained)
 	c.anchor = c.Reading
 	c.flow = 0
 	c.standby = 0
 	switch {
 	case follows:
 		if c.Fault != "" {
-			c.believe()
+			c.trust()
 		}
 		c.Unconfirmed = 0
 		c.Recalibration = 0
@@ -207,7 +207,7 @@ func (c *Charge) judgeMove(jumped bool) {
 	}
 }
 
-// Check returns why the reading cannot be believed, or "". Call it while a reading stands, repeated or not.
+// Check returns why the reading cannot be trusted, or "". Call it regularly, even if no new reading has come.
 func (c *Charge) Check() string {
 	if c.Fault != "" || math.Abs(c.Gap) <= c.allowedGap() {
 		return c.Fault
@@ -243,7 +243,7 @@ func (c *Charge) distrust(jumped bool, fault string) {
 	}
 }
 
-func (c *Charge) believe() {
+func (c *Charge) trust() {
 	c.Fault = ""
 	c.Jumped = false
 	c.Gap = 0
@@ -253,7 +253,7 @@ func (c *Charge) believe() {
 }
 
 // Probe returns the change of charge, for each ProbeTime, with which to test a reading
-// that is not believed, or 0 between tests. The band is from low to high, in percent.
+// that is not trusted, or 0 between tests. The band is from low to high, in percent.
 func (c *Charge) Probe(low, high float64) (points float64) {
 	p := &c.probe
 	switch {
@@ -273,28 +273,28 @@ func (c *Charge) Probe(low, high float64) (points float64) {
 	return p.direction * probePoints
 }
 
-// probeDirection goes on the way that the energy went, where a coarse sensor has its
-// next step. It turns back at the end of the band, and at the probes' reach.
+// probeDirection continues in the direction of the unconfirmed energy, where a coarse sensor
+// has its next step. It reverses at the ends of the band, and after probeReach.
 func (c *Charge) probeDirection(low, high float64) float64 {
 	direction := math.Copysign(1, 50-c.Reading)
 	atEnd := c.Reading < low+probePoints || c.Reading > high-probePoints
 	if !atEnd && math.Abs(c.Unconfirmed) > 1 {
 		direction = math.Copysign(1, c.Unconfirmed)
 	}
-	reckoned, known := c.Reckoned()
+	estimated, known := c.Estimate()
 	reach := float64(probeReach)
 	if !known {
 		reach = c.allowedGap()
 	}
 	if atEnd {
-		// The reading allows one direction only, so the reckoning must give a little.
+		// The reading allows one direction only, so let the estimate leave the band by one probe.
 		low -= probePoints
 		high += probePoints
 	}
 	for range 2 {
 		step := direction * probePoints
 		withinReach := math.Abs(c.Unconfirmed+step) <= max(reach, math.Abs(c.Unconfirmed))
-		leavesBand := step > 0 && reckoned+step > high || step < 0 && reckoned+step < low
+		leavesBand := step > 0 && estimated+step > high || step < 0 && estimated+step < low
 		if withinReach && !(known && leavesBand) {
 			return direction
 		}
@@ -303,9 +303,9 @@ func (c *Charge) probeDirection(low, high float64) float64 {
 	return 0
 }
 
-// Doubt returns how far the true charge may be from a reading that is believed, beyond
+// Uncertainty returns how far the true charge may be from a reading that is trusted, beyond
 // a sensor's noise and beyond the points that the caller already allows for.
-func (c *Charge) Doubt(allowed float64) float64 { return shrink(c.Gap-allowed, leastMove) }
+func (c *Charge) Uncertainty(allowed float64) float64 { return shrink(c.Gap-allowed, minMove) }
 
 // shrink moves value toward 0 by up to so much.
 func shrink(value, by float64) float64 {

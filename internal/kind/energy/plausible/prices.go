@@ -24,7 +24,7 @@ type Span struct{ From, To int64 }
 
 // DropPlaceholders removes each run of exact zeros that lasts a whole day, which sources
 // send for prices that are not published yet. It does so only where the other prices, among
-// points and held, usually vary. It reuses points' memory, and returns what it removed.
+// points and those already held, usually vary. It also returns the spans that it removed.
 func DropPlaceholders(points, held []series.Point) (kept []series.Point, dropped []Span) {
 	for first := 0; first < len(points); first++ {
 		last := first
@@ -75,10 +75,10 @@ func usuallyVary(lists ...[]series.Point) bool {
 // before it. It returns their ratio if the whole day seems to be in another unit, and otherwise 0.
 // A spike lifts a few hours, and does not count.
 func UnitFactor(prices *series.Series, midnight time.Time) float64 {
-	const leastValues = 12
+	const minValues = 12
 	day := sizes(prices.Between(midnight.Unix(), series.Midnight(midnight, 1).Unix()))
 	before := series.SampleSizes(nil, prices.Between(series.Midnight(midnight, -usualDays).Unix(), midnight.Unix()))
-	if len(day) < leastValues || len(before) < leastValues {
+	if len(day) < minValues || len(before) < minValues {
 		return 0
 	}
 	usual := before[len(before)/2]

@@ -24,24 +24,24 @@ var seriesOfRole = map[role]string{
 	importPriceRole: home.ImportSeries, exportPriceRole: home.ExportSeries,
 }
 
-// homeStart is the first spec of a battery behind a meter, in the making.
-type homeStart struct {
-	outset   *train.InitOptions
+// homeDraft collects what `edgerule init` finds for a battery behind a meter.
+type homeDraft struct {
+	options  *train.InitOptions
 	channels []channel
 	series   map[string]spec.Series
 	// used holds the labels of the channels that the series read.
 	used []string
-	// meterMarks is --time-marks, where it cannot be about the prices too.
+	// meterMarks is --time-marks, if the prices are in another file and so must not get it.
 	meterMarks string
 }
 
 // findHome returns nil unless the files hold a site's meter.
-func findHome(outset *train.InitOptions) (*homeStart, error) {
-	channels, err := findChannels(outset.Files)
+func findHome(options *train.InitOptions) (*homeDraft, error) {
+	channels, err := findChannels(options.Files)
 	if err != nil {
 		return nil, err
 	}
-	h := &homeStart{outset: outset, channels: channels, series: map[string]spec.Series{}}
+	h := &homeDraft{options: options, channels: channels, series: map[string]spec.Series{}}
 	if err := h.applyFlags(); err != nil {
 		return nil, err
 	}
@@ -52,14 +52,14 @@ func findHome(outset *train.InitOptions) (*homeStart, error) {
 }
 
 // applyFlags gives each role that the user names to that channel alone. A --column is a price unless it reads as a meter.
-func (h *homeStart) applyFlags() error {
+func (h *homeDraft) applyFlags() error {
 	names := slices.Sorted(maps.Values(seriesOfRole))
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(h.outset.Series)), slices.Sorted(maps.Keys(h.outset.SeriesUnits))) {
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(h.options.Series)), slices.Sorted(maps.Keys(h.options.SeriesUnits))) {
 		if !slices.Contains(names, name) {
 			return cli.WrongCall("a site has no series %q; the names are %s", name, strings.Join(names, ", "))
 		}
 	}
-	for _, column := range h.outset.Columns {
+	for _, column := range h.options.Columns {
 		at := h.channelOf(column)
 		if at < 0 {
 			continue // the price's own search says what is wrong with it
@@ -71,7 +71,7 @@ func (h *homeStart) applyFlags() error {
 		h.assign(at, c.role)
 	}
 	for _, r := range slices.Sorted(maps.Keys(seriesOfRole)) {
-		column, named := h.outset.Series[seriesOfRole[r]]
+		column, named := h.options.Series[seriesOfRole[r]]
 		if !named {
 			continue
 		}
@@ -84,7 +84,7 @@ func (h *homeStart) applyFlags() error {
 	return nil
 }
 
-func (h *homeStart) channelOf(column string) int {
+func (h *homeDraft) channelOf(column string) int {
 	return slices.IndexFunc(h.channels, func(c channel) bool {
 		return strings.EqualFold(c.label, column) || c.Where == nil && c.file.Same(c.label, column) && (c.isPrice() || !isNumber(column))
 	})
@@ -95,7 +95,7 @@ func isNumber(text string) bool { return strings.Trim(text, "0123456789") == "" 
 func (c channel) isPrice() bool { return c.role == importPriceRole || c.role == exportPriceRole }
 
 // assign gives a role to the channel at an index and to no other, or with -1 to none.
-func (h *homeStart) assign(at int, r role) {
+func (h *homeDraft) assign(at int, r role) {
 	for i := range h.channels {
 		if i == at {
 			h.channels[i].role = r
@@ -105,43 +105,43 @@ func (h *homeStart) assign(at int, r role) {
 	}
 }
 
-// isMeter tells a site's load from a market's, which has no unit or a large one, beside a wholesale price.
-func (h *homeStart) isMeter(c channel) bool {
+// isMeter reports whether a channel is a site's load. A market's load has no unit or a large one, and comes with a wholesale price.
+func (h *homeDraft) isMeter(c channel) bool {
 	if c.role != consumptionRole && c.role != gridImportRole {
 		return false
 	}
 	isRetail := func(price channel) bool {
-		unit := strings.ToLower(cmp.Or(h.outset.Unit, price.priceUnit))
+		unit := strings.ToLower(cmp.Or(h.options.Unit, price.priceUnit))
 		return price.isPrice() && (strings.HasSuffix(unit, "kwh") || unit == "" && importLabel.MatchString(table.HeaderWords(price.label)))
 	}
-	_, named := h.outset.Series[seriesOfRole[c.role]]
+	_, named := h.options.Series[seriesOfRole[c.role]]
 	return named || c.unitInLabel() != "" || c.readsEnergy() || guessUnit(c, false) != "" || slices.ContainsFunc(h.channels, isRetail)
 }
 
-func (h *homeStart) start(draft *spec.Draft) error {
-	bought, err := h.choosePrice(importPriceRole)
+func (h *homeDraft) start(draft *spec.Draft) error {
+	importPrice, err := h.choosePrice(importPriceRole)
 	if err != nil {
 		return err
 	}
-	if bought == nil {
+	if importPrice == nil {
 		return fmt.Errorf("%s reads as a site's meter, and no column as its price: give your tariff's file with another --data, or name the price with --series import_price=COLUMN",
 			h.channels[slices.IndexFunc(h.channels, h.isMeter)].label)
 	}
-	sold, err := h.choosePrice(exportPriceRole)
+	exportPrice, err := h.choosePrice(exportPriceRole)
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(h.channels, func(c channel) bool { return h.isMeter(c) && c.file == bought.file }) {
-		h.meterMarks = h.outset.Data.TimeMarks
-		h.outset.Data.TimeMarks = ""
-		h.outset.Files.DropTimeMarks()
+	if !slices.ContainsFunc(h.channels, func(c channel) bool { return h.isMeter(c) && c.file == importPrice.file }) {
+		h.meterMarks = h.options.Data.TimeMarks
+		h.options.Data.TimeMarks = ""
+		h.options.Files.DropTimeMarks()
 	}
-	unit, err := h.addPrice(*bought, "")
+	unit, err := h.addPrice(*importPrice, "")
 	if err != nil {
 		return err
 	}
-	if sold != nil {
-		if _, err := h.addPrice(*sold, bought.priceUnit); err != nil {
+	if exportPrice != nil {
+		if _, err := h.addPrice(*exportPrice, importPrice.priceUnit); err != nil {
 			return err
 		}
 	}
@@ -150,14 +150,14 @@ func (h *homeStart) start(draft *spec.Draft) error {
 	}
 	unused := slices.DeleteFunc(labelsOf(h.channels), func(label string) bool { return slices.Contains(h.used, label) })
 	if len(unused) > 0 {
-		h.outset.Findings = append(h.outset.Findings, "not used, unless --series names them: "+phrase.FirstFew(unused))
+		h.options.Findings = append(h.options.Findings, "not used, unless --series names them: "+phrase.FirstFew(unused))
 	}
 	h.write(draft, unit)
 	return nil
 }
 
-// choosePrice returns the only channel with a role, or that of several which its portal or its label speaks for. It returns nil for none.
-func (h *homeStart) choosePrice(r role) (*channel, error) {
+// choosePrice returns the channel with a role. Among several it picks by the label, and then by the portal's layout. It returns nil for none.
+func (h *homeDraft) choosePrice(r role) (*channel, error) {
 	prices := withRole(h.channels, r)
 	if len(prices) == 0 {
 		return nil, nil
@@ -179,13 +179,13 @@ func (h *homeStart) choosePrice(r role) (*channel, error) {
 }
 
 // addPrice adds a price as known a day ahead, which a site's tariff is. A wholesale price is the base of the tariff.
-func (h *homeStart) addPrice(c channel, otherUnit string) (battery.PriceUnit, error) {
+func (h *homeDraft) addPrice(c channel, otherUnit string) (battery.PriceUnit, error) {
 	name := seriesOfRole[c.role]
 	price, err := c.file.Price(string(c.Column))
 	if err != nil {
 		return battery.PriceUnit{}, err
 	}
-	c.Unit = cmp.Or(h.outset.SeriesUnits[name], h.outset.Unit, price.Unit, otherUnit)
+	c.Unit = cmp.Or(h.options.SeriesUnits[name], h.options.Unit, price.Unit, otherUnit)
 	if c.Unit == "" {
 		return battery.PriceUnit{}, fmt.Errorf("these are a home's load and prices; name the unit of %q with --unit, such as EUR/kWh", c.label)
 	}
@@ -197,18 +197,18 @@ func (h *homeStart) addPrice(c channel, otherUnit string) (battery.PriceUnit, er
 	c.PublishedAt = cmp.Or(price.PublishedAt, "13:00")
 	c.PublishedUntil = price.PublishedUntil
 	if price.Portal != "" && price.Known != series.DayAhead {
-		h.outset.Warn("%s's prices are known only afterwards, and the spec takes them as known a day ahead, so the backtest's saving is too high", price.Portal)
+		h.options.Warn("%s's prices are known only afterwards, and the spec takes them as known a day ahead, so the backtest's saving is too high", price.Portal)
 	}
 	if c.role == importPriceRole && unit.PerMWh == 1 && !importLabel.MatchString(table.HeaderWords(c.label)) {
 		name = battery.PriceSeries
 	}
-	h.series[name], err = h.outset.Files.Declare(name, c.Series)
+	h.series[name], err = h.options.Files.Declare(name, c.Series)
 	h.used = append(h.used, c.label)
-	h.outset.Findings = append(h.outset.Findings, name+" is "+c.label)
+	h.options.Findings = append(h.options.Findings, name+" is "+c.label)
 	return unit, err
 }
 
-func (h *homeStart) write(draft *spec.Draft, unit battery.PriceUnit) {
+func (h *homeDraft) write(draft *spec.Draft, unit battery.PriceUnit) {
 	for _, name := range []string{home.LoadSeries, home.SolarSeries, home.SolarForecastSeries, battery.PriceSeries, home.ImportSeries, home.ExportSeries} {
 		s, found := h.series[name]
 		if !found {
@@ -226,13 +226,13 @@ func (h *homeStart) write(draft *spec.Draft, unit battery.PriceUnit) {
 	}
 	_, isWholesale := h.series[battery.PriceSeries]
 	if isWholesale {
-		h.outset.Warn("the price is a wholesale one: put your tax and the grid's charges under [tariff.import]")
+		h.options.Warn("the price is a wholesale one: put your tax and the grid's charges under [tariff.import]")
 		draft.Section("tariff", "import")
 		draft.Key("spot_factor", 1, "with tax, such as 1.19")
 		draft.Key("fixed_per_kwh", 0, "the grid's charges and levies, in "+unit.Currency)
 	}
 	if _, found := h.series[home.ExportSeries]; !found {
-		h.outset.Warn("no column holds an export price, so exports earn nothing: set tariff.export.fixed_per_kwh to yours")
+		h.options.Warn("no column holds an export price, so exports earn nothing: set tariff.export.fixed_per_kwh to yours")
 		draft.Section("tariff", "export")
 		draft.Key("fixed_per_kwh", 0, "what an export earns, in "+unit.Currency)
 	}

@@ -32,7 +32,7 @@ func readSeries(job train.Job, partial bool) (*series.History, error) {
 func screenPowers(job train.Job, site *home.Site, name string, points []series.Point) {
 	// More bad values than this are no glitch but a wrong unit or sign, which checkPowers refuses.
 	const glitchShare = 0.1
-	largest := site.Largest(name, series.UsualSize(points), battery.GridLimits{})
+	largest := site.LargestValue(name, series.UsualSize(points), battery.GridLimits{})
 	var bad []int
 	for i, p := range points {
 		if math.Abs(p.Value) > largest || site.CheckPower(name, p.Value) != nil {

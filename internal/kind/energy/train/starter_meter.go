@@ -20,12 +20,12 @@ import (
 const mostInSlot = 20
 
 // findPower settles the load, and the solar power if the load includes what it covers.
-func (h *homeStart) findPower() error {
+func (h *homeDraft) findPower() error {
 	consumption := withRole(h.channels, consumptionRole)
 	imports := withRole(h.channels, gridImportRole)
 	exports := withRole(h.channels, gridExportRole)
 	solar := withRole(h.channels, solarRole)
-	_, named := h.outset.Series[home.LoadSeries]
+	_, named := h.options.Series[home.LoadSeries]
 	var added, subtracted []channel
 	switch {
 	case named || len(consumption) > 0 && (len(imports) > 0 || len(exports) == 0):
@@ -43,7 +43,7 @@ func (h *homeStart) findPower() error {
 		added = solar
 		storage := withRole(h.channels, storageRole)
 		if len(storage) > 0 {
-			h.outset.Warn("the load is worked out from the grid, so it includes what your present battery did: take %s out of it with series.load.add and subtract",
+			h.options.Warn("the load is worked out from the grid, so it includes what your present battery did: take %s out of it with series.load.add and subtract",
 				phrase.FirstFew(labelsOf(storage)))
 		}
 	}
@@ -67,13 +67,13 @@ func (h *homeStart) findPower() error {
 	return h.addPower(home.SolarSeries, solar, nil)
 }
 
-func (h *homeStart) isSigned(c channel) bool {
+func (h *homeDraft) isSigned(c channel) bool {
 	read, err := c.file.Series(home.LoadSeries, c.Series)
 	return err == nil && slices.ContainsFunc(read.Points(), func(p series.Point) bool { return p.Value < 0 })
 }
 
 // addPower adds a series that is the sum of some channels less that of others.
-func (h *homeStart) addPower(name string, added, subtracted []channel) error {
+func (h *homeDraft) addPower(name string, added, subtracted []channel) error {
 	var sum spec.Series
 	for i, c := range slices.Concat(added, subtracted) {
 		own, err := h.declarePower(name, c)
@@ -96,7 +96,7 @@ func (h *homeStart) addPower(name string, added, subtracted []channel) error {
 	}
 	h.series[name] = sum
 	finding := name + " is " + strings.Join(slices.Concat([]string{strings.Join(labelsOf(added), " + ")}, labelsOf(subtracted)), " - ")
-	h.outset.Findings = append(h.outset.Findings, finding+describeReadings(sum))
+	h.options.Findings = append(h.options.Findings, finding+describeReadings(sum))
 	return nil
 }
 
@@ -129,13 +129,13 @@ func termOf(own, sum spec.Series) spec.Term {
 }
 
 // declarePower gives a channel its unit and says what its rows hold: by --series-unit, or else by its file.
-func (h *homeStart) declarePower(name string, c channel) (spec.Series, error) {
+func (h *homeDraft) declarePower(name string, c channel) (spec.Series, error) {
 	c.TimeMarks = h.meterMarks
-	declared, err := h.outset.Files.Declare(name, c.Series)
+	declared, err := h.options.Files.Declare(name, c.Series)
 	if err != nil {
 		return declared, err
 	}
-	given := cmp.Or(h.outset.SeriesUnits[seriesOfRole[c.role]], h.outset.SeriesUnits[name])
+	given := cmp.Or(h.options.SeriesUnits[seriesOfRole[c.role]], h.options.SeriesUnits[name])
 	if given == "" && declared.Unit != "" {
 		return declared, nil
 	}

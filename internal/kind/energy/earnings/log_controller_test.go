@@ -1,4 +1,4 @@
-package logreport
+package earnings
 
 import (
 	"math"

@@ -1,4 +1,4 @@
-package logreport
+package earnings
 
 import (
 	"math"
@@ -6,33 +6,33 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
-	"github.com/edgerule/edgerule/internal/kind/energy/earnings"
 )
 
-// replan returns the run that is best at prices. Each day, and each stretch
-// between gaps, starts and ends at the logged charge, so that it is set the
-// battery's own task. Where there is no plan it does as the battery did.
-func (g *ledger) replan(name, about string, prices []float64) earnings.Run {
-	powerW, socPercent := g.column(decision.bestKnownW), g.column(func(d decision) float64 { return d.endSocPercent })
-	b := *g.battery
-	b.SocPenalty, b.PowerPenalty = 0, 0
+// replan returns the run that is best at prices. For a fair comparison, each day and each stretch
+// between gaps starts and ends at the logged charge. Where no plan can be made it copies the battery.
+func (ml *marketLog) replan(name, about string, prices []float64) Run {
+	powerW := ml.column(decision.bestKnownW)
+	socPercent := ml.column(func(d decision) float64 { return d.endSocPercent })
+	b := *ml.battery
+	b.SocPenalty = 0
+	b.PowerPenalty = 0
 	horizon := battery.NewHorizon(&b)
-	for from, to := 0, 0; from < len(g.decisions); from = to {
-		to = g.stretchEnd(from)
-		stretch := g.decisions[from:to]
+	for from, to := 0, 0; from < len(ml.decisions); from = to {
+		to = ml.stretchEnd(from)
+		stretch := ml.decisions[from:to]
 		start := stretch[0].socPercent
 		end := stretch[len(stretch)-1].endSocPercent
 		edges := []int64{stretch[0].start}
 		perMWh := make([]float64, len(stretch))
 		for i, d := range stretch {
 			edges = append(edges, d.end)
-			perMWh[i] = prices[from+i] * g.unit.PerMWh
+			perMWh[i] = prices[from+i] * ml.unit.PerMWh
 		}
 		if math.IsNaN(start+end) || !series.FillGaps(perMWh) {
 			continue
 		}
 		horizon.Reset(edges, battery.State{SocPercent: start, Limits: battery.NoLimits()})
-		horizon.CapDays(edges, g.zone, 0)
+		horizon.CapDays(edges, ml.zone, 0)
 		horizon.SetEnd(end/100, end/100)
 		horizon.SetPrices(perMWh, 0)
 		horizon.Relax()
@@ -47,33 +47,35 @@ func (g *ledger) replan(name, about string, prices []float64) earnings.Run {
 			socPercent[from+i] = 100 * level
 		}
 	}
-	return g.run(name, about, powerW, socPercent)
+	return ml.run(name, about, powerW, socPercent)
 }
 
 // stretchEnd returns the first decision after from that follows a gap, a midnight or an unknown charge.
-func (g *ledger) stretchEnd(from int) int {
-	midnight := series.Midnight(time.Unix(g.decisions[from].start, 0).In(g.zone), 1).Unix()
+func (ml *marketLog) stretchEnd(from int) int {
+	midnight := series.Midnight(time.Unix(ml.decisions[from].start, 0).In(ml.zone), 1).Unix()
 	known := func(d decision) bool { return !math.IsNaN(d.socPercent + d.endSocPercent) }
 	for to := from + 1; ; to++ {
-		if to == len(g.decisions) {
+		if to == len(ml.decisions) {
 			return to
 		}
-		if before, d := g.decisions[to-1], g.decisions[to]; d.start >= midnight || d.start != before.end || !known(before) || !known(d) {
+		before := ml.decisions[to-1]
+		d := ml.decisions[to]
+		if d.start >= midnight || d.start != before.end || !known(before) || !known(d) {
 			return to
 		}
 	}
 }
 
 // yesterdaysPrices returns the price a day before each decision, or NaN.
-func (g *ledger) yesterdaysPrices() []float64 {
+func (ml *marketLog) yesterdaysPrices() []float64 {
 	const day = 24 * 3600
-	points := make([]series.Point, len(g.decisions))
-	for i, d := range g.decisions {
+	points := make([]series.Point, len(ml.decisions))
+	for i, d := range ml.decisions {
 		points[i] = series.Point{Start: d.start + day, End: d.end + day, Value: d.price}
 	}
 	shifted := series.New(points)
 	price := make([]float64, 1)
-	return g.column(func(d decision) float64 {
+	return ml.column(func(d decision) float64 {
 		series.Resample(price, shifted.Between(d.start, d.end), []int64{d.start, d.end})
 		return price[0]
 	})

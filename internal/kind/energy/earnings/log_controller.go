@@ -1,4 +1,4 @@
-package logreport
+package earnings
 
 import (
 	"cmp"
@@ -16,7 +16,7 @@ func controllerSection(all []decision) report.Section {
 	sources := map[string]float64{}
 	reasons := map[string]float64{}
 	followed := report.Series{Mark: report.Dots}
-	var measuredHours, departure float64
+	var measuredHours, deviationKWh float64
 	for _, d := range all {
 		sources[d.source] += d.hours()
 		if d.source != "plan" {
@@ -25,7 +25,8 @@ func controllerSection(all []decision) report.Section {
 		if !d.shadow && !d.followsLoad && !math.IsNaN(d.measuredW) {
 			followed.X = append(followed.X, d.commandedW/1000)
 			followed.Y = append(followed.Y, d.measuredW/1000)
-			measuredHours, departure = measuredHours+d.hours(), departure+math.Abs(d.measuredW-d.commandedW)/1000*d.hours()
+			measuredHours += d.hours()
+			deviationKWh += math.Abs(d.measuredW-d.commandedW) / 1000 * d.hours()
 		}
 	}
 	silent := span - hoursOf(all, always)
@@ -39,7 +40,7 @@ func controllerSection(all []decision) report.Section {
 	section := report.Section{Title: "The controller"}
 	row := report.Row{tables}
 	if measuredHours > 0 {
-		section.Add(report.Text("Measured power was " + report.Fixed(departure/measuredHours, 2) + " kW from the command, on average."))
+		section.Add(report.Text("Measured power was " + report.Fixed(deviationKWh/measuredHours, 2) + " kW from the command, on average."))
 		row = append(row, report.Chart{Title: "Measured power", YLabel: "kW", XLabel: "commanded, kW", Diagonal: true, Series: []report.Series{followed}})
 	}
 	section.Add(row)

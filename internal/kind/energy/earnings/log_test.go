@@ -1,4 +1,4 @@
-package logreport
+package earnings
 
 import (
 	"encoding/json"
@@ -12,7 +12,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
-	"github.com/edgerule/edgerule/internal/kind/energy/earnings"
 	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 )
@@ -40,16 +39,16 @@ func export(records []protocol.Record) string {
 	return lines.String()
 }
 
-func statement(text string, m *model.Model) (earnings.Statement, error) {
+func statement(text string, m *model.Model) (Statement, error) {
 	var log Log
 	if err := log.Read("log", strings.NewReader(text)); err != nil {
-		return earnings.Statement{}, err
+		return Statement{}, err
 	}
 	return log.Statement(m, time.UTC)
 }
 
-// expect returns the page, having checked each run's earnings.
-func expect(t *testing.T, text string, m *model.Model, want map[string]float64) string {
+// checkEarnings checks each run's earnings, and returns the page.
+func checkEarnings(t *testing.T, text string, m *model.Model, want map[string]float64) string {
 	t.Helper()
 	s, err := statement(text, m)
 	var page strings.Builder
@@ -78,7 +77,7 @@ battery = {capacity_kwh = 10, charge_kw = 5, discharge_kw = 5, wear_per_mwh = 10
 		t.Fatal(err)
 	}
 	// The first day has no yesterday, so that baseline does as the battery did.
-	page := expect(t, export(threeDays()), m, map[string]float64{
+	page := checkEarnings(t, export(threeDays()), m, map[string]float64{
 		"the battery": 3 * 3 * 0.09, "the plan": 3 * 6 * 0.09, "foresight": 3 * 10 * 0.39, "yesterday's prices": 3*0.09 + 2*10*0.39,
 	})
 	if !strings.Contains(page, "made none of these decisions") {
@@ -94,7 +93,7 @@ func TestExportsAsUsersSaveThem(t *testing.T) {
 	earlier := export(append(records[:5:5], protocol.Record{Time: records[5].Time, Command: &running}))
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for _, text := range []string{clean, wide, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n\r\n"), earlier + clean, clean + earlier} {
-		expect(t, text, nil, map[string]float64{"the battery": 0.9, "the plan": 1.8})
+		checkEarnings(t, text, nil, map[string]float64{"the battery": 0.9, "the plan": 1.8})
 	}
 }
 
@@ -103,7 +102,7 @@ func TestADecisionReplacedAtOnceDoesNotHideTheNext(t *testing.T) {
 	replaced := *records[3].Command
 	replaced.Until, records[3].MeasuredPowerW, records[3].EndSocPercent = records[3].Time, nil, nil
 	records = slices.Insert(records, 3, protocol.Record{Time: records[3].Time, Command: &replaced})
-	expect(t, export(records), nil, map[string]float64{"the battery": 1.8, "the plan": 1.8})
+	checkEarnings(t, export(records), nil, map[string]float64{"the battery": 1.8, "the plan": 1.8})
 }
 
 func TestWhatIsNotMeasuredIsSaid(t *testing.T) {
@@ -130,7 +129,7 @@ func TestWhatIsNotMeasuredIsSaid(t *testing.T) {
 		for i, record := range records {
 			c.change(i, record.Command)
 		}
-		if page := expect(t, export(records), nil, c.want); !strings.Contains(page, c.says) {
+		if page := checkEarnings(t, export(records), nil, c.want); !strings.Contains(page, c.says) {
 			t.Errorf("the page does not say %q", c.says)
 		}
 	}

@@ -1,5 +1,4 @@
-// Package logreport turns a controller's exported log into the battery's report.
-package logreport
+package earnings
 
 import (
 	"bufio"
@@ -25,7 +24,7 @@ const (
 	maxDecisions = 10_000_000
 )
 
-// decision is a logged command, which held from start up to end. What the log lacks is NaN.
+// decision is a logged command, which held from start up to end. Values that the log does not have are NaN.
 type decision struct {
 	start, end                  int64
 	commandedW, rawW, measuredW float64
@@ -109,8 +108,8 @@ func orNaN(value *float64) float64 {
 	return *value
 }
 
-// open reports whether nothing was recorded of how the decision ended.
-func (d decision) open() bool { return math.IsNaN(d.measuredW) && math.IsNaN(d.endSocPercent) }
+// unfinished reports whether nothing was recorded of how the decision ended.
+func (d decision) unfinished() bool { return math.IsNaN(d.measuredW) && math.IsNaN(d.endSocPercent) }
 
 func (d decision) hours() float64 { return float64(d.end-d.start) / 3600 }
 
@@ -120,7 +119,7 @@ func (l *Log) inOrder() []decision {
 	instant := func(d decision) bool { return d.end <= d.start }
 	all := slices.DeleteFunc(slices.Clone(l.decisions), instant)
 	finished := func(d decision) int {
-		if d.open() {
+		if d.unfinished() {
 			return 0
 		}
 		return 1
@@ -130,7 +129,7 @@ func (l *Log) inOrder() []decision {
 		all[i-1].end = min(all[i-1].end, all[i].start)
 	}
 	last := len(all) - 1
-	if last > 0 && all[last].open() {
+	if last > 0 && all[last].unfinished() {
 		all = all[:last] // it was still running at the export
 	}
 	return slices.DeleteFunc(all, instant)
