@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -34,7 +35,7 @@ func choose(run learn.Run, set learn.CandidateSet, method learn.Method, options 
 	if err != nil {
 		return learn.Fitted{}, err
 	}
-	chosen := simplestUnbeaten(trials)
+	chosen := pick(trials)
 	provenance.Method = string(chosen.Method)
 	provenance.Candidate = chosen.Name
 	if len(chosen.Costs) > 0 {
@@ -44,7 +45,9 @@ func choose(run learn.Run, set learn.CandidateSet, method learn.Method, options 
 			provenance.Trials = append(provenance.Trials, model.Trial{Method: string(t.Method), Candidate: t.Name, ValidationCost: t.Cost()})
 		}
 	}
-	if len(trials) > 1 {
+	if chosen.Method == learn.Simple {
+		options.Warnf("no learnt rule does better on the validation data than %s, so that is the model", chosen.Name)
+	} else if len(trials) > 1 {
 		options.Logf("chose %s (%s), %s", chosen.Method, chosen.Name, reasonFor(chosen, trials))
 	}
 
@@ -83,6 +86,27 @@ func tryAll(run learn.Run, candidates []learn.Candidate, unit string, options Op
 		}
 	}
 	return trials, nil
+}
+
+// pick returns the simplest unbeaten learnt rule among those that cost less than every simple one, or else the cheapest simple one.
+func pick(trials []tried) tried {
+	var learnt, simple []tried
+	for _, t := range trials {
+		if t.Method == learn.Simple {
+			simple = append(simple, t)
+		} else {
+			learnt = append(learnt, t)
+		}
+	}
+	if len(simple) == 0 {
+		return simplestUnbeaten(learnt)
+	}
+	cheapest := slices.MinFunc(simple, func(a, b tried) int { return cmp.Compare(a.Cost(), b.Cost()) })
+	learnt = slices.DeleteFunc(learnt, func(t tried) bool { return t.Cost() >= cheapest.Cost() })
+	if len(learnt) == 0 {
+		return cheapest
+	}
+	return simplestUnbeaten(learnt)
 }
 
 // simplestUnbeaten returns the simplest candidate that no other leads by more than luck, and

@@ -17,6 +17,10 @@ const largestPrediction = 1e15
 
 var errPrediction = errors.New("the predictor gave values that are not usable numbers")
 
+func usable(prediction []float64) bool {
+	return !slices.ContainsFunc(prediction, func(value float64) bool { return !(math.Abs(value) < largestPrediction) })
+}
+
 // planner is what a battery's decoders share: the slots, their limits, and the way from changes to a plan.
 type planner struct {
 	battery  *battery.Battery
@@ -60,7 +64,7 @@ func (p *planner) Periods(dst []battery.Period, view series.View) []battery.Peri
 
 // begin sets the edges of the period's slots that the plan still needs, and returns the state at their start.
 func (p *planner) begin(plan *battery.Plan, period battery.Period, prediction []float64, view series.View, state battery.State) (battery.State, error) {
-	if slices.ContainsFunc(prediction, func(value float64) bool { return !(math.Abs(value) < largestPrediction) }) {
+	if !usable(prediction) {
 		return state, errPrediction
 	}
 	from := view.Moment()
@@ -93,6 +97,21 @@ func (p *planner) bound(state battery.State, zone *time.Location) {
 	p.horizon.CapDays(p.edges, zone, state.DischargedPercent/100)
 }
 
+// fixFirstChange holds the horizon's first slot to the feasible change that is nearest to wanted.
+func (p *planner) fixFirstChange(wanted float64, state battery.State) {
+	hours := p.horizon.Hours[0]
+	duration := time.Duration(p.edges[1]-p.edges[0]) * time.Second
+	change := p.battery.Change(p.battery.Clip(p.battery.PowerW(wanted, hours), duration, state), hours)
+	link := &p.horizon.Links[0]
+	if !state.Committed {
+		// Clip lets a charge rest below the band, where a plan must bring it back.
+		change = max(change, link.MinLevel-link.Retention*p.horizon.Start)
+	}
+	change = clamp(change, link.MinChange, link.MaxChange)
+	link.MinChange = change
+	link.MaxChange = change
+}
+
 // finish puts the changes in the plan, after the slots that are kept.
 func (p *planner) finish(plan *battery.Plan, state battery.State, zone *time.Location) {
 	plan.Slots = slices.Grow(plan.Slots[:p.kept], len(p.changes))[:p.kept+len(p.changes)]
@@ -114,6 +133,8 @@ func (p *planner) finish(plan *battery.Plan, state battery.State, zone *time.Loc
 		slot.Price = p.prices[t] / p.unit.PerMWh
 		slot.ExportPrice = 0
 		slot.NetLoadW = 0
+		slot.ChargeBelow = 0
+		slot.DischargeAbove = 0
 	}
 }
 
@@ -176,8 +197,13 @@ func (p *planner) Follow(plan *battery.Plan, wanted []battery.Slot, view series.
 	if len(wanted) == 0 {
 		return errors.New("the last plan is over")
 	}
-	edges := p.edges[:0]
-	edges = append(edges, now.Unix())
+	// An outlook has slots of an hour, and a command lasts for one step.
+	stepEnd := series.SlotStart(now, p.schedule.Step()).Add(p.schedule.Step())
+	if wanted[0].End().After(stepEnd) {
+		wanted = slices.Insert(wanted, 0, wanted[0])
+		wanted[0].Duration = stepEnd.Sub(wanted[0].Start)
+	}
+	edges := append(p.edges[:0], now.Unix())
 	for _, slot := range wanted {
 		edges = append(edges, slot.End().Unix())
 	}

@@ -45,6 +45,9 @@ func (p *pricePlanner) Extend(plan *battery.Plan, period battery.Period, predict
 	}
 	p.horizon.HoldWithoutPrices(p.prices)
 	p.horizon.SetPrices(p.prices, 0)
+	if state.Committed {
+		p.fixFirstChange(p.battery.Change(state.CommittedW, p.horizon.Hours[0]), state)
+	}
 	gave := p.horizon.Relax()
 	optimum, err := p.horizon.Minimize(p.changes)
 	if err != nil {

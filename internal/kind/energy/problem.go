@@ -27,6 +27,7 @@ type Problem struct {
 	spec.Common
 	Battery  battery.Battery  `toml:"battery"`
 	Schedule battery.Schedule `toml:"schedule"`
+	Bid      battery.Bidding  `toml:"bid,omitempty"`
 	Tariff   *home.Tariff     `toml:"tariff,omitempty"`
 	Grid     home.Grid        `toml:"grid,omitempty"`
 
@@ -46,7 +47,7 @@ func (p *Problem) Validate() (err error) {
 	if err := p.Common.Validate(); err != nil {
 		return err
 	}
-	for _, reading := range []string{"soc", "battery_power", "grid_power"} {
+	for _, reading := range []string{"soc", "battery_power", "grid_power", "dispatch_w"} {
 		if _, ok := p.Series[reading]; ok {
 			return spec.Invalid("series."+reading, "has the name of a controller's own input: choose another")
 		}
@@ -67,7 +68,29 @@ func (p *Problem) Validate() (err error) {
 	} else {
 		p.unit, err = battery.PriceUnitOf(&p.Common)
 	}
-	return cmp.Or(err, p.Battery.Validate(), p.Schedule.Validate())
+	// Training makes any other rule on a live price rolling. Here that would change older models, which plan once a day.
+	shortHorizon := p.Schedule.HorizonHours > 0 && p.Schedule.HorizonHours < 24
+	if p.Bid != (battery.Bidding{}) || shortHorizon && p.HasLivePrice() {
+		p.Schedule.RollByDefault()
+	}
+	return cmp.Or(err, p.Battery.Validate(), p.Schedule.Validate(), p.validateBid())
+}
+
+func (p *Problem) validateBid() error {
+	if p.Bid != (battery.Bidding{}) && !p.RealTime() {
+		return spec.Invalid("bid", `needs a rolling rule on a market whose price is known "live" or "afterwards"`)
+	}
+	return p.Bid.Validate()
+}
+
+// HasLivePrice reports whether a market's price is known for the present slot, and no further.
+func (p *Problem) HasLivePrice() bool {
+	return p.site == nil && p.Series[battery.PriceSeries].Known == series.Live
+}
+
+// RealTime reports whether the battery trades slot by slot on a market price that is not published ahead.
+func (p *Problem) RealTime() bool {
+	return p.site == nil && p.Schedule.Rolling && p.Series[battery.PriceSeries].Known != series.DayAhead
 }
 
 // setMarketDay ends the published day at 23:00 in the countries that trade the Central European day, an hour behind its clock.
@@ -114,6 +137,8 @@ func (p *Problem) NewDecoder(name string, predicted int, _ map[string]safetensor
 		return &pricePlanner{planner: base}, nil
 	case name == battery.Solve:
 		return &pricePlanner{planner: base}, base.setGrid(p.Schedule.GridHours(), predicted)
+	case name == battery.Thresholds && predicted == features.ValuePrediction:
+		return &thresholdPlanner{base}, nil
 	case name == battery.Project && predicted > 0:
 		return &levelPlanner{planner: base}, base.setGrid(p.Schedule.GridHours(), predicted)
 	}
@@ -122,7 +147,7 @@ func (p *Problem) NewDecoder(name string, predicted int, _ map[string]safetensor
 
 // Recipes returns an empty recipe of each sort that this kind's models may hold.
 func (p *Problem) Recipes() []recipe.Recipe {
-	return []recipe.Recipe{&features.DayLevels{}, &features.HourPrices{}, &features.NetLoad{}}
+	return []recipe.Recipe{&features.DayLevels{}, &features.HourPrices{}, &features.NetLoad{}, &features.StoredValue{}}
 }
 
 // Unit returns the unit in which the battery reads a series. A home's spec may leave it unsaid.

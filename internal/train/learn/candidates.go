@@ -19,10 +19,13 @@ const (
 	PDL      Method = "pdl"
 	Forecast Method = "forecast"
 	Task     Method = "task"
+	Value    Method = "value"
+	// Simple marks a rule that learns nothing. Auto takes it only if the rule that it would choose is no better.
+	Simple Method = "simple"
 )
 
 // Methods is the list of methods that users can ask for.
-var Methods = []Method{Auto, ALMSGDA, PDL, Forecast, Task}
+var Methods = []Method{Auto, ALMSGDA, PDL, Forecast, Task, Value}
 
 // CandidateSet is a problem with its training data, ready to be learnt.
 type CandidateSet struct {

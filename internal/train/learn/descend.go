@@ -1,7 +1,5 @@
 package learn
 
-import "math"
-
 // Loss returns an example's loss at its outputs y, and overwrites gradient with
 // the gradient in y. Progress runs from 0 to 1, for a loss that is annealed.
 type Loss func(gradient, y []float64, example int, progress float64) (float64, error)
@@ -34,6 +32,6 @@ func Descend(run Run, config FitConfig, loss Loss) (Result, error) {
 // Huber returns a loss that is error²/2 up to knee and linear beyond, so that
 // one spike cannot steer a fit, and its derivative.
 func Huber(residual, knee float64) (loss, slope float64) {
-	slope = math.Max(-knee, math.Min(knee, residual))
+	slope = max(-knee, min(knee, residual))
 	return slope * (residual - slope/2), slope
 }

@@ -34,6 +34,9 @@ type Slot struct {
 	RawPowerW float64 `json:"raw_power_w"`
 	// Price is what the plan expects, in the spec's unit. It counts only if the plan is Priced.
 	Price float64 `json:"price"`
+	// A real-time rule charges at a price below ChargeBelow, and discharges at one above DischargeAbove. Only a plan's first slot has them.
+	ChargeBelow    float64 `json:"charge_below,omitzero"`
+	DischargeAbove float64 `json:"discharge_above,omitzero"`
 	// Behind a meter, Price and ExportPrice are for each kWh imported and exported, and NetLoadW is the expected net load.
 	ExportPrice float64 `json:"export_price,omitzero"`
 	NetLoadW    float64 `json:"net_load_w,omitzero"`

@@ -10,8 +10,9 @@ const PriceSeries = "price"
 
 // The names of a battery's decoders in the model file.
 const (
-	Project = "project"
-	Solve   = "solve"
+	Project    = "project"
+	Solve      = "solve"
+	Thresholds = "thresholds"
 )
 
 // PriceUnit is a price's unit, such as EUR/MWh or p/kWh.

@@ -17,9 +17,10 @@ type Schedule struct {
 	StepMinutes int `toml:"step_minutes,omitempty"`
 	// PlanAt is the time on the day before at which a day is planned. Left out, it is the day's own midnight.
 	PlanAt spec.TimeOfDay `toml:"plan_at,omitempty"`
-	// Rolling plans anew at each slot, with what is known by then.
-	Rolling      bool `toml:"rolling,omitempty"`
-	HorizonHours int  `toml:"horizon_hours"`
+	// Rolling plans anew at each slot, with what is known by then. RollingKey is what the spec says of that, if anything.
+	Rolling      bool  `toml:"-"`
+	RollingKey   *bool `toml:"rolling,omitempty"`
+	HorizonHours int   `toml:"horizon_hours"`
 
 	planAt time.Duration
 }
@@ -30,6 +31,7 @@ func (s *Schedule) Validate() (err error) {
 	if s.StepMinutes < 0 || s.StepMinutes > 0 && (s.StepMinutes < 5 || 60%s.StepMinutes != 0) {
 		return spec.Invalid("schedule.step_minutes", "must divide an hour and be at least 5, such as 5, 15, 30 or 60, not %d", s.StepMinutes)
 	}
+	s.Rolling = s.Rolling || spec.Or(s.RollingKey, false)
 	if s.Rolling {
 		if s.PlanAt != "" {
 			return spec.Invalid("schedule.plan_at", "does not go with rolling = true, which plans at every slot")
@@ -47,6 +49,14 @@ func (s *Schedule) Validate() (err error) {
 		return spec.Invalid("schedule.horizon_hours", "must cover the day, 24, unless rolling = true")
 	}
 	return spec.Within("schedule.horizon_hours", s.HorizonHours, 24, MaxHorizonHours)
+}
+
+// RollByDefault makes the schedule rolling, unless the spec says otherwise or names a planning time.
+func (s *Schedule) RollByDefault() {
+	if s.RollingKey == nil && s.PlanAt == "" {
+		s.RollingKey = new(true)
+		s.Rolling = true
+	}
 }
 
 // Step returns a slot's length.

@@ -21,6 +21,9 @@ type State struct {
 	Limits     Limits  `json:"limits"`
 	// DischargedPercent is the share of the capacity taken out since midnight, for a daily cycle cap.
 	DischargedPercent float64 `json:"discharged_percent"`
+	// Committed says that the market has cleared the present slot, for the power CommittedW.
+	Committed  bool    `json:"committed,omitzero"`
+	CommittedW float64 `json:"committed_w,omitzero"`
 
 	// Behind a meter, NetLoadW is the load less the solar power, if it is known,
 	// and PeakW is the billing period's highest import so far.

@@ -37,6 +37,9 @@ func (h *HourPrices) Shape() recipe.Shape {
 	return recipe.Shape{Rows: h.Hours, Inputs: h.levelCount() + calendar + profiles + lead, Outputs: 2, Predicted: h.Hours * h.SlotsPerHour}
 }
 
+// LatestPriceInput returns the index in a row of the hour's place in the latest known day.
+func (h *HourPrices) LatestPriceInput() int { return h.levelCount() + 7 + hoursPerDay + latestPrices }
+
 // NewReader returns a *HourPricesReader.
 func (h *HourPrices) NewReader() recipe.Reader {
 	return &HourPricesReader{

@@ -32,11 +32,15 @@ type Scaled struct {
 
 // Validate checks a recipe that came from a file.
 func (m *Market) Validate() error {
-	flat := slices.ContainsFunc(m.Context, func(s Scaled) bool { return !(s.Spread > 0) })
-	if m.Hours < hoursPerDay || m.Hours > 2*hoursPerDay || !(m.LeastScale > 0) || flat || len(m.Context) > 256 {
+	if m.Hours < hoursPerDay || m.Hours > 2*hoursPerDay || !(m.LeastScale > 0) || !validContext(m.Context) {
 		return errors.New("its hours or scalers are out of range")
 	}
 	return nil
+}
+
+func validContext(context []Scaled) bool {
+	const mostSeries = 256
+	return len(context) <= mostSeries && !slices.ContainsFunc(context, func(s Scaled) bool { return !(s.Spread > 0) })
 }
 
 // Lookback returns how much history the recipe reads, with a day for the period itself and the clocks.

@@ -14,7 +14,10 @@ import (
 
 // Among candidates that differ by no more than luck, the first in this order is chosen. A mean of several is the steadiest.
 const (
-	rankEnsemble = iota
+	rankMixedValues = iota
+	rankNetworkValues
+	rankChainValues
+	rankEnsemble
 	rankRidge
 	rankTask
 	rankLevels
@@ -23,48 +26,57 @@ const (
 // Candidates prepares the candidates for the days before data.test_from.
 func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	m := marketOf(job.Problem)
-	course := learn.CandidateSet{Provenance: model.Provenance{CostUnit: m.costUnit()}}
+	set := learn.CandidateSet{Provenance: model.Provenance{CostUnit: m.costUnit()}}
 	if m.Site() != nil {
-		return m.homeCandidates(job, course)
+		return m.homeCandidates(job, set)
 	}
 	if _, ok := m.Series[home.LoadSeries]; ok {
 		job.Warn("series.load only helps to forecast the price. If it is the site's own load, add a [tariff]")
 	}
 	if m.pricesArePublished() {
-		course.Candidates = []learn.Candidate{m.published()}
+		set.Candidates = []learn.Candidate{m.published()}
 	}
-	learns := !m.pricesArePublished() || m.Train.Method == string(learn.ALMSGDA) || m.Train.Method == string(learn.PDL)
+	// The paper's methods plan whole days.
+	daily := m.Train.Method == string(learn.ALMSGDA) || m.Train.Method == string(learn.PDL)
+	if m.HasLivePrice() && !daily {
+		m.Schedule.RollByDefault()
+	}
+	learns := !m.pricesArePublished() || daily
 	if job.Files == nil && !learns {
 		if m.Schedule.StepMinutes == 0 {
 			m.Schedule.StepMinutes = finestMarketMinutes
 		}
-		return course, nil
+		return set, nil
 	}
 	history, err := readSeries(job, false)
 	if err != nil {
-		return course, err
+		return set, err
 	}
 	if m.Schedule.StepMinutes == 0 {
 		m.Schedule.StepMinutes = m.latestStep(history.Series(battery.PriceSeries))
 	}
 	if !learns {
-		return course, nil
+		return set, nil
 	}
 	periods, err := m.gather(m.screen(history, job.Warn), job.Warn)
 	if err != nil {
-		return course, err
+		return set, err
 	}
-	course.Provenance.From = periods.from
-	course.Provenance.To = periods.to
-	course.Provenance.Examples = len(periods.all)
-	course.Provenance.Baseline = periods.baseline()
+	set.Provenance.From = periods.from
+	set.Provenance.To = periods.to
+	set.Provenance.Examples = len(periods.all)
+	set.Provenance.Baseline = periods.baseline()
+	if m.RealTime() {
+		set.Candidates = periods.valueRules()
+	}
 	if !m.pricesArePublished() {
-		course.Candidates = periods.forecasters()
+		set.Candidates = append(set.Candidates, periods.forecasters()...)
 	}
 	if !m.Schedule.Rolling {
-		course.Candidates = append(course.Candidates, periods.decisionRules()...)
+		set.Candidates = append(set.Candidates, periods.decisionRules()...)
 	}
-	return course, nil
+	set.Candidates = append(set.Candidates, periods.fallbacks()...)
+	return set, nil
 }
 
 // finestMarketMinutes is the step without data. Coarser prices lose nothing by it.

@@ -1,9 +1,6 @@
 package train
 
 import (
-	"math"
-	"slices"
-
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/edgerule/edgerule/internal/rule/model"
@@ -16,11 +13,11 @@ import (
 // featureSet is a recipe's rows for every period, standardised for training.
 type featureSet struct {
 	*periods
-	recipe        recipe.Recipe
-	shape         recipe.Shape
-	decoder       string
-	rows          []float32
-	means, scales []float32
+	recipe  recipe.Recipe
+	shape   recipe.Shape
+	decoder string
+	rows    []float32
+	scaler
 	// newScorer returns a function, for one goroutine, that gives the daily cost of a period's outputs.
 	newScorer func() scorer
 }
@@ -36,63 +33,13 @@ func (p *periods) read(r recipe.Recipe, decoder string, newScorer func() scorer)
 			return nil, err
 		}
 	}
-	f.standardise()
+	f.scaler = standardise(f.rows, f.shape.Inputs)
 	return f, nil
 }
 
 func (f *featureSet) of(period int) []float32 {
 	size := f.shape.Rows * f.shape.Inputs
 	return f.rows[period*size:][:size]
-}
-
-func (f *featureSet) standardise() {
-	// A feature that hardly moved in training, such as the season in a short history, must not be magnified.
-	const leastScale = 0.1
-	inputs := f.shape.Inputs
-	count := float64(len(f.rows) / f.shape.Inputs)
-	sums := make([]float64, inputs)
-	squares := make([]float64, inputs)
-	for row := range slices.Chunk(f.rows, inputs) {
-		for j, value := range row {
-			sums[j] += float64(value)
-			squares[j] += float64(value) * float64(value)
-		}
-	}
-	for j, sum := range sums {
-		f.means = append(f.means, float32(sum/count))
-		f.scales = append(f.scales, float32(math.Sqrt(max(squares[j]/count-sum*sum/count/count, leastScale*leastScale))))
-	}
-	for row := range slices.Chunk(f.rows, inputs) {
-		for j := range row {
-			row[j] = (row[j] - f.means[j]) / f.scales[j]
-		}
-	}
-}
-
-// absorb returns the network that gives the same outputs from features as the recipe writes them.
-func (f *featureSet) absorb(n *network.Network) *network.Network {
-	n = n.Clone()
-	rescale := func(weights, bias []float32) {
-		for at := range weights {
-			j := at / len(bias)
-			weights[at] /= f.scales[j]
-			bias[at%len(bias)] -= weights[at] * f.means[j]
-		}
-	}
-	rescale(n.HiddenWeights, n.HiddenBias)
-	rescale(n.LinearWeights, n.OutputBias)
-	return n
-}
-
-// plain returns the rows as the recipe writes them.
-func (f *featureSet) plain() *featureSet {
-	plain := *f
-	plain.rows = make([]float32, len(f.rows))
-	for at, value := range f.rows {
-		j := at % f.shape.Inputs
-		plain.rows[at] = value*f.scales[j] + f.means[j]
-	}
-	return &plain
 }
 
 // outputs returns a network's outputs for a period.
@@ -106,25 +53,19 @@ func (f *featureSet) outputs(n *network.Network, period int, scratch []float32) 
 	return wide
 }
 
-// costs returns a network's daily cost in each of the periods.
-func (f *featureSet) costs(n *network.Network, periods []int) ([]float64, error) {
-	costs := make([]float64, len(periods))
+// score returns a network's mean daily cost over periods, each planned from the starting charge. It steers a fit, and chooses no candidate.
+func (f *featureSet) score(n *network.Network, periods []int) (float64, error) {
+	total := 0.0
 	score := f.newScorer()
 	scratch := make([]float32, n.ScratchLen())
-	for i, period := range periods {
-		var err error
-		costs[i], err = score(f.outputs(n, period, scratch), period)
+	for _, period := range periods {
+		cost, err := score(f.outputs(n, period, scratch), period)
 		if err != nil {
-			return nil, err
+			return 0, err
 		}
+		total += cost
 	}
-	return costs, nil
-}
-
-// score returns a network's mean daily cost over periods.
-func (f *featureSet) score(n *network.Network, periods []int) (float64, error) {
-	costs, err := f.costs(n, periods)
-	return stat.Mean(costs, nil), err
+	return total / float64(len(periods)), nil
 }
 
 // withData runs work with the rows on the run's device.
@@ -145,10 +86,10 @@ func (f *featureSet) parts(n *network.Network) model.Parts {
 
 // fitted returns the rule around a trained network.
 func (f *featureSet) fitted(n *network.Network) learn.Fitted {
-	fitted := learn.Fitted{Parts: f.parts(f.absorb(n)), Features: f.plain().rows}
+	fitted := learn.Fitted{Parts: f.parts(f.absorb(n)), Features: f.restore(f.rows)}
 	if len(f.folds) > 0 {
 		fitted.Score = func(n *network.Network) (float64, error) {
-			costs, err := f.replay(f.folds[len(f.folds)-1:], []model.Parts{f.parts(n)})
+			costs, err := f.replay(f.folds[len(f.folds)-1:], f.parts(n))
 			return stat.Mean(costs, nil), err
 		}
 	}
@@ -172,7 +113,7 @@ func (f *featureSet) try(run learn.Run, fit fitter) (learn.Trial, error) {
 		for _, result := range results {
 			rules = append(rules, f.parts(f.absorb(result.Network)))
 		}
-		trial.Costs, err = f.replay(f.folds, rules)
+		trial.Costs, err = f.replay(f.folds, rules...)
 		trial.Curve = results[len(results)-1].Curve
 		return trial, err
 	})

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"time"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -35,11 +36,16 @@ func (p *periods) forecasters() []learn.Candidate {
 			return f.try(run, fit(f))
 		}}
 	}
-	return []learn.Candidate{
+	candidates := []learn.Candidate{
 		candidate(learn.Forecast, "ridge on the price's shape", rankRidge, func(f *forecaster) fitter { return f.ridge }),
 		candidate(learn.Forecast, "networks from the ridge, merged into one", rankEnsemble, func(f *forecaster) fitter { return f.ensemble }),
 		candidate(learn.Task, "that network, trained through the solve", rankTask, func(f *forecaster) fitter { return f.task }),
 	}
+	// On prices that move within the hour, an hourly forecast gains nothing from a network.
+	for i := 1; i < len(candidates) && p.RealTime() && p.Step() < time.Hour; i++ {
+		candidates[i].Baseline = true
+	}
+	return candidates
 }
 
 func (p *periods) newForecaster() (*forecaster, error) {

@@ -79,7 +79,9 @@ func (m market) gather(history *series.History, warn warner) (*periods, error) {
 		next.scale = reader.Scale * m.unit.PerMWh
 		p.all = append(p.all, next)
 	}
-	p.reportSpikes(spikes, warn)
+	if !m.RealTime() { // where spikes are what the battery earns on
+		p.reportSpikes(spikes, warn)
+	}
 	if days := p.days(); days < fewestDays-1 {
 		return nil, p.tooLittle(days, lack)
 	}

@@ -14,8 +14,8 @@ import (
 )
 
 // replay backtests a candidate on validation days, in order and with the charge carried
-// over. It takes the rule that was fitted for each of the folds, and returns each day's cost.
-func (p *periods) replay(folds []learn.Fold, rules []model.Parts) ([]float64, error) {
+// over. It takes one rule for each fold, or one for all, and returns each day's cost.
+func (p *periods) replay(folds []learn.Fold, rules ...model.Parts) ([]float64, error) {
 	span := p.validationSpan(folds)
 	for i, parts := range rules {
 		m, err := model.New(parts)
@@ -24,7 +24,12 @@ func (p *periods) replay(folds []learn.Fold, rules []model.Parts) ([]float64, er
 		}
 		span.Successors = append(span.Successors, train.Successor{From: p.all[folds[i].Validation[0]].AsOf, Model: m})
 	}
-	e := &evaluation{market: p.market, model: span.Successors[0].Model}
+	return p.dailyCosts(span.Successors[0].Model, span)
+}
+
+// dailyCosts backtests a model and its successors on the training data.
+func (p *periods) dailyCosts(m *model.Model, span train.Span) ([]float64, error) {
+	e := &evaluation{market: p.market, model: m}
 	if err := p.layOutValidation(e, span); err != nil {
 		return nil, err
 	}
