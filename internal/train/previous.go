@@ -24,7 +24,7 @@ func (o Options) narrowCandidates(candidates []learn.Candidate, provenance *mode
 	same := slices.IndexFunc(candidates, func(c learn.Candidate) bool { return string(c.Method) == before.Method && c.Name == before.Candidate })
 	// If the count has not grown, new examples may have replaced any number of old ones.
 	stillValid := provenance.Examples > before.Examples && float64(provenance.Examples) < regrowthFactor*float64(chosenOn)
-	if !o.KeepChoice || same < 0 || before.Interrupted || !stillValid {
+	if !o.KeepChoice || same < 0 || before.Interrupted || before.Method == string(learn.Simple) || !stillValid {
 		return candidates
 	}
 	provenance.ChosenOnExamples = chosenOn

@@ -30,6 +30,7 @@ const (
 	Soc            = Input + "soc"
 	BatteryPower   = Input + "battery_power"
 	GridPower      = Input + "grid_power"
+	Dispatch       = Input + "dispatch_w"
 	Availability   = "availability"
 	ChargeLimit    = "limit/charge_w"
 	DischargeLimit = "limit/discharge_w"
@@ -44,6 +45,7 @@ const (
 const (
 	Setpoint = "setpoint"
 	Plan     = "plan"
+	Bid      = "bid"
 	Decision = "decision"
 	Status   = "status"
 	Synced   = "synced"
@@ -136,6 +138,27 @@ type PlanSlot struct {
 	// Behind a meter, Price is the import's, and the plan also expects these.
 	ExportPrice *float64 `json:"export_price,omitempty"`
 	NetLoadW    *float64 `json:"net_load_w,omitempty"`
+}
+
+// BidPayload is the power that the battery offers for one slot, at each price. A later one for the same slot replaces it.
+type BidPayload struct {
+	Model string    `json:"model"`
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+	// Gate is the time from which the bid no longer changes.
+	Gate time.Time `json:"gate"`
+	// Binding says that the setpoint will be what the bid clears for.
+	Binding   bool   `json:"binding"`
+	PriceUnit string `json:"price_unit"`
+	// Bands rise in both price and power. There are none while the battery cannot trade.
+	Bands []BidBand `json:"bands"`
+}
+
+// BidBand offers to charge with a negative power at any price below its own, or to discharge with
+// a positive one at any price above. Of the bands that clear, the one furthest from 0 W counts.
+type BidBand struct {
+	Price  float64 `json:"price"`
+	PowerW float64 `json:"power_w"`
 }
 
 // Receipt answers a message on Sync, once all that came before it is dealt with.

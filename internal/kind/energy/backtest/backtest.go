@@ -114,6 +114,8 @@ func (r *run) add(step *Step, part battery.Slot, command driver.Command) {
 		if command.Planned {
 			step.Gap = plan.Gap
 			step.Price = plan.Slots[0].Price
+			step.ChargeBelow = plan.Slots[0].ChargeBelow
+			step.DischargeAbove = plan.Slots[0].DischargeAbove
 		}
 		return
 	}

@@ -29,6 +29,7 @@ func (d *Driver) decide(idle string) {
 	}
 	if idle == "" {
 		basis.State = d.measured()
+		d.commit(&basis.State, view.Moment())
 		basis.Override = d.active.Override
 		basis.Drift = d.sensors.drift
 	}
@@ -55,10 +56,13 @@ func (d *Driver) decide(idle string) {
 		if command.Planned && d.planMoved() {
 			d.publishPlan()
 		}
+		d.renewBid(view)
 		return
 	}
 	d.commitDecision(command, view)
-	d.Announce()
+	d.publishSetpoint()
+	d.publishPlan()
+	d.renewBid(view)
 	d.host.Decided(*d.record, failure)
 }
 
@@ -121,6 +125,7 @@ func (d *Driver) commitDecision(command Command, view series.View) {
 		d.record.PlannedPrice = new(plan.Slots[0].Price)
 	}
 	logged := d.basis
+	logged.Memory.Bids = nil // what they cleared for is in the state
 	if !command.Followed {
 		logged.Memory.Plan = battery.Plan{}
 	}

@@ -54,6 +54,8 @@ type Memory struct {
 	Until  time.Time `json:"until"`
 	// DischargedPercent is the share of the capacity that commands took out on Since's day.
 	DischargedPercent float64 `json:"discharged_percent"`
+	// Bids holds those for the present slot and later ones, oldest first.
+	Bids []battery.Bid `json:"bids,omitempty"`
 	// Behind a meter, Steering is the last command's, and Account holds the bills and the peak.
 	Steering home.Steering `json:"steering,omitzero"`
 	Account  home.Account  `json:"account,omitzero"`

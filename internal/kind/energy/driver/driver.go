@@ -13,6 +13,7 @@ import (
 	"github.com/edgerule/edgerule/internal/control/host"
 	"github.com/edgerule/edgerule/internal/control/input"
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/kind/energy"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/plausible"
 	"github.com/edgerule/edgerule/internal/link/protocol"
@@ -83,6 +84,7 @@ type Driver struct {
 	// livePrices holds the latest bare number of each price series.
 	livePrices map[string]livePrice
 	outbox
+	bidding
 }
 
 func init() {
@@ -107,6 +109,7 @@ func New(h host.Host, options host.Options) *Driver {
 	h.Handle(message.MinSocLimit, d.receiveLimit)
 	h.Handle(message.Reserve, d.receiveReserve)
 	h.Handle(message.Override, d.receiveOverride)
+	h.Handle(message.Dispatch, d.receiveDispatch)
 	return d
 }
 
@@ -129,6 +132,7 @@ func (d *Driver) SetModel(m *model.Model, history *input.History) error {
 	d.model = m
 	d.history = history
 	d.dispatcher = next
+	d.setBidder(m.Parts().Problem.(*energy.Problem))
 	d.due = true
 	chargeW, dischargeW := next.Battery().PowerLimits(battery.NoLimits())
 	d.ratingW = max(chargeW, dischargeW)
@@ -261,4 +265,5 @@ func (d *Driver) Stop() {
 	d.commitDecision(command, d.history.AsOf(command.Until))
 	d.publishSetpoint()
 	d.publishPlan()
+	d.renewBid(d.history.AsOf(command.Until))
 }

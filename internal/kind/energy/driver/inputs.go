@@ -51,6 +51,12 @@ func (in *decisionInputs) command(d *Dispatcher, view series.View) (command Comm
 		command = d.Override(now, in.Override.Until, in.Override.PowerW, in.State)
 	} else {
 		command = d.Step(view, in.State)
+		if in.State.Committed {
+			// What the market has cleared is owed, with or without a plan.
+			command.RawPowerW = in.State.CommittedW
+			command.Reason = "delivering what the market cleared"
+			d.Amend(&command, in.State.CommittedW, in.State)
+		}
 	}
 	d.Amend(&command, in.clip(d, now, command.Until, command.PowerW), in.State)
 	last := in.Memory.PowerW

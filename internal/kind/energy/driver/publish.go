@@ -168,6 +168,7 @@ func (d *Driver) publishPlan() {
 func (d *Driver) Announce() {
 	d.publishSetpoint()
 	d.publishPlan()
+	d.publishBid()
 }
 
 // withMissing has an idle command name all that is missing, so that an installer need not find it one at a time.

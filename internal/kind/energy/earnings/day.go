@@ -41,6 +41,16 @@ func (t *dailyTotals) panels() []report.Panel {
 		price.Series[0].Name = "price"
 		price.Series = append(price.Series, report.Series{Name: "expected", Mark: report.Steps, Y: t.ExpectedPrice, Dashed: true})
 	}
+	for _, line := range []report.Series{
+		{Name: "day-ahead", Mark: report.Steps, Y: t.DayAheadPrice},
+		{Name: "charge below", Mark: report.Steps, Y: t.ChargeBelow, Dashed: true},
+		{Name: "discharge above", Mark: report.Steps, Y: t.DischargeAbove, Dashed: true},
+	} {
+		if line.Y != nil {
+			price.Series[0].Name = "price"
+			price.Series = append(price.Series, line)
+		}
+	}
 	if t.ExportPrice != nil {
 		price.Series[0].Name = "import"
 		price.Series = append(price.Series, report.Series{Name: "export", Mark: report.Steps, Y: t.ExportPrice})

@@ -34,6 +34,10 @@ type Statement struct {
 	Currency, PriceUnit string
 	// ExpectedPrice is what the plan took the Price to be, and may be nil.
 	Price, ExpectedPrice []float64
+	// On a real-time market the rule charges at a price below ChargeBelow, and discharges at one above DischargeAbove. Each may be nil.
+	DayAheadPrice, ChargeBelow, DischargeAbove []float64
+	// RatingMW is the power of a battery on a market. Zero leaves the earnings for each MW and year out.
+	RatingMW float64
 	// Saves marks a site behind a meter. The page then speaks of savings, and Price is the import price.
 	Saves       bool
 	ExportPrice []float64

@@ -2,6 +2,7 @@ package earnings
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +27,15 @@ func (t *dailyTotals) headline() report.Section {
 			Label: "Of the possible", Value: report.Percent(t.share(t.rule, 0, len(t.covered))),
 			Detail: interval(t.rule.earned, t.foresight.earned, report.Percent),
 		})
+	}
+	if t.RatingMW > 0 {
+		yearly := PerMWYear(daily, t.RatingMW)
+		figure := report.Figure{Label: "For each MW and year", Value: money(yearly)(yearly), Unit: t.Currency}
+		share := BestDaysShare(t.rule.earned)
+		if !math.IsNaN(share) {
+			figure.Detail = report.Percent(share) + " of it from the best 3\u00a0% of days"
+		}
+		figures = append(figures, figure)
 	}
 	if t.rule.cycles != nil {
 		figures = append(figures, report.Figure{

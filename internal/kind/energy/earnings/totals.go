@@ -83,13 +83,14 @@ func (t *dailyTotals) perDay(values []float64) float64 {
 	return floats.Sum(values) / floats.Sum(t.covered)
 }
 
-// share returns what a earned of foresight's earnings from one day up to another, and NaN if those were nothing.
+// share returns what a earned of foresight's earnings from one day up to another, and NaN if those were near zero.
 func (t *dailyTotals) share(a *runTotals, from, to int) float64 {
 	possible := floats.Sum(t.foresight.earned[from:to])
-	if possible <= 1e-9 {
+	usual := t.perDay(t.foresight.earned) * floats.Sum(t.covered[from:to])
+	if possible < nearZero*usual {
 		return math.NaN()
 	}
-	return floats.Sum(a.earned[from:to]) / possible
+	return Share(floats.Sum(a.earned[from:to]), possible)
 }
 
 // money returns the format for amounts of about that size.

@@ -43,9 +43,9 @@ type daySlots struct {
 
 // policy is one way to run the battery over the range.
 type policy struct {
-	// key names it in JSON, and name for people.
-	key, name string
-	slots     []battery.Slot
+	// key names it in JSON, and name for people. A baseline's about describes it in a sentence.
+	key, name, about string
+	slots            []battery.Slot
 	// parts holds the stretches of each slot in which the power changed.
 	parts map[int][]battery.Slot
 	// costs and cycles have a value for each scored day.

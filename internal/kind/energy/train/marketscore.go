@@ -1,21 +1,26 @@
 package train
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/kind/energy/backtest"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/earnings"
+	"github.com/edgerule/edgerule/internal/kind/energy/features"
+	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// marketEvaluation holds a rule against an idle battery, yesterday's prices and foresight.
+// marketEvaluation holds a rule against an idle battery, simple baselines and foresight.
 type marketEvaluation struct {
 	*evaluation
-	yesterday policy
+	history   *series.History
+	baselines []*policy
+	// dayAhead names the series that is a real-time market's day-ahead price, if there is one.
+	dayAhead string
 }
 
 func (e *evaluation) onMarket(history *series.History, span train.Span, warn warner) (*train.Result, error) {
@@ -25,11 +30,14 @@ func (e *evaluation) onMarket(history *series.History, span train.Span, warn war
 	if err := e.runModels(history, span); err != nil {
 		return nil, err
 	}
-	m := &marketEvaluation{evaluation: e}
-	if err := m.runBaselines(history); err != nil {
+	m := &marketEvaluation{evaluation: e, history: history}
+	if err := m.runBaselines(); err != nil {
 		return nil, err
 	}
-	e.policies = []*policy{&e.rule, &e.reference, &m.yesterday, &e.foresight}
+	if err := e.runBounds(); err != nil {
+		return nil, err
+	}
+	e.policies = slices.Concat([]*policy{&e.rule, &e.reference}, m.baselines, []*policy{&e.foresight})
 	for _, p := range e.policies {
 		e.settleMarket(p)
 	}
@@ -37,16 +45,54 @@ func (e *evaluation) onMarket(history *series.History, span train.Span, warn war
 	return m.marketResult(), nil
 }
 
-func (e *marketEvaluation) runBaselines(history *series.History) error {
-	e.reference = policy{key: "idle", name: "idle", slots: e.carryOut(nil, make([]float64, len(e.prices)))}
-	e.yesterday = policy{key: "yesterday", name: "yesterday's prices"}
+// runBounds runs the idle battery and foresight, between which a rule's result should lie.
+func (e *evaluation) runBounds() (err error) {
+	e.reference = policy{key: "idle", name: "idle", slots: e.idleSlots()}
 	e.foresight = policy{key: "foresight", name: "foresight"}
-	var yesterdayErr, foresightErr error
-	low, high := e.Battery.EndLevels()
-	e.yesterday.slots, yesterdayErr = e.solveAt(e.latestKnownPrices(history), 1, low, high)
 	window, low, high := e.foresightReach()
-	e.foresight.slots, foresightErr = e.solveAt(e.prices, window, low, high)
-	return cmp.Or(yesterdayErr, foresightErr)
+	e.foresight.slots, err = e.solveAt(e.prices, window, low, high)
+	return err
+}
+
+func (e *evaluation) idleSlots() []battery.Slot {
+	return e.carryOut(nil, make([]float64, len(e.prices)))
+}
+
+// runBaselines runs simple rules that know what the rule knows, and decide when it does.
+func (e *marketEvaluation) runBaselines() (err error) {
+	yesterday := &policy{key: "yesterday", name: "yesterday's prices"}
+	e.baselines = []*policy{yesterday}
+	if !e.RealTime() {
+		yesterday.about = "Yesterday's prices is the best plan for the latest day of prices that was known."
+		low, high := e.Battery.EndLevels()
+		yesterday.slots, err = e.solveAt(e.latestKnownPrices(e.history), 1, low, high)
+		return err
+	}
+	const likeTheRule = " again at each slot, and learns the real-time price when the rule does."
+	yesterday.about = "Yesterday's prices solves on the last whole day's hourly prices" + likeTheRule
+	if err := e.runOnBase(yesterday, e.baselineRecipe("", 1)); err != nil {
+		return err
+	}
+	known := &periods{market: e.market, history: e.history}
+	known.from, known.to = span(e.history.Series(battery.PriceSeries), e.Zone())
+	base := known.chooseBase(known.to)
+	e.dayAhead = base.DayAhead
+	onBase := &policy{key: "base", name: "the week's median prices", about: "The week's median prices solves on each hour's median of 7 days" + likeTheRule}
+	if e.dayAhead != "" {
+		onBase = &policy{key: "base", name: "day-ahead prices", about: "Day-ahead prices solves on those" + likeTheRule}
+	}
+	e.baselines = append(e.baselines, onBase)
+	return e.runOnBase(onBase, base)
+}
+
+func (e *marketEvaluation) runOnBase(p *policy, r *features.StoredValue) error {
+	m, err := model.New(e.uncorrected(r))
+	if err != nil {
+		return err
+	}
+	steps, err := backtest.Run(m, e.history, e.edges, e.Battery.SocStartPercent)
+	p.slots = policyOf(p.key, p.name, steps).slots
+	return err
 }
 
 // latestKnownPrices returns each slot's price a day earlier, or two where that was not known at the planning time.
@@ -89,8 +135,15 @@ func (e *evaluation) solveAt(prices []float64, window int, low, high float64) ([
 
 func (e *marketEvaluation) marketResult() *train.Result {
 	s := e.summary()
-	var findings []string
-	if s.GapPerDay > 1e-9*math.Abs(s.Policies[e.rule.key].CostPerDay) || e.pricesArePublished() {
+	rule := s.Policies[e.rule.key]
+	findings := []string{fmt.Sprintf("earned for each MW and year: %.0f %s", *rule.EarnedPerMWYear, s.Currency)}
+	if rule.BestDaysPercent != nil {
+		findings[0] += fmt.Sprintf(", %.0f %% of it on the best 3 %% of days", *rule.BestDaysPercent)
+	}
+	if e.Bid.Binding {
+		findings = append(findings, "the battery delivered what its bids cleared for")
+	}
+	if s.GapPerDay > 1e-9*math.Abs(rule.CostPerDay) || e.pricesArePublished() {
 		findings = append(findings, fmt.Sprintf("gap between the plans and their bound: %.3f %s", s.GapPerDay, e.costUnit()))
 	}
 	return e.result(s, findings, e.marketStatement)
@@ -99,6 +152,31 @@ func (e *marketEvaluation) marketResult() *train.Result {
 func (e *marketEvaluation) marketStatement() earnings.Statement {
 	s := e.statement("Foresight knows the actual prices beforehand: what it earns is what was possible.")
 	s.PriceUnit = e.Series[battery.PriceSeries].Unit
-	s.Baselines = []earnings.Run{e.run(&e.yesterday, "Yesterday's prices is the best plan for the latest day of prices that was known.")}
+	s.RatingMW = e.ratingMW()
+	for _, p := range e.baselines {
+		s.Baselines = append(s.Baselines, e.run(p, p.about))
+	}
+	if e.dayAhead != "" {
+		prices := make([]float64, len(e.prices))
+		series.Resample(prices, e.history.Series(e.dayAhead).Points(), e.edges)
+		for _, d := range e.scored {
+			s.DayAheadPrice = append(s.DayAheadPrice, prices[d.first:d.past]...)
+		}
+	}
+	if e.model.Parts().Decoder == battery.Thresholds {
+		s.ChargeBelow = e.column(&e.rule, func(slot battery.Slot) float64 { return thresholdsOf(slot)[0] })
+		s.DischargeAbove = e.column(&e.rule, func(slot battery.Slot) float64 { return thresholdsOf(slot)[1] })
+		if e.HasLivePrice() || e.Bid.Binding {
+			s.ExpectedPrice = nil // the rule acted on the price itself
+		}
+	}
 	return s
+}
+
+// thresholdsOf returns a slot's two thresholds, or NaNs where a fallback decided it without any.
+func thresholdsOf(slot battery.Slot) [2]float64 {
+	if slot.ChargeBelow == 0 && slot.DischargeAbove == 0 {
+		return [2]float64{math.NaN(), math.NaN()}
+	}
+	return [2]float64{slot.ChargeBelow, slot.DischargeAbove}
 }

@@ -55,16 +55,13 @@ func (p *periods) baseline() *model.Baseline {
 	if p.layOutValidation(e, p.validationSpan(p.folds)) != nil {
 		return nil
 	}
-	e.rule.slots = e.carryOut(nil, make([]float64, len(e.prices)))
-	var err error
-	window, low, high := e.foresightReach()
-	e.foresight.slots, err = e.solveAt(e.prices, window, low, high)
-	if err != nil {
+	e.rule.slots = e.idleSlots()
+	if e.runBounds() != nil {
 		return nil
 	}
-	e.settleMarket(&e.rule)
+	e.settleMarket(&e.reference)
 	e.settleMarket(&e.foresight)
-	return &model.Baseline{IdleCost: stat.Mean(e.rule.costs, nil), HindsightCost: stat.Mean(e.foresight.costs, nil)}
+	return &model.Baseline{IdleCost: stat.Mean(e.reference.costs, nil), HindsightCost: stat.Mean(e.foresight.costs, nil)}
 }
 
 // layOutValidation is layOutMarket, but it bridges short gaps as training does, so that a patchy history has days to score.

@@ -35,8 +35,11 @@ type policySummary struct {
 	CostPerDay   float64 `json:"cost_per_day"`
 	Cost         float64 `json:"cost"`
 	CyclesPerDay float64 `json:"cycles_per_day"`
-	// CapturedPercent is nil where even foresight gains nothing.
+	// CapturedPercent is nil where even foresight gains next to nothing.
 	CapturedPercent *float64 `json:"captured_percent"`
+	// These two are for a market. BestDaysPercent is the part of the earnings that came from the best 3 % of days.
+	EarnedPerMWYear *float64 `json:"earned_per_mw_year,omitempty"`
+	BestDaysPercent *float64 `json:"best_days_percent,omitempty"`
 	*meterSummary
 }
 
@@ -50,8 +53,11 @@ func (e *evaluation) summary() summary {
 	possible := idle - floats.Sum(e.foresight.costs)
 	for _, p := range e.policies {
 		row := policySummary{CostPerDay: stat.Mean(p.costs, nil), Cost: floats.Sum(p.costs), CyclesPerDay: stat.Mean(p.cycles, nil)}
-		if possible > 1e-9 {
-			row.CapturedPercent = new(100 * (idle - row.Cost) / possible)
+		row.CapturedPercent = percent(earnings.Share(idle-row.Cost, possible))
+		if e.Site() == nil {
+			earned := floats.SubTo(make([]float64, len(p.costs)), e.reference.costs, p.costs)
+			row.EarnedPerMWYear = new(earnings.PerMWYear(stat.Mean(earned, nil), e.ratingMW()))
+			row.BestDaysPercent = percent(earnings.BestDaysShare(earned))
 		}
 		s.Policies[p.key] = row
 	}
@@ -60,6 +66,16 @@ func (e *evaluation) summary() summary {
 	}
 	return s
 }
+
+// percent returns nil for a share that is NaN.
+func percent(share float64) *float64 {
+	if math.IsNaN(share) {
+		return nil
+	}
+	return new(100 * share)
+}
+
+func (m market) ratingMW() float64 { return m.Battery.DischargeKW / 1000 }
 
 // maxViolation returns the most by which the rule broke a limit, as a share of the capacity.
 func (e *evaluation) maxViolation() (worst float64) {
