@@ -36,7 +36,7 @@ type price struct {
 	column *regexp.Regexp
 	// unit is used if the header names none. $1 is the first group matched in the column's name.
 	unit string
-	// publishedAt is zero for a price that is known afterwards.
+	// publishedAt is zero for a real-time price.
 	publishedAt time.Duration
 }
 
@@ -46,7 +46,7 @@ func priceIn(column, unit string, publishedAt time.Duration) price {
 
 func (p price) known() series.Known {
 	if p.publishedAt == 0 {
-		return series.Afterwards
+		return series.Live
 	}
 	return series.DayAhead
 }
@@ -87,6 +87,18 @@ var markets = []market{
 		prices: []price{priceIn(`^rrp$`, "AUD/MWh", 0)},
 	},
 	{
+		name: "AEMO", zone: "Australia/Brisbane", localClock: true, matches: hasAll("Settlement Date", "Spot Price ($/MWh)"),
+		prices: []price{priceIn(`^spotprice`, "", 0)},
+	},
+	{
+		name: "ERCOT", zone: "America/Chicago", localClock: true, matches: hasEveryHeader(`^deliveryinterval$`, `^settlementpointprice$`),
+		prices: []price{priceIn(`^settlementpointprice$`, "USD/MWh", 0)},
+	},
+	{
+		name: "ERCOT", zone: "America/Chicago", localClock: true, matches: hasEveryHeader(`^hourending$`, `^settlementpointprice$`),
+		prices: []price{priceIn(`^settlementpointprice$`, "USD/MWh", 13*time.Hour+30*time.Minute)},
+	},
+	{
 		name: "PJM", zone: "America/New_York", matches: hasHeader(`^datetimebeginning`),
 		prices: []price{priceIn(`^totallmpda$`, "USD/MWh", 13*time.Hour+30*time.Minute), priceIn(`^totallmprt$`, "USD/MWh", 0)},
 	},
@@ -118,6 +130,12 @@ func hasHeader(pattern string) func(*sheet) bool {
 	return func(s *sheet) bool {
 		return slices.ContainsFunc(s.headers, func(name string) bool { return header.MatchString(looseName(name)) })
 	}
+}
+
+func hasEveryHeader(first, second string) func(*sheet) bool {
+	hasFirst := hasHeader(first)
+	hasSecond := hasHeader(second)
+	return func(s *sheet) bool { return hasFirst(s) && hasSecond(s) }
 }
 
 var smardHeader = regexp.MustCompile(`^(datum[ _-]?von|deutschland/luxemburg|germany/luxembourg)|(original|berechnete |calculated ) ?(auflösungen|resolutions)$`)

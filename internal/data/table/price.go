@@ -24,7 +24,7 @@ type Price struct {
 	DayZone string
 }
 
-var priceWords = []string{"price", "prices", "preis", "pris", "prijs", "prix", "precio", "prezzo", "hinta", "cena", "lmp", "rrp", "tariff", "spot"}
+var priceWords = []string{"price", "prices", "preis", "pris", "prijs", "prix", "precio", "prezzo", "hinta", "cena", "lmp", "rrp", "tariff", "spot", "rt"}
 
 // Price describes the named column. With an empty name it finds the only column of prices.
 func (f *Files) Price(column string) (Price, error) {

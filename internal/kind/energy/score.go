@@ -8,54 +8,87 @@ import (
 	"github.com/edgerule/edgerule/internal/rule/problem"
 )
 
-// planScorer has the rule plan each past day again from the spec's starting charge, at hourly
-// prices. An outage, an override or a reserve is then not held against the model.
-type planScorer struct {
+// replayScorer runs the rule through each past day again, from the spec's starting charge.
+// An outage, an override or a reserve is then not held against the model.
+type replayScorer struct {
 	*Problem
 	past problem.Past
+	rule *Rule
+	plan battery.Plan
 }
 
 // NewScorer implements problem.Scorable.
-func (p *Problem) NewScorer(past problem.Past) problem.Scorer { return &planScorer{p, past} }
+func (p *Problem) NewScorer(past problem.Past) problem.Scorer {
+	return &replayScorer{Problem: p, past: past}
+}
 
-func (*planScorer) AddAnswer(time.Time, map[string]any, map[string]float64) {}
+func (*replayScorer) AddAnswer(time.Time, map[string]any, map[string]float64) {}
 
-func (s *planScorer) Scores() (days []problem.Score) {
-	unit, err := battery.PriceUnitOf(&s.Common)
-	if err != nil {
+// Scores leaves out the days that lack an input or a price.
+func (s *replayScorer) Scores() []problem.Score {
+	if s.site != nil {
 		return nil
 	}
-	rule := ruleOf(s.past.Rule)
-	var plan battery.Plan
-	horizon := battery.NewHorizon(&s.Battery)
-	state := battery.State{SocPercent: s.Battery.SocStartPercent, Limits: battery.NoLimits()}
-	for back := 1; back <= s.past.Days; back++ {
+	s.rule = ruleOf(s.past.Rule)
+	var days []problem.Score
+	socPercent := s.Battery.SocStartPercent
+	for back := s.past.Days; back >= 1; back-- {
 		start := series.Midnight(s.past.Until, -back)
-		if rule.Plan(&plan, s.past.History.AsOf(start), state) != nil || len(plan.Lacks) > 0 {
+		edges := s.Schedule.Edges(nil, start, series.Midnight(start, 1))
+		changes, ok := s.replay(edges, socPercent)
+		if !ok {
 			continue
 		}
-		edges := []int64{start.Unix()}
-		prices := make([]float64, len(plan.Slots))
-		changes := make([]float64, len(plan.Slots))
-		missing := 0
-		for t, slot := range plan.Slots {
-			hour := series.SlotStart(slot.Start, time.Hour).Unix()
-			missing += series.Resample(prices[t:t+1], s.past.History.Series(battery.PriceSeries).Between(hour, hour+3600), []int64{hour, hour + 3600})
-			edges, prices[t], changes[t] = append(edges, slot.End().Unix()), prices[t]*unit.PerMWh, s.Battery.Change(slot.PowerW, slot.Duration.Hours())
-		}
-		if missing > 0 {
-			continue
-		}
-		horizon.Reset(edges, state)
-		horizon.CapDays(edges, start.Location(), 0)
-		horizon.Relax()
-		horizon.SetPrices(prices, 0)
-		idle := horizon.Cost(nil, prices)
-		daily := (24 * time.Hour).Seconds() / float64(edges[len(edges)-1]-edges[0])
-		gained := idle - horizon.Cost(changes, prices)
-		if _, err := horizon.Minimize(changes); err == nil {
-			days = append(days, problem.Score{Gained: daily * gained, Offered: daily * (idle - horizon.Cost(changes, prices))})
+		score, endPercent, ok := s.score(edges, changes, socPercent)
+		if ok {
+			days = append(days, score)
+			socPercent = endPercent
 		}
 	}
 	return days
+}
+
+// replay returns the rule's change of level in each of a day's slots.
+func (s *replayScorer) replay(edges []int64, socPercent float64) (changes []float64, ok bool) {
+	state := battery.State{SocPercent: socPercent, Limits: battery.NoLimits()}
+	var ahead []battery.Slot
+	for _, start := range edges[:len(edges)-1] {
+		if s.Schedule.Rolling || len(ahead) == 0 {
+			err := s.rule.Plan(&s.plan, s.past.History.AsOf(time.Unix(start, 0)), state)
+			if err != nil || len(s.plan.Lacks) > 0 {
+				return nil, false
+			}
+			ahead = s.plan.Slots
+		}
+		change := s.Battery.Change(ahead[0].PowerW, ahead[0].Duration.Hours())
+		changes = append(changes, change)
+		state.SocPercent = ahead[0].SocPercent
+		state.DischargedPercent -= 100 * min(change, 0)
+		ahead = ahead[1:]
+	}
+	return changes, true
+}
+
+// score compares a day's changes with the best ones that start and end at the same charges.
+func (s *replayScorer) score(edges []int64, changes []float64, socPercent float64) (score problem.Score, endPercent float64, ok bool) {
+	prices := make([]float64, len(changes))
+	if series.Resample(prices, s.past.History.Series(battery.PriceSeries).Between(edges[0], edges[len(prices)]), edges) > 0 {
+		return score, 0, false
+	}
+	horizon := battery.NewHorizon(&s.Battery)
+	horizon.Reset(edges, battery.State{SocPercent: socPercent, Limits: battery.NoLimits()})
+	level := horizon.Start
+	for t, change := range changes {
+		prices[t] *= s.unit.PerMWh
+		level = level*horizon.Links[t].Retention + change
+	}
+	horizon.CapDays(edges, s.Zone(), 0)
+	horizon.SetEnd(level, level)
+	horizon.Relax()
+	horizon.SetPrices(prices, 0)
+	idle := horizon.Cost(nil, prices)
+	score.Gained = idle - horizon.Cost(changes, prices)
+	_, err := horizon.Minimize(changes)
+	score.Offered = idle - horizon.Cost(changes, prices)
+	return score, 100 * level, err == nil
 }

@@ -19,7 +19,9 @@ type Kind struct{}
 func init() { train.RegisterKind("battery", Kind{}) }
 
 // Samples returns the generators of made-up data.
-func (Kind) Samples() []train.Generator { return []train.Generator{marketSample, homeSample} }
+func (Kind) Samples() []train.Generator {
+	return []train.Generator{marketSample, homeSample, realTimeSample}
+}
 
 // market is a valid battery spec with the unit of its price.
 type market struct {

@@ -53,7 +53,7 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 		return set, err
 	}
 	if m.Schedule.StepMinutes == 0 {
-		m.Schedule.StepMinutes = m.latestStep(history.Series(battery.PriceSeries))
+		m.Schedule.StepMinutes = latestStep(history.Series(battery.PriceSeries))
 	}
 	if !learns {
 		return set, nil
@@ -88,7 +88,7 @@ func (m market) published() learn.Candidate {
 }
 
 // latestStep returns the minutes of the slots in which the latest prices come, within what a schedule allows.
-func (m market) latestStep(prices *series.Series) int {
+func latestStep(prices *series.Series) int {
 	points := prices.Points()
 	var lengths []int64
 	for _, p := range points[max(0, len(points)-25):] {

@@ -32,9 +32,9 @@ func (m market) homeCandidates(job train.Job, set learn.CandidateSet) (learn.Can
 	if err := m.checkPowers(all); err != nil {
 		return set, err
 	}
-	minutes := max(finestMarketMinutes, m.latestStep(m.measured(all)))
+	minutes := max(finestMarketMinutes, latestStep(m.measured(all)))
 	for _, name := range m.Site().PriceSeries() {
-		minutes = min(minutes, m.latestStep(all.Series(name)))
+		minutes = min(minutes, latestStep(all.Series(name)))
 	}
 	m.setHomeStep(minutes)
 	s := m.newHomeStudy(all, job.Warn)

@@ -20,10 +20,16 @@ var marketSample = train.Generator{
 }
 
 // timedSample gives a generator its flags for the first day and the step.
-func timedSample(firstDay string, write func(w io.Writer, at time.Time, step time.Duration, rows int, seed uint64) error) func(*pflag.FlagSet) train.Writer {
+func timedSample(firstDay string, write timedWriter) func(*pflag.FlagSet) train.Writer {
+	return timedSampleEvery(60, firstDay, write)
+}
+
+type timedWriter = func(w io.Writer, at time.Time, step time.Duration, rows int, seed uint64) error
+
+func timedSampleEvery(usualMinutes int, firstDay string, write timedWriter) func(*pflag.FlagSet) train.Writer {
 	return func(flags *pflag.FlagSet) train.Writer {
 		start := flags.String("start", firstDay, "the first `date`, in UTC")
-		minutes := flags.Int("step-minutes", 60, "the length of a row: 5, 15, 30 or 60")
+		minutes := flags.Int("step-minutes", usualMinutes, "the length of a row: 5, 15, 30 or 60")
 		return func(w io.Writer, rows int, seed uint64) error {
 			from, err := series.ParseDate(*start, time.UTC)
 			if err != nil {

@@ -40,15 +40,36 @@ func (Kind) Start(draft *spec.Draft, outset *train.InitOptions) error {
 		outset.Warn("%s trades the days of %s, so the last prices of a day in %s come a day later than the spec says; --timezone %[2]s is exact",
 			price.Portal, price.DayZone, cmp.Or(outset.Data.Timezone, "UTC"))
 	}
+	realTime, err := looksRealTime(outset.Files, price)
+	if err != nil {
+		return err
+	}
+	if realTime {
+		price.Known = series.Live
+		outset.Findings = append(outset.Findings, "it is a real-time price, which the battery knows for the present slot and no further")
+	}
 	writePrice(draft, price)
-	if err := suggestSeries(draft, outset.Files, price); err != nil {
+	dayAhead := ""
+	if realTime {
+		dayAhead, err = writeDayAhead(draft, outset.Files, price)
+		if err != nil {
+			return err
+		}
+	}
+	if err := suggestSeries(draft, outset.Files, price, dayAhead); err != nil {
 		return err
 	}
 	capacity := 2000
 	if unit.PerMWh > 1 { // prices for each kWh are a household's
 		capacity = 10
 	}
-	writeBattery(draft, capacity, unit, "each day starts and ends here")
+	if !realTime {
+		writeBattery(draft, capacity, unit, "each day starts and ends here")
+		return nil
+	}
+	writeBattery(draft, capacity, unit, "where a backtest starts")
+	draft.Section("schedule")
+	draft.Key("rolling", true, "decide anew at each slot")
 	return nil
 }
 
@@ -83,6 +104,8 @@ func writePrice(draft *spec.Draft, price table.Price) {
 		draft.Key("known", price.Known, `so a plan needs no forecast; "afterwards" learns one, as for bidding`)
 		draft.Key("published_at", price.PublishedAt, fmt.Sprintf("when %s has tomorrow's prices", price.Portal))
 		writePublishedUntil(draft, price.Series)
+	case price.Known == series.Live:
+		draft.Key("known", price.Known, `from its slot's start; write "afterwards" if you learn it only later`)
 	case price.Portal != "":
 		draft.Key("known", price.Known, "so the rule learns to forecast it")
 	default:
@@ -98,7 +121,7 @@ func writePublishedUntil(draft *spec.Draft, price spec.Series) {
 }
 
 // suggestSeries lists the other columns as comments, since only the user knows when their values are known.
-func suggestSeries(draft *spec.Draft, files *table.Files, price table.Price) error {
+func suggestSeries(draft *spec.Draft, files *table.Files, price table.Price, declared string) error {
 	const most = 6
 	if price.Known == series.DayAhead {
 		return nil
@@ -106,7 +129,7 @@ func suggestSeries(draft *spec.Draft, files *table.Files, price table.Price) err
 	columns, err := files.SeriesColumns()
 	suggested := 0
 	for _, column := range columns {
-		if column.Min == column.Max || files.Same(column.Name, string(price.Column)) || suggested == most {
+		if column.Min == column.Max || column.Name == declared || files.Same(column.Name, string(price.Column)) || suggested == most {
 			continue
 		}
 		draft.Blank()
