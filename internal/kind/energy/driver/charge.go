@@ -114,10 +114,14 @@ func (d *Driver) reckon() {
 }
 
 // measuresEnergy reports whether the battery's power reading is better evidence than the command.
-// One that has not moved since the command did may be frozen together with the state of charge.
+// One that has not moved since the command did may be frozen together with the state of charge,
+// unless a live meter and the load bear it out.
 func (d *Driver) measuresEnergy() bool {
 	p := &d.sensors
 	frozen := p.departingSince != nil && p.battery.changed < *p.departingSince
+	if frozen && d.fresh(&p.grid) && d.current(p.load) && p.grid.changed > *p.departingSince {
+		frozen = p.balance.Fault != ""
+	}
 	return d.fresh(&p.battery) && !frozen && p.alarm != alarmSign
 }
 

@@ -189,3 +189,14 @@ func TestANegativeLoadBesideSolarPowerIsRefused(t *testing.T) {
 		t.Errorf("at night the reason is %q", reason)
 	}
 }
+
+func TestAnInverterThatStopsAtItsOwnFloorDoesNotDiscreditTheCharge(t *testing.T) {
+	r := runningHome(t, midnight.Add(21*time.Hour), 40, 1.5, 0)
+	for minute := range 150 {
+		loadW := 1500 + float64(minute%7)
+		meters := []message.Message{simulate.Reading(message.GridPower, loadW), simulate.Reading(message.BatteryPower, 0)}
+		r.Wait(time.Minute, append(readings(40, loadW/1000, 0), meters...)...)
+	}
+	wantAlarm(t, r, "power_departure", true)
+	wantAlarm(t, r, "soc", false)
+}
