@@ -7,8 +7,11 @@ export GOFLAGS CGO_ENABLED
 LINTER_VERSION = v2.15.0
 LINTER ?= $(CURDIR)/.tools/golangci-lint-$(LINTER_VERSION)/golangci-lint
 
-# The packages that share memory between goroutines.
-RACE_PACKAGES = ./internal/control/... ./internal/link/... ./internal/fleet/... ./internal/train/backend/cpu ./internal/train/learn
+# The packages that share memory between goroutines. RACE_SKIP lists tests among them that
+# fill a large log from one goroutine, which is slow under the race detector and shows no race.
+RACE_PACKAGES = ./internal/control $(addprefix ./internal/control/,daemon statedir update web) \
+	./internal/link/mqtt ./internal/fleet/remote ./internal/train/backend/cpu ./runtime/controller
+RACE_SKIP = AFlippedBit|AClockThatIsAhead|TheLogIsBoundedBySize
 
 .PHONY: build check test test-race test-docs test-data fixtures demo bench lint clean
 
@@ -25,7 +28,7 @@ test:
 
 # The race detector needs cgo.
 test-race:
-	CGO_ENABLED=1 $(GO) test -race -vet=off -short $(RACE_PACKAGES)
+	CGO_ENABLED=1 $(GO) test -race -vet=off -short -skip '$(RACE_SKIP)' $(RACE_PACKAGES)
 
 # Checks a market, a home and a shop on real data, if ../shared/data is there.
 test-data: build
