@@ -126,7 +126,7 @@ func simplestUnbeaten(trials []tried) tried {
 
 func (t tried) beats(rival tried) bool {
 	lead := learn.Lead(t.Costs, rival.Costs)
-	return (lead.BeyondLuck() || t.Shrinks) && lead.Mean > t.RequiredLead*math.Abs(rival.Cost())
+	return (lead.BeyondLuck() || t.AnyLeadCounts) && lead.Mean > t.RequiredLead*math.Abs(rival.Cost())
 }
 
 func reasonFor(chosen tried, trials []tried) string {

@@ -18,9 +18,9 @@ func TestTheSimplestUnbeatenCandidateWins(t *testing.T) {
 	}
 	biased := costs(9.5, 0)
 	biased.RequiredLead = 0.1
-	shrinking := []tried{{learn.Candidate{Name: "a"}, costs(10, 0)}, {learn.Candidate{Name: "b", Shrinks: true}, costs(9.9, 3)}}
-	if simplestUnbeaten(shrinking).Name != "b" {
-		t.Error("a fit that shrinks to the simpler one needs no more than a lead")
+	harmless := []tried{{learn.Candidate{Name: "a"}, costs(10, 0)}, {learn.Candidate{Name: "b", AnyLeadCounts: true}, costs(9.9, 3)}}
+	if simplestUnbeaten(harmless).Name != "b" {
+		t.Error("a lead within luck must count where the candidate says so")
 	}
 	for name, c := range map[string]struct {
 		trials     []learn.Trial

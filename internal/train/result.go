@@ -20,7 +20,8 @@ type Result struct {
 	Costs Costs
 	// Summary is a struct with the kind's keys of --json.
 	Summary any
-	// Terminal is what the terminal shows. Each block is a report.Text or a report.Table.
+	// Terminal is what the terminal shows. Each block is a report.Table, or a report.Text
+	// for one line. An empty Text starts a new paragraph.
 	Terminal []report.Block
 	// Decisions is the file of --decisions.
 	Decisions Decisions
@@ -76,6 +77,10 @@ func (r *Result) WriteTable(w io.Writer) error {
 	for _, block := range r.Terminal {
 		switch block := block.(type) {
 		case report.Text:
+			if block == "" {
+				afterText = false
+				continue
+			}
 			if !afterText {
 				paragraphs = append(paragraphs, "")
 			}

@@ -18,6 +18,8 @@ func TestAResultIsWrittenInEachForm(t *testing.T) {
 			report.Table{Header: []string{"no rows"}},
 			report.Text("one"),
 			report.Text("two"),
+			report.Text(""),
+			report.Text("three"),
 		},
 		Decisions: Decisions{TimeColumn: "date", Times: []string{"2025-01-01"}, Columns: []string{"=a", "b,c"}, Rows: [][]float64{{math.Copysign(0, -1), 0.5}}},
 	}
@@ -30,7 +32,7 @@ func TestAResultIsWrittenInEachForm(t *testing.T) {
 	}
 	for got, want := range map[string]string{
 		string(object):     `{"Cost":3,"more":true}`,
-		table.String():     "two days\n\n         cost\nKäse        3\nb       12.25\n\none\ntwo\n",
+		table.String():     "two days\n\n         cost\nKäse        3\nb       12.25\n\none\ntwo\n\nthree\n",
 		decisions.String(): "date,'=a,\"b,c\"\n2025-01-01,0,0.5\n",
 	} {
 		if got != want {

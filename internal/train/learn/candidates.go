@@ -46,10 +46,9 @@ type Candidate struct {
 	// Complexity ranks the candidates that differ by no more than luck: the lowest wins, and
 	// among equals the earliest. Give the mean of several candidates a lower one than theirs.
 	Complexity int
-	// Shrinks says that the fit falls back on the simpler candidate before it where the data
-	// show nothing more, as a ridge does on a constant. A lucky choice of it then costs little,
-	// and a missed gain may cost much, so any lead of its own counts.
-	Shrinks bool
+	// AnyLeadCounts lets the candidate beat another without passing the test for luck. It is for
+	// one that does little harm when it is chosen by luck, such as a constant decision.
+	AnyLeadCounts bool
 	// Try fits and validates. Once the run is stopped it returns its best so far.
 	Try func(Run) (Trial, error)
 }

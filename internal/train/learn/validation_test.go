@@ -46,6 +46,7 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 				lucky++
 			}
 		}
+		t.Logf("%d values: %d of %d intervals cover the truth", n, covered, trials)
 		if covered < 0.88*trials || covered > 0.99*trials || lucky > 0.06*trials {
 			t.Errorf("%d values: of %d trials, %d cover the truth and %d take noise for a lead", n, trials, covered, lucky)
 		}

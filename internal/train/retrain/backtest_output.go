@@ -17,6 +17,7 @@ import (
 func (b *backtest) addTo(result *train.Result, first *model.Model) {
 	result.AddKey("retraining", b)
 	result.Terminal = append(result.Terminal,
+		report.Text(""),
 		report.Text("Above, the rule is "+b.policyName()+"."),
 		b.roundTable(),
 		b.costTable(),

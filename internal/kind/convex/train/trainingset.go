@@ -50,7 +50,7 @@ func (s *trainingSet) newRecipe(centers, scales []float64) *recipe.Context {
 
 func (s *trainingSet) width() int { return s.newRecipe(nil, nil).Shape().Inputs }
 
-// candidates splits the examples, scales the problem, and lists the candidates, the simplest first.
+// candidates splits the examples, scales the problem, and lists the candidates.
 func (s *trainingSet) candidates(provenance model.Provenance) (learn.CandidateSet, error) {
 	count := len(s.outcomes)
 	if count < minExamples {
@@ -70,26 +70,25 @@ func (s *trainingSet) candidates(provenance model.Provenance) (learn.CandidateSe
 	s.measureGradients()
 
 	var candidates []learn.Candidate
-	add := func(method learn.Method, name string, try func(learn.Run) (learn.Trial, error)) {
-		// The ridge shrinks to the constant, and the forecasting network to the ridge. Where the
-		// cost is code there is no forecast, and ALM-SGDA is the first to start from the constant.
-		shrinks := method == learn.Forecast || method == learn.ALMSGDA && s.code.Cost != nil
-		candidates = append(candidates, learn.Candidate{Method: method, Name: name, Baseline: method == learn.PDL, Shrinks: shrinks, Try: try})
-	}
 	if held > 0 {
-		add(learn.Auto, "the best constant decision", s.tryConstant)
+		// A few noisy rows cannot prove even a large gain, so the constant is no default to beat.
+		// It is a floor instead: nothing that costs more is chosen.
+		candidates = append(candidates, learn.Candidate{Method: learn.Auto, Name: "the best constant decision", Complexity: 1, AnyLeadCounts: true, Try: s.tryConstant})
 	}
 	switch {
 	case s.code.Cost != nil:
 	case len(s.program.Outcomes) == 0:
-		add(learn.Forecast, "exact solve, with nothing to forecast", s.tryPlainForecast)
+		candidates = append(candidates, learn.Candidate{Method: learn.Forecast, Name: "exact solve, with nothing to forecast", Try: s.tryPlainForecast})
 	default:
-		add(learn.Forecast, "ridge forecast, exact solve", s.tryPlainForecast)
-		add(learn.Forecast, "network forecast, exact solve", s.tryNetworkForecast)
+		candidates = append(candidates,
+			learn.Candidate{Method: learn.Forecast, Name: "ridge forecast, exact solve", Try: s.tryPlainForecast},
+			// The network starts from the ridge, and moves only as far as its held-out error falls.
+			learn.Candidate{Method: learn.Forecast, Name: "network forecast, exact solve", AnyLeadCounts: true, Try: s.tryNetworkForecast})
 	}
-	add(learn.ALMSGDA, "network, projected", s.tryDescentAscent)
-	add(learn.Task, "network trained through the projection", s.tryTask)
-	add(learn.PDL, "network, projected", s.tryPrimalDual)
+	candidates = append(candidates,
+		learn.Candidate{Method: learn.ALMSGDA, Name: "network, projected", Try: s.tryDescentAscent},
+		learn.Candidate{Method: learn.Task, Name: "network trained through the projection", Try: s.tryTask},
+		learn.Candidate{Method: learn.PDL, Name: "network, projected", Baseline: true, Try: s.tryPrimalDual})
 	provenance.Examples = count
 	provenance.CostUnit = cmp.Or(s.problem.CostUnit, "a row")
 	return learn.CandidateSet{Candidates: candidates, Provenance: provenance}, nil
