@@ -82,13 +82,15 @@ func (b *Balance) Check(now time.Duration, powers Powers, battery Expected) {
 	}
 	settled := now-b.since >= settleTime
 	outlier, isAbsurd := absurdReading(powers, battery)
-	if b.absurd && !(unbalanced && isAbsurd) || !unbalanced && settled {
+	stillAbsurd := unbalanced && isAbsurd
+	if b.absurd && !stillAbsurd || !unbalanced && settled {
 		b.Fault = ""
 		b.absurd = false
 	}
+	alreadyKnown := b.absurd && b.Faulty == outlier
 	switch {
 	case !unbalanced:
-	case isAbsurd && !(b.absurd && b.Faulty == outlier):
+	case isAbsurd && !alreadyKnown:
 		b.setFault(outlier, "is far more than the site's other readings allow")
 		b.absurd = true
 	case b.Fault == "" && settled && b.confirmed(now):

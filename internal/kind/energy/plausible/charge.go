@@ -295,7 +295,7 @@ func (c *Charge) probeDirection(low, high float64) float64 {
 		step := direction * probePoints
 		withinReach := math.Abs(c.Unconfirmed+step) <= max(reach, math.Abs(c.Unconfirmed))
 		leavesBand := step > 0 && estimated+step > high || step < 0 && estimated+step < low
-		if withinReach && !(known && leavesBand) {
+		if withinReach && (!known || !leavesBand) {
 			return direction
 		}
 		direction = -direction

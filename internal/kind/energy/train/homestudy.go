@@ -130,7 +130,7 @@ func (s *homeStudy) dailyCosts(predictor *network.Network, days []int) ([]float6
 func (s *homeStudy) replayDays(m *model.Model, span train.Span) ([]float64, error) {
 	h := newHomeEvaluation(&evaluation{market: s.market, model: m})
 	if h.layOutHome(s.history, span) != nil {
-		return nil, nil // no day has both its load and its prices
+		return nil, nil //nolint:nilerr // No day has both its load and its prices, so there is nothing to score.
 	}
 	steps, err := backtest.Run(m, s.history, h.edges, s.Battery.SocStartPercent)
 	if err != nil {
