@@ -32,7 +32,7 @@ func TestAControllersOwnLog(t *testing.T) {
 		powerW := rig.Setpoint().PowerW
 		rig.SendAll(simulate.Reading(message.BatteryPower, powerW))
 		socPercent = rule.Decoder().(energy.Planner).SocAfter(socPercent, powerW, time.Hour)
-		earned = earned + (price*powerW-2*max(powerW, 0))/1e6
+		earned += (price*powerW - 2*max(powerW, 0)) / 1e6
 		rig.Wait(time.Hour, simulate.Reading(message.Soc, socPercent))
 	}
 	var log Log
