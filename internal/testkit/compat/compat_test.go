@@ -86,6 +86,13 @@ func TestControllersGoOnFromTheirState(t *testing.T) {
 		state := unpackState(t, dir)
 		exchanges := readJSON[[]exchange](t, filepath.Join(dir, resumedFile))
 		repeatContexts(t, exchanges, simulate.Log(t, state))
+		if filepath.ToSlash(dir) == "testdata/v1/home" {
+			// The first release planned for fixed loads wherever there was a peak price. That fault
+			// shows from the second exchange on, of which only the carried-over savings can be compared.
+			exchanges = exchanges[:2]
+			delete(exchanges[1].Published, message.Setpoint)
+			delete(exchanges[1].Published, message.Plan)
+		}
 		wantExchanges(t, control.Options{Model: m, StateDir: state}, exchanges)
 	})
 }
