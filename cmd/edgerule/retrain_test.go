@@ -27,7 +27,7 @@ type retrainCase struct {
 
 var retrainCases = map[string]retrainCase{
 	"battery":   {"market-battery.toml", "market --rows 2400", "--method forecast", 1, 2, -1, false, "30d"},
-	"inventory": {"restaurant.toml", "restaurant --rows 200", "--method forecast", 12, 19, 0.3, false, "60d"},
+	"inventory": {"restaurant.toml", "restaurant --rows 200", "--method alm-sgda", 12, 19, 10, false, "60d"},
 	"convex":    {"portfolio.toml", "portfolio --rows 800", "--method forecast", 5, 9, -1, false, "250w"},
 	"game":      {"cournot.toml", "cournot --noise 0.01", "--method forecast --set game.utility=quadratic", 4, 8, 0.5, true, "30d"},
 }

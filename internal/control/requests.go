@@ -129,9 +129,24 @@ func (r *requests) decide(id json.RawMessage, context map[string]any) (*protocol
 		r.observe(*record, err)
 		return nil, err
 	}
+	r.remember(record.Time)
 	record.ID, record.RequestID = r.nextID(), id
 	r.journal.add(record)
 	return record, nil
+}
+
+// remember puts what the rule keeps of its last decision into the history, for later ones to read.
+func (r *requests) remember(at time.Time) {
+	rememberer, ok := r.rule.Decoder().(problem.Rememberer)
+	if !ok {
+		return
+	}
+	rememberer.Remember(&r.decision, r.history.AsOf(at), func(name string, point series.Point) {
+		if len(r.unsent) > 0 && !slices.Contains(r.history.Series(name).Between(point.Start, point.End), point) {
+			r.Tick() // the log must show that the earlier requests did not see this value
+		}
+		r.history.Put(name, point)
+	})
 }
 
 // answer is the step that a request and its replay share.

@@ -58,6 +58,9 @@ func madeUpHistory(p problem.Problem, from, first time.Time) *series.History {
 	step := p.Step()
 	end := series.Midnight(first, days+3)
 	for _, source := range p.Sources() {
+		if source.Sparse {
+			continue
+		}
 		level := 1.0
 		if scheduled, ok := p.(problem.Scheduled); ok {
 			level = scheduled.Typical(source.Name)

@@ -65,22 +65,23 @@ func TestBadSpecsAreRefusedByName(t *testing.T) {
 	}
 }
 
-func readLive(changes map[string]any) (*Room, []string, error) {
+func readLive(changes map[string]any) (*OrderBounds, []string, error) {
 	c := must(parseCatalog(chain))
 	context := map[string]any{"a:cake.on_hand": 2.0, "a:cake.on_order": 3.0, "b:cake.on_hand": 0.0, "b:cake.on_order": 0.0}
 	for key, value := range changes {
 		context[key] = value
 	}
-	room := c.NewRoom()
-	notes, err := NewLive(c).Read(room, context, nil)
-	return room, notes, err
+	bounds := c.NewBounds()
+	notes, err := NewLive(c).Read(bounds, context, nil)
+	c.CountStock(bounds, nil)
+	return bounds, notes, err
 }
 
 func TestRequestsNarrowTheRoom(t *testing.T) {
-	room, notes, err := readLive(map[string]any{"oven.limit": 50.0, "a:bread.max_order": "7", "b:*.closed": true})
-	if err != nil || notes != nil || room.Stock[1] != 5 || room.Max[0] != 6 || room.Max[3]+room.Min[3]+room.Max[4] != 0 ||
-		!slices.Equal(room.Capacity, []float64{50, 30, 40, 5, 10}) {
-		t.Errorf("%+v, %q, %v", room, notes, err)
+	bounds, notes, err := readLive(map[string]any{"oven.limit": 50.0, "a:bread.max_order": "7", "b:*.closed": true})
+	if err != nil || notes != nil || bounds.Stock[1] != 5 || bounds.Max[0] != 6 || bounds.Max[3]+bounds.Min[3]+bounds.Max[4] != 0 ||
+		!slices.Equal(bounds.Capacity, []float64{50, 30, 40, 5, 10}) {
+		t.Errorf("%+v, %q, %v", bounds, notes, err)
 	}
 }
 
@@ -93,9 +94,11 @@ func TestBadRequestsGetAFallbackOrAnError(t *testing.T) {
 	}{
 		{"oven.limit", 500.0, "oven.limit is 500, above the spec's: used 100", false},
 		{"a:cake.on_hand", -2.0, "is -2: used 0", false},
-		{"a:cake.on_hand", 50.0, "the stock alone fills fridge:a", false},
+		{"a:cake.arriving", 5.0, "needs the day of the delivery", true},
+		{"a:cake.arriving@1 May", 5.0, "needs the day of the delivery", true},
+		{"a:cake.on_hand@2024-05-01", 5.0, "cannot have a date", true},
 		{"a:cake.on_order", nil, "lacks a:cake.on_order: used 0", false},
-		{"a:cake.on_hand", nil, "lacks a:cake.on_hand", true},
+		{"a:cake.on_hand", nil, "lacks a:cake.on_hand", false},
 		{"a:cake.on_hand", "some", "must be a number", true},
 		{"a:pie.on_hand", 1.0, `has no "a:pie"`, true},
 		{"oven.limit", 10.0, "the min_order of a:bread, b:bread takes 16 of oven", true},

@@ -5,12 +5,15 @@ import (
 	"sort"
 )
 
-// Overage returns what a unit too many costs an order. Stock that carries over is held until the next one.
-func (c *Catalog) Overage(j int) float64 {
-	if c.Items[j].CarriesOver {
-		return c.Items[j].Holding * float64(c.ReviewDays)
+// Overage returns what a unit too many costs an order of item j.
+func (c *Catalog) Overage(j int) float64 { return c.overage(&c.Items[j], c.Review) }
+
+// overage is Overage for an order that covers so many periods. Stock that carries over is held through all their nights.
+func (c *Catalog) overage(item *Item, periods int) float64 {
+	if item.CarriesOver {
+		return item.Holding * float64(periods) * c.Calendar.Days()
 	}
-	return c.Items[j].Holding
+	return item.Holding
 }
 
 // Charge returns the cost of one item's shortage or leftovers, given at their
@@ -46,12 +49,19 @@ type Scenarios struct {
 func NewScenarios(errors []float64) *Scenarios {
 	n := len(errors)
 	s := &Scenarios{errors: errors, short: make([]float64, n), over: make([]float64, n)}
+	s.update()
+	return s
+}
+
+// update recomputes the mean shortages and leftovers after the errors have changed.
+func (s *Scenarios) update() {
+	errors := s.errors
+	n := len(errors)
 	for k := 1; k < n; k++ {
 		share := float64(k) / float64(n)
 		s.over[k] = s.over[k-1] + share*(errors[k]-errors[k-1])
 		s.short[n-1-k] = s.short[n-k] + share*(errors[n-k]-errors[n-1-k])
 	}
-	return s
 }
 
 // certain is the Scenarios of a demand that is known.
@@ -72,7 +82,7 @@ func (s *Scenarios) quantile(share float64) (value, slope float64) {
 	return s.errors[k] + rise*(at-float64(k)), rise * float64(n)
 }
 
-// demand is what is believed of an item's demand, net of its stock: mean + spread·scenario.
+// demand is the distribution of an item's demand, net of its stock: mean + spread·scenario.
 type demand struct {
 	mean, spread      float64
 	scenarios         *Scenarios

@@ -41,7 +41,7 @@ func wantText(t *testing.T, got any, parts ...string) {
 // instance is a random problem whose limits overlap, and are tight as often as not.
 type instance struct {
 	catalog   *Catalog
-	room      *Room
+	bounds    *OrderBounds
 	errors    *Errors
 	forecasts []float64
 }
@@ -80,20 +80,20 @@ func randomInstance(random *rand.Rand, items, limits int, packs bool) instance {
 	}
 	slices.Sort(scenarios)
 	p.catalog, p.errors.Scenarios = must(NewCatalog(&s)), []*Scenarios{NewScenarios(scenarios)}
-	p.room = p.catalog.NewRoom()
-	for j := range p.room.Stock {
-		p.room.Stock[j] = 4 * unit * float64(random.IntN(3)/2)
+	p.bounds = p.catalog.NewBounds()
+	for j := range p.bounds.Stock {
+		p.bounds.Stock[j] = 4 * unit * float64(random.IntN(3)/2)
 	}
 	return p
 }
 
-func (p instance) orderers() map[string]Orderer {
-	return map[string]Orderer{Solve: NewSolution(p.catalog, p.errors), Project: must(NewProjection(p.catalog))}
+func (p instance) orderers() map[string]Differentiable {
+	return map[string]Differentiable{Solve: NewSolution(p.catalog, p.errors), Project: must(NewProjection(p.catalog))}
 }
 
 func (p instance) order(o Orderer, prediction []float64) []float64 {
 	orders := make([]float64, len(prediction))
-	if err := o.Order(orders, prediction, p.room); err != nil {
+	if err := o.Order(orders, prediction, p.bounds); err != nil {
 		panic(err)
 	}
 	return orders
@@ -101,7 +101,7 @@ func (p instance) order(o Orderer, prediction []float64) []float64 {
 
 func (p instance) feasible(orders []float64) bool {
 	for j, order := range orders {
-		if !(order >= p.room.Min[j] && order <= p.room.Max[j]) {
+		if !(order >= p.bounds.Min[j] && order <= p.bounds.Max[j]) {
 			return false
 		}
 	}
@@ -114,7 +114,7 @@ func (p instance) cost(orders []float64) (total float64) {
 	for j, forecast := range p.forecasts {
 		spread, _ := p.errors.Spread(j, forecast)
 		for _, scenario := range scenarios {
-			cost, _ := p.catalog.ItemCost(j, p.room.Stock[j]+orders[j]-forecast-spread*scenario)
+			cost, _ := p.catalog.ItemCost(j, p.bounds.Stock[j]+orders[j]-forecast-spread*scenario)
 			total += cost / float64(len(scenarios))
 		}
 	}

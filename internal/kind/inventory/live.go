@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -12,14 +13,16 @@ import (
 
 // The fields of a context that an item or a limit has, as in "bread.on_hand" and "oven.limit".
 const (
-	OnHand   = "on_hand"
-	OnOrder  = "on_order"
+	OnHand  = "on_hand"
+	OnOrder = "on_order"
+	// Arriving is a delivery, and so has a date: "bread.arriving@2024-07-19".
+	Arriving = "arriving"
 	MaxOrder = "max_order"
 	Capacity = "limit"
 )
 
 // ItemFields are the fields that give an item's state, and no hint of its demand.
-var ItemFields = []string{OnHand, OnOrder, MaxOrder}
+var ItemFields = []string{OnHand, OnOrder, Arriving, MaxOrder}
 
 // Live reads a request's stock and live limits. It serves one goroutine at a time.
 type Live struct {
@@ -27,8 +30,8 @@ type Live struct {
 	items, limits map[string]int
 	holdsStock    bool
 	// closedKeys lists, by item, the fields that may say that its shop is closed.
-	closedKeys      [][]string
-	onHand, onOrder []float64
+	closedKeys [][]string
+	onOrder    []float64
 	// Closed says, by item, whether the last context closed its shop.
 	Closed []bool
 }
@@ -38,7 +41,7 @@ func NewLive(c *Catalog) *Live {
 	n := len(c.Items)
 	l := &Live{
 		catalog: c, items: map[string]int{}, limits: map[string]int{}, holdsStock: c.HoldsStock(),
-		onHand: make([]float64, n), onOrder: make([]float64, n), Closed: make([]bool, n),
+		onOrder: make([]float64, n), Closed: make([]bool, n),
 	}
 	for j, name := range c.Names {
 		l.items[name] = j
@@ -53,50 +56,71 @@ func NewLive(c *Catalog) *Live {
 }
 
 // Read is ReadLimits, and reads the stock of the items that carry over too.
-func (l *Live) Read(room *Room, context map[string]any, notes []string) ([]string, error) {
-	notes, err := l.ReadLimits(room, context, notes)
+func (l *Live) Read(bounds *OrderBounds, context map[string]any, notes []string) ([]string, error) {
+	notes, err := l.ReadLimits(bounds, context, notes)
 	if err != nil || !l.holdsStock {
 		return notes, err
 	}
-	return l.countStock(room, notes)
+	return l.countStock(bounds, notes)
 }
 
-// ReadLimits sets room to the spec's limits as the context narrows them, and appends
-// a sentence to notes for each fallback. It refuses limits that no order meets.
-func (l *Live) ReadLimits(room *Room, context map[string]any, notes []string) ([]string, error) {
+// ReadLimits sets bounds to the spec's limits as the context narrows them, for an order in the period
+// bounds.Placed. It appends a sentence to notes for each fallback, and refuses limits that no order meets.
+func (l *Live) ReadLimits(bounds *OrderBounds, context map[string]any, notes []string) ([]string, error) {
 	c := l.catalog
-	c.Reset(room)
-	for j := 0; l.holdsStock && j < len(l.onHand); j++ {
-		l.onHand[j] = math.NaN()
-		l.onOrder[j] = math.NaN()
+	c.Reset(bounds)
+	for j := range c.Items {
+		if c.Items[j].CarriesOver {
+			bounds.OnHand[j] = math.NaN()
+			l.onOrder[j] = math.NaN()
+		}
 	}
+	// A map has no order, and a repeated request must get the same notes and the same error.
 	var firstKey string
 	var firstErr error
-	first := len(notes)
+	firstNote := len(notes)
 	for key, value := range context {
-		note, err := l.readField(room, key, value)
+		note, err := l.readField(bounds, key, value)
 		if err != nil && (firstErr == nil || key < firstKey) {
-			firstKey, firstErr = key, err
+			firstKey = key
+			firstErr = err
 		}
 		if note != "" {
 			notes = append(notes, note)
 		}
 	}
-	slices.Sort(notes[first:]) // a map has no order, and a repeated request must read the same
-	if firstErr == nil {
-		firstErr = l.readClosed(room, context)
+	slices.Sort(notes[firstNote:])
+	if firstErr != nil {
+		return notes, firstErr
 	}
-	if firstErr == nil {
-		firstErr = l.conflict(room)
+	for j := range c.Items {
+		if !c.Window(j, bounds.Placed).Due {
+			bounds.Min[j] = 0
+			bounds.Max[j] = 0
+		}
 	}
-	return notes, firstErr
+	if err := l.readClosed(bounds, context); err != nil {
+		return notes, err
+	}
+	return notes, l.conflict(bounds)
 }
 
-func (l *Live) readField(room *Room, key string, value any) (note string, err error) {
-	dot := strings.LastIndexByte(key, '.')
-	owner, field := key[:max(dot, 0)], key[dot+1:]
-	if dot < 0 || field != Capacity && !slices.Contains(ItemFields, field) || recipe.IsBlank(value) {
+func (l *Live) readField(bounds *OrderBounds, key string, value any) (note string, err error) {
+	undated, day, dated := CutDate(key)
+	dot := strings.LastIndexByte(undated, '.')
+	owner := undated[:max(dot, 0)]
+	field := undated[dot+1:]
+	if dot < 0 || recipe.IsBlank(value) {
 		return "", nil
+	}
+	if strings.HasPrefix(field, Arriving+"@") || field == Arriving && !dated {
+		return "", fmt.Errorf("%.60q needs the day of the delivery, as in %s", key, Dated(owner+"."+Arriving, "2024-03-31"))
+	}
+	if field != Capacity && !slices.Contains(ItemFields, field) {
+		return "", nil
+	}
+	if dated && field != Arriving {
+		return "", fmt.Errorf("%.60q cannot have a date: it holds when the order is placed", key)
 	}
 	index, known := l.items[owner]
 	if field == Capacity {
@@ -110,7 +134,8 @@ func (l *Live) readField(room *Room, key string, value any) (note string, err er
 	case err != nil:
 		return "", err
 	case amount < 0 && field == OnHand:
-		amount, note = 0, fmt.Sprintf("%s is %g: used 0", key, amount)
+		note = fmt.Sprintf("%s is %g: used 0", key, amount)
+		amount = 0
 	case amount < 0 || amount > Largest:
 		return "", fmt.Errorf("%s must be from 0 to %g, not %g", key, Largest, amount)
 	}
@@ -120,20 +145,24 @@ func (l *Live) readField(room *Room, key string, value any) (note string, err er
 		}
 		*limit = min(*limit, to)
 	}
-	switch field {
-	case OnHand:
-		l.onHand[index] = amount
-	case OnOrder:
+	switch {
+	case field == Capacity:
+		narrow(&bounds.Capacity[index], amount)
+	case field == MaxOrder:
+		narrow(&bounds.Max[index], l.catalog.Items[index].roundDown(amount))
+	case !l.catalog.Items[index].CarriesOver:
+		// Its stock is gone when the order arrives.
+	case field == OnHand:
+		bounds.OnHand[index] = amount
+	case field == OnOrder:
 		l.onOrder[index] = amount
-	case MaxOrder:
-		narrow(&room.Max[index], l.catalog.Items[index].roundDown(amount))
 	default:
-		narrow(&room.Capacity[index], amount)
+		bounds.Deliveries[index] = append(bounds.Deliveries[index], Delivery{l.catalog.Calendar.Number(day) - bounds.Placed, amount})
 	}
 	return note, nil
 }
 
-func (l *Live) readClosed(room *Room, context map[string]any) error {
+func (l *Live) readClosed(bounds *OrderBounds, context map[string]any) error {
 	for j, keys := range l.closedKeys {
 		l.Closed[j] = false
 		key, value := Lookup(context, keys)
@@ -146,56 +175,97 @@ func (l *Live) readClosed(room *Room, context map[string]any) error {
 		}
 		l.Closed[j] = flag != 0
 		if l.Closed[j] {
-			room.Min[j], room.Max[j] = 0, 0
+			bounds.Min[j] = 0
+			bounds.Max[j] = 0
 		}
 	}
 	return nil
 }
 
-func (l *Live) conflict(room *Room) error {
+func (l *Live) conflict(bounds *OrderBounds) error {
 	c := l.catalog
-	for j, least := range room.Min {
-		if least > room.Max[j] {
-			return fmt.Errorf("no order meets the live limits: %s.%s allows %g, and its min_order is %g", c.Names[j], MaxOrder, room.Max[j], least)
+	for j, least := range bounds.Min {
+		if least > bounds.Max[j] {
+			return fmt.Errorf("no order meets the live limits: %s.%s allows %g, and its min_order is %g", c.Names[j], MaxOrder, bounds.Max[j], least)
 		}
 	}
 	for i := range c.Limits {
-		if room.Capacity[i] == c.Limits[i].Capacity {
+		if bounds.Capacity[i] == c.Limits[i].Capacity {
 			continue
 		}
-		if err := c.conflict(&c.Limits[i], room.Capacity[i], room.Min); err != nil {
+		if err := c.conflict(&c.Limits[i], bounds.Capacity[i], bounds.Min); err != nil {
 			return fmt.Errorf("no order meets the live limits: %w", err)
 		}
 	}
 	return nil
 }
 
-func (l *Live) countStock(room *Room, notes []string) ([]string, error) {
+func (l *Live) countStock(bounds *OrderBounds, notes []string) ([]string, error) {
 	c := l.catalog
-	var lackOnHand, lackOnOrder []string
+	var uncounted, lackOnOrder []string
+	counted := false
 	for j := range c.Items {
 		if !c.Items[j].CarriesOver {
 			continue
 		}
-		room.Stock[j] = l.onHand[j]
-		if math.IsNaN(l.onHand[j]) {
-			lackOnHand = append(lackOnHand, c.Names[j]+"."+OnHand)
-		}
-		if !math.IsNaN(l.onOrder[j]) {
-			room.Stock[j] += l.onOrder[j]
-		} else if c.LeadDays >= c.ReviewDays {
+		onOrder, known := l.dateDeliveries(bounds, j)
+		if !known {
 			lackOnOrder = append(lackOnOrder, c.Names[j]+"."+OnOrder)
 		}
+		bounds.Stock[j] = onOrder
+		if math.IsNaN(bounds.OnHand[j]) {
+			uncounted = append(uncounted, c.Names[j]+"."+OnHand)
+			continue
+		}
+		counted = true
+		bounds.Stock[j] += bounds.OnHand[j]
 	}
-	if lackOnHand != nil { // taking it for 0 would order a whole shelf again
-		return notes, fmt.Errorf("the context lacks %s: an item that carries over needs its stock", phrase.FirstFew(lackOnHand))
+	if !counted {
+		return notes, fmt.Errorf("the context lacks %s: an item that carries over needs its stock", phrase.FirstFew(uncounted))
+	}
+	if uncounted != nil {
+		notes = append(notes, "the context lacks "+phrase.FirstFew(uncounted)+": used the stock that earlier orders usually leave")
 	}
 	if lackOnOrder != nil {
 		notes = append(notes, "the context lacks "+phrase.FirstFew(lackOnOrder)+": used 0")
 	}
-	full := c.CountStock(room, nil)
-	if full != nil {
-		notes = append(notes, "the stock alone fills "+phrase.FirstFew(full)+": ordered only the minimum")
-	}
 	return notes, nil
+}
+
+// dateDeliveries sorts item j's deliveries, and spreads what is on order without a date over the periods in
+// which earlier orders arrive. It returns all that is under way, and false if the request should have said so.
+func (l *Live) dateDeliveries(bounds *OrderBounds, j int) (onOrder float64, known bool) {
+	c := l.catalog
+	byDate := func(a, b Delivery) int { return cmp.Or(a.Period-b.Period, cmp.Compare(a.Quantity, b.Quantity)) }
+	slices.SortFunc(bounds.Deliveries[j], byDate)
+	for _, delivery := range bounds.Deliveries[j] {
+		if delivery.Period >= 0 {
+			onOrder += delivery.Quantity
+		}
+	}
+	lead := c.Suppliers[c.Items[j].Supplier].Lead
+	arrives := func(period int) bool {
+		return (lead-period)%c.Review == 0 && c.Window(j, bounds.Placed+period-lead).Due
+	}
+	arrivals := 0
+	for period := range lead {
+		if arrives(period) {
+			arrivals++
+		}
+	}
+	known = arrivals == 0 || len(bounds.Deliveries[j]) > 0 || !math.IsNaN(l.onOrder[j])
+	undated := l.onOrder[j] - onOrder
+	if !(undated > rounding*onOrder) {
+		return onOrder, known
+	}
+	if arrivals == 0 {
+		bounds.Deliveries[j] = append(bounds.Deliveries[j], Delivery{0, undated})
+	}
+	for period := range lead {
+		if arrives(period) {
+			bounds.Deliveries[j] = append(bounds.Deliveries[j], Delivery{period, undated / float64(arrivals)})
+		}
+	}
+	slices.SortFunc(bounds.Deliveries[j], byDate)
+	return l.onOrder[j], known
 }

@@ -13,41 +13,55 @@ const (
 	Project = "project"
 	// Solve takes a forecast of each item's demand, and solves over its scenarios.
 	Solve = "solve"
+	// Paths takes quantiles of each period's demand, and solves over the stock that they leave.
+	Paths = "paths"
 )
 
 // Orderer turns a prediction into feasible orders. It serves one goroutine at a time, and allocates nothing.
 type Orderer interface {
 	// Order writes the orders, whatever prediction holds. They need not be whole packs yet.
-	Order(orders, prediction []float64, room *Room) error
-	// Pack turns the last Order's orders into whole packs that fit the room. It says of each limit, until
-	// the next call, whether it binds: the orders filled it, or it refused a pack that would pay.
-	Pack(orders []float64, room *Room) (binds []bool)
+	Order(orders, prediction []float64, bounds *OrderBounds) error
+	// Pack turns the last Order's orders into whole packs that fit the bounds. Its result is valid until the next call.
+	Pack(orders []float64, bounds *OrderBounds) Binds
+}
+
+// Binds says what held the orders back.
+type Binds struct {
+	// Limits says of each limit whether the orders filled it, or it refused a pack that would pay.
+	Limits []bool
+	// MinValues says of each supplier whether its order was raised or dropped for being worth too little.
+	MinValues []bool
+}
+
+// Differentiable is an Orderer that a predictor can be trained through.
+type Differentiable interface {
+	Orderer
 	// Backward turns a gradient in the last Order's orders into one in its prediction.
 	Backward(gradient []float64)
 }
 
-// believer is what the orderers share: a belief about each demand, by which packs are chosen.
-type believer struct {
+// demandModel holds each item's demand distribution, by which packs are chosen.
+type demandModel struct {
 	catalog *Catalog
 	demands []demand
 	packer  packer
 }
 
-func newBeliever(c *Catalog) believer {
-	b := believer{catalog: c, demands: make([]demand, len(c.Items)), packer: newPacker(c)}
+func newDemandModel(c *Catalog) demandModel {
+	b := demandModel{catalog: c, demands: make([]demand, len(c.Items)), packer: newPacker(c)}
 	for j := range b.demands {
 		b.demands[j] = demand{scenarios: certain, shortage: c.Items[j].Shortage, overage: c.Overage(j), squared: c.Cost == Squared}
 	}
 	return b
 }
 
-func (b *believer) Pack(orders []float64, room *Room) []bool {
-	b.packer.pack(orders, room, b.demands)
-	return b.packer.binds
+func (b *demandModel) Pack(orders []float64, bounds *OrderBounds) Binds {
+	b.packer.pack(orders, bounds, b.demands)
+	return Binds{b.packer.binds, b.packer.belowMinValue}
 }
 
-// believable returns a predicted quantity, or 0 in place of NaN or an absurd one.
-func believable(quantity float64) float64 {
+// usable returns a predicted quantity, or 0 in place of NaN or an absurd one.
+func usable(quantity float64) float64 {
 	if math.Abs(quantity) <= Largest {
 		return quantity
 	}
@@ -56,15 +70,15 @@ func believable(quantity float64) float64 {
 
 // projection is the Orderer named Project.
 type projection struct {
-	believer
+	demandModel
 	set          *projector.Polyhedron
 	lower, upper []float64
 }
 
 // NewProjection returns the Orderer that takes levels, and finds the feasible orders nearest to what the stock lacks of them.
-func NewProjection(c *Catalog) (Orderer, error) {
+func NewProjection(c *Catalog) (Differentiable, error) {
 	rows := projector.NewRows(len(c.Items))
-	p := &projection{believer: newBeliever(c)}
+	p := &projection{demandModel: newDemandModel(c)}
 	for j := range c.Items {
 		rows.Add([]int{j}, []float64{1})
 		p.lower = append(p.lower, c.Items[j].Min)
@@ -80,24 +94,24 @@ func NewProjection(c *Catalog) (Orderer, error) {
 	return p, err
 }
 
-func (p *projection) Order(orders, levels []float64, room *Room) error {
+func (p *projection) Order(orders, levels []float64, bounds *OrderBounds) error {
 	n := len(orders)
-	if !slices.Equal(p.lower[:n], room.Min) || !slices.Equal(p.upper[:n], room.Max) || !slices.Equal(p.upper[n:], room.Capacity) {
-		copy(p.lower, room.Min)
-		copy(p.upper, room.Max)
-		copy(p.upper[n:], room.Capacity)
+	if !slices.Equal(p.lower[:n], bounds.Min) || !slices.Equal(p.upper[:n], bounds.Max) || !slices.Equal(p.upper[n:], bounds.Capacity) {
+		copy(p.lower, bounds.Min)
+		copy(p.upper, bounds.Max)
+		copy(p.upper[n:], bounds.Capacity)
 		if err := p.set.SetBounds(p.lower, p.upper); err != nil {
 			return err
 		}
 	}
 	for j, level := range levels {
-		orders[j] = believable(level) - room.Stock[j]
+		orders[j] = usable(level) - bounds.Stock[j]
 		p.demands[j].mean = orders[j]
 	}
 	if err := p.set.Project(orders, orders); err != nil {
 		return err
 	}
-	p.catalog.Trim(orders, room)
+	p.catalog.Trim(orders, bounds)
 	return nil
 }
 
@@ -132,7 +146,7 @@ func (e *Errors) Spread(j int, forecast float64) (spread, slope float64) {
 
 // Solution is the Orderer named Solve.
 type Solution struct {
-	believer
+	demandModel
 	solver *solver
 	errors *Errors
 	// widening is each spread's derivative in its forecast.
@@ -142,7 +156,7 @@ type Solution struct {
 // NewSolution returns the Orderer that takes forecasts, and finds the orders with
 // the least expected cost. With nil errors the forecasts count as certain.
 func NewSolution(c *Catalog, errors *Errors) *Solution {
-	s := &Solution{believer: newBeliever(c), errors: errors, widening: make([]float64, len(c.Items))}
+	s := &Solution{demandModel: newDemandModel(c), errors: errors, widening: make([]float64, len(c.Items))}
 	s.solver = newSolver(c, s.demands)
 	for j := 0; errors != nil && j < len(s.demands); j++ {
 		s.demands[j].scenarios = errors.Scenarios[j%len(errors.Scenarios)]
@@ -151,21 +165,21 @@ func NewSolution(c *Catalog, errors *Errors) *Solution {
 }
 
 // Order implements Orderer, and never fails.
-func (s *Solution) Order(orders, forecasts []float64, room *Room) error {
+func (s *Solution) Order(orders, forecasts []float64, bounds *OrderBounds) error {
 	for j, forecast := range forecasts {
-		forecast = believable(forecast)
-		s.demands[j].mean = forecast - room.Stock[j]
+		forecast = usable(forecast)
+		s.demands[j].mean = forecast - bounds.Stock[j]
 		if s.errors != nil {
 			s.demands[j].spread, s.widening[j] = s.errors.Spread(j, forecast)
 		}
 	}
-	s.solver.solve(room)
+	s.solver.solve(bounds)
 	copy(orders, s.solver.orders)
-	s.catalog.Trim(orders, room)
+	s.catalog.Trim(orders, bounds)
 	return nil
 }
 
-// Backward implements Orderer.
+// Backward implements Differentiable.
 func (s *Solution) Backward(gradient []float64) {
 	s.solver.backward(gradient)
 	for j, widening := range s.widening {

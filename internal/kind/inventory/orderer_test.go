@@ -18,7 +18,7 @@ func TestSolveHasTheLeastExpectedCost(t *testing.T) {
 		projection := must(NewProjection(p.catalog))
 		least := p.cost(orders)
 		for range 40 {
-			levels := floats.AddTo(make([]float64, len(orders)), orders, p.room.Stock)
+			levels := floats.AddTo(make([]float64, len(orders)), orders, p.bounds.Stock)
 			step := math.Pow(10, -2*random.Float64())
 			for j := range levels {
 				levels[j] += step * p.forecasts[j] * random.NormFloat64()
@@ -41,7 +41,7 @@ func TestAnyPredictionGivesWholePacksWithinEveryLimit(t *testing.T) {
 		}
 		for name, o := range p.orderers() {
 			orders := p.order(o, p.forecasts)
-			o.Pack(orders, p.room)
+			o.Pack(orders, p.bounds)
 			if !p.feasible(orders) {
 				t.Fatalf("trial %d, %s: %v is past a limit", trial, name, orders)
 			}
@@ -58,10 +58,10 @@ func TestPacksGoWhereTheySaveMost(t *testing.T) {
 	c := must(parseCatalog(`item = [{name = "cheap", shortage_cost = 2}, {name = "dear", shortage_cost = 9}]
 		resource = [{name = "van", limit = 20}]
 		inventory = {holding_cost = 1, case_pack = 6}`))
-	p := instance{catalog: c, room: c.NewRoom()}
+	p := instance{catalog: c, bounds: c.NewBounds()}
 	for name, o := range p.orderers() {
 		orders := p.order(o, []float64{10, 10})
-		if binds := o.Pack(orders, p.room); !slices.Equal(orders, []float64{6, 12}) || !binds[0] {
+		if binds := o.Pack(orders, p.bounds); !slices.Equal(orders, []float64{6, 12}) || !binds.Limits[0] {
 			t.Errorf("%s: got %v, want 6 and 12 with the van full", name, orders)
 		}
 	}
@@ -71,10 +71,10 @@ func TestLimitBindsWhenItRefusesAPackThatWouldPay(t *testing.T) {
 	c := must(parseCatalog(`item = [{name = "crate", case_pack = 12}, {name = "single", case_pack = 1}]
 		resource = [{name = "van", limit = 25}]
 		inventory = {shortage_cost = 3, holding_cost = 1}`))
-	p := instance{catalog: c, room: c.NewRoom()}
+	p := instance{catalog: c, bounds: c.NewBounds()}
 	for name, o := range p.orderers() {
 		for crates, want := range map[float64]bool{13: false, 19: true, 40: true} {
-			if orders := p.order(o, []float64{crates, 3}); o.Pack(orders, p.room)[0] != want {
+			if orders := p.order(o, []float64{crates, 3}); o.Pack(orders, p.bounds).Limits[0] != want {
 				t.Errorf("%s: for a demand of %g, the van binds at %v: want %v", name, crates, orders, want)
 			}
 		}
@@ -112,7 +112,7 @@ func TestOrderingAllocatesNothing(t *testing.T) {
 	p := randomInstance(rand.New(rand.NewPCG(4, 4)), 1000, 3, true)
 	for name, o := range p.orderers() {
 		orders := p.order(o, p.forecasts)
-		if n := testing.AllocsPerRun(3, func() { _ = o.Order(orders, p.forecasts, p.room); o.Pack(orders, p.room) }); n > 0 {
+		if n := testing.AllocsPerRun(3, func() { _ = o.Order(orders, p.forecasts, p.bounds); o.Pack(orders, p.bounds) }); n > 0 {
 			t.Errorf("%s allocates %v times", name, n)
 		}
 	}
@@ -124,7 +124,7 @@ func BenchmarkOrder1000Items(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			orders := p.order(o, p.forecasts)
 			for b.Loop() {
-				_ = o.Order(orders, p.forecasts, p.room)
+				_ = o.Order(orders, p.forecasts, p.bounds)
 			}
 		})
 	}

@@ -6,6 +6,9 @@ import (
 	"slices"
 )
 
+// SoldInUnits reports whether the item's demand comes in whole numbers, as its packs do.
+func (item *Item) SoldInUnits() bool { return item.Pack >= 1 && item.Pack == math.Floor(item.Pack) }
+
 // packs returns a whole number of packs as a quantity, so that three of 0.1 are 0.3.
 func (item *Item) packs(count float64) float64 {
 	perUnit := math.Round(1 / item.Pack)
@@ -36,6 +39,8 @@ type packer struct {
 	offers  []offer
 	left    []float64
 	binds   []bool
+	// belowMinValue says, by supplier, whether its order had to be raised or dropped.
+	belowMinValue []bool
 }
 
 // offer is one more pack of an item, and what that saves for the share of the limits that it takes.
@@ -46,6 +51,7 @@ type offer struct {
 
 func newPacker(c *Catalog) packer {
 	p := packer{catalog: c, left: make([]float64, len(c.Limits)), binds: make([]bool, len(c.Limits))}
+	p.belowMinValue = make([]bool, len(c.Suppliers))
 	for j := range c.Items {
 		if c.Items[j].Pack > 0 {
 			p.packed = append(p.packed, j)
@@ -57,13 +63,10 @@ func newPacker(c *Catalog) packer {
 
 // pack rounds down, which breaks no limit, and then repairs the loss: it adds
 // the packs that lower the expected cost, the best first, while they fit.
-func (p *packer) pack(orders []float64, r *Room, demands []demand) {
+func (p *packer) pack(orders []float64, r *OrderBounds, demands []demand) {
 	c := p.catalog
 	for i := range c.Limits {
 		p.binds[i] = c.Limits[i].Used(orders) >= r.Capacity[i]*(1-1e-6)
-	}
-	if len(p.packed) == 0 {
-		return
 	}
 	p.offers = p.offers[:0]
 	for _, j := range p.packed {
@@ -81,21 +84,20 @@ func (p *packer) pack(orders []float64, r *Room, demands []demand) {
 		p.offers = slices.DeleteFunc(p.offers, func(o offer) bool { return !(o.benefit > 0) })
 		slices.SortFunc(p.offers, func(a, b offer) int { return cmp.Or(cmp.Compare(b.benefit, a.benefit), a.item-b.item) })
 		for _, o := range p.offers {
-			if item := &c.Items[o.item]; p.fits(item) {
+			if p.fits(o.item, c.Items[o.item].Pack) {
 				orders[o.item] = o.order
-				for _, use := range item.Uses {
-					p.left[use.Limit] -= use.Amount * item.Pack
-				}
+				p.take(o.item, c.Items[o.item].Pack)
 			}
 		}
 	}
+	p.meetMinValues(orders, r, demands)
 	for _, j := range p.packed {
 		p.noteRefusal(j, orders[j], r, &demands[j])
 	}
 }
 
 // noteRefusal marks the limits that have no room for a further pack of item j, if that pack would pay.
-func (p *packer) noteRefusal(j int, order float64, r *Room, d *demand) {
+func (p *packer) noteRefusal(j int, order float64, r *OrderBounds, d *demand) {
 	item := &p.catalog.Items[j]
 	for _, use := range item.Uses {
 		if !p.binds[use.Limit] && use.Amount*item.Pack > p.left[use.Limit] && order < r.Max[j] {
@@ -104,10 +106,10 @@ func (p *packer) noteRefusal(j int, order float64, r *Room, d *demand) {
 	}
 }
 
-func (p *packer) nextPack(j int, orders []float64, r *Room, demands []demand) offer {
+func (p *packer) nextPack(j int, orders []float64, r *OrderBounds, demands []demand) offer {
 	item := &p.catalog.Items[j]
 	o := offer{item: j, order: item.packs(math.Round(orders[j]/item.Pack) + 1)}
-	if o.order > r.Max[j] || !p.fits(item) {
+	if o.order > r.Max[j] || !p.fits(j, item.Pack) {
 		return o
 	}
 	scarcity := 1e-9
@@ -118,11 +120,19 @@ func (p *packer) nextPack(j int, orders []float64, r *Room, demands []demand) of
 	return o
 }
 
-func (p *packer) fits(item *Item) bool {
-	for _, use := range item.Uses {
-		if use.Amount*item.Pack > p.left[use.Limit] {
+// fits reports whether the limits have room for so much more of item j.
+func (p *packer) fits(j int, quantity float64) bool {
+	for _, use := range p.catalog.Items[j].Uses {
+		if use.Amount*quantity > p.left[use.Limit] {
 			return false
 		}
 	}
 	return true
+}
+
+// take counts so much more of item j against its limits.
+func (p *packer) take(j int, quantity float64) {
+	for _, use := range p.catalog.Items[j].Uses {
+		p.left[use.Limit] -= use.Amount * quantity
+	}
 }

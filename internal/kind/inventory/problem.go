@@ -42,41 +42,58 @@ func (p *Problem) Validate() error {
 	return err
 }
 
-// Sources returns each item's sales, and whether it sold out if the spec has that flag.
-// A day's value counts as soon as it arrives, so that tomorrow's order can follow tonight's sales.
+// Step returns a day.
+func (*Problem) Step() time.Duration { return 24 * time.Hour }
+
+// Sources returns each item's sales, its sell-outs and its past orders.
+// A period's value counts as soon as it arrives, so that tomorrow's order can follow tonight's sales.
 func (p *Problem) Sources() []series.Source {
 	var sources []series.Source
-	for _, name := range p.ItemNames() {
-		sources = append(sources, series.Source{Name: SalesSeries(name), Known: series.Live})
-		if p.Inventory.SoldOut != "" {
-			sources = append(sources, series.Source{Name: SoldOutSeries(name), Known: series.Live, Sparse: true})
-		}
+	for _, item := range p.ItemNames() {
+		names := SeriesOf(item)
+		sources = append(sources,
+			series.Source{Name: names.Sales, Known: series.Live},
+			series.Source{Name: names.SoldOut, Known: series.Live, Sparse: true},
+			series.Source{Name: names.Ordered, Known: series.Live, Sparse: true})
 	}
 	return sources
 }
 
-// Step returns a day.
-func (*Problem) Step() time.Duration { return 24 * time.Hour }
+// Catalog returns the items of a valid spec, or nil if it leaves them to the data.
+func (p *Problem) Catalog() *Catalog { return p.catalog }
 
-// NewDecoder returns the decider "project", which takes the level to order up
-// to for each item, or "solve", which takes a forecast of each item's demand.
+// NewDecoder returns a Decider with the orderer of that name.
 func (p *Problem) NewDecoder(name string, predicted int, arrays map[string]safetensors.Tensor) (problem.Decoder, error) {
-	switch {
-	case p.catalog == nil:
-		return nil, errors.New("its spec does not list its items")
-	case predicted != len(p.catalog.Items):
-		return nil, fmt.Errorf("it predicts %d values for %d items", predicted, len(p.catalog.Items))
-	case name == Project:
-		orderer, err := NewProjection(p.catalog)
-		return newDecider(p.catalog, orderer), err
-	case name == Solve:
+	if p.catalog == nil {
+		return nil, errNoItems
+	}
+	orderer, err := newOrderer(p.catalog, name, predicted, arrays)
+	if err != nil {
+		return nil, err
+	}
+	return newDecider(p.catalog, orderer), nil
+}
+
+var errNoItems = errors.New("its spec does not list its items")
+
+func newOrderer(c *Catalog, name string, predicted int, arrays map[string]safetensors.Tensor) (Orderer, error) {
+	if name == Paths {
+		return readPathOrderer(c, predicted, arrays)
+	}
+	if predicted != len(c.Items) {
+		return nil, fmt.Errorf("it predicts %d values for %d items", predicted, len(c.Items))
+	}
+	switch name {
+	case Project:
+		return NewProjection(c)
+	case Solve:
 		forecastErrors, err := ReadErrors(arrays, predicted)
-		return newDecider(p.catalog, NewSolution(p.catalog, forecastErrors)), err
+		return NewSolution(c, forecastErrors), err
 	}
 	return nil, fmt.Errorf("inventory has no decoder %.40q", name)
 }
 
 // Recipes returns an empty recipe of each sort that this kind's models may hold.
 func (p *Problem) Recipes() []recipe.Recipe {
-	return []recipe.Recipe{&Demand{}}
+	return []recipe.Recipe{NewForecast(p.catalog), &Demand{}}
 }

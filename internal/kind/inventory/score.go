@@ -7,15 +7,16 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
+	"gonum.org/v1/gonum/floats"
 )
 
-// orderScorer holds the last order for each day against the sales that it had to cover.
+// orderScorer compares the last order for each day with the sales that it had to cover.
 type orderScorer struct {
 	catalog *Catalog
 	live    *Live
-	room    *Room
+	bounds  *OrderBounds
 	past    problem.Past
-	seen    map[int64]bool
+	seen    map[int]bool
 	days    []problem.Score
 }
 
@@ -25,40 +26,45 @@ func (p *Problem) NewScorer(past problem.Past) problem.Scorer {
 	if err != nil {
 		return nil
 	}
-	return &orderScorer{catalog: c, live: NewLive(c), room: c.NewRoom(), past: past, seen: map[int64]bool{}}
+	return &orderScorer{catalog: c, live: NewLive(c), bounds: c.NewBounds(), past: past, seen: map[int]bool{}}
 }
 
 func (s *orderScorer) Scores() []problem.Score { return s.days }
 
 func (s *orderScorer) AddAnswer(at time.Time, context map[string]any, decision map[string]float64) {
 	c := s.catalog
+	zone := s.past.Until.Location()
 	date, _ := context[recipe.DateField].(string)
-	delivery := LoggedDelivery(at.In(s.past.Until.Location()), date, c.LeadDays)
-	if s.seen[delivery.Unix()] || series.Midnight(delivery, c.ReviewDays).After(s.past.Until) || len(s.days) >= s.past.Days {
+	placed := c.LoggedDelivery(at.In(zone), date) - c.Lead
+	horizon := c.Horizon()
+	if s.seen[placed] || c.Calendar.Start(placed+horizon, zone).After(s.past.Until) || len(s.days) >= s.past.Days {
 		return
 	}
-	s.seen[delivery.Unix()] = true
-	if _, err := s.live.Read(s.room, context, nil); err != nil {
+	s.seen[placed] = true
+	s.bounds.Placed = placed
+	if _, err := s.live.Read(s.bounds, context, nil); err != nil {
 		return
 	}
-	edges := make([]int64, c.LeadDays+c.ReviewDays+1)
-	sales := make([]float64, c.LeadDays+c.ReviewDays)
+	edges := make([]int64, horizon+1)
+	sales := make([]float64, horizon)
 	for k := range edges {
-		edges[k] = series.Midnight(delivery, k-c.LeadDays).Unix()
+		edges[k] = c.Calendar.Start(placed+k, zone).Unix()
 	}
 	var total problem.Score
-	for j, name := range c.Names {
-		series.Resample(sales, s.past.History.Series(SalesSeries(name)).Between(edges[0], edges[len(sales)]), edges)
-		demand := 0.0
-		for from, to := c.Cover(&c.Items[j]); from < to; from++ {
-			demand += sales[c.LeadDays+from]
+	for j := range c.Items {
+		item := &c.Items[j]
+		series.Resample(sales, s.past.History.Series(item.Series.Sales).Between(edges[0], edges[horizon]), edges)
+		window := c.Window(j, placed)
+		from, to := item.Covered(window)
+		demand := floats.Sum(sales[from:to])
+		order, ordered := decision[item.Name]
+		if !ordered || !window.Due || s.live.Closed[j] || math.IsNaN(demand+s.bounds.OnHand[j]) {
+			continue
 		}
-		if order, ok := decision[name]; ok && !math.IsNaN(demand) && !s.live.Closed[j] {
-			unmet, _ := c.ItemCost(j, -demand)
-			cost, _ := c.ItemCost(j, s.room.Stock[j]+order-demand)
-			total.Gained = total.Gained + unmet - cost
-			total.Offered = total.Offered + unmet
-		}
+		unmet, _ := c.ItemCost(j, -demand)
+		cost, _ := c.ItemCost(j, s.bounds.Stock[j]+order-demand)
+		total.Gained += unmet - cost
+		total.Offered += unmet
 	}
 	if total.Offered > 0 { // a day without any sales was closed
 		s.days = append(s.days, total)

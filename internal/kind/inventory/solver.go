@@ -14,7 +14,7 @@ import (
 type solver struct {
 	catalog *Catalog
 	demands []demand
-	room    *Room
+	bounds  *OrderBounds
 	groups  []group
 
 	// By item: the order and −∂order/∂price at the unit's price, and that price's change along a search.
@@ -76,8 +76,8 @@ func groupLimits(c *Catalog) (groups []group) {
 }
 
 // solve sets s.orders.
-func (s *solver) solve(room *Room) {
-	s.room = room
+func (s *solver) solve(bounds *OrderBounds) {
+	s.bounds = bounds
 	clear(s.prices)
 	clear(s.unitPrice)
 	for j := range s.orders {
@@ -94,10 +94,10 @@ func (s *solver) solve(room *Room) {
 
 func (s *solver) respond(j int, price float64) {
 	order, give := s.demands[j].best(price)
-	if order <= s.room.Min[j] {
-		order, give = s.room.Min[j], 0
-	} else if order > s.room.Max[j] {
-		order, give = s.room.Max[j], 0
+	if order <= s.bounds.Min[j] {
+		order, give = s.bounds.Min[j], 0
+	} else if order > s.bounds.Max[j] {
+		order, give = s.bounds.Max[j], 0
 	}
 	s.orders[j], s.give[j] = order, give
 }
@@ -108,8 +108,8 @@ func (s *solver) settled(g group) bool {
 	s.active = s.active[:0]
 	for _, i := range g.limits {
 		used := s.catalog.Limits[i].Used(s.orders)
-		tolerance := 1e-9 * (used + s.room.Capacity[i])
-		s.excess[i] = used - s.room.Capacity[i]
+		tolerance := 1e-9 * (used + s.bounds.Capacity[i])
+		s.excess[i] = used - s.bounds.Capacity[i]
 		if s.prices[i] > 0 || s.excess[i] > tolerance {
 			s.active = append(s.active, i)
 			settled = settled && math.Abs(s.excess[i]) <= tolerance
@@ -131,7 +131,7 @@ func (s *solver) newtonStep(g group) (moved bool) {
 			longest, blocker = -s.prices[i]/s.step[k], i
 		}
 		slope += s.step[k] * s.excess[i]
-		capacity += s.step[k] * s.room.Capacity[i]
+		capacity += s.step[k] * s.bounds.Capacity[i]
 	}
 	if !(slope > 0) {
 		return false
@@ -280,7 +280,7 @@ func (s *solver) backward(gradient []float64) {
 		}
 	}
 	for j, order := range s.orders {
-		if order <= s.room.Min[j] || order >= s.room.Max[j] {
+		if order <= s.bounds.Min[j] || order >= s.bounds.Max[j] {
 			gradient[j] = 0
 		}
 	}

@@ -15,10 +15,11 @@ import (
 
 // The limits on a spec's size.
 const (
-	MaxItems  = 20_000
-	MaxLimits = 1000
-	MaxKeys   = 4
-	maxDays   = 90
+	MaxItems         = 20_000
+	MaxLimits        = 1000
+	MaxKeys          = 4
+	maxDays          = 90
+	maxShelfLifeDays = 3660
 	// Largest is the greatest cost, quantity or limit.
 	Largest = 1e12
 )
@@ -43,21 +44,30 @@ const (
 
 // Spec is the sections of an inventory spec that are its own.
 type Spec struct {
-	Inventory Settings   `toml:"inventory"`
-	Items     []Entry    `toml:"item,omitempty"`
-	Resources []Resource `toml:"resource,omitempty"`
+	Inventory Settings       `toml:"inventory"`
+	Items     []Entry        `toml:"item,omitempty"`
+	Resources []Resource     `toml:"resource,omitempty"`
+	Suppliers []SupplierSpec `toml:"supplier,omitempty"`
 }
 
 // Settings is the [inventory] section. Its Terms hold for each item that has none of its own.
 type Settings struct {
 	Cost string `toml:"cost"`
 	Terms
-	LeadDays   int    `toml:"lead_days"`
-	ReviewDays int    `toml:"review_days"`
-	Holidays   string `toml:"holidays,omitempty"`
+	LeadDays   int `toml:"lead_days"`
+	ReviewDays int `toml:"review_days"`
+	// DeliveryDays are the weekdays on which deliveries come.
+	DeliveryDays []string `toml:"delivery_days,omitempty"`
+	Holidays     string   `toml:"holidays,omitempty"`
+
+	// Period is Day, Week or Month, and WeekStarts the first weekday of a Week. Training fills them in from the sales.
+	Period     string `toml:"period,omitempty"`
+	WeekStarts string `toml:"week_starts,omitempty"`
 
 	// Items names the items. Left out, they are the entries' or, with Keys, the data's.
 	Items []string `toml:"items,omitempty"`
+	// NewItems also orders the items that appear in a long file later. Training sets it if it took the items from the data.
+	NewItems bool `toml:"new_items,omitempty"`
 	// Tables are files with an entry in each row. Training copies them into the model.
 	Tables []string `toml:"tables,omitempty"`
 
@@ -83,14 +93,25 @@ type Terms struct {
 	MaxOrder     *float64 `toml:"max_order,omitempty"`
 	CasePack     *float64 `toml:"case_pack,omitempty"`
 	CarriesOver  *bool    `toml:"carries_over,omitempty"`
+	// ServiceLevelPercent takes the place of ShortageCost: the share of the orders that should last until the next.
+	ServiceLevelPercent *float64 `toml:"service_level_percent,omitempty"`
+	// ShelfLifeDays is on how many days a delivery can be sold, and WasteCost what a unit costs that is left after them.
+	ShelfLifeDays *int     `toml:"shelf_life_days,omitempty"`
+	WasteCost     *float64 `toml:"waste_cost,omitempty"`
+	// UnitCost is what the supplier charges.
+	UnitCost *float64 `toml:"unit_cost,omitempty"`
+	// Until an item has sales of its own, it sells Like another or at an ExpectedRate for each period.
+	Like         *string  `toml:"like,omitempty"`
+	ExpectedRate *float64 `toml:"expected_rate,omitempty"`
 }
 
 // Entry is an [[item]] section, or a row of a table. Its name may hold Any, and later entries override earlier ones.
 type Entry struct {
 	Name string `toml:"name"`
 	Terms
-	Use    map[string]float64 `toml:"use,omitempty,inline"`
-	Labels map[string]string  `toml:"labels,omitempty,inline"`
+	Supplier string             `toml:"supplier,omitempty"`
+	Use      map[string]float64 `toml:"use,omitempty,inline"`
+	Labels   map[string]string  `toml:"labels,omitempty,inline"`
 }
 
 // Resource is a [[resource]] section.
@@ -109,7 +130,7 @@ type Resource struct {
 // DefaultSpec returns the defaults.
 func DefaultSpec() Spec { return Spec{Inventory: Settings{Cost: Linear, ReviewDays: 1}} }
 
-// Fold gives the spellings of a name that mean the same one form.
+// Fold normalises a name, so that letter case and surrounding spaces do not matter.
 func Fold(name string) string { return strings.ToLower(strings.TrimSpace(norm.NFKC.String(name))) }
 
 // Check checks each section by itself. NewCatalog checks them together.
@@ -156,7 +177,14 @@ func (s *Settings) check() error {
 			return err
 		}
 	}
+	if s.Period != "" {
+		if err := spec.OneOf("inventory.period", &s.Period, Day, Week, Month); err != nil {
+			return err
+		}
+	}
+	_, err := s.calendar()
 	return cmp.Or(
+		err,
 		spec.OneOf("inventory.cost", &s.Cost, Linear, Squared),
 		spec.Within("inventory.lead_days", s.LeadDays, 0, maxDays),
 		spec.Within("inventory.review_days", s.ReviewDays, 1, maxDays),
@@ -164,7 +192,15 @@ func (s *Settings) check() error {
 	)
 }
 
+func (s *Settings) calendar() (Calendar, error) {
+	weekStart, err := parseWeekday("inventory.week_starts", cmp.Or(s.WeekStarts, "Monday"))
+	return Calendar{Period: s.Period, WeekStart: weekStart}, err
+}
+
 func (t Terms) check(prefix string) error {
+	if t.ShortageCost != nil && t.ServiceLevelPercent != nil {
+		return spec.Invalid(prefix+"service_level_percent", "takes the place of shortage_cost: give only one of them")
+	}
 	if spec.Or(t.ShortageCost, 1) <= 0 {
 		return spec.Invalid(prefix+"shortage_cost", "must be above 0, not %v: the cost must be convex, and a missed sale must cost something", *t.ShortageCost)
 	}
@@ -177,6 +213,11 @@ func (t Terms) check(prefix string) error {
 		checkAmount(prefix+"min_order", t.MinOrder),
 		checkAmount(prefix+"max_order", t.MaxOrder),
 		checkAmount(prefix+"case_pack", t.CasePack),
+		spec.Within(prefix+"service_level_percent", spec.Or(t.ServiceLevelPercent, 50), 1, 99.9),
+		spec.Within(prefix+"shelf_life_days", spec.Or(t.ShelfLifeDays, 1), 1, maxShelfLifeDays),
+		checkAmount(prefix+"waste_cost", t.WasteCost),
+		checkAmount(prefix+"unit_cost", t.UnitCost),
+		checkAmount(prefix+"expected_rate", t.ExpectedRate),
 	)
 }
 
@@ -223,9 +264,19 @@ func (r Resource) check(key string) error {
 
 // over returns t with base's values where it has none.
 func (t Terms) over(base Terms) Terms {
-	return Terms{
-		ShortageCost: cmp.Or(t.ShortageCost, base.ShortageCost), HoldingCost: cmp.Or(t.HoldingCost, base.HoldingCost),
-		MinOrder: cmp.Or(t.MinOrder, base.MinOrder), MaxOrder: cmp.Or(t.MaxOrder, base.MaxOrder),
-		CasePack: cmp.Or(t.CasePack, base.CasePack), CarriesOver: cmp.Or(t.CarriesOver, base.CarriesOver),
+	if t.ShortageCost == nil && t.ServiceLevelPercent == nil {
+		t.ShortageCost = base.ShortageCost
+		t.ServiceLevelPercent = base.ServiceLevelPercent
 	}
+	t.HoldingCost = cmp.Or(t.HoldingCost, base.HoldingCost)
+	t.MinOrder = cmp.Or(t.MinOrder, base.MinOrder)
+	t.MaxOrder = cmp.Or(t.MaxOrder, base.MaxOrder)
+	t.CasePack = cmp.Or(t.CasePack, base.CasePack)
+	t.CarriesOver = cmp.Or(t.CarriesOver, base.CarriesOver)
+	t.ShelfLifeDays = cmp.Or(t.ShelfLifeDays, base.ShelfLifeDays)
+	t.WasteCost = cmp.Or(t.WasteCost, base.WasteCost)
+	t.UnitCost = cmp.Or(t.UnitCost, base.UnitCost)
+	t.Like = cmp.Or(t.Like, base.Like)
+	t.ExpectedRate = cmp.Or(t.ExpectedRate, base.ExpectedRate)
+	return t
 }

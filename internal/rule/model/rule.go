@@ -128,10 +128,13 @@ func (r *Rule) Decide(decision *problem.Decision, request problem.Request) error
 	if err != nil {
 		return err
 	}
+	decision.Raw = decision.Raw[:0]
 	if err := r.decider.Decide(decision, r.prediction, request); err != nil {
 		return err
 	}
-	decision.Raw = append(decision.Raw[:0], r.prediction...)
+	if len(decision.Raw) == 0 { // a decider sums up a prediction that is too long to log
+		decision.Raw = append(decision.Raw, r.prediction...)
+	}
 	decision.Notes = append(decision.Notes, notes...)
 	return nil
 }

@@ -13,6 +13,12 @@ type Decider interface {
 	Decide(decision *Decision, prediction []float64, request Request) error
 }
 
+// Rememberer is a Decider whose later decisions read what its earlier ones were.
+type Rememberer interface {
+	// Remember calls put with each value that the last decision adds to the history.
+	Remember(decision *Decision, history series.View, put func(name string, point series.Point))
+}
+
 // Constrainable is a Decider that may have been trained with constraints written in Go. It must be
 // given them again after loading.
 type Constrainable interface {

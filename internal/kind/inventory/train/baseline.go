@@ -2,14 +2,17 @@ package train
 
 import "github.com/edgerule/edgerule/internal/rule/model"
 
-// yardstick returns the mean cost of meeting none of the held-out demand. Meeting it exactly costs nothing.
-func (s *study) yardstick() *model.Baseline {
+// baseline returns the mean cost of meeting none of the held-out demand. Meeting it exactly costs nothing.
+func (s *study) baseline() *model.Baseline {
 	var y model.Baseline
 	held := s.held()
+	if s.dated() {
+		held = s.replayed()
+	}
 	for _, entry := range held {
 		for item, demand := range s.demandOf(entry) {
 			cost, _ := s.catalog.ItemCost(item, -demand)
-			y.IdleCost += cost / float64(len(held))
+			y.IdleCost += cost / float64(len(held)*s.catalog.Review)
 		}
 	}
 	return &y

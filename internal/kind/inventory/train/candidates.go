@@ -17,32 +17,68 @@ var (
 	}
 )
 
-// Candidates implements workstation.Kind.
+// Candidates implements train.Kind.
 func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	s, err := newStudy(job)
 	if err != nil {
 		return learn.CandidateSet{}, err
 	}
-	course := learn.CandidateSet{Provenance: s.provenance}
+	set := learn.CandidateSet{Provenance: s.provenance}
 	if s.validates {
-		course.Provenance.Baseline = s.yardstick()
-		course.Candidates = []learn.Candidate{{Method: learn.Forecast, Name: "the best constant order", Try: s.tryConstant}}
+		set.Provenance.Baseline = s.baseline()
 	}
-	var slower []learn.Candidate
-	for _, d := range s.designs {
-		f := &forecaster{study: s, design: d, done: map[string]*forecast{}}
-		for _, name := range f.forecasts() {
-			course.Candidates = append(course.Candidates, learn.Candidate{Method: learn.Forecast, Name: name + " with scenarios" + d.suffix, Try: f.try(name)})
+	f := &forecaster{study: s, done: map[string]*forecast{}}
+	if s.dated() {
+		set.Candidates = s.newQuantileFit().candidates()
+	} else {
+		set.Candidates = f.forecastCandidates()
+	}
+	// These order up to a level. With dates that loses to the paths of demand, so they run only when asked for.
+	set.Candidates = append(set.Candidates,
+		learn.Candidate{Method: learn.ALMSGDA, Name: "network from a constant", Baseline: s.dated(), Try: f.withDesign(f.trySaddle)},
+		learn.Candidate{Method: learn.Task, Name: "forecast trained through the solve", Baseline: s.dated(), Try: f.withDesign(f.tryThroughSolve)},
+		learn.Candidate{Method: learn.Task, Name: "trained through the projection", Baseline: s.dated(), Try: f.withDesign(f.tryThroughProjection)},
+		learn.Candidate{Method: learn.PDL, Name: "network from a constant", Baseline: true, Try: f.withDesign(f.tryPrimalDual)},
+	)
+	return set, nil
+}
+
+func (q *quantileFit) candidates() []learn.Candidate {
+	networks := learn.Candidate{Method: learn.Forecast, Name: "mean of networks, with paths of demand", Try: q.tryNetworks}
+	if !q.validates {
+		return []learn.Candidate{networks}
+	}
+	// The mean starts from the ridge and stops early, so it is kept unless the ridge leads by more than luck.
+	return []learn.Candidate{{Method: learn.Forecast, Name: "ridge, with paths of demand", Complexity: 1, Try: q.tryLinear}, networks}
+}
+
+func (f *forecaster) forecastCandidates() (candidates []learn.Candidate) {
+	if f.validates {
+		candidates = append(candidates, learn.Candidate{Method: learn.Forecast, Name: "the best constant order", Try: f.tryConstant})
+	}
+	for _, name := range f.forecasts() {
+		candidates = append(candidates, learn.Candidate{Method: learn.Forecast, Name: name + " with scenarios", Try: f.try(name)})
+	}
+	return candidates
+}
+
+// withDesign returns try, after making the design if the study has none yet.
+func (f *forecaster) withDesign(try func(learn.Run) (learn.Trial, error)) func(learn.Run) (learn.Trial, error) {
+	return func(run learn.Run) (learn.Trial, error) {
+		if err := f.ensureDesign(); err != nil {
+			return learn.Trial{}, err
 		}
-		slower = append(slower,
-			learn.Candidate{Method: learn.ALMSGDA, Name: "network from a constant" + d.suffix, Try: f.trySaddle},
-			learn.Candidate{Method: learn.Task, Name: "forecast trained through the solve" + d.suffix, Try: f.tryThroughSolve},
-			learn.Candidate{Method: learn.Task, Name: "trained through the projection" + d.suffix, Try: f.tryThroughProjection},
-			learn.Candidate{Method: learn.PDL, Name: "network from a constant" + d.suffix, Baseline: true, Try: f.tryPrimalDual},
-		)
+		return try(run)
 	}
-	course.Candidates = append(course.Candidates, slower...)
-	return course, nil
+}
+
+func (s *study) ensureDesign() (err error) {
+	if s.design == nil {
+		totals := *s.forecast
+		totals.Totals = true
+		s.design, err = s.newDesign(&totals, func(string, ...any) {}) // reading the periods' rows has warned already
+	}
+	return err
 }
 
 // settings fills in the batch and the epochs, and then the user's own keys.

@@ -1,12 +1,10 @@
 package train
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -19,7 +17,7 @@ import (
 	"github.com/edgerule/edgerule/internal/train/contexts"
 )
 
-// Decide implements workstation.Adviser. A rule that was learnt from dates writes
+// Decide implements train.Adviser. A rule that was learnt from dates writes
 // one day's order list, and any other answers each row.
 func (Kind) Decide(w io.Writer, m *model.Model, job train.Job, question train.Question) error {
 	fields := recipe.FieldsOf(m.Parts().Recipe)
@@ -40,14 +38,18 @@ func (Kind) Decide(w io.Writer, m *model.Model, job train.Job, question train.Qu
 		}
 		return contexts.Answer(w, m, asked, job.Warn)
 	}
-	l, err := openModelLedger(m, job)
+	l, m, err := openForModel(m, job, question.Context)
 	if err != nil {
 		return err
 	}
-	if err := question.CheckContext(l.contextKeys(l.contextFields(m))); err != nil {
+	if err := l.checkContext(question, l.contextKeys(l.contextFields(m))); err != nil {
 		return err
 	}
-	request, err := l.ask(fields, question, job.Warn)
+	number, err := l.deliveryPeriod(question, job.Warn)
+	if err != nil {
+		return err
+	}
+	request, err := l.ask(fields, number, question.Context)
 	if err != nil {
 		return err
 	}
@@ -62,7 +64,19 @@ func (Kind) Decide(w io.Writer, m *model.Model, job train.Job, question train.Qu
 	for _, note := range decision.Notes {
 		job.Warn("%s", note)
 	}
-	return l.writeOrderList(w, request.Context[recipe.DateField].(string), decision)
+	return writeOrderList(w, l.catalog, number-l.catalog.Lead, decision, rule.Decoder().(*inventory.Decider).Lines)
+}
+
+// checkContext is question.CheckContext for keys that may have a date.
+func (l *ledger) checkContext(question train.Question, keys []string) error {
+	for dated := range question.Context {
+		key, day, ok := inventory.CutDate(dated)
+		known := slices.IndexFunc(keys, func(known string) bool { return strings.EqualFold(known, key) })
+		if ok && known >= 0 {
+			keys = append(keys, inventory.Dated(keys[known], day.Format(time.DateOnly)))
+		}
+	}
+	return question.CheckContext(keys)
 }
 
 // contextFields returns the fields that the spec makes context, whether or not the chosen candidate reads them.
@@ -76,7 +90,7 @@ func (l *ledger) contextFields(m *model.Model) []string {
 	if section.Columns != nil {
 		names = append(names, *section.Columns...)
 	} else if l.rows != nil && !l.catalog.Receipts {
-		taken := slices.Concat(l.catalog.Names, l.catalog.Keys, section.Ignore, []string{l.catalog.Demand, l.catalog.SoldOut})
+		taken := slices.Concat(l.catalog.Names, l.catalog.Keys, section.Ignore, []string{l.catalog.Demand, soldOutColumn(&l.catalog.Settings)})
 		for _, column := range l.rows.Columns() {
 			if !l.rows.IsTime(column) && !slices.ContainsFunc(taken, func(name string) bool { return strings.EqualFold(name, column) }) {
 				names = append(names, column)
@@ -96,7 +110,7 @@ func (l *ledger) contextKeys(fields []string) []string {
 	c, keys := l.catalog, map[string]bool{}
 	scoped := append([]string{c.Closed}, fields...)
 	for _, name := range c.Names {
-		for _, field := range inventory.ItemFields {
+		for _, field := range append([]string{inventory.Like, inventory.ExpectedRate}, inventory.ItemFields...) {
 			keys[name+"."+field] = true
 		}
 		for _, field := range scoped {
@@ -115,87 +129,91 @@ func (l *ledger) contextKeys(fields []string) []string {
 	return slices.Sorted(maps.Keys(keys))
 }
 
-func (l *ledger) ask(fields recipe.Fields, question train.Question, warn func(string, ...any)) (problem.Request, error) {
+// deliveryPeriod returns the period that the question names, or else the first that a delivery can reach.
+func (l *ledger) deliveryPeriod(question train.Question, warn func(string, ...any)) (int, error) {
+	c := l.catalog
 	lastSales := l.len() - 1
 	for lastSales >= 0 && !l.hasSales(lastSales) {
 		lastSales--
 	}
-	number := dayNumber(question.For)
-	if question.For.IsZero() {
-		if lastSales < 0 || !l.dated() {
-			return problem.Request{}, errors.New("give the sales so far with --data FILE, or the day to order for with --for")
+	number := c.Calendar.Number(question.For)
+	if lastSales < 0 || !l.dated() {
+		if question.For.IsZero() {
+			return 0, errors.New("give the sales so far with --data FILE, or the day to order for with --for")
 		}
-		number = max(l.number(lastSales), l.unfinishedDay) + 1 + l.catalog.LeadDays
-		for !l.tradesOn(number) {
+		return number, nil
+	}
+	latest := l.number(lastSales)
+	if c.Calendar.Daily() {
+		latest = max(latest, l.unfinishedDay)
+	}
+	if question.For.IsZero() {
+		number = latest + 1 + c.Lead
+		for !l.tradesOn(number) && len(c.Suppliers) == 1 {
 			number++
 		}
 	}
+	eve := number - c.Lead - 1
+	if latest < eve && l.tradesOn(eve) {
+		warn("the sales end on %s, and an order for %s can use them up to %s", l.place(l.number(lastSales)), l.place(number), l.place(eve))
+	}
+	return number, nil
+}
+
+// ask returns the request for a period of delivery, in which the given values take the place of the files'.
+func (l *ledger) ask(fields recipe.Fields, number int, given map[string]any) (problem.Request, error) {
 	request := problem.Request{Context: map[string]any{}}
 	if l.dated() {
-		asked, err := newRequests(l, fields, append(l.limitColumns(), l.itemColumns(inventory.OnHand, inventory.OnOrder)...))
+		asked, err := newRequests(l, fields, l.limitColumns())
 		if err != nil {
 			return request, err
 		}
-		// The latest count wins, from the evening before the order to the row of the delivery.
-		counts := map[string]any{}
-		for day := number - l.catalog.LeadDays - 1; day <= number; day++ {
-			request = asked.request(day)
-			for key, value := range request.Context {
-				if strings.HasSuffix(key, "."+inventory.OnHand) || strings.HasSuffix(key, "."+inventory.OnOrder) {
-					counts[key] = value
-				}
-			}
-		}
-		maps.Copy(request.Context, counts)
-		eve := number - l.catalog.LeadDays - 1
-		if lastSales >= 0 && max(l.number(lastSales), l.unfinishedDay) < eve && l.tradesOn(eve) {
-			warn("the sales end on %s, and an order for %s can use them up to %s", l.place(l.number(lastSales)), l.place(number), l.place(eve))
+		request = asked.request(number)
+		if err := l.addStock(request.Context, number); err != nil {
+			return request, err
 		}
 	}
-	for key := range question.Context {
-		maps.DeleteFunc(request.Context, func(own string, _ any) bool { return strings.HasSuffix(own, "."+key) })
+	for key := range given {
+		maps.DeleteFunc(request.Context, func(own string, _ any) bool {
+			undated, _, _ := inventory.CutDate(own)
+			return undated == key || strings.HasSuffix(undated, "."+key) || strings.HasSuffix(own, "."+key)
+		})
 	}
-	maps.Copy(request.Context, question.Context)
-	request.Context[recipe.DateField] = dateOf(number).Format(time.DateOnly)
+	maps.Copy(request.Context, given)
+	request.Context[recipe.DateField] = l.catalog.Calendar.Text(number)
 	return request, nil
+}
+
+// addStock adds the files' counts and deliveries to the context for a period of delivery.
+// The latest count wins, from the last trading day before the order to the row of the delivery.
+func (l *ledger) addStock(context map[string]any, number int) error {
+	c := l.catalog
+	placed := number - c.Lead
+	eve := placed - 1
+	for !l.tradesOn(eve) {
+		eve--
+	}
+	for _, field := range []string{inventory.OnHand, inventory.OnOrder} {
+		err := l.eachItemValue(field, func(entry, j int, value float64) {
+			if l.number(entry) >= eve && l.number(entry) <= number {
+				context[c.Names[j]+"."+field] = value
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return l.eachItemValue(inventory.Arriving, func(entry, j int, value float64) {
+		// A past delivery tells how old the stock is.
+		if l.number(entry) >= placed-c.Items[j].ShelfLife {
+			key := inventory.Dated(c.Names[j]+"."+inventory.Arriving, l.place(l.number(entry)))
+			earlier, _ := context[key].(float64)
+			context[key] = earlier + value
+		}
+	})
 }
 
 // tradesOn reports whether a day's weekday has sales, or the data is too short to tell.
 func (l *ledger) tradesOn(number int) bool {
-	return l.trades[dateOf(number).Weekday()] || l.number(l.len()-1)-l.number(0) < 14
-}
-
-func (l *ledger) writeOrderList(w io.Writer, date string, decision problem.Decision) error {
-	c, binds := l.catalog, map[string]bool{}
-	for _, name := range decision.Binding {
-		binds[name] = true
-	}
-	keys := c.Keys
-	if !l.long() {
-		keys = []string{"item"}
-	}
-	records := [][]string{train.TextCells(slices.Concat([]string{recipe.DateField}, keys, []string{"order", "packs", "binding"})...)}
-	for j, item := range c.Items {
-		order, packs := decision.Values[j], ""
-		if item.Pack > 0 {
-			packs = train.NumberCells(math.Round(order / item.Pack))[0]
-		}
-		var binding []string
-		for _, use := range item.Uses {
-			if name := c.Limits[use.Limit].Name; binds[name] {
-				binding = append(binding, name)
-			}
-		}
-		for _, own := range []string{"min_order", inventory.MaxOrder} {
-			if binds[item.Name+"."+own] {
-				binding = append(binding, own)
-			}
-		}
-		if order == 0 && c.Closed != "" && binds[c.Closed] {
-			binding = append(binding, c.Closed)
-		}
-		records = append(records, slices.Concat([]string{date}, train.TextCells(c.Parts(item.Name)...),
-			train.NumberCells(order), []string{packs}, train.TextCells(strings.Join(binding, "; "))))
-	}
-	return csv.NewWriter(w).WriteAll(records)
+	return l.weekdayTrades(number) || l.number(l.len()-1)-l.number(0) < 14 || !slices.Contains(l.trades[:], true)
 }

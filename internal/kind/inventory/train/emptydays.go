@@ -9,9 +9,6 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/inventory"
 )
 
-// shortestMonth is the least gap between rows that each hold a month.
-const shortestMonth = 28
-
 // readDaysWithoutRows gives sales of 0 to the days that no sales file mentions, if the shop was open on them.
 func (e *entering) readDaysWithoutRows(warn func(string, ...any)) error {
 	empty := e.emptyDays()
@@ -44,7 +41,7 @@ func (e *entering) readDaysWithoutRows(warn func(string, ...any)) error {
 	return nil
 }
 
-// saleDays returns the dayNumber of each entry with sales.
+// saleDays returns the period of each entry with sales.
 func (l *ledger) saleDays() (days []int) {
 	for entry := range l.len() {
 		if l.hasSales(entry) {
@@ -71,7 +68,7 @@ func (l *ledger) emptyDays() (empty []int) {
 		if hasRows && (l.hasSales(entry) || slices.ContainsFunc(l.rowOf[entry*l.items():][:l.items()], inSalesFile)) {
 			continue
 		}
-		if l.trades[dateOf(number).Weekday()] {
+		if l.weekdayTrades(number) {
 			empty = append(empty, number)
 		}
 	}
@@ -82,7 +79,7 @@ func (l *ledger) emptyDays() (empty []int) {
 // a busy shop has no such day by chance. It reads the training days only, and returns "" if they have no gap.
 func (e *entering) guessDaysWithoutRows(empty []int) string {
 	if end := e.problem.TestFrom(); !end.IsZero() {
-		past, _ := slices.BinarySearch(empty, dayNumber(end))
+		past, _ := slices.BinarySearch(empty, e.catalog.Calendar.Number(end))
 		empty = empty[:past]
 	}
 	if len(empty) == 0 {
@@ -106,8 +103,8 @@ func (e *entering) guessDaysWithoutRows(empty []int) string {
 	}
 	slices.Sort(totals)
 	zeroDays, _ := slices.BinarySearch(totals, math.SmallestNonzeroFloat64)
-	if 10*zeroDays >= len(empty) || e.isMonthly() {
-		return inventory.ShopClosed // the file writes its zeros out, or has no daily rows
+	if 10*zeroDays >= len(empty) {
+		return inventory.ShopClosed // the file writes its zeros out
 	}
 	// One item's daily total is a single row however much sold, so there the amount must be small too.
 	if e.items() == 1 && !e.catalog.Receipts && len(empty) < len(totals) {
@@ -118,17 +115,6 @@ func (e *entering) guessDaysWithoutRows(empty []int) string {
 		return inventory.ShopOpen
 	}
 	return inventory.ShopClosed
-}
-
-// isMonthly reports whether each day with sales is about a month after the one before.
-func (l *ledger) isMonthly() bool {
-	days := l.saleDays()
-	for i := 1; i < len(days); i++ {
-		if days[i]-days[i-1] < shortestMonth {
-			return false
-		}
-	}
-	return len(days) > 1
 }
 
 // addEntries gives an entry without rows to each of the days that has none.

@@ -55,7 +55,7 @@ func (e *ensemble) shifted(offsets []float32) *ensemble {
 	return moved
 }
 
-// teacher runs one lesson, whose Score it sets. Several run at once.
+// teacher runs one config, whose Score it sets. Several run at once.
 type teacher func(learn.Run, learn.FitConfig) (learn.Result, error)
 
 // teach trains each of start's members further, on its own fold.
@@ -70,9 +70,9 @@ func (f *forecaster) teach(run learn.Run, start *ensemble, settings learn.Settin
 	}
 	defer data.Close()
 	results, err := learn.Each(run, f.folds, func(run learn.Run, fold int) (learn.Result, error) {
-		lesson := learn.FitConfig{Data: data, Rows: f.design.shape.Rows, Start: withUnits(start.members[fold], settings, run.Seed), Settings: settings}
-		lesson.Train, lesson.Validation = f.fold(fold)
-		return teach(run, lesson)
+		config := learn.FitConfig{Data: data, Rows: f.design.shape.Rows, Start: withUnits(start.members[fold], settings, run.Seed), Settings: settings}
+		config.Train, config.Validation = f.fold(fold)
+		return teach(run, config)
 	})
 	if err != nil {
 		return nil, err

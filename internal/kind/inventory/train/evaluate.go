@@ -1,9 +1,10 @@
 package train
 
 import (
-	"errors"
 	"fmt"
-	"time"
+	"maps"
+	"math"
+	"slices"
 
 	"github.com/edgerule/edgerule/internal/kind/inventory"
 	"github.com/edgerule/edgerule/internal/rule/model"
@@ -22,19 +23,23 @@ const (
 	foresightName = "foresight"
 )
 
-// evaluation is a finished replay. Its first shop is the rule's, and its last that of foresight.
+// evaluation is a finished replay.
 type evaluation struct {
 	*replay
+	// policies see the recorded sales. The first is the rule, and the last is foresight.
+	policies []*shop
+	// inField holds, by name, the policies again that read past sales, seeing only those that their own stock allowed.
+	inField map[string]*shop
 	model   *model.Model
 	summary Summary
 }
 
-// Evaluate implements workstation.Kind. It asks the rule as a controller would, and keeps each policy's stock.
+// Evaluate implements train.Kind. It asks the rule as a controller would, and keeps each policy's stock.
 func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Result, error) {
 	if job.Files == nil {
 		return nil, train.ErrNoData
 	}
-	l, err := openModelLedger(m, job)
+	l, extended, err := openForModel(m, job, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -46,19 +51,20 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Res
 	if err != nil {
 		return nil, err
 	}
-	var tally contexts.Tally
-	shops, err := l.newShops(m, span, &tally)
-	if err != nil {
+	var notes contexts.Tally
+	e := &evaluation{model: m, inField: map[string]*shop{}}
+	demand := l.scoredSales()
+	if err := e.addPolicies(l, extended, span, demand, &notes); err != nil {
 		return nil, err
 	}
-	e := &evaluation{replay: newReplay(asked, shops), model: m}
+	e.replay = newReplay(asked, demand, slices.AppendSeq(slices.Clone(e.policies), maps.Values(e.inField))...)
 	if err := e.run(first, last); err != nil {
 		return nil, err
 	}
-	if e.days == 0 {
+	if e.periods == 0 {
 		return nil, train.TooLittleData("the range holds no whole period between two deliveries with its sales: give later data, or choose a range with --from and --to")
 	}
-	tally.Tell(job.Warn)
+	notes.Tell(job.Warn)
 	e.summarize()
 	if e.summary.SoldOut > 0 {
 		job.Warn("%s", e.soldOutCaveat())
@@ -66,17 +72,130 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Res
 	return &train.Result{Costs: e.ruleCosts(), Summary: e.summary, Terminal: e.terminal(), Decisions: e.decisions(), Page: e.page}, nil
 }
 
-// openModelLedger is openLedger for data that must suit the model's recipe.
-func openModelLedger(m *model.Model, job train.Job) (*ledger, error) {
-	l, err := openLedger(job)
+func (e *evaluation) addPolicies(l *ledger, m *model.Model, span train.Span, demand []float64, notes *contexts.Tally) error {
+	ruleFor, err := l.rulesOf(m, span)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	_, lags := m.Parts().Recipe.(*inventory.Demand)
-	if lags && l.rows != nil && !l.dated() {
-		return nil, errors.New("the model reads the calendar and past sales, and the data has no column of dates")
+	projection, err := inventory.NewProjection(l.catalog)
+	if err != nil {
+		return err
 	}
-	return l, nil
+	constant := safetensors.Values[float64](m.Parts().Arrays[constantArray])
+	if len(constant) != l.items() {
+		return fmt.Errorf("the model lacks its %s", constantArray)
+	}
+	upTo := func(name string, levelsOf func(s *shop, number int) []float64) *shop {
+		s := &shop{name: name}
+		s.decide = func(orders []float64, number int, _ problem.Request, bounds *inventory.OrderBounds) error {
+			err := projection.Order(orders, levelsOf(s, number), bounds)
+			projection.Pack(orders, bounds)
+			return err
+		}
+		return s
+	}
+	lastWeek := func(s *shop, number int) []float64 { return l.lastWeek(s.seen, number, constant) }
+	e.policies = []*shop{l.newRuleShop(ruleName, ruleFor, notes), upTo(constantName, func(*shop, int) []float64 { return constant })}
+	if l.dated() {
+		name := lastWeekName
+		if !l.catalog.Calendar.Daily() {
+			name = "latest " + l.unit() + "s' sales"
+		}
+		e.policies = append(e.policies, upTo(name, lastWeek))
+		for _, s := range []*shop{l.newRuleShop(ruleName, ruleFor, nil), upTo(name, lastWeek)} {
+			s.inField = true
+			e.inField[s.name] = s
+		}
+	}
+	e.policies = append(e.policies, l.newForesight(demand))
+	return nil
+}
+
+// rulesOf returns the rule that makes the order for a period: m's, or that of the span's successor by then.
+func (l *ledger) rulesOf(m *model.Model, span train.Span) (func(number int) *model.Rule, error) {
+	span.Successors = slices.Clone(span.Successors)
+	for k, successor := range span.Successors {
+		extended, err := withItems(successor.Model, l.catalog.Names)
+		if err != nil {
+			return nil, err
+		}
+		span.Successors[k].Model = extended
+	}
+	ruleAt, err := span.NewRules(m)
+	return func(number int) *model.Rule { return ruleAt(l.startOf(number - l.catalog.Lead)) }, err
+}
+
+// newForesight returns the shop that knows the demand. It may split packs and ignore least order values, so that it is a bound.
+func (l *ledger) newForesight(demand []float64) *shop {
+	c := l.catalog
+	solution := inventory.NewSolution(c, nil)
+	s := &shop{name: foresightName}
+	period := make([]float64, l.items())
+	s.decide = func(orders []float64, number int, _ problem.Request, bounds *inventory.OrderBounds) error {
+		// The stock is run forward on a copy, and what that leaves unmet from the delivery on is the order.
+		future := &shop{batches: make([][]batch, len(orders))}
+		needed := slices.Clone(bounds.Stock)
+		for j := range orders {
+			future.batches[j] = slices.Clone(s.batches[j])
+		}
+		for ahead := range c.Horizon() {
+			for j, value := range l.valuesAt(period, demand, bounds.Placed+ahead) {
+				window := c.Window(j, bounds.Placed)
+				life := c.Items[j].ShelfLife
+				if !isKnown(value) || ahead >= window.Next || life > 0 && ahead >= window.Arrival+life {
+					continue
+				}
+				t := tally{demand: value}
+				future.serve(j, bounds.Placed+ahead, &t)
+				if ahead >= window.Arrival {
+					needed[j] += t.lost
+				}
+			}
+		}
+		return solution.Order(orders, needed, bounds)
+	}
+	return s
+}
+
+// lastWeek returns what sold on the weekdays that an order covers, in the latest week that it can know.
+func (l *ledger) lastWeek(sales []float64, number int, fallback []float64) []float64 {
+	back := l.catalog.Horizon()
+	if l.catalog.Calendar.Daily() {
+		back = (back + 6) / 7 * 7
+	}
+	levels := l.covered(make([]float64, l.items()), sales, number-back, math.NaN())
+	for j, level := range levels {
+		if !isKnown(level) {
+			levels[j] = fallback[j]
+		}
+	}
+	return levels
+}
+
+func (e *evaluation) ruleCosts() train.Costs {
+	costs := train.Costs{Unit: "per " + e.unit(), Values: e.costs(e.policies[0])}
+	for k := 0; k < len(e.starts) && e.dated(); k++ {
+		costs.Times = append(costs.Times, e.startOf(e.starts[k]))
+	}
+	return costs
+}
+
+// decisions returns the rule's orders that arrived in the scored periods.
+func (e *evaluation) decisions() train.Decisions {
+	decisions := train.Decisions{Columns: e.catalog.Names}
+	if e.dated() {
+		decisions.TimeColumn = recipe.DateField
+	}
+	for _, start := range e.starts {
+		for number := start; number < start+e.catalog.Review; number++ {
+			orders := e.policies[0].deliveries[number]
+			if orders != nil {
+				decisions.Times = append(decisions.Times, e.catalog.Calendar.Text(number))
+				decisions.Rows = append(decisions.Rows, orders)
+			}
+		}
+	}
+	return decisions
 }
 
 func (l *ledger) scoredRange(m *model.Model, job train.Job, span train.Span) (first, last int, err error) {
@@ -87,72 +206,15 @@ func (l *ledger) scoredRange(m *model.Model, job train.Job, span train.Span) (fi
 	if !l.dated() {
 		return 0, l.len() - 1, nil
 	}
-	return dayNumber(l.rows.Times()[rows[0]]), dayNumber(l.rows.Times()[rows[len(rows)-1]]), nil
-}
-
-func (l *ledger) newShops(m *model.Model, span train.Span, tally *contexts.Tally) ([]*shop, error) {
-	ruleAt, err := span.NewRules(m)
-	if err != nil {
-		return nil, err
+	calendar := l.catalog.Calendar
+	from := l.rows.Times()[rows[0]]
+	first = calendar.Number(from)
+	if calendar.Period == inventory.Week && from.Weekday() != calendar.WeekStart {
+		first++ // a count of the stock at the end of the last week of training
 	}
-	var decision problem.Decision
-	shops := []*shop{{name: ruleName, decision: &decision, decide: func(orders []float64, number int, request problem.Request, _ *inventory.Room) error {
-		err := ruleAt(l.startOf(number-l.catalog.LeadDays)).Decide(&decision, request)
-		copy(orders, decision.Values)
-		tally.Add(decision.Notes, func() string { return l.place(number) })
-		return err
-	}}}
-	projection, err := inventory.NewProjection(l.catalog)
-	if err != nil {
-		return nil, err
-	}
-	upTo := func(levelsOf func(number int) []float64) policy {
-		return func(orders []float64, number int, _ problem.Request, room *inventory.Room) error {
-			err := projection.Order(orders, levelsOf(number), room)
-			projection.Pack(orders, room)
-			return err
-		}
-	}
-	constant := safetensors.Values[float64](m.Parts().Arrays[constantArray])
-	if len(constant) != l.items() {
-		return nil, fmt.Errorf("the model lacks its %s", constantArray)
-	}
-	shops = append(shops, &shop{name: constantName, decide: upTo(func(int) []float64 { return constant })})
-	if l.dated() {
-		shops = append(shops, &shop{name: lastWeekName, decide: upTo(func(number int) []float64 { return l.lastWeek(number, constant) })})
-	}
-	solution := inventory.NewSolution(l.catalog, nil)
-	demand := make([]float64, l.items())
-	return append(shops, &shop{name: foresightName, decide: func(orders []float64, number int, _ problem.Request, room *inventory.Room) error {
-		return solution.Order(orders, l.covered(demand, l.sales, number), room) // not in packs, so that it is a bound
-	}}), nil
-}
-
-// lastWeek returns what sold on the weekdays that an order covers, in the latest week that it can know.
-func (l *ledger) lastWeek(number int, fallback []float64) []float64 {
-	c := l.catalog
-	weeks := (c.LeadDays + c.ReviewDays + 6) / 7
-	levels := l.covered(make([]float64, l.items()), l.sales, number-7*weeks)
-	for j, level := range levels {
-		if !isKnown(level) {
-			levels[j] = fallback[j]
-		}
-	}
-	return levels
+	return first, calendar.Number(l.rows.Times()[rows[len(rows)-1]]), nil
 }
 
 func (e *evaluation) soldOutCaveat() string {
 	return fmt.Sprintf("%d of the scored sales figures are from days that sold out. They are scored as the demand, which was higher, so shortages are understated and waste overstated", e.summary.SoldOut)
-}
-
-func (e *evaluation) decisions() train.Decisions {
-	decisions := train.Decisions{Columns: e.catalog.Names}
-	if e.dated() {
-		decisions.TimeColumn = recipe.DateField
-	}
-	for _, d := range e.shops[0].deliveries {
-		decisions.Times = append(decisions.Times, dateOf(d.number).Format(time.DateOnly))
-		decisions.Rows = append(decisions.Rows, d.orders)
-	}
-	return decisions
 }

@@ -13,14 +13,14 @@ import (
 	"github.com/edgerule/edgerule/internal/train/contexts"
 )
 
-// Explain implements workstation.Explainer, with the mean sales of the best-selling items.
+// Explain implements train.Explainer, with the mean sales of the best-selling items.
 func (Kind) Explain(job train.Job) (train.Explanation, error) {
 	const shown = 10
 	rows, err := openRows(job)
 	if err != nil {
 		return train.Explanation{}, err
 	}
-	p, catalog, err := closeSpec(job, rows.Rows, contexts.Between(rows.Rows, time.Time{}, time.Time{}))
+	p, catalog, err := closeSpec(job, rows, contexts.Between(rows.Rows, time.Time{}, time.Time{}))
 	if err != nil {
 		return train.Explanation{}, err
 	}
@@ -38,7 +38,7 @@ func (Kind) Explain(job train.Job) (train.Explanation, error) {
 		order[j] = j
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(means[b], means[a]) })
-	period, days := l.period(), l.saleDays()
+	period, days := l.unit(), l.saleDays()
 	heading := fmt.Sprintf("%s, over %s", phrase.Count(l.items(), "item", "items"), phrase.Count(len(days), period, period+"s"))
 	if l.dated() {
 		heading += fmt.Sprintf(" from %s to %s", l.place(days[0]), l.place(days[len(days)-1]))
@@ -51,19 +51,6 @@ func (Kind) Explain(job train.Job) (train.Explanation, error) {
 		lines = append(lines, fmt.Sprintf("and %d more, which sell less", len(order)-shown))
 	}
 	return train.Explanation{Lines: lines, Uses: l.uses}, nil
-}
-
-// period names what an entry's sales are the total of.
-func (l *ledger) period() string {
-	switch {
-	case !l.dated():
-		return "row"
-	case l.isMonthly():
-		return "month"
-	case len(slices.DeleteFunc(slices.Clone(l.trades[:]), func(trades bool) bool { return !trades })) == 1:
-		return "week"
-	}
-	return "day"
 }
 
 // uses reports whether a file has sales, stock counts or context.

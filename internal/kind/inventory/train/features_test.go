@@ -84,11 +84,16 @@ func TestOrdersReadNoSalesAfterTheyArePlaced(t *testing.T) {
 	}
 }
 
-func TestAutoIsNoWorseThanAConstantOnValidationData(t *testing.T) {
+func TestRowsWithoutDatesKeepAConstantUnlessTheContextHelps(t *testing.T) {
 	const constant = "the best constant order"
-	for data, patternless := range map[string]bool{steadyBread(10): true, wideBakery(allDays): false} {
-		p := trainModel(t, breadSpec, data, "train.method=auto", "context.columns=[]").Parts().Provenance
-		if p.Trials[0].Candidate != constant || *p.ValidationCost > p.Trials[0].ValidationCost || (p.Candidate == constant) != patternless {
+	for _, effect := range []float64{0, 3} {
+		data := "warmth,bread\n"
+		for row := range 200 {
+			warmth := noisy(15, 5, row, 0)
+			data += cells(warmth, noisy(50+effect*warmth, 5, row, 1))
+		}
+		p := trainModel(t, strings.Replace(breadSpec, "test_from", "# test_from", 1), data, "train.method=auto").Parts().Provenance
+		if *p.ValidationCost > p.Trials[0].ValidationCost || (p.Candidate == constant) != (effect == 0) {
 			t.Errorf("chose %s at %g among %+v", p.Candidate, *p.ValidationCost, p.Trials)
 		}
 	}

@@ -1,8 +1,6 @@
 package train
 
 import (
-	"maps"
-	"math"
 	"slices"
 	"time"
 
@@ -15,7 +13,7 @@ import (
 func (s *study) fitFields(training []int, warn func(string, ...any)) (recipe.Fields, error) {
 	c := s.catalog
 	taken := slices.Concat(c.Keys, s.itemColumns(inventory.ItemFields...), s.limitColumns())
-	flags := append(s.itemColumns(c.SoldOut), c.SoldOut)
+	flags := append(s.itemColumns(soldOutColumn(&c.Settings)), soldOutColumn(&c.Settings))
 	switch {
 	case c.SoldOut != "" && !slices.ContainsFunc(flags, s.rows.Has):
 		return recipe.Fields{}, spec.Invalid("inventory.sold_out", "names %.40q, which the data lacks", c.SoldOut)
@@ -41,7 +39,7 @@ func (s *study) fitFields(training []int, warn func(string, ...any)) (recipe.Fie
 	}
 	var kept []recipe.Field
 	for i, field := range fields.List {
-		if s.dated() && followsWeekday(table, i, s.rows.Times(), training) {
+		if s.dated() && c.Calendar.Daily() && followsWeekday(table, i, s.rows.Times(), training) {
 			continue // the calendar has it, and a request then need not
 		}
 		if s.long() && s.describesItem(table, i) {
@@ -92,25 +90,4 @@ func followsWeekday(table *contexts.Table, column int, times []time.Time, rows [
 	return changes <= min(len(rows)/100, 2*mostSlips) && slices.ContainsFunc(values[:], func(v any) bool {
 		return v != nil && v != values[times[rows[0]].Weekday()]
 	})
-}
-
-// setExample keeps a request that the model can answer. A chain's own would take a third of the file, so the first item stands for all.
-func (s *study) setExample(asked *requests) {
-	last := s.examples[len(s.examples)-1]
-	s.example = maps.Clone(asked.request(s.number(last)).Context)
-	if s.long() {
-		full := s.example
-		s.example = map[string]any{recipe.DateField: full[recipe.DateField]}
-		for _, field := range recipe.FieldsOf(s.designs[0].recipe).List {
-			_, value := inventory.Lookup(full, inventory.ScopedKeys(s.catalog.Names[0], len(s.catalog.Keys), field.Name))
-			if value != nil {
-				s.example[field.Name] = value
-			}
-		}
-	}
-	for j, item := range s.catalog.Items {
-		if item.CarriesOver {
-			s.example[item.Name+"."+inventory.OnHand] = math.Round(s.rooms[last].Stock[j])
-		}
-	}
 }

@@ -12,7 +12,6 @@ import (
 // forecaster fits one design's forecasts, each once: the later methods start from the best of them.
 type forecaster struct {
 	*study
-	design  *design
 	targets *targets
 	moments folded
 	done    map[string]*forecast
@@ -53,10 +52,15 @@ func (f *forecaster) try(name string) func(learn.Run) (learn.Trial, error) {
 func (f *forecaster) trial(e *ensemble, cost float64, errors *inventory.Errors) (learn.Trial, error) {
 	trial := learn.Trial{Curve: e.curve, Finish: func(run learn.Run) (learn.Fitted, error) {
 		predictor, err := e.final(run)
-		return f.fitted(f.design, predictor, errors), err
+		return f.fitted(predictor, errors), err
 	}}
 	if !f.validates {
 		return trial, nil
+	}
+	if f.dated() {
+		var err error
+		trial.Costs, err = f.replayCosts(f.designParts(errors), e.members)
+		return trial, err
 	}
 	costs, err := f.heldCosts(f.heldPredictions(e), errors)
 	// The members stopped at their own best epochs, which flatters them. Cost is the fair mean.
@@ -128,7 +132,11 @@ func (f *forecaster) fitLinear(run learn.Run, name string) (*ensemble, error) {
 // addErrors takes the scenarios from the held-out errors. Whether they grow with the forecast is settled by the orders' cost.
 func (f *forecaster) addErrors(fit *forecast) error {
 	predictions := f.heldPredictions(fit.ensemble)
-	for _, power := range []float64{0, 0.5, 1} {
+	powers := []float64{0, 0.5, 1}
+	if f.dated() {
+		powers = []float64{1} // twice the sales must give twice the order
+	}
+	for _, power := range powers {
 		errors := fitErrors(predictions, f.demand, f.held(), f.items(), power)
 		cost, err := f.validate(predictions, errors)
 		if err != nil {
@@ -148,10 +156,10 @@ func (f *forecaster) fitNetwork(run learn.Run) (*ensemble, error) {
 		return nil, err
 	}
 	loss := f.targets.loss
-	e, err := f.teach(run, start.ensemble, f.settings(forecastSettings), func(run learn.Run, lesson learn.FitConfig) (learn.Result, error) {
+	e, err := f.teach(run, start.ensemble, f.settings(forecastSettings), func(run learn.Run, config learn.FitConfig) (learn.Result, error) {
 		unused := make([]float64, f.items())
-		lesson.Score = func(y []float64, example int) (float64, error) { return loss(unused, y, example, 0) }
-		return learn.Descend(run, lesson, loss)
+		config.Score = func(y []float64, example int) (float64, error) { return loss(unused, y, example, 0) }
+		return learn.Descend(run, config, loss)
 	})
 	if err != nil {
 		return nil, err

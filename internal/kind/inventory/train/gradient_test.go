@@ -44,7 +44,8 @@ inventory = {shortage_cost = 3, holding_cost = 2, cost = "`+cost+`"}`))
 	check(t, err)
 	s, err := newStudy(job)
 	check(t, err)
-	return &forecaster{study: s, design: s.designs[0]}
+	check(t, s.ensureDesign())
+	return &forecaster{study: s}
 }
 
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
@@ -53,7 +54,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		f, random := restaurantForecaster(t, cost), rand.New(rand.NewPCG(1, 1))
 		l, weights := f.newLagrangian(), []float64{0.7, 1.9}
 		through := func(errors *inventory.Errors) function {
-			j, err := f.newJudge(errors)
+			j, err := f.newScorer(errors)
 			check(t, err)
 			return func(gradient, y []float64, example int) float64 {
 				value, err := j.taskLoss(f.design, l.costUnit)(gradient, y, example, 0.3)

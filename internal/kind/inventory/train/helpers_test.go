@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -183,8 +184,9 @@ func (r trained) orderList(day int, context map[string]any) (string, error) {
 }
 
 func (r trained) orders(day int, context map[string]any) (orders []float64) {
-	for _, record := range must(csv.NewReader(strings.NewReader(must(r.orderList(day, context)))).ReadAll())[1:] {
-		orders = append(orders, must(strconv.ParseFloat(record[len(record)-3], 64)))
+	records := must(csv.NewReader(strings.NewReader(must(r.orderList(day, context)))).ReadAll())
+	for _, record := range records[1:] {
+		orders = append(orders, must(strconv.ParseFloat(record[slices.Index(records[0], "order")], 64)))
 	}
 	return orders
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// Kind implements workstation.Kind.
+// Kind implements train.Kind.
 type Kind struct{}
 
 func init() { train.RegisterKind("inventory", Kind{}) }
@@ -31,7 +31,7 @@ func openLedger(job train.Job) (*ledger, error) {
 	return readLedger(p, catalog, rows, job.Warn)
 }
 
-// History implements workstation.Kind.
+// History implements train.Kind.
 func (Kind) History(job train.Job) (*series.History, error) {
 	l, err := openLedger(job)
 	if err != nil {

@@ -6,14 +6,12 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/data/table"
 	"github.com/edgerule/edgerule/internal/kind/inventory"
 	"github.com/edgerule/edgerule/internal/support/phrase"
 	"github.com/edgerule/edgerule/internal/train"
-	"github.com/edgerule/edgerule/internal/train/contexts"
 )
 
 // mostGroups is how many values a label may have and still tell the network which kind of item it sees.
@@ -21,7 +19,7 @@ const mostGroups = 24
 
 // closeSpec returns a copy of the spec that holds its tables' rows and lists
 // its items, so that the model file needs nothing else.
-func closeSpec(job train.Job, rows *table.Rows, training []int) (*inventory.Problem, *inventory.Catalog, error) {
+func closeSpec(job train.Job, rows screenedRows, training []int) (*inventory.Problem, *inventory.Catalog, error) {
 	p := *job.Problem.(*inventory.Problem)
 	own := p.Items
 	p.Items = nil
@@ -34,7 +32,7 @@ func closeSpec(job train.Job, rows *table.Rows, training []int) (*inventory.Prob
 	}
 	p.Items = append(p.Items, own...)
 	p.Inventory.Tables = nil
-	if err := listItems(&p, rows, training); err != nil {
+	if err := cmp.Or(listItems(&p, rows.Rows, training), settlePeriod(&p.Inventory, rows.saleDays)); err != nil {
 		return nil, nil, err
 	}
 	if err := p.Validate(); err != nil {
@@ -51,54 +49,31 @@ func closeSpec(job train.Job, rows *table.Rows, training []int) (*inventory.Prob
 	return &p, catalog, nil
 }
 
-// listItems lists the items that sold in the training rows, unless the spec has a list.
-// That list loses the items whose sales begin only after those rows, since nothing can be learnt of them.
+// listItems adds the items that sold in the training rows of a long file, and those that the spec
+// introduces by a like item or an expected rate, unless the spec has a closed list.
 func listItems(p *inventory.Problem, rows *table.Rows, training []int) error {
-	if !p.Open() && len(training) == rows.Len() {
+	settings := &p.Inventory
+	if len(settings.Keys) == 0 || len(settings.Items) > 0 && !settings.NewItems {
 		return nil
 	}
-	if len(p.Inventory.Keys) == 0 {
-		return dropLateColumns(p, rows, training)
+	names, err := soldItems(rows, settings, training)
+	for _, entry := range p.Items {
+		if (entry.Like != nil || entry.ExpectedRate != nil) && !slices.Contains(settings.Parts(entry.Name), inventory.Any) {
+			names = append(names, entry.Name)
+		}
 	}
-	names, sales, err := readLong(rows, &p.Inventory)
-	if err != nil {
-		return err
-	}
-	early := distinct(names, slices.DeleteFunc(slices.Clone(training), func(row int) bool { return !isKnown(sales[row]) }))
-	if p.Open() {
-		p.Inventory.Items = early
-		return nil
-	}
-	late := map[string]bool{}
-	for _, name := range distinct(names, contexts.Between(rows, p.TestFrom(), time.Time{})) {
-		late[inventory.Fold(name)] = true
-	}
-	for _, name := range early {
-		delete(late, inventory.Fold(name))
-	}
-	p.Inventory.Items = slices.DeleteFunc(slices.Clone(p.ItemNames()), func(name string) bool { return late[inventory.Fold(name)] })
-	return nil
+	settings.Items = slices.Concat(settings.Items, newNames(settings.Items, names))
+	settings.NewItems = true
+	return err
 }
 
-// dropLateColumns is listItems for a wide file.
-func dropLateColumns(p *inventory.Problem, rows *table.Rows, training []int) error {
-	var early, late []string
-	for _, name := range p.ItemNames() {
-		sales, err := rows.Numbers(name)
-		if err != nil {
-			return err
-		}
-		if slices.ContainsFunc(sales, isKnown) && !slices.ContainsFunc(training, func(row int) bool { return isKnown(sales[row]) }) {
-			late = append(late, name)
-		} else {
-			early = append(early, name)
-		}
+// soldItems returns the items that have sales in the chosen rows of a long file.
+func soldItems(rows *table.Rows, settings *inventory.Settings, chosen []int) ([]string, error) {
+	names, sales, err := readLong(rows, settings)
+	if err != nil {
+		return nil, err
 	}
-	if early != nil && late != nil {
-		p.Inventory.Items = early
-		p.Context.Ignore = slices.Concat(p.Context.Ignore, late)
-	}
-	return nil
+	return distinct(names, slices.DeleteFunc(slices.Clone(chosen), func(row int) bool { return !isKnown(sales[row]) })), nil
 }
 
 // distinct returns the names that the chosen rows hold, in alphabetical order, so that the rows' order does not matter.
@@ -116,7 +91,7 @@ func distinct(names []string, chosen []int) []string {
 }
 
 // readLong returns the name of the item that each row of a long file is about, and its
-// sales. A row without sales may be about many items, and has stock.Any for the keys that it lacks.
+// sales. A row without sales may be about many items, and has inventory.Any for the keys that it lacks.
 func readLong(rows *table.Rows, settings *inventory.Settings) (names []string, sales []float64, err error) {
 	keys := settings.Keys
 	columns := make([][]string, len(keys))
@@ -153,6 +128,11 @@ func readLong(rows *table.Rows, settings *inventory.Settings) (names []string, s
 const countedColumn = "edgerule.sold"
 
 func demandColumn(settings *inventory.Settings) string { return cmp.Or(settings.Demand, countedColumn) }
+
+// soldOutColumn names the flags of the sell-outs. Those in a controller's history get a column even if the spec names none.
+func soldOutColumn(settings *inventory.Settings) string {
+	return cmp.Or(settings.SoldOut, "edgerule_sold_out")
+}
 
 // readQuantities returns how many each row of a long file sold, or NaN. Where
 // rows are counted, those of a file that lacks a key or counts the stock are no sales.
@@ -260,12 +240,17 @@ func (t *itemTable) readNames(path string, keys []string) error {
 
 func (t *itemTable) readTerms(resources []inventory.Resource) error {
 	setters := map[string]func(*inventory.Entry, float64){
-		"shortage_cost": func(e *inventory.Entry, v float64) { e.ShortageCost = &v },
-		"holding_cost":  func(e *inventory.Entry, v float64) { e.HoldingCost = &v },
-		"min_order":     func(e *inventory.Entry, v float64) { e.MinOrder = &v },
-		"max_order":     func(e *inventory.Entry, v float64) { e.MaxOrder = &v },
-		"case_pack":     func(e *inventory.Entry, v float64) { e.CasePack = &v },
-		"carries_over":  func(e *inventory.Entry, v float64) { e.CarriesOver = new(v != 0) },
+		"shortage_cost":         func(e *inventory.Entry, v float64) { e.ShortageCost = &v },
+		"holding_cost":          func(e *inventory.Entry, v float64) { e.HoldingCost = &v },
+		"min_order":             func(e *inventory.Entry, v float64) { e.MinOrder = &v },
+		"max_order":             func(e *inventory.Entry, v float64) { e.MaxOrder = &v },
+		"case_pack":             func(e *inventory.Entry, v float64) { e.CasePack = &v },
+		"carries_over":          func(e *inventory.Entry, v float64) { e.CarriesOver = new(v != 0) },
+		"service_level_percent": func(e *inventory.Entry, v float64) { e.ServiceLevelPercent = &v },
+		"shelf_life_days":       func(e *inventory.Entry, v float64) { e.ShelfLifeDays = new(int(max(-1, min(v, 1e6)))) },
+		"waste_cost":            func(e *inventory.Entry, v float64) { e.WasteCost = &v },
+		"unit_cost":             func(e *inventory.Entry, v float64) { e.UnitCost = &v },
+		"expected_rate":         func(e *inventory.Entry, v float64) { e.ExpectedRate = &v },
 	}
 	for _, resource := range resources {
 		setters[termName(resource.Name)] = func(e *inventory.Entry, v float64) {
@@ -319,9 +304,17 @@ func (t *itemTable) readLabels(path string, resources []inventory.Resource, warn
 		if err != nil {
 			return err
 		}
+		if termName(column) == inventory.Like {
+			for row := range values {
+				if values[row] != "" {
+					t.entries[row].Like = &values[row]
+				}
+			}
+			continue
+		}
 		_, notNumbers := t.rows.Numbers(column)
 		groups := len(slices.Compact(slices.Sorted(slices.Values(values))))
-		if !isLabel(column, resources) && (notNumbers == nil || groups > mostGroups) {
+		if !isLabel(column, resources) && termName(column) != inventory.SupplierLabel && (notNumbers == nil || groups > mostGroups) {
 			warn("%s: the column %q is not used: it is no term of an item, no resource, and no label with a few values", path, column)
 			continue
 		}

@@ -33,12 +33,12 @@ type layout struct {
 }
 
 // findLayout starts from the flags.
-func findLayout(rows *table.Rows, columns []table.Column, outset *train.InitOptions) (*layout, error) {
-	l := &layout{rows: rows, countsRows: outset.CountRows, told: outset.CountRows, unsold: make([]bool, rows.Len())}
+func findLayout(rows *table.Rows, columns []table.Column, options *train.InitOptions) (*layout, error) {
+	l := &layout{rows: rows, countsRows: options.CountRows, told: options.CountRows, unsold: make([]bool, rows.Len())}
 	l.columns = slices.DeleteFunc(slices.Clone(columns), func(c table.Column) bool { return c.IsTime })
 	l.several = rows.Times() != nil && l.repeats(nil) > 0
 	l.hasClock = l.several && hasManyTimesOfDay(rows.Times())
-	if err := l.choose(outset.Columns, outset.Warn); err != nil {
+	if err := l.choose(options.Columns, options.Warn); err != nil {
 		return nil, err
 	}
 	if l.demands == nil && !l.countsRows {
@@ -159,7 +159,7 @@ func (l *layout) repeats(keys []string) (count int) {
 	seen := map[[2]int]bool{}
 	for row, at := range l.rows.Times() {
 		if !l.unsold[row] {
-			seen[[2]int{dayNumber(at), groupOf[row]}] = true
+			seen[[2]int{inventory.DayNumber(at), groupOf[row]}] = true
 			count++
 		}
 	}

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -17,13 +18,13 @@ const (
 )
 
 // ledger is the sales in the user's files, wide or long, by entry and item. An
-// entry is a day that has rows, oldest first, or one row of a file without dates.
+// entry is a period that has rows, oldest first, or one row of a file without dates.
 type ledger struct {
 	problem *inventory.Problem
 	catalog *inventory.Catalog
 	rows    *table.Rows
 
-	// days holds each entry's start, and entryOf the entry of each dayNumber.
+	// days holds each entry's start, and entryOf the entry of each period.
 	days    []time.Time
 	entryOf map[int]int
 	// trades says which weekdays have sales at all. On the others a missing day means no demand.
@@ -39,6 +40,13 @@ type ledger struct {
 	rowOf   []int32
 	// asides holds, by entry, the rows that have no sales: a file of the weather, or a count of the stock.
 	asides map[int][]aside
+	// asidesOf finds the same rows by their prefix.
+	asidesOf map[asideKey][]int
+}
+
+type asideKey struct {
+	entry  int
+	prefix string
 }
 
 // aside is a row whose values go into the context under prefix and their column's name.
@@ -58,19 +66,12 @@ func isKnown(value float64) bool { return !math.IsNaN(value) }
 
 func (l *ledger) hasSales(entry int) bool { return slices.ContainsFunc(l.salesOf(entry), isKnown) }
 
-// dayNumber counts days from 1970 by the calendar of t's zone.
-func dayNumber(t time.Time) int {
-	return int(time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC).Unix() / (24 * 3600))
-}
-
-func dateOf(day int) time.Time { return time.Unix(int64(day)*24*3600, 0).UTC() }
-
-// number returns an entry's dayNumber, or the entry itself without dates.
+// number returns an entry's period as the calendar numbers it, or the entry itself without dates.
 func (l *ledger) number(entry int) int {
 	if !l.dated() {
 		return entry
 	}
-	return dayNumber(l.days[entry])
+	return l.catalog.Calendar.Number(l.days[entry])
 }
 
 // entry is the inverse of number.
@@ -82,23 +83,58 @@ func (l *ledger) entry(number int) (int, bool) {
 	return entry, ok
 }
 
-// place names a day or a row for a message.
+func (l *ledger) hasSalesAt(number int) bool {
+	entry, ok := l.entry(number)
+	return ok && l.hasSales(entry)
+}
+
+// weekdayTrades reports whether a period is not a day of the week that never has sales.
+func (l *ledger) weekdayTrades(number int) bool {
+	return !l.dated() || !l.catalog.Calendar.Daily() || l.trades[inventory.DateOf(number).Weekday()]
+}
+
+// place names a period or a row for a message.
 func (l *ledger) place(number int) string {
 	if l.dated() {
-		return dateOf(number).Format(time.DateOnly)
+		return l.catalog.Calendar.Text(number)
 	}
 	return l.rows.Place(number)
 }
 
-// day overwrites dst with a day's values, which are by entry and item, and returns it.
-func (l *ledger) day(dst, values []float64, number int) []float64 {
+// startOf returns the start of a period in the spec's zone.
+func (l *ledger) startOf(number int) time.Time {
+	return l.catalog.Calendar.Start(number, l.problem.Zone())
+}
+
+// unit names what an entry's sales are the total of.
+func (l *ledger) unit() string {
+	if !l.dated() {
+		return "row"
+	}
+	return cmp.Or(l.catalog.Period, inventory.Day)
+}
+
+// salesByItem returns the known sales of item j in the first entries.
+func (l *ledger) salesByItem(j, entries int) []float64 {
+	var known []float64
+	for entry := range entries {
+		sold := l.sales[entry*l.items()+j]
+		if isKnown(sold) {
+			known = append(known, sold)
+		}
+	}
+	return known
+}
+
+// valuesAt overwrites dst with a period's values, which are by entry and item, and returns it.
+func (l *ledger) valuesAt(dst, values []float64, number int) []float64 {
 	entry, ok := l.entry(number)
 	if ok && (entry+1)*l.items() <= len(values) && l.hasSales(entry) {
 		copy(dst, values[entry*l.items():])
 		return dst
 	}
 	absent := math.NaN()
-	if l.dated() && !l.trades[dateOf(number).Weekday()] {
+	if !l.weekdayTrades(number) {
 		absent = 0
 	}
 	for j := range dst {
@@ -107,14 +143,20 @@ func (l *ledger) day(dst, values []float64, number int) []float64 {
 	return dst
 }
 
-// covered overwrites dst with the sum of values over the days that an order for the day must meet.
-func (l *ledger) covered(dst, values []float64, number int) []float64 {
-	c, day := l.catalog, make([]float64, len(dst))
+// covered overwrites dst with the sum of values over the periods that the order for a period depends on.
+// Unknown values count as instead.
+func (l *ledger) covered(dst, values []float64, number int, instead float64) []float64 {
+	c := l.catalog
+	placed := number - c.Lead
+	period := make([]float64, len(dst))
 	clear(dst)
-	for offset := -c.LeadDays; offset < c.ReviewDays; offset++ {
-		for j, value := range l.day(day, values, number+offset) {
-			from, _ := c.Cover(&c.Items[j])
-			if offset >= from {
+	for ahead := range c.Horizon() {
+		for j, value := range l.valuesAt(period, values, placed+ahead) {
+			from, to := c.Items[j].Covered(c.Window(j, placed))
+			if !isKnown(value) {
+				value = instead
+			}
+			if ahead >= from && ahead < to {
 				dst[j] += value
 			}
 		}
@@ -122,26 +164,28 @@ func (l *ledger) covered(dst, values []float64, number int) []float64 {
 	return dst
 }
 
+// point returns a value that lasts for a period.
+func (l *ledger) point(number int, value float64) series.Point {
+	return series.Point{Start: l.startOf(number).Unix(), End: l.startOf(number + 1).Unix(), Value: value}
+}
+
 // history returns the sales as the series that a controller keeps.
 func (l *ledger) history() *series.History {
 	history := series.NewHistory(l.problem.Zone(), l.problem.Sources())
-	ends := make([]int64, len(l.days))
-	for entry, day := range l.days {
-		ends[entry] = series.Midnight(day, 1).Unix()
+	flags := make([]series.Point, len(l.days))
+	for entry := range flags {
+		flags[entry] = l.point(l.number(entry), 1)
 	}
-	for j, name := range l.catalog.Names {
-		sales := history.Series(inventory.SalesSeries(name))
-		flags := history.Series(inventory.SoldOutSeries(name))
-		for entry, day := range l.days {
+	for j, item := range l.catalog.Items {
+		sales := history.Series(item.Series.Sales)
+		soldOut := history.Series(item.Series.SoldOut)
+		for entry, flag := range flags {
 			cell := entry*l.items() + j
-			point := series.Point{Start: day.Unix(), End: ends[entry], Value: l.sales[cell]}
-			if !isKnown(point.Value) {
-				continue
+			if isKnown(l.sales[cell]) {
+				sales.Put(series.Point{Start: flag.Start, End: flag.End, Value: l.sales[cell]})
 			}
-			sales.Put(point)
-			point.Value = 1
 			if l.soldOut[cell] {
-				flags.Put(point)
+				soldOut.Put(flag)
 			}
 		}
 	}

@@ -10,8 +10,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/data/table"
 	"github.com/edgerule/edgerule/internal/kind/inventory"
 	"github.com/edgerule/edgerule/internal/support/phrase"
 	"github.com/edgerule/edgerule/internal/train/contexts"
@@ -51,10 +51,21 @@ func readLedger(p *inventory.Problem, c *inventory.Catalog, screened screenedRow
 	for entry, day := range l.days {
 		l.trades[day.Weekday()] = l.trades[day.Weekday()] || l.hasSales(entry)
 	}
-	if l.dated() {
-		return l, e.readDaysWithoutRows(warn)
+	if !l.dated() {
+		return l, nil
 	}
-	return l, nil
+	if err := e.readDaysWithoutRows(warn); err != nil {
+		return nil, err
+	}
+	l.asidesOf = map[asideKey][]int{}
+	for entry, asides := range l.asides {
+		for _, a := range asides {
+			key := asideKey{entry, a.prefix}
+			l.asidesOf[key] = append(l.asidesOf[key], a.row)
+		}
+	}
+	l.markCeilings()
+	return l, l.markEmptyShelves()
 }
 
 func (l *ledger) findEntries() (entryOfRow []int32, entries int, err error) {
@@ -64,7 +75,10 @@ func (l *ledger) findEntries() (entryOfRow []int32, entries int, err error) {
 		for _, need := range []struct {
 			key  string
 			used bool
-		}{{"keys", l.long()}, {"receipts", c.Receipts}, {"lead_days", c.LeadDays > 0}, {"review_days", c.ReviewDays > 1}, {"holidays", c.Holidays != ""}, {"carries_over", c.HoldsStock()}} {
+		}{
+			{"keys", l.long()}, {"receipts", c.Receipts}, {"lead_days", c.LeadDays > 0}, {"review_days", c.ReviewDays > 1}, {"holidays", c.Holidays != ""}, {"carries_over", c.HoldsStock()},
+			{"period", c.Period != ""}, {"delivery_days", c.Horizon() > 1 || c.DeliveryDays != nil},
+		} {
 			if need.used {
 				return nil, 0, spec.Invalid("inventory."+need.key, "needs a column of dates, and the data has none")
 			}
@@ -76,13 +90,14 @@ func (l *ledger) findEntries() (entryOfRow []int32, entries int, err error) {
 	}
 	l.entryOf = map[int]int{}
 	for _, row := range contexts.Between(l.rows, time.Time{}, time.Time{}) {
-		number := dayNumber(times[row])
+		number := c.Calendar.Number(times[row])
 		_, known := l.entryOf[number]
 		if !known {
-			l.entryOf[number], l.days = len(l.days), append(l.days, series.Midnight(times[row], 0))
+			l.entryOf[number] = len(l.days)
+			l.days = append(l.days, l.startOf(number))
 		}
 		entryOfRow[row] = int32(l.entryOf[number])
-		if number-l.number(0) > maxSpanDays {
+		if float64(number-l.number(0))*c.Calendar.Days() > maxSpanDays {
 			return nil, 0, fmt.Errorf("%s: the date is more than 100 years after the first, %s: is one mistyped?", l.rows.Place(row), l.place(l.number(0)))
 		}
 	}
@@ -129,7 +144,7 @@ func (e *entering) tell(warn func(string, ...any)) {
 
 // flags returns a column of sold-out flags, or nil if the files lack it.
 func (e *entering) flags(column string) ([]float64, error) {
-	if e.catalog.SoldOut == "" || !e.rows.Has(column) {
+	if !e.rows.Has(column) {
 		return nil, nil
 	}
 	return e.rows.Numbers(column)
@@ -140,9 +155,18 @@ func (e *entering) setAside(row int, prefix string) {
 	e.asides[entry] = append(e.asides[entry], aside{row, prefix})
 }
 
+// wideSales returns item j's column. An item that has not been on sale yet needs none.
+func wideSales(rows *table.Rows, c *inventory.Catalog, j int) ([]float64, error) {
+	item := &c.Items[j]
+	if !rows.Has(item.Name) && (item.Like != "" || item.ExpectedRate > 0 || c.NewItems) {
+		return slices.Repeat([]float64{math.NaN()}, rows.Len()), nil
+	}
+	return rows.Numbers(item.Name)
+}
+
 func (e *entering) enterWide() error {
 	for j, name := range e.catalog.Names {
-		sales, err := e.rows.Numbers(name)
+		sales, err := wideSales(e.rows, e.catalog, j)
 		if err != nil {
 			return err
 		}
@@ -151,9 +175,9 @@ func (e *entering) enterWide() error {
 				e.setAside(e.order[k], "")
 			}
 		}
-		flags, err := e.flags(name + "." + e.catalog.SoldOut)
+		flags, err := e.flags(name + "." + soldOutColumn(&e.catalog.Settings))
 		if flags == nil && err == nil {
-			flags, err = e.flags(e.catalog.SoldOut)
+			flags, err = e.flags(soldOutColumn(&e.catalog.Settings))
 		}
 		for k := 0; k < len(e.order) && err == nil; k++ {
 			err = e.enter(e.order[k], j, sales, flags)
@@ -167,7 +191,7 @@ func (e *entering) enterWide() error {
 
 func (e *entering) enterLong(warn func(string, ...any)) error {
 	names, sales, salesErr := readLong(e.rows, &e.catalog.Settings)
-	flags, flagsErr := e.flags(e.catalog.SoldOut)
+	flags, flagsErr := e.flags(soldOutColumn(&e.catalog.Settings))
 	if err := cmp.Or(salesErr, flagsErr); err != nil {
 		return err
 	}

@@ -40,15 +40,18 @@ func openRows(job train.Job) (screenedRows, error) {
 type salesTable struct {
 	contexts.Builder
 	settings inventory.Settings
-	zone     *time.Location
-	history  *historyfile.History
-	items    []string
-	// asked holds the requests by the dayNumber that they ordered for, oldest first.
+	// periods has the calendar and the lead time alone, since the spec may not list its items yet.
+	periods *inventory.Catalog
+	zone    *time.Location
+	history *historyfile.History
+	items   []string
+	// asked holds the requests by the period that they ordered for, oldest first.
 	asked map[int][]historyfile.Request
 }
 
 func newSalesTable(p *inventory.Problem, h *historyfile.History) *salesTable {
 	s := &salesTable{settings: p.Inventory, zone: p.Zone(), history: h, asked: map[int][]historyfile.Request{}}
+	s.periods = p.Inventory.Periods()
 	for _, name := range h.Names() {
 		if item, ok := inventory.ItemOfSeries(name); ok && strings.Count(item, inventory.Separator) >= len(s.settings.Keys)-1 {
 			s.items = append(s.items, item)
@@ -56,7 +59,7 @@ func newSalesTable(p *inventory.Problem, h *historyfile.History) *salesTable {
 	}
 	for _, id := range h.RequestIDs() {
 		request := h.Requests[id]
-		day := dayNumber(inventory.LoggedDelivery(request.Time.In(s.zone), request.Cells()[recipe.DateField], s.settings.LeadDays))
+		day := s.periods.LoggedDelivery(request.Time.In(s.zone), request.Cells()[recipe.DateField])
 		s.asked[day] = append(s.asked[day], request)
 	}
 	s.Column(recipe.DateField)
@@ -68,18 +71,19 @@ func newSalesTable(p *inventory.Problem, h *historyfile.History) *salesTable {
 
 // addDays adds the days that have ended and have sales, and that the user's own files lack.
 func (s *salesTable) addDays(own *table.Rows) {
+	calendar := s.periods.Calendar
 	days := map[int]time.Time{}
 	for _, item := range s.items {
-		for _, p := range s.history.Series[inventory.SalesSeries(item)].Points() {
-			day := series.Midnight(time.Unix(p.Start, 0).In(s.zone), 0)
-			if !series.Midnight(day, 1).After(s.history.AsOf) {
-				days[dayNumber(day)] = day
+		for _, p := range s.history.Series[inventory.SeriesOf(item).Sales].Points() {
+			number := calendar.Number(time.Unix(p.Start, 0).In(s.zone))
+			if !calendar.Start(number+1, s.zone).After(s.history.AsOf) {
+				days[number] = calendar.Start(number, s.zone)
 			}
 		}
 	}
 	if own != nil {
 		for _, t := range own.Times() {
-			delete(days, dayNumber(t))
+			delete(days, calendar.Number(t))
 		}
 	}
 	for _, number := range slices.Sorted(maps.Keys(days)) {
@@ -87,6 +91,11 @@ func (s *salesTable) addDays(own *table.Rows) {
 		for _, request := range s.asked[number] {
 			maps.Copy(context, request.Cells())
 		}
+		// A value with a date is another day's, and a delivery under way is no hint of the demand.
+		maps.DeleteFunc(context, func(key, _ string) bool {
+			_, _, dated := inventory.CutDate(key)
+			return dated || strings.HasSuffix(key, "."+inventory.Like) || strings.HasSuffix(key, "."+inventory.ExpectedRate)
+		})
 		if len(s.settings.Keys) > 0 {
 			s.addLong(days[number], context)
 		} else {
@@ -106,14 +115,25 @@ func (s *salesTable) value(name string, day time.Time) string {
 	return strconv.FormatFloat(mean[0], 'f', -1, 64)
 }
 
+// fillSoldOut flags a day that the controller was told of as sold out, or on which its own order was sold to the last unit.
+func (s *salesTable) fillSoldOut(column, item string, day time.Time) {
+	names := inventory.SeriesOf(item)
+	flag := s.value(names.SoldOut, day)
+	order := s.value(names.Ordered, day)
+	if order != "" && order != "0" && order == s.value(names.Sales, day) && s.settings.ShelfLifeDays == nil {
+		flag = "1"
+	}
+	if flag != "" || s.settings.SoldOut != "" {
+		s.Fill(column, cmp.Or(flag, "0"))
+	}
+}
+
 func (s *salesTable) addWide(day time.Time, context map[string]string) {
 	s.Add(day.Format(time.DateOnly))
 	for _, item := range s.items {
-		s.Fill(item, s.value(inventory.SalesSeries(item), day))
+		s.Fill(item, s.value(inventory.SeriesOf(item).Sales, day))
 		delete(context, item)
-		if s.settings.SoldOut != "" {
-			s.Fill(item+"."+s.settings.SoldOut, cmp.Or(s.value(inventory.SoldOutSeries(item), day), "0"))
-		}
+		s.fillSoldOut(item+"."+soldOutColumn(&s.settings), item, day)
 	}
 	for _, key := range slices.Sorted(maps.Keys(context)) {
 		s.Fill(key, context[key])
@@ -140,10 +160,8 @@ func (s *salesTable) addLong(day time.Time, context map[string]string) {
 	}
 	for _, item := range s.items {
 		s.Add(append([]string{day.Format(time.DateOnly)}, strings.SplitN(item, inventory.Separator, keys)...)...)
-		s.Fill(demandColumn(&s.settings), s.value(inventory.SalesSeries(item), day))
-		if s.settings.SoldOut != "" {
-			s.Fill(s.settings.SoldOut, cmp.Or(s.value(inventory.SoldOutSeries(item), day), "0"))
-		}
+		s.Fill(demandColumn(&s.settings), s.value(inventory.SeriesOf(item).Sales, day))
+		s.fillSoldOut(soldOutColumn(&s.settings), item, day)
 		for _, scope := range inventory.ScopedKeys(item, keys, "") {
 			for _, field := range scopes[scope] {
 				s.Fill(field, context[scope+field])

@@ -23,24 +23,16 @@ func (e *evaluation) page() (report.Page, error) {
 	}, nil
 }
 
-func (s *shop) column(value func(tally) float64) []float64 {
-	values := make([]float64, len(s.periods))
-	for k, period := range s.periods {
-		values[k] = value(period)
-	}
-	return values
-}
-
 func costOf(t tally) float64 { return t.cost }
 
 func (e *evaluation) headline() (section report.Section) {
 	s := e.summary
-	rival := slices.MinFunc(e.shops[1:len(e.shops)-1], func(a, b *shop) int { return cmp.Compare(a.total().cost, b.total().cost) })
+	rival := slices.MinFunc(e.policies[1:len(e.policies)-1], func(a, b *shop) int { return cmp.Compare(a.total().cost, b.total().cost) })
 	figures := report.Figures{{Label: "Cost", Value: report.Number(s.MeanCost), Unit: "per " + e.unit(), Detail: "of shortages and leftovers"}}
 	rivalCost := rival.total().cost
 	if rivalCost > 0 {
-		saving := report.Figure{Label: "Saved", Value: report.Percent(1 - e.shops[0].total().cost/rivalCost), Detail: "against the " + rival.name}
-		if interval, ok := learn.RatioInterval(e.shops[0].column(costOf), rival.column(costOf)); ok {
+		saving := report.Figure{Label: "Saved", Value: report.Percent(1 - e.policies[0].total().cost/rivalCost), Detail: "against the " + rival.name}
+		if interval, ok := learn.RatioInterval(e.policies[0].column(costOf), rival.column(costOf)); ok {
 			saving.Detail += fmt.Sprintf("; %s to %s with 95\u00a0%% confidence", report.Percent(1-interval.High), report.Percent(1-interval.Low))
 		}
 		figures = append(figures, saving)
@@ -49,7 +41,7 @@ func (e *evaluation) headline() (section report.Section) {
 		report.Figure{Label: "Fill rate", Value: percent(s.FillRatePercent), Detail: "of the demand was met"},
 		report.Figure{Label: "Waste", Value: percent(s.WastePercent), Detail: "of what was ordered perished"}))
 	trained := e.model.Parts().Provenance
-	if e.dated() && e.starts[0] < dayNumber(trained.To.In(e.problem.Zone())) {
+	if e.dated() && e.starts[0] < e.catalog.Calendar.Number(trained.To.In(e.problem.Zone())) {
 		section.Add(report.Warning("These days do not all come after the training data, so the figures may flatter the rule."))
 	}
 	if s.SoldOut > 0 {
@@ -65,7 +57,7 @@ func (e *evaluation) timeChart(title, yLabel string) (report.Chart, []float64) {
 	for k, start := range e.starts {
 		x[k] = float64(start + 1)
 		if e.dated() {
-			chart.XLabel, chart.Zone, x[k] = "", time.UTC, float64(dateOf(start).Unix())
+			chart.XLabel, chart.Zone, x[k] = "", time.UTC, float64(e.catalog.Calendar.Date(start).Unix())
 		}
 	}
 	return chart, x
@@ -74,19 +66,20 @@ func (e *evaluation) timeChart(title, yLabel string) (report.Chart, []float64) {
 func (e *evaluation) costSection() report.Section {
 	section := report.Section{Title: "Cost"}
 	chart, x := e.timeChart("Cost so far", "")
-	for _, s := range e.shops {
+	for _, s := range e.policies {
 		costs := s.column(costOf)
 		chart.Series = append(chart.Series, report.Series{Name: s.name, X: x, Y: floats.CumSum(costs, costs), Dashed: s.name == foresightName})
 	}
 	section.Add(e.policyTable(), chart, report.Note("Every policy keeps its own stock and the same limits, and demand that finds no stock is lost. "+
-		"Foresight knows the demand that each order must cover, and may split packs. In stock is the share of orders that lasted until the next."))
+		"Foresight knows the demand that each order must cover, and may split packs. In stock is the share of orders that lasted until the next. "+
+		"The cost on its own sales is that of a policy which sees only what its own stock let it sell, as it would in a shop."))
 	return section
 }
 
 func (e *evaluation) serviceSection() report.Section {
 	const mostItems = 15
 	section := report.Section{Title: "Service and waste"}
-	rule := e.shops[0]
+	rule := e.policies[0]
 	if e.dated() {
 		supply, x := e.timeChart("Demand and orders, all items", "units")
 		supply.Series = []report.Series{
@@ -121,11 +114,12 @@ func (e *evaluation) resourceSection() report.Section {
 		return section
 	}
 	if e.dated() {
-		chart, x := e.timeChart("Use of the tightest limits", "% of the limit")
+		chart, _ := e.timeChart("Use of the tightest limits", "% of the limit")
 		for _, row := range uses.Rows[:min(mostLines, len(uses.Rows))] {
 			i := slices.IndexFunc(e.summary.Resources, func(use ResourceUse) bool { return use.Name == row[0] })
-			line := report.Series{Name: row[0], X: x}
-			for _, d := range e.shops[0].deliveries {
+			line := report.Series{Name: row[0]}
+			for _, d := range e.policies[0].uses {
+				line.X = append(line.X, float64(e.catalog.Calendar.Date(d.number).Unix()))
 				line.Y = append(line.Y, 100*d.shares[i])
 			}
 			chart.Series = append(chart.Series, line)

@@ -71,6 +71,8 @@ func TestControllerAndOrderListMatchTheBacktest(t *testing.T) {
 			c.Wait(24 * time.Hour)
 			for j, item := range []string{"bread", "cake"} {
 				c.Send(message.Input+item, fmt.Sprintf(`[{"start": "%sT00:00:00+02:00", "value": %s}]`, date(day), row[2+j]))
+				// The recorded sales came from a full shelf, and not from the controller's order.
+				c.Send(message.Input+item+".ordered", fmt.Sprintf(`[{"start": "%sT00:00:00+02:00", "value": 150}]`, date(day)))
 			}
 		}
 		c.Kill()
@@ -117,10 +119,8 @@ func TestBadRequestsGetAFallbackOrAnError(t *testing.T) {
 
 func TestOrderListNamesTheLimitsThatBind(t *testing.T) {
 	r, saturday := trainModel(t, ovenSpec, wideBakery(allDays)), allDays+5
-	list := must(r.orderList(saturday, map[string]any{"warmth": "20", "Oven.limit": "60", "cake.max_order": "11"}))
-	if want := fmt.Sprintf("date,item,order,packs,binding\n%[1]s,bread,50,25,oven\n%[1]s,cake,10,5,oven; max_order\n", date(saturday)); list != want {
-		t.Errorf("got\n%swant\n%s", list, want)
-	}
+	list := must(r.orderList(saturday, map[string]any{"warmth": "20", "Oven.limit": "60", "cake.max_order": "7"}))
+	wantText(t, list, "date,item,order,packs,expected_demand,expected_stock,binding\n", date(saturday)+",bread,54,27,7", ",0,oven\n", ",cake,6,3,", ",0,oven; max_order\n")
 	wantText(t, r.told, "the sales end on "+date(allDays-1))
 	if list := must(r.orderList(0, map[string]any{"warmth": "10"})); strings.Contains(list, "oven") {
 		t.Errorf("nothing binds on a cool Monday:\n%s", list)

@@ -20,7 +20,10 @@ type requests struct {
 	// columns and keys are by the table's column: its name and, in a long file, its key for each item.
 	columns []string
 	keys    [][]string
-	context map[string]any
+	// varying holds the columns whose values may differ between the periods that an order covers.
+	varying        map[string]bool
+	horizon        int
+	context, other map[string]any
 }
 
 // limitColumns returns the columns that may narrow a day's limits.
@@ -50,7 +53,7 @@ func (l *ledger) itemColumns(fields ...string) (columns []string) {
 
 // newRequests reads the fields and the further columns of numbers.
 func newRequests(l *ledger, fields recipe.Fields, further []string) (*requests, error) {
-	r := &requests{ledger: l, context: map[string]any{}}
+	r := &requests{ledger: l, context: map[string]any{}, other: map[string]any{}, horizon: l.catalog.Horizon()}
 	if l.rows == nil {
 		return r, nil
 	}
@@ -60,6 +63,13 @@ func newRequests(l *ledger, fields recipe.Fields, further []string) (*requests, 
 		return nil, err
 	}
 	r.columns = r.table.Names()
+	r.varying = map[string]bool{}
+	for _, field := range fields.List {
+		r.varying[field.Name] = true
+	}
+	if l.catalog.Closed != "" {
+		r.varying[l.catalog.Closed] = true
+	}
 	if l.dated() {
 		r.history = l.history()
 	}
@@ -89,16 +99,6 @@ func (r *requests) widestKeys(column int) []string {
 			return keys
 		}
 	}
-}
-
-// sharedByAll reports whether each field has one value a day for all items.
-func (r *requests) sharedByAll(fields recipe.Fields) bool {
-	for i := 0; r.keys != nil && i < len(fields.List); i++ {
-		if r.keys[i][0] != r.columns[i] {
-			return false
-		}
-	}
-	return true
 }
 
 // agree reports whether the items that share a key have the same value each day.
@@ -131,35 +131,63 @@ func (r *requests) agree(column int, keys []string) bool {
 	return true
 }
 
-// request returns the request for a day of delivery, or for a row without dates. It is valid until the next call.
+// clone returns requests that another goroutine can use.
+func (r *requests) clone() *requests {
+	clone := *r
+	clone.context = map[string]any{}
+	clone.other = map[string]any{}
+	return &clone
+}
+
+// request returns the request for a period of delivery, or for a row without dates. It is valid until the next call.
 func (r *requests) request(number int) problem.Request {
 	l := r.ledger
-	clear(r.context)
+	r.readContext(r.context, number)
 	request := problem.Request{Context: r.context}
-	if entry, ok := l.entry(number); ok {
-		if l.long() {
-			r.readItems(entry)
-		} else if row := l.rowOf[entry*l.items()]; row >= 0 {
-			r.table.Context(r.context, int(row))
+	if !l.dated() {
+		return request
+	}
+	placed := number - l.catalog.Lead
+	for period := placed; period < placed+r.horizon && len(r.varying) > 0; period++ {
+		if period != number {
+			r.addDated(period)
 		}
-		r.readAsides(entry)
 	}
-	if l.dated() {
-		r.context[recipe.DateField] = dateOf(number).Format(time.DateOnly)
-		// The last moment of the day before the order is placed.
-		day := dateOf(number - l.catalog.LeadDays)
-		noon := time.Date(day.Year(), day.Month(), day.Day(), 12, 0, 0, 0, l.problem.Zone())
-		request.History = r.history.AsOf(series.Midnight(noon, 0).Add(-time.Second))
-	}
+	r.context[recipe.DateField] = l.place(number)
+	request.History = r.history.AsOf(l.startOf(placed).Add(-time.Second))
 	return request
 }
 
-func (r *requests) readAsides(entry int) {
-	for _, a := range r.ledger.asides[entry] {
+// addDated adds the context of another period that the order depends on.
+func (r *requests) addDated(number int) {
+	r.readContext(r.other, number)
+	date := r.ledger.place(number)
+	for key, value := range r.other {
+		if r.varying[key] || r.ledger.long() && !isLiveField(key) {
+			r.context[inventory.Dated(key, date)] = value
+		}
+	}
+}
+
+// readContext overwrites context with the values in a period's rows.
+func (r *requests) readContext(context map[string]any, number int) {
+	l := r.ledger
+	clear(context)
+	entry, ok := l.entry(number)
+	if !ok {
+		return
+	}
+	row := l.rowOf[entry*l.items()]
+	if l.long() {
+		r.readItems(context, entry)
+	} else if row >= 0 {
+		r.table.Context(context, int(row))
+	}
+	for _, a := range l.asides[entry] {
 		for i := range r.columns {
 			value := r.table.Value(i, a.row)
 			if value != nil {
-				r.context[r.asideKey(a, i)] = value
+				context[r.asideKey(a, i)] = value
 			}
 		}
 	}
@@ -173,9 +201,9 @@ func (r *requests) asideKey(a aside, column int) string {
 	return a.prefix + r.columns[column]
 }
 
-func (r *requests) readItems(entry int) {
+func (r *requests) readItems(context map[string]any, entry int) {
 	l := r.ledger
-	for j := range l.items() {
+	for j := 0; j < l.items() && len(r.columns) > 0; j++ {
 		cell := entry*l.items() + j
 		row, own := l.rowOf[cell], true
 		// An unsold item without a row keeps its last values: a gap would tell the rule that it did not sell.
@@ -189,7 +217,7 @@ func (r *requests) readItems(entry int) {
 			}
 			value := r.table.Value(i, int(row))
 			if value != nil {
-				r.context[key] = value
+				context[key] = value
 			}
 		}
 	}

@@ -46,18 +46,18 @@ func (l *lagrangian) Counts() (inequalities, equalities int) { return len(l.rowU
 // order returns the order that item j's output asks for.
 func (l *lagrangian) order(y []float64, example, j int) float64 {
 	cell := example*len(y) + j
-	return l.design.centers[cell] + l.design.scales[cell]*y[j] - l.rooms[example].Stock[j]
+	return l.design.centers[cell] + l.design.scales[cell]*y[j] - l.bounds[example].Stock[j]
 }
 
 // Cost gives an order no credit for what it asks above its maximum, so an item's own bounds need no multipliers.
 func (l *lagrangian) Cost(gradient, y []float64, example int) (total float64) {
-	room := l.rooms[example]
+	bounds := l.bounds[example]
 	for j, demand := range l.demandOf(example) {
 		order := l.order(y, example, j)
-		cost, slope := l.catalog.ItemCost(j, room.Stock[j]+min(order, room.Max[j])-demand)
-		if order > room.Max[j] {
+		cost, slope := l.catalog.ItemCost(j, bounds.Stock[j]+min(order, bounds.Max[j])-demand)
+		if order > bounds.Max[j] {
 			slope = math.Abs(slope)
-			cost += slope * (order - room.Max[j])
+			cost += slope * (order - bounds.Max[j])
 		}
 		total = total + cost
 		gradient[j] = slope * l.design.scales[example*len(y)+j] / l.costUnit
@@ -67,13 +67,13 @@ func (l *lagrangian) Cost(gradient, y []float64, example int) (total float64) {
 
 // Constraints counts an order below its minimum as that minimum, since it frees nothing for the others.
 func (l *lagrangian) Constraints(values, y []float64, example int) {
-	room := l.rooms[example]
+	bounds := l.bounds[example]
 	for i := range values {
 		limit, used := &l.catalog.Limits[i], 0.0
 		for k, j := range limit.Items {
-			used += limit.Amounts[k] * max(room.Min[j], l.order(y, example, j))
+			used += limit.Amounts[k] * max(bounds.Min[j], l.order(y, example, j))
 		}
-		values[i] = (used - room.Capacity[i]) / l.rowUnits[i]
+		values[i] = (used - bounds.Capacity[i]) / l.rowUnits[i]
 	}
 }
 
@@ -84,7 +84,7 @@ func (l *lagrangian) AddConstraintGradients(gradient, weights, y []float64, exam
 		}
 		limit := &l.catalog.Limits[i]
 		for k, j := range limit.Items {
-			if l.order(y, example, j) > l.rooms[example].Min[j] {
+			if l.order(y, example, j) > l.bounds[example].Min[j] {
 				gradient[j] += weight / l.rowUnits[i] * limit.Amounts[k] * l.design.scales[example*len(y)+j]
 			}
 		}
@@ -97,7 +97,7 @@ func (f *forecaster) constantStart() *ensemble {
 	fits := make([]*network.Network, f.folds+1)
 	for k := range fits {
 		fits[k] = network.New(d.shape.Inputs, 0, d.shape.Outputs, network.ReLU, false)
-		if d.shape.Rows > 1 {
+		if f.dated() {
 			continue
 		}
 		levels := f.constant
@@ -112,36 +112,36 @@ func (f *forecaster) constantStart() *ensemble {
 	return exactEnsemble(fits)
 }
 
-// scoreBy returns a teacher's lesson scored by the orders that its outputs lead to, and the judge of them.
-func (f *forecaster) scoreBy(lesson learn.FitConfig, errors *inventory.Errors) (learn.FitConfig, *judge, error) {
-	j, err := f.newJudge(errors)
-	lesson.Score = func(y []float64, example int) (float64, error) {
+// scoreBy returns a teacher's config scored by the orders that its outputs lead to, and the scorer of them.
+func (f *forecaster) scoreBy(config learn.FitConfig, errors *inventory.Errors) (learn.FitConfig, *scorer, error) {
+	j, err := f.newScorer(errors)
+	config.Score = func(y []float64, example int) (float64, error) {
 		return j.cost(f.design.restore(j.prediction, y, example), example)
 	}
-	return lesson, j, err
+	return config, j, err
 }
 
 func (f *forecaster) trySaddle(run learn.Run) (learn.Trial, error) {
-	return f.tryConstrained(run, f.settings(saddleSettings), func(run learn.Run, lesson learn.FitConfig, problem learn.Constrained) (learn.Result, error) {
-		saddle, err := learn.DescendAscend(run, lesson, problem)
+	return f.tryConstrained(run, f.settings(saddleSettings), func(run learn.Run, config learn.FitConfig, problem learn.Constrained) (learn.Result, error) {
+		saddle, err := learn.DescendAscend(run, config, problem)
 		return saddle.Result, err
 	})
 }
 
 func (f *forecaster) tryPrimalDual(run learn.Run) (learn.Trial, error) {
-	return f.tryConstrained(run, learn.PrimalDualSettings().With(f.problem.Train), func(run learn.Run, lesson learn.FitConfig, problem learn.Constrained) (learn.Result, error) {
-		return learn.PrimalDual(run, lesson, f.design.features, problem)
+	return f.tryConstrained(run, learn.PrimalDualSettings().With(f.problem.Train), func(run learn.Run, config learn.FitConfig, problem learn.Constrained) (learn.Result, error) {
+		return learn.PrimalDual(run, config, f.design.features, problem)
 	})
 }
 
 func (f *forecaster) tryConstrained(run learn.Run, settings learn.Settings, method func(learn.Run, learn.FitConfig, learn.Constrained) (learn.Result, error)) (learn.Trial, error) {
 	problem := f.newLagrangian()
-	e, err := f.teach(run, f.constantStart(), settings, func(run learn.Run, lesson learn.FitConfig) (learn.Result, error) {
-		lesson, _, err := f.scoreBy(lesson, nil)
+	e, err := f.teach(run, f.constantStart(), settings, func(run learn.Run, config learn.FitConfig) (learn.Result, error) {
+		config, _, err := f.scoreBy(config, nil)
 		if err != nil {
 			return learn.Result{}, err
 		}
-		return method(run, lesson, problem)
+		return method(run, config, problem)
 	})
 	if err != nil {
 		return learn.Trial{}, err

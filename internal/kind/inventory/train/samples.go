@@ -10,7 +10,7 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// Samples implements workstation.Kind.
+// Samples implements train.Kind.
 func (Kind) Samples() []train.Generator {
 	return []train.Generator{
 		{Name: "newsvendor", Summary: "The paper's newsvendor: features x1..x100 and the demand for item1..item10", DefaultRows: 1000, Flags: newsvendorFlags},

@@ -19,6 +19,8 @@ type screenedRows struct {
 	*table.Rows
 	// unfinishedDay is the dayNumber of a last day that was left out because the export cut it short, or 0.
 	unfinishedDay int
+	// saleDays holds the sorted days that have sales, and is nil without dates.
+	saleDays []int
 }
 
 // screening marks the rows to leave out, and tells the user of each kind.
@@ -44,6 +46,7 @@ func screenRows(rows *table.Rows, p *inventory.Problem, warn func(string, ...any
 		byDay := s.salesByDay()
 		days := s.dropStrayDays(slices.Sorted(maps.Keys(byDay)), byDay)
 		screened.unfinishedDay = s.dropUnfinishedDay(days, byDay)
+		screened.saleDays = append([]int{}, days...)
 	}
 	if slices.Contains(s.leftOut, true) {
 		screened.Rows = rows.Without(s.leftOut)
@@ -67,6 +70,9 @@ func (s *screening) findSales(p *inventory.Problem) error {
 	for _, name := range p.ItemNames() {
 		if !slices.Contains(s.sold, false) {
 			break
+		}
+		if !s.rows.Has(name) {
+			continue // reading the sales says so, unless the item is new
 		}
 		if err := mark(s.rows.Numbers(name)); err != nil {
 			return err
@@ -135,7 +141,7 @@ func (s *screening) salesByDay() map[int][]int {
 	byDay := map[int][]int{}
 	for row, at := range s.rows.Times()[:s.rows.Own()] {
 		if s.sold[row] && !s.leftOut[row] {
-			byDay[dayNumber(at)] = append(byDay[dayNumber(at)], row)
+			byDay[inventory.DayNumber(at)] = append(byDay[inventory.DayNumber(at)], row)
 		}
 	}
 	return byDay
@@ -170,7 +176,7 @@ func (s *screening) dropStrayDays(days []int, byDay map[int][]int) []int {
 		}
 	}
 	for _, day := range strays {
-		s.drop(byDay[day], fmt.Sprintf("the date %s is far from all the others, as a mistyped one is", dateOf(day).Format(time.DateOnly)))
+		s.drop(byDay[day], fmt.Sprintf("the date %s is far from all the others, as a mistyped one is", inventory.DateOf(day).Format(time.DateOnly)))
 	}
 	return days
 }
@@ -222,7 +228,7 @@ func (s *screening) dropUnfinishedDay(days []int, byDay map[int][]int) int {
 		return 0
 	}
 	s.drop(byDay[last], fmt.Sprintf("the sales of %s stop at %s, and such days usually sell %d %% later, so the day is unfinished",
-		dateOf(last).Format(time.DateOnly), time.Time{}.Add(end).Format("15:04"), 100*later/rows))
+		inventory.DateOf(last).Format(time.DateOnly), time.Time{}.Add(end).Format("15:04"), 100*later/rows))
 	return last
 }
 

@@ -2,6 +2,7 @@ package train_test
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -80,13 +81,12 @@ func TestDaysWithoutRowsAreZerosOnlyForASlowSeller(t *testing.T) {
 
 func TestContextIsAcceptedWhicheverCandidateWon(t *testing.T) {
 	r := trainModel(t, breadSpec, sheet("rain,bread", allDays, func(day int) string { return cells(noisy(5, 2, day, 0), noisy(50, 3, day, 1)) }))
-	wantText(t, r.Parts().Provenance.Candidate, "constant")
 	wantNear(t, "the order", r.orders(0, map[string]any{"Rain": "1"})[0], 52, 2)
 	_, err := r.orderList(0, map[string]any{"snow": "1"})
 	wantText(t, err, "no such field")
 }
 
-func TestItemsThatBeginAfterTheTrainingRowsAreLeftOut(t *testing.T) {
+func TestItemsThatBeginAfterTheTrainingRowsAreOrdered(t *testing.T) {
 	late := func(day int, row, none string) string {
 		if day < testDay {
 			return none
@@ -97,7 +97,7 @@ func TestItemsThatBeginAfterTheTrainingRowsAreLeftOut(t *testing.T) {
 		wideSpec:                               sheet("bread,cake", allDays, func(day int) string { return fmt.Sprint(40+day%7, ",", late(day, "5", "")) }),
 		longSpec + `items = ["bread", "cake"]`: sheet("product,sold", allDays, func(day int) string { return cells("bread", 40+day%7) + late(day, "cake,5", "") }),
 	} {
-		if orders := trainModel(t, spec, data).orders(0, nil); len(orders) != 1 {
+		if orders := trainModel(t, spec, data).orders(0, nil); len(orders) != 2 || math.Abs(orders[1]-5) > 1 {
 			t.Errorf("got %v", orders)
 		}
 	}

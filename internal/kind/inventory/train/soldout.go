@@ -5,92 +5,49 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/edgerule/edgerule/internal/train/learn"
 	"gonum.org/v1/gonum/stat/distuv"
-
-	"github.com/edgerule/edgerule/internal/kind/inventory"
-	"github.com/edgerule/edgerule/internal/train/contexts"
 )
 
-// dailyDemand returns the training entries' demand by entry and item. Where an
-// item sold out or its sales are missing, that is drawn from what a forecast
-// believes, given that demand was at least the sales. Fitting and drawing take
-// turns (stochastic EM), so every method then learns from whole data.
-func (s *study) dailyDemand(asked *requests, caps []float32) ([]float64, error) {
-	daily := slices.Clone(s.sales[:s.entries*s.items()])
-	var traded, hidden []int
-	for entry := range s.entries {
-		if !s.hasSales(entry) {
-			continue
+// estimateUndated returns the demand in rows without dates, by entry and item. Where an item sold out or its
+// sales are missing, that is drawn from what a linear forecast believes, given that demand was at least the sales.
+// Fitting and drawing take turns (stochastic EM), so every method then learns from whole data.
+func (s *study) estimateUndated(caps []float32) ([]float64, error) {
+	const rounds = 12
+	d := s.design
+	demand := slices.Clone(s.sales[:s.entries*s.items()])
+	traded := slices.DeleteFunc(learn.Indices(s.entries), func(entry int) bool { return !s.hasSales(entry) })
+	var hidden []int
+	for cell, sold := range demand {
+		if (s.soldOut[cell] || !isKnown(sold)) && s.hasSales(cell/s.items()) {
+			hidden = append(hidden, cell)
 		}
-		traded = append(traded, entry)
-		for j := range s.items() {
-			if cell := entry*s.items() + j; s.soldOut[cell] || !isKnown(daily[cell]) {
-				hidden = append(hidden, cell)
-			}
-		}
-	}
-	if hidden == nil {
-		return daily, nil
-	}
-	d, err := s.dailyDesign(asked)
-	if err != nil {
-		return nil, err
-	}
-	for _, cell := range hidden {
-		if !isKnown(daily[cell]) {
-			daily[cell] = d.centers[cell]
+		if !isKnown(sold) {
+			demand[cell] = d.centers[cell]
 		}
 	}
-	return daily, s.impute(d, daily, traded, hidden, caps)
-}
-
-// dailyDesign returns a design that predicts one day from those just before it.
-func (s *study) dailyDesign(asked *requests) (*design, error) {
-	own, dated := s.designs[0].recipe.(*inventory.Demand)
-	if !dated || own.ReviewDays == 1 && (own.LeadDays == 0 || !s.catalog.HoldsStock()) {
-		return s.designs[0], nil
-	}
-	oneDay := *own
-	oneDay.ReviewDays, oneDay.CarriesOver = 1, make([]byte, s.items())
-	return newDesign(&oneDay, asked, s.entries, &contexts.Tally{})
-}
-
-func (s *study) impute(d *design, daily []float64, traded, hidden []int, caps []float32) error {
-	const rounds, mostRows = 12, 40_000
 	random := rand.New(rand.NewPCG(s.problem.Train.Seed, 0))
-	sample := slices.Clone(traded)
-	random.Shuffle(len(sample), func(a, b int) { sample[a], sample[b] = sample[b], sample[a] })
-	sample = sample[:min(len(sample), max(fewestExamples, mostRows/d.shape.Rows))]
-	forecasts := make([]float64, len(daily))
-	power := 0.0
-	if s.dated() {
-		power = 0.5 // as counts of customers have
-	}
-	for range rounds {
-		rows := float64(len(sample) * d.shape.Rows)
-		fit, err := newTargets(d, daily, sample).moments(sample).Ridge(float64(d.shape.Inputs) / rows)
+	sample := spread(traded, mostLinearRows)
+	forecasts := make([]float64, len(demand))
+	for round := 0; round < rounds && hidden != nil; round++ {
+		fit, err := newTargets(d, demand, sample).moments(sample).Ridge(float64(d.shape.Inputs) / float64(len(sample)))
 		if err != nil {
-			return err
+			return nil, err
 		}
 		d.predict(forecasts, fit, traded)
-		errors := fitSpread(forecasts, daily, traded, s.items(), power)
+		errors := fitSpread(forecasts, demand, traded, s.items(), 0)
 		for _, cell := range hidden {
-			j, least := cell%s.items(), 0.0
-			spread, _ := errors.Spread(j, forecasts[cell])
-			bound := math.Inf(-1)
+			j := cell % s.items()
+			least, bound := 0.0, math.Inf(-1)
 			if isKnown(s.sales[cell]) {
 				least, bound = s.sales[cell], s.sales[cell]
 			}
 			if bound == math.Round(bound) {
 				bound -= 0.5 // a whole number stands for all that round to it
 			}
-			daily[cell] = least
-			if spread > 0 {
-				above := max(1e-9, distuv.UnitNormal.Survival((bound-forecasts[cell])/spread))
-				daily[cell] = max(least, forecasts[cell]-spread*distuv.UnitNormal.Quantile(above*max(1e-3, random.Float64())))
-			}
-			daily[cell] = min(daily[cell], float64(caps[j]))
+			drawn := drawAbove(distuv.Normal{Mu: forecasts[cell], Sigma: max(errors.Scales[j], 1e-9)}, bound, random)
+			demand[cell] = min(max(least, drawn), float64(caps[j]))
 		}
 	}
-	return nil
+	return demand, nil
 }

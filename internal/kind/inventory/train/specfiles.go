@@ -7,7 +7,7 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// SpecFiles implements workstation.SpecFiler.
+// SpecFiles implements train.SpecFiler.
 func (Kind) SpecFiles(job train.Job) (paths []string) {
 	for _, path := range job.Problem.(*inventory.Problem).Inventory.Tables {
 		if !filepath.IsAbs(path) {

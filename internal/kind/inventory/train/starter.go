@@ -13,23 +13,23 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// Start implements workstation.Starter. Each --column of numbers is an item's
+// Start implements train.Starter. Each --column of numbers is an item's
 // demand, and any other says what sold. The headers and the rows settle the rest.
-func (Kind) Start(draft *spec.Draft, outset *train.InitOptions) error {
-	if outset.Files == nil {
+func (Kind) Start(draft *spec.Draft, options *train.InitOptions) error {
+	if options.Files == nil {
 		return train.ErrNoData
 	}
-	outset.Data.Time = outset.Files.AdoptFilledTime()
-	columns, columnsErr := outset.Files.Columns()
-	rows, rowsErr := outset.Files.Rows()
+	options.Data.Time = options.Files.AdoptFilledTime()
+	columns, columnsErr := options.Files.Columns()
+	rows, rowsErr := options.Files.Rows()
 	if err := cmp.Or(columnsErr, rowsErr); err != nil {
 		return err
 	}
-	shape, err := findLayout(rows, columns, outset)
+	shape, err := findLayout(rows, columns, options)
 	if err != nil {
 		return err
 	}
-	outset.Warn("the costs in the spec are placeholders: set shortage_cost and holding_cost to your own")
+	options.Warn("the costs in the spec are placeholders: set shortage_cost and holding_cost to your own")
 	if results := shape.results(); results != nil {
 		draft.Section("context")
 		draft.Key("ignore", results, "these follow from the sales, so an order cannot know them")
@@ -41,7 +41,7 @@ func (Kind) Start(draft *spec.Draft, outset *train.InitOptions) error {
 	}
 	writeLayout(draft, shape)
 	writeTerms(draft, shape)
-	outset.Findings = shape.describe()
+	options.Findings = shape.describe()
 	return nil
 }
 

@@ -62,7 +62,7 @@ func TestOrdersCoverLeadTimeAndReviewPeriod(t *testing.T) {
 func TestStockComesFromTheSalesFile(t *testing.T) {
 	data := sheet("bread,bread.on_hand", allDays, func(day int) string { return cells(noisy(50, 2, day, 1), day%20) })
 	r := trainModel(t, breadSpec, data, "inventory.carries_over=true")
-	wantNear(t, "the order after last night's count", r.orders(0, nil)[0], r.orders(0, map[string]any{"bread.on_hand": "0"})[0]-(allDays-1)%20, 1e-6)
+	wantNear(t, "the order after last night's count", r.orders(0, nil)[0], r.orders(0, map[string]any{"bread.on_hand": "1"})[0]+1-(allDays-1)%20, 1e-6)
 }
 
 func TestSoldOutDaysAreALowerBound(t *testing.T) {
@@ -87,7 +87,7 @@ func TestItemThatNoLongerSellsIsNotOrdered(t *testing.T) {
 		if orders := r.orders(0, nil); orders[0] < 45 || orders[1] != 0 {
 			t.Errorf("%s: %v", method, orders)
 		}
-		wantText(t, r.told, "no sale of cake")
+		wantText(t, r.told, "stopped or not begun for cake")
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/holiday"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/kind/inventory"
 	"github.com/edgerule/edgerule/internal/rule/model"
@@ -18,7 +18,7 @@ import (
 const (
 	fewestExamples = 10
 	foldCount      = 5
-	// Past mostCrossValidated rows of features, the latest fifth is enough to validate on.
+	// Past mostCrossValidated rows without dates, the latest fifth is enough to validate on.
 	mostCrossValidated = 50_000
 )
 
@@ -34,10 +34,18 @@ type study struct {
 	// validates is false if the user wants nothing held out. Linear fits still use the folds for their penalty.
 	validates bool
 
-	designs []*design
-	// demand is what each entry's order had to meet, by entry and item, and rooms is what it could order.
+	asked    *requests
+	holidays *holiday.Calendar
+	// forecast and periodRows are nil for rows without dates.
+	forecast   *inventory.Forecast
+	periodRows *periodRows
+	// design is what the methods with one output for each item learn from. With dates, it is made when one of them is tried.
+	design *design
+	// estimated is the sales by entry and item, with estimates where they are missing or sold out.
+	estimated []float64
+	// demand is what each entry's order had to meet, by entry and item, and bounds is what it could order.
 	demand []float64
-	rooms  []*inventory.Room
+	bounds []*inventory.OrderBounds
 
 	// constant is the best constant order for all examples.
 	constant   []float64
@@ -54,11 +62,12 @@ func newStudy(job train.Job) (*study, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, catalog, err := closeSpec(job, rows.Rows, training)
+	p, catalog, err := closeSpec(job, rows, training)
 	if err != nil {
 		return nil, err
 	}
 	s := &study{}
+	s.holidays, _ = holiday.Of(catalog.Holidays) // the spec's check has passed
 	s.ledger, err = readLedger(p, catalog, rows, job.Warn)
 	if err != nil {
 		return nil, err
@@ -69,64 +78,81 @@ func newStudy(job train.Job) (*study, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.dropSpikes(caps)
 	fields, err := s.fitFields(training, job.Warn)
 	if err != nil {
 		return nil, err
 	}
-	asked, err := newRequests(s.ledger, fields, s.limitColumns())
+	s.dropSpikes(caps)
+	s.asked, err = newRequests(s.ledger, fields, s.limitColumns())
 	if err != nil {
 		return nil, err
 	}
-	if err := s.prepare(asked, fields, caps, job.Warn); err != nil {
+	if err := s.estimateDemand(fields, caps, job.Warn); err != nil {
 		return nil, err
 	}
+	if err := s.findExamples(); err != nil {
+		return nil, err
+	}
+	s.split()
 	s.constant = s.bestConstant(s.examples)
-	s.setExample(asked)
+	s.setExample(fields)
 	return s, nil
 }
 
-// findEnd ends the training data at its last day with sales: rows after it only hold tomorrow's context.
+// findEnd ends the training data at its last period with sales: rows after it only hold tomorrow's context.
 func (s *study) findEnd() {
 	s.entries = s.len()
 	end := s.problem.TestFrom()
 	for s.entries > 1 && (!s.hasSales(s.entries-1) || !end.IsZero() && !s.days[s.entries-1].Before(end)) {
 		s.entries--
 	}
-	s.provenance.CostUnit = "per row"
+	s.provenance.CostUnit = "per " + s.unit()
 	if s.dated() {
-		s.provenance.From, s.provenance.To = s.days[0].UTC(), series.Midnight(s.days[s.entries-1], 1).UTC()
-		s.provenance.CostUnit = "per day"
-		if s.catalog.ReviewDays > 1 {
-			s.provenance.CostUnit = "per order"
-		}
+		s.provenance.From = s.days[0].UTC()
+		s.provenance.To = s.startOf(s.number(s.entries-1) + 1).UTC()
 	}
 }
 
-func (s *study) prepare(asked *requests, fields recipe.Fields, caps []float32, warn func(string, ...any)) error {
-	if err := s.addDesigns(asked, fields, caps, warn); err != nil {
+// estimateDemand reads the features, and estimates from them the demand that the sales do not show.
+func (s *study) estimateDemand(fields recipe.Fields, caps []float32, warn func(string, ...any)) (err error) {
+	if !s.dated() {
+		s.design, err = s.newDesign(s.contextRecipe(fields), warn)
+		if err == nil {
+			s.estimated, err = s.estimateUndated(caps)
+		}
 		return err
 	}
-	daily, err := s.dailyDemand(asked, caps)
-	if err != nil {
-		return err
+	s.forecast = s.forecastRecipe(fields)
+	s.periodRows, err = s.readPeriodRows(warn)
+	if err == nil {
+		s.estimated, err = s.setTargets(s.periodRows)
 	}
+	return err
+}
+
+// findExamples finds what each entry's order could be and had to meet, and lists the entries for which that is known.
+func (s *study) findExamples() error {
+	c := s.catalog
 	s.demand = make([]float64, s.entries*s.items())
-	s.rooms = make([]*inventory.Room, s.entries)
-	live := inventory.NewLive(s.catalog)
-	room := s.catalog.NewRoom()
-	varies := s.catalog.HoldsStock() || slices.ContainsFunc(s.limitColumns(), s.rows.Has)
+	s.bounds = make([]*inventory.OrderBounds, s.entries)
+	live := inventory.NewLive(c)
+	fixed := c.NewBounds()
+	varies := c.HoldsStock() || c.Horizon() > 1 || slices.ContainsFunc(s.limitColumns(), s.rows.Has)
+	context := map[string]any{}
 	for entry := range s.entries {
 		number := s.number(entry)
-		s.rooms[entry] = room
+		s.bounds[entry] = fixed
 		if varies {
-			s.rooms[entry] = s.catalog.NewRoom()
-			if _, err := live.ReadLimits(s.rooms[entry], asked.request(number).Context, nil); err != nil {
+			bounds := c.NewBounds()
+			bounds.Placed = number - c.Lead
+			s.asked.readContext(context, number)
+			if _, err := live.ReadLimits(bounds, context, nil); err != nil {
 				return fmt.Errorf("%s: %w", s.place(number), err)
 			}
-			s.guessStock(entry, daily)
+			s.bounds[entry] = &inventory.OrderBounds{Stock: s.steadyStock(bounds.Placed), Min: bounds.Min, Max: bounds.Max, Capacity: bounds.Capacity}
+			c.CountStock(s.bounds[entry], nil)
 		}
-		demand := s.covered(s.demandOf(entry), daily, number)
+		demand := s.covered(s.demandOf(entry), s.estimated, number, math.NaN())
 		if s.hasSales(entry) && !slices.ContainsFunc(demand, math.IsNaN) && slices.Contains(live.Closed, false) {
 			s.examples = append(s.examples, entry)
 		}
@@ -135,76 +161,58 @@ func (s *study) prepare(asked *requests, fields recipe.Fields, caps []float32, w
 	if len(s.examples) < fewestExamples {
 		return train.TooLittleData("the training data has %d days or rows with all the sales that an order covers, and a rule needs at least %d", len(s.examples), fewestExamples)
 	}
-	s.split()
 	return nil
 }
 
-func (s *study) addDesigns(asked *requests, fields recipe.Fields, caps []float32, warn func(string, ...any)) error {
-	var recipes []recipe.Recipe
+// steadyStock returns each item's demand over the lead time before an order, which is about what is then on hand
+// and on order. Gradients need some stock for each example alone. Validation replays the real one.
+func (s *study) steadyStock(placed int) []float64 {
+	c := s.catalog
+	stock := make([]float64, s.items())
+	demand := make([]float64, s.items())
+	for back := 1; back < c.Horizon(); back++ {
+		for j, value := range s.valuesAt(demand, s.estimated, placed-back) {
+			if c.Items[j].CarriesOver && back <= c.Window(j, placed).Arrival && isKnown(value) {
+				stock[j] += value
+			}
+		}
+	}
+	return stock
+}
+
+// setExample keeps a request that the model can answer. A chain's own would take a third of the file, so the first item stands for all.
+func (s *study) setExample(fields recipe.Fields) {
+	last := s.examples[len(s.examples)-1]
+	s.example = map[string]any{}
+	s.asked.readContext(s.example, s.number(last))
+	if s.long() {
+		full := s.example
+		s.example = map[string]any{}
+		for _, field := range fields.List {
+			_, value := inventory.Lookup(full, inventory.ScopedKeys(s.catalog.Names[0], len(s.catalog.Keys), field.Name))
+			if value != nil {
+				s.example[field.Name] = value
+			}
+		}
+	}
 	if s.dated() {
-		pooled := demandRecipe(s.ledger, fields, caps, s.entries)
-		recipes = append(recipes, &pooled)
-		joint := pooled
-		if s.items() <= mostJointItems && asked.sharedByAll(fields) {
-			joint.Pooled = false
-			joint.Fractiles = nil
-			joint.Traits = nil
-			recipes = append(recipes, &joint)
-		}
-	} else {
-		recipes = append(recipes, contextRecipe(s.ledger, fields))
+		s.example[recipe.DateField] = s.place(s.number(last))
 	}
-	tallies := make([]contexts.Tally, len(recipes))
-	for i, r := range recipes {
-		d, err := newDesign(r, asked, s.entries, &tallies[i])
-		if err != nil {
-			return err
+	for j, item := range s.catalog.Items {
+		if item.CarriesOver {
+			s.example[item.Name+"."+inventory.OnHand] = math.Round(s.bounds[last].Stock[j])
 		}
-		if len(recipes) > 1 {
-			d.suffix = []string{", pooled", ", by item"}[i]
-		}
-		s.designs = append(s.designs, d)
 	}
-	tallies[0].Tell(warn)
-	return nil
 }
 
 func (s *study) demandOf(entry int) []float64 { return s.demand[entry*s.items():][:s.items()] }
-
-// guessStock gives an entry the stock that ordering up to a steady level leaves: that level, less the demand since the last order.
-func (s *study) guessStock(entry int, daily []float64) {
-	c := s.catalog
-	room := s.rooms[entry]
-	d := s.designs[0]
-	if !c.HoldsStock() {
-		return
-	}
-	since := make([]float64, s.items())
-	day := make([]float64, s.items())
-	cover := float64(c.LeadDays + c.ReviewDays)
-	for back := 1; back <= c.ReviewDays; back++ {
-		for j, sold := range s.day(day, daily, s.number(entry)-c.LeadDays-back) {
-			if !isKnown(sold) {
-				sold = d.centers[entry*s.items()+j] / cover
-			}
-			since[j] += sold
-		}
-	}
-	for j, item := range c.Items {
-		cell := entry*s.items() + j
-		if item.CarriesOver {
-			room.Stock[j] = max(0, d.centers[cell]+d.scales[cell]/math.Sqrt(cover)-since[j])
-		}
-	}
-	c.CountStock(room, nil)
-}
 
 // split cuts the examples into runs of consecutive ones, since neighbouring days resemble each other.
 func (s *study) split() {
 	n := len(s.examples)
 	percent := s.problem.Train.ValidationPercent
 	s.validates = spec.Or(percent, 1) > 0
-	if s.validates && (percent != nil || n*s.designs[0].shape.Rows > mostCrossValidated) {
+	if s.validates && (percent != nil || !s.dated() && n > mostCrossValidated) {
 		held := max(2, learn.HeldOut(n, spec.Or(percent, 100/foldCount)))
 		fold := learn.RollingFolds(s.examples, held, 1)[0]
 		s.blocks = [][]int{fold.Train, fold.Validation}

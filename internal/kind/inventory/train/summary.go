@@ -29,6 +29,8 @@ type Summary struct {
 // Result is how a policy did.
 type Result struct {
 	Rate
+	// FieldCost is the mean cost if the policy sees only the sales that its own stock allowed. It is absent without dates.
+	FieldCost *float64 `json:"field_cost,omitempty"`
 	// GapPercent is the paper's: the mean over the orders of their cost's excess over that of foresight.
 	// It is absent if foresight ever costs nothing. TotalGapPercent compares the sums.
 	GapPercent      *float64 `json:"gap_percent,omitempty"`
@@ -51,7 +53,7 @@ type Baseline struct {
 	Result
 }
 
-// ResourceUse is how much of a limit the rule took, and how often it left no room.
+// ResourceUse is how much of a limit the rule took, and how often it left no bounds.
 type ResourceUse struct {
 	Name           string  `json:"name"`
 	MeanPercent    float64 `json:"mean_percent"`
@@ -60,27 +62,27 @@ type ResourceUse struct {
 }
 
 func (e *evaluation) summarize() {
-	rule := e.shops[0]
+	rule := e.policies[0]
 	lastStart := e.starts[len(e.starts)-1]
-	s := Summary{Model: e.model.ID(), Kind: e.problem.Kind, Method: e.model.Parts().Provenance.Method, Rows: e.days, Result: e.result(rule), Items: map[string]Rate{}}
+	s := Summary{Model: e.model.ID(), Kind: e.problem.Kind, Method: e.model.Parts().Provenance.Method, Rows: e.periods, Result: e.result(rule), Items: map[string]Rate{}}
 	if e.dated() {
-		s.From, s.To = e.place(e.starts[0]), e.place(lastStart+e.catalog.ReviewDays)
+		s.From, s.To = e.place(e.starts[0]), e.place(lastStart+e.catalog.Review)
 	}
-	for _, baseline := range e.shops[1:] {
+	for _, baseline := range e.policies[1:] {
 		s.Baselines = append(s.Baselines, Baseline{baseline.name, e.result(baseline)})
 	}
 	for j, name := range e.catalog.Names {
 		s.Items[name] = e.rate(rule.items[j])
 	}
 	for cell, soldOut := range e.soldOut {
-		if soldOut && e.number(cell/e.items()) >= e.starts[0] && e.number(cell/e.items()) < lastStart+e.catalog.ReviewDays {
+		if soldOut && e.number(cell/e.items()) >= e.starts[0] && e.number(cell/e.items()) < lastStart+e.catalog.Review {
 			s.SoldOut++
 		}
 	}
-	each := 100 / float64(len(rule.deliveries))
+	each := 100 / float64(max(1, len(rule.uses)))
 	for i, limit := range e.catalog.Limits {
 		use := ResourceUse{Name: limit.Name}
-		for _, d := range rule.deliveries {
+		for _, d := range rule.uses {
 			use.MeanPercent = use.MeanPercent + each*d.shares[i]
 			use.MaxPercent = max(use.MaxPercent, 100*d.shares[i])
 			if d.binds[i] {
@@ -89,30 +91,26 @@ func (e *evaluation) summarize() {
 		}
 		s.Resources = append(s.Resources, use)
 	}
-	for _, d := range rule.deliveries {
+	for _, d := range rule.uses {
 		s.MaxViolation = max(s.MaxViolation, d.violation)
 	}
 	e.summary = s
 }
 
-func (s *shop) total() (total tally) {
-	for _, period := range s.periods {
-		total.add(period)
-	}
-	return total
-}
-
 func (e *evaluation) rate(t tally) Rate {
 	return Rate{
-		MeanCost: t.cost / float64(e.days), FillRatePercent: 100 - 100*t.lost/cmp.Or(t.demand, 1),
-		InStockPercent: 100 - 100*float64(t.stockouts)/float64(max(t.periods, 1)), WastePercent: 100 * t.wasted / cmp.Or(t.ordered, 1),
+		MeanCost: t.cost / float64(e.periods), FillRatePercent: 100 - 100*t.lost/cmp.Or(t.demand, 1),
+		InStockPercent: 100 - 100*float64(t.stockouts)/float64(max(t.cycles, 1)), WastePercent: 100 * t.wasted / cmp.Or(t.ordered, 1),
 	}
 }
 
 func (e *evaluation) result(s *shop) Result {
-	foresight := e.shops[len(e.shops)-1]
+	foresight := e.policies[len(e.policies)-1]
 	result := Result{Rate: e.rate(s.total())}
-	nothing := 1e-6 * e.shops[0].total().cost / float64(len(s.periods)) // what rounding leaves of no cost
+	if e.dated() {
+		result.FieldCost = new(e.rate(cmp.Or(e.inField[s.name], s).total()).MeanCost)
+	}
+	nothing := 1e-6 * e.policies[0].total().cost / float64(len(s.periods)) // what rounding leaves of no cost
 	least := foresight.total().cost
 	if least > nothing*float64(len(s.periods)) {
 		result.TotalGapPercent = new(100 * (s.total().cost/least - 1))
@@ -127,24 +125,22 @@ func (e *evaluation) result(s *shop) Result {
 	return result
 }
 
-// unit names what a mean cost is for.
-func (e *evaluation) unit() string {
-	if e.dated() {
-		return "day"
-	}
-	return "row"
-}
-
 func percent(value float64) string { return report.Percent(value / 100) }
 
 func (e *evaluation) policyTable() report.Table {
 	t := report.Table{Header: []string{"policy", "cost per " + e.unit(), "fill rate", "in stock", "waste"}, Highlight: ruleName}
+	if e.dated() {
+		t.Header = append(t.Header, "cost on its own sales")
+	}
 	if e.summary.GapPercent != nil {
 		t.Header = append(t.Header, "gap to foresight")
 	}
 	decimals := report.Decimals(e.summary.MeanCost)
 	for _, row := range append([]Baseline{{ruleName, e.summary.Result}}, e.summary.Baselines...) {
 		cells := []string{row.Name, report.Fixed(row.MeanCost, decimals), percent(row.FillRatePercent), percent(row.InStockPercent), percent(row.WastePercent)}
+		if row.FieldCost != nil {
+			cells = append(cells, report.Fixed(*row.FieldCost, decimals))
+		}
 		if row.GapPercent != nil {
 			cells = append(cells, report.Fixed(*row.GapPercent, 3)+" %")
 		}
@@ -168,9 +164,9 @@ func (e *evaluation) resourceTable(most int) report.Table {
 }
 
 func (e *evaluation) scope() string {
-	scope := fmt.Sprintf("%d items over %d %ss", e.items(), e.days, e.unit())
+	scope := fmt.Sprintf("%d items over %d %ss", e.items(), e.periods, e.unit())
 	if e.dated() {
-		scope += ", " + report.DateRange(dateOf(e.starts[0]), dateOf(e.starts[len(e.starts)-1]+e.catalog.ReviewDays))
+		scope += ", " + report.DateRange(e.catalog.Calendar.Date(e.starts[0]), e.catalog.Calendar.Date(e.starts[len(e.starts)-1]+e.catalog.Review))
 	}
 	return scope
 }

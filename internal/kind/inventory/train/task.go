@@ -41,17 +41,17 @@ func (f *forecaster) tryThroughProjection(run learn.Run) (learn.Trial, error) {
 	margins := make([]float64, d.shape.Outputs)
 	scales := make([]float64, d.shape.Outputs)
 	for _, entry := range f.examples {
-		if err := solution.Order(orders, predictions[entry*items:][:items], f.rooms[entry]); err != nil {
+		if err := solution.Order(orders, predictions[entry*items:][:items], f.bounds[entry]); err != nil {
 			return learn.Trial{}, err
 		}
 		for j, order := range orders {
-			margins[j%len(margins)] += f.rooms[entry].Stock[j] + order - predictions[entry*items+j]
+			margins[j%len(margins)] += f.bounds[entry].Stock[j] + order - predictions[entry*items+j]
 			scales[j%len(margins)] += d.scales[entry*items+j]
 		}
 	}
 	offsets := make([]float32, len(margins))
 	for j := range offsets {
-		offsets[j] = float32(margins[j] / scales[j])
+		offsets[j] = float32(margins[j] / max(scales[j], 1e-12))
 	}
 	e, err := f.teachTask(run, start.shifted(offsets), nil)
 	if err != nil {
@@ -62,27 +62,27 @@ func (f *forecaster) tryThroughProjection(run learn.Run) (learn.Trial, error) {
 
 func (f *forecaster) teachTask(run learn.Run, start *ensemble, errors *inventory.Errors) (*ensemble, error) {
 	costUnit := f.newLagrangian().costUnit
-	return f.teach(run, start, f.settings(taskSettings), func(run learn.Run, lesson learn.FitConfig) (learn.Result, error) {
-		lesson, j, err := f.scoreBy(lesson, errors)
+	return f.teach(run, start, f.settings(taskSettings), func(run learn.Run, config learn.FitConfig) (learn.Result, error) {
+		config, j, err := f.scoreBy(config, errors)
 		if err != nil {
 			return learn.Result{}, err
 		}
-		return learn.Descend(run, lesson, j.taskLoss(f.design, costUnit))
+		return learn.Descend(run, config, j.taskLoss(f.design, costUnit))
 	})
 }
 
 // taskLoss returns the cost of an example's orders before they are packed, differentiated through the orderer.
-func (j *judge) taskLoss(d *design, costUnit float64) learn.Loss {
+func (j *scorer) taskLoss(d *design, costUnit float64) learn.Loss {
 	s := j.study
 	return func(gradient, y []float64, example int, progress float64) (total float64, err error) {
-		room := s.rooms[example]
+		bounds := s.bounds[example]
 		scales := d.scales[example*len(y):][:len(y)]
-		if err := j.orderer.Order(j.orders, d.restore(j.prediction, y, example), room); err != nil {
+		if err := j.orderer.Order(j.orders, d.restore(j.prediction, y, example), bounds); err != nil {
 			return 0, err
 		}
 		for item, demand := range s.demandOf(example) {
 			var cost float64
-			cost, gradient[item] = smoothCost(s.catalog, item, room.Stock[item]+j.orders[item]-demand, firstSmoothing*(1-progress)*scales[item])
+			cost, gradient[item] = smoothCost(s.catalog, item, bounds.Stock[item]+j.orders[item]-demand, firstSmoothing*(1-progress)*scales[item])
 			total += cost
 		}
 		j.orderer.Backward(gradient)

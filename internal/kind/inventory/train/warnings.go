@@ -35,6 +35,12 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 	}
 	for j, name := range s.catalog.Names {
 		sales := s.salesByItem(j, s.entries)
+		item := &s.catalog.Items[j]
+		isNew := item.Like != "" || item.ExpectedRate > 0 || len(s.salesByItem(j, s.len())) > 0
+		if len(sales) == 0 && isNew && s.dated() {
+			caps = append(caps, 0)
+			continue
+		}
 		unknown += traded - len(sales)
 		if len(sales) == 0 {
 			return nil, fmt.Errorf("the training data has no sales of %s: check its name, or leave it out of the items", name)
@@ -52,7 +58,7 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 			rare = append(rare, name)
 		}
 		slices.Sort(sales)
-		most := short(spikeFactor*sales[max(len(sales)/2, min(len(sales)*99/100, len(sales)-3))], 2)
+		most := significant(spikeFactor*sales[max(len(sales)/2, min(len(sales)*99/100, len(sales)-3))], 2)
 		caps = append(caps, float32(most))
 		if sales[len(sales)-1] > most {
 			spiked = append(spiked, fmt.Sprintf("%s (%g)", name, sales[len(sales)-1]))
@@ -102,7 +108,7 @@ func isStuck(sales []float64) bool {
 
 func (s *study) absentDays() (absent []string) {
 	for number := s.number(0); s.dated() && number < s.number(s.entries-1); number++ {
-		if entry, ok := s.entry(number); (!ok || !s.hasSales(entry)) && s.trades[dateOf(number).Weekday()] {
+		if !s.hasSalesAt(number) && s.weekdayTrades(number) {
 			absent = append(absent, s.place(number))
 		}
 	}

@@ -13,14 +13,10 @@ import (
 const (
 	// LagDays is how many days of sales a Demand reads.
 	LagDays = 8 * 7
-	// NoSales starts the note on items whose recent sales are all 0.
-	NoSales = "the last eight weeks have no sale of "
-	// StaleSales starts the note on items whose recent sales are unknown.
-	StaleSales = "the last week's sales are missing for "
 )
 
-// Demand is the recipe that reads items' past sales, the calendar and a request's context.
-// Its outputs are quantities over the days that an order must cover.
+// Demand is the recipe in the first release's model files, whose weights fit no other features.
+// Its outputs are quantities over the days that an order must cover. Training now writes a Forecast.
 type Demand struct {
 	recipe.Fields
 	// Items are names that join the values of so many Keys.
@@ -94,7 +90,8 @@ func (d *Demand) NewReader() recipe.Reader {
 	r := &demandReader{recipe: d, lags: make([]lags, n), centers: make([]float64, n), scales: make([]float64, n)}
 	r.holidays, _ = holiday.Of(d.Holidays) // Validate has checked it
 	for _, item := range d.Items {
-		r.sales, r.soldOut = append(r.sales, SalesSeries(item)), append(r.soldOut, SoldOutSeries(item))
+		r.sales = append(r.sales, SeriesOf(item).Sales)
+		r.soldOut = append(r.soldOut, SeriesOf(item).SoldOut)
 		for i := 0; d.Pooled && i < len(d.List); i++ {
 			r.fieldKeys = append(r.fieldKeys, ScopedKeys(item, d.Keys, d.List[i].Name))
 		}

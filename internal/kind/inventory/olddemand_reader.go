@@ -130,7 +130,7 @@ func (r *demandReader) readSales(history series.View, day time.Time) {
 		}
 	}
 	if dormant != nil {
-		r.notes = append(r.notes, NoSales+phrase.FirstFew(dormant)+": took the demand as 0")
+		r.notes = append(r.notes, "the last eight weeks have no sale of "+phrase.FirstFew(dormant)+": took the demand as 0")
 	}
 	if stale != nil {
 		r.notes = append(r.notes, StaleSales+phrase.FirstFew(stale)+": used earlier ones, or the average of the training data")

@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"errors"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
@@ -23,7 +22,7 @@ func (r *demandReader) deliveryDay(input recipe.Input) (time.Time, error) {
 		return recipe.ParseDay(value, now.Location())
 	}
 	if now.IsZero() || r.recipe.Strict {
-		return now, errors.New("the context lacks " + recipe.DateField + ", the day to order for")
+		return now, errNoDate
 	}
 	ahead := r.recipe.LeadDays
 	noon := series.WallClock(now, 0, 12*time.Hour).Unix()

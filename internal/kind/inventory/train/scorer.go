@@ -1,6 +1,7 @@
 package train
 
 import (
+	"maps"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -17,16 +18,16 @@ import (
 // constantArray names the model's array of the best constant order, which evaluations compare with.
 const constantArray = "constant_order"
 
-// judge prices predictions by the orders that they lead to. It serves one goroutine at a time.
-type judge struct {
+// scorer prices predictions by the orders that they lead to, one example at a time. It serves one goroutine at a time.
+type scorer struct {
 	study              *study
-	orderer            inventory.Orderer
+	orderer            inventory.Differentiable
 	prediction, orders []float64
 }
 
-// newJudge returns a judge of forecasts with these errors or, without any, of levels to order up to.
-func (s *study) newJudge(errors *inventory.Errors) (j *judge, err error) {
-	j = &judge{study: s, prediction: make([]float64, s.items()), orders: make([]float64, s.items())}
+// newScorer returns a scorer of forecasts with these errors or, without any, of levels to order up to.
+func (s *study) newScorer(errors *inventory.Errors) (j *scorer, err error) {
+	j = &scorer{study: s, prediction: make([]float64, s.items()), orders: make([]float64, s.items())}
 	if errors != nil {
 		j.orderer = inventory.NewSolution(s.catalog, errors)
 		return j, nil
@@ -35,14 +36,14 @@ func (s *study) newJudge(errors *inventory.Errors) (j *judge, err error) {
 	return j, err
 }
 
-func (j *judge) cost(prediction []float64, entry int) (total float64, err error) {
-	room := j.study.rooms[entry]
-	if err := j.orderer.Order(j.orders, prediction, room); err != nil {
+func (j *scorer) cost(prediction []float64, entry int) (total float64, err error) {
+	bounds := j.study.bounds[entry]
+	if err := j.orderer.Order(j.orders, prediction, bounds); err != nil {
 		return 0, err
 	}
-	j.orderer.Pack(j.orders, room)
+	j.orderer.Pack(j.orders, bounds)
 	for item, demand := range j.study.demandOf(entry) {
-		cost, _ := j.study.catalog.ItemCost(item, room.Stock[item]+j.orders[item]-demand)
+		cost, _ := j.study.catalog.ItemCost(item, bounds.Stock[item]+j.orders[item]-demand)
 		total += cost
 	}
 	return total, nil
@@ -50,7 +51,7 @@ func (j *judge) cost(prediction []float64, entry int) (total float64, err error)
 
 // heldCosts returns the cost of each held-out example's prediction. Predictions are by entry and item.
 func (s *study) heldCosts(predictions []float64, errors *inventory.Errors) ([]float64, error) {
-	j, err := s.newJudge(errors)
+	j, err := s.newScorer(errors)
 	held := s.held()
 	costs := make([]float64, len(held))
 	for k := 0; k < len(held) && err == nil; k++ {
@@ -67,23 +68,23 @@ func (s *study) validate(predictions []float64, errors *inventory.Errors) (float
 
 // bestConstant returns the one level for each item that costs the examples least, at their mean stock.
 func (s *study) bestConstant(examples []int) []float64 {
-	room := s.catalog.NewRoom()
+	bounds := s.catalog.NewBounds()
 	levels := make([]float64, s.items())
 	errors := &inventory.Errors{Scales: slices.Repeat([]float64{1}, s.items())}
 	demands := make([]float64, len(examples))
 	for j := range levels {
 		for k, entry := range examples {
 			demands[k] = s.demand[entry*s.items()+j]
-			room.Stock[j] += s.rooms[entry].Stock[j] / float64(len(examples))
+			bounds.Stock[j] += s.bounds[entry].Stock[j] / float64(len(examples))
 		}
 		levels[j] = stat.Mean(demands, nil)
 		floats.AddConst(-levels[j], demands)
 		errors.Scenarios = append(errors.Scenarios, scenariosOf(demands))
 	}
-	s.catalog.CountStock(room, nil)
+	s.catalog.CountStock(bounds, nil)
 	orders := make([]float64, s.items())
-	_ = inventory.NewSolution(s.catalog, errors).Order(orders, levels, room) // it never fails
-	return floats.AddTo(levels, orders, room.Stock)
+	_ = inventory.NewSolution(s.catalog, errors).Order(orders, levels, bounds) // it never fails
+	return floats.AddTo(levels, orders, bounds.Stock)
 }
 
 func (s *study) tryConstant(learn.Run) (learn.Trial, error) {
@@ -98,25 +99,35 @@ func (s *study) tryConstant(learn.Run) (learn.Trial, error) {
 	costs, err := s.heldCosts(predictions, nil)
 	return learn.Trial{Costs: costs, Finish: func(learn.Run) (learn.Fitted, error) {
 		constant := &recipe.Context{Centers: s.constant, Scales: make([]float64, s.items())}
-		return learn.Fitted{Parts: s.parts(constant, network.New(1, 0, s.items(), network.ReLU, false), nil)}, nil
+		parts := s.parts(constant, inventory.Project, nil)
+		parts.Predictor = network.New(1, 0, s.items(), network.ReLU, false)
+		return learn.Fitted{Parts: parts}, nil
 	}}, err
 }
 
-func (s *study) parts(r recipe.Recipe, predictor *network.Network, errors *inventory.Errors) model.Parts {
-	parts := model.Parts{Problem: s.problem, Recipe: r, Predictor: predictor, Decoder: inventory.Project, Arrays: map[string]safetensors.Tensor{}, Example: s.example}
-	if errors != nil {
-		parts.Decoder, parts.Arrays = inventory.Solve, errors.Arrays()
-	}
-	parts.Arrays[constantArray] = safetensors.NewTensor(safetensors.F32, s.constant, s.items())
+// parts returns a model but for its predictor.
+func (s *study) parts(r recipe.Recipe, decoder string, arrays map[string]safetensors.Tensor) model.Parts {
+	parts := model.Parts{Problem: s.problem, Recipe: r, Decoder: decoder, Example: s.example}
+	parts.Arrays = map[string]safetensors.Tensor{constantArray: safetensors.NewTensor(safetensors.F32, s.constant, s.items())}
+	maps.Copy(parts.Arrays, arrays)
 	return parts
 }
 
-func (s *study) fitted(d *design, predictor *network.Network, errors *inventory.Errors) learn.Fitted {
-	fitted := learn.Fitted{Parts: s.parts(d.recipe, predictor, errors), Features: d.features}
+// designParts is parts for the design: a forecast with these errors or, without any, levels to order up to.
+func (s *study) designParts(errors *inventory.Errors) model.Parts {
+	if errors == nil {
+		return s.parts(s.design.recipe, inventory.Project, nil)
+	}
+	return s.parts(s.design.recipe, inventory.Solve, errors.Arrays())
+}
+
+func (s *study) fitted(predictor *network.Network, errors *inventory.Errors) learn.Fitted {
+	fitted := learn.Fitted{Parts: s.designParts(errors), Features: s.design.features}
+	fitted.Parts.Predictor = predictor
 	if s.validates {
 		fitted.Score = func(n *network.Network) (float64, error) {
 			predictions := make([]float64, len(s.demand))
-			d.predict(predictions, n, s.held())
+			s.design.predict(predictions, n, s.held())
 			return s.validate(predictions, errors)
 		}
 	}

@@ -1,0 +1,417 @@
+package inventory
+
+import (
+	"math"
+	"slices"
+)
+
+// timescale says, in periods, how much of the past a forecast reads.
+type timescale struct {
+	// history is all that is read, and level the part whose mean is the level.
+	history, level int
+	// cycle is the length of the pattern that repeats: the days of a week.
+	cycle int
+	// shortestShift is the least that a new level must have lasted, and shortestGap the least that sales must have stopped for.
+	shortestShift, shortestGap int
+	// means are the lengths of the recent means that are features.
+	means [meanCount]int
+}
+
+const meanCount = 6
+
+func (c Calendar) timescale() timescale {
+	switch c.Period {
+	case Week:
+		return timescale{history: 110, level: 52, cycle: 1, shortestShift: 4, shortestGap: 4, means: [...]int{3, 4, 8, 13, 26, 110}}
+	case Month:
+		return timescale{history: 38, level: 12, cycle: 1, shortestShift: 2, shortestGap: 2, means: [...]int{3, 4, 6, 9, 24, 38}}
+	}
+	return timescale{history: 182, level: 182, cycle: 7, shortestShift: 14, shortestGap: 7, means: [...]int{3, 7, 14, 28, 56, 91}}
+}
+
+// History returns how many periods of sales a Forecast reads.
+func (c Calendar) History() int { return c.timescale().history }
+
+// profile sums up an item's past sales. Its level and noise are in units, and all else is relative to them,
+// so that twice the sales give the same features and twice the forecast.
+type profile struct {
+	// level is the demand of a usual period, and noise a period's mean deviation from what is usual for it.
+	level, noise float64
+	// weekday multiplies the level, by age modulo the cycle, and holiday does so on holidays. That is NaN if none was seen.
+	weekday [7]float64
+	holiday float64
+	// known counts the periods that were used, and zeroShare is the share of the recent ones without a sale.
+	known     int
+	zeroShare float64
+	// silence counts the latest periods without a sale, and surprise is minus the logarithm of their chance.
+	silence  int
+	surprise float64
+	// dead says that the item has left the range.
+	dead bool
+}
+
+// profiler cleans one item's past sales at a time, and sums them up.
+type profiler struct {
+	pastSales
+	timescale
+	// By age: whether any item has sales, whether it is a holiday, and the season's factor.
+	traded, holidays []bool
+	season           []float64
+
+	profile
+	// By age: the estimated demand or NaN, and the product of the weekday's and the season's factors.
+	demand, usual []float64
+	scratch       []float64
+}
+
+func newProfiler(c *Catalog) *profiler {
+	scale := c.Calendar.timescale()
+	n := scale.history
+	return &profiler{
+		pastSales: newPastSales(c, n), timescale: scale, traded: make([]bool, n), holidays: make([]bool, n), season: make([]float64, n),
+		demand: make([]float64, n), usual: make([]float64, n), scratch: make([]float64, n),
+	}
+}
+
+// sumUp sets the profile and the demand from the sales that were read. Without any sale the level is 0.
+func (p *profiler) sumUp(item *Item) {
+	p.profile = profile{holiday: math.NaN(), weekday: [7]float64{1, 1, 1, 1, 1, 1, 1}}
+	copy(p.demand, p.sold)
+	for age, soldOut := range p.soldOut {
+		if soldOut && p.sold[age] == 0 {
+			p.demand[age] = math.NaN() // an empty shelf says nothing of the demand
+		}
+	}
+	p.dropGaps()
+	for age, holiday := range p.holidays {
+		if holiday && p.sold[age] >= 0 && p.known > 2*p.cycle {
+			p.demand[age] = math.NaN()
+		}
+	}
+	copy(p.usual, p.season)
+	p.capSpikes(1.5)
+	p.fitWeekdays()
+	p.capSpikes(1.25)
+	if slices.Contains(p.soldOut, true) {
+		p.estimateSellOuts(item)
+	}
+	p.fitWeekdays()
+	for range 3 {
+		if !p.followShift() {
+			break
+		}
+	}
+	p.measure()
+}
+
+// dropGaps forgets each run of periods without a sale that is too long to be chance: the item was out
+// of the range then. If the run lasts until now, it still is. Periods in which no item has sales do not count.
+func (p *profiler) dropGaps() {
+	const leastSurprise = 7 // a chance of one in 1100
+	var sells [7]bool
+	selling, silent := 0, 0
+	for age, demand := range p.demand {
+		if demand > 0 {
+			sells[age%p.cycle] = true
+			selling++
+		}
+	}
+	// One period with several sales is as unlikely after a long gap as two with one each.
+	const severalUnits = 4
+	if selling == 1 && slices.ContainsFunc(p.demand, func(demand float64) bool { return demand >= severalUnits }) {
+		selling++
+	}
+	isSilent := func(age int) bool {
+		return p.traded[age] && !p.soldOut[age] && !(p.demand[age] > 0) && sells[age%p.cycle] && !p.holidays[age]
+	}
+	for age, demand := range p.demand {
+		if demand == 0 && isSilent(age) {
+			silent++
+		}
+	}
+	p.known = selling + silent
+	for start := 0; start < len(p.demand); {
+		end, length, zeros := start, 0, 0
+		for ; end < len(p.demand) && !(p.demand[end] > 0) && !p.soldOut[end]; end++ {
+			if isSilent(end) {
+				length++
+				if p.demand[end] == 0 {
+					zeros++
+				}
+			}
+		}
+		surprise := 0.0
+		if length > 0 && (start == 0 || end-start >= p.shortestGap) {
+			// The chance that no sale falls into the run, if the sales were spread over the periods at random.
+			others := selling + silent - zeros
+			surprise = logChoose(others+length, selling) - logChoose(others, selling)
+		}
+		if start == 0 {
+			p.silence = end
+			p.surprise = surprise
+		} else if end < len(p.demand) && surprise > 0 {
+			surprise -= math.Log(float64(selling)) // it could have come after any sale
+		}
+		if surprise > leastSurprise && end-start >= p.shortestGap {
+			p.dead = p.dead || start == 0
+			for age := start; age < end; age++ {
+				p.demand[age] = math.NaN()
+			}
+		}
+		start = end + 1
+	}
+}
+
+func logChoose(n, k int) float64 {
+	all, _ := math.Lgamma(float64(n + 1))
+	chosen, _ := math.Lgamma(float64(k + 1))
+	rest, _ := math.Lgamma(float64(n - k + 1))
+	return all - chosen - rest
+}
+
+// capSpikes holds each period to a margin above the third highest, both relative to what is usual for them.
+// So a catering day or two count for little, and a lasting rise counts in full.
+func (p *profiler) capSpikes(margin float64) {
+	const leastUsual = 0.2
+	var highest [3]float64
+	selling := 0
+	for age, demand := range p.demand {
+		if !(demand > 0) {
+			continue
+		}
+		selling++
+		ratio := demand / max(leastUsual, p.usual[age])
+		for k := 0; ratio > highest[2] && k < len(highest); k++ {
+			if ratio > highest[k] {
+				ratio, highest[k] = highest[k], ratio
+			}
+		}
+	}
+	most := margin * highest[min(2, selling/2)]
+	for age, demand := range p.demand {
+		if demand > most*p.usual[age] {
+			p.demand[age] = min(demand, most*max(leastUsual, p.usual[age]))
+		}
+	}
+}
+
+// fitWeekdays sets each weekday's factor, shrunk towards 1 as far as the weekdays differ by chance.
+func (p *profiler) fitWeekdays() {
+	if p.cycle == 1 {
+		return
+	}
+	var sums, counts [7]float64
+	var total, count, squares float64
+	for age, demand := range p.demand {
+		if demand >= 0 {
+			sums[age%7] += demand
+			counts[age%7]++
+			total += demand
+			count++
+			squares += demand * demand
+		}
+	}
+	if total == 0 || count < 10 {
+		return
+	}
+	mean := total / count
+	between := 0.0
+	for day, sum := range sums {
+		between += sum * sum / max(1, counts[day])
+	}
+	within := (squares - between) / (count - 7)
+	between = (between - total*mean) / 6
+	trust := max(0, 1-within/max(between, 1e-12*mean*mean))
+	for day, sum := range sums {
+		p.weekday[day] = 1
+		if counts[day] > 0 {
+			p.weekday[day] += trust * (sum/counts[day]/mean - 1)
+		}
+	}
+	for age := range p.usual {
+		p.usual[age] = p.season[age] * p.weekday[age%7]
+	}
+}
+
+// estimateSellOuts replaces the sales of each period that sold out by the demand to expect, given that it was
+// at least those sales. Demand is taken as normal around the level of the nearby periods. That level and the
+// estimates depend on each other, so it takes a few rounds.
+func (p *profiler) estimateSellOuts(item *Item) {
+	const rounds = 6
+	rounding := 0.0
+	if item.SoldInUnits() {
+		rounding = 0.5 // a whole number stands for all that round to it
+	}
+	hidden := 0.0 // the variance that the estimates lack
+	for range rounds {
+		levels := p.localLevels()
+		squares, expected := hidden, 0.0
+		for age, demand := range p.demand {
+			if demand >= 0 {
+				mean := levels[age] * p.usual[age]
+				squares += (demand - mean) * (demand - mean)
+				expected += mean
+			}
+		}
+		hidden = 0
+		for age, soldOut := range p.soldOut {
+			if !soldOut || !(p.demand[age] > 0) {
+				continue
+			}
+			least := min(p.sold[age], p.demand[age])
+			mean := levels[age] * p.usual[age]
+			deviation := max(math.Sqrt(squares/expected*mean), 0.05*least)
+			bound := min(5, (least-rounding-mean)/deviation)
+			hazard := math.Sqrt(2/math.Pi) * math.Exp(-bound*bound/2) / math.Erfc(bound/math.Sqrt2)
+			p.demand[age] = max(least, mean+deviation*hazard)
+			hidden += deviation * deviation * max(0, 1+bound*hazard-hazard*hazard)
+		}
+		p.fitWeekdays()
+	}
+}
+
+// localLevels returns the level around each period: a mean whose weights fall off to both sides.
+func (p *profiler) localLevels() []float64 {
+	keep := 1 - 1/float64(p.shortestShift)
+	var older [2][200]float64
+	var demand, usual float64
+	for age := len(p.demand) - 1; age >= 0; age-- {
+		demand *= keep
+		usual *= keep
+		older[0][age] = demand
+		older[1][age] = usual
+		if p.demand[age] >= 0 {
+			demand += p.demand[age]
+			usual += p.usual[age]
+		}
+	}
+	demand, usual = 0, 0
+	for age := range p.demand {
+		demand *= keep
+		usual *= keep
+		if p.demand[age] >= 0 {
+			demand += p.demand[age]
+			usual += p.usual[age]
+		}
+		p.scratch[age] = (demand + older[0][age]) / (usual + older[1][age] + 1e-12)
+	}
+	return p.scratch
+}
+
+// A change of level counts if it is so many standard errors, and by such a factor. The network follows smaller ones.
+const (
+	leastShiftScore = 4
+	leastShiftRatio = 1.35
+)
+
+// followShift looks for a lasting change of the level, and rescales the sales before it to the level after it.
+// The features are then those of an item that has always sold at the new level. It reports whether there was one.
+func (p *profiler) followShift() bool {
+	var total, totalUsual, steps, stepsDemand float64
+	count, last := 0, -1
+	for age, demand := range p.demand {
+		if !(demand >= 0 && p.usual[age] > 0) {
+			continue
+		}
+		total += demand
+		totalUsual += p.usual[age]
+		count++
+		// The noise is measured between neighbours, which a shift hardly moves.
+		if last >= 0 && demand+p.demand[last] > 0 {
+			share := p.usual[age] / (p.usual[age] + p.usual[last])
+			miss := demand - share*(demand+p.demand[last])
+			steps += miss * miss
+			stepsDemand += share * (1 - share) * (demand + p.demand[last])
+		}
+		last = age
+	}
+	if total == 0 {
+		return false
+	}
+	dispersion := steps / (stepsDemand + 1e-12)
+	best, bestAge, bestRatio := leastShiftScore*leastShiftScore*dispersion, 0, 0.0
+	var recent, recentUsual float64
+	seen := 0
+	for age, demand := range p.demand {
+		if !(demand >= 0 && p.usual[age] > 0) {
+			continue
+		}
+		recent += demand
+		recentUsual += p.usual[age]
+		seen++
+		if age+1 < p.shortestShift || 2*seen < p.shortestShift || count-seen < p.shortestShift/2 || recent == 0 || total-recent < 1e-9*total {
+			continue
+		}
+		share := recentUsual / totalUsual
+		miss := recent - share*total
+		score := miss * miss / (total * share * (1 - share))
+		if score <= best {
+			continue
+		}
+		ratio := recent / (total - recent) * (1 - share) / share
+		if ratio > leastShiftRatio || ratio < 1/leastShiftRatio {
+			best, bestAge, bestRatio = score, age, ratio
+		}
+	}
+	if bestRatio == 0 {
+		return false
+	}
+	for age := bestAge + 1; age < len(p.demand); age++ {
+		p.demand[age] *= bestRatio
+	}
+	return true
+}
+
+// measure sets the level, the noise and what else is read from the cleaned demand.
+func (p *profiler) measure() {
+	var total, usual, zeros float64
+	p.known = 0
+	for age, demand := range p.demand {
+		if !(demand >= 0) {
+			continue
+		}
+		if age >= p.timescale.level && p.known >= p.timescale.level/2 && total > 0 {
+			break
+		}
+		total += demand
+		usual += p.usual[age]
+		p.known++
+		if demand == 0 {
+			zeros++
+		}
+	}
+	if total == 0 || usual == 0 {
+		return
+	}
+	level := total / usual
+	// Three periods of a typical noise steady that of an item with few sales.
+	deviations, weights := 3*0.3*level, 3.0
+	var holidayTotal, holidays float64
+	for age, demand := range p.demand {
+		if demand >= 0 {
+			deviations += math.Abs(demand - level*p.usual[age])
+			weights += math.Sqrt(p.usual[age])
+		}
+	}
+	levels := p.localLevels()
+	for age, holiday := range p.holidays {
+		if holiday && p.sold[age] >= 0 && levels[age] > 0 {
+			holidayTotal += min(3, p.sold[age]/levels[age])
+			holidays++
+		}
+	}
+	p.profile.level = level
+	p.noise = deviations / weights
+	p.zeroShare = zeros / float64(p.known)
+	p.holiday = holidayTotal / holidays
+}
+
+// startAt gives an item without sales a steady rate.
+func (p *profiler) startAt(rate float64) {
+	p.profile = profile{level: rate, noise: max(0.25*rate, min(2*rate, 0.8*math.Sqrt(rate))), holiday: math.NaN(), zeroShare: math.Exp(-rate)}
+	p.weekday = [7]float64{1, 1, 1, 1, 1, 1, 1}
+	p.known = p.timescale.level
+	for age := range p.demand {
+		p.demand[age] = math.NaN()
+	}
+}
