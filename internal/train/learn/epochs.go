@@ -111,9 +111,9 @@ func runEpoch(run Run, settings Settings, order []int, epoch int, step stepper) 
 		if err != nil {
 			return model.CurvePoint{}, diverged(err, epoch+1)
 		}
-		loss = loss + batchLoss
-		violation = violation + batchViolation
-		done = done + len(batch)
+		loss += batchLoss
+		violation += batchViolation
+		done += len(batch)
 		if run.Stopped() {
 			break
 		}

@@ -81,7 +81,7 @@ func strongestUnits(n *network.Network, count int) []int {
 			out += w * w
 		}
 		units[unit] = unit
-		strengths[unit] = strengths[unit] * out
+		strengths[unit] *= out
 	}
 	slices.SortStableFunc(units, func(a, b int) int { return cmp.Compare(strengths[b], strengths[a]) })
 	return units[:min(count, len(units))]

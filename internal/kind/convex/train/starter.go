@@ -28,7 +28,7 @@ func (Kind) Start(draft *spec.Draft, options *train.InitOptions) error {
 		columns = append(columns, column.Name)
 		items = append(items, column.Name+"_plan")
 		least = min(least, column.Min)
-		usual = usual + column.Median
+		usual += column.Median
 	}
 	options.Warn("the cost is a placeholder that charges for missing each outcome: write your own under [cost], and your limits under [constraints]")
 	draft.Entry("variable")

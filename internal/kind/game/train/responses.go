@@ -69,8 +69,8 @@ func (e *evaluation) responseChart(layer *game.Layer, row, player, rival int) re
 	}
 	scale := e.learnt.Scaling.Action[moved]
 	if high-low < scale {
-		low = low - scale/2
-		high = high + scale/2
+		low -= scale / 2
+		high += scale / 2
 	}
 	sweep := floats.Span(make([]float64, points), low, high)
 	actions := slices.Clone(e.predicted[row])

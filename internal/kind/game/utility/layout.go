@@ -45,7 +45,7 @@ func NewLayout(actions, features, width int) Layout {
 	add := func(name string, rows, columns int, nonNegative bool) Block {
 		block := Block{name, l.Size, rows, columns, nonNegative}
 		l.Blocks = append(l.Blocks, block)
-		l.Size = l.Size + rows*columns
+		l.Size += rows * columns
 		return block
 	}
 	inputs := features + 1

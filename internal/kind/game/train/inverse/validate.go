@@ -155,8 +155,8 @@ func (s *stage) pool(results []epochResult) (costs []*utility.Costs, training, h
 	weight := s.data.squaredUnit() / float64(len(results))
 	for _, r := range results {
 		costs = append(costs, r.costs)
-		training = training + weight*r.training
-		held = held + weight*r.held
+		training += weight * r.training
+		held += weight * r.held
 	}
 	return costs, training, held
 }
