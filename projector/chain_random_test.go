@@ -66,10 +66,10 @@ func rescale(c *projector.Chain, unit, money float64) {
 	c.Start, c.MinEnd, c.MaxEnd = c.Start*unit, c.MinEnd*unit, c.MaxEnd*unit
 	for t := range c.Links {
 		l := &c.Links[t]
-		l.MinChange = l.MinChange * unit
-		l.MaxChange = l.MaxChange * unit
-		l.MinLevel = l.MinLevel * unit
-		l.MaxLevel = l.MaxLevel * unit
+		l.MinChange *= unit
+		l.MaxChange *= unit
+		l.MinLevel *= unit
+		l.MaxLevel *= unit
 		l.LevelSlope, l.LevelCurvature = l.LevelSlope*money/unit, l.LevelCurvature*money/unit/unit
 		for i, p := range l.Pieces {
 			l.Pieces[i] = projector.Piece{UpTo: p.UpTo * unit, Slope: p.Slope * money / unit, Curvature: p.Curvature * money / unit / unit}

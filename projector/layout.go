@@ -88,8 +88,8 @@ func narrowestFirst(rows [][]coefficient) []int {
 	for i, row := range rows {
 		order[i] = i
 		if len(row) > 1 {
-			width = width + len(row)
-			count = count + 1
+			width += len(row)
+			count++
 		}
 	}
 	usual := 3 * width / max(2*count, 1)

@@ -78,8 +78,8 @@ func (s *Simplex) Derivative(dst, direction []float64) {
 	count := 0.0
 	for j, v := range direction {
 		if s.positive[j] {
-			sum = sum + v
-			count = count + 1
+			sum += v
+			count++
 		}
 	}
 	for j, v := range direction {

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// Mark, followed by the format's version, is the header of the first column.
+	// Mark is the start of the first column's header. The format's version follows it.
 	Mark    = "edgerule_history_"
 	version = 1
 	// sniffBytes is how far into a file the header is looked for.

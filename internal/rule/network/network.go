@@ -10,6 +10,10 @@ const (
 	Sigmoid Activation = "sigmoid"
 )
 
+// Network is one hidden layer beside a linear path:
+//
+//	y = act(x·HiddenWeights + HiddenBias)·OutputWeights + x·LinearWeights + OutputBias
+//
 // Matrices are row-major. OutputWeights already include the mean-field factor 1/N. Hidden may be 0,
 // and LinearWeights may be nil.
 type Network struct {

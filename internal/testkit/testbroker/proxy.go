@@ -66,7 +66,7 @@ func (p *Proxy) carry(dst, src net.Conn, generation int64, toClient bool) {
 		}
 		time.Sleep(time.Duration(int64(n) * p.perByte.Load()))
 		if toClient && n > 8 && p.tearing.CompareAndSwap(true, false) {
-			n = n / 2
+			n /= 2
 			err = net.ErrClosed
 		}
 		_, failed := dst.Write(buffer[:n])

@@ -51,7 +51,7 @@ func AddLink[P ~struct{ UpTo, Slope, Curvature float64 }](c *Costs, pieces []P, 
 			}
 		}
 		if multiplier != 0 && from < 0 {
-			p.Slope = p.Slope - multiplier
+			p.Slope -= multiplier
 			to = min(to, 0)
 		}
 		a := p.Slope + p.Curvature*from

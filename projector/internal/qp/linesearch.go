@@ -60,7 +60,7 @@ func (l *line) root(slope, limit float64) float64 {
 		}
 		if fall < slope {
 			low = t
-			slope = slope - fall
+			slope -= fall
 		} else {
 			high = t
 		}

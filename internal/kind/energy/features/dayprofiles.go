@@ -141,7 +141,7 @@ func (p *dayProfiles) splitWeek(weekCell int) {
 		c.byType = [2]float64{types[0].mean(c.allDays) - c.allDays, types[1].mean(c.allDays) - c.allDays}
 		if count := types[0].count + types[1].count; types[0].count > 0 && types[1].count > 0 {
 			apart := types[0].count*c.byType[0]*c.byType[0] + types[1].count*c.byType[1]*c.byType[1]
-			between = between + apart
+			between += apart
 			within = within + squares - count*c.allDays*c.allDays - apart
 			freedom, compared = freedom+count-2, compared+1
 		}

@@ -103,8 +103,8 @@ func meanAndDeviation(values []float64) (centre, deviation float64) {
 	var sum, squares float64
 	for _, value := range values {
 		offset := value - values[0] // keeps the squares from cancelling
-		sum = sum + offset
-		squares = squares + offset*offset
+		sum += offset
+		squares += offset*offset
 	}
 	n := float64(len(values))
 	return values[0] + sum/n, math.Sqrt(max(0, squares/n-sum*sum/(n*n)))
