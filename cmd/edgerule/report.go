@@ -1,12 +1,16 @@
 package main
 
 import (
+	"bufio"
+	"fmt"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/edgerule/edgerule/internal/kind/energy/earnings"
+	"github.com/edgerule/edgerule/internal/kind/inventory"
+	"github.com/edgerule/edgerule/internal/kind/inventory/orderlog"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/support/atomicfile"
 	"github.com/edgerule/edgerule/internal/support/cli"
@@ -18,7 +22,7 @@ func reportCommand() *cobra.Command {
 	var f reportFlags
 	command := &cobra.Command{
 		Use:   "report LOG... -o FILE",
-		Short: "Turn a battery controller's log into an HTML page of its earnings",
+		Short: "Turn a controller's log into an HTML page of its earnings or its orders",
 		Example: `  edgeruled log --state-dir /var/lib/edgerule > log.jsonl
   edgerule report log.jsonl --model battery.edgerule -o report.html`,
 		Args: cobra.MinimumNArgs(1),
@@ -50,13 +54,16 @@ func (f *reportFlags) report(c *cobra.Command, paths []string) error {
 			zone = m.Parts().Problem.Shared().Zone()
 		}
 	}
-	var log earnings.Log
+	var log controllerLog
 	for _, path := range paths {
-		if err := readLog(c, &log, path); err != nil {
+		if err := log.read(c, path); err != nil {
 			return err
 		}
 	}
-	statement, err := log.Statement(m, zone)
+	if !log.orders.Empty() {
+		return f.reportOrders(&log.orders, m, zone)
+	}
+	statement, err := log.battery.Statement(m, zone)
 	if err != nil {
 		return err
 	}
@@ -66,14 +73,42 @@ func (f *reportFlags) report(c *cobra.Command, paths []string) error {
 	return atomicfile.WriteFrom(f.output, statement.Write)
 }
 
-func readLog(c *cobra.Command, log *earnings.Log, path string) error {
-	if path == "-" {
-		return log.Read("standard input", c.InOrStdin())
+func (f *reportFlags) reportOrders(log *orderlog.Log, m *model.Model, zone *time.Location) error {
+	settings := inventory.DefaultSpec().Inventory
+	if m != nil {
+		shop, ok := m.Parts().Problem.(*inventory.Problem)
+		if !ok {
+			return fmt.Errorf("%s is a %s model, and report reads the logs of batteries and of shops", f.model, m.Parts().Problem.Shared().Kind)
+		}
+		settings = shop.Inventory
 	}
-	file, err := os.Open(path)
+	page, err := log.Page(settings, zone)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	return log.Read(path, file)
+	return atomicfile.WriteFrom(f.output, page.Write)
+}
+
+// controllerLog is a battery's log or a shop's.
+type controllerLog struct {
+	battery earnings.Log
+	orders  orderlog.Log
+}
+
+func (l *controllerLog) read(c *cobra.Command, path string) error {
+	name, source := "standard input", c.InOrStdin()
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		name, source = path, file
+	}
+	lines := bufio.NewReader(source)
+	start, _ := lines.Peek(lines.Size()) // a short log or a failure shows when it is read
+	if orderlog.IsOrder(start) || !l.orders.Empty() {
+		return l.orders.Read(name, lines)
+	}
+	return l.battery.Read(name, lines)
 }
