@@ -50,6 +50,9 @@ func (t *timeColumns) findNumbering() {
 			minutes = column
 		}
 	}
+	if hours == none && periods == none && t.fillsDays(t.start+1) {
+		periods = t.start + 1
+	}
 	mostPeriods := t.sheet.highestNumber(periods)
 	switch {
 	case periods != none && (mostPeriods > 25 || hours == none && (mostPeriods >= minDaySlots || t.sheet.daySlots > 0)):
@@ -63,6 +66,16 @@ func (t *timeColumns) findNumbering() {
 		t.clock = hours
 		t.numbering = &numbering{hourly: true, part: minutes, partSeconds: 60}
 	}
+}
+
+// fillsDays reports whether a column numbers whole days of half or quarter hours, whatever language its header is in.
+func (t *timeColumns) fillsDays(column int) bool {
+	s := t.sheet
+	if column >= len(s.columns) || s.kinds[column] != holdsNumber || !t.countsSlots(column) {
+		return false
+	}
+	perDay := s.highestNumber(column)
+	return (perDay == 48 || perDay == 96) && s.len()%perDay == 0
 }
 
 // countsSlots reports whether a column mostly changes by one within a date. That distinguishes the

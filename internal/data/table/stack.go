@@ -3,6 +3,7 @@ package table
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
@@ -48,6 +49,16 @@ func findSources(sheets []*sheet, name string) []source {
 		case view.has(name):
 			found = append(found, source{sheet: view, column: name})
 		}
+	}
+	// A number is how a column without a name is given, so it does not also take other files' named columns.
+	hasName := func(s source) bool {
+		column, err := s.sheet.find(name)
+		return err == nil && s.sheet.label(column) != name
+	}
+	_, notNumber := strconv.Atoi(name)
+	unnamed := slices.DeleteFunc(slices.Clone(found), hasName)
+	if notNumber == nil && len(unnamed) > 0 {
+		return unnamed
 	}
 	if found != nil {
 		return found

@@ -12,7 +12,7 @@ var (
 	startWords  = []string{"start", "beginning", "from", "von", "anfang", "beginn"}
 	hourWords   = []string{"hour", "hours", "hr", "he", "stunde", "heure", "hora", "ora", "uur"}
 	periodWords = []string{"period", "periodo", "periode", "interval", "int", "slot", "quarter", "sp", "hh", "isp", "ptu"}
-	recordWords = []string{"updated", "created", "modified", "published", "exported", "retrieved"}
+	recordWords = []string{"updated", "created", "modified", "published", "exported", "retrieved", "revision", "revised", "downloaded"}
 	keyWords    = []string{"id", "sequence", "version", "node", "zone", "area", "number", "nmi"}
 	sensorWords = []string{"entity", "sensor", "meter", "device"}
 	totalWords  = []string{"total", "totals", "sum", "grand total", "summe", "gesamt", "average", "mean"}
