@@ -39,6 +39,9 @@ func TestInitReadsAMeterBesideATariffAsAHome(t *testing.T) {
 		{"time,x", "--series load=x --series-unit load=kW", func(i int) string { return fmt.Sprint(2 * use(i)) }},
 		{"time,Import T1 kWh,Import T2 kWh", "", func(i int) string { return fmt.Sprint(100+0.2*float64(i), ",", 50+0.05*float64(i)) }},
 		{"time,Import (kWh),Export (kWh),Solar (Wh)", "", func(i int) string { return fmt.Sprint(use(i)-0.1, ",0.3,400") }},
+		{"time,Point,Read Value,Read Type", "", func(i int) string {
+			return fmt.Sprintf("10012345678,%g,Active Import (kW)\n10012345678,0.1,Active Export (kW)", 2*use(i)+0.1)
+		}},
 		{"time,Register,Volume,Unit", "", func(i int) string {
 			tariff := []string{"Day", "Night"}[i/24%2]
 			return fmt.Sprintf("Offtake %s,%g,kWh\nInjection %[1]s,0.1,kWh", tariff, use(i)+0.1)

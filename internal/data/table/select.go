@@ -82,8 +82,10 @@ func (s *sheet) isFilled(column int) bool {
 	return true
 }
 
-// HasSeries reports whether any file has a column, or a stacked series, of that name.
-func (f *Files) HasSeries(name string) bool { return findSources(f.sheets, name) != nil }
+// ReadsFrom reports whether the series of that name takes values from file, which is one of [Files.Each].
+func (f *Files) ReadsFrom(file *Files, name string) bool {
+	return slices.ContainsFunc(findSources(f.sheets, name), func(s source) bool { return s.sheet.name == file.sheets[0].name })
+}
 
 // DropTimeMarks clears data.time_marks, for a caller that sets it on individual series.
 func (f *Files) DropTimeMarks() { f.data.TimeMarks = "" }

@@ -93,7 +93,9 @@ func findChannels(files *table.Files) ([]channel, error) {
 func channelsOf(file *table.Files, columns []table.Column) (channels []channel) {
 	const mostRegisters = 8
 	for _, column := range columns {
-		isReading := column.Numbers > 0 && !otherLabel.MatchString(table.HeaderWords(column.Name))
+		const leastID = 100_000
+		isMeterID := column.Min == column.Max && column.Whole && column.Min >= leastID
+		isReading := column.Numbers > 0 && !isMeterID && !otherLabel.MatchString(table.HeaderWords(column.Name))
 		if isReading || column.Fault != nil {
 			channels = append(channels, channel{Series: spec.Series{Column: spec.Column(column.Name)}, label: column.Name, file: file, median: column.Median})
 		}

@@ -31,7 +31,9 @@ func (Kind) Explain(job train.Job) (train.Explanation, error) {
 			columns = append(columns, string(term.Column))
 		}
 	}
-	uses := func(file *table.Files) bool { return slices.ContainsFunc(columns, file.HasSeries) }
+	uses := func(file *table.Files) bool {
+		return slices.ContainsFunc(columns, func(column string) bool { return job.Files.ReadsFrom(file, column) })
+	}
 	return train.Explanation{Lines: lines, Uses: uses}, nil
 }
 
