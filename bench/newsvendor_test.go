@@ -96,7 +96,7 @@ func trueMeanGap(t *testing.T, modelPath string, demand *inventorysample.Newsven
 	if err != nil {
 		t.Fatal(err)
 	}
-	solution, room := inventory.NewSolution(catalog, nil), catalog.NewRoom()
+	solution, room := inventory.NewSolution(catalog, nil), catalog.NewBounds()
 	mean, orders := make([]float64, len(catalog.Items)), make([]float64, len(catalog.Items))
 	cost := func(believed, demand []float64) (total float64) {
 		if err := solution.Order(orders, believed, room); err != nil {
