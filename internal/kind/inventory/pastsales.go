@@ -83,8 +83,19 @@ func (p *pastSales) markSoldOrders(j int) {
 			}
 		}
 	}
-	for k := 0; k < len(p.emptied) && exceeded < len(p.emptied); k++ {
-		p.soldOut[p.emptied[k]] = true
+	if exceeded >= len(p.emptied) {
+		return
+	}
+	for _, age := range p.emptied {
+		p.soldOut[age] = true
+		// If a spell without orders ends in a sell-out, it had no sales for lack of stock. A single day may have been closed.
+		end := age + 1
+		for end < len(p.sold) && p.ordered[end] == 0 && p.sold[end] == 0 {
+			end++
+		}
+		for older := age + 1; older < end && end > age+2; older++ {
+			p.soldOut[older] = true
+		}
 	}
 }
 

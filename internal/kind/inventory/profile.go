@@ -13,6 +13,8 @@ type timescale struct {
 	cycle int
 	// shortestShift is the least that a new level must have lasted, and shortestGap the least that sales must have stopped for.
 	shortestShift, shortestGap int
+	// shiftScore is by how many standard errors a new level must differ. A few good weeks or months often pass again.
+	shiftScore float64
 	// means are the lengths of the recent means that are features.
 	means [meanCount]int
 }
@@ -22,11 +24,11 @@ const meanCount = 6
 func (c Calendar) timescale() timescale {
 	switch c.Period {
 	case Week:
-		return timescale{history: 110, level: 52, cycle: 1, shortestShift: 4, shortestGap: 4, means: [...]int{3, 4, 8, 13, 26, 110}}
+		return timescale{history: 110, level: 52, cycle: 1, shortestShift: 4, shortestGap: 4, shiftScore: 7, means: [...]int{3, 4, 8, 13, 26, 110}}
 	case Month:
-		return timescale{history: 38, level: 12, cycle: 1, shortestShift: 2, shortestGap: 2, means: [...]int{3, 4, 6, 9, 24, 38}}
+		return timescale{history: 38, level: 12, cycle: 1, shortestShift: 2, shortestGap: 2, shiftScore: 7, means: [...]int{3, 4, 6, 9, 24, 38}}
 	}
-	return timescale{history: 182, level: 182, cycle: 7, shortestShift: 14, shortestGap: 7, means: [...]int{3, 7, 14, 28, 56, 91}}
+	return timescale{history: 182, level: 182, cycle: 7, shortestShift: 14, shortestGap: 7, shiftScore: 4, means: [...]int{3, 7, 14, 28, 56, 91}}
 }
 
 // History returns how many periods of sales a Forecast reads.
@@ -120,6 +122,9 @@ func (p *profiler) dropGaps() {
 	const severalUnits = 4
 	if selling == 1 && slices.ContainsFunc(p.demand, func(demand float64) bool { return demand >= severalUnits }) {
 		selling++
+	}
+	if selling < p.cycle {
+		sells = [7]bool{true, true, true, true, true, true, true} // too few sales to tell on which weekdays it is offered
 	}
 	isSilent := func(age int) bool {
 		return p.traded[age] && !p.soldOut[age] && !(p.demand[age] > 0) && sells[age%p.cycle] && !p.holidays[age]
@@ -298,11 +303,8 @@ func (p *profiler) localLevels() []float64 {
 	return p.scratch
 }
 
-// A change of level counts if it is so many standard errors, and by such a factor. The network follows smaller ones.
-const (
-	leastShiftScore = 4
-	leastShiftRatio = 1.35
-)
+// leastShiftRatio is the factor by which a level must change to count as a new one. The network follows smaller changes.
+const leastShiftRatio = 1.5
 
 // followShift looks for a lasting change of the level, and rescales the sales before it to the level after it.
 // The features are then those of an item that has always sold at the new level. It reports whether there was one.
@@ -329,7 +331,7 @@ func (p *profiler) followShift() bool {
 		return false
 	}
 	dispersion := steps / (stepsDemand + 1e-12)
-	best, bestAge, bestRatio := leastShiftScore*leastShiftScore*dispersion, 0, 0.0
+	best, bestAge, bestRatio := p.shiftScore*p.shiftScore*dispersion, 0, 0.0
 	var recent, recentUsual float64
 	seen := 0
 	for age, demand := range p.demand {

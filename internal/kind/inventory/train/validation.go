@@ -14,10 +14,10 @@ import (
 
 const (
 	// A replay takes the latest held-out periods: as many as give mostReplayed figures of sales, but at least fewestReplayed.
-	mostReplayed   = 16_000
+	mostReplayed   = 32_000
 	fewestReplayed = 26
 	// usualOverageFactor is the OverageFactor with which candidates are compared.
-	usualOverageFactor = 1.4
+	usualOverageFactor = 1.5
 )
 
 // replayed returns the held-out examples that a replay validates on.
