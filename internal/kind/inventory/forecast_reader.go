@@ -287,20 +287,24 @@ func (p *profiler) isUsuallyShut(ahead int, holiday bool) bool {
 	return shutOn(sameWeekday) || holiday && shutOn(func(age int) bool { return p.holidays[age] })
 }
 
-// trialOrder returns a little to order of a dead item that the controller's own orders have kept off the shelf,
-// since it could otherwise never sell again. The longer it has been dead, the rarer the trials.
+// trialOrder returns a little to order of an item that the controller's own orders have kept off the shelf,
+// since it could otherwise never sell again. The longer it has not sold, the rarer the trials.
 func (p *profiler) trialOrder(item *Item) float64 {
-	if !p.dead || item.CarriesOver {
+	if item.CarriesOver || p.profile.level == 0 {
 		return 0
 	}
 	since := slices.IndexFunc(p.ordered, func(order float64) bool { return order > 0 })
 	if since < 0 {
 		since = len(p.ordered)
 	}
-	if since < max(2, p.silence/7) || !slices.Contains(p.ordered[:since], 0) {
+	wait := max(2, p.silence/7)
+	if !p.dead {
+		wait = max(wait, p.shortestGap)
+	}
+	if since < wait || p.silence < wait || !slices.Contains(p.ordered[:since], 0) || !p.dead && !p.sellsSeveral() {
 		return 0
 	}
-	return max(0.1*p.profile.level, min(item.Pack, p.profile.level))
+	return max(0.1*p.profile.level, item.Pack)
 }
 
 // writeRows writes item j's row for each period ahead or, for totals, their mean over the periods that the order covers.

@@ -118,11 +118,6 @@ func (p *profiler) dropGaps() {
 			selling++
 		}
 	}
-	// One period with several sales is as unlikely after a long gap as two with one each.
-	const severalUnits = 4
-	if selling == 1 && slices.ContainsFunc(p.demand, func(demand float64) bool { return demand >= severalUnits }) {
-		selling++
-	}
 	if selling < p.cycle {
 		sells = [7]bool{true, true, true, true, true, true, true} // too few sales to tell on which weekdays it is offered
 	}
@@ -157,7 +152,9 @@ func (p *profiler) dropGaps() {
 		} else if end < len(p.demand) && surprise > 0 {
 			surprise -= math.Log(float64(selling)) // it could have come after any sale
 		}
-		if surprise > leastSurprise && end-start >= p.shortestGap {
+		// An item that sells several units at a time was not yet in the range during a long wait for its first sale.
+		isLaunch := start > 0 && end == len(p.demand) && length > 3*start && p.sellsSeveral()
+		if (surprise > leastSurprise || isLaunch) && end-start >= p.shortestGap {
 			p.dead = p.dead || start == 0
 			for age := start; age < end; age++ {
 				p.demand[age] = math.NaN()
@@ -165,6 +162,12 @@ func (p *profiler) dropGaps() {
 		}
 		start = end + 1
 	}
+}
+
+// sellsSeveral reports whether any period sold more than a slow seller ever does.
+func (p *profiler) sellsSeveral() bool {
+	const severalUnits = 5
+	return slices.ContainsFunc(p.sold, func(sold float64) bool { return sold >= severalUnits })
 }
 
 func logChoose(n, k int) float64 {

@@ -4,10 +4,11 @@ import (
 	"math"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
-	"gonum.org/v1/gonum/floats"
 )
 
 // orderScorer compares the last order for each day with the sales that it had to cover.

@@ -6,13 +6,13 @@ import "github.com/edgerule/edgerule/internal/rule/model"
 func (s *study) baseline() *model.Baseline {
 	var y model.Baseline
 	held := s.held()
-	if s.dated() {
+	if s.Dated() {
 		held = s.replayed()
 	}
 	for _, entry := range held {
 		for item, demand := range s.demandOf(entry) {
-			cost, _ := s.catalog.ItemCost(item, -demand)
-			y.IdleCost += cost / float64(len(held)*s.catalog.Review)
+			cost, _ := s.Catalog.ItemCost(item, -demand)
+			y.IdleCost += cost / float64(len(held)*s.Catalog.Review)
 		}
 	}
 	return &y

@@ -28,16 +28,16 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 		set.Provenance.Baseline = s.baseline()
 	}
 	f := &forecaster{study: s, done: map[string]*forecast{}}
-	if s.dated() {
+	if s.Dated() {
 		set.Candidates = s.newQuantileFit().candidates()
 	} else {
 		set.Candidates = f.forecastCandidates()
 	}
 	// These order up to a level. With dates that loses to the paths of demand, so they run only when asked for.
 	set.Candidates = append(set.Candidates,
-		learn.Candidate{Method: learn.ALMSGDA, Name: "network from a constant", Baseline: s.dated(), Try: f.withDesign(f.trySaddle)},
-		learn.Candidate{Method: learn.Task, Name: "forecast trained through the solve", Baseline: s.dated(), Try: f.withDesign(f.tryThroughSolve)},
-		learn.Candidate{Method: learn.Task, Name: "trained through the projection", Baseline: s.dated(), Try: f.withDesign(f.tryThroughProjection)},
+		learn.Candidate{Method: learn.ALMSGDA, Name: "network from a constant", Baseline: s.Dated(), Try: f.withDesign(f.trySaddle)},
+		learn.Candidate{Method: learn.Task, Name: "forecast trained through the solve", Baseline: s.Dated(), Try: f.withDesign(f.tryThroughSolve)},
+		learn.Candidate{Method: learn.Task, Name: "trained through the projection", Baseline: s.Dated(), Try: f.withDesign(f.tryThroughProjection)},
 		learn.Candidate{Method: learn.PDL, Name: "network from a constant", Baseline: true, Try: f.withDesign(f.tryPrimalDual)},
 	)
 	return set, nil
@@ -87,10 +87,10 @@ func (f *forecaster) settings(defaults learn.Settings) learn.Settings {
 	s := defaults
 	shape := f.design.shape
 	examples := len(f.examples) * (foldCount - 1) / foldCount
-	batches := 1 + (examples-1)/spec.Or(f.problem.Train.Batch, max(1, min(64, mostBatchRows/shape.Rows)))
+	batches := 1 + (examples-1)/spec.Or(f.Problem.Train.Batch, max(1, min(64, mostBatchRows/shape.Rows)))
 	s.Batch = 1 + examples/batches // a short last batch would end each epoch on its noisiest step
 	s.Epochs = max(fewestEpochs, min(mostEpochs, steps/batches))
 	// Rows that outnumber the features need less decay.
 	s.FinalDecay *= min(1, float64(shape.Inputs)/float64(examples*shape.Rows))
-	return s.With(f.problem.Train)
+	return s.With(f.Problem.Train)
 }

@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/edgerule/edgerule/internal/rule/network"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
 	"github.com/edgerule/edgerule/internal/train/contexts"
-	"gonum.org/v1/gonum/floats"
 )
 
 const (
@@ -27,7 +28,7 @@ type design struct {
 func (s *study) newDesign(r recipe.Recipe, warn func(string, ...any)) (*design, error) {
 	d := &design{recipe: r, shape: r.Shape()}
 	width := d.shape.Rows * d.shape.Inputs
-	items := s.items()
+	items := s.Items()
 	if err := d.shape.Validate(); err != nil {
 		return nil, err
 	}

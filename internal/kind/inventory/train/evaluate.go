@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/kind/inventory"
+	"github.com/edgerule/edgerule/internal/kind/inventory/sales"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
@@ -43,17 +44,17 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Res
 	if err != nil {
 		return nil, err
 	}
-	first, last, err := l.scoredRange(m, job, span)
+	first, last, err := scoredRange(l, m, job, span)
 	if err != nil {
 		return nil, err
 	}
-	asked, err := newRequests(l, recipe.FieldsOf(m.Parts().Recipe), l.limitColumns())
+	asked, err := sales.NewRequests(l, recipe.FieldsOf(m.Parts().Recipe), l.LimitColumns())
 	if err != nil {
 		return nil, err
 	}
 	var notes contexts.Tally
 	e := &evaluation{model: m, inField: map[string]*shop{}}
-	demand := l.scoredSales()
+	demand := l.ScoredSales()
 	if err := e.addPolicies(l, extended, span, demand, &notes); err != nil {
 		return nil, err
 	}
@@ -72,17 +73,17 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Res
 	return &train.Result{Costs: e.ruleCosts(), Summary: e.summary, Terminal: e.terminal(), Decisions: e.decisions(), Page: e.page}, nil
 }
 
-func (e *evaluation) addPolicies(l *ledger, m *model.Model, span train.Span, demand []float64, notes *contexts.Tally) error {
-	ruleFor, err := l.rulesOf(m, span)
+func (e *evaluation) addPolicies(l *sales.Ledger, m *model.Model, span train.Span, demand []float64, notes *contexts.Tally) error {
+	ruleFor, err := rulesOf(l, m, span)
 	if err != nil {
 		return err
 	}
-	projection, err := inventory.NewProjection(l.catalog)
+	projection, err := inventory.NewProjection(l.Catalog)
 	if err != nil {
 		return err
 	}
 	constant := safetensors.Values[float64](m.Parts().Arrays[constantArray])
-	if len(constant) != l.items() {
+	if len(constant) != l.Items() {
 		return fmt.Errorf("the model lacks its %s", constantArray)
 	}
 	upTo := func(name string, levelsOf func(s *shop, number int) []float64) *shop {
@@ -94,43 +95,43 @@ func (e *evaluation) addPolicies(l *ledger, m *model.Model, span train.Span, dem
 		}
 		return s
 	}
-	lastWeek := func(s *shop, number int) []float64 { return l.lastWeek(s.seen, number, constant) }
-	e.policies = []*shop{l.newRuleShop(ruleName, ruleFor, notes), upTo(constantName, func(*shop, int) []float64 { return constant })}
-	if l.dated() {
+	lastWeek := func(s *shop, number int) []float64 { return lastWeekSales(l, s.seen, number, constant) }
+	e.policies = []*shop{newRuleShop(l, ruleName, ruleFor, notes), upTo(constantName, func(*shop, int) []float64 { return constant })}
+	if l.Dated() {
 		name := lastWeekName
-		if !l.catalog.Calendar.Daily() {
-			name = "latest " + l.unit() + "s' sales"
+		if !l.Catalog.Calendar.Daily() {
+			name = "latest " + l.Unit() + "s' sales"
 		}
 		e.policies = append(e.policies, upTo(name, lastWeek))
-		for _, s := range []*shop{l.newRuleShop(ruleName, ruleFor, nil), upTo(name, lastWeek)} {
+		for _, s := range []*shop{newRuleShop(l, ruleName, ruleFor, nil), upTo(name, lastWeek)} {
 			s.inField = true
 			e.inField[s.name] = s
 		}
 	}
-	e.policies = append(e.policies, l.newForesight(demand))
+	e.policies = append(e.policies, newForesight(l, demand))
 	return nil
 }
 
 // rulesOf returns the rule that makes the order for a period: m's, or that of the span's successor by then.
-func (l *ledger) rulesOf(m *model.Model, span train.Span) (func(number int) *model.Rule, error) {
+func rulesOf(l *sales.Ledger, m *model.Model, span train.Span) (func(number int) *model.Rule, error) {
 	span.Successors = slices.Clone(span.Successors)
 	for k, successor := range span.Successors {
-		extended, err := withItems(successor.Model, l.catalog.Names)
+		extended, err := withItems(successor.Model, l.Catalog.Names)
 		if err != nil {
 			return nil, err
 		}
 		span.Successors[k].Model = extended
 	}
 	ruleAt, err := span.NewRules(m)
-	return func(number int) *model.Rule { return ruleAt(l.startOf(number - l.catalog.Lead)) }, err
+	return func(number int) *model.Rule { return ruleAt(l.StartOf(number - l.Catalog.Lead)) }, err
 }
 
 // newForesight returns the shop that knows the demand. It may split packs and ignore least order values, so that it is a bound.
-func (l *ledger) newForesight(demand []float64) *shop {
-	c := l.catalog
+func newForesight(l *sales.Ledger, demand []float64) *shop {
+	c := l.Catalog
 	solution := inventory.NewSolution(c, nil)
 	s := &shop{name: foresightName}
-	period := make([]float64, l.items())
+	period := make([]float64, l.Items())
 	s.decide = func(orders []float64, number int, _ problem.Request, bounds *inventory.OrderBounds) error {
 		// The stock is run forward on a copy, and what that leaves unmet from the delivery on is the order.
 		future := &shop{batches: make([][]batch, len(orders))}
@@ -139,10 +140,10 @@ func (l *ledger) newForesight(demand []float64) *shop {
 			future.batches[j] = slices.Clone(s.batches[j])
 		}
 		for ahead := range c.Horizon() {
-			for j, value := range l.valuesAt(period, demand, bounds.Placed+ahead) {
+			for j, value := range l.ValuesAt(period, demand, bounds.Placed+ahead) {
 				window := c.Window(j, bounds.Placed)
 				life := c.Items[j].ShelfLife
-				if !isKnown(value) || ahead >= window.Next || life > 0 && ahead >= window.Arrival+life {
+				if !sales.IsKnown(value) || ahead >= window.Next || life > 0 && ahead >= window.Arrival+life {
 					continue
 				}
 				t := tally{demand: value}
@@ -157,15 +158,15 @@ func (l *ledger) newForesight(demand []float64) *shop {
 	return s
 }
 
-// lastWeek returns what sold on the weekdays that an order covers, in the latest week that it can know.
-func (l *ledger) lastWeek(sales []float64, number int, fallback []float64) []float64 {
-	back := l.catalog.Horizon()
-	if l.catalog.Calendar.Daily() {
+// lastWeekSales returns what sold on the weekdays that an order covers, in the latest week that it can know.
+func lastWeekSales(l *sales.Ledger, sold []float64, number int, fallback []float64) []float64 {
+	back := l.Catalog.Horizon()
+	if l.Catalog.Calendar.Daily() {
 		back = (back + 6) / 7 * 7
 	}
-	levels := l.covered(make([]float64, l.items()), sales, number-back, math.NaN())
+	levels := l.Covered(make([]float64, l.Items()), sold, number-back, math.NaN())
 	for j, level := range levels {
-		if !isKnown(level) {
+		if !sales.IsKnown(level) {
 			levels[j] = fallback[j]
 		}
 	}
@@ -173,24 +174,24 @@ func (l *ledger) lastWeek(sales []float64, number int, fallback []float64) []flo
 }
 
 func (e *evaluation) ruleCosts() train.Costs {
-	costs := train.Costs{Unit: "per " + e.unit(), Values: e.costs(e.policies[0])}
-	for k := 0; k < len(e.starts) && e.dated(); k++ {
-		costs.Times = append(costs.Times, e.startOf(e.starts[k]))
+	costs := train.Costs{Unit: "per " + e.Unit(), Values: e.costs(e.policies[0])}
+	for k := 0; k < len(e.starts) && e.Dated(); k++ {
+		costs.Times = append(costs.Times, e.StartOf(e.starts[k]))
 	}
 	return costs
 }
 
 // decisions returns the rule's orders that arrived in the scored periods.
 func (e *evaluation) decisions() train.Decisions {
-	decisions := train.Decisions{Columns: e.catalog.Names}
-	if e.dated() {
+	decisions := train.Decisions{Columns: e.Catalog.Names}
+	if e.Dated() {
 		decisions.TimeColumn = recipe.DateField
 	}
 	for _, start := range e.starts {
-		for number := start; number < start+e.catalog.Review; number++ {
+		for number := start; number < start+e.Catalog.Review; number++ {
 			orders := e.policies[0].deliveries[number]
 			if orders != nil {
-				decisions.Times = append(decisions.Times, e.catalog.Calendar.Text(number))
+				decisions.Times = append(decisions.Times, e.Catalog.Calendar.Text(number))
 				decisions.Rows = append(decisions.Rows, orders)
 			}
 		}
@@ -198,21 +199,21 @@ func (e *evaluation) decisions() train.Decisions {
 	return decisions
 }
 
-func (l *ledger) scoredRange(m *model.Model, job train.Job, span train.Span) (first, last int, err error) {
-	rows, err := contexts.Scored(l.rows, m, job, span)
+func scoredRange(l *sales.Ledger, m *model.Model, job train.Job, span train.Span) (first, last int, err error) {
+	rows, err := contexts.Scored(l.Rows, m, job, span)
 	if err != nil {
 		return 0, 0, err
 	}
-	if !l.dated() {
-		return 0, l.len() - 1, nil
+	if !l.Dated() {
+		return 0, l.Len() - 1, nil
 	}
-	calendar := l.catalog.Calendar
-	from := l.rows.Times()[rows[0]]
+	calendar := l.Catalog.Calendar
+	from := l.Rows.Times()[rows[0]]
 	first = calendar.Number(from)
 	if calendar.Period == inventory.Week && from.Weekday() != calendar.WeekStart {
 		first++ // a count of the stock at the end of the last week of training
 	}
-	return first, calendar.Number(l.rows.Times()[rows[len(rows)-1]]), nil
+	return first, calendar.Number(l.Rows.Times()[rows[len(rows)-1]]), nil
 }
 
 func (e *evaluation) soldOutCaveat() string {

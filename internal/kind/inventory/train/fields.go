@@ -6,43 +6,44 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/kind/inventory"
+	"github.com/edgerule/edgerule/internal/kind/inventory/sales"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
 	"github.com/edgerule/edgerule/internal/train/contexts"
 )
 
 func (s *study) fitFields(training []int, warn func(string, ...any)) (recipe.Fields, error) {
-	c := s.catalog
-	taken := slices.Concat(c.Keys, s.itemColumns(inventory.ItemFields...), s.limitColumns())
-	flags := append(s.itemColumns(soldOutColumn(&c.Settings)), soldOutColumn(&c.Settings))
+	c := s.Catalog
+	taken := slices.Concat(c.Keys, s.ItemColumns(inventory.ItemFields...), s.LimitColumns())
+	flags := append(s.ItemColumns(sales.SoldOutColumn(&c.Settings)), sales.SoldOutColumn(&c.Settings))
 	switch {
-	case c.SoldOut != "" && !slices.ContainsFunc(flags, s.rows.Has):
+	case c.SoldOut != "" && !slices.ContainsFunc(flags, s.Rows.Has):
 		return recipe.Fields{}, spec.Invalid("inventory.sold_out", "names %.40q, which the data lacks", c.SoldOut)
-	case c.Closed != "" && !s.rows.Has(c.Closed):
+	case c.Closed != "" && !s.Rows.Has(c.Closed):
 		return recipe.Fields{}, spec.Invalid("inventory.closed", "names %.40q, which the data lacks", c.Closed)
-	case s.long():
+	case s.Long():
 		// One shop may be closed while the others teach the rule, so it must see the flag.
-		taken = append(slices.DeleteFunc(taken, func(name string) bool { return name == c.Closed }), demandColumn(&c.Settings))
+		taken = append(slices.DeleteFunc(taken, func(name string) bool { return name == c.Closed }), sales.DemandColumn(&c.Settings))
 	default:
 		taken = append(taken, c.Names...)
 	}
-	section := s.problem.Context
+	section := s.Problem.Context
 	if c.Receipts && section.Columns == nil {
 		section.Columns = &[]string{} // a receipt's other columns are known only after the sale
 	}
-	fields, err := contexts.Fit(s.rows, section, append(taken, flags...), training, warn)
+	fields, err := contexts.Fit(s.Rows, section, append(taken, flags...), training, warn)
 	if err != nil {
 		return fields, err
 	}
-	table, err := contexts.Read(s.rows, fields)
+	table, err := contexts.Read(s.Rows, fields)
 	if err != nil {
 		return fields, err
 	}
 	var kept []recipe.Field
 	for i, field := range fields.List {
-		if s.dated() && c.Calendar.Daily() && followsWeekday(table, i, s.rows.Times(), training) {
+		if s.Dated() && c.Calendar.Daily() && followsWeekday(table, i, s.Rows.Times(), training) {
 			continue // the calendar has it, and a request then need not
 		}
-		if s.long() && s.describesItem(table, i) {
+		if s.Long() && s.describesItem(table, i) {
 			continue // the item's own sales say more, and a request then need not repeat it
 		}
 		if s.screenForLeak(table, i, field, warn) {
@@ -56,12 +57,12 @@ func (s *study) fitFields(training []int, warn func(string, ...any)) (recipe.Fie
 
 // describesItem reports whether a column of a long file never changes for an item, as its name or its list price.
 func (s *study) describesItem(table *contexts.Table, column int) bool {
-	values := make([]any, s.items())
-	for cell, row := range s.rowOf[:s.entries*s.items()] {
+	values := make([]any, s.Items())
+	for cell, row := range s.RowOf[:s.entries*s.Items()] {
 		if row < 0 {
 			continue
 		}
-		switch value, seen := table.Value(column, int(row)), &values[cell%s.items()]; {
+		switch value, seen := table.Value(column, int(row)), &values[cell%s.Items()]; {
 		case *seen == nil:
 			*seen = value
 		case value != nil && value != *seen:

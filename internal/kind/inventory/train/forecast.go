@@ -57,7 +57,7 @@ func (f *forecaster) trial(e *ensemble, cost float64, errors *inventory.Errors) 
 	if !f.validates {
 		return trial, nil
 	}
-	if f.dated() {
+	if f.Dated() {
 		var err error
 		trial.Costs, err = f.replayCosts(f.designParts(errors), e.members)
 		return trial, err
@@ -133,11 +133,11 @@ func (f *forecaster) fitLinear(run learn.Run, name string) (*ensemble, error) {
 func (f *forecaster) addErrors(fit *forecast) error {
 	predictions := f.heldPredictions(fit.ensemble)
 	powers := []float64{0, 0.5, 1}
-	if f.dated() {
+	if f.Dated() {
 		powers = []float64{1} // twice the sales must give twice the order
 	}
 	for _, power := range powers {
-		errors := fitErrors(predictions, f.demand, f.held(), f.items(), power)
+		errors := fitErrors(predictions, f.demand, f.held(), f.Items(), power)
 		cost, err := f.validate(predictions, errors)
 		if err != nil {
 			return err
@@ -157,7 +157,7 @@ func (f *forecaster) fitNetwork(run learn.Run) (*ensemble, error) {
 	}
 	loss := f.targets.loss
 	e, err := f.teach(run, start.ensemble, f.settings(forecastSettings), func(run learn.Run, config learn.FitConfig) (learn.Result, error) {
-		unused := make([]float64, f.items())
+		unused := make([]float64, f.Items())
 		config.Score = func(y []float64, example int) (float64, error) { return loss(unused, y, example, 0) }
 		return learn.Descend(run, config, loss)
 	})

@@ -77,7 +77,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 				return value
 			},
 			"through the projection": through(nil),
-			"through the solve":      through(fitErrors(f.design.centers, f.demand, f.examples, f.items(), 0.5)),
+			"through the solve":      through(fitErrors(f.design.centers, f.demand, f.examples, f.Items(), 0.5)),
 		} {
 			for _, example := range f.examples {
 				y := []float64{random.NormFloat64(), random.NormFloat64(), random.NormFloat64(), 2 * random.NormFloat64()}

@@ -1,11 +1,14 @@
-// Package train is the workstation half of the inventory kind.
+// Package train learns and evaluates the inventory kind's rules.
 package train
 
 import (
 	"errors"
 
+	"github.com/edgerule/edgerule/internal/data/spec"
+
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/inventory"
+	"github.com/edgerule/edgerule/internal/kind/inventory/sales"
 	"github.com/edgerule/edgerule/internal/train"
 )
 
@@ -15,20 +18,20 @@ type Kind struct{}
 func init() { train.RegisterKind("inventory", Kind{}) }
 
 // openLedger reads the job's files for a model's spec, which lists its items.
-func openLedger(job train.Job) (*ledger, error) {
+func openLedger(job train.Job) (*sales.Ledger, error) {
 	p := job.Problem.(*inventory.Problem)
 	catalog, err := inventory.NewCatalog(&p.Spec)
 	if err != nil {
 		return nil, err
 	}
 	if job.Files == nil {
-		return &ledger{problem: p, catalog: catalog}, nil
+		return &sales.Ledger{Problem: p, Catalog: catalog}, nil
 	}
-	rows, err := openRows(job)
+	rows, err := sales.OpenRows(job)
 	if err != nil {
 		return nil, err
 	}
-	return readLedger(p, catalog, rows, job.Warn)
+	return sales.ReadLedger(p, catalog, rows, job.Warn)
 }
 
 // History implements train.Kind.
@@ -37,8 +40,19 @@ func (Kind) History(job train.Job) (*series.History, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !l.dated() {
+	if !l.Dated() {
 		return nil, errors.New("the data has no dates, so it holds no history for a controller: a request's context is all that such a rule reads")
 	}
-	return l.history(), nil
+	return l.History(), nil
 }
+
+// Start implements train.Starter.
+func (Kind) Start(draft *spec.Draft, options *train.InitOptions) error {
+	return sales.Start(draft, options)
+}
+
+// Explain implements train.Explainer.
+func (Kind) Explain(job train.Job) (train.Explanation, error) { return sales.Explain(job) }
+
+// SpecFiles implements train.SpecFiler.
+func (Kind) SpecFiles(job train.Job) []string { return sales.TablePaths(job) }

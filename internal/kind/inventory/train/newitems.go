@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/kind/inventory"
+	"github.com/edgerule/edgerule/internal/kind/inventory/sales"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/support/phrase"
 	"github.com/edgerule/edgerule/internal/support/safetensors"
@@ -18,19 +19,19 @@ import (
 
 // openForModel reads the job's files for a model. It returns the model too, with the items that are new in the
 // files or that the context introduces.
-func openForModel(m *model.Model, job train.Job, context map[string]any) (*ledger, *model.Model, error) {
-	var rows screenedRows
+func openForModel(m *model.Model, job train.Job, context map[string]any) (*sales.Ledger, *model.Model, error) {
+	var rows sales.ScreenedRows
 	var names []string
 	var err error
 	settings := &job.Problem.(*inventory.Problem).Inventory
 	if job.Files != nil {
-		rows, err = openRows(job)
+		rows, err = sales.OpenRows(job)
 		if err != nil {
 			return nil, nil, err
 		}
 	}
 	if job.Files != nil && settings.NewItems && len(settings.Keys) > 0 {
-		names, err = soldItems(rows.Rows, settings, contexts.Between(rows.Rows, time.Time{}, time.Time{}))
+		names, err = sales.SoldItems(rows.Rows, settings, contexts.Between(rows.Rows, time.Time{}, time.Time{}))
 		if err != nil {
 			return nil, nil, err
 		}
@@ -43,7 +44,7 @@ func openForModel(m *model.Model, job train.Job, context map[string]any) (*ledge
 	}
 	extended, err := withItems(m, names)
 	if err != nil {
-		job.Warn("the new items among %s cannot be ordered: %v", phrase.FirstFew(newNames(settings.Items, names)), err)
+		job.Warn("the new items among %s cannot be ordered: %v", phrase.FirstFew(sales.NewNames(settings.Items, names)), err)
 		extended = m
 	}
 	p := job.Problem.(*inventory.Problem)
@@ -52,17 +53,17 @@ func openForModel(m *model.Model, job train.Job, context map[string]any) (*ledge
 		widened.Inventory.NewItems = true
 		widened.Inventory.Items = extended.Parts().Problem.(*inventory.Problem).Inventory.Items
 		p = &widened
-		job.Warn("%s: new since training, and ordered by the rule that all items share", phrase.FirstFew(newNames(settings.Items, names)))
+		job.Warn("%s: new since training, and ordered by the rule that all items share", phrase.FirstFew(sales.NewNames(settings.Items, names)))
 	}
 	catalog, err := inventory.NewCatalog(&p.Spec)
 	if err != nil {
 		return nil, nil, err
 	}
 	if job.Files == nil {
-		return &ledger{problem: p, catalog: catalog}, extended, nil
+		return &sales.Ledger{Problem: p, Catalog: catalog}, extended, nil
 	}
-	l, err := readLedger(p, catalog, rows, job.Warn)
-	if err == nil && m.Parts().Recipe.Lookback() > 0 && !l.dated() {
+	l, err := sales.ReadLedger(p, catalog, rows, job.Warn)
+	if err == nil && m.Parts().Recipe.Lookback() > 0 && !l.Dated() {
 		err = errors.New("the model reads the calendar and past sales, and the data has no column of dates")
 	}
 	return l, extended, err
@@ -72,7 +73,7 @@ func openForModel(m *model.Model, job train.Job, context map[string]any) (*ledge
 func withItems(m *model.Model, names []string) (*model.Model, error) {
 	parts := m.Parts()
 	p := *parts.Problem.(*inventory.Problem)
-	added := newNames(p.ItemNames(), names)
+	added := sales.NewNames(p.ItemNames(), names)
 	if added == nil {
 		return m, nil
 	}
@@ -89,19 +90,4 @@ func withItems(m *model.Model, names []string) (*model.Model, error) {
 	parts.Arrays[constantArray] = safetensors.NewTensor(safetensors.F32, constant, len(constant))
 	extended, err := model.New(parts)
 	return cmp.Or(extended, m), err
-}
-
-// newNames returns each of the names that is not among the known ones, whatever its letter case.
-func newNames(known, names []string) (added []string) {
-	seen := map[string]bool{}
-	for _, name := range known {
-		seen[inventory.Fold(name)] = true
-	}
-	for _, name := range names {
-		if !seen[inventory.Fold(name)] {
-			added = append(added, name)
-			seen[inventory.Fold(name)] = true
-		}
-	}
-	return added
 }

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/edgerule/edgerule/internal/kind/inventory/sales"
 	"github.com/edgerule/edgerule/internal/rule/network"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
 	"github.com/edgerule/edgerule/internal/train/contexts"
@@ -43,7 +44,7 @@ func (s *study) readPeriodRows(warn func(string, ...any)) (*periodRows, error) {
 	if err := shape.Validate(); err != nil {
 		return nil, err
 	}
-	periods := shape.Rows / s.items()
+	periods := shape.Rows / s.Items()
 	share := min(1, mostPeriodRows/float64(s.entries*shape.Rows))
 	// Reading a forecast takes longer than keeping it, so a large problem skips whole orders too.
 	orderShare := min(1, 4*share)
@@ -54,24 +55,24 @@ func (s *study) readPeriodRows(warn func(string, ...any)) (*periodRows, error) {
 	features := make([]float32, shape.Rows*shape.Inputs)
 	var tally contexts.Tally
 	for entry := range s.entries {
-		if !s.hasSales(entry) || random.Float64() >= orderShare {
+		if !s.HasSales(entry) || random.Float64() >= orderShare {
 			continue
 		}
 		if err := s.read(reader, features, entry, &tally); err != nil {
 			return nil, err
 		}
-		placed := s.number(entry) - s.catalog.Lead
-		for j := range s.items() {
+		placed := s.Number(entry) - s.Catalog.Lead
+		for j := range s.Items() {
 			if random.Float64() >= share/orderShare {
 				continue
 			}
 			for ahead := range periods {
 				row := j*periods + ahead
-				target, hasRows := s.entry(placed + ahead)
+				target, hasRows := s.Entry(placed + ahead)
 				if !hasRows || target >= s.entries || reader.Scales[row] == 0 {
 					continue
 				}
-				cell := target*s.items() + j
+				cell := target*s.Items() + j
 				p.rows = append(p.rows, periodRow{int32(cell), int32(entry), float32(reader.Centers[row]), float32(reader.Scales[row])})
 				p.features = append(p.features, features[row*shape.Inputs:][:shape.Inputs]...)
 			}
@@ -83,46 +84,46 @@ func (s *study) readPeriodRows(warn func(string, ...any)) (*periodRows, error) {
 
 // read writes the features of an entry's order, and counts the fallbacks that it took in tally.
 func (s *study) read(reader recipe.Reader, features []float32, entry int, tally *contexts.Tally) error {
-	number := s.number(entry)
-	request := s.asked.request(number)
+	number := s.Number(entry)
+	request := s.asked.Request(number)
 	notes, err := reader.Read(features, recipe.Input{History: request.History, Context: request.Context})
 	if err != nil {
-		return fmt.Errorf("%s: %w", s.place(number), err)
+		return fmt.Errorf("%s: %w", s.Place(number), err)
 	}
 	// Gaps in the sales have a warning of their own, and a day without sales is not learnt from.
-	if s.hasSales(entry) {
-		tally.Add(slices.DeleteFunc(notes, isAboutGaps), func() string { return s.place(number) })
+	if s.HasSales(entry) {
+		tally.Add(slices.DeleteFunc(notes, isAboutGaps), func() string { return s.Place(number) })
 	}
 	return nil
 }
 
 // setTargets gives each row its target, drops those that have none, and returns the estimated demand by entry and item.
 func (s *study) setTargets(p *periodRows) ([]float64, error) {
-	random := rand.New(rand.NewPCG(s.problem.Train.Seed, 0))
-	demand := s.scoredSales()[:s.entries*s.items()]
+	random := rand.New(rand.NewPCG(s.Problem.Train.Seed, 0))
+	demand := s.ScoredSales()[:s.entries*s.Items()]
 	var censored []int
 	kept := 0
 	for i, row := range p.rows {
-		item := &s.catalog.Items[int(row.cell)%s.items()]
-		sold := s.sales[row.cell]
-		if !isKnown(sold) || sold == 0 && s.soldOut[row.cell] {
-			if demand[row.cell] != 0 || s.soldOut[row.cell] {
+		item := &s.Catalog.Items[int(row.cell)%s.Items()]
+		sold := s.Sales[row.cell]
+		if !sales.IsKnown(sold) || sold == 0 && s.SoldOut[row.cell] {
+			if demand[row.cell] != 0 || s.SoldOut[row.cell] {
 				demand[row.cell] = float64(row.center)
 			}
 			continue
 		}
 		// A whole number stands for all that round to it. That makes the quantiles smooth, and the decoder rounds again.
-		if item.SoldInUnits() && s.soldOut[row.cell] {
+		if item.SoldInUnits() && s.SoldOut[row.cell] {
 			sold -= 0.5
 		} else if item.SoldInUnits() {
 			sold += random.Float64() - 0.5
 		}
-		if s.soldOut[row.cell] {
+		if s.SoldOut[row.cell] {
 			censored = append(censored, kept)
 		}
-		age := float64(s.number(s.entries-1)-s.number(int(row.cell)/s.items())) / s.catalog.Calendar.PerYear()
+		age := float64(s.Number(s.entries-1)-s.Number(int(row.cell)/s.Items())) / s.Catalog.Calendar.PerYear()
 		p.targets = append(p.targets, (sold-float64(row.center))/float64(row.scale))
-		errorCost := float64(row.scale) * (item.Shortage + s.catalog.Overage(int(row.cell)%s.items()))
+		errorCost := float64(row.scale) * (item.Shortage + s.Catalog.Overage(int(row.cell)%s.Items()))
 		p.weights = append(p.weights, math.Pow(errorCost, weightPower)*math.Exp2(-age/halfLifeYears))
 		p.rows[kept] = row
 		copy(p.features[kept*p.inputs:], p.features[i*p.inputs:][:p.inputs])
@@ -136,12 +137,12 @@ func (s *study) setTargets(p *periodRows) ([]float64, error) {
 	}
 	for _, i := range censored {
 		row := p.rows[i]
-		demand[row.cell] = max(s.sales[row.cell], float64(row.center)+float64(row.scale)*p.targets[i])
+		demand[row.cell] = max(s.Sales[row.cell], float64(row.center)+float64(row.scale)*p.targets[i])
 	}
 	for entry := range s.entries {
-		for j := 0; j < s.items() && s.hasSales(entry); j++ {
-			if !isKnown(demand[entry*s.items()+j]) {
-				demand[entry*s.items()+j] = float64(s.forecast.Means[j])
+		for j := 0; j < s.Items() && s.HasSales(entry); j++ {
+			if !sales.IsKnown(demand[entry*s.Items()+j]) {
+				demand[entry*s.Items()+j] = float64(s.forecast.Means[j])
 			}
 		}
 	}

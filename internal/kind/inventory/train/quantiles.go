@@ -28,9 +28,9 @@ func (s *study) newQuantileFit() *quantileFit {
 	q := &quantileFit{study: s, split: make([]learn.Fold, s.folds)}
 	firstHeld := s.held()[0]
 	for i, row := range s.periodRows.rows {
-		entry := int(row.cell) / s.items()
+		entry := int(row.cell) / s.Items()
 		for fold := range q.split {
-			if fold == s.foldOf(s.number(entry)) && (s.folds > 1 || entry >= firstHeld) {
+			if fold == s.foldOf(s.Number(entry)) && (s.folds > 1 || entry >= firstHeld) {
 				q.split[fold].Validation = append(q.split[fold].Validation, i)
 			} else {
 				q.split[fold].Train = append(q.split[fold].Train, i)
@@ -78,7 +78,7 @@ func (q *quantileFit) fitLinear(run learn.Run) error {
 		}
 		held = append(held, fold.Validation...)
 	}
-	q.correlation = p.correlation(residuals, held, q.items())
+	q.correlation = p.correlation(residuals, held, q.Items())
 	errors := make([]float64, len(held))
 	for n, i := range held {
 		errors[n] = residuals[i]
@@ -210,7 +210,7 @@ func (q *quantileFit) quantileSettings() learn.Settings {
 	s.Batch = max(32, min(256, rows/64))
 	s.Epochs = max(4, min(20, 2500*s.Batch/rows))
 	s.Decay = 0.1 * math.Sqrt(1e4/float64(rows))
-	return s.With(q.problem.Train)
+	return s.With(q.Problem.Train)
 }
 
 func (q *quantileFit) descend(run learn.Run, settings learn.Settings, folds []learn.Fold, starts []*network.Network) ([]learn.Result, error) {

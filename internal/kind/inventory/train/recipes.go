@@ -10,14 +10,15 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/edgerule/edgerule/internal/kind/inventory"
+	"github.com/edgerule/edgerule/internal/kind/inventory/sales"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
 )
 
 // contextRecipe returns the recipe for rows without dates.
 func (s *study) contextRecipe(fields recipe.Fields) *recipe.Context {
 	r := &recipe.Context{Fields: fields}
-	for j := range s.items() {
-		mean, deviation := stat.PopMeanStdDev(s.salesByItem(j, s.len()), nil)
+	for j := range s.Items() {
+		mean, deviation := stat.PopMeanStdDev(s.SalesByItem(j, s.Len()), nil)
 		r.Centers = append(r.Centers, significant(mean, 5))
 		r.Scales = append(r.Scales, significant(max(deviation, 1e-6*mean, 1e-9), 3))
 	}
@@ -32,13 +33,13 @@ func significant(value float64, digits int) float64 {
 
 // forecastRecipe returns the recipe for sales with dates.
 func (s *study) forecastRecipe(fields recipe.Fields) *inventory.Forecast {
-	f := inventory.NewForecast(s.catalog)
+	f := inventory.NewForecast(s.Catalog)
 	f.Fields = fields
-	f.Groups = groupsOf(s.catalog)
+	f.Groups = groupsOf(s.Catalog)
 	f.Season = s.season()
-	f.Means = make([]float32, s.items())
+	f.Means = make([]float32, s.Items())
 	for j := range f.Means {
-		sales := s.salesByItem(j, s.entries)
+		sales := s.SalesByItem(j, s.entries)
 		if len(sales) > 0 {
 			f.Means[j] = float32(significant(stat.Mean(sales, nil), 3))
 		}
@@ -60,7 +61,7 @@ func groupsOf(c *inventory.Catalog) (groups []inventory.Group) {
 	for _, label := range append(slices.Sorted(maps.Keys(labels)), "") {
 		group := inventory.Group{Label: label}
 		var split []int
-		for j := 0; j < len(c.Items) && len(group.Values) <= mostGroups; j++ {
+		for j := 0; j < len(c.Items) && len(group.Values) <= sales.MostGroups; j++ {
 			value := group.ValueOf(&c.Items[j])
 			if !slices.Contains(group.Values, value) {
 				group.Values = append(group.Values, value)
@@ -69,7 +70,7 @@ func groupsOf(c *inventory.Catalog) (groups []inventory.Group) {
 		}
 		repeats := slices.ContainsFunc(splits, func(other []int) bool { return slices.Equal(other, split) })
 		count := len(group.Values)
-		if count > 1 && count <= mostGroups && !repeats && features+count <= mostFeatures {
+		if count > 1 && count <= sales.MostGroups && !repeats && features+count <= mostFeatures {
 			groups = append(groups, group)
 			splits = append(splits, split)
 			features += count
@@ -82,9 +83,9 @@ func groupsOf(c *inventory.Catalog) (groups []inventory.Group) {
 // around it, on the same weekday. It needs more than a year, since a season must come round to be told from a trend.
 func (s *study) season() inventory.Season {
 	const mostYears = 4
-	calendar := s.catalog.Calendar
-	end := s.number(s.entries-1) + 1
-	first := max(s.number(0), end-int(mostYears*calendar.PerYear()))
+	calendar := s.Catalog.Calendar
+	end := s.Number(s.entries-1) + 1
+	first := max(s.Number(0), end-int(mostYears*calendar.PerYear()))
 	if float64(end-first)*calendar.Days() < recipe.SeasonDays {
 		return inventory.Season{}
 	}
@@ -98,13 +99,13 @@ func (s *study) season() inventory.Season {
 	// Sums and counts run over every step-th period, so that the difference of two is a window's.
 	sums := make([]float64, end-first+step)
 	counts := make([]float64, end-first+step)
-	for j := range s.items() {
+	for j := range s.Items() {
 		for k := range sold {
 			sums[k+step] = sums[k]
 			counts[k+step] = counts[k]
-			entry, hasRows := s.entry(first + k)
-			if hasRows && isKnown(s.sales[entry*s.items()+j]) && !s.soldOut[entry*s.items()+j] {
-				sums[k+step] += s.sales[entry*s.items()+j]
+			entry, hasRows := s.Entry(first + k)
+			if hasRows && sales.IsKnown(s.Sales[entry*s.Items()+j]) && !s.SoldOut[entry*s.Items()+j] {
+				sums[k+step] += s.Sales[entry*s.Items()+j]
 				counts[k+step]++
 			}
 		}
@@ -134,7 +135,7 @@ func (s *study) season() inventory.Season {
 
 // isHoliday reports a day whose sales say nothing of the same date in other years.
 func (s *study) isHoliday(number int) bool {
-	return s.catalog.Calendar.Daily() && s.holidays.Has(inventory.DateOf(number))
+	return s.Catalog.Calendar.Daily() && s.holidays.Has(inventory.DateOf(number))
 }
 
 func isAboutGaps(note string) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/edgerule/edgerule/internal/kind/inventory"
+	"github.com/edgerule/edgerule/internal/kind/inventory/sales"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/train/contexts"
@@ -13,8 +14,8 @@ import (
 
 // replay plays a range of periods back in order, for several shops at once. Validation and evaluation share it.
 type replay struct {
-	*ledger
-	asked *requests
+	*sales.Ledger
+	asked *sales.Requests
 	// demand is by entry and item.
 	demand []float64
 	shops  []*shop
@@ -26,16 +27,16 @@ type replay struct {
 	periods int
 }
 
-func newReplay(asked *requests, demand []float64, shops ...*shop) *replay {
-	l := asked.ledger
+func newReplay(asked *sales.Requests, demand []float64, shops ...*shop) *replay {
+	l := asked.Ledger
 	for _, s := range shops {
 		s.open(l)
 	}
-	return &replay{ledger: l, asked: asked, demand: demand, shops: shops, live: inventory.NewLive(l.catalog), bounds: l.catalog.NewBounds()}
+	return &replay{Ledger: l, asked: asked, demand: demand, shops: shops, live: inventory.NewLive(l.Catalog), bounds: l.Catalog.NewBounds()}
 }
 
 // newRuleShop returns a shop that asks a rule as a controller does. The tally may be nil.
-func (l *ledger) newRuleShop(name string, ruleFor func(number int) *model.Rule, notes *contexts.Tally) *shop {
+func newRuleShop(l *sales.Ledger, name string, ruleFor func(number int) *model.Rule, notes *contexts.Tally) *shop {
 	s := &shop{name: name, decision: &problem.Decision{}}
 	s.decide = func(orders []float64, number int, request problem.Request, _ *inventory.OrderBounds) error {
 		rule := ruleFor(number)
@@ -44,7 +45,7 @@ func (l *ledger) newRuleShop(name string, ruleFor func(number int) *model.Rule, 
 		}
 		copy(orders, s.decision.Values)
 		if notes != nil {
-			notes.Add(s.decision.Notes, func() string { return l.place(number) })
+			notes.Add(s.decision.Notes, func() string { return l.Place(number) })
 		}
 		if s.history != nil {
 			rule.Decoder().(problem.Rememberer).Remember(s.decision, request.History, s.remember)
@@ -56,7 +57,7 @@ func (l *ledger) newRuleShop(name string, ruleFor func(number int) *model.Rule, 
 
 // run scores the periods from first to last. Every shop starts with empty shelves, early enough for its first delivery.
 func (r *replay) run(first, last int) error {
-	c := r.catalog
+	c := r.Catalog
 	start := first - c.Lead
 	for _, supplier := range c.Suppliers {
 		for start+supplier.Lead > first {
@@ -66,27 +67,27 @@ func (r *replay) run(first, last int) error {
 	if slices.ContainsFunc(c.Suppliers, func(s inventory.Supplier) bool { return s.Weekdays != nil }) {
 		start -= 6
 	}
-	demand := make([]float64, r.items())
-	unknown := make([]bool, r.items())
+	demand := make([]float64, r.Items())
+	unknown := make([]bool, r.Items())
 	traded := 0
 	for now := start; now <= last; now++ {
 		if (now-start)%c.Review == 0 && r.isWorthOrdering(now, last) {
 			if err := r.order(now, first); err != nil {
-				return fmt.Errorf("%s: %w", r.place(now+c.Lead), err)
+				return fmt.Errorf("%s: %w", r.Place(now+c.Lead), err)
 			}
 		}
-		r.valuesAt(demand, r.demand, now)
+		r.ValuesAt(demand, r.demand, now)
 		for _, s := range r.shops {
 			s.trade(now, demand, now >= first)
 		}
 		if now < first {
 			continue
 		}
-		if r.hasSalesAt(now) {
+		if r.HasSalesAt(now) {
 			traded++
 		}
 		for j, value := range demand {
-			unknown[j] = unknown[j] || !isKnown(value)
+			unknown[j] = unknown[j] || !sales.IsKnown(value)
 		}
 		if (now+1-first)%c.Review == 0 {
 			r.closeReviewPeriod(now+1-c.Review, traded, unknown)
@@ -99,13 +100,13 @@ func (r *replay) run(first, last int) error {
 
 // isWorthOrdering reports whether an order that is placed now would cover any period with sales, up to last.
 func (r *replay) isWorthOrdering(now, last int) bool {
-	for _, supplier := range r.catalog.Suppliers {
+	for _, supplier := range r.Catalog.Suppliers {
 		if len(supplier.Items) == 0 {
 			continue
 		}
-		window := r.catalog.Window(supplier.Items[0], now)
+		window := r.Catalog.Window(supplier.Items[0], now)
 		for period := now + window.Arrival; window.Due && period < now+window.Next && period <= last; period++ {
-			if r.hasSalesAt(period) {
+			if r.HasSalesAt(period) {
 				return true
 			}
 		}
@@ -114,9 +115,9 @@ func (r *replay) isWorthOrdering(now, last int) bool {
 }
 
 func (r *replay) order(now, first int) error {
-	c := r.catalog
+	c := r.Catalog
 	number := now + c.Lead
-	recorded := r.asked.request(number)
+	recorded := r.asked.Request(number)
 	for _, s := range r.shops {
 		request := recorded
 		if s.history != nil {
@@ -128,7 +129,7 @@ func (r *replay) order(now, first int) error {
 			return err
 		}
 		c.CountStock(r.bounds, nil)
-		orders := make([]float64, r.items())
+		orders := make([]float64, r.Items())
 		if err := s.decide(orders, number, request, r.bounds); err != nil {
 			return err
 		}
@@ -181,7 +182,7 @@ func (r *replay) closeReviewPeriod(start, traded int, unknown []bool) {
 	for _, s := range r.shops {
 		var period tally
 		for j, t := range s.current {
-			t.cost = r.catalog.Charge(t.cost)
+			t.cost = r.Catalog.Charge(t.cost)
 			if scored && !unknown[j] {
 				s.items[j].add(t)
 				period.add(t)

@@ -14,8 +14,8 @@ import (
 
 func (e *evaluation) page() (report.Page, error) {
 	var zone *time.Location
-	if e.dated() {
-		zone = e.problem.Zone()
+	if e.Dated() {
+		zone = e.Problem.Zone()
 	}
 	return report.Page{
 		Title: "Inventory rule " + e.summary.Model, Subtitle: e.scope(),
@@ -28,7 +28,7 @@ func costOf(t tally) float64 { return t.cost }
 func (e *evaluation) headline() (section report.Section) {
 	s := e.summary
 	rival := slices.MinFunc(e.policies[1:len(e.policies)-1], func(a, b *shop) int { return cmp.Compare(a.total().cost, b.total().cost) })
-	figures := report.Figures{{Label: "Cost", Value: report.Number(s.MeanCost), Unit: "per " + e.unit(), Detail: "of shortages and leftovers"}}
+	figures := report.Figures{{Label: "Cost", Value: report.Number(s.MeanCost), Unit: "per " + e.Unit(), Detail: "of shortages and leftovers"}}
 	rivalCost := rival.total().cost
 	if rivalCost > 0 {
 		saving := report.Figure{Label: "Saved", Value: report.Percent(1 - e.policies[0].total().cost/rivalCost), Detail: "against the " + rival.name}
@@ -41,7 +41,7 @@ func (e *evaluation) headline() (section report.Section) {
 		report.Figure{Label: "Fill rate", Value: percent(s.FillRatePercent), Detail: "of the demand was met"},
 		report.Figure{Label: "Waste", Value: percent(s.WastePercent), Detail: "of what was ordered perished"}))
 	trained := e.model.Parts().Provenance
-	if e.dated() && e.starts[0] < e.catalog.Calendar.Number(trained.To.In(e.problem.Zone())) {
+	if e.Dated() && e.starts[0] < e.Catalog.Calendar.Number(trained.To.In(e.Problem.Zone())) {
 		section.Add(report.Warning("These days do not all come after the training data, so the figures may flatter the rule."))
 	}
 	if s.SoldOut > 0 {
@@ -56,8 +56,8 @@ func (e *evaluation) timeChart(title, yLabel string) (report.Chart, []float64) {
 	x := make([]float64, len(e.starts))
 	for k, start := range e.starts {
 		x[k] = float64(start + 1)
-		if e.dated() {
-			chart.XLabel, chart.Zone, x[k] = "", time.UTC, float64(e.catalog.Calendar.Date(start).Unix())
+		if e.Dated() {
+			chart.XLabel, chart.Zone, x[k] = "", time.UTC, float64(e.Catalog.Calendar.Date(start).Unix())
 		}
 	}
 	return chart, x
@@ -80,7 +80,7 @@ func (e *evaluation) serviceSection() report.Section {
 	const mostItems = 15
 	section := report.Section{Title: "Service and waste"}
 	rule := e.policies[0]
-	if e.dated() {
+	if e.Dated() {
 		supply, x := e.timeChart("Demand and orders, all items", "units")
 		supply.Series = []report.Series{
 			{Name: "ordered", X: x, Y: rule.column(func(t tally) float64 { return t.ordered })},
@@ -93,10 +93,10 @@ func (e *evaluation) serviceSection() report.Section {
 		}
 		section.Add(report.Row{supply, misses})
 	}
-	names := slices.Clone(e.catalog.Names)
+	names := slices.Clone(e.Catalog.Names)
 	rates := e.summary.Items
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(rates[b].MeanCost, rates[a].MeanCost) })
-	items := report.Table{Title: "The costliest items", Header: []string{"item", "cost per " + e.unit(), "fill rate", "in stock", "waste"}}
+	items := report.Table{Title: "The costliest items", Header: []string{"item", "cost per " + e.Unit(), "fill rate", "in stock", "waste"}}
 	decimals := report.Decimals(rates[names[0]].MeanCost)
 	for _, name := range names[:min(mostItems, len(names))] {
 		rate := rates[name]
@@ -113,13 +113,13 @@ func (e *evaluation) resourceSection() report.Section {
 	if len(uses.Rows) == 0 {
 		return section
 	}
-	if e.dated() {
+	if e.Dated() {
 		chart, _ := e.timeChart("Use of the tightest limits", "% of the limit")
 		for _, row := range uses.Rows[:min(mostLines, len(uses.Rows))] {
 			i := slices.IndexFunc(e.summary.Resources, func(use ResourceUse) bool { return use.Name == row[0] })
 			line := report.Series{Name: row[0]}
 			for _, d := range e.policies[0].uses {
-				line.X = append(line.X, float64(e.catalog.Calendar.Date(d.number).Unix()))
+				line.X = append(line.X, float64(e.Catalog.Calendar.Date(d.number).Unix()))
 				line.Y = append(line.Y, 100*d.shares[i])
 			}
 			chart.Series = append(chart.Series, line)

@@ -18,12 +18,12 @@ type lagrangian struct {
 
 func (f *forecaster) newLagrangian() *lagrangian {
 	d := f.design
-	c := f.catalog
+	c := f.Catalog
 	count := float64(len(f.examples))
 	l := &lagrangian{forecaster: f, rowUnits: make([]float64, len(c.Limits))}
 	for _, entry := range f.examples {
 		for j, demand := range f.demandOf(entry) {
-			scale := d.scales[entry*f.items()+j]
+			scale := d.scales[entry*f.Items()+j]
 			_, slope := c.ItemCost(j, f.constant[j]-demand)
 			l.costUnit += slope * slope * scale * scale / count
 			for _, use := range c.Items[j].Uses {
@@ -54,7 +54,7 @@ func (l *lagrangian) Cost(gradient, y []float64, example int) (total float64) {
 	bounds := l.bounds[example]
 	for j, demand := range l.demandOf(example) {
 		order := l.order(y, example, j)
-		cost, slope := l.catalog.ItemCost(j, bounds.Stock[j]+min(order, bounds.Max[j])-demand)
+		cost, slope := l.Catalog.ItemCost(j, bounds.Stock[j]+min(order, bounds.Max[j])-demand)
 		if order > bounds.Max[j] {
 			slope = math.Abs(slope)
 			cost += slope * (order - bounds.Max[j])
@@ -69,7 +69,7 @@ func (l *lagrangian) Cost(gradient, y []float64, example int) (total float64) {
 func (l *lagrangian) Constraints(values, y []float64, example int) {
 	bounds := l.bounds[example]
 	for i := range values {
-		limit, used := &l.catalog.Limits[i], 0.0
+		limit, used := &l.Catalog.Limits[i], 0.0
 		for k, j := range limit.Items {
 			used += limit.Amounts[k] * max(bounds.Min[j], l.order(y, example, j))
 		}
@@ -82,7 +82,7 @@ func (l *lagrangian) AddConstraintGradients(gradient, weights, y []float64, exam
 		if weight == 0 {
 			continue
 		}
-		limit := &l.catalog.Limits[i]
+		limit := &l.Catalog.Limits[i]
 		for k, j := range limit.Items {
 			if l.order(y, example, j) > l.bounds[example].Min[j] {
 				gradient[j] += weight / l.rowUnits[i] * limit.Amounts[k] * l.design.scales[example*len(y)+j]
@@ -97,7 +97,7 @@ func (f *forecaster) constantStart() *ensemble {
 	fits := make([]*network.Network, f.folds+1)
 	for k := range fits {
 		fits[k] = network.New(d.shape.Inputs, 0, d.shape.Outputs, network.ReLU, false)
-		if f.dated() {
+		if f.Dated() {
 			continue
 		}
 		levels := f.constant
@@ -129,7 +129,7 @@ func (f *forecaster) trySaddle(run learn.Run) (learn.Trial, error) {
 }
 
 func (f *forecaster) tryPrimalDual(run learn.Run) (learn.Trial, error) {
-	return f.tryConstrained(run, learn.PrimalDualSettings().With(f.problem.Train), func(run learn.Run, config learn.FitConfig, problem learn.Constrained) (learn.Result, error) {
+	return f.tryConstrained(run, learn.PrimalDualSettings().With(f.Problem.Train), func(run learn.Run, config learn.FitConfig, problem learn.Constrained) (learn.Result, error) {
 		return learn.PrimalDual(run, config, f.design.features, problem)
 	})
 }

@@ -27,12 +27,12 @@ type scorer struct {
 
 // newScorer returns a scorer of forecasts with these errors or, without any, of levels to order up to.
 func (s *study) newScorer(errors *inventory.Errors) (j *scorer, err error) {
-	j = &scorer{study: s, prediction: make([]float64, s.items()), orders: make([]float64, s.items())}
+	j = &scorer{study: s, prediction: make([]float64, s.Items()), orders: make([]float64, s.Items())}
 	if errors != nil {
-		j.orderer = inventory.NewSolution(s.catalog, errors)
+		j.orderer = inventory.NewSolution(s.Catalog, errors)
 		return j, nil
 	}
-	j.orderer, err = inventory.NewProjection(s.catalog)
+	j.orderer, err = inventory.NewProjection(s.Catalog)
 	return j, err
 }
 
@@ -43,7 +43,7 @@ func (j *scorer) cost(prediction []float64, entry int) (total float64, err error
 	}
 	j.orderer.Pack(j.orders, bounds)
 	for item, demand := range j.study.demandOf(entry) {
-		cost, _ := j.study.catalog.ItemCost(item, bounds.Stock[item]+j.orders[item]-demand)
+		cost, _ := j.study.Catalog.ItemCost(item, bounds.Stock[item]+j.orders[item]-demand)
 		total += cost
 	}
 	return total, nil
@@ -55,7 +55,7 @@ func (s *study) heldCosts(predictions []float64, errors *inventory.Errors) ([]fl
 	held := s.held()
 	costs := make([]float64, len(held))
 	for k := 0; k < len(held) && err == nil; k++ {
-		costs[k], err = j.cost(predictions[held[k]*s.items():][:s.items()], held[k])
+		costs[k], err = j.cost(predictions[held[k]*s.Items():][:s.Items()], held[k])
 	}
 	return costs, err
 }
@@ -68,22 +68,22 @@ func (s *study) validate(predictions []float64, errors *inventory.Errors) (float
 
 // bestConstant returns the one level for each item that costs the examples least, at their mean stock.
 func (s *study) bestConstant(examples []int) []float64 {
-	bounds := s.catalog.NewBounds()
-	levels := make([]float64, s.items())
-	errors := &inventory.Errors{Scales: slices.Repeat([]float64{1}, s.items())}
+	bounds := s.Catalog.NewBounds()
+	levels := make([]float64, s.Items())
+	errors := &inventory.Errors{Scales: slices.Repeat([]float64{1}, s.Items())}
 	demands := make([]float64, len(examples))
 	for j := range levels {
 		for k, entry := range examples {
-			demands[k] = s.demand[entry*s.items()+j]
+			demands[k] = s.demand[entry*s.Items()+j]
 			bounds.Stock[j] += s.bounds[entry].Stock[j] / float64(len(examples))
 		}
 		levels[j] = stat.Mean(demands, nil)
 		floats.AddConst(-levels[j], demands)
 		errors.Scenarios = append(errors.Scenarios, scenariosOf(demands))
 	}
-	s.catalog.CountStock(bounds, nil)
-	orders := make([]float64, s.items())
-	_ = inventory.NewSolution(s.catalog, errors).Order(orders, levels, bounds) // it never fails
+	s.Catalog.CountStock(bounds, nil)
+	orders := make([]float64, s.Items())
+	_ = inventory.NewSolution(s.Catalog, errors).Order(orders, levels, bounds) // it never fails
 	return floats.AddTo(levels, orders, bounds.Stock)
 }
 
@@ -93,22 +93,22 @@ func (s *study) tryConstant(learn.Run) (learn.Trial, error) {
 		train, held := s.fold(fold)
 		levels := s.bestConstant(train)
 		for _, entry := range held {
-			copy(predictions[entry*s.items():], levels)
+			copy(predictions[entry*s.Items():], levels)
 		}
 	}
 	costs, err := s.heldCosts(predictions, nil)
 	return learn.Trial{Costs: costs, Finish: func(learn.Run) (learn.Fitted, error) {
-		constant := &recipe.Context{Centers: s.constant, Scales: make([]float64, s.items())}
+		constant := &recipe.Context{Centers: s.constant, Scales: make([]float64, s.Items())}
 		parts := s.parts(constant, inventory.Project, nil)
-		parts.Predictor = network.New(1, 0, s.items(), network.ReLU, false)
+		parts.Predictor = network.New(1, 0, s.Items(), network.ReLU, false)
 		return learn.Fitted{Parts: parts}, nil
 	}}, err
 }
 
 // parts returns a model but for its predictor.
 func (s *study) parts(r recipe.Recipe, decoder string, arrays map[string]safetensors.Tensor) model.Parts {
-	parts := model.Parts{Problem: s.problem, Recipe: r, Decoder: decoder, Example: s.example}
-	parts.Arrays = map[string]safetensors.Tensor{constantArray: safetensors.NewTensor(safetensors.F32, s.constant, s.items())}
+	parts := model.Parts{Problem: s.Problem, Recipe: r, Decoder: decoder, Example: s.example}
+	parts.Arrays = map[string]safetensors.Tensor{constantArray: safetensors.NewTensor(safetensors.F32, s.constant, s.Items())}
 	maps.Copy(parts.Arrays, arrays)
 	return parts
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/inventory"
+	"github.com/edgerule/edgerule/internal/kind/inventory/sales"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 )
 
@@ -44,7 +45,7 @@ type shop struct {
 	// decision is the latest of a shop that a rule runs, and nil in any other.
 	decision *problem.Decision
 
-	ledger *ledger
+	ledger *sales.Ledger
 	// seen holds the sales that the policy sees, by entry and item. In the field, history holds them too.
 	seen    []float64
 	history *series.History
@@ -60,19 +61,19 @@ type shop struct {
 	uses       []limitUse
 }
 
-func (s *shop) open(l *ledger) {
+func (s *shop) open(l *sales.Ledger) {
 	s.ledger = l
-	s.seen = l.sales
+	s.seen = l.Sales
 	if s.inField {
-		s.seen = slices.Clone(l.sales)
+		s.seen = slices.Clone(l.Sales)
 	}
 	if s.inField && s.decision != nil {
-		s.history = l.history()
+		s.history = l.History()
 	}
-	s.batches = make([][]batch, l.items())
-	s.short = make([]bool, l.items())
-	s.current = make([]tally, l.items())
-	s.items = make([]tally, l.items())
+	s.batches = make([][]batch, l.Items())
+	s.short = make([]bool, l.Items())
+	s.current = make([]tally, l.Items())
+	s.items = make([]tally, l.Items())
 	s.deliveries = map[int][]float64{}
 }
 
@@ -80,7 +81,7 @@ func (s *shop) remember(name string, point series.Point) { s.history.Series(name
 
 // describeStock adds the count and the deliveries of each item that carries over to a context. It returns the dated keys.
 func (s *shop) describeStock(context map[string]any, now int) (dated []string) {
-	c := s.ledger.catalog
+	c := s.ledger.Catalog
 	for j := range c.Items {
 		item := &c.Items[j]
 		if !item.CarriesOver {
@@ -107,7 +108,7 @@ func (s *shop) describeStock(context map[string]any, now int) (dated []string) {
 
 // place sends the orders on their way.
 func (s *shop) place(orders []float64, now int) {
-	c := s.ledger.catalog
+	c := s.ledger.Catalog
 	for j, order := range orders {
 		item := &c.Items[j]
 		window := c.Window(j, now)
@@ -133,12 +134,12 @@ func (s *shop) place(orders []float64, now int) {
 // trade serves a period's demand, and throws away what has expired by its end.
 func (s *shop) trade(now int, demand []float64, scored bool) {
 	l := s.ledger
-	c := l.catalog
-	entry, hasRows := l.entry(now)
+	c := l.Catalog
+	entry, hasRows := l.Entry(now)
 	for j := range c.Items {
 		item := &c.Items[j]
 		t := tally{}
-		if isKnown(demand[j]) {
+		if sales.IsKnown(demand[j]) {
 			t.demand = demand[j]
 		}
 		left := s.serve(j, now, &t)
@@ -149,16 +150,16 @@ func (s *shop) trade(now int, demand []float64, scored bool) {
 		if item.CarriesOver {
 			t.cost = item.Shortage*t.lost + item.Waste*t.wasted + item.Holding*c.Calendar.Days()*left
 		}
-		cell := entry*l.items() + j
+		cell := entry*l.Items() + j
 		// Sales that stopped for lack of stock would have emptied this shelf too, if they took all of it.
-		emptied := hasRows && l.soldOut[cell] && left+t.wasted == 0
+		emptied := hasRows && l.SoldOut[cell] && left+t.wasted == 0
 		s.short[j] = s.short[j] || t.lost > 1e-6*t.demand || emptied
 		s.countCycle(j, now, &t)
 		s.current[j].add(t)
 		if s.inField && hasRows && t.lost > 0 && s.isInRange(j, entry) {
 			s.seen[cell] = t.demand - t.lost
 			if s.history != nil {
-				s.remember(item.Series.Sales, l.point(now, s.seen[cell]))
+				s.remember(item.Series.Sales, l.Point(now, s.seen[cell]))
 			}
 		}
 	}
@@ -168,9 +169,9 @@ func (s *shop) trade(now int, demand []float64, scored bool) {
 // If not, no rule can know of the item, and its first sales come from stock that the shop put out itself.
 func (s *shop) isInRange(j, entry int) bool {
 	l := s.ledger
-	oldest := l.number(entry) - l.catalog.Calendar.History()
-	for entry--; entry >= 0 && l.number(entry) >= oldest; entry-- {
-		if s.seen[entry*l.items()+j] > 0 {
+	oldest := l.Number(entry) - l.Catalog.Calendar.History()
+	for entry--; entry >= 0 && l.Number(entry) >= oldest; entry-- {
+		if s.seen[entry*l.Items()+j] > 0 {
 			return true
 		}
 	}
@@ -203,7 +204,7 @@ func (s *shop) serve(j, now int, t *tally) (left float64) {
 
 // countCycle ends item j's time between two deliveries, if the next one is due after this period.
 func (s *shop) countCycle(j, now int, t *tally) {
-	c := s.ledger.catalog
+	c := s.ledger.Catalog
 	lead := c.Suppliers[c.Items[j].Supplier].Lead
 	if !c.Window(j, now+1-lead).Due || c.Review > 1 && s.deliveries[now+1-c.Review] == nil {
 		return

@@ -5,8 +5,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/edgerule/edgerule/internal/train/learn"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/edgerule/edgerule/internal/kind/inventory/sales"
+	"github.com/edgerule/edgerule/internal/train/learn"
 )
 
 // estimateUndated returns the demand in rows without dates, by entry and item. Where an item sold out or its
@@ -15,18 +17,18 @@ import (
 func (s *study) estimateUndated(caps []float32) ([]float64, error) {
 	const rounds = 12
 	d := s.design
-	demand := slices.Clone(s.sales[:s.entries*s.items()])
-	traded := slices.DeleteFunc(learn.Indices(s.entries), func(entry int) bool { return !s.hasSales(entry) })
+	demand := slices.Clone(s.Sales[:s.entries*s.Items()])
+	traded := slices.DeleteFunc(learn.Indices(s.entries), func(entry int) bool { return !s.HasSales(entry) })
 	var hidden []int
 	for cell, sold := range demand {
-		if (s.soldOut[cell] || !isKnown(sold)) && s.hasSales(cell/s.items()) {
+		if (s.SoldOut[cell] || !sales.IsKnown(sold)) && s.HasSales(cell/s.Items()) {
 			hidden = append(hidden, cell)
 		}
-		if !isKnown(sold) {
+		if !sales.IsKnown(sold) {
 			demand[cell] = d.centers[cell]
 		}
 	}
-	random := rand.New(rand.NewPCG(s.problem.Train.Seed, 0))
+	random := rand.New(rand.NewPCG(s.Problem.Train.Seed, 0))
 	sample := spread(traded, mostLinearRows)
 	forecasts := make([]float64, len(demand))
 	for round := 0; round < rounds && hidden != nil; round++ {
@@ -35,12 +37,12 @@ func (s *study) estimateUndated(caps []float32) ([]float64, error) {
 			return nil, err
 		}
 		d.predict(forecasts, fit, traded)
-		errors := fitSpread(forecasts, demand, traded, s.items(), 0)
+		errors := fitSpread(forecasts, demand, traded, s.Items(), 0)
 		for _, cell := range hidden {
-			j := cell % s.items()
+			j := cell % s.Items()
 			least, bound := 0.0, math.Inf(-1)
-			if isKnown(s.sales[cell]) {
-				least, bound = s.sales[cell], s.sales[cell]
+			if sales.IsKnown(s.Sales[cell]) {
+				least, bound = s.Sales[cell], s.Sales[cell]
 			}
 			if bound == math.Round(bound) {
 				bound -= 0.5 // a whole number stands for all that round to it

@@ -8,6 +8,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/holiday"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/kind/inventory"
+	"github.com/edgerule/edgerule/internal/kind/inventory/sales"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
 	"github.com/edgerule/edgerule/internal/train"
@@ -24,7 +25,7 @@ const (
 
 // study is the training data, as every candidate sees it.
 type study struct {
-	*ledger
+	*sales.Ledger
 	// entries counts the ledger's entries before data.test_from, and examples lists those that are learnt from.
 	entries  int
 	examples []int
@@ -34,7 +35,7 @@ type study struct {
 	// validates is false if the user wants nothing held out. Linear fits still use the folds for their penalty.
 	validates bool
 
-	asked    *requests
+	asked    *sales.Requests
 	holidays *holiday.Calendar
 	// forecast and periodRows are nil for rows without dates.
 	forecast   *inventory.Forecast
@@ -54,7 +55,7 @@ type study struct {
 }
 
 func newStudy(job train.Job) (*study, error) {
-	rows, err := openRows(job)
+	rows, err := sales.OpenRows(job)
 	if err != nil {
 		return nil, err
 	}
@@ -62,17 +63,17 @@ func newStudy(job train.Job) (*study, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, catalog, err := closeSpec(job, rows, training)
+	p, catalog, err := sales.CloseSpec(job, rows, training)
 	if err != nil {
 		return nil, err
 	}
 	s := &study{}
 	s.holidays, _ = holiday.Of(catalog.Holidays) // the spec's check has passed
-	s.ledger, err = readLedger(p, catalog, rows, job.Warn)
+	s.Ledger, err = sales.ReadLedger(p, catalog, rows, job.Warn)
 	if err != nil {
 		return nil, err
 	}
-	p.Inventory.DaysWithoutRows = s.daysWithoutRows // a later, shorter export may not show it
+	p.Inventory.DaysWithoutRows = s.DaysWithoutRows // a later, shorter export may not show it
 	s.findEnd()
 	caps, err := s.inspectSales(job.Warn)
 	if err != nil {
@@ -83,7 +84,7 @@ func newStudy(job train.Job) (*study, error) {
 		return nil, err
 	}
 	s.dropSpikes(caps)
-	s.asked, err = newRequests(s.ledger, fields, s.limitColumns())
+	s.asked, err = sales.NewRequests(s.Ledger, fields, s.LimitColumns())
 	if err != nil {
 		return nil, err
 	}
@@ -101,21 +102,21 @@ func newStudy(job train.Job) (*study, error) {
 
 // findEnd ends the training data at its last period with sales: rows after it only hold tomorrow's context.
 func (s *study) findEnd() {
-	s.entries = s.len()
-	end := s.problem.TestFrom()
-	for s.entries > 1 && (!s.hasSales(s.entries-1) || !end.IsZero() && !s.days[s.entries-1].Before(end)) {
+	s.entries = s.Len()
+	end := s.Problem.TestFrom()
+	for s.entries > 1 && (!s.HasSales(s.entries-1) || !end.IsZero() && !s.Days[s.entries-1].Before(end)) {
 		s.entries--
 	}
-	s.provenance.CostUnit = "per " + s.unit()
-	if s.dated() {
-		s.provenance.From = s.days[0].UTC()
-		s.provenance.To = s.startOf(s.number(s.entries-1) + 1).UTC()
+	s.provenance.CostUnit = "per " + s.Unit()
+	if s.Dated() {
+		s.provenance.From = s.Days[0].UTC()
+		s.provenance.To = s.StartOf(s.Number(s.entries-1) + 1).UTC()
 	}
 }
 
 // estimateDemand reads the features, and estimates from them the demand that the sales do not show.
 func (s *study) estimateDemand(fields recipe.Fields, caps []float32, warn func(string, ...any)) (err error) {
-	if !s.dated() {
+	if !s.Dated() {
 		s.design, err = s.newDesign(s.contextRecipe(fields), warn)
 		if err == nil {
 			s.estimated, err = s.estimateUndated(caps)
@@ -132,28 +133,28 @@ func (s *study) estimateDemand(fields recipe.Fields, caps []float32, warn func(s
 
 // findExamples finds what each entry's order could be and had to meet, and lists the entries for which that is known.
 func (s *study) findExamples() error {
-	c := s.catalog
-	s.demand = make([]float64, s.entries*s.items())
+	c := s.Catalog
+	s.demand = make([]float64, s.entries*s.Items())
 	s.bounds = make([]*inventory.OrderBounds, s.entries)
 	live := inventory.NewLive(c)
 	fixed := c.NewBounds()
-	varies := c.HoldsStock() || c.Horizon() > 1 || slices.ContainsFunc(s.limitColumns(), s.rows.Has)
+	varies := c.HoldsStock() || c.Horizon() > 1 || slices.ContainsFunc(s.LimitColumns(), s.Rows.Has)
 	context := map[string]any{}
 	for entry := range s.entries {
-		number := s.number(entry)
+		number := s.Number(entry)
 		s.bounds[entry] = fixed
 		if varies {
 			bounds := c.NewBounds()
 			bounds.Placed = number - c.Lead
-			s.asked.readContext(context, number)
+			s.asked.ReadContext(context, number)
 			if _, err := live.ReadLimits(bounds, context, nil); err != nil {
-				return fmt.Errorf("%s: %w", s.place(number), err)
+				return fmt.Errorf("%s: %w", s.Place(number), err)
 			}
 			s.bounds[entry] = &inventory.OrderBounds{Stock: s.steadyStock(bounds.Placed), Min: bounds.Min, Max: bounds.Max, Capacity: bounds.Capacity}
 			c.CountStock(s.bounds[entry], nil)
 		}
-		demand := s.covered(s.demandOf(entry), s.estimated, number, math.NaN())
-		if s.hasSales(entry) && !slices.ContainsFunc(demand, math.IsNaN) && slices.Contains(live.Closed, false) {
+		demand := s.Covered(s.demandOf(entry), s.estimated, number, math.NaN())
+		if s.HasSales(entry) && !slices.ContainsFunc(demand, math.IsNaN) && slices.Contains(live.Closed, false) {
 			s.examples = append(s.examples, entry)
 		}
 	}
@@ -167,12 +168,12 @@ func (s *study) findExamples() error {
 // steadyStock returns each item's demand over the lead time before an order, which is about what is then on hand
 // and on order. Gradients need some stock for each example alone. Validation replays the real one.
 func (s *study) steadyStock(placed int) []float64 {
-	c := s.catalog
-	stock := make([]float64, s.items())
-	demand := make([]float64, s.items())
+	c := s.Catalog
+	stock := make([]float64, s.Items())
+	demand := make([]float64, s.Items())
 	for back := 1; back < c.Horizon(); back++ {
-		for j, value := range s.valuesAt(demand, s.estimated, placed-back) {
-			if c.Items[j].CarriesOver && back <= c.Window(j, placed).Arrival && isKnown(value) {
+		for j, value := range s.ValuesAt(demand, s.estimated, placed-back) {
+			if c.Items[j].CarriesOver && back <= c.Window(j, placed).Arrival && sales.IsKnown(value) {
 				stock[j] += value
 			}
 		}
@@ -184,35 +185,35 @@ func (s *study) steadyStock(placed int) []float64 {
 func (s *study) setExample(fields recipe.Fields) {
 	last := s.examples[len(s.examples)-1]
 	s.example = map[string]any{}
-	s.asked.readContext(s.example, s.number(last))
-	if s.long() {
+	s.asked.ReadContext(s.example, s.Number(last))
+	if s.Long() {
 		full := s.example
 		s.example = map[string]any{}
 		for _, field := range fields.List {
-			_, value := inventory.Lookup(full, inventory.ScopedKeys(s.catalog.Names[0], len(s.catalog.Keys), field.Name))
+			_, value := inventory.Lookup(full, inventory.ScopedKeys(s.Catalog.Names[0], len(s.Catalog.Keys), field.Name))
 			if value != nil {
 				s.example[field.Name] = value
 			}
 		}
 	}
-	if s.dated() {
-		s.example[recipe.DateField] = s.place(s.number(last))
+	if s.Dated() {
+		s.example[recipe.DateField] = s.Place(s.Number(last))
 	}
-	for j, item := range s.catalog.Items {
+	for j, item := range s.Catalog.Items {
 		if item.CarriesOver {
 			s.example[item.Name+"."+inventory.OnHand] = math.Round(s.bounds[last].Stock[j])
 		}
 	}
 }
 
-func (s *study) demandOf(entry int) []float64 { return s.demand[entry*s.items():][:s.items()] }
+func (s *study) demandOf(entry int) []float64 { return s.demand[entry*s.Items():][:s.Items()] }
 
 // split cuts the examples into runs of consecutive ones, since neighbouring days resemble each other.
 func (s *study) split() {
 	n := len(s.examples)
-	percent := s.problem.Train.ValidationPercent
+	percent := s.Problem.Train.ValidationPercent
 	s.validates = spec.Or(percent, 1) > 0
-	if s.validates && (percent != nil || !s.dated() && n > mostCrossValidated) {
+	if s.validates && (percent != nil || !s.Dated() && n > mostCrossValidated) {
 		held := max(2, learn.HeldOut(n, spec.Or(percent, 100/foldCount)))
 		fold := learn.RollingFolds(s.examples, held, 1)[0]
 		s.blocks = [][]int{fold.Train, fold.Validation}

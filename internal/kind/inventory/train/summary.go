@@ -64,23 +64,23 @@ type ResourceUse struct {
 func (e *evaluation) summarize() {
 	rule := e.policies[0]
 	lastStart := e.starts[len(e.starts)-1]
-	s := Summary{Model: e.model.ID(), Kind: e.problem.Kind, Method: e.model.Parts().Provenance.Method, Rows: e.periods, Result: e.result(rule), Items: map[string]Rate{}}
-	if e.dated() {
-		s.From, s.To = e.place(e.starts[0]), e.place(lastStart+e.catalog.Review)
+	s := Summary{Model: e.model.ID(), Kind: e.Problem.Kind, Method: e.model.Parts().Provenance.Method, Rows: e.periods, Result: e.result(rule), Items: map[string]Rate{}}
+	if e.Dated() {
+		s.From, s.To = e.Place(e.starts[0]), e.Place(lastStart+e.Catalog.Review)
 	}
 	for _, baseline := range e.policies[1:] {
 		s.Baselines = append(s.Baselines, Baseline{baseline.name, e.result(baseline)})
 	}
-	for j, name := range e.catalog.Names {
+	for j, name := range e.Catalog.Names {
 		s.Items[name] = e.rate(rule.items[j])
 	}
-	for cell, soldOut := range e.soldOut {
-		if soldOut && e.number(cell/e.items()) >= e.starts[0] && e.number(cell/e.items()) < lastStart+e.catalog.Review {
+	for cell, soldOut := range e.SoldOut {
+		if soldOut && e.Number(cell/e.Items()) >= e.starts[0] && e.Number(cell/e.Items()) < lastStart+e.Catalog.Review {
 			s.SoldOut++
 		}
 	}
 	each := 100 / float64(max(1, len(rule.uses)))
-	for i, limit := range e.catalog.Limits {
+	for i, limit := range e.Catalog.Limits {
 		use := ResourceUse{Name: limit.Name}
 		for _, d := range rule.uses {
 			use.MeanPercent = use.MeanPercent + each*d.shares[i]
@@ -107,7 +107,7 @@ func (e *evaluation) rate(t tally) Rate {
 func (e *evaluation) result(s *shop) Result {
 	foresight := e.policies[len(e.policies)-1]
 	result := Result{Rate: e.rate(s.total())}
-	if e.dated() {
+	if e.Dated() {
 		result.FieldCost = new(e.rate(cmp.Or(e.inField[s.name], s).total()).MeanCost)
 	}
 	nothing := 1e-6 * e.policies[0].total().cost / float64(len(s.periods)) // what rounding leaves of no cost
@@ -128,8 +128,8 @@ func (e *evaluation) result(s *shop) Result {
 func percent(value float64) string { return report.Percent(value / 100) }
 
 func (e *evaluation) policyTable() report.Table {
-	t := report.Table{Header: []string{"policy", "cost per " + e.unit(), "fill rate", "in stock", "waste"}, Highlight: ruleName}
-	if e.dated() {
+	t := report.Table{Header: []string{"policy", "cost per " + e.Unit(), "fill rate", "in stock", "waste"}, Highlight: ruleName}
+	if e.Dated() {
 		t.Header = append(t.Header, "cost on its own sales")
 	}
 	if e.summary.GapPercent != nil {
@@ -164,9 +164,9 @@ func (e *evaluation) resourceTable(most int) report.Table {
 }
 
 func (e *evaluation) scope() string {
-	scope := fmt.Sprintf("%d items over %d %ss", e.items(), e.periods, e.unit())
-	if e.dated() {
-		scope += ", " + report.DateRange(e.catalog.Calendar.Date(e.starts[0]), e.catalog.Calendar.Date(e.starts[len(e.starts)-1]+e.catalog.Review))
+	scope := fmt.Sprintf("%d items over %d %ss", e.Items(), e.periods, e.Unit())
+	if e.Dated() {
+		scope += ", " + report.DateRange(e.Catalog.Calendar.Date(e.starts[0]), e.Catalog.Calendar.Date(e.starts[len(e.starts)-1]+e.Catalog.Review))
 	}
 	return scope
 }

@@ -33,11 +33,11 @@ func (f *forecaster) tryThroughProjection(run learn.Run) (learn.Trial, error) {
 	if err != nil {
 		return learn.Trial{}, err
 	}
-	d, items := f.design, f.items()
+	d, items := f.design, f.Items()
 	predictions := make([]float64, len(f.demand))
 	orders := make([]float64, items)
 	d.predict(predictions, start.members[0], f.examples)
-	solution := inventory.NewSolution(f.catalog, start.errors)
+	solution := inventory.NewSolution(f.Catalog, start.errors)
 	margins := make([]float64, d.shape.Outputs)
 	scales := make([]float64, d.shape.Outputs)
 	for _, entry := range f.examples {
@@ -82,7 +82,7 @@ func (j *scorer) taskLoss(d *design, costUnit float64) learn.Loss {
 		}
 		for item, demand := range s.demandOf(example) {
 			var cost float64
-			cost, gradient[item] = smoothCost(s.catalog, item, bounds.Stock[item]+j.orders[item]-demand, firstSmoothing*(1-progress)*scales[item])
+			cost, gradient[item] = smoothCost(s.Catalog, item, bounds.Stock[item]+j.orders[item]-demand, firstSmoothing*(1-progress)*scales[item])
 			total += cost
 		}
 		j.orderer.Backward(gradient)

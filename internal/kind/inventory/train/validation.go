@@ -23,7 +23,7 @@ const (
 // replayed returns the held-out examples that a replay validates on.
 func (s *study) replayed() []int {
 	held := s.held()
-	count := max(mostReplayed/s.items(), fewestReplayed, 8*s.catalog.Review)
+	count := max(mostReplayed/s.Items(), fewestReplayed, 8*s.Catalog.Review)
 	return held[max(0, len(held)-count):]
 }
 
@@ -31,8 +31,8 @@ func (s *study) replayed() []int {
 // Each order is made as a controller makes it, by the model of parts with the member that has not seen its period.
 func (s *study) replayCosts(parts model.Parts, members []*network.Network) ([]float64, error) {
 	examples := s.replayed()
-	first := s.number(examples[0])
-	last := s.number(examples[len(examples)-1]) + s.catalog.Review - 1
+	first := s.Number(examples[0])
+	last := s.Number(examples[len(examples)-1]) + s.Catalog.Review - 1
 	rules := make([]*model.Rule, len(members))
 	for fold := s.foldOf(first); fold < len(members); fold++ {
 		parts.Predictor = members[fold]
@@ -46,8 +46,8 @@ func (s *study) replayCosts(parts model.Parts, members []*network.Network) ([]fl
 		}
 	}
 	ruleFor := func(number int) *model.Rule { return rules[s.foldOf(max(number, first))] }
-	shop := s.newRuleShop(ruleName, ruleFor, nil)
-	r := newReplay(s.asked.clone(), s.estimated, shop)
+	shop := newRuleShop(s.Ledger, ruleName, ruleFor, nil)
+	r := newReplay(s.asked.Clone(), s.estimated, shop)
 	if err := r.run(first, last); err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (s *study) replayCosts(parts model.Parts, members []*network.Network) ([]fl
 // foldOf returns the fold that holds a period out. Periods that none holds out belong to the nearest.
 func (s *study) foldOf(number int) int {
 	fold := s.folds - 1
-	for fold > 0 && number < s.number(s.blocks[s.heldBlock(fold)][0]) {
+	for fold > 0 && number < s.Number(s.blocks[s.heldBlock(fold)][0]) {
 		fold--
 	}
 	return fold
@@ -67,7 +67,7 @@ func (s *study) foldOf(number int) int {
 // in even steps of the factor's logarithm, and ends on the parabola through the best three.
 func (s *study) tuneOverage(run learn.Run, partsFor func(factor float64) model.Parts, members []*network.Network, usualCost float64) (float64, error) {
 	const step, mostSteps = 1.5, 3
-	tunable := slices.ContainsFunc(s.catalog.Items, func(item inventory.Item) bool { return item.CarriesOver && item.ServiceLevel == 0 })
+	tunable := slices.ContainsFunc(s.Catalog.Items, func(item inventory.Item) bool { return item.CarriesOver && item.ServiceLevel == 0 })
 	if !tunable || !s.validates {
 		return usualOverageFactor, nil
 	}

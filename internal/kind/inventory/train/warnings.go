@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/edgerule/edgerule/internal/kind/inventory/sales"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
 	"github.com/edgerule/edgerule/internal/support/phrase"
 	"github.com/edgerule/edgerule/internal/train/contexts"
@@ -29,15 +30,15 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 	var unsold, spiked, stuck, rare []string
 	unknown, traded := 0, 0
 	for entry := range s.entries {
-		if s.hasSales(entry) {
+		if s.HasSales(entry) {
 			traded++
 		}
 	}
-	for j, name := range s.catalog.Names {
-		sales := s.salesByItem(j, s.entries)
-		item := &s.catalog.Items[j]
-		isNew := item.Like != "" || item.ExpectedRate > 0 || len(s.salesByItem(j, s.len())) > 0
-		if len(sales) == 0 && isNew && s.dated() {
+	for j, name := range s.Catalog.Names {
+		sales := s.SalesByItem(j, s.entries)
+		item := &s.Catalog.Items[j]
+		isNew := item.Like != "" || item.ExpectedRate > 0 || len(s.SalesByItem(j, s.Len())) > 0
+		if len(sales) == 0 && isNew && s.Dated() {
 			caps = append(caps, 0)
 			continue
 		}
@@ -45,7 +46,7 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 		if len(sales) == 0 {
 			return nil, fmt.Errorf("the training data has no sales of %s: check its name, or leave it out of the items", name)
 		}
-		if s.dated() && isStuck(sales) {
+		if s.Dated() && isStuck(sales) {
 			stuck = append(stuck, name)
 		}
 		sales = slices.DeleteFunc(sales, func(sold float64) bool { return sold == 0 })
@@ -54,7 +55,7 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 			caps = append(caps, 0)
 			continue
 		}
-		if s.long() && len(sales) <= 2 && traded >= 2*fewestExamples {
+		if s.Long() && len(sales) <= 2 && traded >= 2*fewestExamples {
 			rare = append(rare, name)
 		}
 		slices.Sort(sales)
@@ -65,7 +66,7 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 		}
 	}
 	if unknown > 0 {
-		warn("%d of the training data's %d sales figures are missing: they are estimated from the rest", unknown, traded*s.items())
+		warn("%d of the training data's %d sales figures are missing: they are estimated from the rest", unknown, traded*s.Items())
 	}
 	absent := s.absentDays()
 	if absent != nil {
@@ -87,9 +88,9 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 }
 
 func (s *study) dropSpikes(caps []float32) {
-	for cell, sold := range s.sales[:s.entries*s.items()] {
-		if sold > float64(caps[cell%s.items()])*(1+1e-6) {
-			s.sales[cell] = math.NaN()
+	for cell, sold := range s.Sales[:s.entries*s.Items()] {
+		if sold > float64(caps[cell%s.Items()])*(1+1e-6) {
+			s.Sales[cell] = math.NaN()
 		}
 	}
 }
@@ -107,9 +108,9 @@ func isStuck(sales []float64) bool {
 }
 
 func (s *study) absentDays() (absent []string) {
-	for number := s.number(0); s.dated() && number < s.number(s.entries-1); number++ {
-		if !s.hasSalesAt(number) && s.weekdayTrades(number) {
-			absent = append(absent, s.place(number))
+	for number := s.Number(0); s.Dated() && number < s.Number(s.entries-1); number++ {
+		if !s.HasSalesAt(number) && s.WeekdayTrades(number) {
+			absent = append(absent, s.Place(number))
 		}
 	}
 	return absent
@@ -119,11 +120,11 @@ func (s *study) absentDays() (absent []string) {
 // takings. It reports whether to leave it out, which it does where that is sure and the spec does not list it.
 func (s *study) screenForLeak(table *contexts.Table, column int, field recipe.Field, warn func(string, ...any)) bool {
 	sure := exactCorrelation
-	if isMoney(field.Name) && !priceWords.in(field.Name) {
+	if sales.IsTakings(field.Name) {
 		sure = moneyCorrelation
 	}
 	given := s.givenAway(table, column, field, sure)
-	if given != nil && s.problem.Context.Columns == nil {
+	if given != nil && s.Problem.Context.Columns == nil {
 		warn("the column %q gives away the demand for %s, so it is left out: if it is known when the order is placed, list it in context.columns", field.Name, phrase.FirstFew(given))
 		return true
 	}
@@ -140,31 +141,31 @@ func (s *study) givenAway(table *contexts.Table, column int, field recipe.Field,
 	if len(field.Categories) > 0 {
 		return nil
 	}
-	var values, sales []float64
+	var values, demands []float64
 	follows := func(item int, salesOf func(entry int) float64) bool {
-		values, sales = values[:0], sales[:0]
+		values, demands = values[:0], demands[:0]
 		for entry := max(0, s.entries-mostEntries); entry < s.entries; entry++ {
-			row := s.rowOf[entry*s.items()+item]
+			row := s.RowOf[entry*s.Items()+item]
 			sold := salesOf(entry)
-			if row >= 0 && isKnown(sold) {
+			if row >= 0 && sales.IsKnown(sold) {
 				if value, ok := table.Value(column, int(row)).(float64); ok {
 					values = append(values, value)
-					sales = append(sales, sold)
+					demands = append(demands, sold)
 				}
 			}
 		}
-		return len(values) >= fewestEntries && math.Abs(stat.Correlation(values, sales, nil)) > least
+		return len(values) >= fewestEntries && math.Abs(stat.Correlation(values, demands, nil)) > least
 	}
 	var given []string
-	for j, name := range s.catalog.Names {
-		if follows(j, func(entry int) float64 { return s.sales[entry*s.items()+j] }) {
+	for j, name := range s.Catalog.Names {
+		if follows(j, func(entry int) float64 { return s.Sales[entry*s.Items()+j] }) {
 			given = append(given, name)
 		}
 	}
-	if given == nil && follows(0, func(entry int) float64 { return floats.Sum(s.salesOf(entry)) }) {
+	if given == nil && follows(0, func(entry int) float64 { return floats.Sum(s.SalesOf(entry)) }) {
 		given = []string{"all items together"}
 	}
-	if s.long() && 10*len(given) < s.items() {
+	if s.Long() && 10*len(given) < s.Items() {
 		return nil
 	}
 	return given

@@ -1,4 +1,4 @@
-package train
+package sales
 
 import (
 	"cmp"
@@ -13,35 +13,35 @@ import (
 	"github.com/edgerule/edgerule/internal/train/contexts"
 )
 
-// Explain implements train.Explainer, with the mean sales of the best-selling items.
-func (Kind) Explain(job train.Job) (train.Explanation, error) {
+// Explain returns the mean sales of the best-selling items.
+func Explain(job train.Job) (train.Explanation, error) {
 	const shown = 10
-	rows, err := openRows(job)
+	rows, err := OpenRows(job)
 	if err != nil {
 		return train.Explanation{}, err
 	}
-	p, catalog, err := closeSpec(job, rows, contexts.Between(rows.Rows, time.Time{}, time.Time{}))
+	p, catalog, err := CloseSpec(job, rows, contexts.Between(rows.Rows, time.Time{}, time.Time{}))
 	if err != nil {
 		return train.Explanation{}, err
 	}
-	l, err := readLedger(p, catalog, rows, job.Warn)
+	l, err := ReadLedger(p, catalog, rows, job.Warn)
 	if err != nil {
 		return train.Explanation{}, err
 	}
-	means := make([]float64, l.items())
-	order := make([]int, l.items())
+	means := make([]float64, l.Items())
+	order := make([]int, l.Items())
 	for j := range means {
-		sales := l.salesByItem(j, l.len())
+		sales := l.SalesByItem(j, l.Len())
 		for _, sold := range sales {
 			means[j] += sold / float64(len(sales))
 		}
 		order[j] = j
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(means[b], means[a]) })
-	period, days := l.unit(), l.saleDays()
-	heading := fmt.Sprintf("%s, over %s", phrase.Count(l.items(), "item", "items"), phrase.Count(len(days), period, period+"s"))
-	if l.dated() {
-		heading += fmt.Sprintf(" from %s to %s", l.place(days[0]), l.place(days[len(days)-1]))
+	period, days := l.Unit(), l.saleDays()
+	heading := fmt.Sprintf("%s, over %s", phrase.Count(l.Items(), "item", "items"), phrase.Count(len(days), period, period+"s"))
+	if l.Dated() {
+		heading += fmt.Sprintf(" from %s to %s", l.Place(days[0]), l.Place(days[len(days)-1]))
 	}
 	lines := []string{heading}
 	for _, j := range order[:min(shown, len(order))] {
@@ -54,18 +54,18 @@ func (Kind) Explain(job train.Job) (train.Explanation, error) {
 }
 
 // uses reports whether a file has sales, stock counts or context.
-func (l *ledger) uses(file *table.Files) bool {
-	c := l.catalog
+func (l *Ledger) uses(file *table.Files) bool {
+	c := l.Catalog
 	if c.CountRows && !slices.ContainsFunc(c.Keys, func(key string) bool { return !file.Has(key) }) {
 		return true
 	}
-	columns := slices.Concat(l.itemColumns(inventory.ItemFields...), l.limitColumns())
-	if l.long() {
-		columns = append(columns, demandColumn(&c.Settings))
+	columns := slices.Concat(l.ItemColumns(inventory.ItemFields...), l.LimitColumns())
+	if l.Long() {
+		columns = append(columns, DemandColumn(&c.Settings))
 	} else {
 		columns = append(columns, c.Names...)
 	}
-	context := l.problem.Context.Columns
+	context := l.Problem.Context.Columns
 	if context != nil {
 		columns = append(columns, *context...)
 	} else if !c.Receipts {

@@ -1,4 +1,4 @@
-package train
+package sales
 
 import (
 	"fmt"
@@ -14,8 +14,8 @@ import (
 	"github.com/edgerule/edgerule/internal/support/phrase"
 )
 
-// screenedRows is the rows of the user's files without those that would spoil the rest.
-type screenedRows struct {
+// ScreenedRows is the rows of the user's files without those that would spoil the rest.
+type ScreenedRows struct {
 	*table.Rows
 	// unfinishedDay is the dayNumber of a last day that was left out because the export cut it short, or 0.
 	unfinishedDay int
@@ -31,17 +31,17 @@ type screening struct {
 	warn          func(string, ...any)
 }
 
-func screenRows(rows *table.Rows, p *inventory.Problem, warn func(string, ...any)) (screenedRows, error) {
+func screenRows(rows *table.Rows, p *inventory.Problem, warn func(string, ...any)) (ScreenedRows, error) {
 	s := &screening{rows: rows, sold: make([]bool, rows.Len()), leftOut: make([]bool, rows.Len()), warn: warn}
 	if err := s.findSales(p); err != nil {
-		return screenedRows{}, err
+		return ScreenedRows{}, err
 	}
 	for k := range p.Inventory.Keys {
 		if err := s.screenKey(k, p); err != nil {
-			return screenedRows{}, err
+			return ScreenedRows{}, err
 		}
 	}
-	screened := screenedRows{Rows: rows}
+	screened := ScreenedRows{Rows: rows}
 	if rows.Times() != nil {
 		byDay := s.salesByDay()
 		days := s.dropStrayDays(slices.Sorted(maps.Keys(byDay)), byDay)
@@ -60,7 +60,7 @@ func screenRows(rows *table.Rows, p *inventory.Problem, warn func(string, ...any
 func (s *screening) findSales(p *inventory.Problem) error {
 	mark := func(sales []float64, err error) error {
 		for row, sold := range sales {
-			s.sold[row] = s.sold[row] || isKnown(sold)
+			s.sold[row] = s.sold[row] || IsKnown(sold)
 		}
 		return err
 	}
@@ -151,7 +151,7 @@ func (s *screening) salesByDay() map[int][]int {
 func (s *screening) dropStrayDays(days []int, byDay map[int][]int) []int {
 	// A gap of nearDays is enough for a single row, in a file that has a sale on most days.
 	const mostStrays, nearDays, farDays = 3, 60, 300
-	if len(days) < fewestExamples {
+	if len(days) < fewestDays {
 		return days
 	}
 	usualGap := medianGap(days)

@@ -1,4 +1,4 @@
-package train
+package sales
 
 import (
 	"cmp"
@@ -17,23 +17,23 @@ import (
 	"github.com/edgerule/edgerule/internal/train/contexts"
 )
 
-func readLedger(p *inventory.Problem, c *inventory.Catalog, screened screenedRows, warn func(string, ...any)) (*ledger, error) {
+func ReadLedger(p *inventory.Problem, c *inventory.Catalog, screened ScreenedRows, warn func(string, ...any)) (*Ledger, error) {
 	rows := screened.Rows
-	l := &ledger{problem: p, catalog: c, rows: rows, unfinishedDay: screened.unfinishedDay, asides: map[int][]aside{}}
+	l := &Ledger{Problem: p, Catalog: c, Rows: rows, unfinishedDay: screened.unfinishedDay, asides: map[int][]aside{}}
 	entryOfRow, entries, err := l.findEntries()
 	if err != nil {
 		return nil, err
 	}
-	if entries > maxCells/l.items() {
-		return nil, fmt.Errorf("%d days or rows of %d items are past the limit of %d values", entries, l.items(), maxCells)
+	if entries > maxCells/l.Items() {
+		return nil, fmt.Errorf("%d days or rows of %d items are past the limit of %d values", entries, l.Items(), maxCells)
 	}
-	cells := entries * l.items()
-	l.sales = slices.Repeat([]float64{math.NaN()}, cells)
-	l.soldOut = make([]bool, cells)
-	l.rowOf = slices.Repeat([]int32{-1}, cells)
-	e := &entering{ledger: l, entryOfRow: entryOfRow, order: contexts.Between(rows, time.Time{}, time.Time{}), lastRow: slices.Repeat([]int32{-1}, l.items())}
+	cells := entries * l.Items()
+	l.Sales = slices.Repeat([]float64{math.NaN()}, cells)
+	l.SoldOut = make([]bool, cells)
+	l.RowOf = slices.Repeat([]int32{-1}, cells)
+	e := &entering{Ledger: l, entryOfRow: entryOfRow, order: contexts.Between(rows, time.Time{}, time.Time{}), lastRow: slices.Repeat([]int32{-1}, l.Items())}
 	e.saleRows = make([]int, entries)
-	if l.long() {
+	if l.Long() {
 		err = e.enterLong(warn)
 	} else {
 		err = e.enterWide()
@@ -41,17 +41,17 @@ func readLedger(p *inventory.Problem, c *inventory.Catalog, screened screenedRow
 	if err != nil {
 		return nil, err
 	}
-	for cell, sold := range l.sales {
+	for cell, sold := range l.Sales {
 		if sold < 0 {
-			l.sales[cell] = 0
-			e.negative.add(int(l.rowOf[cell]))
+			l.Sales[cell] = 0
+			e.negative.add(int(l.RowOf[cell]))
 		}
 	}
 	e.tell(warn)
-	for entry, day := range l.days {
-		l.trades[day.Weekday()] = l.trades[day.Weekday()] || l.hasSales(entry)
+	for entry, day := range l.Days {
+		l.trades[day.Weekday()] = l.trades[day.Weekday()] || l.HasSales(entry)
 	}
-	if !l.dated() {
+	if !l.Dated() {
 		return l, nil
 	}
 	if err := e.readDaysWithoutRows(warn); err != nil {
@@ -68,15 +68,15 @@ func readLedger(p *inventory.Problem, c *inventory.Catalog, screened screenedRow
 	return l, l.markEmptyShelves()
 }
 
-func (l *ledger) findEntries() (entryOfRow []int32, entries int, err error) {
-	c, times := l.catalog, l.rows.Times()
-	entryOfRow = make([]int32, l.rows.Len())
+func (l *Ledger) findEntries() (entryOfRow []int32, entries int, err error) {
+	c, times := l.Catalog, l.Rows.Times()
+	entryOfRow = make([]int32, l.Rows.Len())
 	if times == nil {
 		for _, need := range []struct {
 			key  string
 			used bool
 		}{
-			{"keys", l.long()}, {"receipts", c.Receipts}, {"lead_days", c.LeadDays > 0}, {"review_days", c.ReviewDays > 1}, {"holidays", c.Holidays != ""}, {"carries_over", c.HoldsStock()},
+			{"keys", l.Long()}, {"receipts", c.Receipts}, {"lead_days", c.LeadDays > 0}, {"review_days", c.ReviewDays > 1}, {"holidays", c.Holidays != ""}, {"carries_over", c.HoldsStock()},
 			{"period", c.Period != ""}, {"delivery_days", c.Horizon() > 1 || c.DeliveryDays != nil},
 		} {
 			if need.used {
@@ -89,24 +89,24 @@ func (l *ledger) findEntries() (entryOfRow []int32, entries int, err error) {
 		return entryOfRow, len(entryOfRow), nil
 	}
 	l.entryOf = map[int]int{}
-	for _, row := range contexts.Between(l.rows, time.Time{}, time.Time{}) {
+	for _, row := range contexts.Between(l.Rows, time.Time{}, time.Time{}) {
 		number := c.Calendar.Number(times[row])
 		_, known := l.entryOf[number]
 		if !known {
-			l.entryOf[number] = len(l.days)
-			l.days = append(l.days, l.startOf(number))
+			l.entryOf[number] = len(l.Days)
+			l.Days = append(l.Days, l.StartOf(number))
 		}
 		entryOfRow[row] = int32(l.entryOf[number])
-		if float64(number-l.number(0))*c.Calendar.Days() > maxSpanDays {
-			return nil, 0, fmt.Errorf("%s: the date is more than 100 years after the first, %s: is one mistyped?", l.rows.Place(row), l.place(l.number(0)))
+		if float64(number-l.Number(0))*c.Calendar.Days() > maxSpanDays {
+			return nil, 0, fmt.Errorf("%s: the date is more than 100 years after the first, %s: is one mistyped?", l.Rows.Place(row), l.Place(l.Number(0)))
 		}
 	}
-	return entryOfRow, len(l.days), nil
+	return entryOfRow, len(l.Days), nil
 }
 
 // entering is a ledger in the reading.
 type entering struct {
-	*ledger
+	*Ledger
 	entryOfRow []int32
 	// order is the rows by time, and lastRow each item's latest with sales so far.
 	order   []int
@@ -137,17 +137,17 @@ func (e *entering) tell(warn func(string, ...any)) {
 		{e.added, "sales at several times of one day are added up"},
 	} {
 		if odd.count > 0 {
-			warn("%s: %s (%d in all)", e.rows.Place(odd.row), odd.what, odd.count)
+			warn("%s: %s (%d in all)", e.Rows.Place(odd.row), odd.what, odd.count)
 		}
 	}
 }
 
 // flags returns a column of sold-out flags, or nil if the files lack it.
 func (e *entering) flags(column string) ([]float64, error) {
-	if !e.rows.Has(column) {
+	if !e.Rows.Has(column) {
 		return nil, nil
 	}
-	return e.rows.Numbers(column)
+	return e.Rows.Numbers(column)
 }
 
 func (e *entering) setAside(row int, prefix string) {
@@ -165,19 +165,19 @@ func wideSales(rows *table.Rows, c *inventory.Catalog, j int) ([]float64, error)
 }
 
 func (e *entering) enterWide() error {
-	for j, name := range e.catalog.Names {
-		sales, err := wideSales(e.rows, e.catalog, j)
+	for j, name := range e.Catalog.Names {
+		sales, err := wideSales(e.Rows, e.Catalog, j)
 		if err != nil {
 			return err
 		}
 		for k := 0; j == 0 && k < len(e.order); k++ {
-			if !isKnown(sales[e.order[k]]) {
+			if !IsKnown(sales[e.order[k]]) {
 				e.setAside(e.order[k], "")
 			}
 		}
-		flags, err := e.flags(name + "." + soldOutColumn(&e.catalog.Settings))
+		flags, err := e.flags(name + "." + SoldOutColumn(&e.Catalog.Settings))
 		if flags == nil && err == nil {
-			flags, err = e.flags(soldOutColumn(&e.catalog.Settings))
+			flags, err = e.flags(SoldOutColumn(&e.Catalog.Settings))
 		}
 		for k := 0; k < len(e.order) && err == nil; k++ {
 			err = e.enter(e.order[k], j, sales, flags)
@@ -190,30 +190,30 @@ func (e *entering) enterWide() error {
 }
 
 func (e *entering) enterLong(warn func(string, ...any)) error {
-	names, sales, salesErr := readLong(e.rows, &e.catalog.Settings)
-	flags, flagsErr := e.flags(soldOutColumn(&e.catalog.Settings))
+	names, sales, salesErr := readLong(e.Rows, &e.Catalog.Settings)
+	flags, flagsErr := e.flags(SoldOutColumn(&e.Catalog.Settings))
 	if err := cmp.Or(salesErr, flagsErr); err != nil {
 		return err
 	}
 	// prefixes holds those of each item and of the groups that it is in, as the model spells them.
 	index := map[string]int{}
-	prefixes := map[string]string{strings.Repeat(inventory.Any+inventory.Separator, len(e.catalog.Keys)-1) + inventory.Any + ".": ""}
-	for j, name := range e.catalog.Names {
+	prefixes := map[string]string{strings.Repeat(inventory.Any+inventory.Separator, len(e.Catalog.Keys)-1) + inventory.Any + ".": ""}
+	for j, name := range e.Catalog.Names {
 		index[inventory.Fold(name)] = j
-		for _, prefix := range inventory.ScopedKeys(name, len(e.catalog.Keys), "") {
+		for _, prefix := range inventory.ScopedKeys(name, len(e.Catalog.Keys), "") {
 			prefixes[inventory.Fold(prefix)] = prefix
 		}
 	}
 	var strangers []int
 	for _, row := range e.order {
 		j, isItem := index[inventory.Fold(names[row])]
-		if !isKnown(sales[row]) {
+		if !IsKnown(sales[row]) {
 			prefix, known := prefixes[inventory.Fold(names[row])+"."]
 			if known {
 				e.setAside(row, prefix)
 			}
 			// An empty cell says that the sales are unknown, but a file without that column says nothing of them.
-			if known && (!isItem || !e.rows.FileHas(row, demandColumn(&e.catalog.Settings))) {
+			if known && (!isItem || !e.Rows.FileHas(row, DemandColumn(&e.Catalog.Settings))) {
 				continue
 			}
 		}
@@ -231,35 +231,35 @@ func (e *entering) enterLong(warn func(string, ...any)) error {
 }
 
 func (e *entering) enter(row, j int, sales, flags []float64) error {
-	cell := int(e.entryOfRow[row])*e.items() + j
+	cell := int(e.entryOfRow[row])*e.Items() + j
 	sold := sales[row]
 	last := int(e.lastRow[j])
-	if e.rowOf[cell] < 0 || isKnown(sold) && !isKnown(e.sales[cell]) {
-		e.rowOf[cell] = int32(row)
+	if e.RowOf[cell] < 0 || IsKnown(sold) && !IsKnown(e.Sales[cell]) {
+		e.RowOf[cell] = int32(row)
 	}
 	switch {
-	case !isKnown(sold):
+	case !IsKnown(sold):
 		return nil
 	case math.Abs(sold) > inventory.Largest:
-		return fmt.Errorf("%s: the sales of %s are %g, past the limit of %g", e.rows.Place(row), e.catalog.Names[j], sold, inventory.Largest)
-	case !isKnown(e.sales[cell]):
-		e.sales[cell] = sold
-	case e.catalog.Receipts && !e.rows.SameFile(row, last):
+		return fmt.Errorf("%s: the sales of %s are %g, past the limit of %g", e.Rows.Place(row), e.Catalog.Names[j], sold, inventory.Largest)
+	case !IsKnown(e.Sales[cell]):
+		e.Sales[cell] = sold
+	case e.Catalog.Receipts && !e.Rows.SameFile(row, last):
 		return fmt.Errorf("%s: %s has receipts for %s on that day too, and they would count twice if the exports overlap: keep each day in one file",
-			e.rows.Place(row), e.rows.Place(last), e.catalog.Names[j])
-	case e.catalog.Receipts:
-		e.sales[cell] += sold
-	case !e.rows.Times()[row].Equal(e.rows.Times()[last]):
-		e.sales[cell] += sold
+			e.Rows.Place(row), e.Rows.Place(last), e.Catalog.Names[j])
+	case e.Catalog.Receipts:
+		e.Sales[cell] += sold
+	case !e.Rows.Times()[row].Equal(e.Rows.Times()[last]):
+		e.Sales[cell] += sold
 		e.added.add(row)
 	case sold == sales[last]:
 		e.repeated.add(row)
 	default:
 		return fmt.Errorf("%s: the sales of %s are %g, and %s gives %g for the same time: set inventory.receipts = true to add such rows up, or tell them apart with inventory.keys or data.where",
-			e.rows.Place(row), e.catalog.Names[j], sold, e.rows.Place(last), sales[last])
+			e.Rows.Place(row), e.Catalog.Names[j], sold, e.Rows.Place(last), sales[last])
 	}
 	e.saleRows[e.entryOfRow[row]]++
-	e.lastRow[j], e.soldOut[cell] = int32(row), e.soldOut[cell] || flags != nil && flags[row] > 0
+	e.lastRow[j], e.SoldOut[cell] = int32(row), e.SoldOut[cell] || flags != nil && flags[row] > 0
 	return nil
 }
 
@@ -267,26 +267,26 @@ func (e *entering) enter(row, j int, sales, flags []float64) error {
 // A sale that was taken back leaves the odd 0 in it, so only frequent ones speak for another kind of file.
 func (e *entering) fillZeros(sales []float64, warn func(string, ...any)) {
 	var absent []int
-	listed := make([]bool, e.items())
-	for entry := range e.days {
-		if !e.hasSales(entry) {
+	listed := make([]bool, e.Items())
+	for entry := range e.Days {
+		if !e.HasSales(entry) {
 			continue
 		}
 		for j := range listed {
-			if cell := entry*e.items() + j; e.rowOf[cell] >= 0 {
+			if cell := entry*e.Items() + j; e.RowOf[cell] >= 0 {
 				listed[j] = true
 			} else if listed[j] {
 				absent = append(absent, cell)
 			}
 		}
 	}
-	if zeros := floats.Count(func(sold float64) bool { return sold == 0 }, sales[:e.rows.Own()]); !e.catalog.Receipts && 10*zeros >= len(absent) {
+	if zeros := floats.Count(func(sold float64) bool { return sold == 0 }, sales[:e.Rows.Own()]); !e.Catalog.Receipts && 10*zeros >= len(absent) {
 		return
 	}
 	for _, cell := range absent {
-		e.sales[cell] = 0
+		e.Sales[cell] = 0
 	}
-	if !e.catalog.Receipts {
+	if !e.Catalog.Receipts {
 		warn("hardly a row has sales of 0, so an item without a row is read as unsold that day (%d times); write an empty cell where sales are unknown", len(absent))
 	}
 }

@@ -1,4 +1,4 @@
-package train
+package sales
 
 import (
 	"cmp"
@@ -13,9 +13,9 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// Start implements train.Starter. Each --column of numbers is an item's
+// Start writes the sections of a first spec. Each --column of numbers is an item's
 // demand, and any other says what sold. The headers and the rows settle the rest.
-func (Kind) Start(draft *spec.Draft, options *train.InitOptions) error {
+func Start(draft *spec.Draft, options *train.InitOptions) error {
 	if options.Files == nil {
 		return train.ErrNoData
 	}
@@ -102,6 +102,7 @@ func writeTerms(draft *spec.Draft, shape *layout) {
 		draft.Hint("carries_over", true, "leftovers can be sold later; holding_cost is then for each night")
 		draft.Hint("lead_days", 1, "from order to delivery")
 		draft.Hint("review_days", 7, "between two deliveries")
+		draft.Hint("delivery_days", []string{"mon", "thu"}, "in place of review_days")
 		draft.Hint("holidays", "US", "")
 	}
 	draft.Hint("tables", []string{"items.csv"}, "each item's own costs, packs and use of resources")

@@ -1,4 +1,4 @@
-package train
+package sales
 
 import (
 	"slices"
@@ -12,9 +12,9 @@ import (
 	"github.com/edgerule/edgerule/internal/train/contexts"
 )
 
-// requests turns a ledger's entries into the requests that a controller would get.
-type requests struct {
-	ledger  *ledger
+// Requests turns a ledger's entries into the requests that a controller would get.
+type Requests struct {
+	Ledger  *Ledger
 	table   *contexts.Table
 	history *series.History
 	// columns and keys are by the table's column: its name and, in a long file, its key for each item.
@@ -26,24 +26,24 @@ type requests struct {
 	context, other map[string]any
 }
 
-// limitColumns returns the columns that may narrow a day's limits.
-func (l *ledger) limitColumns() []string {
-	columns := l.itemColumns(inventory.MaxOrder)
-	for _, limit := range l.catalog.Limits {
+// LimitColumns returns the columns that may narrow a day's limits.
+func (l *Ledger) LimitColumns() []string {
+	columns := l.ItemColumns(inventory.MaxOrder)
+	for _, limit := range l.Catalog.Limits {
 		columns = append(columns, limit.Name+"."+inventory.Capacity)
 	}
-	if l.catalog.Closed != "" {
-		columns = append(columns, l.catalog.Closed)
+	if l.Catalog.Closed != "" {
+		columns = append(columns, l.Catalog.Closed)
 	}
 	return columns
 }
 
-// itemColumns returns the columns that may hold the items' fields: "on_hand" in a long file, "bread.on_hand" in a wide one.
-func (l *ledger) itemColumns(fields ...string) (columns []string) {
-	if l.long() {
+// ItemColumns returns the columns that may hold the items' fields: "on_hand" in a long file, "bread.on_hand" in a wide one.
+func (l *Ledger) ItemColumns(fields ...string) (columns []string) {
+	if l.Long() {
 		return slices.Clone(fields)
 	}
-	for _, name := range l.catalog.Names {
+	for _, name := range l.Catalog.Names {
 		for _, field := range fields {
 			columns = append(columns, name+"."+field)
 		}
@@ -51,14 +51,14 @@ func (l *ledger) itemColumns(fields ...string) (columns []string) {
 	return columns
 }
 
-// newRequests reads the fields and the further columns of numbers.
-func newRequests(l *ledger, fields recipe.Fields, further []string) (*requests, error) {
-	r := &requests{ledger: l, context: map[string]any{}, other: map[string]any{}, horizon: l.catalog.Horizon()}
-	if l.rows == nil {
+// NewRequests reads the fields and the further columns of numbers.
+func NewRequests(l *Ledger, fields recipe.Fields, further []string) (*Requests, error) {
+	r := &Requests{Ledger: l, context: map[string]any{}, other: map[string]any{}, horizon: l.Catalog.Horizon()}
+	if l.Rows == nil {
 		return r, nil
 	}
 	var err error
-	r.table, err = contexts.Read(l.rows, fields, further...)
+	r.table, err = contexts.Read(l.Rows, fields, further...)
 	if err != nil {
 		return nil, err
 	}
@@ -67,13 +67,13 @@ func newRequests(l *ledger, fields recipe.Fields, further []string) (*requests, 
 	for _, field := range fields.List {
 		r.varying[field.Name] = true
 	}
-	if l.catalog.Closed != "" {
-		r.varying[l.catalog.Closed] = true
+	if l.Catalog.Closed != "" {
+		r.varying[l.Catalog.Closed] = true
 	}
-	if l.dated() {
-		r.history = l.history()
+	if l.Dated() {
+		r.history = l.History()
 	}
-	for i := 0; l.long() && i < len(r.columns); i++ {
+	for i := 0; l.Long() && i < len(r.columns); i++ {
 		r.keys = append(r.keys, r.widestKeys(i))
 	}
 	return r, nil
@@ -81,8 +81,8 @@ func newRequests(l *ledger, fields recipe.Fields, further []string) (*requests, 
 
 // widestKeys returns each item's key for a column of a long file, as wide as its values
 // allow. The weather is then the day's or the shop's, and serves items without a row too.
-func (r *requests) widestKeys(column int) []string {
-	c, name := r.ledger.catalog, r.columns[column]
+func (r *Requests) widestKeys(column int) []string {
+	c, name := r.Ledger.Catalog, r.columns[column]
 	scoped := make([][]string, len(c.Names))
 	for j, item := range c.Names {
 		scoped[j] = inventory.ScopedKeys(item, len(c.Keys), name)
@@ -102,21 +102,21 @@ func (r *requests) widestKeys(column int) []string {
 }
 
 // agree reports whether the items that share a key have the same value each day.
-func (r *requests) agree(column int, keys []string) bool {
-	l, seen := r.ledger, map[string]any{}
-	for entry := range l.len() {
+func (r *Requests) agree(column int, keys []string) bool {
+	l, seen := r.Ledger, map[string]any{}
+	for entry := range l.Len() {
 		clear(seen)
 		for _, a := range l.asides[entry] {
 			value := r.table.Value(column, a.row)
 			if value == nil || keys[0] != r.columns[column] {
 				continue // it then keeps a key of its own
 			}
-			if earlier := seen[keys[0]]; earlier != nil && value != earlier || a.prefix != "" && !l.rows.FileHas(a.row, demandColumn(&l.catalog.Settings)) {
+			if earlier := seen[keys[0]]; earlier != nil && value != earlier || a.prefix != "" && !l.Rows.FileHas(a.row, DemandColumn(&l.Catalog.Settings)) {
 				return false
 			}
 			seen[keys[0]] = value
 		}
-		for j, row := range l.rowOf[entry*l.items():][:l.items()] {
+		for j, row := range l.RowOf[entry*l.Items():][:l.Items()] {
 			if row < 0 {
 				continue
 			}
@@ -131,54 +131,54 @@ func (r *requests) agree(column int, keys []string) bool {
 	return true
 }
 
-// clone returns requests that another goroutine can use.
-func (r *requests) clone() *requests {
+// Clone returns requests that another goroutine can use.
+func (r *Requests) Clone() *Requests {
 	clone := *r
 	clone.context = map[string]any{}
 	clone.other = map[string]any{}
 	return &clone
 }
 
-// request returns the request for a period of delivery, or for a row without dates. It is valid until the next call.
-func (r *requests) request(number int) problem.Request {
-	l := r.ledger
-	r.readContext(r.context, number)
+// Request returns the request for a period of delivery, or for a row without dates. It is valid until the next call.
+func (r *Requests) Request(number int) problem.Request {
+	l := r.Ledger
+	r.ReadContext(r.context, number)
 	request := problem.Request{Context: r.context}
-	if !l.dated() {
+	if !l.Dated() {
 		return request
 	}
-	placed := number - l.catalog.Lead
+	placed := number - l.Catalog.Lead
 	for period := placed; period < placed+r.horizon && len(r.varying) > 0; period++ {
 		if period != number {
 			r.addDated(period)
 		}
 	}
-	r.context[recipe.DateField] = l.place(number)
-	request.History = r.history.AsOf(l.startOf(placed).Add(-time.Second))
+	r.context[recipe.DateField] = l.Place(number)
+	request.History = r.history.AsOf(l.StartOf(placed).Add(-time.Second))
 	return request
 }
 
 // addDated adds the context of another period that the order depends on.
-func (r *requests) addDated(number int) {
-	r.readContext(r.other, number)
-	date := r.ledger.place(number)
+func (r *Requests) addDated(number int) {
+	r.ReadContext(r.other, number)
+	date := r.Ledger.Place(number)
 	for key, value := range r.other {
-		if r.varying[key] || r.ledger.long() && !isLiveField(key) {
+		if r.varying[key] || r.Ledger.Long() && !isLiveField(key) {
 			r.context[inventory.Dated(key, date)] = value
 		}
 	}
 }
 
-// readContext overwrites context with the values in a period's rows.
-func (r *requests) readContext(context map[string]any, number int) {
-	l := r.ledger
+// ReadContext overwrites context with the values in a period's rows.
+func (r *Requests) ReadContext(context map[string]any, number int) {
+	l := r.Ledger
 	clear(context)
-	entry, ok := l.entry(number)
+	entry, ok := l.Entry(number)
 	if !ok {
 		return
 	}
-	row := l.rowOf[entry*l.items()]
-	if l.long() {
+	row := l.RowOf[entry*l.Items()]
+	if l.Long() {
 		r.readItems(context, entry)
 	} else if row >= 0 {
 		r.table.Context(context, int(row))
@@ -194,25 +194,25 @@ func (r *requests) readContext(context map[string]any, number int) {
 }
 
 // asideKey leaves the prefix out where the column is the same for all items.
-func (r *requests) asideKey(a aside, column int) string {
+func (r *Requests) asideKey(a aside, column int) string {
 	if r.keys == nil || r.keys[column][0] == r.columns[column] {
 		return r.columns[column]
 	}
 	return a.prefix + r.columns[column]
 }
 
-func (r *requests) readItems(context map[string]any, entry int) {
-	l := r.ledger
-	for j := 0; j < l.items() && len(r.columns) > 0; j++ {
-		cell := entry*l.items() + j
-		row, own := l.rowOf[cell], true
+func (r *Requests) readItems(context map[string]any, entry int) {
+	l := r.Ledger
+	for j := 0; j < l.Items() && len(r.columns) > 0; j++ {
+		cell := entry*l.Items() + j
+		row, own := l.RowOf[cell], true
 		// An unsold item without a row keeps its last values: a gap would tell the rule that it did not sell.
-		for ; row < 0 && isKnown(l.sales[entry*l.items()+j]) && cell >= l.items(); row, own = l.rowOf[cell], false {
-			cell -= l.items()
+		for ; row < 0 && IsKnown(l.Sales[entry*l.Items()+j]) && cell >= l.Items(); row, own = l.RowOf[cell], false {
+			cell -= l.Items()
 		}
 		for i := 0; row >= 0 && i < len(r.columns); i++ {
 			key := r.keys[i][j]
-			if !own && (!strings.HasPrefix(key, l.catalog.Names[j]+".") || slices.Contains(inventory.ItemFields, r.columns[i])) {
+			if !own && (!strings.HasPrefix(key, l.Catalog.Names[j]+".") || slices.Contains(inventory.ItemFields, r.columns[i])) {
 				continue
 			}
 			value := r.table.Value(i, int(row))

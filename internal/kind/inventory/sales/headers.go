@@ -1,4 +1,4 @@
-package train
+package sales
 
 import (
 	"regexp"
@@ -80,3 +80,6 @@ func describesSale(column table.Column) bool {
 	isOther := func(text string) bool { return !saleValues.in(text) }
 	return column.Texts != nil && !productWords.in(name) && !slices.ContainsFunc(column.Texts, isOther)
 }
+
+// IsTakings reports whether a header names money that follows from the sales, as a price does not.
+func IsTakings(header string) bool { return isMoney(header) && !priceWords.in(header) }

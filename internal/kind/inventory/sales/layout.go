@@ -1,4 +1,4 @@
-package train
+package sales
 
 import (
 	"errors"
@@ -118,7 +118,7 @@ func (l *layout) markUnsold() error {
 	}
 	sales, err := l.rows.Numbers(l.demands[0])
 	for row, sold := range sales {
-		l.unsold[row] = !isKnown(sold)
+		l.unsold[row] = !IsKnown(sold)
 	}
 	return err
 }
@@ -222,12 +222,12 @@ func (l *layout) results() (names []string) {
 		y := make([][]float64, items)
 		following := 0
 		for row, j := range groupOf {
-			if isKnown(values[row] + sales[row]) {
+			if IsKnown(values[row] + sales[row]) {
 				x[j], y[j] = append(x[j], values[row]), append(y[j], sales[row])
 			}
 		}
 		for j := range items {
-			if len(x[j]) >= fewestExamples && math.Abs(stat.Correlation(x[j], y[j], nil)) > leastCorrelation {
+			if len(x[j]) >= fewestDays && math.Abs(stat.Correlation(x[j], y[j], nil)) > leastCorrelation {
 				following++
 			}
 		}

@@ -1,4 +1,4 @@
-package train
+package sales
 
 import (
 	"cmp"
@@ -17,8 +17,8 @@ import (
 	"github.com/edgerule/edgerule/internal/train/contexts"
 )
 
-// openRows returns the job's rows that can be believed, with a controller's history in the shape that the spec gives the user's own files.
-func openRows(job train.Job) (screenedRows, error) {
+// OpenRows returns the job's rows that can be believed, with a controller's history in the shape that the spec gives the user's own files.
+func OpenRows(job train.Job) (ScreenedRows, error) {
 	if job.Files != nil {
 		err := job.Files.LayOutPulled(func(h *historyfile.History, own *table.Rows) ([]string, [][]string) {
 			s := newSalesTable(job.Problem.(*inventory.Problem), h)
@@ -26,12 +26,12 @@ func openRows(job train.Job) (screenedRows, error) {
 			return s.Header, s.Rows
 		})
 		if err != nil {
-			return screenedRows{}, err
+			return ScreenedRows{}, err
 		}
 	}
 	rows, err := contexts.Open(job)
 	if err != nil {
-		return screenedRows{}, err
+		return ScreenedRows{}, err
 	}
 	return screenRows(rows, job.Problem.(*inventory.Problem), job.Warn)
 }
@@ -133,7 +133,7 @@ func (s *salesTable) addWide(day time.Time, context map[string]string) {
 	for _, item := range s.items {
 		s.Fill(item, s.value(inventory.SeriesOf(item).Sales, day))
 		delete(context, item)
-		s.fillSoldOut(item+"."+soldOutColumn(&s.settings), item, day)
+		s.fillSoldOut(item+"."+SoldOutColumn(&s.settings), item, day)
 	}
 	for _, key := range slices.Sorted(maps.Keys(context)) {
 		s.Fill(key, context[key])
@@ -154,14 +154,14 @@ func (s *salesTable) addLong(day time.Time, context map[string]string) {
 		for known := false; !known; _, known = scopes[scope] {
 			scope = scope[:strings.LastIndex(scope[:max(0, len(scope)-1)], ".")+1]
 		}
-		if field := key[len(scope):]; field != demandColumn(&s.settings) && (scope != "" || keys < 2 || !strings.Contains(field, inventory.Separator)) {
+		if field := key[len(scope):]; field != DemandColumn(&s.settings) && (scope != "" || keys < 2 || !strings.Contains(field, inventory.Separator)) {
 			scopes[scope] = append(scopes[scope], field)
 		}
 	}
 	for _, item := range s.items {
 		s.Add(append([]string{day.Format(time.DateOnly)}, strings.SplitN(item, inventory.Separator, keys)...)...)
-		s.Fill(demandColumn(&s.settings), s.value(inventory.SeriesOf(item).Sales, day))
-		s.fillSoldOut(soldOutColumn(&s.settings), item, day)
+		s.Fill(DemandColumn(&s.settings), s.value(inventory.SeriesOf(item).Sales, day))
+		s.fillSoldOut(SoldOutColumn(&s.settings), item, day)
 		for _, scope := range inventory.ScopedKeys(item, keys, "") {
 			for _, field := range scopes[scope] {
 				s.Fill(field, context[scope+field])

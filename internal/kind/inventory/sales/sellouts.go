@@ -1,4 +1,4 @@
-package train
+package sales
 
 import (
 	"slices"
@@ -7,20 +7,20 @@ import (
 )
 
 // markEmptyShelves marks the sales that ended with a count of 0 as sold out, and the periods without a sale that follow them.
-func (l *ledger) markEmptyShelves() error {
+func (l *Ledger) markEmptyShelves() error {
 	var empty []int
-	counted := make([]bool, l.items())
+	counted := make([]bool, l.Items())
 	err := l.eachItemValue(inventory.OnHand, func(entry, j int, count float64) {
-		counted[j] = counted[j] || count > 0 || l.catalog.Items[j].CarriesOver // else the leftovers may be thrown away before the count
+		counted[j] = counted[j] || count > 0 || l.Catalog.Items[j].CarriesOver // else the leftovers may be thrown away before the count
 		if count <= 0 {
-			empty = append(empty, entry*l.items()+j)
+			empty = append(empty, entry*l.Items()+j)
 		}
 	})
 	slices.Sort(empty)
 	for _, cell := range empty {
-		afterSellOut := cell >= l.items() && l.soldOut[cell-l.items()]
-		if counted[cell%l.items()] && (l.sales[cell] > 0 || l.sales[cell] == 0 && afterSellOut) {
-			l.soldOut[cell] = true
+		afterSellOut := cell >= l.Items() && l.SoldOut[cell-l.Items()]
+		if counted[cell%l.Items()] && (l.Sales[cell] > 0 || l.Sales[cell] == 0 && afterSellOut) {
+			l.SoldOut[cell] = true
 		}
 	}
 	return err
@@ -28,13 +28,13 @@ func (l *ledger) markEmptyShelves() error {
 
 // markCeilings marks sales as sold out if they equal the item's recent highest, and a third of the recent ones do.
 // Demand does not repeat a large number by chance, so that is a standing order. Sales that never vary are left alone.
-func (l *ledger) markCeilings() {
+func (l *Ledger) markCeilings() {
 	const window, leastCeiling, fewestHits = 28, 8, 5
-	for j := range l.items() {
+	for j := range l.Items() {
 		var recent []float64
-		for entry := range l.len() {
-			cell := entry*l.items() + j
-			sold := l.sales[cell]
+		for entry := range l.Len() {
+			cell := entry*l.Items() + j
+			sold := l.Sales[cell]
 			if !(sold > 0) {
 				continue
 			}
@@ -51,28 +51,28 @@ func (l *ledger) markCeilings() {
 				}
 			}
 			if hits >= fewestHits && 3*hits >= len(recent) && lowest < 0.95*sold && !slices.IsSorted(recent) {
-				l.soldOut[cell] = true
+				l.SoldOut[cell] = true
 			}
 		}
 	}
 }
 
-// scoredSales returns the sales, with 0 where an item has left the range: it has no row on
+// ScoredSales returns the sales, with 0 where an item has left the range: it has no row on
 // a day with sales, or its cells stay empty for a week. What is ordered of it then is waste.
-func (l *ledger) scoredSales() []float64 {
+func (l *Ledger) ScoredSales() []float64 {
 	const shortestGap = 7
-	sales := slices.Clone(l.sales)
+	sales := slices.Clone(l.Sales)
 	var traded []int
-	for entry := range l.days {
-		if l.hasSales(entry) {
+	for entry := range l.Days {
+		if l.HasSales(entry) {
 			traded = append(traded, entry)
 		}
 	}
-	for j := range l.items() {
+	for j := range l.Items() {
 		var gap []int
 		for _, entry := range traded {
-			cell := entry*l.items() + j
-			if isKnown(sales[cell]) {
+			cell := entry*l.Items() + j
+			if IsKnown(sales[cell]) {
 				gap = gap[:0]
 				continue
 			}
@@ -82,7 +82,7 @@ func (l *ledger) scoredSales() []float64 {
 					sales[earlier] = 0
 				}
 			}
-			if len(gap) > shortestGap || l.rowOf[cell] < 0 {
+			if len(gap) > shortestGap || l.RowOf[cell] < 0 {
 				sales[cell] = 0
 			}
 		}
@@ -91,30 +91,30 @@ func (l *ledger) scoredSales() []float64 {
 }
 
 // eachItemValue calls visit with every value of a field of the items, such as on_hand, oldest first for each item.
-func (l *ledger) eachItemValue(field string, visit func(entry, j int, value float64)) error {
+func (l *Ledger) eachItemValue(field string, visit func(entry, j int, value float64)) error {
 	var values []float64
-	for j, name := range l.catalog.Names {
+	for j, name := range l.Catalog.Names {
 		column, prefix := name+"."+field, ""
-		if l.long() {
+		if l.Long() {
 			column, prefix = field, name+"."
 		}
-		if !l.rows.Has(column) {
+		if !l.Rows.Has(column) {
 			continue
 		}
-		if values == nil || !l.long() {
+		if values == nil || !l.Long() {
 			var err error
-			values, err = l.rows.Numbers(column)
+			values, err = l.Rows.Numbers(column)
 			if err != nil {
 				return err
 			}
 		}
-		for entry := range l.len() {
-			own := int(l.rowOf[entry*l.items()+j])
-			if own >= 0 && isKnown(values[own]) {
+		for entry := range l.Len() {
+			own := int(l.RowOf[entry*l.Items()+j])
+			if own >= 0 && IsKnown(values[own]) {
 				visit(entry, j, values[own])
 			}
 			for _, row := range l.asidesOf[asideKey{entry, prefix}] {
-				if row != own && isKnown(values[row]) {
+				if row != own && IsKnown(values[row]) {
 					visit(entry, j, values[row])
 				}
 			}
