@@ -26,8 +26,8 @@ func TestInventoryRestaurant(t *testing.T) {
 		used := runInventoryCommand(t, "train", "../examples/restaurant.toml", "--data", data, "-o", modelPath, "--method", method)
 		summary := evaluateInventory(t, modelPath, data)
 		t.Logf("%-8s %v; %v", method, summary, used)
-		if method == "auto" && summary.MeanCost > 440 {
-			t.Errorf("a day costs %.1f, want at most 440", summary.MeanCost)
+		if method == "auto" && summary.MeanCost > 416 {
+			t.Errorf("a day costs %.1f, want at most 416", summary.MeanCost)
 		}
 	}
 }
@@ -51,6 +51,7 @@ func TestInventoryChain(t *testing.T) {
 type inventoryResult struct {
 	Name       string
 	MeanCost   float64  `json:"mean_cost"`
+	FieldCost  float64  `json:"field_cost"`
 	GapPercent *float64 `json:"gap_percent"`
 }
 
@@ -61,7 +62,7 @@ type inventorySummary struct {
 }
 
 func (s inventorySummary) String() string {
-	text := fmt.Sprintf("cost %.1f", s.MeanCost)
+	text := fmt.Sprintf("cost %.1f, on its own sales %.1f", s.MeanCost, s.FieldCost)
 	for _, baseline := range s.Baselines {
 		text += fmt.Sprintf(", %s %.1f", baseline.Name, baseline.MeanCost)
 	}
