@@ -88,6 +88,14 @@ func TestABatteryTrainedInWinter(t *testing.T) {
 	})
 }
 
+func TestARealTimeRuleIsScoredSlotBySlot(t *testing.T) {
+	data, err := models.Sample(t.TempDir(), "realtime", 48*500, "--step-minutes=30")
+	field.Must(t, err)
+	m, history, err := models.Train(t.Context(), "../../../examples/realtime-battery.toml", data, "train.method=value", "train.epochs=2")
+	field.Must(t, err)
+	staysQuiet(t, m, past.Log{History: history})
+}
+
 func TestARestaurant(t *testing.T) {
 	m, history := train(t, "restaurant", "restaurant", 600, "2014-02-01")
 	rule, err := m.NewRule()

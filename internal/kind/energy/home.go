@@ -173,7 +173,7 @@ func (p *homePlanner) appraise(plan *battery.Plan, state battery.State, relaxed 
 	}
 	left := plan.Slots[len(plan.Slots)-1].SocPercent/100 - idleLevel
 	plan.ExpectedGain += p.site.PeakPerW()*(idlePeakW-peakW) + p.battery.EndValue(left) + ahead.EndValue()*left
-	plan.Reason = cmp.Or(gaveWay(relaxed), p.purpose(plan))
+	plan.Reason = cmp.Or(relaxationReason(relaxed), p.purpose(plan))
 }
 
 // purpose says what the first slot is for.

@@ -18,7 +18,7 @@ func (p *levelPlanner) Extend(plan *battery.Plan, period battery.Period, levels 
 		return err
 	}
 	zone := view.Moment().Location()
-	p.bound(state, zone)
+	p.setLimits(state, zone)
 	cell := 0
 	before := p.levelAt(p.edges[0], levels, &cell)
 	for t := range p.wanted {
@@ -26,13 +26,13 @@ func (p *levelPlanner) Extend(plan *battery.Plan, period battery.Period, levels 
 		p.wanted[t] = after - p.horizon.Links[t].Retention*before
 		before = after
 	}
-	gave := p.horizon.Relax()
+	relaxed := p.horizon.Relax()
 	if err := p.horizon.Project(p.changes, p.wanted); err != nil {
 		return err
 	}
 	plan.Priced = p.readLatestPrices(view) && (p.kept == 0 || plan.Priced)
 	p.finish(plan, state, zone)
-	p.appraise(plan, measured.SocPercent, gave, "the learnt schedule, projected onto the limits; its gain is at the latest known prices")
+	p.explain(plan, measured.SocPercent, relaxed, "the learnt schedule, projected onto the limits; its gain is at the latest known prices")
 	return nil
 }
 

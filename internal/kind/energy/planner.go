@@ -12,7 +12,7 @@ import (
 	"github.com/edgerule/edgerule/projector"
 )
 
-// largestPrediction is beyond any level or price. Past it a prediction is a fault.
+// largestPrediction is far above any real level or price. A larger prediction is a fault.
 const largestPrediction = 1e15
 
 var errPrediction = errors.New("the predictor gave values that are not usable numbers")
@@ -21,7 +21,7 @@ func usable(prediction []float64) bool {
 	return !slices.ContainsFunc(prediction, func(value float64) bool { return !(math.Abs(value) < largestPrediction) })
 }
 
-// planner is what a battery's decoders share: the slots, their limits, and the way from changes to a plan.
+// planner is what a battery's decoders share: the slots, their limits, and the code that turns changes of level into a plan.
 type planner struct {
 	battery  *battery.Battery
 	schedule *battery.Schedule
@@ -86,13 +86,15 @@ func (p *planner) begin(plan *battery.Plan, period battery.Period, prediction []
 func (p *planner) setEdges(edges []int64) {
 	n := len(edges) - 1
 	p.edges = edges
-	p.prices, p.wanted, p.changes = resized(p.prices, n), resized(p.wanted, n), resized(p.changes, n)
+	p.prices = resized(p.prices, n)
+	p.wanted = resized(p.wanted, n)
+	p.changes = resized(p.changes, n)
 }
 
 func resized(values []float64, n int) []float64 { return slices.Grow(values[:0], n)[:n] }
 
-// bound makes the horizon's chain for the edges.
-func (p *planner) bound(state battery.State, zone *time.Location) {
+// setLimits gives the horizon the slots and their limits.
+func (p *planner) setLimits(state battery.State, zone *time.Location) {
 	p.horizon.Reset(p.edges, state)
 	p.horizon.CapDays(p.edges, zone, state.DischargedPercent/100)
 }
@@ -127,8 +129,10 @@ func (p *planner) finish(plan *battery.Plan, state battery.State, zone *time.Loc
 		}
 		level = level*p.horizon.Links[t].Retention + change
 		slot := &plan.Slots[p.kept+t]
-		slot.Start, slot.Duration = time.Unix(p.edges[t], 0).In(zone), time.Duration(p.edges[t+1]-p.edges[t])*time.Second
-		slot.PowerW, slot.RawPowerW = clamp(p.battery.PowerW(change, hours), 0-chargeW, dischargeW), p.battery.PowerW(p.wanted[t], hours)
+		slot.Start = time.Unix(p.edges[t], 0).In(zone)
+		slot.Duration = time.Duration(p.edges[t+1]-p.edges[t]) * time.Second
+		slot.PowerW = clamp(p.battery.PowerW(change, hours), 0-chargeW, dischargeW)
+		slot.RawPowerW = p.battery.PowerW(p.wanted[t], hours)
 		slot.SocPercent = clamp(100*level, 0, 100)
 		slot.Price = p.prices[t] / p.unit.PerMWh
 		slot.ExportPrice = 0
@@ -149,9 +153,10 @@ func clamp(value, low, high float64) float64 {
 	return low
 }
 
-// appraise sets the plan's expected gain, from its slots' prices, and its reason.
-func (p *planner) appraise(plan *battery.Plan, socPercent float64, gave projector.Relaxation, usual string) {
-	idleLevel, moves := socPercent/100, false
+// explain sets the plan's expected gain, from its slots' prices, and its reason.
+func (p *planner) explain(plan *battery.Plan, socPercent float64, relaxed projector.Relaxation, usual string) {
+	idleLevel := socPercent / 100
+	moves := false
 	plan.ExpectedGain = 0
 	for t := range plan.Slots {
 		slot := &plan.Slots[t]
@@ -164,11 +169,11 @@ func (p *planner) appraise(plan *battery.Plan, socPercent float64, gave projecto
 	left := plan.Slots[len(plan.Slots)-1].SocPercent/100 - idleLevel
 	plan.ExpectedGain += p.battery.EndValue(left)
 	if p.kept > 0 {
-		return // the reason is that of the period at hand
+		return // the plan keeps the reason of its first period
 	}
 	switch {
-	case gaveWay(gave) != "":
-		plan.Reason = gaveWay(gave)
+	case relaxationReason(relaxed) != "":
+		plan.Reason = relaxationReason(relaxed)
 	case !moves:
 		plan.Reason = "holding: no move within the limits gains more than its losses and wear"
 	case plan.Priced && plan.ExpectedGain < 0 && math.Abs(left) > 1e-9:
@@ -178,12 +183,12 @@ func (p *planner) appraise(plan *battery.Plan, socPercent float64, gave projecto
 	}
 }
 
-// gaveWay names the limit that a plan could not keep, or is empty.
-func gaveWay(gave projector.Relaxation) string {
+// relaxationReason says which limit a plan could not keep, or is empty.
+func relaxationReason(relaxed projector.Relaxation) string {
 	switch {
-	case gave.Band:
+	case relaxed.Band:
 		return "the charge is outside its band: returning as fast as the power limits allow"
-	case gave.End:
+	case relaxed.End:
 		return "the end target is out of reach: ending as near to it as the limits allow"
 	}
 	return ""
@@ -203,25 +208,26 @@ func (p *planner) Follow(plan *battery.Plan, wanted []battery.Slot, view series.
 		wanted = slices.Insert(wanted, 0, wanted[0])
 		wanted[0].Duration = stepEnd.Sub(wanted[0].Start)
 	}
-	edges := append(p.edges[:0], now.Unix())
+	edges := p.edges[:0]
+	edges = append(edges, now.Unix())
 	for _, slot := range wanted {
 		edges = append(edges, slot.End().Unix())
 	}
 	p.setEdges(edges)
-	p.bound(state, now.Location())
+	p.setLimits(state, now.Location())
 	plan.Reset()
 	for t, slot := range wanted {
 		p.wanted[t] = p.battery.Change(slot.PowerW, p.horizon.Hours[t])
 		p.prices[t] = slot.Price * p.unit.PerMWh
 		plan.Priced = plan.Priced || slot.Price != 0
 	}
-	gave := p.horizon.Relax()
+	relaxed := p.horizon.Relax()
 	if err := p.horizon.Project(p.changes, p.wanted); err != nil {
 		return err
 	}
 	p.kept = 0
 	p.finish(plan, state, now.Location())
-	p.appraise(plan, state.SocPercent, gave, "the last plan, projected from the measured charge")
+	p.explain(plan, state.SocPercent, relaxed, "the last plan, projected from the measured charge")
 	return nil
 }
 

@@ -24,10 +24,10 @@ func (p *pricePlanner) Extend(plan *battery.Plan, period battery.Period, predict
 		return err
 	}
 	zone := view.Moment().Location()
-	// A bid stands, whatever is published after it. A slot that had neither a price nor a forecast had no bid.
-	bid := view.Earlier(period.AsOf)
-	if p.schedule.PlanAt != "" && (len(predicted) > 0 || p.edges[0] < bid.PublishedUntil(battery.PriceSeries).Unix() || p.kept > 0) {
-		view = bid
+	// A plan that was fixed at plan_at ignores later prices, unless it had neither a price nor a forecast then.
+	planned := view.Earlier(period.AsOf)
+	if p.schedule.PlanAt != "" && (len(predicted) > 0 || p.edges[0] < planned.PublishedUntil(battery.PriceSeries).Unix() || p.kept > 0) {
+		view = planned
 	}
 	unknown := view.Read(p.prices, battery.PriceSeries, p.edges)
 	reason := "the cheapest plan at the published prices"
@@ -39,7 +39,7 @@ func (p *pricePlanner) Extend(plan *battery.Plan, period battery.Period, predict
 			return err
 		}
 	}
-	p.bound(state, zone)
+	p.setLimits(state, zone)
 	for t := range p.prices {
 		p.prices[t] *= p.unit.PerMWh
 	}
@@ -48,7 +48,7 @@ func (p *pricePlanner) Extend(plan *battery.Plan, period battery.Period, predict
 	if state.Committed {
 		p.fixFirstChange(p.battery.Change(state.CommittedW, p.horizon.Hours[0]), state)
 	}
-	gave := p.horizon.Relax()
+	relaxed := p.horizon.Relax()
 	optimum, err := p.horizon.Minimize(p.changes)
 	if err != nil {
 		return err
@@ -56,13 +56,13 @@ func (p *pricePlanner) Extend(plan *battery.Plan, period battery.Period, predict
 	copy(p.wanted, p.changes)
 	p.finish(plan, state, zone)
 	plan.Priced = true
-	plan.Gap = plan.Gap + optimum.Cost - optimum.Bound
-	p.appraise(plan, measured.SocPercent, gave, reason)
+	plan.Gap += optimum.Cost - optimum.Bound
+	p.explain(plan, measured.SocPercent, relaxed, reason)
 	return nil
 }
 
-// missHalfLife is how long the forecast's miss on a known price lasts. Without it
-// the plan would trade on the step between the known prices and the forecast.
+// missHalfLife is how slowly the forecast's error on the last known price fades. Without
+// it the plan would trade on the jump between the known prices and the forecast.
 const missHalfLife = 6 * time.Hour
 
 func (p *pricePlanner) fillFromPrediction(predicted []float64) {

@@ -93,7 +93,7 @@ func (p *Problem) RealTime() bool {
 	return p.site == nil && p.Schedule.Rolling && p.Series[battery.PriceSeries].Known != series.DayAhead
 }
 
-// setMarketDay ends the published day at 23:00 in the countries that trade the Central European day, an hour behind its clock.
+// setMarketDay ends the published day at 23:00 in the countries that trade by the Central European day, but whose clocks are an hour behind.
 func (p *Problem) setMarketDay() {
 	zones := []string{"Europe/London", "Europe/Belfast", "Europe/Dublin", "Europe/Lisbon", "GB", "Eire", "Portugal"}
 	if !slices.ContainsFunc(zones, func(zone string) bool { return strings.EqualFold(zone, p.Data.Timezone) }) {
@@ -123,9 +123,11 @@ func (p *Problem) Sources() []series.Source {
 // Step returns the length of a slot.
 func (p *Problem) Step() time.Duration { return p.Schedule.Step() }
 
-// NewDecoder returns the planner "project", which takes a level of charge for each
-// cell of the horizon; "solve", which takes a price for each or, where prices are
-// published, nothing; or, behind a meter, "solve-net-load".
+// NewDecoder returns one of these planners:
+//   - "project" takes a level of charge for each cell of the horizon.
+//   - "solve" takes a price for each cell, or nothing where prices are published.
+//   - "thresholds" takes the values of stored energy on a real-time market.
+//   - "solve-net-load" takes the net load behind a meter.
 func (p *Problem) NewDecoder(name string, predicted int, _ map[string]safetensors.Tensor) (problem.Decoder, error) {
 	base := &planner{battery: &p.Battery, schedule: &p.Schedule, unit: p.unit, horizon: battery.NewHorizon(&p.Battery)}
 	switch {

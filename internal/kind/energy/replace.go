@@ -23,7 +23,8 @@ func (p *Problem) CheckSite(site message.SiteLimits) error {
 	return nil
 }
 
-// MayReplace implements problem.Plant. It lets a model widen a limit only as far as the configured model goes, or where the site's own limit bounds it anyway.
+// MayReplace implements problem.Plant. A new model may not have wider limits than the running
+// or the configured one, unless the site has its own limit for that.
 func (p *Problem) MayReplace(runningSpec, configuredSpec problem.Problem, site message.SiteLimits) error {
 	own := battery.LimitsOf(site)
 	now := runningSpec.(*Problem)
@@ -50,7 +51,7 @@ func (p *Problem) MayReplace(runningSpec, configuredSpec problem.Problem, site m
 	case (p.Site() == nil) != (now.Site() == nil):
 		return errors.New("one of it and the running model is behind a meter, and the other on a market")
 	}
-	// A net load that is read otherwise would blind the grid's rules.
+	// The grid's limits are kept from the net load, so the new model must read it in the same way.
 	for _, name := range []string{home.LoadSeries, home.SolarSeries} {
 		if p.site != nil && p.site.Watts[name] != now.site.Watts[name] {
 			return fmt.Errorf("it does not read %s as the running model does, or not in the same unit", name)

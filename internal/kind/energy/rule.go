@@ -55,8 +55,8 @@ func ruleOf(rule problem.Rule) *Rule {
 }
 
 // Plan overwrites plan with the slots from the view's moment on, feasible for
-// state. Each period's prediction is made as of its planning time, so planning
-// again within a period only follows the measured charge and late arrivals.
+// state. A period's prediction uses only what was known at its planning time, so a
+// later plan in that period differs only by the measured charge and by data that came late.
 func (r *Rule) Plan(plan *battery.Plan, view series.View, state battery.State) error {
 	plan.Reset()
 	r.periods = r.Periods(r.periods[:0], view)

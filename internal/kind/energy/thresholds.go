@@ -29,9 +29,9 @@ func (p *thresholdPlanner) Extend(plan *battery.Plan, period battery.Period, pre
 	}
 	zone := view.Moment().Location()
 	p.layOut(period, prediction, view.Moment())
-	p.bound(state, zone)
+	p.setLimits(state, zone)
 	p.horizon.SetEnd(0, 1)
-	gave := p.horizon.Relax()
+	relaxed := p.horizon.Relax()
 
 	thresholds := value.Thresholds(prediction)
 	band := p.battery.Band(state.Limits)
@@ -53,12 +53,12 @@ func (p *thresholdPlanner) Extend(plan *battery.Plan, period battery.Period, pre
 	p.kept = 0
 	p.finish(plan, state, zone)
 	plan.Priced = true
-	p.appraise(plan, state.SocPercent, gave, "")
+	p.explain(plan, state.SocPercent, relaxed, "")
 	first := &plan.Slots[0]
 	chargeBelow, dischargeAbove := thresholds.At(position)
 	first.ChargeBelow = chargeBelow / p.unit.PerMWh
 	first.DischargeAbove = dischargeAbove / p.unit.PerMWh
-	if !gave.Band {
+	if !relaxed.Band {
 		plan.Reason = thresholdReason(first.PowerW, wanted)
 	}
 	return nil
@@ -68,7 +68,8 @@ func (p *thresholdPlanner) Extend(plan *battery.Plan, period battery.Period, pre
 func (p *thresholdPlanner) layOut(period battery.Period, prediction []float64, now time.Time) {
 	const hour = 3600
 	hourStart := series.SlotStart(period.Start, time.Hour).Unix()
-	edges := append(p.edges[:0], now.Unix(), period.Start.Add(p.schedule.Step()).Unix())
+	edges := p.edges[:0]
+	edges = append(edges, now.Unix(), period.Start.Add(p.schedule.Step()).Unix())
 	for edge := hourStart + hour; edge <= period.End.Unix(); edge += hour {
 		if edge > edges[1] {
 			edges = append(edges, edge)

@@ -19,7 +19,9 @@ type marketLog struct {
 	unit      battery.PriceUnit
 	// battery is nil without a model.
 	battery *battery.Battery
-	zone    *time.Location
+	// livePrice says that the model saw each slot's price as it decided.
+	livePrice bool
+	zone      *time.Location
 }
 
 // Statement returns the log's report, with days in zone. A model, which may be
@@ -77,6 +79,7 @@ func (ml *marketLog) check(l *Log, m *model.Model) (err error) {
 		return fmt.Errorf("the model counts in %s, and the log in %s", unit.Currency, ml.unit.Currency)
 	}
 	ml.battery = &p.Battery
+	ml.livePrice = p.RealTime() && (p.HasLivePrice() || p.Bid.Binding)
 	return nil
 }
 
@@ -121,8 +124,14 @@ func (ml *marketLog) addRuns(s *Statement) {
 	}
 	s.CycleKWh = ml.battery.CapacityKWh * ml.battery.DischargeEfficiency
 	s.Foresight = new(ml.replan("foresight", "Foresight knows each day's prices, and starts and ends the day at the logged charge. It ignores any live limit, reserve or override.", s.Price))
-	s.Baselines = append(s.Baselines, ml.replan("yesterday's prices", "Yesterday's prices plans as foresight does, but on the prices of the day before.", ml.yesterdaysPrices()))
+	s.RatingMW = ml.battery.DischargeKW / 1000
 	s.Notes = append(s.Notes, "Wear and fees are the model's.")
+	if ml.livePrice {
+		// A plan on yesterday's prices would not see the live one, and so would flatter the rule.
+		s.Notes = append(s.Notes, "edgerule evaluate compares the rule with baselines that also see the live price.")
+		return
+	}
+	s.Baselines = append(s.Baselines, ml.replan("yesterday's prices", "Yesterday's prices plans as foresight does, but on the prices of the day before.", ml.yesterdaysPrices()))
 }
 
 // bestKnownW is the measured power, or else the commanded one if that was sent.

@@ -108,14 +108,14 @@ func (b *basePrices) measure(view series.View) {
 		}
 		b.slots[slot] = price*b.recipe.PerMWh - b.hourly[slot/perHour]
 	}
-	var misses [baseDays]float64
-	for day := range misses {
+	usualMiss := 0.0
+	for day := range baseDays {
 		slots := b.slots[day*hoursPerDay*perHour:][:hoursPerDay*perHour]
-		misses[day] = meanSize(slots, spikeFactor*meanSize(slots, math.Inf(1)))
+		usualMiss += meanSize(slots, spikeFactor*meanSize(slots, math.Inf(1))) / baseDays
 	}
 	var spread float64
 	b.centre, spread = meanAndDeviation(b.hourly[hoursPerWeek:][:hoursPerDay])
-	b.scale = (mean(misses[:])+spread)/2 + leastScale
+	b.scale = (usualMiss+spread)/2 + leastScale
 }
 
 // meanSize returns the mean absolute value, where none counts for more than limit.

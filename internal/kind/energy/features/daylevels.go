@@ -36,15 +36,17 @@ func (r *dayLevelsReader) Read(features []float32, input recipe.Input) ([]string
 	}
 	rest := features[copy(features, r.levels):]
 	// Against the spec's wear and penalties, the same shape is worth more when prices swing more.
-	rest[0], rest = float32(math.Log(r.Scale/r.market.LeastScale)), rest[1:]
+	rest[0] = float32(math.Log(r.Scale / r.market.LeastScale))
+	rest = rest[1:]
 	clear(rest[:7])
-	rest[input.Start.Weekday()], rest = 1, rest[7:]
+	rest[input.Start.Weekday()] = 1
+	rest = rest[7:]
 	rest = rest[copy(rest, r.profiles[:dayPriceProfiles*r.market.Hours]):]
 	for i := range r.market.Context {
 		own := r.contextProfile(i, ownContext)
 		rest = rest[copy(rest, own):]
 		for t, latest := range r.contextProfile(i, latestContext) {
-			rest[t] = own[t] - latest // the news, which is small beside the daily shape
+			rest[t] = own[t] - latest // the change from the day before, which the daily shape would drown
 		}
 		rest = rest[len(own):]
 	}

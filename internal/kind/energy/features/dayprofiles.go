@@ -51,7 +51,7 @@ func (p *dayProfiles) value(at int) float64 { return p.values[len(p.values)-1+at
 
 func (p *dayProfiles) cell(at int) *dayCell { return &p.cells[(at+p.days*p.perDay)%p.perDay] }
 
-// silent reports whether a series that the site has gave nothing for more than an hour.
+// silent reports whether the series has had no reading for more than an hour.
 func (p *dayProfiles) silent(power Power) bool {
 	latest := p.values[len(p.values)-2-p.perDay/hoursPerDay:]
 	return power.Name != "" && countGaps(latest) == len(latest)
@@ -105,7 +105,7 @@ func (p *dayProfiles) summarise(level bool) {
 	}
 }
 
-// size returns the mean size of the power over a day.
+// size returns the mean absolute power over a day.
 func (p *dayProfiles) size() (watts float64) {
 	for k := range p.cells {
 		watts += math.Abs(p.cells[k].mean)
@@ -148,7 +148,7 @@ func (p *dayProfiles) splitWeek(weekCell int) {
 	}
 	p.trust, p.explained = 0, 0
 	if freedom > 0 && between > 0 {
-		// Chance alone sets the two apart by the variance within them, for each cell compared.
+		// Even without a real difference, noise separates the two means by this much.
 		p.trust = min(max(0, 1-compared*within/freedom/between), 1)
 		p.explained = min(1, p.trust*between/(between+max(0, within)))
 	}
@@ -174,7 +174,7 @@ func (m miss) share(leastW float64) float64 {
 	return min(max(m.meanW/(math.Abs(m.usualW)+leastW), -1), 2)
 }
 
-// miss weighs the past day's readings by their age. Cell 0 counts if it is known, and a gap misses by nothing.
+// miss weighs the past day's readings by their age. Cell 0 counts if it is known, and a gap counts as usual.
 func (p *dayProfiles) miss(usual func(at int) float64, halfLifeHours float64) (m miss) {
 	newest := 0
 	kept := math.Exp2(-hoursPerDay / float64(p.perDay) / halfLifeHours)

@@ -10,9 +10,9 @@ import (
 
 // HourPrices forecasts prices with one small network that every hour shares, so
 // each day of history gives it 24 rows to learn from. A row's outputs are the
-// hour's place in the period's shape, and a vote on the period's mean:
+// hour's offset from the period's mean, and an estimate of that mean's level:
 //
-//	price = Centre + Scale·(sinh(mean vote) + sinh(place))
+//	price = Centre + Scale·(sinh(mean of the levels) + sinh(offset))
 type HourPrices struct {
 	Market
 	// SlotsPerHour splits each hour's price as the past week's prices were split.
@@ -37,7 +37,7 @@ func (h *HourPrices) Shape() recipe.Shape {
 	return recipe.Shape{Rows: h.Hours, Inputs: h.levelCount() + calendar + profiles + lead, Outputs: 2, Predicted: h.Hours * h.SlotsPerHour}
 }
 
-// LatestPriceInput returns the index in a row of the hour's place in the latest known day.
+// LatestPriceInput returns the index in a row of the hour's price on the latest known day.
 func (h *HourPrices) LatestPriceInput() int { return h.levelCount() + 7 + hoursPerDay + latestPrices }
 
 // NewReader returns a *HourPricesReader.
@@ -177,11 +177,11 @@ func (r *HourPricesReader) Restore(prediction []float64, outputs []float32) {
 
 // HourlyPrices writes the prices that the outputs of HourPrices stand for.
 func HourlyPrices[T float32 | float64](prices []float64, outputs []T, centre, scale float64) {
-	votes := 0.0
+	total := 0.0
 	for t := range prices {
-		votes += float64(outputs[2*t+1])
+		total += float64(outputs[2*t+1])
 	}
-	level := math.Sinh(votes / float64(len(prices)))
+	level := math.Sinh(total / float64(len(prices)))
 	for t := range prices {
 		prices[t] = centre + scale*(level+math.Sinh(float64(outputs[2*t])))
 	}

@@ -54,8 +54,8 @@ func (h *hours) read(view series.View, name string, edges []int64, days int) boo
 	return true
 }
 
-// patched reports whether enough was filled in to tell the operator.
-func (h *hours) patched() bool { return h.missingLatest > 0 || h.missingWeek > hoursPerWeek/4 }
+// hasGaps reports whether so much was filled in that the operator should know.
+func (h *hours) hasGaps() bool { return h.missingLatest > 0 || h.missingWeek > hoursPerWeek/4 }
 
 // latest returns the index of the last known hour with the same time of day as the period's hour t.
 func (h *hours) latest(t int) int {
@@ -104,7 +104,7 @@ func meanAndDeviation(values []float64) (centre, deviation float64) {
 	for _, value := range values {
 		offset := value - values[0] // keeps the squares from cancelling
 		sum += offset
-		squares += offset*offset
+		squares += offset * offset
 	}
 	n := float64(len(values))
 	return values[0] + sum/n, math.Sqrt(max(0, squares/n-sum*sum/(n*n)))

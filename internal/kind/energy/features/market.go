@@ -114,14 +114,15 @@ func (r *MarketReader) contextProfile(context, index int) []float32 {
 }
 
 func (r *MarketReader) read(input recipe.Input) error {
-	r.levels, r.lacks = r.levels[:0], r.lacks[:0]
+	r.levels = r.levels[:0]
+	r.lacks = r.lacks[:0]
 	series.GridEdges(r.edges, input.Start, -pastDays, time.Hour)
 	var absent []string
 	found := r.price.read(input.History, r.market.Price, r.edges, pastDays)
 	switch {
 	case !found || r.price.missingLatest > hoursPerDay/2:
 		absent = append(absent, r.market.Price)
-	case r.price.patched():
+	case r.price.hasGaps():
 		r.lacks = append(r.lacks, r.market.Price)
 	}
 	if absent == nil {
@@ -134,7 +135,7 @@ func (r *MarketReader) read(input recipe.Input) error {
 		if absent != nil {
 			continue
 		}
-		if r.contexts[i].patched() {
+		if r.contexts[i].hasGaps() {
 			r.lacks = append(r.lacks, scaled.Name)
 		}
 		r.readContext(i, scaled)
@@ -155,10 +156,11 @@ func (r *MarketReader) addLevels(levels ...float64) {
 
 func (r *MarketReader) readPrice() {
 	r.measureDays()
-	if r.tameSpikes() {
+	if r.capSpikes() {
 		r.measureDays()
 	}
-	r.Centre, r.Scale = r.means[0], mean(r.deviations[:7])+r.market.LeastScale
+	r.Centre = r.means[0]
+	r.Scale = mean(r.deviations[:7]) + r.market.LeastScale
 	r.runs = r.runs[:0]
 	for t := range r.latest {
 		r.latest[t] = r.price.latest(t)
@@ -203,8 +205,8 @@ func (r *MarketReader) measureDays() {
 	}
 }
 
-// tameSpikes caps prices that would otherwise set the scale for a week, and reports whether it had to.
-func (r *MarketReader) tameSpikes() bool {
+// capSpikes caps prices that would otherwise set the scale for a week, and reports whether it had to.
+func (r *MarketReader) capSpikes() bool {
 	const rare, reach = 6, 20
 	deviations := [7]float64(r.deviations[:7])
 	means := [7]float64(r.means[:7])

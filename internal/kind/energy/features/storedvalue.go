@@ -205,7 +205,7 @@ func (r *StoredValueReader) noteGaps(age time.Duration) {
 	if age >= lateSlots*r.step || r.base.price.missingWeek > hoursPerWeek/4 {
 		r.lacks = append(r.lacks, r.recipe.Price)
 	}
-	if r.recipe.DayAhead != "" && (!r.base.hasDayAhead || r.base.dayAhead.patched()) {
+	if r.recipe.DayAhead != "" && (!r.base.hasDayAhead || r.base.dayAhead.hasGaps()) {
 		r.lacks = append(r.lacks, r.recipe.DayAhead)
 	}
 }
@@ -309,7 +309,7 @@ func (r *StoredValueReader) appendContext(row []float32, view series.View) {
 	for i, scaled := range r.recipe.Context {
 		context := &r.contexts[i]
 		found := context.read(view, scaled.Name, r.base.edges, baseDays+1)
-		if (!found || context.patched()) && !slices.Contains(r.lacks, scaled.Name) {
+		if (!found || context.hasGaps()) && !slices.Contains(r.lacks, scaled.Name) {
 			r.lacks = append(r.lacks, scaled.Name)
 		}
 		if !found {

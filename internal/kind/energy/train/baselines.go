@@ -21,7 +21,7 @@ func (e *evaluation) foresightReach() (window int, low, high float64) {
 	return window, min(low, last), max(high, last)
 }
 
-// solveDays carries out the cheapest plans, each seeing window days ahead. Pose returns the horizon of the slots from first up to past.
+// solveDays carries out each day's cheapest plan, which sees window days ahead. Pose returns the problem for the slots from first up to past.
 func (e *evaluation) solveDays(window int, pose func(first, past int, state battery.State) *battery.Horizon) ([]battery.Slot, error) {
 	var slots []battery.Slot
 	state := e.startState()

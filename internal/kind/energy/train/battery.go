@@ -1,5 +1,5 @@
-// Package train is the workstation half of the battery kind: how a rule is
-// learnt on a market and behind a meter, the baselines that it is held against, and sample data.
+// Package train learns a battery's rule, on a market or behind a meter. It also
+// compares the rule with baselines, writes a first spec, and makes sample data.
 package train
 
 import (

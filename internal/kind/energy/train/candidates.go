@@ -58,7 +58,7 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	if !learns {
 		return set, nil
 	}
-	periods, err := m.gather(m.screen(history, job.Warn), job.Warn)
+	periods, err := m.collectPeriods(m.trainingHistory(history, job.Warn), job.Warn)
 	if err != nil {
 		return set, err
 	}

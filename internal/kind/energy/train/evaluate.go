@@ -111,15 +111,15 @@ func (e *evaluation) levelBefore(slots []battery.Slot, t int) float64 {
 	return slots[t-1].SocPercent / 100
 }
 
-// settle prices a policy's days. What a day adds to the store counts at the spec's end value.
+// settle computes the cost and the cycles of each scored day. Energy that a day adds to the store counts at the spec's end value.
 func (e *evaluation) settle(p *policy, slotCost func(t int, change float64) float64) {
 	for _, d := range e.scored {
 		cost := e.Battery.EndValue(e.levelBefore(p.slots, d.first) - e.levelBefore(p.slots, d.past))
 		cycles := 0.0
 		for t := d.first; t < d.past; t++ {
 			change := e.Battery.Change(p.slots[t].PowerW, p.slots[t].Duration.Hours())
-			cost = cost + slotCost(t, change)
-			cycles = cycles - min(change, 0)
+			cost += slotCost(t, change)
+			cycles -= min(change, 0)
 		}
 		p.costs = append(p.costs, cost)
 		p.cycles = append(p.cycles, cycles)

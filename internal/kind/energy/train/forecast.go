@@ -19,7 +19,7 @@ import (
 // forecaster learns prices for the decoder "solve". Each stage starts from the one before.
 type forecaster struct {
 	*featureSet
-	// targets are laid out as the outputs of recipe.HourPrices.
+	// targets are laid out as the outputs of features.HourPrices.
 	targets []float64
 	// ridges and ensembles keep each fold's results for the stages that follow.
 	ridges, ensembles []learn.Result
@@ -50,8 +50,8 @@ func (p *periods) forecasters() []learn.Candidate {
 
 func (p *periods) newForecaster() (*forecaster, error) {
 	hourly := &features.HourPrices{Market: p.scalers, SlotsPerHour: 60 / p.Schedule.StepMinutes}
-	features, err := p.read(hourly, battery.Solve, func() scorer { return p.newPlanner().scorePrices })
-	f := &forecaster{featureSet: features, ridges: make([]learn.Result, len(p.folds)+1), ensembles: make([]learn.Result, len(p.folds)+1)}
+	set, err := p.read(hourly, battery.Solve, func() scorer { return p.newPlanner().scorePrices })
+	f := &forecaster{featureSet: set, ridges: make([]learn.Result, len(p.folds)+1), ensembles: make([]learn.Result, len(p.folds)+1)}
 	for _, period := range p.all {
 		mean := stat.Mean(period.prices, nil)
 		for _, price := range period.prices {
@@ -91,19 +91,19 @@ func (f *forecaster) ensemble(run learn.Run, data backend.Data, index int, train
 	if err != nil {
 		return ridge, err
 	}
-	lesson := learn.FitConfig{Data: data, Rows: f.shape.Rows, Settings: f.settings(), Train: train}
+	config := learn.FitConfig{Data: data, Rows: f.shape.Rows, Settings: f.settings(), Train: train}
 	results, err := learn.Each(run.Share(0.75), ensembleSize, func(run learn.Run, _ int) (learn.Result, error) {
-		lesson := lesson
-		lesson.Start = lesson.Settings.NewNetwork(f.shape.Inputs, 2, run.Seed)
-		copy(lesson.Start.LinearWeights, ridge.Network.LinearWeights)
-		copy(lesson.Start.OutputBias, ridge.Network.OutputBias)
-		return learn.Descend(run, lesson, shapeLoss(f.target))
+		config := config
+		config.Start = config.Settings.NewNetwork(f.shape.Inputs, 2, run.Seed)
+		copy(config.Start.LinearWeights, ridge.Network.LinearWeights)
+		copy(config.Start.OutputBias, ridge.Network.OutputBias)
+		return learn.Descend(run, config, shapeLoss(f.target))
 	})
 	if err != nil {
 		return learn.Result{}, err
 	}
 	f.ensembles[index].Curve = results[0].Curve
-	f.ensembles[index].Network, err = f.distil(run.Share(0.25), lesson, average(results), results[0].Network)
+	f.ensembles[index].Network, err = f.distil(run.Share(0.25), config, average(results), results[0].Network)
 	return f.ensembles[index], err
 }
 
@@ -120,57 +120,58 @@ func average(results []learn.Result) *network.Network {
 
 // distil trains student to give teacher's outputs, so that an ensemble costs a controller
 // no more than one network. Blends of two periods show it what the teacher does between and beyond them.
-func (f *forecaster) distil(run learn.Run, lesson learn.FitConfig, teacher, student *network.Network) (*network.Network, error) {
+func (f *forecaster) distil(run learn.Run, config learn.FitConfig, teacher, student *network.Network) (*network.Network, error) {
 	const blendsEach, blendSpread = 3, 0.35
 	blends := *f.featureSet
 	random := rand.New(rand.NewPCG(run.Seed, 0))
-	count := min(blendsEach*len(lesson.Train), mostPeriods)
+	count := min(blendsEach*len(config.Train), mostPeriods)
 	blends.rows = make([]float32, count*len(f.of(0)))
 	taught := make([][]float64, count)
 	scratch := make([]float32, teacher.ScratchLen())
 	for i := range taught {
-		own := f.of(lesson.Train[i%len(lesson.Train)])
-		other := f.of(lesson.Train[random.IntN(len(lesson.Train))])
+		own := f.of(config.Train[i%len(config.Train)])
+		other := f.of(config.Train[random.IntN(len(config.Train))])
 		share := float32(blendSpread * random.NormFloat64())
 		for j := range own {
 			blends.of(i)[j] = own[j] + share*(other[j]-own[j])
 		}
 		taught[i] = blends.outputs(teacher, i, scratch)
 	}
-	lesson.Start, lesson.Train = student, learn.Indices(count)
-	lesson.Settings.Decay = lesson.Settings.Decay / 50
-	lesson.Settings.Rate = lesson.Settings.Rate / 2
+	config.Start = student
+	config.Train = learn.Indices(count)
+	config.Settings.Decay /= 50
+	config.Settings.Rate /= 2
 	return withData(run, &blends, func(data backend.Data) (*network.Network, error) {
-		lesson.Data = data
-		result, err := learn.Descend(run, lesson, shapeLoss(func(period int) []float64 { return taught[period] }))
+		config.Data = data
+		result, err := learn.Descend(run, config, shapeLoss(func(period int) []float64 { return taught[period] }))
 		return result.Network, err
 	})
 }
 
-// shapeLoss is a Huber loss on the places, less their mean error, since a battery
-// earns on differences within a period; and a light one on the mean vote.
+// shapeLoss is a Huber loss on each hour's offset from the period's mean, with the mean error
+// removed, since a battery earns on differences. The error in the period's level counts a little.
 func shapeLoss(target func(period int) []float64) learn.Loss {
 	const knee, levelWeight = 0.3, 0.1
 	return func(gradient, y []float64, period int, _ float64) (total float64, _ error) {
 		wanted := target(period)
 		share := 2 / float64(len(y))
-		var offset, vote, meanSlope float64
+		var offset, level, meanSlope float64
 		for t := 0; t < len(y); t += 2 {
-			offset = offset + share*(y[t]-wanted[t])
-			vote = vote + share*(y[t+1]-wanted[t+1])
+			offset += share * (y[t] - wanted[t])
+			level += share * (y[t+1] - wanted[t+1])
 		}
 		for t := 0; t < len(y); t += 2 {
 			loss, slope := learn.Huber(y[t]-wanted[t]-offset, knee)
-			total = total + share*loss
-			meanSlope = meanSlope + share*slope
+			total += share * loss
+			meanSlope += share * slope
 			gradient[t] = slope
 		}
 		offsetLoss, offsetSlope := learn.Huber(offset, knee)
-		voteLoss, voteSlope := learn.Huber(vote, knee)
+		levelLoss, levelSlope := learn.Huber(level, knee)
 		for t := 0; t < len(y); t += 2 {
 			gradient[t] = share * (gradient[t] - meanSlope + offsetSlope)
-			gradient[t+1] = share * levelWeight * voteSlope
+			gradient[t+1] = share * levelWeight * levelSlope
 		}
-		return total + offsetLoss + levelWeight*voteLoss, nil
+		return total + offsetLoss + levelWeight*levelLoss, nil
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// marketEvaluation holds a rule against an idle battery, simple baselines and foresight.
+// marketEvaluation compares a rule with an idle battery, simple baselines and foresight.
 type marketEvaluation struct {
 	*evaluation
 	history   *series.History

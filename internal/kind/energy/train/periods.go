@@ -46,14 +46,14 @@ type periods struct {
 	folds    []learn.Fold
 }
 
-// gather collects each past period that has its prices, and enough history before it.
-func (m market) gather(history *series.History, warn warner) (*periods, error) {
+// collectPeriods returns each past period that has its prices, and enough history before it.
+func (m market) collectPeriods(history *series.History, warn warner) (*periods, error) {
 	p := &periods{market: m, history: history, scalers: m.fitScalers(history)}
 	prices := history.Series(battery.PriceSeries)
 	p.from, p.to = span(prices, m.Zone())
 	probe := &features.HourPrices{Market: p.scalers, SlotsPerHour: 1}
 	reader := probe.NewReader().(*features.HourPricesReader)
-	features := make([]float32, probe.Hours*probe.Shape().Inputs)
+	rows := make([]float32, probe.Hours*probe.Shape().Inputs)
 	edges := make([]int64, probe.Hours+1)
 	var spikes []series.Point
 	var lack error
@@ -63,7 +63,7 @@ func (m market) gather(history *series.History, warn warner) (*periods, error) {
 		if edges[probe.Hours] > p.to.Unix() || series.Resample(next.prices, prices.Between(edges[0], edges[probe.Hours]), edges) > mostMissingHours {
 			continue
 		}
-		if _, err := reader.Read(features, p.input(next)); err != nil {
+		if _, err := reader.Read(rows, p.input(next)); err != nil {
 			lack = err
 			continue
 		}
@@ -93,7 +93,8 @@ func (p *periods) input(of period) recipe.Input {
 	return recipe.Input{History: p.history.AsOf(of.AsOf), Start: of.Start}
 }
 
-// starts returns the latest moments at which plans were made. A rolling rule takes hours that move round the clock.
+// starts returns the latest moments at which plans were made. For a rolling rule they are a few hours
+// apart, by a number that shares no factor with 24, so that they cover every hour of the day.
 func (p *periods) starts() (starts []time.Time) {
 	stride := 5
 	for stride*mostPeriods/2 < int(p.to.Sub(p.from).Hours()) && stride < 23 || stride%2 == 0 || stride%3 == 0 {

@@ -7,7 +7,8 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy/features"
 )
 
-// planner makes and prices one period's plan in training, by the hour and from the starting charge.
+// planner gives a fit its loss and its gradient. It plans one period by the hour, from the starting
+// charge. Candidates are not compared by it, but by replay.
 type planner struct {
 	*periods
 	horizon                   *battery.Horizon
@@ -34,10 +35,10 @@ func (p *planner) dailyCost(period int) float64 {
 	return p.horizon.Cost(p.changes, p.actual(period)) * 24 / float64(len(p.changes))
 }
 
-// solve plans at the prices that the outputs of recipe.HourPrices stand for.
+// solve plans at the prices that the outputs of features.HourPrices stand for.
 func (p *planner) solve(outputs []float64, period int, smoothing float64) error {
 	features.HourlyPrices(p.prices, outputs, p.all[period].centre, p.all[period].scale)
-	limit := 1e6 * p.all[period].scale // a run that diverges is named by the check of its outputs
+	limit := 1e6 * p.all[period].scale // keeps the solver finite until the trainer reports the divergence
 	for t, price := range p.prices {
 		p.prices[t] = min(max(price, p.all[period].centre-limit), p.all[period].centre+limit)
 	}
@@ -66,7 +67,7 @@ func (p *planner) scoreLevels(levels []float64, period int) (float64, error) {
 	return p.dailyCost(period), err
 }
 
-// costScale brings a period's cost to order one, whatever the battery's size and the market's mood.
+// costScale brings a period's cost to order one, whatever the battery's size and the prices' spread.
 func (p *planner) costScale(period int) float64 {
 	return p.all[period].scale * p.Battery.CapacityMWh()
 }

@@ -134,10 +134,13 @@ func TestARealTimePlanIsFeasibleAndAllocatesNothing(t *testing.T) {
 			t.Fatalf("at %v, %+v gives %v W", view.Moment(), state, slot.PowerW)
 		}
 	}
-	for range 500 {
-		decide()
-	}
-	if allocations := testing.AllocsPerRun(200, decide); allocations > 0 {
+	// The count is rounded down, so one run holds many decisions. The first run grows the buffers, and does not count.
+	allocations := testing.AllocsPerRun(1, func() {
+		for range 400 {
+			decide()
+		}
+	})
+	if allocations > 0 {
 		t.Errorf("%v allocations", allocations)
 	}
 }

@@ -24,7 +24,11 @@ func (p *periods) decisionRules() []learn.Candidate {
 			if err != nil {
 				return learn.Trial{}, err
 			}
-			return f.try(run, (&ruleFitter{f, method, settings, make([]int, len(p.folds)), make([][len(gains)]float64, len(p.folds))}).fit)
+			fitter := &ruleFitter{
+				featureSet: f, method: method, settings: settings,
+				epochs: make([]int, len(p.folds)), gainCosts: make([][len(gains)]float64, len(p.folds)),
+			}
+			return f.try(run, fitter.fit)
 		}
 	}
 	saddle := learn.Settings{
@@ -54,30 +58,31 @@ type ruleFitter struct {
 // fit stops early on a fold. The final fit repeats the folds' longest run on all
 // periods for a few seeds, whose mean is one wider mean-field network.
 func (r *ruleFitter) fit(run learn.Run, data backend.Data, index int, train []int) (learn.Result, error) {
-	lesson := learn.FitConfig{Data: data, Rows: 1, Settings: r.settings.With(r.Train), Train: train}
+	config := learn.FitConfig{Data: data, Rows: 1, Settings: r.settings.With(r.Train), Train: train}
 	if index < len(r.folds) {
-		lesson.Validation = r.folds[index].Validation
-		result, err := r.fitOne(run, lesson)
+		config.Validation = r.folds[index].Validation
+		result, err := r.fitOne(run, config)
 		for i := 0; i < len(gains) && err == nil; i++ {
-			r.gainCosts[index][i], err = r.score(r.sharpened(result.Network, gains[i]), lesson.Validation)
+			r.gainCosts[index][i], err = r.score(r.sharpened(result.Network, gains[i]), config.Validation)
 		}
 		if err == nil {
-			r.epochs[index], result.Network = result.Epochs, r.sharpened(result.Network, bestGain(r.gainCosts[index:index+1]))
+			r.epochs[index] = result.Epochs
+			result.Network = r.sharpened(result.Network, bestGain(r.gainCosts[index:index+1]))
 		}
 		return result, err
 	}
 	if len(r.folds) > 0 {
-		lesson.Settings.StopAfter = max(1, slices.Max(r.epochs))
+		config.Settings.StopAfter = max(1, slices.Max(r.epochs))
 	}
-	results, err := learn.Each(run, ruleSeeds, func(run learn.Run, _ int) (learn.Result, error) { return r.fitOne(run, lesson) })
+	results, err := learn.Each(run, ruleSeeds, func(run learn.Run, _ int) (learn.Result, error) { return r.fitOne(run, config) })
 	if err != nil {
 		return learn.Result{}, err
 	}
 	return learn.Result{Network: r.sharpened(average(results), bestGain(r.gainCosts))}, nil
 }
 
-// gains are what the levels' swing may be multiplied by. A network hedges between
-// the limits, where a linear cost wants one or the other, and the projection takes back any excess.
+// gains are factors on the levels' distance from the starting charge. A network's levels lie between
+// the limits, while a linear cost is best at one of them. The projection removes any excess.
 var gains = [...]float32{1, 1.1, 1.25, 1.5}
 
 func bestGain(foldCosts [][len(gains)]float64) float32 {
@@ -96,15 +101,16 @@ func (r *ruleFitter) sharpened(n *network.Network, gain float32) *network.Networ
 	return n
 }
 
-func (r *ruleFitter) fitOne(run learn.Run, lesson learn.FitConfig) (learn.Result, error) {
+func (r *ruleFitter) fitOne(run learn.Run, config learn.FitConfig) (learn.Result, error) {
 	planner := r.newPlanner()
-	lesson.Score, lesson.Start = planner.scoreLevels, lesson.Settings.NewNetwork(r.shape.Inputs, r.shape.Outputs, run.Seed)
-	for t := range lesson.Start.OutputBias {
-		lesson.Start.OutputBias[t] = float32(planner.horizon.Start)
+	config.Score = planner.scoreLevels
+	config.Start = config.Settings.NewNetwork(r.shape.Inputs, r.shape.Outputs, run.Seed)
+	for t := range config.Start.OutputBias {
+		config.Start.OutputBias[t] = float32(planner.horizon.Start)
 	}
 	if r.method == learn.PDL {
-		return learn.PrimalDual(run, lesson, r.rows, levelProblem{planner})
+		return learn.PrimalDual(run, config, r.rows, levelProblem{planner})
 	}
-	saddle, err := learn.DescendAscend(run, lesson, levelProblem{planner})
+	saddle, err := learn.DescendAscend(run, config, levelProblem{planner})
 	return saddle.Result, err
 }

@@ -21,9 +21,9 @@ const (
 
 type warner = func(format string, args ...any)
 
-// screen returns the history before data.test_from without its stuck stretches, and tells what is wrong with it.
-// The reader of the files reports gaps.
-func (m market) screen(all *series.History, warn warner) *series.History {
+// trainingHistory returns the history before data.test_from. It drops stretches that are stuck
+// at one value, and warns of those and of leaks. The reader of the files reports gaps.
+func (m market) trainingHistory(all *series.History, warn warner) *series.History {
 	history := series.NewHistory(m.Zone(), m.Sources())
 	for _, source := range m.Sources() {
 		*history.Series(source.Name) = *series.New(m.withoutStuck(source.Name, m.beforeTest(all.Series(source.Name)), warn))

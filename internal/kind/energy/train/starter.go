@@ -16,47 +16,47 @@ import (
 )
 
 // Start writes the price, or a home's series, as the files describe them, and a battery for the user to replace.
-func (Kind) Start(draft *spec.Draft, outset *train.InitOptions) error {
-	if outset.Files == nil {
+func (Kind) Start(draft *spec.Draft, options *train.InitOptions) error {
+	if options.Files == nil {
 		return train.ErrNoData
 	}
-	site, err := findHome(outset)
+	site, err := findHome(options)
 	if err != nil {
 		return err
 	}
 	if site != nil {
 		return site.start(draft)
 	}
-	price, unit, err := findPrice(outset)
+	price, unit, err := findPrice(options)
 	if err != nil {
 		return err
 	}
-	price.Series, err = outset.Files.Declare(battery.PriceSeries, price.Series)
+	price.Series, err = options.Files.Declare(battery.PriceSeries, price.Series)
 	if err != nil {
 		return err
 	}
-	outset.Findings = append(outset.Findings, fmt.Sprintf("the battery trades on %s, with no site behind it; for a site, name its meter with --series load=COLUMN", price.Column))
+	options.Findings = append(options.Findings, fmt.Sprintf("the battery trades on %s, with no site behind it; for a site, name its meter with --series load=COLUMN", price.Column))
 	if price.DayZone != "" {
-		outset.Warn("%s trades the days of %s, so the last prices of a day in %s come a day later than the spec says; --timezone %[2]s is exact",
-			price.Portal, price.DayZone, cmp.Or(outset.Data.Timezone, "UTC"))
+		options.Warn("%s trades the days of %s, so the last prices of a day in %s come a day later than the spec says; --timezone %[2]s is exact",
+			price.Portal, price.DayZone, cmp.Or(options.Data.Timezone, "UTC"))
 	}
-	realTime, err := looksRealTime(outset.Files, price)
+	realTime, err := looksRealTime(options.Files, price)
 	if err != nil {
 		return err
 	}
 	if realTime {
 		price.Known = series.Live
-		outset.Findings = append(outset.Findings, "it is a real-time price, which the battery knows for the present slot and no further")
+		options.Findings = append(options.Findings, "it is a real-time price, which the battery knows for the present slot and no further")
 	}
 	writePrice(draft, price)
 	dayAhead := ""
 	if realTime {
-		dayAhead, err = writeDayAhead(draft, outset.Files, price)
+		dayAhead, err = writeDayAhead(draft, options.Files, price)
 		if err != nil {
 			return err
 		}
 	}
-	if err := suggestSeries(draft, outset.Files, price, dayAhead); err != nil {
+	if err := suggestSeries(draft, options.Files, price, dayAhead); err != nil {
 		return err
 	}
 	capacity := 2000
@@ -73,17 +73,17 @@ func (Kind) Start(draft *spec.Draft, outset *train.InitOptions) error {
 	return nil
 }
 
-func findPrice(outset *train.InitOptions) (table.Price, battery.PriceUnit, error) {
-	if len(outset.Columns) > 1 {
+func findPrice(options *train.InitOptions) (table.Price, battery.PriceUnit, error) {
+	if len(options.Columns) > 1 {
 		return table.Price{}, battery.PriceUnit{}, cli.WrongCall("a battery trades on one price, so give one --column")
 	}
-	price, err := outset.Files.Price(strings.Join(outset.Columns, ""))
+	price, err := options.Files.Price(strings.Join(options.Columns, ""))
 	if err != nil {
 		return price, battery.PriceUnit{}, err
 	}
-	price.Unit = cmp.Or(outset.Unit, price.Unit)
+	price.Unit = cmp.Or(options.Unit, price.Unit)
 	if price.Unit == "" {
-		_, err := outset.Files.Series(battery.PriceSeries, price.Series)
+		_, err := options.Files.Series(battery.PriceSeries, price.Series)
 		return price, battery.PriceUnit{}, errors.Join(err, fmt.Errorf("the data gives no unit for %q; name it with --unit, such as EUR/MWh or p/kWh", price.Column))
 	}
 	unit, err := battery.PriceUnitOf(&spec.Common{Series: map[string]spec.Series{battery.PriceSeries: price.Series}})

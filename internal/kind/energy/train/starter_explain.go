@@ -14,7 +14,7 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// Explain implements workstation.Explainer, with each price's range and each power's energy over a year.
+// Explain implements train.Explainer, with each price's range and each power's energy over a year.
 func (Kind) Explain(job train.Job) (train.Explanation, error) {
 	shared := job.Problem.Shared()
 	var lines, columns []string

@@ -21,10 +21,10 @@ func (f *forecaster) task(run learn.Run, data backend.Data, index int, train []i
 	}
 	settings := f.settings()
 	settings.Epochs = max(1, settings.Epochs/3)
-	settings.Rate = settings.Rate * 0.1
+	settings.Rate *= 0.1
 	settings.Decay = 0.05
-	lesson := learn.FitConfig{Data: data, Rows: f.shape.Rows, Start: start.Network, Settings: settings, Train: train}
-	return learn.Descend(run.Share(share), lesson, f.newPlanner().taskLoss)
+	config := learn.FitConfig{Data: data, Rows: f.shape.Rows, Start: start.Network, Settings: settings, Train: train}
+	return learn.Descend(run.Share(share), config, f.newPlanner().taskLoss)
 }
 
 // smoothing returns the curvature that makes full power dearer by a share of the
@@ -39,7 +39,7 @@ func (p *planner) smoothing(period int, progress float64) float64 {
 // at the predicted ones. Its gradient goes back through the solve.
 func (p *planner) taskLoss(gradient, outputs []float64, period int, progress float64) (float64, error) {
 	loss, err := p.planCost(gradient, outputs, period, p.smoothing(period, progress))
-	// One wild day must not undo the rest.
+	// Clip the gradient, so that one extreme day cannot undo the others.
 	const largest = 2
 	norm := floats.Norm(gradient, 2)
 	if norm > largest {
@@ -63,17 +63,17 @@ func (p *planner) planCost(gradient, outputs []float64, period int, smoothing fl
 	h.Derivative(p.gradient, p.gradient)
 
 	clear(gradient)
-	var votes, byLevel float64
+	var level, byLevel float64
 	for t, change := range p.changes {
 		byPrice := -p.gradient[t] * h.GridMWh(change) * p.all[period].scale / p.costScale(period)
 		gradient[2*t] = byPrice * math.Cosh(outputs[2*t])
-		byLevel = byLevel + byPrice
+		byLevel += byPrice
 	}
 	for t := range p.prices {
-		votes += outputs[2*t+1] / float64(len(p.prices))
+		level += outputs[2*t+1] / float64(len(p.prices))
 	}
 	for t := range p.prices {
-		gradient[2*t+1] = byLevel * math.Cosh(votes) / float64(len(p.prices))
+		gradient[2*t+1] = byLevel * math.Cosh(level) / float64(len(p.prices))
 	}
 	return cost / p.costScale(period), nil
 }
