@@ -10,7 +10,7 @@ import (
 const (
 	commonFeatures   = 3
 	salesFeatures    = commonFeatures + meanCount + 19
-	calendarFeatures = 18
+	calendarFeatures = 16
 	// typicalNoise is a usual ratio of an item's noise to its level. It keeps the features near 1 in size.
 	typicalNoise = 0.3
 	// largestFeature is how many scales from its center a past period is believed.
@@ -153,33 +153,32 @@ func (p *profiler) writeSalesFeatures(row []float32, recent *recentSales, ahead 
 	for k, feature := range others {
 		row[len(changes)+k] = bounded(feature)
 	}
-	return center, scale
+	// A short training leaves the weights near 0, so the center itself leans on the recent sales. A long one can undo that.
+	return center * (1 + 0.2*recent.means[2] + 0.3*recent.means[3] + 0.4*recent.means[4]), scale
 }
 
 // writeCalendarFeatures writes what the date says about a period's demand.
 func (r *ForecastReader) writeCalendarFeatures(row []float32, future *futurePeriod) {
-	row[0] = bounded(5 * future.seasonChange)
-	row[1] = bounded(5 * future.nearSeasonChange)
-	if len(r.recipe.Season.Percents) > 0 {
-		sin, cos := math.Sincos(2 * math.Pi * float64(future.date.YearDay()) / daysPerYear)
-		row[2] = float32(sin / 2)
-		row[3] = float32(cos / 2)
-	}
+	// Rare flags need a larger step to weigh as much as a number. Other years' sales get a small one, since few years show them.
+	const rareFlag, seasonStep = 3, 2
+	row[0] = bounded(seasonStep * future.seasonChange)
+	row[1] = bounded(seasonStep * future.nearSeasonChange)
 	if !r.catalog.Calendar.Daily() {
 		return
 	}
-	for day, holiday := range future.holidays {
+	_, month, day := future.date.Date()
+	row[2] = float32(day-16) / 16 // wages come at the turn of the month
+	if month == time.December && (day == 24 || day == 31) {
+		row[3] = rareFlag
+	}
+	row = row[4:]
+	for k, holiday := range future.holidays {
 		if holiday {
-			row[4+day] = 3 // rare flags need a larger step to weigh as much as a number
+			row[k] = rareFlag
 		}
 	}
+	row = row[len(future.holidays):]
 	for weekday := range 7 {
-		row[9+weekday] = recipe.OneHot(weekday == int(future.date.Weekday()), 7) / 2
-	}
-	// Wages come at the turn of the month.
-	row[16] = float32(future.date.Day()-16) / 16
-	_, month, day := future.date.Date()
-	if month == time.December && (day == 24 || day == 31) {
-		row[17] = 3
+		row[weekday] = 0.7 * recipe.OneHot(weekday == int(future.date.Weekday()), 7)
 	}
 }

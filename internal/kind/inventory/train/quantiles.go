@@ -208,7 +208,7 @@ func (q *quantileFit) quantileSettings() learn.Settings {
 		Hidden: 32, Activation: network.ReLU, LinearPath: true, Rate: 0.005, LinearShare: 0.3,
 	}
 	s.Batch = max(32, min(256, rows/64))
-	s.Epochs = max(4, min(20, 2500*s.Batch/rows))
+	s.Epochs = max(5, min(30, 4000*s.Batch/rows))
 	s.Decay = 0.1 * math.Sqrt(1e4/float64(rows))
 	return s.With(q.Problem.Train)
 }
