@@ -54,7 +54,7 @@ func TestSoakKills(t *testing.T) {
 		waits = append(waits, restart(d, p, heard))
 		// Each of these calls for a decision, so the kill is likely to meet a write.
 		for i := range 1 + random.IntN(15) {
-			m := simulate.Reading(message.Soc, float64(20+random.IntN(60)))
+			m := simulate.Reading(message.Soc, float64(45+random.IntN(10))) // a larger jump would not be believed
 			if i%3 == 2 {
 				m = text(message.Override, []string{"none", fmt.Sprintf(`{"power_w": %d, "duration_s": 2}`, random.IntN(1000))}[random.IntN(2)])
 			}
