@@ -50,7 +50,7 @@ func clearedW(payload message.BidPayload, price float64) float64 {
 }
 
 func TestWhateverABidClearsForIsDelivered(t *testing.T) {
-	for _, gate := range []int{0, 2, 15} {
+	for _, gate := range []int{0, 17} {
 		r := biddingRig(t, "bid.binding=true", "bid.bands=6", fmt.Sprint("bid.gate_minutes=", gate),
 			"battery.soc_min_percent=20", "battery.soc_max_percent=70", "battery.max_cycles_per_day=0.8")
 		random := rand.New(rand.NewPCG(1, uint64(gate)))

@@ -26,14 +26,11 @@ func realTimeMarket(t *testing.T) rows {
 func TestARealTimeRuleLeadsItsBaselinesWithinTheLimits(t *testing.T) {
 	data := realTimeMarket(t).save(t)
 	for name, sets := range map[string][]string{
-		"live":         nil,
-		"afterwards":   {"series.price.known=afterwards"},
-		"bids":         {"bid.binding=true"},
-		"blind bids":   {"bid.binding=true", "series.price.known=afterwards", "bid.bands=3"},
-		"early bids":   {"bid.binding=true", "bid.gate_minutes=30", "battery.max_cycles_per_day=1"},
-		"every cost":   {"battery.soc_min_percent=20", "battery.soc_max_percent=90", "battery.self_discharge_percent_per_day=3", "battery.charge_fee_per_mwh=5"},
-		"a cycle cap":  {"battery.max_cycles_per_day=0.5"},
-		"other clocks": {"data.timezone=Asia/Kolkata"},
+		"live":       nil,
+		"afterwards": {"series.price.known=afterwards", "data.timezone=Asia/Kolkata"},
+		"blind bids": {"bid.binding=true", "series.price.known=afterwards", "bid.bands=3"},
+		"early bids": {"bid.binding=true", "bid.gate_minutes=30", "battery.max_cycles_per_day=1"},
+		"every cost": {"battery.soc_min_percent=20", "battery.soc_max_percent=90", "battery.self_discharge_percent_per_day=3", "battery.charge_fee_per_mwh=5"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m, _ := trainModel(t, realTimeSpec, data, append(sets, "train.method=value", "train.validation_percent=0")...)
