@@ -123,6 +123,6 @@ func runMeasured(t *testing.T, program string, args ...string) ([]byte, processU
 		t.Fatalf("%s: %v", command, err)
 	}
 	state := command.ProcessState
-	peakKiB := int64(state.SysUsage().(*syscall.Rusage).Maxrss)
+	peakKiB := state.SysUsage().(*syscall.Rusage).Maxrss
 	return output, processUsage{cpu: state.UserTime() + state.SystemTime(), megabytes: peakKiB * 1024 / 1e6}
 }
