@@ -47,7 +47,7 @@ func (p *Problem) Validate() (err error) {
 	if err := p.Common.Validate(); err != nil {
 		return err
 	}
-	for _, reading := range []string{"soc", "battery_power", "grid_power", "dispatch_w"} {
+	for _, reading := range []string{"soc", "battery_power", "grid_power"} {
 		if _, ok := p.Series[reading]; ok {
 			return spec.Invalid("series."+reading, "has the name of a controller's own input: choose another")
 		}

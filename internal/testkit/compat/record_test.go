@@ -42,6 +42,7 @@ var plans = []plan{
 	{"market-forecast", "market-battery", "market", 2400, "train.method=forecast", "2024-04-05T00:00:00Z", false},
 	{"market-alm-sgda", "market-battery", "market", 2400, "train.method=alm-sgda train.epochs=30", "2024-04-05T00:00:00Z", false},
 	{"market-published", "market-battery", "market", 2400, "series.price.known=day-ahead", "2024-04-05T00:00:00Z", false},
+	{"market-value", "realtime-battery", "realtime", 12_000, "train.method=value train.epochs=2", "2024-10-08T00:00:00Z", false},
 	{"home", "home-battery", "home", 2400, "tariff.peak_per_kw=4.5", "2021-11-03T16:00:00Z", true},
 	{"inventory-solve", "restaurant", "restaurant", 300, "train.method=forecast resource.room.limit=120", "2014-07-30T06:00:00Z", true},
 	{"inventory-project", "restaurant", "restaurant", 300, "train.method=alm-sgda train.epochs=60", "2014-07-30T06:00:00Z", false},

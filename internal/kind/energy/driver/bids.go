@@ -3,6 +3,7 @@ package driver
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control/host"
@@ -34,6 +35,11 @@ func (d *Driver) setBidder(p *energy.Problem) {
 }
 
 func (d *Driver) receiveDispatch(m message.Message) error {
+	// A stored model may have a series of that name, and the topic is then that series'.
+	name := strings.TrimPrefix(message.Dispatch, message.Input)
+	if d.history.Series(name) != nil {
+		return d.ReceiveSeries(name, m)
+	}
 	if m.Retained {
 		return input.ErrRetained
 	}
