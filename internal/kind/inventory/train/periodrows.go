@@ -152,7 +152,7 @@ func (s *study) setTargets(p *periodRows) ([]float64, error) {
 // A row's weight halves with every halfLifeYears of age. It grows with the cost of an error,
 // but only by a power below 1, so that the best sellers do not drown what the others teach.
 const (
-	halfLifeYears = 2
+	halfLifeYears = 3
 	weightPower   = 0.7
 )
 

@@ -201,15 +201,19 @@ func (q *quantileFit) tryNetworks(run learn.Run) (learn.Trial, error) {
 	})
 }
 
-// quantileSettings sizes the training to the data: a fixed number of steps, whose batches grow with the rows.
+// quantileSettings sizes the training to the data. Few rows get a wider network, larger steps and more decay.
 func (q *quantileFit) quantileSettings() learn.Settings {
+	const fewRows, steps, fewestEpochs, mostEpochs = 10_000, 4000, 5, 30
 	rows := len(q.periodRows.rows)
-	s := learn.Settings{
-		Hidden: 32, Activation: network.ReLU, LinearPath: true, Rate: 0.005, LinearShare: 0.3,
+	scarcity := fewRows / float64(rows)
+	s := learn.Settings{Hidden: 32, Activation: network.ReLU, LinearPath: true, LinearShare: 0.3}
+	if rows <= fewRows {
+		s.Hidden = 64
 	}
 	s.Batch = max(32, min(256, rows/64))
-	s.Epochs = max(5, min(30, 4000*s.Batch/rows))
-	s.Decay = 0.1 * math.Sqrt(1e4/float64(rows))
+	s.Epochs = max(fewestEpochs, min(mostEpochs, steps*s.Batch/rows))
+	s.Rate = 0.015 * min(1, math.Pow(scarcity, 0.45))
+	s.Decay = 0.15 * math.Sqrt(scarcity)
 	return s.With(q.Problem.Train)
 }
 
