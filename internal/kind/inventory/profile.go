@@ -245,7 +245,14 @@ func (p *profiler) fitWeekdays() {
 // at least those sales. Demand is taken as normal around the level of the nearby periods. That level and the
 // estimates depend on each other, so it takes a few rounds.
 func (p *profiler) estimateSellOuts(item *Item) {
-	const rounds = 6
+	// The more of the sales are hidden, the more slowly the rounds converge.
+	share := 0.0
+	for age, soldOut := range p.soldOut {
+		if soldOut && p.demand[age] > 0 {
+			share += 1 / float64(max(1, p.known))
+		}
+	}
+	rounds := 4 + int(40*min(1, share*share*share))
 	rounding := 0.0
 	if item.SoldInUnits() {
 		rounding = 0.5 // a whole number stands for all that round to it

@@ -217,5 +217,5 @@ func scoredRange(l *sales.Ledger, m *model.Model, job train.Job, span train.Span
 }
 
 func (e *evaluation) soldOutCaveat() string {
-	return fmt.Sprintf("%d of the scored sales figures are from days that sold out. They are scored as the demand, which was higher, so shortages are understated and waste overstated", e.summary.SoldOut)
+	return fmt.Sprintf("%d of the scored sales figures are from days that sold out. They are scored as the demand, which was higher, so shortages are understated and waste overstated. They do not count as in stock", e.summary.SoldOut)
 }

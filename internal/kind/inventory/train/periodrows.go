@@ -170,7 +170,7 @@ func normalize(weights []float64) {
 // drawCensored replaces the target of each row that sold out by a draw from what a linear forecast
 // believes, given that demand was at least the sales. Fitting and drawing take turns (stochastic EM).
 func (p *periodRows) drawCensored(censored []int, random *rand.Rand) error {
-	const mostRounds, mostRows = 10, 10_000
+	const mostRounds, mostRows = 30, 10_000
 	if len(censored) == 0 {
 		return nil
 	}

@@ -151,8 +151,8 @@ func (s *shop) trade(now int, demand []float64, scored bool) {
 			t.cost = item.Shortage*t.lost + item.Waste*t.wasted + item.Holding*c.Calendar.Days()*left
 		}
 		cell := entry*l.Items() + j
-		// Sales that stopped for lack of stock would have emptied this shelf too, if they took all of it.
-		emptied := hasRows && l.SoldOut[cell] && left+t.wasted == 0
+		// Where the recorded sales stopped for lack of stock, nothing shows that this shelf would have lasted.
+		emptied := hasRows && l.SoldOut[cell] && t.demand > 0
 		s.short[j] = s.short[j] || t.lost > 1e-6*t.demand || emptied
 		s.countCycle(j, now, &t)
 		s.current[j].add(t)

@@ -82,7 +82,7 @@ func (s *study) inspectSales(warn func(string, ...any)) (caps []float32, err err
 		warn("the sales of %s have a spike of more than %d times a busy day's: such a day is read as missing", phrase.FirstFew(spiked), spikeFactor)
 	}
 	if stuck != nil {
-		warn("the sales of %s stay the same for %d days or more: if they sold out, say so with inventory.sold_out", phrase.FirstFew(stuck), stuckDays)
+		warn("the sales of %s stay the same for %d days or more: if they sold out, flag such days with inventory.sold_out", phrase.FirstFew(stuck), stuckDays)
 	}
 	return caps, nil
 }
