@@ -24,6 +24,8 @@ type Forecast struct {
 	Means  []float32 `json:"means"`
 	Groups []Group   `json:"groups,omitempty"`
 	Season Season    `json:"season"`
+	// ShutHolidays says of each holiday in the training data, by its DayNumber, whether nothing sold on it.
+	ShutHolidays map[int]bool `json:"shut_holidays,omitempty"`
 
 	catalog *Catalog
 }

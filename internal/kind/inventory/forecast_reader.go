@@ -14,8 +14,9 @@ import (
 
 // The starts of the notes on items whose sales are not as expected.
 const (
-	NoSales    = "sales have stopped or not begun for "
-	StaleSales = "the last week's sales are missing for "
+	NoSales     = "sales have stopped or not begun for "
+	ShutHoliday = "in other years nothing sold on the holiday of "
+	StaleSales  = "the last week's sales are missing for "
 )
 
 // The fields that tell of an item without sales, as in "pie.like".
@@ -59,6 +60,8 @@ type futurePeriod struct {
 	holidays [5]bool
 	// usuallyShut says that nothing has sales on its weekday or, if it is a holiday, on holidays.
 	usuallyShut bool
+	// shutHoliday says that it is a holiday on which nothing sold in any other year.
+	shutHoliday bool
 	// season is its factor, and seasonChange how far that is above the factor of the latest periods.
 	season, seasonChange, nearSeasonChange float64
 	// context holds the values that the request gives for this period alone.
@@ -163,6 +166,31 @@ func (r *ForecastReader) isHoliday(period int) bool {
 	return r.catalog.Holidays != "" && r.catalog.Calendar.Daily() && r.calendar.Has(DateOf(period))
 }
 
+// wasAlwaysShut reports whether training saw a holiday in other years, and nothing sold on it in any of them.
+// The same holiday has the same date or, if it moves, is the nearest moving one on the same weekday.
+func (r *ForecastReader) wasAlwaysShut(day int) bool {
+	const mostYears, farthestMove = 10, 35
+	isFixed := func(day int) bool { return r.calendar.Has(DateOf(day).AddDate(1, 0, 0)) }
+	seen := false
+	for years := -mostYears; years <= mostYears; years++ {
+		date := DayNumber(DateOf(day).AddDate(years, 0, 0))
+		shut, known := r.recipe.ShutHolidays[date]
+		for move := 0; move <= 2*farthestMove && !known && !isFixed(day); move++ {
+			near := date + (move+1)/2*(1-2*(move%2)) // alternately before and after
+			shut, known = r.recipe.ShutHolidays[near]
+			known = known && (near-day)%7 == 0 && !isFixed(near)
+		}
+		if !known || years == 0 {
+			continue
+		}
+		if !shut {
+			return false
+		}
+		seen = true
+	}
+	return seen
+}
+
 // seasonOfLevel returns the factor by which the season multiplies the level. One day's is too noisy for that, and is only a feature.
 func (r *ForecastReader) seasonOfLevel(period int) float64 {
 	if r.catalog.Calendar.Daily() {
@@ -194,6 +222,10 @@ func (r *ForecastReader) readFuture(placed int, context map[string]any) {
 			future.holidays[day] = r.isHoliday(period + day - len(future.holidays)/2)
 		}
 		future.usuallyShut = r.past.isUsuallyShut(k, future.holidays[2])
+		future.shutHoliday = future.holidays[2] && r.wasAlwaysShut(period)
+		if future.shutHoliday && r.catalog.Closed == "" {
+			r.notes = append(r.notes, ShutHoliday+calendar.Text(period)+": took the demand as 0")
+		}
 		clear(future.context)
 	}
 	for dated, value := range context {
@@ -346,6 +378,9 @@ func (r *ForecastReader) writeRow(j, ahead int, recent *recentSales, context map
 	future := &r.ahead[ahead]
 	clear(r.row)
 	closed := future.lookup(context, keys.closed)
+	if closed == nil && future.shutHoliday {
+		return 0, 0, nil
+	}
 	if closed != nil {
 		flag, err := recipe.Number(r.catalog.Closed, closed)
 		if err != nil || flag != 0 {

@@ -156,3 +156,17 @@ func TestAControllerTriesADeadItemAgain(t *testing.T) {
 	s := r.score()
 	wantNear(t, "the cost on its own sales", *s.FieldCost, s.MeanCost, 15)
 }
+
+func TestNothingIsOrderedForAHolidayThatWasAlwaysShut(t *testing.T) {
+	const goodFriday, nextGoodFriday, nextEasterMonday = 88, 473, 476
+	data := sheet("bread", nextGoodFriday, func(day int) string {
+		if day == goodFriday {
+			return "0"
+		}
+		return cells(noisy(50, 2, day, 1))
+	})
+	r := trainModel(t, breadSpec, data, "inventory.holidays=DE")
+	wantNear(t, "Good Friday", r.orders(nextGoodFriday, nil)[0], 0, 0)
+	wantText(t, r.told, "nothing sold on the holiday of 2025-04-18")
+	wantNear(t, "Easter Monday", r.orders(nextEasterMonday, nil)[0], 50, 12)
+}

@@ -37,6 +37,7 @@ func (s *study) forecastRecipe(fields recipe.Fields) *inventory.Forecast {
 	f.Fields = fields
 	f.Groups = groupsOf(s.Catalog)
 	f.Season = s.season()
+	f.ShutHolidays = s.shutHolidays()
 	f.Means = make([]float32, s.Items())
 	for j := range f.Means {
 		sales := s.SalesByItem(j, s.entries)
@@ -133,11 +134,33 @@ func (s *study) season() inventory.Season {
 	return season
 }
 
+// shutHolidays says of each holiday with rows whether nothing sold on it. It is
+// empty for a shop that often sells nothing, where such a day shows no closure.
+func (s *study) shutHolidays() map[int]bool {
+	shut := map[int]bool{}
+	quiet := 0
+	for entry := range s.entries {
+		if !s.HasSales(entry) {
+			continue
+		}
+		unsold := !slices.ContainsFunc(s.SalesOf(entry), func(sold float64) bool { return sold > 0 })
+		if s.isHoliday(s.Number(entry)) {
+			shut[s.Number(entry)] = unsold
+		} else if unsold {
+			quiet++
+		}
+	}
+	if 20*quiet > s.entries {
+		return nil
+	}
+	return shut
+}
+
 // isHoliday reports a day whose sales say nothing of the same date in other years.
 func (s *study) isHoliday(number int) bool {
 	return s.Catalog.Calendar.Daily() && s.holidays.Has(inventory.DateOf(number))
 }
 
 func isAboutGaps(note string) bool {
-	return strings.HasPrefix(note, inventory.StaleSales) || strings.HasPrefix(note, inventory.NoSales)
+	return strings.HasPrefix(note, inventory.StaleSales) || strings.HasPrefix(note, inventory.NoSales) || strings.HasPrefix(note, inventory.ShutHoliday)
 }
