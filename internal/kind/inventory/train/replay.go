@@ -67,6 +67,9 @@ func (r *replay) run(first, last int) error {
 	if slices.ContainsFunc(c.Suppliers, func(s inventory.Supplier) bool { return s.Weekdays != nil }) {
 		start -= 6
 	}
+	for _, s := range r.shops {
+		s.scoredFrom = r.StartOf(first).Unix()
+	}
 	demand := make([]float64, r.Items())
 	unknown := make([]bool, r.Items())
 	traded := 0

@@ -119,8 +119,8 @@ func TestBadRequestsGetAFallbackOrAnError(t *testing.T) {
 
 func TestOrderListNamesTheLimitsThatBind(t *testing.T) {
 	r, saturday := trainModel(t, ovenSpec, wideBakery(allDays)), allDays+5
-	list := must(r.orderList(saturday, map[string]any{"warmth": "20", "Oven.limit": "60", "cake.max_order": "7"}))
-	wantText(t, list, "date,item,order,packs,expected_demand,expected_stock,binding\n", date(saturday)+",bread,54,27,7", ",0,oven\n", ",cake,6,3,", ",0,oven; max_order\n")
+	list := must(r.orderList(saturday, map[string]any{"warmth": "20", "Oven.limit": "60", "cake.max_order": "3"}))
+	wantText(t, list, "date,item,order,packs,expected_demand,expected_stock,binding\n", date(saturday)+",bread,58,29,7", ",0,oven\n", ",cake,2,1,", ",0,oven; max_order\n")
 	wantText(t, r.told, "the sales end on "+date(allDays-1))
 	if list := must(r.orderList(0, map[string]any{"warmth": "10"})); strings.Contains(list, "oven") {
 		t.Errorf("nothing binds on a cool Monday:\n%s", list)

@@ -49,6 +49,8 @@ type shop struct {
 	// seen holds the sales that the policy sees, by entry and item. In the field, history holds them too.
 	seen    []float64
 	history *series.History
+	// scoredFrom is the start of the first scored period, in Unix seconds.
+	scoredFrom int64
 	// By item: the batches on hand or under way, oldest first, and whether it has run short since its last delivery.
 	batches [][]batch
 	short   []bool
@@ -77,7 +79,12 @@ func (s *shop) open(l *sales.Ledger) {
 	s.deliveries = map[int][]float64{}
 }
 
-func (s *shop) remember(name string, point series.Point) { s.history.Series(name).Put(point) }
+// remember adds to the history of a shop in the field. Before the first scored period, the sales are the recorded ones.
+func (s *shop) remember(name string, point series.Point) {
+	if point.Start >= s.scoredFrom {
+		s.history.Series(name).Put(point)
+	}
+}
 
 // describeStock adds the count and the deliveries of each item that carries over to a context. It returns the dated keys.
 func (s *shop) describeStock(context map[string]any, now int) (dated []string) {
