@@ -120,7 +120,7 @@ func (r *demandReader) readSales(history series.View, day time.Time) {
 			history.Read(r.days[:28], r.soldOut[j], r.edges[LagDays-28:])
 			for _, flag := range r.days[:28] {
 				if flag > 0.5 {
-					r.lags[j].soldOutShare = r.lags[j].soldOutShare + 1.0/28
+					r.lags[j].soldOutShare += 1.0 / 28
 					r.lags[j].dormant = false
 				}
 			}

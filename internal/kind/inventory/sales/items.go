@@ -17,8 +17,8 @@ import (
 // MostGroups is how many values a label may have and still tell the network which kind of item it sees.
 const MostGroups = 24
 
-// CloseSpec returns a copy of the spec that holds its tables' rows and lists
-// its items, so that the model file needs nothing else.
+// CloseSpec returns a copy of the spec that holds its tables' rows, its items and
+// its period, so that the model file needs nothing else.
 func CloseSpec(job train.Job, rows ScreenedRows, training []int) (*inventory.Problem, *inventory.Catalog, error) {
 	p := *job.Problem.(*inventory.Problem)
 	own := p.Items
@@ -127,6 +127,7 @@ func readLong(rows *table.Rows, settings *inventory.Settings) (names []string, s
 // countedColumn holds a controller's daily totals where the user's own files have no column of quantities.
 const countedColumn = "edgerule.sold"
 
+// DemandColumn names the column of the quantities sold.
 func DemandColumn(settings *inventory.Settings) string { return cmp.Or(settings.Demand, countedColumn) }
 
 // SoldOutColumn names the flags of the sell-outs. Those in a controller's history get a column even if the spec names none.

@@ -12,7 +12,7 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/inventory"
 )
 
-// itemTable is one of inventory.tables in the reading.
+// itemTable is one of inventory.tables while it is read.
 type itemTable struct {
 	rows    *table.Rows
 	entries []inventory.Entry

@@ -58,15 +58,25 @@ type aside struct {
 	prefix string
 }
 
-func (l *Ledger) Items() int  { return len(l.Catalog.Items) }
-func (l *Ledger) Len() int    { return len(l.Sales) / l.Items() }
-func (l *Ledger) Dated() bool { return l.Days != nil }
-func (l *Ledger) Long() bool  { return len(l.Catalog.Keys) > 0 }
+// Items counts the items.
+func (l *Ledger) Items() int { return len(l.Catalog.Items) }
 
+// Len counts the entries.
+func (l *Ledger) Len() int { return len(l.Sales) / l.Items() }
+
+// Dated reports whether the sales have dates.
+func (l *Ledger) Dated() bool { return l.Days != nil }
+
+// Long reports whether a row is about one item.
+func (l *Ledger) Long() bool { return len(l.Catalog.Keys) > 0 }
+
+// SalesOf returns an entry's sales, by item.
 func (l *Ledger) SalesOf(entry int) []float64 { return l.Sales[entry*l.Items():][:l.Items()] }
 
+// IsKnown reports whether a value is not NaN.
 func IsKnown(value float64) bool { return !math.IsNaN(value) }
 
+// HasSales reports whether any of an entry's sales are known.
 func (l *Ledger) HasSales(entry int) bool { return slices.ContainsFunc(l.SalesOf(entry), IsKnown) }
 
 // Number returns an entry's period as the calendar numbers it, or the entry itself without dates.
@@ -86,6 +96,7 @@ func (l *Ledger) Entry(number int) (int, bool) {
 	return entry, ok
 }
 
+// HasSalesAt is HasSales for a period, which may have no entry.
 func (l *Ledger) HasSalesAt(number int) bool {
 	entry, ok := l.Entry(number)
 	return ok && l.HasSales(entry)

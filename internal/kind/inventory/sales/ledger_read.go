@@ -17,6 +17,7 @@ import (
 	"github.com/edgerule/edgerule/internal/train/contexts"
 )
 
+// ReadLedger reads the sales of a catalog's items from the rows.
 func ReadLedger(p *inventory.Problem, c *inventory.Catalog, screened ScreenedRows, warn func(string, ...any)) (*Ledger, error) {
 	rows := screened.Rows
 	l := &Ledger{Problem: p, Catalog: c, Rows: rows, unfinishedDay: screened.unfinishedDay, asides: map[int][]aside{}}
@@ -104,7 +105,7 @@ func (l *Ledger) findEntries() (entryOfRow []int32, entries int, err error) {
 	return entryOfRow, len(l.Days), nil
 }
 
-// entering is a ledger in the reading.
+// entering is a ledger that is being filled from the rows.
 type entering struct {
 	*Ledger
 	entryOfRow []int32

@@ -55,7 +55,7 @@ func (e *ensemble) shifted(offsets []float32) *ensemble {
 	return moved
 }
 
-// teacher runs one config, whose Score it sets. Several run at once.
+// teacher runs one fit, and sets its Score. Several run at once.
 type teacher func(learn.Run, learn.FitConfig) (learn.Result, error)
 
 // teach trains each of start's members further, on its own fold.

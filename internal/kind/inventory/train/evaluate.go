@@ -132,7 +132,7 @@ func newForesight(l *sales.Ledger, demand []float64) *shop {
 	solution := inventory.NewSolution(c, nil)
 	s := &shop{name: foresightName}
 	period := make([]float64, l.Items())
-	s.decide = func(orders []float64, number int, _ problem.Request, bounds *inventory.OrderBounds) error {
+	s.decide = func(orders []float64, _ int, _ problem.Request, bounds *inventory.OrderBounds) error {
 		// The stock is run forward on a copy, and what that leaves unmet from the delivery on is the order.
 		future := &shop{batches: make([][]batch, len(orders))}
 		needed := slices.Clone(bounds.Stock)

@@ -45,7 +45,7 @@ func (t *targets) loss(gradient, y []float64, example int, _ float64) (total flo
 	items := len(y)
 	for j, output := range y {
 		value, slope := learn.Huber(output-t.values[example*items+j], knee)
-		total = total + t.weights[j]*value/float64(items)
+		total += t.weights[j] * value / float64(items)
 		gradient[j] = t.weights[j] * slope / float64(items)
 	}
 	return total, nil

@@ -59,7 +59,7 @@ func (l *lagrangian) Cost(gradient, y []float64, example int) (total float64) {
 			slope = math.Abs(slope)
 			cost += slope * (order - bounds.Max[j])
 		}
-		total = total + cost
+		total += cost
 		gradient[j] = slope * l.design.scales[example*len(y)+j] / l.costUnit
 	}
 	return total / l.costUnit
@@ -112,7 +112,7 @@ func (f *forecaster) constantStart() *ensemble {
 	return exactEnsemble(fits)
 }
 
-// scoreBy returns a teacher's config scored by the orders that its outputs lead to, and the scorer of them.
+// scoreBy returns the config with a Score that prices the orders which its outputs lead to, and that scorer.
 func (f *forecaster) scoreBy(config learn.FitConfig, errors *inventory.Errors) (learn.FitConfig, *scorer, error) {
 	j, err := f.newScorer(errors)
 	config.Score = func(y []float64, example int) (float64, error) {

@@ -83,7 +83,7 @@ func (e *evaluation) summarize() {
 	for i, limit := range e.Catalog.Limits {
 		use := ResourceUse{Name: limit.Name}
 		for _, d := range rule.uses {
-			use.MeanPercent = use.MeanPercent + each*d.shares[i]
+			use.MeanPercent += each * d.shares[i]
 			use.MaxPercent = max(use.MaxPercent, 100*d.shares[i])
 			if d.binds[i] {
 				use.BindingPercent += each
