@@ -91,3 +91,19 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		}
 	}
 }
+
+func TestPinballGradientMatchesFiniteDifferences(t *testing.T) {
+	loss := (&periodRows{targets: []float64{0.3}, weights: []float64{1.7}}).pinball()
+	y := inventory.QuantileScores[:]
+	gradient := make([]float64, len(y))
+	value := func(y []float64) float64 {
+		total, err := loss(gradient, y, 0, 0)
+		check(t, err)
+		return total
+	}
+	want := fd.Gradient(nil, value, y, nil)
+	value(y)
+	if !floats.EqualApprox(gradient, want, 1e-6) {
+		t.Errorf("got %v, want %v", gradient, want)
+	}
+}
