@@ -44,10 +44,6 @@ func running(t *testing.T, options control.Options, at time.Time, socPercent flo
 
 func soc(percent float64) message.Message { return simulate.Reading(message.Soc, percent) }
 
-func retained(topic, payload string) message.Message {
-	return message.Message{Topic: topic, Payload: []byte(payload), Retained: true}
-}
-
 func wantSetpoint(t *testing.T, r *simulate.Rig, powerW float64, source, reason string) {
 	t.Helper()
 	if got := r.Setpoint(); math.Abs(got.PowerW-powerW) > 0.5 || got.Source != source || !strings.Contains(got.Reason, reason) {

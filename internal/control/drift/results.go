@@ -61,8 +61,8 @@ func judge(trained model.Provenance, days []problem.Score) *Results {
 		if day.Offered > limit {
 			weight = limit / day.Offered
 		}
-		total.Gained = total.Gained + weight*day.Gained
-		total.Offered = total.Offered + weight*day.Offered
+		total.Gained += weight * day.Gained
+		total.Offered += weight * day.Offered
 	}
 	now := total.Gained / max(total.Offered, 1e-9*offered)
 	then := (y.IdleCost - *trained.ValidationCost - trained.CompactionCost) / offered

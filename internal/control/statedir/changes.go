@@ -107,7 +107,7 @@ func (r *changeReader) readAnswers() (done bool, err error) {
 			return false, err
 		}
 		r.Decision = record.ID
-		r.bytes = r.bytes - len(sealed)
+		r.bytes -= len(sealed)
 		if record.Answer != nil {
 			r.Answers = append(r.Answers, record)
 		}

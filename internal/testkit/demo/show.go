@@ -50,8 +50,8 @@ func show(out io.Writer, m *model.Model, history *series.History, slots []simula
 		}
 		fmt.Fprintf(out, "%-11s %-26s %-26s %-26s %7.2f %9.2f\n", day[0].Start.Format("Mon 02 Jan"),
 			bars(prices, slices.Min(prices), slices.Max(prices)), &moves, bars(levels, 0, 100), gain, best)
-		earned = earned + gain
-		possible = possible + best
+		earned += gain
+		possible += best
 	}
 	last := slots[len(slots)-1]
 	fmt.Fprintf(out, "\nThe last setpoint, at %s: %.0f kW (%s: %s).\n", last.Start.Format(time.DateTime), last.PowerW/1000, last.Source, last.Reason)

@@ -87,7 +87,9 @@ func TestAFloodDropsNoLimit(t *testing.T) {
 		}
 	}
 	cancel()
-	<-done
+	if err := <-done; err != nil {
+		t.Fatal(err)
+	}
 	inputs := status.Inputs
 	if status.Counts.Dropped == 0 || status.Setpoint.PowerW != 0 || inputs.DischargeLimitW == nil || inputs.MinSocPercent == nil {
 		t.Errorf("after %d dropped messages the setpoint is %+v, with %+v", status.Counts.Dropped, status.Setpoint, inputs)

@@ -71,8 +71,8 @@ func (g *gauge) advance(now time.Duration, gatewayOnline bool) {
 	}
 	held := (until - g.reached).Seconds()
 	if g.known && !g.doubted && held > 0 {
-		g.sum = g.sum + held*g.value
-		g.seconds = g.seconds + held
+		g.sum += held * g.value
+		g.seconds += held
 	}
 	g.reached = now
 }
