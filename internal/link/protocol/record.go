@@ -37,6 +37,8 @@ type Command struct {
 	// PlannedPrice is the price that the plan expected for the slot, in PriceUnit.
 	PlannedPrice *float64 `json:"planned_price,omitempty"`
 	PriceUnit    string   `json:"price_unit,omitempty"`
+	// Assets holds the commands of a site's other assets by name.
+	Assets map[string]AssetCommand `json:"assets,omitempty"`
 
 	// MeasuredPowerW and GridPowerW are the means of the readings while the decision
 	// held, and EndSocPercent is the charge when it ended. The next decision adds them.

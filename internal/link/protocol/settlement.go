@@ -19,4 +19,6 @@ type Settlement struct {
 	ImportPrice      float64   `json:"import_price"`
 	ExportPrice      float64   `json:"export_price"`
 	Bills            Bills     `json:"bills"`
+	// Assets holds the parts of a site's other assets by name.
+	Assets map[string]AssetSettlement `json:"assets,omitempty"`
 }

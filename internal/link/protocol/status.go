@@ -30,6 +30,8 @@ type Status struct {
 	Override *Override                `json:"override,omitempty"`
 	// Savings are those of a battery behind a meter.
 	Savings *Savings `json:"savings,omitempty"`
+	// Assets holds a site's other assets by name.
+	Assets map[string]AssetStatus `json:"assets,omitempty"`
 
 	// Details holds what SetDetail was given.
 	Details map[string]any `json:"details,omitempty"`
