@@ -29,6 +29,7 @@ type Files struct {
 	data     spec.Data
 	zone     *time.Location // nil if none is set
 	sheets   []*sheet
+	apart    []*Events // see SetApart
 	digests  [][]byte
 	warnings []string
 	window   *[2]int // nil for all rows

@@ -30,7 +30,7 @@ var (
 	// workstationCode is the training code and the readers of users' files.
 	workstationCode = regexp.MustCompile(`^internal/(train|data/table|report)(/|$)`)
 	// workstationSide is the part of a kind that may use that code.
-	workstationSide = regexp.MustCompile(`^internal/kind/(trainers|\w+/(train|sample|sales|earnings|orderlog))(/|$)`)
+	workstationSide = regexp.MustCompile(`^internal/kind/(trainers|\w+/(train|sample|sales|earnings|orderlog|sessions/sessionfile))(/|$)`)
 	kindLists       = []string{"internal/kind", "internal/kind/trainers"}
 )
 
