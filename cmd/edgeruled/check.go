@@ -41,7 +41,9 @@ It publishes only the file's keepalives, and leaves the state directory and a ru
 		if err := d.Describe(c.OutOrStdout()); err != nil || duration == 0 {
 			return err
 		}
-		c.PrintErrf("listening on %s for %v\n", mqtt.Broker(d.Config.Broker), duration)
+		if d.Config.Broker.URL != "" {
+			c.PrintErrf("listening on %s for %v\n", mqtt.Broker(d.Config.Broker), duration)
+		}
 		return listen(c.Context(), d, controllerOptions(d), duration, c.OutOrStdout())
 	}
 	return command

@@ -56,13 +56,25 @@ func deviceFlags(command *cobra.Command) func() (*daemon.Daemon, error) {
 			}
 			return daemon.New(config)
 		}
-		for _, name := range []string{"model", "broker", "id", "state-dir"} {
-			if flags.Lookup(name).Value.String() == "" {
-				return nil, cli.WrongCall("--%s is missing: give --config, or --model, --broker, --id and --state-dir", name)
-			}
+		if err := requireFlags(config, flags); err != nil {
+			return nil, err
 		}
 		return daemon.New(config)
 	}
+}
+
+// requireFlags checks that the flags alone describe a device.
+func requireFlags(config *daemon.Config, flags *pflag.FlagSet) error {
+	required := []string{"model", "state-dir"}
+	if config.Broker.URL != "" || !config.HasInput() {
+		required = []string{"model", "broker", "id", "state-dir"}
+	}
+	for _, name := range required {
+		if flags.Lookup(name).Value.String() == "" {
+			return cli.WrongCall("--%s is missing: give --config, or --model, --broker, --id and --state-dir", name)
+		}
+	}
+	return nil
 }
 
 // readUnderFlags reads a file into config, and then applies the given flags again, so that they override its keys.

@@ -6,30 +6,18 @@ import (
 
 	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/daemon"
-	"github.com/edgerule/edgerule/internal/link/mqtt"
 	"github.com/edgerule/edgerule/model"
 	"github.com/edgerule/edgerule/runtime/controller"
-	"github.com/edgerule/edgerule/transport"
 )
 
-// serve runs a controller on a link as any Go program does, and adds the daemon's own services to them.
+// serve makes a controller as any Go program does, and runs it with the daemon's connectors and services.
 func serve(ctx context.Context, d *daemon.Daemon, options controller.Options) error {
-	link, err := transport.NewLink(transport.Broker(d.Config.Broker), d.Config.ID, options.Logger)
-	if err != nil {
-		return err
-	}
-	options.Publisher = link
+	options.Publisher = d
 	c, err := controller.New(options)
 	if err != nil {
 		return err
 	}
-	stop, err := d.Start(ctx, (*control.Controller)(c), (*mqtt.Link)(link), options.Logger)
-	if err != nil {
-		return err
-	}
-	err = link.Serve(ctx, c)
-	stop() // not deferred, since a panic must not count as a clean stop
-	return err
+	return d.Serve(ctx, (*control.Controller)(c), options.Logger)
 }
 
 // controllerOptions returns the controller's part of the configuration.

@@ -32,6 +32,8 @@ type health struct {
 	problems []protocol.Problem
 	counts   protocol.Counts
 
+	connections connections
+
 	refusedSinceSync []string
 	droppedAtSync    uint64
 
@@ -57,6 +59,7 @@ func (c *Controller) Status() protocol.Status {
 		Problems: append([]protocol.Problem{}, h.problems...), Counts: h.counts, Details: maps.Clone(h.details),
 	}
 	status.Counts.Dropped = c.inbox.dropped.Load()
+	status.Connections = h.connections.now()
 	c.driver.Describe(&status)
 	return status
 }
@@ -109,6 +112,7 @@ func (c *Controller) refuse(topic string, cause error) {
 
 func (c *Controller) publishStatus() {
 	h := &c.health
+	c.watchConnections()
 	if dropped := c.inbox.dropped.Load(); dropped != h.counts.Dropped {
 		h.counts.Dropped, h.changed = dropped, true
 	}

@@ -11,6 +11,7 @@ import (
 // Connector brings readings in and takes commands out. A daemon runs any number of them.
 type Connector interface {
 	// Run delivers messages until ctx ends. The daemon ends it after the controller's last setpoint.
+	// An error stops the daemon, so it is not for what a later try can mend.
 	Run(ctx context.Context, deliver func(message.Message)) error
 	// Publish is given every message that the controller sends. It never blocks.
 	Publish(message.Message)

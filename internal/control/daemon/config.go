@@ -21,6 +21,8 @@ import (
 const (
 	formatVersion = 1
 	day           = 24 * time.Hour
+	// localID stands in for the id where there is no broker.
+	localID = "local"
 	// largestKW is above any battery.
 	largestKW = 1e7
 )
@@ -144,9 +146,8 @@ func (c *Config) validate() error {
 		required("id", c.ID),
 		required("model", c.Model),
 		required("state_dir", c.StateDir),
-		required("broker.url", c.Broker.URL),
 		c.keyError("id", idErr),
-		c.keyError("broker", mqtt.Broker(c.Broker).Validate()),
+		c.validateBroker(),
 		c.Site.validate(),
 		spec.Within("control.dead_band_w", c.Control.DeadBandW, 0, 1000*largestKW),
 		spec.Within("control.min_change_seconds", c.Control.MinChangeSeconds, 0, 3600),
@@ -156,6 +157,22 @@ func (c *Config) validate() error {
 		c.validateRanges(),
 		c.Monitor.validate(),
 	)
+}
+
+// validateBroker allows no broker only if there is another way in, and no section needs one.
+func (c *Config) validateBroker() error {
+	mapped := len(c.Inputs)+len(c.Outputs)+len(c.Keepalives) > 0 || c.HomeAssistant != nil
+	switch {
+	case c.Broker.URL != "":
+		return c.keyError("broker", mqtt.Broker(c.Broker).Validate())
+	case c.Broker != Broker{}:
+		return spec.Invalid("broker.url", "is missing")
+	case mapped:
+		return spec.Invalid("broker.url", "is missing, and [[input]], [[output]], [[keepalive]] and [home_assistant] need a broker")
+	case !c.HasInput():
+		return spec.Invalid("broker.url", "is missing, and nothing else can bring the controller its readings")
+	}
+	return nil
 }
 
 func required(key, value string) error {

@@ -126,7 +126,9 @@ func TestMistakesNameTheLineAndCause(t *testing.T) {
 		}
 	}
 	for _, c := range [][2]string{
-		{"", "site.toml: id is missing"},
+		{"[broker]\nurl = 'mqtt://127.0.0.1:1'", "site.toml: id is missing"},
+		{"model = 'm'\nstate_dir = 's'", "broker.url is missing, and nothing else can bring"},
+		{"model = 'm'\nstate_dir = 's'\n[[keepalive]]\ntopic = 'a'", "[[keepalive]] and [home_assistant] need a broker"},
 		{"version = 2\nnew_key = 1\n" + head, "site.toml:1: version is 2, and this program reads version 1"},
 		{"trusted_keys_file = 'site.toml'\n" + head, "site.toml:1: trusted_keys_file cannot be used"},
 		{gridSpec, "site.toml:1: kind belongs to a spec"},

@@ -1,5 +1,5 @@
-// Package daemon is what edgeruled adds to a controller and its link: the configuration file,
-// a gateway's topics, model updates, history pulls, drift reports and monitoring.
+// Package daemon is what edgeruled adds to a controller: the configuration file,
+// the connectors, model updates, history pulls, drift reports and monitoring.
 package daemon
 
 import (
@@ -8,22 +8,19 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
-	"net"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/update"
-	"github.com/edgerule/edgerule/internal/control/web"
 	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/link"
 	"github.com/edgerule/edgerule/internal/link/mapping"
-	"github.com/edgerule/edgerule/internal/link/mqtt"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/rule/signed"
-	"github.com/edgerule/edgerule/runtime/message"
 )
 
 // Daemon is a checked configuration, with its files read.
@@ -33,6 +30,10 @@ type Daemon struct {
 	Mapping *mapping.Mapping
 
 	keys signed.Keys
+	// connectors is nil until Serve has made them.
+	connectors atomic.Pointer[[]link.Connector]
+	// broker is one of them, or nil.
+	broker *broker
 }
 
 // New checks a configuration and reads its files. It writes nothing, and connects to nothing.
@@ -46,6 +47,9 @@ func New(config *Config) (*Daemon, error) {
 
 func (d *Daemon) load() (err error) {
 	c := d.Config
+	if c.Broker.URL == "" {
+		c.ID = cmp.Or(c.ID, localID)
+	}
 	if err := c.validate(); err != nil {
 		return err
 	}
@@ -91,65 +95,32 @@ func (d *Daemon) fitMapping(running *model.Model) error {
 	return d.Config.locate(d.Mapping.SetUnits(units, controlsHardware))
 }
 
-// Start attaches the daemon to a controller and a link that do not run yet. Call stop after both have stopped cleanly.
-// If Start fails, it closes the controller's state directory.
-func (d *Daemon) Start(ctx context.Context, c *control.Controller, link *mqtt.Link, logger *slog.Logger) (stop func(), err error) {
+// Serve runs a controller and the configured connectors until ctx ends. The daemon must be the controller's Publisher.
+// It closes the controller's state directory, also if it cannot start.
+func (d *Daemon) Serve(ctx context.Context, c *control.Controller, logger *slog.Logger) error {
 	config := d.Config
 	options := update.Options{ID: config.ID, StateDir: config.StateDir, Keys: d.keys, Site: config.Site.Limits(), Logger: logger}
 	stopServices, err := StartServices(ctx, c, options)
 	if err != nil {
-		return nil, errors.Join(err, c.Store().Close())
+		return errors.Join(err, c.Store().Close())
 	}
-	stopSupervisor, err := d.supervise(ctx, c, link, logger)
+	stopSupervisor, err := d.start(ctx, c, logger)
 	if err != nil {
 		stopServices()
-		return nil, errors.Join(err, c.Store().Close())
+		return errors.Join(err, c.Store().Close())
 	}
-	return func() {
-		stopServices()
-		stopSupervisor()
-	}, nil
+	err = d.runConnected(ctx, c)
+	stopServices() // not deferred, since a panic must not count as a clean stop
+	stopSupervisor()
+	return err
 }
 
-// supervise sets up the gateway's topics, and starts the watchdogs and the web server.
-// They run until stop, and so outlast ctx while the controller shuts down.
-func (d *Daemon) supervise(ctx context.Context, c *control.Controller, link *mqtt.Link, logger *slog.Logger) (stop func(), err error) {
+func (d *Daemon) start(ctx context.Context, c *control.Controller, logger *slog.Logger) (stopSupervisor func(), err error) {
 	if err := d.fitMapping(c.Model()); err != nil {
 		return nil, err
 	}
-	listener, err := d.listenForMonitoring()
-	if err != nil {
+	if err := d.connect(c, logger); err != nil {
 		return nil, err
 	}
-	releases := loadReleases(d.Config, d.Mapping.Outputs(), link.PublishUnmapped, logger)
-	c.Handle(mapping.ErrorTopic, refuseUnreadable)
-	d.Mapping.Attach(link.PublishUnmapped, c.Status())
-	link.SetDevice(mqtt.Device{StateDir: d.Config.StateDir, Mapping: d.Mapping, Releases: releases, OnConnect: d.Mapping.Connected})
-
-	s := supervisor{controller: c, link: link, mapping: d.Mapping, releases: releases}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	var running sync.WaitGroup
-	running.Go(func() { s.serveGateway(ctx) })
-	running.Go(func() { s.reportAlarms(ctx) })
-	running.Go(func() { notifySystemd(ctx, s.health) })
-	if listener != nil {
-		logger.Info("serving metrics and the health check", "address", listener.Addr().String())
-		running.Go(func() { web.Serve(ctx, listener, s.health) })
-	}
-	return func() {
-		cancel()
-		running.Wait()
-	}, nil
+	return d.supervise(ctx, c, logger)
 }
-
-// listenForMonitoring returns nil if monitoring is off.
-func (d *Daemon) listenForMonitoring() (net.Listener, error) {
-	if d.Config.Monitor.Port == 0 {
-		return nil, nil
-	}
-	listener, err := net.Listen("tcp", d.Config.Monitor.hostPort())
-	return listener, d.Config.locate(d.Config.keyError("monitor.port", err))
-}
-
-// refuseUnreadable puts the mapping's complaint among the problems in the status.
-func refuseUnreadable(m message.Message) error { return errors.New(string(m.Payload)) }

@@ -18,7 +18,9 @@ func (d *Daemon) Describe(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "The configuration is valid.")
 	fmt.Fprintf(table, "model\t%s, of the kind %s\n", d.Model.ID(), d.Model.Parts().Problem.Shared().Kind)
-	fmt.Fprintf(table, "broker\t%s, topics under %s\n", mqtt.Broker(c.Broker), d.Mapping.Prefix())
+	if c.Broker.URL != "" {
+		fmt.Fprintf(table, "broker\t%s, topics under %s\n", mqtt.Broker(c.Broker), d.Mapping.Prefix())
+	}
 	limits := c.Site.describe()
 	if limits != "" {
 		fmt.Fprintf(table, "site\t%s\n", limits)

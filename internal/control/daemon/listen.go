@@ -25,11 +25,13 @@ func (d *Daemon) Listen(ctx context.Context, shadow *control.Controller, duratio
 	}
 	shadow.Handle(mapping.ErrorTopic, refuseUnreadable)
 	recorder := mapping.NewRecorder(d.Mapping)
-	if err := d.record(ctx, recorder, shadow, duration); err != nil {
-		return err
-	}
-	if err := recorder.WriteTable(w); err != nil {
-		return err
+	if d.Config.Broker.URL != "" {
+		if err := d.record(ctx, recorder, shadow, duration); err != nil {
+			return err
+		}
+		if err := recorder.WriteTable(w); err != nil {
+			return err
+		}
 	}
 	shadow.Tick()
 	return writeVerdict(w, shadow.Status())

@@ -1,82 +1,64 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
+	"log/slog"
+	"net"
+	"sync"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/web"
-	"github.com/edgerule/edgerule/internal/link/mapping"
-	"github.com/edgerule/edgerule/internal/link/mqtt"
 )
 
-const (
-	// alarmOutput is the alarm that an output cannot be computed.
-	alarmOutput = "output"
-	// alarmDuplicateID is the alarm that two controllers have one id. Both raise it.
-	alarmDuplicateID = "duplicate_id"
+// A controller that takes longer than statusTimeout to give its status is stuck.
+const statusTimeout = 3 * time.Second
 
-	// A controller that takes longer than statusTimeout to give its status is stuck.
-	statusTimeout = 3 * time.Second
-)
-
-// supervisor watches a running controller and its link from other goroutines.
-type supervisor struct {
-	controller *control.Controller
-	link       *mqtt.Link
-	mapping    *mapping.Mapping
-	releases   *releases
-}
-
-// serveGateway sends the keepalives, and releases the inverters if the control loop hangs. It never waits for that loop.
-func (s supervisor) serveGateway(ctx context.Context) {
-	everySecond(ctx, func(second int) {
-		due := s.mapping.KeepalivesAt(second)
-		if s.mapping.Lapsed() {
-			due = append(due, s.releases.Current()...)
-		}
-		for _, m := range due {
-			s.link.PublishUnmapped(m)
-		}
-	})
-}
-
-// linkAlarms is what the link and the mapping add to the status.
-type linkAlarms struct {
-	output, conflict string
-	// standbyHeard changes the status with each notice, which shows the controller on standby that this one is alive.
-	standbyHeard time.Time
-}
-
-// reportAlarms copies the linkAlarms into the status whenever they change.
-func (s supervisor) reportAlarms(ctx context.Context) {
-	var shown linkAlarms
-	everySecond(ctx, func(int) {
-		alarms := linkAlarms{output: s.mapping.OutputFault(), conflict: s.link.Conflict(), standbyHeard: s.link.StandbyHeard()}
-		if alarms != shown {
-			shown = alarms
-			_ = s.controller.Do(ctx, func() { alarms.show(s.controller) }) // it fails only after a stop
-		}
-	})
-}
-
-func (a linkAlarms) show(c *control.Controller) {
-	c.SetAlarm(alarmOutput, a.output)
-	c.SetAlarm(alarmDuplicateID, a.conflict)
-	var heard any
-	if !a.standbyHeard.IsZero() {
-		heard = a.standbyHeard.UTC().Truncate(time.Second)
+// supervise starts the watchdog and the monitoring server.
+// They run until stop, and so outlast ctx while the controller shuts down.
+func (d *Daemon) supervise(ctx context.Context, c *control.Controller, logger *slog.Logger) (stop func(), err error) {
+	listener, err := d.listenForMonitoring()
+	if err != nil {
+		return nil, err
 	}
-	c.SetDetail("standby_heard", heard)
+	probe := func(ctx context.Context) (web.Health, error) { return d.health(ctx, c) }
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { notifySystemd(ctx, probe) })
+	if listener != nil {
+		logger.Info("serving metrics and the health check", "address", listener.Addr().String())
+		running.Go(func() { web.Serve(ctx, listener, probe) })
+	}
+	return func() {
+		cancel()
+		running.Wait()
+	}, nil
 }
 
-// health is a web.Probe.
-func (s supervisor) health(ctx context.Context) (web.Health, error) {
+// listenForMonitoring returns nil if monitoring is off.
+func (d *Daemon) listenForMonitoring() (net.Listener, error) {
+	if d.Config.Monitor.Port == 0 {
+		return nil, nil
+	}
+	listener, err := net.Listen("tcp", d.Config.Monitor.hostPort())
+	return listener, d.Config.locate(d.Config.keyError("monitor.port", err))
+}
+
+func (d *Daemon) health(ctx context.Context, c *control.Controller) (web.Health, error) {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
-	health := web.Health{Connected: s.link.Online(), Conflict: s.link.Conflict()}
-	err := s.controller.Do(ctx, func() { health.Status = s.controller.Status() })
+	health := web.Health{Fault: d.linkFault()}
+	err := c.Do(ctx, func() { health.Status = c.Status() })
 	return health, err
+}
+
+// linkFault says why commands cannot leave, or is empty.
+func (d *Daemon) linkFault() string {
+	if d.broker != nil && !d.broker.Online() {
+		return cmp.Or(d.broker.Conflict(), "there is no connection to the broker")
+	}
+	return ""
 }
 
 // everySecond calls task with the number of seconds so far, until ctx ends.

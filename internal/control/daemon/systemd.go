@@ -37,9 +37,9 @@ func notifySystemd(ctx context.Context, probe web.Probe) {
 }
 
 func statusLine(health web.Health) string {
-	broker := "connected"
-	if !health.Connected {
-		broker = "not connected"
+	state := "connected"
+	if health.Fault != "" {
+		state = "not connected"
 	}
-	return fmt.Sprintf("model %s, %s, alarms: %d", health.Status.Model, broker, len(health.Status.Alarms))
+	return fmt.Sprintf("model %s, %s, alarms: %d", health.Status.Model, state, len(health.Status.Alarms))
 }

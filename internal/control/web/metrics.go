@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/edgerule/edgerule/internal/link"
+	"github.com/edgerule/edgerule/internal/link/mqtt"
 	"github.com/edgerule/edgerule/internal/support/cli"
 )
 
@@ -45,6 +47,18 @@ func (p page) present(name, help, labelName string, values ...string) {
 	}
 }
 
+func (p page) connections(all []link.Connection) {
+	p.describe("connection_online", "1 while the broker, a device or a source answers.")
+	for _, connection := range all {
+		fmt.Fprintf(p, "edgerule_connection_online{%s} %d\n", label("name", connection.Name), oneIf(connection.Online))
+	}
+	for _, connection := range all {
+		if connection.Name == mqtt.ConnectionName {
+			p.value("broker_connected", "1 while there is a connection to the broker.", oneIf(connection.Online))
+		}
+	}
+}
+
 func oneIf(condition bool) int {
 	if condition {
 		return 1
@@ -58,7 +72,7 @@ func writeMetrics(w io.Writer, health Health, started time.Time) {
 	p.describe("info", "The program's version and the model in use.")
 	fmt.Fprintf(p, "edgerule_info{%s,%s,%s} 1\n", label("kind", status.Kind), label("model", status.Model), label("version", cli.Version()))
 	p.value("start_time_seconds", "When the daemon started, in Unix time.", started.Unix())
-	p.value("broker_connected", "1 while there is a connection to the broker.", oneIf(health.Connected))
+	p.connections(status.Connections)
 	p.value("logging", "1 while the log can be written.", oneIf(status.Logging))
 	p.value("shadow", "1 in shadow mode.", oneIf(status.Shadow))
 	p.value("alarms", "The number of alarms that are raised.", len(status.Alarms))

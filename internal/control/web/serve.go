@@ -2,7 +2,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -20,12 +19,11 @@ const (
 	maxConnections = 16
 )
 
-// Health is the state of a controller and its link.
+// Health is the state of a controller and its connections.
 type Health struct {
-	Status    protocol.Status
-	Connected bool
-	// Conflict says that another controller has the same id, or is empty.
-	Conflict string
+	Status protocol.Status
+	// Fault says why commands cannot reach the broker or a device, or is empty.
+	Fault string
 }
 
 // Probe returns the health now. It fails if the controller is stuck.
@@ -40,8 +38,8 @@ func Serve(ctx context.Context, listener net.Listener, probe Probe) {
 		writeMetrics(w, health, started)
 	}))
 	routes.HandleFunc("GET /healthz", probe.handler(func(w http.ResponseWriter, health Health) {
-		if !health.Connected {
-			http.Error(w, cmp.Or(health.Conflict, "there is no connection to the broker"), http.StatusServiceUnavailable)
+		if health.Fault != "" {
+			http.Error(w, health.Fault, http.StatusServiceUnavailable)
 			return
 		}
 		fmt.Fprintln(w, "ok")

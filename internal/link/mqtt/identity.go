@@ -24,7 +24,8 @@ type identity struct {
 	// announced is true once this instance has had a connection.
 	announced atomic.Bool
 
-	standingBy atomic.Bool
+	// looked is true once it has looked for another controller, or found the broker away.
+	looked, standingBy atomic.Bool
 	// lastNotice is when another controller last said that it stands by.
 	lastNotice atomic.Pointer[time.Time]
 }
@@ -49,10 +50,10 @@ func (i *identity) stamp(status []byte) []byte {
 	return fmt.Appendf(nil, `%s,"instance":%q}`, status[:len(status)-1], i.instance)
 }
 
-// awaitStatus waits for a starting controller's first status, which says whether it is in shadow mode.
-func (i *identity) awaitStatus(ctx context.Context) {
+// AwaitStatus waits for a starting controller's first status, which says whether it is in shadow mode.
+func (l *Link) AwaitStatus(ctx context.Context) {
 	select {
-	case <-i.stamped:
+	case <-l.identity.stamped:
 	case <-time.After(restartTime):
 	case <-ctx.Done():
 	}

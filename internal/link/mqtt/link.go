@@ -44,6 +44,7 @@ type Link struct {
 	identity *identity
 	device   Device
 	logger   *slog.Logger
+	outage   outage
 	// outbox is nil while there is no connection. Each connection has its own.
 	outbox atomic.Pointer[outbox]
 }
@@ -108,7 +109,7 @@ func (l *Link) Serve(ctx context.Context, c Controller) error {
 	topics := c.Topics()
 	var link sync.WaitGroup
 	link.Go(func() {
-		l.identity.awaitStatus(linked)
+		l.AwaitStatus(linked)
 		l.Run(linked, topics, c)
 	})
 	defer link.Wait()
@@ -128,11 +129,15 @@ func (l *Link) Run(ctx context.Context, topics []string, receiver Receiver) {
 		connected := false
 		if err == nil {
 			l.identity.standingBy.Store(false)
+		}
+		l.identity.looked.Store(true)
+		if err == nil {
 			connected, err = l.serveConnection(ctx, receiver, filters)
 		}
 		if ctx.Err() != nil {
 			return
 		}
+		l.outage.note(connected, err)
 		if connected && slices.Contains(topics, message.Availability) {
 			receiver.Deliver(message.ConnectionLost())
 		}

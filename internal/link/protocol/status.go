@@ -4,6 +4,7 @@ package protocol
 import (
 	"time"
 
+	"github.com/edgerule/edgerule/internal/link"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -23,6 +24,8 @@ type Status struct {
 	// Problems is the latest input that was refused, oldest first.
 	Problems []Problem `json:"problems"`
 	Counts   Counts    `json:"counts"`
+	// Connections are a daemon's ways in and out.
+	Connections []link.Connection `json:"connections,omitempty"`
 
 	// Setpoint, Inputs and Override are a battery's. In shadow mode, Setpoint is what would have been sent.
 	Setpoint *message.SetpointPayload `json:"setpoint,omitempty"`
