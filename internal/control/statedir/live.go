@@ -68,3 +68,31 @@ func (l Live) Latest(count, bytes int) (records []protocol.Record, err error) {
 	slices.Reverse(records)
 	return records, err
 }
+
+// After returns the first count decisions with an id above id, oldest first. LastID is the log's highest.
+func (l Live) After(id uint64, count int) (records []protocol.Record, lastID uint64, err error) {
+	err = l.view(func(tx *bolt.Tx) error {
+		decisions := tx.Bucket(decisionsBucket)
+		lastID = decisions.Sequence()
+		cursor := decisions.Cursor()
+		for key, sealed := cursor.Seek(idKey(id + 1)); key != nil && len(records) < count; key, sealed = cursor.Next() {
+			record, err := decodeRecord(sealed)
+			if err != nil {
+				return err
+			}
+			record.Basis = nil
+			records = append(records, record)
+		}
+		return nil
+	})
+	return records, lastID, err
+}
+
+// Points is Store.Points.
+func (l Live) Points(name string, from, to int64) (points []series.Point, err error) {
+	err = l.view(func(tx *bolt.Tx) (err error) {
+		points, err = latestPoints(tx, name, from, to)
+		return err
+	})
+	return points, err
+}

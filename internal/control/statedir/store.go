@@ -192,7 +192,7 @@ func (s *Store) prepare() error {
 }
 
 // ownNames matches what a controller keeps in its state directory.
-var ownNames = regexp.MustCompile(`^(VERSION|log\.(db.*|sock)|(settings|leaps)\.json|models|updates)$`)
+var ownNames = regexp.MustCompile(`^(VERSION|log\.(db.*|sock)|(settings|leaps)\.json|savings\.json.*|web-token|models|updates)$`)
 
 // makePrivate closes what is open to other users. A directory that also holds other things keeps its own mode.
 // Errors are ignored: not every file system has modes, and control does not depend on them.

@@ -31,6 +31,8 @@ type Status struct {
 	Setpoint *message.SetpointPayload `json:"setpoint,omitempty"`
 	Inputs   *Inputs                  `json:"inputs,omitempty"`
 	Override *Override                `json:"override,omitempty"`
+	// ReservePercent is the charge that the operator has asked a battery to keep.
+	ReservePercent float64 `json:"reserve_percent,omitempty"`
 	// Savings are those of a battery behind a meter.
 	Savings *Savings `json:"savings,omitempty"`
 	// Assets holds a site's other assets by name.

@@ -249,6 +249,7 @@ func (d *Driver) surprised() bool {
 // Describe implements host.Driver.
 func (d *Driver) Describe(status *protocol.Status) {
 	status.Shadow, status.Inputs, status.Override = d.options.Shadow, new(d.inputs()), d.active.Override
+	status.ReservePercent = d.active.ReservePercent
 	status.Savings = d.savings()
 	if d.record != nil {
 		status.Setpoint = new(d.setpoint())

@@ -44,34 +44,10 @@ func writeOrderList(w io.Writer, c *inventory.Catalog, placed int, decision prob
 			if hasSuppliers {
 				record = append(record, train.TextCells(supplier.Name)...)
 			}
-			records = append(records, append(record, train.TextCells(strings.Join(bindingOf(c, item, line, binds), "; "))...))
+			records = append(records, append(record, train.TextCells(strings.Join(c.BindingOf(item, line, binds), "; "))...))
 		}
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }
 
 func hundredths(value float64) float64 { return math.Round(100*value) / 100 }
-
-// bindingOf names the limits that held an item's order back.
-func bindingOf(c *inventory.Catalog, item *inventory.Item, line inventory.Line, binds map[string]bool) (names []string) {
-	if !line.Due {
-		return []string{"delivery_days"}
-	}
-	for _, use := range item.Uses {
-		if binds[c.Limits[use.Limit].Name] {
-			names = append(names, c.Limits[use.Limit].Name)
-		}
-	}
-	for _, own := range []string{inventory.MinOrder, inventory.MaxOrder} {
-		if binds[item.Name+"."+own] {
-			names = append(names, own)
-		}
-	}
-	if binds[c.Suppliers[item.Supplier].Name+"."+inventory.MinOrderValue] {
-		names = append(names, inventory.MinOrderValue)
-	}
-	if line.Closed {
-		names = append(names, c.Closed)
-	}
-	return names
-}

@@ -1,0 +1,42 @@
+package problem
+
+// Storage is a Problem that controls a battery.
+type Storage interface {
+	Nameplate() Nameplate
+}
+
+// Nameplate is what a page needs to know of a battery and its site.
+type Nameplate struct {
+	CapacityKWh   float64 `json:"capacity_kwh"`
+	ChargeW       float64 `json:"charge_w"`
+	DischargeW    float64 `json:"discharge_w"`
+	MinSocPercent float64 `json:"min_soc_percent"`
+	MaxSocPercent float64 `json:"max_soc_percent"`
+	// Metered is true behind a meter, and false on a market.
+	Metered  bool   `json:"metered"`
+	Currency string `json:"currency"`
+
+	// Watts turns the unit of each power series into W.
+	Watts map[string]float64 `json:"-"`
+	// The costs are the wear and fees of each MWh that is taken or delivered.
+	ChargeCostPerMWh, DischargeCostPerMWh float64 `json:"-"`
+}
+
+// Explainer is a Problem that can give the reasons for a logged answer.
+type Explainer interface {
+	Explain(Logged) Table
+}
+
+// Logged is a request and its answer.
+type Logged struct {
+	Context  map[string]any
+	Decision map[string]float64
+	Raw      []float64
+	Binding  []string
+}
+
+// Table holds cells that are a string, a float64 or nil.
+type Table struct {
+	Header []string `json:"header"`
+	Rows   [][]any  `json:"rows"`
+}
