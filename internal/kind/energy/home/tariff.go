@@ -12,6 +12,8 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 )
 
+const maxPricePerKWh = 1e6
+
 // Tariff is the [tariff] section.
 type Tariff struct {
 	// Currency is needed only where no price series names it.
@@ -23,13 +25,19 @@ type Tariff struct {
 	// A billing period lasts BillingMonths, counted from January, and starts on BillingDay. Zero means 1.
 	BillingDay    int `toml:"billing_day,omitempty"`
 	BillingMonths int `toml:"billing_months,omitempty"`
+	// Holidays is a region such as "DE-BW". Its public holidays and the HolidayDates are the day "holiday" of a time-of-use table.
+	Holidays     string      `toml:"holidays,omitempty"`
+	HolidayDates []spec.Date `toml:"holiday_dates,omitempty"`
 }
 
 // Rate is the price of one direction: the sum of its own series, if there is one, and these parts.
 type Rate struct {
-	SpotFactor  float64     `toml:"spot_factor,omitempty"`
-	FixedPerKWh float64     `toml:"fixed_per_kwh,omitempty"`
-	TimeOfUse   []TimeOfUse `toml:"time_of_use,omitempty"`
+	SpotFactor float64 `toml:"spot_factor,omitempty"`
+	// The spot part, which is SpotFactor times the spot price or else the direction's own series, stays within these.
+	SpotFloorPerKWh *float64    `toml:"spot_floor_per_kwh,omitempty"`
+	SpotCapPerKWh   *float64    `toml:"spot_cap_per_kwh,omitempty"`
+	FixedPerKWh     float64     `toml:"fixed_per_kwh,omitempty"`
+	TimeOfUse       []TimeOfUse `toml:"time_of_use,omitempty"`
 }
 
 // rate is a Rate in prices for each MWh.
@@ -38,6 +46,8 @@ type rate struct {
 	series        string
 	factor, fixed float64
 	table         *timetable
+	// The series' values count as at least lowest and at most highest.
+	lowest, highest float64
 }
 
 func (s *Site) readTariff() (err error) {
@@ -49,6 +59,9 @@ func (s *Site) readTariff() (err error) {
 	}
 	s.exports, err = s.readRate("export", t.Export, ExportSeries)
 	if err != nil {
+		return err
+	}
+	if err := setHolidays(t, s.imports.table, s.exports.table); err != nil {
 		return err
 	}
 	_, hasSpot := s.shared.Series[battery.PriceSeries]
@@ -94,10 +107,33 @@ func (s *Site) readRate(direction string, given *Rate, ownSeries string) (r rate
 		}
 		r.factor *= unit.PerMWh
 	}
+	if err := r.setBounds(key, given); err != nil {
+		return r, err
+	}
 	if len(given.TimeOfUse) > 0 {
 		r.table, err = newTimetable(key+".time_of_use", given.TimeOfUse)
 	}
-	return r, cmp.Or(err, spec.Within(key+".spot_factor", given.SpotFactor, -1e3, 1e3), spec.Within(key+".fixed_per_kwh", given.FixedPerKWh, -1e6, 1e6))
+	return r, cmp.Or(err, spec.Within(key+".spot_factor", given.SpotFactor, -1e3, 1e3), spec.Within(key+".fixed_per_kwh", given.FixedPerKWh, -maxPricePerKWh, maxPricePerKWh))
+}
+
+// setBounds turns the floor and the cap of the spot part into bounds on the series' values.
+func (r *rate) setBounds(key string, given *Rate) error {
+	r.lowest = math.Inf(-1)
+	r.highest = math.Inf(1)
+	if given.SpotFloorPerKWh == nil && given.SpotCapPerKWh == nil {
+		return nil
+	}
+	if r.series == "" {
+		return spec.Invalid(key, "has a floor or a cap, but no spot part: give spot_factor")
+	}
+	floor := spec.Or(given.SpotFloorPerKWh, -maxPricePerKWh)
+	ceiling := spec.Or(given.SpotCapPerKWh, maxPricePerKWh)
+	r.lowest = min(1000*floor/r.factor, 1000*ceiling/r.factor)
+	r.highest = max(1000*floor/r.factor, 1000*ceiling/r.factor)
+	return cmp.Or(
+		spec.Within(key+".spot_floor_per_kwh", floor, -maxPricePerKWh, maxPricePerKWh),
+		spec.Within(key+".spot_cap_per_kwh", ceiling, floor, maxPricePerKWh),
+	)
 }
 
 // PriceSeries returns the names of the series that the tariff reads.
@@ -114,10 +150,27 @@ func (s *Site) Prices(imports, exports []float64, view series.View, edges []int6
 }
 
 func (r *rate) read(dst []float64, view series.View, edges []int64) {
-	clear(dst)
-	if r.series != "" {
+	switch {
+	case r.series == "":
+		clear(dst)
+	case math.IsInf(r.highest, 1):
 		view.Read(dst, r.series, edges)
+	default:
+		for t := range dst {
+			dst[t] = r.boundedMean(view, edges[t], edges[t+1])
+		}
 	}
+}
+
+// boundedMean applies the bounds to each price before it averages them, as the supplier does. It returns NaN if none is known.
+func (r *rate) boundedMean(view series.View, from, to int64) float64 {
+	var total, seconds float64
+	for _, p := range view.Points(r.series, from, to) {
+		overlap := float64(min(p.End, to) - max(p.Start, from))
+		total += overlap * min(max(p.Value, r.lowest), r.highest)
+		seconds += overlap
+	}
+	return total / seconds
 }
 
 // complete turns the series' values into prices.
@@ -148,7 +201,7 @@ func (r *rate) expect(dst []float64, view series.View, edges []int64) (filled, f
 				dst[t] = dst[at]
 				break
 			}
-			view.Read(earlier[:], r.series, []int64{edges[t] - back, edges[t+1] - back})
+			r.read(earlier[:], view, []int64{edges[t] - back, edges[t+1] - back})
 			dst[t] = earlier[0]
 		}
 	}

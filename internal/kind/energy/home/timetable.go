@@ -27,12 +27,17 @@ const (
 	cellMinutes = 5
 	cellsPerDay = 24 * 60 / cellMinutes
 	maxRows     = 255
+	// holidayIndex follows the weekdays.
+	holidayIndex = 7
 )
 
 // timetable maps each five minutes of each weekday in each month to its row, counted from 1.
 type timetable struct {
-	rows   [12][7][cellsPerDay]uint8
+	rows   [12][holidayIndex + 1][cellsPerDay]uint8
 	prices []float64
+	// If no row names the day "holiday", a holiday counts as its weekday, and holidays is nil.
+	namesHoliday bool
+	holidays     *holidays
 }
 
 func newTimetable(key string, rows []TimeOfUse) (*timetable, error) {
@@ -40,6 +45,7 @@ func newTimetable(key string, rows []TimeOfUse) (*timetable, error) {
 		return nil, spec.Invalid(key, "has %d rows, and the limit is %d", len(rows), maxRows)
 	}
 	t := &timetable{prices: make([]float64, len(rows)+1)}
+	t.namesHoliday = slices.ContainsFunc(rows, func(row TimeOfUse) bool { return slices.ContainsFunc(row.Days, isHolidayName) })
 	for i, row := range rows {
 		if err := t.addRow(key+"."+strconv.Itoa(i+1), uint8(i+1), row); err != nil {
 			return nil, err
@@ -49,7 +55,7 @@ func newTimetable(key string, rows []TimeOfUse) (*timetable, error) {
 		for weekday := range t.rows[month] {
 			day := t.rows[month][weekday][:]
 			from := slices.Index(day, 0)
-			if from >= 0 {
+			if from >= 0 && (weekday != holidayIndex || t.namesHoliday) {
 				length := slices.IndexFunc(append(day[from:len(day):len(day)], 1), func(row uint8) bool { return row != 0 })
 				return nil, spec.Invalid(key, "has a hole: no row gives a price from %s to %s %s", clock(from), clock(from+length), when(month, weekday))
 			}
@@ -66,7 +72,7 @@ func (t *timetable) addRow(key string, number uint8, row TimeOfUse) error {
 	from, fromErr := cellOf(key+".from", row.From)
 	to, toErr := cellOf(key+".to", row.To)
 	weekdays, daysErr := weekdaysOf(key+".days", row.Days)
-	err := cmp.Or(fromErr, toErr, daysErr, spec.Within(key+".price_per_kwh", *row.PricePerKWh, -1e6, 1e6))
+	err := cmp.Or(fromErr, toErr, daysErr, spec.Within(key+".price_per_kwh", *row.PricePerKWh, -maxPricePerKWh, maxPricePerKWh))
 	for _, month := range row.Months {
 		err = cmp.Or(err, spec.Within(key+".months", month, 1, 12))
 	}
@@ -101,15 +107,18 @@ func cellOf(key string, at spec.TimeOfDay) (int, error) {
 }
 
 func weekdaysOf(key string, names []string) ([]int, error) {
-	all := []int{0, 1, 2, 3, 4, 5, 6}
+	all := []int{0, 1, 2, 3, 4, 5, 6, holidayIndex}
 	var weekdays []int
 	for _, name := range names {
 		weekday := slices.IndexFunc(all, func(day int) bool {
+			if day == holidayIndex {
+				return isHolidayName(name)
+			}
 			full := time.Weekday(day).String()
 			return strings.EqualFold(name, full) || strings.EqualFold(name, full[:3])
 		})
 		if weekday < 0 {
-			return nil, spec.Invalid(key, `must list days such as "mon" or "Monday", not %.40q`, name)
+			return nil, spec.Invalid(key, `must list days such as "mon", "Monday" or "holiday", not %.40q`, name)
 		}
 		if !slices.Contains(weekdays, weekday) {
 			weekdays = append(weekdays, weekday)
@@ -121,11 +130,18 @@ func weekdaysOf(key string, names []string) ([]int, error) {
 	return weekdays, nil
 }
 
+func isHolidayName(name string) bool {
+	return strings.EqualFold(name, "holiday") || strings.EqualFold(name, "holidays")
+}
+
 func clock(cell int) string {
 	return fmt.Sprintf("%02d:%02d", cell*cellMinutes/60, cell*cellMinutes%60)
 }
 
 func when(month, weekday int) string {
+	if weekday == holidayIndex {
+		return fmt.Sprintf("on holidays in %s", time.Month(month+1))
+	}
 	return fmt.Sprintf("on %ss in %s", time.Weekday(weekday), time.Month(month+1))
 }
 
@@ -134,6 +150,9 @@ func (t *timetable) mean(from, to int64, zone *time.Location) float64 {
 	const cellSeconds = 60 * cellMinutes
 	start := time.Unix(from, 0).In(zone)
 	day := &t.rows[start.Month()-1][start.Weekday()]
+	if t.holidays != nil && t.holidays.has(start) {
+		day = &t.rows[start.Month()-1][holidayIndex]
+	}
 	first := int64(series.SinceMidnight(start).Seconds())
 	last := first + to - from
 	total := 0.0
