@@ -28,6 +28,8 @@ type command struct {
 	raw gjson.Result
 	now time.Time
 
+	// netW is the net load, or NaN.
+	netW float64
 	mode string
 	// powerW is the battery's, in whole watts.
 	powerW float64
@@ -42,6 +44,7 @@ func newCommand(payload []byte, load *netLoad, now time.Time) command {
 	c := command{raw: gjson.ParseBytes(payload), now: now}
 	_ = json.Unmarshal(payload, &c.setpoint) // the controller wrote it
 	netW := math.Round(load.update(c.setpoint.Measured, now))
+	c.netW = netW
 	allowed := allowedPower(c.setpoint.Limits, netW)
 
 	c.powerW = allowed.clamp(wholeWatts(c.setpoint.PowerW))

@@ -85,7 +85,7 @@ func newInput(key string, in Input, topic topicResolver) (*input, error) {
 		i.numeric = builtin.unit != ""
 	}
 	var err error
-	i.factor, err = parseFactor(key, in.Scale, in.Sign)
+	i.factor, err = ParseFactor(key, in.Scale, in.Sign)
 	if err != nil {
 		return nil, err
 	}
@@ -148,8 +148,8 @@ func (i *input) compilePaths() (err error) {
 	return nil
 }
 
-// parseFactor returns the product of the keys scale and sign.
-func parseFactor(key string, scale, sign *float64) (float64, error) {
+// ParseFactor returns the product of the keys scale and sign.
+func ParseFactor(key string, scale, sign *float64) (float64, error) {
 	size := spec.Or(scale, 1)
 	if size <= 0 || size > 1e12 {
 		return 0, spec.Invalid(key+".scale", "must be above 0 and at most 1e12; sign = -1 reverses a value")

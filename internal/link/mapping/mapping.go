@@ -19,8 +19,8 @@ import (
 // ErrorTopic carries the reason why a payload could not be read to the controller, which shows it in its status.
 const ErrorTopic = "mapping"
 
-// setpointLifetime is the longest time for which a setpoint is valid.
-const setpointLifetime = 30 * time.Second
+// SetpointLifetime is the longest time for which a setpoint is valid.
+const SetpointLifetime = 30 * time.Second
 
 // Mapping is an mqtt.Mapping that adds a gateway's topics to the plain ones.
 type Mapping struct {
@@ -164,7 +164,7 @@ func (m *Mapping) resend() {
 // The caller then releases the inverters, so every output sends the next setpoint.
 func (m *Mapping) Lapsed() bool {
 	m.mutex.Lock()
-	lapsed := !m.commandedAt.IsZero() && m.Now().Sub(m.commandedAt) > setpointLifetime
+	lapsed := !m.commandedAt.IsZero() && m.Now().Sub(m.commandedAt) > SetpointLifetime
 	if lapsed {
 		m.commandedAt = time.Time{}
 	}

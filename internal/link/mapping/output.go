@@ -68,7 +68,7 @@ func newOutput(key string, out Output, topic topicResolver) (o *output, err erro
 	if err != nil {
 		return nil, err
 	}
-	o.factor, err = parseFactor(key, out.Scale, out.Sign)
+	o.factor, err = ParseFactor(key, out.Scale, out.Sign)
 	if err != nil {
 		return nil, err
 	}
@@ -140,10 +140,10 @@ func (o *output) signed(watts float64) string {
 	if math.IsNaN(watts) {
 		return noValue
 	}
-	return formatNumber(watts * o.factor)
+	return FormatNumber(watts * o.factor)
 }
 
-func (o *output) unsigned(watts float64) string { return formatNumber(watts * math.Abs(o.factor)) }
+func (o *output) unsigned(watts float64) string { return FormatNumber(watts * math.Abs(o.factor)) }
 
 func validSeconds(_ *output, c command) string {
 	left := c.setpoint.ValidUntil.Sub(c.now)

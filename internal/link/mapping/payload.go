@@ -85,7 +85,7 @@ func (i *input) sum(now time.Time, maxAge time.Duration) (text string, retained 
 			return noValue, false
 		}
 	}
-	return formatNumber(total * i.factor * i.conversion), retained
+	return FormatNumber(total * i.factor * i.conversion), retained
 }
 
 // list converts a list of values to the controller's keys and unit.
@@ -122,7 +122,7 @@ func (i *input) entry(entry gjson.Result) (string, error) {
 	if math.IsNaN(value) {
 		return mapped + `,"value":null}`, err
 	}
-	return mapped + `,"value":` + formatNumber(value*i.factor*i.conversion) + "}", err
+	return mapped + `,"value":` + FormatNumber(value*i.factor*i.conversion) + "}", err
 }
 
 // timeText writes Unix seconds or milliseconds as RFC 3339, and passes anything else on for the controller to check.

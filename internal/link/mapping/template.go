@@ -57,8 +57,8 @@ func compilePath(path string) (string, error) {
 	return strings.Join(steps, "."), nil
 }
 
-// formatNumber writes a plain decimal, without the noise that scaling leaves in the last digits.
-func formatNumber(value float64) string {
+// FormatNumber writes a plain decimal, without the noise that scaling leaves in the last digits.
+func FormatNumber(value float64) string {
 	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', 15, 64), 64)
 	if value == 0 {
 		return "0" // never -0

@@ -29,7 +29,7 @@ func (m *Mapping) SetUnits(series map[string]string, controlsHardware bool) erro
 			names := strings.Join(slices.Sorted(maps.Keys(units)), ", ")
 			return spec.Invalid(in.key+".name", "is %.40q, which the model does not read; it reads %s", in.Name, names)
 		}
-		conversion, ok := convert(in.Unit, wanted)
+		conversion, ok := Convert(in.Unit, wanted)
 		if !ok {
 			return spec.Invalid(in.key+".unit", "is %.20q, and the model has %s in %q: give the right unit, or a scale in its place", in.Unit, in.Name, wanted)
 		}
@@ -39,8 +39,8 @@ func (m *Mapping) SetUnits(series map[string]string, controlsHardware bool) erro
 	return nil
 }
 
-// convert returns the factor between two powers, or two prices in one currency.
-func convert(from, to string) (factor float64, ok bool) {
+// Convert returns the factor between two powers, or two prices in one currency.
+func Convert(from, to string) (factor float64, ok bool) {
 	measure := func(text string) (dimension string, size float64) {
 		text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
 		watts := unit.Power(text).Watts
