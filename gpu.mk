@@ -39,7 +39,7 @@ gpu-kernels: gpu-ptx
 
 gpu-check-kernels: gpu-ptx
 	@cmp $(GPU_BUILD)/kernels.ptx $(KERNELS)/kernels.ptx || { echo "The PTX is stale: run make gpu-kernels." >&2; exit 1; }
-	$(CUDA_PREFIX)/bin/ptxas -arch=sm_90 --warning-as-error -o $(GPU_BUILD)/kernels.cubin $(KERNELS)/kernels.ptx
+	$(CUDA_PREFIX)/bin/ptxas -arch=sm_90 --warn-on-spills --warn-on-local-memory-usage --warning-as-error -o $(GPU_BUILD)/kernels.cubin $(KERNELS)/kernels.ptx
 
 gpu-standin: $(GPU_BUILD)/libcuda.so.1
 

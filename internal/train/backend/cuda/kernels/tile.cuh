@@ -13,6 +13,7 @@ constexpr int TILE = 64;
 constexpr int HALF = TILE / 2;
 constexpr int STAGE = 32;  // depth held in shared memory at a time
 constexpr int SLICES = 4;
+static_assert(STAGE / SLICES == 8, "a slice accumulates four depths, twice");
 constexpr int QUADS = 4;  // of the finished tile, for each thread
 
 using Panel = float[STAGE][TILE];
@@ -53,7 +54,7 @@ __device__ __forceinline__ int tiles(int size) { return (size + TILE - 1) / TILE
 // Shuffles a panel's quads by depth, so that a transposing store meets no bank conflict.
 __device__ __forceinline__ int shuffled(int depth, int position) { return position ^ (depth & 28); }
 
-// Past an operand's edge its last row or quad repeats: those results are never stored.
+// Past an operand's edge an earlier row or quad repeats: those results are never stored.
 // Past the depth's end it reads as zero.
 
 // Rows is an operand whose rows lie along the tile's edge: the depth runs along a row.
@@ -88,26 +89,27 @@ struct Rows {
 };
 
 // Columns is an operand whose columns lie along the tile's edge: the depth runs down a column.
+// A thread's two quads share a row, which saves the registers for a second address.
 struct Columns {
     const float* next;
-    int stride;
+    int stride, apart;
 
     __device__ __forceinline__ Columns(const float* matrix, int stride, int first, int count)
-        : next(matrix + offset(depth(0), stride, lesser(first + position(), count - 4))), stride(stride) {}
+        : next(matrix + offset(depth(), stride, lesser(first + position(), count - 4))),
+          stride(stride),
+          apart(first + position() + HALF < count ? HALF : 0) {}
 
-    __device__ __forceinline__ static int depth(int i) { return threadIdx.x / 16 + i * 16; }
-    __device__ __forceinline__ static int position() { return threadIdx.x % 16 * 4; }
+    __device__ __forceinline__ static int depth() { return threadIdx.x / 8; }
+    __device__ __forceinline__ static int position() { return threadIdx.x % 8 * 4; }
 
     __device__ __forceinline__ void fetch(Quad (&quads)[2], int depthLeft) {
 #pragma unroll
-        for (int i = 0; i < 2; i++) {
-            quads[i] = depth(i) < depthLeft ? load(next) : Quad{};
-            next += offset(16, stride, 0);
-        }
+        for (int i = 0; i < 2; i++) quads[i] = depth() < depthLeft ? load(next + i * apart) : Quad{};
+        next += offset(STAGE, stride, 0);
     }
 
     __device__ __forceinline__ static void stash(Panel& panel, int i, Quad q) {
-        store(&panel[depth(i)][shuffled(depth(i), position())], q);
+        store(&panel[depth()][shuffled(depth(), position()) + i * HALF], q);
     }
 };
 
@@ -180,28 +182,33 @@ __device__ __forceinline__ Product addSlices(Scratch& scratch, const Share& shar
     return product;
 }
 
+template <class Operand>
+__device__ __forceinline__ void stash(Panel& panel, const Quad (&quads)[2]) {
+#pragma unroll
+    for (int i = 0; i < 2; i++) Operand::stash(panel, i, quads[i]);
+}
+
 template <int halves, class Left, class Right>
 __device__ __forceinline__ Product multiplyHalves(Scratch& scratch, Left left, Right right, int depth) {
-    Share share;
     Quad nextLeft[2], nextRight[2];
     left.fetch(nextLeft, depth);
     right.fetch(nextRight, depth);
+    stash<Left>(scratch.stages[0].left, nextLeft);
+    stash<Right>(scratch.stages[0].right, nextRight);
+    Share share;
     // Two buffers need one barrier a stage: nobody refills a buffer until all have moved on to the other.
     for (int buffer = 0; depth > 0; depth -= STAGE, buffer ^= 1) {
         auto& stage = scratch.stages[buffer];
-#pragma unroll
-        for (int i = 0; i < 2; i++) {
-            Left::stash(stage.left, i, nextLeft[i]);
-            Right::stash(stage.right, i, nextRight[i]);
-        }
+        auto& next = scratch.stages[buffer ^ 1];
         __syncthreads();
-        left.fetch(nextLeft, depth - STAGE);
-        right.fetch(nextRight, depth - STAGE);
         if (share.firstDepth() >= depth) continue;
-#pragma unroll
-        for (int done = 0; done < STAGE / SLICES; done += 4) {
-            share.accumulate<halves>(stage.left, stage.right, share.firstDepth() + done);
-        }
+        // The operands are fetched in turn, since the registers cannot hold both.
+        left.fetch(nextLeft, depth - STAGE);
+        share.accumulate<halves>(stage.left, stage.right, share.firstDepth());
+        stash<Left>(next.left, nextLeft);
+        right.fetch(nextRight, depth - STAGE);
+        share.accumulate<halves>(stage.left, stage.right, share.firstDepth() + 4);
+        stash<Right>(next.right, nextRight);
     }
     return addSlices<halves>(scratch, share);
 }
