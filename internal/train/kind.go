@@ -35,6 +35,8 @@ type Job struct {
 	Warn func(format string, args ...any)
 	// Simulation holds the kind's own settings for Evaluate, or nil for its defaults.
 	Simulation any
+	// CostsOnly lets Evaluate fill in only the result's Costs, and skip the baselines.
+	CostsOnly bool
 }
 
 // Quiet returns the job without its warnings, for data that the user has been warned of already.
@@ -55,6 +57,19 @@ type Span struct {
 type SpecFiler interface {
 	// SpecFiles returns their paths from the working folder. A fleet's site is trained again when one changes.
 	SpecFiles(Job) []string
+}
+
+// Sizer is the training side of a kind whose battery can be sized. Its Costs are for days, and have a Reference.
+type Sizer interface {
+	Storage(problem.Problem) Storage
+}
+
+// Storage is the battery that a problem describes.
+type Storage struct {
+	KWh, KW  float64
+	Currency string
+	// BehindMeter says that it saves on a bill, and does not earn on a market.
+	BehindMeter bool
 }
 
 var kinds = map[string]Kind{}

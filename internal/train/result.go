@@ -39,6 +39,8 @@ type Costs struct {
 	// Unit follows a figure in a sentence, such as "EUR/day" or "per row".
 	Unit   string
 	Values []float64
+	// Reference holds the same costs with nothing decided, such as a bill without the battery. It may be nil.
+	Reference []float64
 	// Times holds the start of each decision's day, period or row. It is nil for data without times.
 	Times []time.Time
 }

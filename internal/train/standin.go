@@ -63,14 +63,18 @@ type heldOutScoring struct {
 	options Options
 }
 
-func (h heldOutScoring) byDays(ctx context.Context) (*Result, error) {
-	trained := h.model.Parts().Provenance
+// heldOutFrom returns the first day that a stand-in does not learn from, where scoring ends at to unless that is zero.
+func heldOutFrom(trained model.Provenance, to time.Time, zone *time.Location) time.Time {
 	end := trained.To
-	if !h.to.IsZero() && h.to.Before(end) {
-		end = h.to
+	if !to.IsZero() && to.Before(end) {
+		end = to
 	}
 	held := min(end.Sub(trained.From)/heldParts, longestHeld)
-	from := series.Midnight(end.Add(-held).In(h.job.Problem.Shared().Zone()), 0)
+	return series.Midnight(end.Add(-held).In(zone), 0)
+}
+
+func (h heldOutScoring) byDays(ctx context.Context) (*Result, error) {
+	from := heldOutFrom(h.model.Parts().Provenance, h.to, h.job.Problem.Shared().Zone())
 	day := from.Format(time.DateOnly)
 	standIn, err := h.train(ctx, h.job.Files, from)
 	if err != nil {

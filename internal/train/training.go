@@ -27,6 +27,8 @@ type Options struct {
 	Previous *model.Model
 	// KeepChoice tries only the candidate that Previous chose, until the data has outgrown that choice.
 	KeepChoice bool
+	// Cache shares fits with other runs. It may be nil.
+	Cache *learn.Cache
 }
 
 // Logf writes a line to the log.
@@ -111,7 +113,9 @@ func Fit(ctx context.Context, set learn.CandidateSet, settings spec.Train, optio
 		return nil, err
 	}
 	defer device.Close()
-	fitted, err := choose(learn.NewRun(ctx, device, settings.Seed, options.Progress), set, method, options)
+	run := learn.NewRun(ctx, device, settings.Seed, options.Progress)
+	run.Cache = options.Cache
+	fitted, err := choose(run, set, method, options)
 	if err != nil {
 		return nil, err
 	}

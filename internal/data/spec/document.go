@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"reflect"
 	"strings"
@@ -57,19 +58,20 @@ func Parse(name string, text []byte) (*Document, error) {
 // Set overrides keys, each given as "section.key=value". The value is TOML, or else plain text.
 func (d *Document) Set(assignments ...string) error {
 	for _, assignment := range assignments {
-		if err := d.set(assignment); err != nil {
+		if err := d.SetBy("--set", assignment); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *Document) set(assignment string) error {
+// SetBy is Set for one assignment, which messages say came from flag.
+func (d *Document) SetBy(flag, assignment string) error {
 	key, text, found := strings.Cut(assignment, "=")
 	key = strings.TrimSpace(key)
 	text = strings.TrimSpace(text)
 	if !found || key == "" {
-		return fmt.Errorf("--set %s: want key=value, such as train.epochs=20", assignment)
+		return fmt.Errorf("%s %s: want key=value, such as train.epochs=20", flag, assignment)
 	}
 	var parsed struct{ Value any }
 	if err := toml.Unmarshal([]byte("Value="+text), &parsed); err != nil {
@@ -81,7 +83,7 @@ func (d *Document) set(assignment string) error {
 		here := strings.ToLower(strings.Join(path[:i+1], "."))
 		_, known := d.places[here]
 		if !known || i == len(path)-1 {
-			d.places[here] = "--set " + assignment
+			d.places[here] = flag + " " + assignment
 		}
 		if i == len(path)-1 && assign(node, part, parsed.Value) {
 			return nil
@@ -91,7 +93,12 @@ func (d *Document) set(assignment string) error {
 			break
 		}
 	}
-	return fmt.Errorf("--set %s: the spec has no section for %s", assignment, key)
+	return fmt.Errorf("%s %s: the spec has no section for %s", flag, assignment, key)
+}
+
+// Clone returns a copy whose keys can be set without changing d.
+func (d *Document) Clone() *Document {
+	return &Document{name: d.name, tree: cloneNode(d.tree).(map[string]any), places: maps.Clone(d.places)}
 }
 
 // Text returns a top-level string or number as text, or "" if there is none.

@@ -73,3 +73,21 @@ func entryIndex(array []any, part string) int {
 	}
 	return -1
 }
+
+func cloneNode(node any) any {
+	switch node := node.(type) {
+	case map[string]any:
+		table := make(map[string]any, len(node))
+		for key, value := range node {
+			table[key] = cloneNode(value)
+		}
+		return table
+	case []any:
+		array := make([]any, len(node))
+		for i, value := range node {
+			array[i] = cloneNode(value)
+		}
+		return array
+	}
+	return node
+}

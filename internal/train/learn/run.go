@@ -13,6 +13,8 @@ import (
 type Run struct {
 	Device backend.Device
 	Seed   uint64
+	// Cache may be nil.
+	Cache *Cache
 
 	ctx      context.Context
 	progress func(float64)

@@ -21,8 +21,10 @@ type evaluation struct {
 	market
 	model *model.Model
 	// controller holds the settings of the simulated controller that runs the rule.
-	controller  backtest.Options
-	pricePoints *series.Series
+	controller backtest.Options
+	// skipBaselines leaves out all policies but the rule and the reference.
+	skipBaselines bool
+	pricePoints   *series.Series
 	// edges bound the slots, in Unix seconds. Prices are the real ones for each MWh taken, NaN where a slot cannot be scored.
 	edges  []int64
 	prices []float64
@@ -58,7 +60,7 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Res
 	if err != nil {
 		return nil, err
 	}
-	e := &evaluation{market: marketOf(job.Problem), model: m}
+	e := &evaluation{market: marketOf(job.Problem), model: m, skipBaselines: job.CostsOnly}
 	e.controller, _ = job.Simulation.(backtest.Options)
 	if e.Site() != nil {
 		return e.atHome(history, span, job.Warn)

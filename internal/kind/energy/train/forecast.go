@@ -82,11 +82,19 @@ func (f *forecaster) settings() learn.Settings {
 	}.With(f.Train)
 }
 
-// ensemble trains several networks from the ridge, and then one of them to give their mean.
-func (f *forecaster) ensemble(run learn.Run, data backend.Data, index int, train []int) (learn.Result, error) {
-	if f.ensembles[index].Network != nil {
-		return f.ensembles[index], nil
+// ensemble does not depend on the battery, so runs for batteries of several sizes share it.
+func (f *forecaster) ensemble(run learn.Run, data backend.Data, index int, train []int) (_ learn.Result, err error) {
+	if f.ensembles[index].Network == nil {
+		inputs := []any{f.rows, f.shape, f.targets, train, f.settings()}
+		f.ensembles[index], err = learn.Cached(run, "price ensemble", inputs, func() (learn.Result, error) {
+			return f.fitEnsemble(run, data, index, train)
+		})
 	}
+	return f.ensembles[index], err
+}
+
+// fitEnsemble trains several networks from the ridge, and then one of them to give their mean.
+func (f *forecaster) fitEnsemble(run learn.Run, data backend.Data, index int, train []int) (learn.Result, error) {
 	ridge, err := f.ridge(run, data, index, train)
 	if err != nil {
 		return ridge, err
@@ -102,9 +110,8 @@ func (f *forecaster) ensemble(run learn.Run, data backend.Data, index int, train
 	if err != nil {
 		return learn.Result{}, err
 	}
-	f.ensembles[index].Curve = results[0].Curve
-	f.ensembles[index].Network, err = f.distil(run.Share(0.25), config, average(results), results[0].Network)
-	return f.ensembles[index], err
+	student, err := f.distil(run.Share(0.25), config, average(results), results[0].Network)
+	return learn.Result{Network: student, Curve: results[0].Curve}, err
 }
 
 const ensembleSize = 8

@@ -55,6 +55,11 @@ func (e *evaluation) atHome(history *series.History, span train.Span, warn warne
 	if err := e.runModels(history, span); err != nil {
 		return nil, err
 	}
+	e.warn(warn)
+	e.reference = policy{key: "no_battery", name: "no battery", slots: e.idleSlots()}
+	if e.skipBaselines {
+		return e.costsOnly(h.bill), nil
+	}
 	if err := h.runBaselines(history); err != nil {
 		return nil, err
 	}
@@ -62,7 +67,6 @@ func (e *evaluation) atHome(history *series.History, span train.Span, warn warne
 	for _, p := range e.policies {
 		h.bill(p)
 	}
-	e.warn(warn)
 	return h.homeResult(), nil
 }
 
@@ -91,7 +95,6 @@ func (h *homeEvaluation) readSlots(history *series.History) []float64 {
 }
 
 func (h *homeEvaluation) runBaselines(history *series.History) error {
-	h.reference = policy{key: "no_battery", name: "no battery", slots: h.carryOut(nil, make([]float64, len(h.prices)))}
 	h.selfConsumption = policy{key: "self_consumption", name: "self-consumption"}
 	for _, d := range h.days {
 		state := h.startState()

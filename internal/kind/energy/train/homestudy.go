@@ -58,7 +58,11 @@ type homeFit func(run learn.Run, days int) (*network.Network, error)
 func (s *homeStudy) candidates() []learn.Candidate {
 	rows := sync.OnceValue(s.readNetLoad)
 	untrained := func(learn.Run, int) (*network.Network, error) { return untrainedNetLoad(), nil }
-	ridge := func(_ learn.Run, days int) (*network.Network, error) { return rows().ridge(s.midnights[days], days) }
+	ridge := func(run learn.Run, days int) (*network.Network, error) {
+		return learn.Cached(run, "net load ridge", s.ridgeInputs(days), func() (*network.Network, error) {
+			return rows().ridge(s.midnights[days], days)
+		})
+	}
 	tuned := func(run learn.Run, days int) (*network.Network, error) {
 		start, err := ridge(run, days)
 		if err != nil {

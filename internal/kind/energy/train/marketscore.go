@@ -30,6 +30,11 @@ func (e *evaluation) onMarket(history *series.History, span train.Span, warn war
 	if err := e.runModels(history, span); err != nil {
 		return nil, err
 	}
+	e.warn(warn)
+	if e.skipBaselines {
+		e.reference = e.idle()
+		return e.costsOnly(e.settleMarket), nil
+	}
 	m := &marketEvaluation{evaluation: e, history: history}
 	if err := m.runBaselines(); err != nil {
 		return nil, err
@@ -41,18 +46,19 @@ func (e *evaluation) onMarket(history *series.History, span train.Span, warn war
 	for _, p := range e.policies {
 		e.settleMarket(p)
 	}
-	e.warn(warn)
 	return m.marketResult(), nil
 }
 
 // runBounds runs the idle battery and foresight, between which a rule's result should lie.
 func (e *evaluation) runBounds() (err error) {
-	e.reference = policy{key: "idle", name: "idle", slots: e.idleSlots()}
+	e.reference = e.idle()
 	e.foresight = policy{key: "foresight", name: "foresight"}
 	window, low, high := e.foresightReach()
 	e.foresight.slots, err = e.solveAt(e.prices, window, low, high)
 	return err
 }
+
+func (e *evaluation) idle() policy { return policy{key: "idle", name: "idle", slots: e.idleSlots()} }
 
 func (e *evaluation) idleSlots() []battery.Slot {
 	return e.carryOut(nil, make([]float64, len(e.prices)))

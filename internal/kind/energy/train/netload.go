@@ -101,6 +101,17 @@ func (s *homeStudy) readNetLoad() *netLoadRows {
 	return sample
 }
 
+// ridgeInputs returns all that a ridge on the first so many days depends on. The battery and the tariff are not among it.
+func (s *homeStudy) ridgeInputs(days int) []any {
+	inputs := []any{days, s.midnights, s.Zone().String(), s.netLoadRecipe()}
+	for _, source := range s.Sources() {
+		if s.Site().Watts[source.Name] > 0 {
+			inputs = append(inputs, source, s.Series[source.Name].PublishedAt, s.history.Series(source.Name).Points())
+		}
+	}
+	return inputs
+}
+
 // ridge corrects the untrained forecast from the rows known by until, and then its
 // spread from the errors that are left. The fewer the days, the less it moves.
 func (r *netLoadRows) ridge(until time.Time, days int) (*network.Network, error) {

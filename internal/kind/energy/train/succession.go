@@ -12,7 +12,7 @@ import (
 
 // ruleCosts returns the rule's cost for each scored day.
 func (e *evaluation) ruleCosts() train.Costs {
-	costs := train.Costs{Unit: e.costUnit(), Values: e.rule.costs}
+	costs := train.Costs{Unit: e.costUnit(), Values: e.rule.costs, Reference: e.reference.costs}
 	for _, d := range e.scored {
 		costs.Times = append(costs.Times, d.start)
 	}
