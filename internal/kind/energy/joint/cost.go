@@ -45,10 +45,9 @@ func (s *Step) powerFor(gain float64) float64 {
 	return gain / s.InGain
 }
 
-// cost returns the store's own cost of its planned step.
-func (s *Step) cost(hours float64) float64 {
-	flows := s.InPrice*max(0, s.PowerKW) + s.OutPrice*max(0, -s.PowerKW)
-	return flows*hours + s.LevelPrice*s.LevelKWh + s.ShortPrice*s.ShortKWh
+// cost returns the store's own cost of these powers, and of its planned level.
+func (s *Step) cost(inKW, outKW, hours float64) float64 {
+	return hours*(s.InPrice*inKW+s.OutPrice*outKW) + s.LevelPrice*s.LevelKWh + s.ShortPrice*s.ShortKWh
 }
 
 // scales returns a program's usual power and price. Kinks far from 0 kW are penalties, and do not count.

@@ -14,7 +14,7 @@ type Program struct {
 type Slot struct {
 	Hours float64
 	// LoadKW is what no plan can move. SolarKW is before curtailment, of which CurtailableKW may be given up at will.
-	// Solar power that the inverter cannot pass is always lost.
+	// Solar power that the inverter cannot pass is always lost, and no store behind it discharges meanwhile.
 	LoadKW, SolarKW, CurtailableKW float64
 	// InverterKW bounds, both ways, the solar power with that of the stores behind the inverter. It may be +Inf.
 	InverterKW float64

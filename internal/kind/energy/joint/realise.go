@@ -23,45 +23,56 @@ func (r *relaxation) realise(settle bool) outcome {
 	var result outcome
 	worst := 0.0
 	for t := range r.program.Slots {
-		slot := &r.program.Slots[t]
-		relaxedKW := slot.LoadKW - slot.SolarKW + r.value(r.slots[t].curtailed)
-		flowKW := slot.SolarKW
-		slot.GridKW = slot.LoadKW - slot.SolarKW
-		var cost, bound float64
-		for k, store := range r.program.Stores {
-			step := &store.Steps[t]
-			inKW := r.value(r.step(t, k).in)
-			outKW := r.value(r.step(t, k).out)
-			r.realiseStep(t, k, step.powerFor(step.gain(inKW)+step.gain(-outKW)))
-			relaxedKW += inKW - outKW
-			slot.GridKW += step.PowerKW
-			if store.BehindInverter {
-				flowKW -= step.PowerKW
-			}
-			cost += step.cost(slot.Hours)
-			bound += slot.Hours * (step.InPrice*(inKW-max(0, step.PowerKW)) + step.OutPrice*(outKW-max(0, -step.PowerKW)))
-		}
-		slot.CurtailedKW = r.curtailedKW(t, flowKW, relaxedKW-slot.GridKW)
-		slot.GridKW += slot.CurtailedKW
-		for _, kink := range slot.Kinks {
-			if math.Abs(slot.GridKW-kink.AtKW) < r.noiseKW() {
-				slot.GridKW = kink.AtKW
-			}
-		}
-		cost += r.overloadCost(slot, flowKW-slot.CurtailedKW)
-		bound += cost + r.relaxedCost(t, relaxedKW)
-		cost += slot.Cost(slot.GridKW)
-		result.cost += cost
-		result.bound += bound
-
-		open, likely := r.openSide(t, flowKW, settle)
-		if open != nil && cost-bound > worst {
-			worst = cost - bound
+		relaxed, planned := r.realiseSlot(t)
+		result.cost += planned.cost
+		result.bound += relaxed.cost
+		open, likely := r.openSide(t, planned.inverterKW, settle)
+		if open != nil && planned.cost-relaxed.cost > worst {
+			worst = planned.cost - relaxed.cost
 			result.open = open
 			result.likely = likely
 		}
 	}
 	return result
+}
+
+// flows sums a slot's powers, and their cost.
+type flows struct{ gridKW, inverterKW, cost float64 }
+
+func (f *flows) add(drawnKW float64, behindInverter bool) {
+	f.gridKW += drawnKW
+	if behindInverter {
+		f.inverterKW -= drawnKW
+	}
+}
+
+// realiseSlot writes one slot of the plan, and returns it as the relaxation has it and as it is planned.
+func (r *relaxation) realiseSlot(t int) (relaxed, planned flows) {
+	slot := &r.program.Slots[t]
+	planned = flows{gridKW: slot.LoadKW - slot.SolarKW, inverterKW: slot.SolarKW}
+	relaxed = planned
+	relaxed.add(r.value(r.slots[t].curtailed), true)
+	for k, store := range r.program.Stores {
+		step := &store.Steps[t]
+		inKW := r.value(r.step(t, k).in)
+		outKW := r.value(r.step(t, k).out)
+		r.realiseStep(t, k, step.powerFor(step.gain(inKW)+step.gain(-outKW)))
+		relaxed.add(inKW-outKW, store.BehindInverter)
+		relaxed.cost += step.cost(inKW, outKW, slot.Hours)
+		planned.add(step.PowerKW, store.BehindInverter)
+		planned.cost += step.cost(max(0, step.PowerKW), max(0, -step.PowerKW), slot.Hours)
+	}
+	slot.CurtailedKW = r.curtailedKW(t, planned.inverterKW, relaxed.gridKW-planned.gridKW)
+	planned.add(slot.CurtailedKW, true)
+	slot.GridKW = planned.gridKW
+	for _, kink := range slot.Kinks {
+		if math.Abs(slot.GridKW-kink.AtKW) < r.noiseKW() {
+			slot.GridKW = kink.AtKW
+		}
+	}
+	relaxed.cost += r.relaxedCost(t, relaxed.gridKW) + r.overloadCost(slot, relaxed.inverterKW)
+	planned.cost += slot.Cost(slot.GridKW) + r.overloadCost(slot, planned.inverterKW)
+	return relaxed, planned
 }
 
 // realiseStep gives a store the power nearest to powerKW that keeps its bounds, and the level that follows.
@@ -108,7 +119,7 @@ func (r *relaxation) snap(powerKW float64, marks ...float64) float64 {
 // curtailedKW returns the curtailment nearest to wantedKW, where flowKW would leave the inverter without any.
 func (r *relaxation) curtailedKW(t int, flowKW, wantedKW float64) float64 {
 	slot := &r.program.Slots[t]
-	clippedKW := min(max(0, flowKW-slot.InverterKW), slot.SolarKW)
+	clippedKW := min(max(0, flowKW-slot.InverterKW), slot.mostCurtailedKW())
 	mostKW := max(clippedKW, min(slot.CurtailableKW, flowKW+slot.InverterKW))
 	return min(max(r.snap(wantedKW, 0, mostKW), clippedKW), mostKW)
 }
@@ -143,6 +154,6 @@ func (r *relaxation) openSide(t int, flowKW float64, settle bool) (open *side, l
 		}
 	}
 	unclipped := r.value(r.slots[t].curtailed) > max(slot.CurtailableKW, slot.CurtailedKW)+noiseKW
-	consider(inverter, unclipped, flowKW-slot.CurtailableKW > slot.InverterKW)
+	consider(inverter, unclipped, flowKW+slot.CurtailedKW-slot.CurtailableKW > slot.InverterKW)
 	return open, likely
 }

@@ -38,11 +38,11 @@ func checkPlan(t *testing.T, seed uint64, p *Program) (cost float64) {
 			if store.BehindInverter {
 				flowKW -= step.PowerKW
 			}
-			cost += step.cost(slot.Hours)
+			cost += slot.Hours*step.OutPrice*max(0, -step.PowerKW) + step.LevelPrice*levels[k] + step.ShortPrice*step.ShortKWh
 		}
 		within("the inverter's flow", i, flowKW, -slot.InverterKW, slot.InverterKW)
 		within("the grid power", i, slot.GridKW, gridKW, gridKW)
-		within("the curtailed power", i, slot.CurtailedKW, 0, slot.SolarKW)
+		within("the curtailed power", i, slot.CurtailedKW, 0, max(slot.CurtailableKW, slot.SolarKW-slot.InverterKW))
 		if slot.CurtailedKW > slot.CurtailableKW+tolerance {
 			within("the flow of an inverter that clips", i, flowKW, slot.InverterKW, slot.InverterKW)
 		}
@@ -173,6 +173,25 @@ func TestAProgramWithoutNumbersIsRefused(t *testing.T) {
 		cost, err := new(Solver).Solve(p)
 		if err == nil {
 			t.Errorf("a spoilt program was planned at a cost of %v", cost)
+		}
+	}
+}
+
+func BenchmarkSolve(b *testing.B) {
+	r := siteMaker{rand.New(rand.NewPCG(1, 1))}
+	slots := flatSlots(36, 0.3, 0.1)
+	for t := range slots {
+		slots[t].LowestPrice += r.between(-0.05, 0.05)
+		slots[t].LoadKW = r.between(0.3, 2)
+		slots[t].SolarKW = max(0, -8*math.Cos(float64(t)*math.Pi/12))
+		slots[t].CurtailableKW = slots[t].SolarKW
+		slots[t].InverterKW = 7
+	}
+	p := &Program{Slots: slots, Stores: []Store{r.battery(slots), r.car(slots), r.tank(slots)}}
+	var s Solver
+	for b.Loop() {
+		if _, err := s.Solve(p); err != nil {
+			b.Fatal(err)
 		}
 	}
 }
