@@ -9,6 +9,7 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/kind/energy/sample"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/train"
 )
@@ -20,7 +21,7 @@ func init() { train.RegisterKind("battery", Kind{}) }
 
 // Samples returns the generators of made-up data.
 func (Kind) Samples() []train.Generator {
-	return []train.Generator{marketSample, homeSample, realTimeSample}
+	return sample.Generators()
 }
 
 // market is a valid battery spec with the unit of its price.
