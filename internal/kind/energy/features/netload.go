@@ -83,7 +83,7 @@ func (n *NetLoad) NewReader() recipe.Reader {
 	rows := n.Shape().Rows
 	r := &NetLoadReader{
 		recipe: n, perDay: perDay, edges: make([]int64, loadDays*perDay+rows+1), MeanW: make([]float64, rows), decay: make([][4]float64, rows),
-		load: newDayProfiles(loadDays, perDay), solar: newDayProfiles(meanDays, perDay), forecast: make([]float64, meanDays*perDay+rows),
+		load: newDayProfiles(loadDays, perDay), solar: newDayProfiles(meanDays, perDay), forecast: newSolarForecast(perDay, rows),
 	}
 	for t := range r.decay {
 		for i, halfLifeHours := range []float64{0.25, 1.5, 6, 24} {
@@ -104,9 +104,8 @@ type NetLoadReader struct {
 	edges       []int64
 	decay       [][4]float64
 	load, solar dayProfiles
-	// forecast covers the solar profiles' days and the horizon.
-	forecast []float64
-	missing  []string
+	forecast    solarForecast
+	missing     []string
 }
 
 // Read writes a row for each cell. One reading of the load is enough.
@@ -135,7 +134,8 @@ func (r *NetLoadReader) Read(features []float32, input recipe.Input) ([]string, 
 
 	clear(features)
 	r.writeLoad(features, input.Start)
-	r.writeSolar(features, input.History, solarEdges)
+	r.forecast.read(input.History, r.recipe, r.edges, r.ScaleW)
+	r.writeSolar(features)
 	for t := range r.MeanW {
 		row := features[t*NetLoadInputs:][:NetLoadInputs]
 		r.MeanW[t] = r.load.cells[t%r.perDay].mean - r.solar.cells[t%r.perDay].mean
@@ -182,30 +182,18 @@ func (r *NetLoadReader) writeLoad(features []float32, start time.Time) {
 	}
 }
 
-// writeSolar expects the solar forecast wherever there is one, and else the mean.
-func (r *NetLoadReader) writeSolar(features []float32, view series.View, edges []int64) {
+// writeSolar moves from the mean towards the solar forecast, as far as its record warrants.
+// The features of the latest days keep the rest of the weight.
+func (r *NetLoadReader) writeSolar(features []float32) {
 	p := &r.solar
+	f := &r.forecast
 	gain := 1 / r.ScaleW
-	origin := meanDays * r.perDay
-	view.Read(r.forecast, r.recipe.SolarForecast.Name, edges)
-	forecast := func(at int) float64 { return r.recipe.SolarForecast.Watts * r.forecast[origin+at] }
-	// The forecast's bias is shrunk towards 1, by adding half a day's usual power to both sums.
-	var measuredW, forecastW float64
-	for at, value := range p.values[:origin] {
-		expected := forecast(at - origin)
-		if !math.IsNaN(value + expected) {
-			measuredW += value
-			forecastW += expected
-		}
-	}
-	priorW := r.ScaleW * float64(r.perDay) / 2
-	bias := min(max((measuredW+priorW)/(max(0, forecastW)+priorW), 0.2), 3)
 	usual := func(at int) float64 {
-		expected := forecast(at)
-		if !math.IsNaN(expected) {
-			return bias * expected
+		mean := p.cell(at).mean
+		if math.IsNaN(f.at(at)) {
+			return mean
 		}
-		return p.cell(at).mean
+		return mean + f.weight*(f.corrected(at)-mean)
 	}
 	latest := p.miss(usual, 0.5).share(0.02 * r.ScaleW)
 	day := p.miss(usual, 4).share(0.02 * r.ScaleW)
@@ -215,23 +203,21 @@ func (r *NetLoadReader) writeSolar(features []float32, view series.View, edges [
 		decay := &r.decay[t]
 		set := func(feature int, watts float64) { row[feature] = float32(gain * watts) }
 		expected := usual(t)
-		given := forecast(t)
-		if math.IsNaN(given) {
-			set(SolarYesterday, c.yesterday-c.mean)
-			set(SolarLatestDays, c.latestDays-c.mean)
-			set(SolarBestDay, c.highest-c.mean)
-			set(SolarDeviation, c.deviation)
-			set(SolarMean, c.mean)
-		} else {
-			set(SolarForecasted, given-c.mean)
-			set(SolarForecastBias, expected-given)
-			set(SolarDeviation, forecastErrorShare*expected)
+		rest := 1.0
+		deviation := c.deviation
+		if !math.IsNaN(f.at(t)) {
+			rest = 1 - f.weight
+			deviation = math.Sqrt(f.unexplained) * max(c.deviation, guessedShare*(expected-c.mean))
+			set(SolarForecasted, f.weight*(f.at(t)-c.mean))
+			set(SolarForecastBias, f.weight*(f.corrected(t)-f.at(t)))
 		}
+		set(SolarYesterday, rest*(c.yesterday-c.mean))
+		set(SolarLatestDays, rest*(c.latestDays-c.mean))
+		set(SolarBestDay, rest*(c.highest-c.mean))
+		set(SolarMean, rest*c.mean)
+		set(SolarDeviation, deviation)
 		set(SolarClearnessHour, latest*expected*decay[1])
 		set(SolarClearnessHours, latest*expected*decay[2])
 		set(SolarClearnessDay, day*expected*decay[3])
 	}
 }
-
-// forecastErrorShare is about how far a day-ahead solar forecast for one roof is off.
-const forecastErrorShare = 0.25

@@ -21,7 +21,7 @@ func untrainedNetLoad() *network.Network {
 	for feature, weight := range map[int]float32{
 		features.LoadDayType: 1, features.LoadYesterday: 0.05, features.LoadLatestDays: 0.1, features.LoadFourWeeks: 0.1, features.LoadSameWeekday: 0.1,
 		features.LoadNeighbours: 0.4, features.LoadMissMinutes: 0.3, features.LoadMissHour: 0.4, features.LoadMissDay: 0.2,
-		features.SolarYesterday: -0.1, features.SolarLatestDays: -0.15, features.SolarForecasted: -0.9, features.SolarForecastBias: -0.9,
+		features.SolarYesterday: -0.1, features.SolarLatestDays: -0.15, features.SolarForecasted: -1, features.SolarForecastBias: -1,
 		features.SolarClearnessHour: -0.3, features.SolarClearnessHours: -0.5, features.SolarClearnessDay: -0.1,
 	} {
 		n.LinearWeights[2*feature] = weight
