@@ -140,7 +140,7 @@ func (i *input) compilePaths() (err error) {
 		{&i.path, "path", i.Path}, {&i.start, "start_key", cmp.Or(i.StartKey, "start")},
 		{&i.end, "end_key", cmp.Or(i.EndKey, "end")}, {&i.value, "value_key", cmp.Or(i.ValueKey, "value")},
 	} {
-		*p.compiled, err = compilePath(p.text)
+		*p.compiled, err = CompilePath(p.text)
 		if err != nil {
 			return spec.Invalid(i.key+"."+p.key, "%v", err)
 		}

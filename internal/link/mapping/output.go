@@ -83,7 +83,7 @@ func (o *output) checkField(name string) (_ string, err error) {
 	o.fields = append(o.fields, name)
 	switch {
 	case o.Name != message.Setpoint:
-		o.paths[name], err = compilePath(name)
+		o.paths[name], err = CompilePath(name)
 	case setpointFields[name] == nil:
 		err = fmt.Errorf("has ${%.40s}, which a setpoint lacks; the nearest is ${%s}", name, spec.Nearest(name, slices.Sorted(maps.Keys(setpointFields))))
 	case name == gridSetpoint && o.ReleasePayload == nil:

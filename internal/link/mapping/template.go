@@ -39,8 +39,8 @@ func checkPlaceholders(text string) error {
 
 var pathStep = regexp.MustCompile(`^(?:\[(\d+)\]|\["([^"]+)"\]|([^.\[\]]+))\.?`)
 
-// compilePath turns a path such as $.meters[0]["1.8.0"] into a gjson path, with gjson's wildcards and modifiers escaped.
-func compilePath(path string) (string, error) {
+// CompilePath turns a path such as $.meters[0]["1.8.0"] into a gjson path, with gjson's wildcards and modifiers escaped.
+func CompilePath(path string) (string, error) {
 	var steps []string
 	rest := strings.TrimSpace(path)
 	if rest == "$" || strings.HasPrefix(rest, "$.") || strings.HasPrefix(rest, "$[") {
