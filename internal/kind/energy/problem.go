@@ -11,6 +11,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/kind/energy/asset"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/features"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
@@ -30,6 +31,7 @@ type Problem struct {
 	Bid      battery.Bidding  `toml:"bid,omitempty"`
 	Tariff   *home.Tariff     `toml:"tariff,omitempty"`
 	Grid     home.Grid        `toml:"grid,omitempty"`
+	asset.Sections
 
 	site *home.Site
 	unit battery.PriceUnit
@@ -52,7 +54,7 @@ func (p *Problem) Validate() (err error) {
 			return spec.Invalid("series."+reading, "has the name of a controller's own input: choose another")
 		}
 	}
-	p.site, err = home.NewSite(&p.Common, &p.Battery, &p.Schedule, p.Tariff, p.Grid)
+	p.site, err = home.NewSite(&p.Common, &p.Battery, &p.Schedule, p.Tariff, p.Grid, &p.Sections)
 	if err != nil {
 		return err
 	}

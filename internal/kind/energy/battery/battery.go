@@ -15,6 +15,9 @@ import (
 
 // Battery is the [battery] section. Money is in the currency of the price's unit.
 type Battery struct {
+	// Absent says that a site with other assets has no battery.
+	Absent bool `toml:"absent,omitempty"`
+
 	CapacityKWh float64 `toml:"capacity_kwh"`
 	// ChargeKW and DischargeKW are on the grid side.
 	ChargeKW            float64 `toml:"charge_kw"`
@@ -54,6 +57,9 @@ func DefaultBattery() Battery {
 // Validate refuses a battery that cannot exist.
 func (b *Battery) Validate() error {
 	const most = 1e9
+	if b.Absent {
+		return nil
+	}
 	low, high := b.SocMinPercent, b.SocMaxPercent
 	if low >= high {
 		return spec.Invalid("battery.soc_min_percent", "must be below soc_max_percent, but %v is not below %v", low, high)

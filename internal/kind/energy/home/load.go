@@ -47,8 +47,16 @@ func (s *Site) MissingValue(name string, view series.View, at int64) float64 {
 	return math.NaN()
 }
 
-// RatingW returns the larger of the battery's two power limits.
-func (s *Site) RatingW() float64 { return 1000 * max(s.Battery.ChargeKW, s.Battery.DischargeKW) }
+// RatingW returns the larger of the battery's two power limits or, without a battery, the largest of any asset.
+func (s *Site) RatingW() float64 {
+	ratingW := 1000 * max(s.Battery.ChargeKW, s.Battery.DischargeKW)
+	if s.Battery.Absent {
+		for _, a := range s.Assets {
+			ratingW = max(ratingW, a.Info().MaxW)
+		}
+	}
+	return ratingW
+}
 
 // CheckPower says why a value cannot be right for a series of power, or returns nil.
 func (s *Site) CheckPower(name string, value float64) error {

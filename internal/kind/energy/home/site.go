@@ -14,6 +14,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/data/unit"
+	"github.com/edgerule/edgerule/internal/kind/energy/asset"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 )
@@ -38,6 +39,11 @@ type Site struct {
 	Watts map[string]float64
 	// Connection is the spec's. A state's limits may narrow it.
 	Connection
+	// Assets is what the site has beside its first battery. PanelsW is the rating of the solar panels among them.
+	Assets  []asset.Asset
+	PanelsW float64
+	// InverterW bounds the solar power together with the battery's. It is infinite where there is no such limit.
+	InverterW float64
 
 	shared           *spec.Common
 	schedule         *battery.Schedule
@@ -56,9 +62,15 @@ func Of(p problem.Problem) *Site {
 }
 
 // NewSite checks a spec's sections. It returns nil for a battery without a tariff, which trades on a market.
-func NewSite(shared *spec.Common, battery *battery.Battery, schedule *battery.Schedule, tariff *Tariff, grid Grid) (*Site, error) {
+func NewSite(shared *spec.Common, battery *battery.Battery, schedule *battery.Schedule, tariff *Tariff, grid Grid, assets *asset.Sections) (*Site, error) {
 	has := func(name string) bool { _, ok := shared.Series[name]; return ok }
+	if battery.Absent && assets.Count() == 0 {
+		return nil, spec.Invalid("battery.absent", "leaves nothing to plan: the site has no car, tank or solar panels to control")
+	}
 	if tariff == nil && !has(ImportSeries) && !has(ExportSeries) {
+		if assets.Count() > 0 || assets.Inverter != nil {
+			return nil, spec.Invalid("tariff", "is missing: a car, a tank, solar panels or an inverter need a [tariff] or [series.import_price]")
+		}
 		if grid != (Grid{}) {
 			return nil, spec.Invalid("grid", "is for a battery behind a meter, which needs a [tariff] or [series.import_price]")
 		}
@@ -74,7 +86,7 @@ func NewSite(shared *spec.Common, battery *battery.Battery, schedule *battery.Sc
 		Battery: battery, shared: shared, schedule: schedule, tariff: cmp.Or(tariff, &Tariff{}), Watts: map[string]float64{},
 		Connection: NewConnection(grid.Limits()),
 	}
-	return s, cmp.Or(s.readSeries(), s.readTariff(), grid.Validate("grid"))
+	return s, cmp.Or(s.readAssets(assets), s.readSeries(), s.readTariff(), grid.Validate("grid"))
 }
 
 func (s *Site) readSeries() error {
@@ -95,13 +107,18 @@ func (s *Site) readSeries() error {
 				return spec.Invalid(key+".known", `must be "live" or "afterwards", since it is measured`)
 			}
 		default:
-			return spec.Invalid(key, "is not read behind a meter, where the series are load, solar, solar_forecast, price, import_price and export_price")
+			if s.IsDrawSeries(source.Name) {
+				s.sources[i].Optional = true
+				continue
+			}
+			return spec.Invalid(key, "is not read behind a meter, where the series are load, solar, solar_forecast, price, import_price, export_price and a tank's draws")
 		}
 		s.Watts[source.Name] = unit.Power(cmp.Or(strings.TrimSpace(declared), "kW")).Watts
 		if s.Watts[source.Name] == 0 {
 			return spec.Invalid(key+".unit", `must be "kW", "W" or "MW", not %.40q; for files that hold energy, add readings = "energy" or "counter"`, declared)
 		}
 	}
+	s.addDrawSources()
 	if s.Watts[SolarSeries] > 0 && s.Watts[SolarForecastSeries] == 0 {
 		// A controller accepts a solar forecast even if training had none.
 		s.Watts[SolarForecastSeries] = s.Watts[SolarSeries]

@@ -110,13 +110,10 @@ func weekdaysOf(key string, names []string) ([]int, error) {
 	all := []int{0, 1, 2, 3, 4, 5, 6, holidayIndex}
 	var weekdays []int
 	for _, name := range names {
-		weekday := slices.IndexFunc(all, func(day int) bool {
-			if day == holidayIndex {
-				return isHolidayName(name)
-			}
-			full := time.Weekday(day).String()
-			return strings.EqualFold(name, full) || strings.EqualFold(name, full[:3])
-		})
+		weekday := spec.Weekday(name)
+		if isHolidayName(name) {
+			weekday = holidayIndex
+		}
 		if weekday < 0 {
 			return nil, spec.Invalid(key, `must list days such as "mon", "Monday" or "holiday", not %.40q`, name)
 		}
