@@ -1,6 +1,7 @@
 package energy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -57,7 +58,7 @@ func (p *Problem) MayReplace(runningSpec, configuredSpec problem.Problem, site m
 			return fmt.Errorf("it does not read %s as the running model does, or not in the same unit", name)
 		}
 	}
-	return fitsGrid(own.Grid, p.Grid, now.Grid, first.Grid)
+	return cmp.Or(fitsGrid(own.Grid, p.Grid, now.Grid, first.Grid), p.keepsAssets(now, first))
 }
 
 func fitsGrid(own battery.GridLimits, wanted, running, configured home.Grid) error {

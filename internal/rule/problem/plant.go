@@ -11,6 +11,22 @@ type Plant interface {
 	MayReplace(running, configured Problem, site message.SiteLimits) error
 }
 
+// Asset is something that a plant has beside its first battery.
+type Asset struct {
+	// Sort is message.CarAsset or one of its like.
+	Sort       string
+	Controlled bool
+}
+
+// AssetsOf returns a problem's assets by name.
+func AssetsOf(p Problem) map[string]Asset {
+	site, ok := p.(interface{ AssetsByName() map[string]Asset })
+	if ok {
+		return site.AssetsByName()
+	}
+	return nil
+}
+
 // UnitOf returns the unit in which a problem reads a series, or "" if it has none.
 func UnitOf(p Problem, series string) string {
 	implied, ok := p.(interface{ Unit(series string) string })
