@@ -8,7 +8,7 @@ import json
 import math
 import sys
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -53,8 +53,14 @@ class Home:
             now=lambda: as_datetime(request["now"]),
             is_number=is_number,
             as_datetime=as_datetime,
+            as_local=lambda moment: moment.replace(tzinfo=as_datetime(request["now"]).tzinfo),
+            today_at=self.today_at,
             timedelta=timedelta,
         )
+
+    def today_at(self, clock: str) -> datetime:
+        now = as_datetime(self.request["now"])
+        return datetime.combine(now, time.fromisoformat(clock), now.tzinfo)
 
     def text(self, template: object, variables: Json) -> str:
         return str(self.jinja.from_string(str(template)).render(variables)).strip()
@@ -129,7 +135,8 @@ def answer(request: Json) -> Json:
         return {"text": home.text(request["template"], {"value_json": json.loads(request["payload"])})}
     blueprint = automation(request["blueprint"], request["inputs"])
     assert request["trigger"] in [trigger["id"] for trigger in blueprint["triggers"]]
-    home.run([{"variables": blueprint["variables"]}, *blueprint["actions"]], {"trigger": {"id": request["trigger"]}})
+    trigger = {"id": request["trigger"], "from_state": {"state": request.get("from_state")}}
+    home.run([{"variables": blueprint["variables"]}, *blueprint["actions"]], {"trigger": trigger})
     return {
         "calls": home.calls,
         "again": [t["id"] for t in blueprint["triggers"] if t.get("event_type") in home.events],

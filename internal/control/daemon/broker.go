@@ -27,7 +27,6 @@ type broker struct {
 	controller *control.Controller
 	topics     []string
 	mapping    *mapping.Mapping
-	releases   *releases
 }
 
 func (d *Daemon) newBroker(c *control.Controller, logger *slog.Logger) (link.Connector, error) {
@@ -43,7 +42,7 @@ func (d *Daemon) newBroker(c *control.Controller, logger *slog.Logger) (link.Con
 	c.Handle(mapping.ErrorTopic, refuseUnreadable)
 	d.Mapping.Attach(mqttLink.PublishUnmapped, c.Status())
 	mqttLink.SetDevice(mqtt.Device{StateDir: config.StateDir, Mapping: d.Mapping, Releases: releases, OnConnect: d.Mapping.Connected})
-	d.broker = &broker{Link: mqttLink, controller: c, topics: c.Topics(), mapping: d.Mapping, releases: releases}
+	d.broker = &broker{Link: mqttLink, controller: c, topics: c.Topics(), mapping: d.Mapping}
 	return d.broker, nil
 }
 
@@ -74,11 +73,7 @@ func (r receiver) Connected() { r.connected() }
 // serveGateway sends the keepalives, and releases the inverters if the control loop hangs. It never waits for that loop.
 func (b *broker) serveGateway(ctx context.Context) {
 	everySecond(ctx, func(second int) {
-		due := b.mapping.KeepalivesAt(second)
-		if b.mapping.Lapsed() {
-			due = append(due, b.releases.Current()...)
-		}
-		for _, m := range due {
+		for _, m := range append(b.mapping.KeepalivesAt(second), b.mapping.Lapsed()...) {
 			b.PublishUnmapped(m)
 		}
 	})

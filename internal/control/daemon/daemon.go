@@ -78,10 +78,15 @@ func (d *Daemon) load() (err error) {
 // Either model's series are allowed, since an update may read more or fewer than the configured model.
 func (d *Daemon) fitMapping(running *model.Model) error {
 	units := map[string]string{}
+	assets := map[string]mapping.Asset{}
 	for _, m := range []*model.Model{d.Model, running} {
 		p := m.Parts().Problem
 		for _, source := range p.Sources() {
 			units[source.Name] = problem.UnitOf(p, source.Name)
+		}
+		for name, asset := range problem.AssetsOf(p) {
+			asset.Controlled = asset.Controlled || assets[name].Controlled
+			assets[name] = mapping.Asset(asset)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Config.Ranges)) {
@@ -92,7 +97,7 @@ func (d *Daemon) fitMapping(running *model.Model) error {
 		}
 	}
 	_, controlsHardware := running.Parts().Problem.(problem.Plant)
-	return d.Config.locate(d.Mapping.SetUnits(units, controlsHardware))
+	return d.Config.locate(cmp.Or(d.Mapping.SetAssets(assets), d.Mapping.SetUnits(units, controlsHardware)))
 }
 
 // Serve runs a controller and the configured connectors until ctx ends. The daemon must be the controller's Publisher.

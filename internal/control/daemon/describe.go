@@ -3,6 +3,7 @@ package daemon
 import (
 	"fmt"
 	"io"
+	"path"
 	"strings"
 	"text/tabwriter"
 
@@ -29,7 +30,7 @@ func (d *Daemon) Describe(w io.Writer) error {
 		fmt.Fprintln(table, "shadow\tno setpoint is published")
 	}
 	for _, out := range d.Mapping.Outputs() {
-		fmt.Fprintf(table, "output\t%s to %s\n", out.Name, out.Topic)
+		fmt.Fprintf(table, "output\t%s to %s\n", path.Join(out.Name, out.Asset), out.Topic)
 	}
 	if len(d.keys) == 0 {
 		fmt.Fprintln(table, "updates\tnone are accepted: there is no trusted_keys_file")

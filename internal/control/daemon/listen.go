@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -92,6 +94,10 @@ func writeVerdict(w io.Writer, status protocol.Status) error {
 	}
 	if status.Setpoint != nil {
 		fmt.Fprintf(w, "From this alone, with no history, the setpoint would be %.0f W: %s\n", status.Setpoint.PowerW, status.Setpoint.Reason)
+	}
+	for _, name := range slices.Sorted(maps.Keys(status.Assets)) {
+		setpoint := status.Assets[name].Setpoint
+		fmt.Fprintf(w, "That of %s would be %.0f W: %s\n", name, setpoint.PowerW, setpoint.Reason)
 	}
 	switch {
 	case len(status.Problems) > 0:

@@ -43,5 +43,6 @@ func (r *Commander) Command(payload []byte, now time.Time) BatteryCommand {
 
 // BuiltinInput returns the controller's topic and unit for an input that is not a series, such as "soc". Any other name has no topic.
 func BuiltinInput(name string) (topic, unit string) {
-	return builtinInputs[name].topic, builtinInputs[name].unit
+	builtin := findBuiltin(name)
+	return builtin.topic, builtin.unit
 }

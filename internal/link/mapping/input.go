@@ -27,6 +27,8 @@ type Input struct {
 	ValueKey string `toml:"value_key"`
 	// Online is the payload that means "online" on an availability topic.
 	Online string `toml:"online"`
+	// Unplugged lists the payloads with which a charger says that it has no car.
+	Unplugged []string `toml:"unplugged"`
 }
 
 // builtinInput is an input that is not one of the model's series. One without a unit is not a number.
@@ -78,8 +80,8 @@ type term struct {
 func newInput(key string, in Input, topic topicResolver) (*input, error) {
 	in.Name = strings.TrimSpace(in.Name)
 	i := &input{Input: in, key: key, target: message.Input + in.Name, numeric: true, conversion: 1}
-	builtin, isBuiltin := builtinInputs[strings.ToLower(in.Name)]
-	if isBuiltin {
+	builtin := findBuiltin(strings.ToLower(in.Name))
+	if builtin.topic != "" {
 		i.Name = strings.ToLower(in.Name)
 		i.target = builtin.topic
 		i.numeric = builtin.unit != ""
@@ -112,7 +114,7 @@ func newInput(key string, in Input, topic topicResolver) (*input, error) {
 
 func (i *input) isSum() bool { return len(i.Topics) > 1 || len(i.OptionalTopics) > 0 }
 
-func (i *input) isSeries() bool { return builtinInputs[i.Name].topic == "" }
+func (i *input) isSeries() bool { return findBuiltin(i.Name).topic == "" }
 
 func (i *input) validate() error {
 	switch {
@@ -126,6 +128,8 @@ func (i *input) validate() error {
 		return spec.Invalid(i.key, "is for %s, which is not a number: it takes one topic, and no unit, scale or sign", i.Name)
 	case i.Online != "" && i.target != message.Availability:
 		return spec.Invalid(i.key+".online", "is only for the input availability")
+	case i.Unplugged != nil && !strings.HasSuffix(i.Name, "/"+pluggedKey):
+		return spec.Invalid(i.key+".unplugged", "is only for an input such as car/plugged")
 	case i.StartKey+i.EndKey+i.ValueKey != "" && (i.isSum() || !i.isSeries()):
 		return spec.Invalid(i.key, "has the keys of a list, which is only for a series on one topic")
 	}

@@ -35,17 +35,15 @@ type Mapping struct {
 	terms      map[string][]*term
 	outputs    []*output
 	keepalives []Keepalive
+	assets     map[string]Asset
 
 	// discovery is nil without Home Assistant.
-	discovery         *homeassistant.Discovery
-	discoveryMessages []message.Message
-	publish           func(message.Message)
+	discovery *homeassistant.Discovery
+	publish   func(message.Message)
 
 	// mutex guards the terms, the outputs and the fields below.
 	mutex   sync.Mutex
 	netLoad netLoad
-	// commandedAt is the time of the last setpoint. It is zero while none is in force.
-	commandedAt time.Time
 }
 
 // Attach lets the mapping send its own messages through publish, which must not block.
@@ -53,14 +51,16 @@ type Mapping struct {
 func (m *Mapping) Attach(publish func(message.Message), status protocol.Status) {
 	m.publish = publish
 	if m.discovery != nil {
-		m.discoveryMessages = m.discovery.Messages(status)
+		m.discovery.Describe(status)
 	}
 }
 
 // Connected sends what a new connection needs: discovery, the keepalives, and the next setpoint on every output.
 func (m *Mapping) Connected() {
 	m.resend()
-	m.publishAll(m.discoveryMessages)
+	if m.discovery != nil {
+		m.publishAll(m.discovery.Messages())
+	}
 	m.publishAll(m.KeepalivesAt(0))
 }
 
@@ -88,8 +88,7 @@ func (m *Mapping) Filters(topics []string) []string {
 	filters := m.plain.Filters(topics)
 	for _, topic := range slices.Sorted(maps.Keys(m.terms)) {
 		// A broker may send a message twice if it matches two filters.
-		name, isInput := strings.CutPrefix(topic, m.plain.Topic(message.Input))
-		if !isInput || strings.Contains(name, "/") {
+		if !slices.ContainsFunc(filters, func(filter string) bool { return matches(filter, topic) }) {
 			filters = append(filters, topic)
 		}
 	}
@@ -99,10 +98,15 @@ func (m *Mapping) Filters(topics []string) []string {
 	return filters
 }
 
+// matches reports whether a filter, in which + stands for one level, takes in a topic.
+func matches(filter, topic string) bool {
+	return slices.EqualFunc(strings.Split(filter, "/"), strings.Split(topic, "/"), func(wanted, level string) bool { return wanted == "+" || wanted == level })
+}
+
 // Inbound returns a message for each input on the topic. A topic without inputs is read as a plain one.
 func (m *Mapping) Inbound(in message.Message) []message.Message {
 	if m.discovery != nil && m.discovery.IsBirth(in) {
-		m.publishAll(m.discoveryMessages)
+		m.publishAll(m.discovery.Messages())
 	}
 	if m.terms[in.Topic] == nil {
 		return m.plain.Inbound(in)
@@ -124,15 +128,21 @@ func (m *Mapping) Inbound(in message.Message) []message.Message {
 // Outbound returns the plain message, and then each output's.
 func (m *Mapping) Outbound(out message.Message) []message.Message {
 	mapped := m.plain.Outbound(out)
+	if out.Topic == message.Status && m.discovery != nil {
+		mapped = append(mapped, m.discovery.Follow(out.Payload)...)
+	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	var c command
-	if out.Topic == message.Setpoint && len(m.outputs) > 0 {
+	switch {
+	case len(m.outputs) == 0:
+	case out.Topic == message.Setpoint:
 		c = newCommand(out.Payload, &m.netLoad, m.Now())
-		m.commandedAt = c.now
+	case strings.HasPrefix(out.Topic, message.AssetSetpoint.Of("")):
+		c = newAssetCommand(out.Payload, m.Now())
 	}
 	for _, o := range m.outputs {
-		if o.Name != out.Topic {
+		if o.source != out.Topic {
 			continue
 		}
 		copied := out
@@ -160,19 +170,22 @@ func (m *Mapping) resend() {
 	}
 }
 
-// Lapsed reports, once, that the controller has stopped renewing its setpoint.
-// The caller then releases the inverters, so every output sends the next setpoint.
-func (m *Mapping) Lapsed() bool {
+// Lapsed returns, once, the release of each output whose setpoint the controller has stopped renewing.
+// Such an output sends the next setpoint, even if it is unchanged.
+func (m *Mapping) Lapsed() (releases []message.Message) {
 	m.mutex.Lock()
-	lapsed := !m.commandedAt.IsZero() && m.Now().Sub(m.commandedAt) > SetpointLifetime
-	if lapsed {
-		m.commandedAt = time.Time{}
+	defer m.mutex.Unlock()
+	for _, o := range m.outputs {
+		if o.commandedAt.IsZero() || m.Now().Sub(o.commandedAt) <= SetpointLifetime {
+			continue
+		}
+		o.commandedAt = time.Time{}
+		o.sentAt = time.Time{}
+		if o.ReleasePayload != nil {
+			releases = append(releases, message.Message{Topic: o.Topic, Payload: []byte(*o.ReleasePayload)})
+		}
 	}
-	m.mutex.Unlock()
-	if lapsed {
-		m.resend()
-	}
-	return lapsed
+	return releases
 }
 
 // OutputFault says why an inverter is not being commanded, or is empty.

@@ -20,7 +20,9 @@ import (
 
 // Output copies one of the controller's messages to a broker's topic.
 type Output struct {
-	Name  string `toml:"name"`
+	Name string `toml:"name"`
+	// Asset names the asset whose setpoint or plan it is. Without one it is the first battery's.
+	Asset string `toml:"asset"`
 	Topic string `toml:"topic"`
 	// Payload is a template. Without one the message goes as it is.
 	Payload string `toml:"payload"`
@@ -29,6 +31,9 @@ type Output struct {
 	Scale *float64          `toml:"scale"`
 	Sign  *float64          `toml:"sign"`
 	Modes map[string]string `toml:"modes"`
+	// Phases and Volts turn a charger's power into a current.
+	Phases int      `toml:"phases"`
+	Volts  *float64 `toml:"volts"`
 	// ReleasePayload hands control back to the inverter.
 	ReleasePayload *string `toml:"release_payload"`
 	// RepeatSeconds is how long an unchanged payload is not sent again.
@@ -46,7 +51,9 @@ var (
 // output is a checked Output, with what it last sent.
 type output struct {
 	Output
-	factor float64
+	// key is the output's place in the file, and source the controller's topic.
+	key, source string
+	factor      float64
 	// paths holds the compiled path of each field, where the message is not a setpoint.
 	paths map[string]string
 	// fields names the fields in the payload's template.
@@ -54,15 +61,21 @@ type output struct {
 
 	last   string
 	sentAt time.Time
+	// commandedAt is the time of the last setpoint. It is zero while none is in force.
+	commandedAt time.Time
 	// failure is why the last setpoint could not be given.
 	failure error
 }
 
 func newOutput(key string, out Output, topic topicResolver) (o *output, err error) {
-	o = &output{Output: out, paths: map[string]string{}}
+	o = &output{Output: out, key: key, paths: map[string]string{}}
 	o.Name = cmp.Or(o.Name, message.Setpoint)
 	if err := spec.OneOf(key+".name", &o.Name, message.Setpoint, message.Plan, message.Bid, message.Status, message.Decision); err != nil {
 		return nil, err
+	}
+	o.source = o.Name
+	if o.Asset != "" {
+		o.source += "/" + o.Asset
 	}
 	o.Topic, err = topic(key+".topic", out.Topic)
 	if err != nil {
@@ -84,6 +97,10 @@ func (o *output) checkField(name string) (_ string, err error) {
 	switch {
 	case o.Name != message.Setpoint:
 		o.paths[name], err = CompilePath(name)
+	case o.Asset != "" && !slices.Contains(assetFields, name):
+		err = fmt.Errorf("has ${%.40s}, which an asset's setpoint lacks; the nearest is ${%s}", name, spec.Nearest(name, assetFields))
+	case name == "current_a" && o.Phases == 0:
+		err = errors.New("has ${current_a}, which needs the charger's phases, 1 or 3")
 	case setpointFields[name] == nil:
 		err = fmt.Errorf("has ${%.40s}, which a setpoint lacks; the nearest is ${%s}", name, spec.Nearest(name, slices.Sorted(maps.Keys(setpointFields))))
 	case name == gridSetpoint && o.ReleasePayload == nil:
@@ -92,13 +109,26 @@ func (o *output) checkField(name string) (_ string, err error) {
 	return "", err
 }
 
-func (o *output) validate(key string) error {
+func (o *output) checkModes(modes []string) error {
 	for _, mode := range slices.Sorted(maps.Keys(o.Modes)) {
 		if !slices.Contains(modes, mode) {
-			return spec.Invalid(key+".modes."+mode, "is no mode; the nearest is %s", spec.Nearest(mode, modes))
+			return spec.Invalid(o.key+".modes."+mode, "is no mode; the nearest is %s", spec.Nearest(mode, modes))
+		}
+	}
+	return nil
+}
+
+func (o *output) validate(key string) error {
+	if o.Asset == "" {
+		if err := o.checkModes(modes); err != nil {
+			return err
 		}
 	}
 	switch {
+	case o.Asset != "" && o.Name != message.Setpoint && o.Name != message.Plan:
+		return spec.Invalid(key+".name", "must be setpoint or plan, since the output is an asset's")
+	case (o.Phases != 0 || o.Volts != nil) && (o.Asset == "" || !o.uses("current_a")):
+		return spec.Invalid(key, "has phases or volts, which are only for ${current_a} in an asset's payload")
 	case o.Name != message.Setpoint && (o.factor != 1 || o.Modes != nil || o.ReleasePayload != nil || o.RepeatSeconds != 0):
 		return spec.Invalid(key, "is for the %s, so it takes only a topic and a payload", o.Name)
 	case o.Payload == "" && (o.factor != 1 || o.Modes != nil):
@@ -108,7 +138,11 @@ func (o *output) validate(key string) error {
 	case strings.Contains(spec.Or(o.ReleasePayload, ""), "${"):
 		return spec.Invalid(key+".release_payload", "is sent as it is, so it can have no ${field}")
 	}
-	return spec.Within(key+".repeat_seconds", o.RepeatSeconds, 0, 3600)
+	return cmp.Or(
+		spec.Within(key+".repeat_seconds", o.RepeatSeconds, 0, 3600),
+		spec.Within(key+".phases", cmp.Or(o.Phases, 1), 1, 3),
+		spec.Within(key+".volts", spec.Or(o.Volts, 100), 100, 1000),
+	)
 }
 
 // expires reports whether the payload tells the inverter when to drop it.
@@ -129,6 +163,7 @@ var setpointFields = map[string]func(*output, command) string{
 	gridSetpoint:        func(o *output, c command) string { return o.signed(c.gridSetpointW) },
 	"output_limit_w":    func(o *output, c command) string { return o.unsigned(c.outputLimitW) },
 	"mode":              func(o *output, c command) string { return cmp.Or(o.Modes[c.mode], c.mode) },
+	"current_a":         currentA,
 	"valid_seconds":     validSeconds,
 	"valid_until":       copied("valid_until"),
 	"source":            copied("source"),
@@ -170,6 +205,7 @@ func (o *output) copyOf(payload json.RawMessage) string {
 
 // setpoint returns the payload for a setpoint, and whether it is due.
 func (o *output) setpoint(c command) (text string, due bool) {
+	o.commandedAt = c.now
 	o.failure = nil
 	if o.uses(gridSetpoint) && math.IsNaN(c.gridSetpointW) {
 		o.failure = errUnmeasured

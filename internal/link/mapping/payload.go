@@ -27,6 +27,8 @@ func (t *term) read(m message.Message, now time.Time, maxAge time.Duration) (mes
 		text = "online"
 	case i.Online != "":
 		text = "offline"
+	case i.Unplugged != nil:
+		text = i.readPlugged(text)
 	case !i.numeric || i.clearsSetting(text):
 		// The controller reads these as they are.
 	case strings.HasPrefix(text, "[") && i.isSeries() && !i.isSum():

@@ -23,6 +23,7 @@ func (m *Mapping) SetUnits(series map[string]string, controlsHardware bool) erro
 			units[name] = builtin.unit
 		}
 	}
+	m.addAssetUnits(units)
 	for _, in := range m.inputs {
 		wanted, read := units[in.Name]
 		if !read {
