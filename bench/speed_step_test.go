@@ -31,9 +31,9 @@ func TestStepSpeedBesidePyTorch(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(stepThreads))
 	level, _ := kernel.Level()
 	for _, c := range []struct {
-		items, batch int
-		leastRatio   float64
-	}{{10, 32, 3}, {1000, 128, 1.2}} {
+		items, batch           int
+		leastRatio, leastShare float64
+	}{{10, 32, 3, 0.35}, {1000, 128, 1.2, 0.6}} {
 		var peerTimes, ownTimes []time.Duration
 		peak := 0.0
 		for range rounds {
@@ -49,6 +49,9 @@ func TestStepSpeedBesidePyTorch(t *testing.T) {
 			ratio, peak/1e9, level, stepThreads)
 		if ratio < c.leastRatio {
 			t.Errorf("want at least %v times PyTorch's speed", c.leastRatio)
+		}
+		if atPeak/own.Seconds() < c.leastShare {
+			t.Errorf("want at least %.0f%% of the peak", 100*c.leastShare)
 		}
 	}
 }

@@ -58,12 +58,13 @@ GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
 
 // func tile1x1AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x1AVX2(SB), $8-104
+TEXT ·tile1x1AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -116,12 +117,13 @@ term5:
 
 // func tile1x2AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x2AVX2(SB), $8-104
+TEXT ·tile1x2AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -179,12 +181,13 @@ term5:
 
 // func tile1x3AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x3AVX2(SB), $8-104
+TEXT ·tile1x3AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -247,12 +250,13 @@ term5:
 
 // func tile1x4AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x4AVX2(SB), $8-104
+TEXT ·tile1x4AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -320,12 +324,13 @@ term5:
 
 // func tile1x5AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x5AVX2(SB), $8-104
+TEXT ·tile1x5AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -398,12 +403,13 @@ term5:
 
 // func tile1x6AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x6AVX2(SB), $8-104
+TEXT ·tile1x6AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -481,12 +487,13 @@ term5:
 
 // func tile1x7AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x7AVX2(SB), $8-104
+TEXT ·tile1x7AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -569,12 +576,13 @@ term5:
 
 // func tile1x8AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x8AVX2(SB), $8-104
+TEXT ·tile1x8AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -662,13 +670,14 @@ term5:
 
 // func tile2x1AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile2x1AVX2(SB), $8-104
+TEXT ·tile2x1AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -728,13 +737,14 @@ term5:
 
 // func tile2x2AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile2x2AVX2(SB), $8-104
+TEXT ·tile2x2AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -803,13 +813,14 @@ term5:
 
 // func tile3x1AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile3x1AVX2(SB), $8-104
+TEXT ·tile3x1AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -876,13 +887,14 @@ term5:
 
 // func tile3x2AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile3x2AVX2(SB), $8-104
+TEXT ·tile3x2AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -962,7 +974,7 @@ term5:
 
 // func tile4x1AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile4x1AVX2(SB), $8-104
+TEXT ·tile4x1AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -970,6 +982,7 @@ TEXT ·tile4x1AVX2(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -1043,7 +1056,7 @@ term5:
 
 // func tile4x2AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile4x2AVX2(SB), $8-104
+TEXT ·tile4x2AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -1051,6 +1064,7 @@ TEXT ·tile4x2AVX2(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -1141,7 +1155,7 @@ term5:
 
 // func tile5x1AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile5x1AVX2(SB), $8-104
+TEXT ·tile5x1AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -1149,6 +1163,7 @@ TEXT ·tile5x1AVX2(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -1229,7 +1244,7 @@ term5:
 
 // func tile5x2AVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile5x2AVX2(SB), $8-104
+TEXT ·tile5x2AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -1237,6 +1252,7 @@ TEXT ·tile5x2AVX2(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -1337,8 +1353,8 @@ term5:
 	RET
 
 // func tile6x1AVX2(t tiling)
-// Requires: AVX, AVX2, FMA3
-TEXT ·tile6x1AVX2(SB), $8-104
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·tile6x1AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -1347,31 +1363,32 @@ TEXT ·tile6x1AVX2(SB), $8-104
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
 	IMUL3Q   $0x05, AX, DX
-	XORQ     BX, BX
+	MOVQ     t_ahead+104(FP), BX
+	XORQ     SI, SI
 
 strip1:
-	MOVQ t_dst+0(FP), SI
-	ADDQ BX, SI
-	MOVQ t_start+8(FP), DI
-	ADDQ BX, DI
-	MOVQ t_a+16(FP), R8
-	MOVQ t_tiles+80(FP), R9
+	MOVQ t_dst+0(FP), DI
+	ADDQ SI, DI
+	MOVQ t_start+8(FP), R8
+	ADDQ SI, R8
+	MOVQ t_a+16(FP), R9
+	MOVQ t_tiles+80(FP), R10
 
 tile2:
 	CMPQ    t_start+8(FP), $0x00
 	JZ      zero3
-	VMOVUPS (DI), Y0
-	ADDQ    t_startStride+40(FP), DI
-	VMOVUPS (DI), Y1
-	ADDQ    t_startStride+40(FP), DI
-	VMOVUPS (DI), Y2
-	ADDQ    t_startStride+40(FP), DI
-	VMOVUPS (DI), Y3
-	ADDQ    t_startStride+40(FP), DI
-	VMOVUPS (DI), Y4
-	ADDQ    t_startStride+40(FP), DI
-	VMOVUPS (DI), Y5
-	ADDQ    t_startStride+40(FP), DI
+	VMOVUPS (R8), Y0
+	ADDQ    t_startStride+40(FP), R8
+	VMOVUPS (R8), Y1
+	ADDQ    t_startStride+40(FP), R8
+	VMOVUPS (R8), Y2
+	ADDQ    t_startStride+40(FP), R8
+	VMOVUPS (R8), Y3
+	ADDQ    t_startStride+40(FP), R8
+	VMOVUPS (R8), Y4
+	ADDQ    t_startStride+40(FP), R8
+	VMOVUPS (R8), Y5
+	ADDQ    t_startStride+40(FP), R8
 	JMP     done4
 
 zero3:
@@ -1383,49 +1400,52 @@ zero3:
 	VPXOR Y5, Y5, Y5
 
 done4:
-	MOVQ R8, R10
-	MOVQ t_b+24(FP), R11
-	ADDQ BX, R11
-	MOVQ t_aColStride+64(FP), R12
-	MOVQ t_bStride+48(FP), R13
-	MOVQ t_depth+88(FP), R14
+	MOVQ R9, R11
+	MOVQ t_b+24(FP), R12
+	ADDQ SI, R12
+	MOVQ t_aColStride+64(FP), R13
+	MOVQ t_bStride+48(FP), R14
+	MOVQ t_depth+88(FP), R15
 
 term5:
-	VBROADCASTSS (R10), Y6
-	VMOVUPS      (R11), Y7
+	VBROADCASTSS (R11), Y6
+	VMOVUPS      (R12), Y7
 	VFMADD231PS  Y7, Y6, Y0
-	VBROADCASTSS (R10)(AX*1), Y6
+	VBROADCASTSS (R11)(AX*1), Y6
 	VFMADD231PS  Y7, Y6, Y1
-	VBROADCASTSS (R10)(AX*2), Y6
+	VBROADCASTSS (R11)(AX*2), Y6
 	VFMADD231PS  Y7, Y6, Y2
-	VBROADCASTSS (R10)(CX*1), Y6
+	VBROADCASTSS (R11)(CX*1), Y6
 	VFMADD231PS  Y7, Y6, Y3
-	VBROADCASTSS (R10)(AX*4), Y6
+	VBROADCASTSS (R11)(AX*4), Y6
 	VFMADD231PS  Y7, Y6, Y4
-	VBROADCASTSS (R10)(DX*1), Y6
+	VBROADCASTSS (R11)(DX*1), Y6
 	VFMADD231PS  Y7, Y6, Y5
-	ADDQ         R12, R10
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	ADDQ         t_aheadStep+112(FP), BX
 	ADDQ         R13, R11
-	DECQ         R14
+	ADDQ         R14, R12
+	DECQ         R15
 	JNZ          term5
-	VMOVUPS      Y0, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Y1, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Y2, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Y3, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Y4, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Y5, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	MOVQ         t_aRowStride+56(FP), R10
-	IMUL3Q       $0x06, R10, R10
-	ADDQ         R10, R8
-	DECQ         R9
+	VMOVUPS      Y0, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Y1, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Y2, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Y3, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Y4, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Y5, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	MOVQ         t_aRowStride+56(FP), R11
+	IMUL3Q       $0x06, R11, R11
+	ADDQ         R11, R9
+	DECQ         R10
 	JNZ          tile2
-	ADDQ         $0x00000020, BX
+	ADDQ         $0x00000020, SI
 	DECQ         t_strips+72(FP)
 	JNZ          strip1
 	VLDMXCSR     (SP)
@@ -1433,8 +1453,8 @@ term5:
 	RET
 
 // func tile6x2AVX2(t tiling)
-// Requires: AVX, AVX2, FMA3
-TEXT ·tile6x2AVX2(SB), $8-104
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·tile6x2AVX2(SB), $8-120
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
@@ -1443,37 +1463,38 @@ TEXT ·tile6x2AVX2(SB), $8-104
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
 	IMUL3Q   $0x05, AX, DX
-	XORQ     BX, BX
+	MOVQ     t_ahead+104(FP), BX
+	XORQ     SI, SI
 
 strip1:
-	MOVQ t_dst+0(FP), SI
-	ADDQ BX, SI
-	MOVQ t_start+8(FP), DI
-	ADDQ BX, DI
-	MOVQ t_a+16(FP), R8
-	MOVQ t_tiles+80(FP), R9
+	MOVQ t_dst+0(FP), DI
+	ADDQ SI, DI
+	MOVQ t_start+8(FP), R8
+	ADDQ SI, R8
+	MOVQ t_a+16(FP), R9
+	MOVQ t_tiles+80(FP), R10
 
 tile2:
 	CMPQ    t_start+8(FP), $0x00
 	JZ      zero3
-	VMOVUPS (DI), Y0
-	VMOVUPS 32(DI), Y1
-	ADDQ    t_startStride+40(FP), DI
-	VMOVUPS (DI), Y2
-	VMOVUPS 32(DI), Y3
-	ADDQ    t_startStride+40(FP), DI
-	VMOVUPS (DI), Y4
-	VMOVUPS 32(DI), Y5
-	ADDQ    t_startStride+40(FP), DI
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y7
-	ADDQ    t_startStride+40(FP), DI
-	VMOVUPS (DI), Y8
-	VMOVUPS 32(DI), Y9
-	ADDQ    t_startStride+40(FP), DI
-	VMOVUPS (DI), Y10
-	VMOVUPS 32(DI), Y11
-	ADDQ    t_startStride+40(FP), DI
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	ADDQ    t_startStride+40(FP), R8
+	VMOVUPS (R8), Y2
+	VMOVUPS 32(R8), Y3
+	ADDQ    t_startStride+40(FP), R8
+	VMOVUPS (R8), Y4
+	VMOVUPS 32(R8), Y5
+	ADDQ    t_startStride+40(FP), R8
+	VMOVUPS (R8), Y6
+	VMOVUPS 32(R8), Y7
+	ADDQ    t_startStride+40(FP), R8
+	VMOVUPS (R8), Y8
+	VMOVUPS 32(R8), Y9
+	ADDQ    t_startStride+40(FP), R8
+	VMOVUPS (R8), Y10
+	VMOVUPS 32(R8), Y11
+	ADDQ    t_startStride+40(FP), R8
 	JMP     done4
 
 zero3:
@@ -1491,62 +1512,65 @@ zero3:
 	VPXOR Y11, Y11, Y11
 
 done4:
-	MOVQ R8, R10
-	MOVQ t_b+24(FP), R11
-	ADDQ BX, R11
-	MOVQ t_aColStride+64(FP), R12
-	MOVQ t_bStride+48(FP), R13
-	MOVQ t_depth+88(FP), R14
+	MOVQ R9, R11
+	MOVQ t_b+24(FP), R12
+	ADDQ SI, R12
+	MOVQ t_aColStride+64(FP), R13
+	MOVQ t_bStride+48(FP), R14
+	MOVQ t_depth+88(FP), R15
 
 term5:
-	VBROADCASTSS (R10), Y12
-	VMOVUPS      (R11), Y13
+	VBROADCASTSS (R11), Y12
+	VMOVUPS      (R12), Y13
 	VFMADD231PS  Y13, Y12, Y0
-	VMOVUPS      32(R11), Y14
+	VMOVUPS      32(R12), Y14
 	VFMADD231PS  Y14, Y12, Y1
-	VBROADCASTSS (R10)(AX*1), Y12
+	VBROADCASTSS (R11)(AX*1), Y12
 	VFMADD231PS  Y13, Y12, Y2
 	VFMADD231PS  Y14, Y12, Y3
-	VBROADCASTSS (R10)(AX*2), Y12
+	VBROADCASTSS (R11)(AX*2), Y12
 	VFMADD231PS  Y13, Y12, Y4
 	VFMADD231PS  Y14, Y12, Y5
-	VBROADCASTSS (R10)(CX*1), Y12
+	VBROADCASTSS (R11)(CX*1), Y12
 	VFMADD231PS  Y13, Y12, Y6
 	VFMADD231PS  Y14, Y12, Y7
-	VBROADCASTSS (R10)(AX*4), Y12
+	VBROADCASTSS (R11)(AX*4), Y12
 	VFMADD231PS  Y13, Y12, Y8
 	VFMADD231PS  Y14, Y12, Y9
-	VBROADCASTSS (R10)(DX*1), Y12
+	VBROADCASTSS (R11)(DX*1), Y12
 	VFMADD231PS  Y13, Y12, Y10
 	VFMADD231PS  Y14, Y12, Y11
-	ADDQ         R12, R10
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	ADDQ         t_aheadStep+112(FP), BX
 	ADDQ         R13, R11
-	DECQ         R14
+	ADDQ         R14, R12
+	DECQ         R15
 	JNZ          term5
-	VMOVUPS      Y0, (SI)
-	VMOVUPS      Y1, 32(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Y2, (SI)
-	VMOVUPS      Y3, 32(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Y4, (SI)
-	VMOVUPS      Y5, 32(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Y6, (SI)
-	VMOVUPS      Y7, 32(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Y8, (SI)
-	VMOVUPS      Y9, 32(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Y10, (SI)
-	VMOVUPS      Y11, 32(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	MOVQ         t_aRowStride+56(FP), R10
-	IMUL3Q       $0x06, R10, R10
-	ADDQ         R10, R8
-	DECQ         R9
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y1, 32(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Y2, (DI)
+	VMOVUPS      Y3, 32(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y5, 32(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Y6, (DI)
+	VMOVUPS      Y7, 32(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Y8, (DI)
+	VMOVUPS      Y9, 32(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Y10, (DI)
+	VMOVUPS      Y11, 32(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	MOVQ         t_aRowStride+56(FP), R11
+	IMUL3Q       $0x06, R11, R11
+	ADDQ         R11, R9
+	DECQ         R10
 	JNZ          tile2
-	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
 	DECQ         t_strips+72(FP)
 	JNZ          strip1
 	VLDMXCSR     (SP)
@@ -1555,7 +1579,7 @@ term5:
 
 // func tile1x1PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x1PartialAVX2(SB), $8-104
+TEXT ·tile1x1PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -1565,6 +1589,7 @@ TEXT ·tile1x1PartialAVX2(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -1617,7 +1642,7 @@ term5:
 
 // func tile1x2PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x2PartialAVX2(SB), $8-104
+TEXT ·tile1x2PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -1627,6 +1652,7 @@ TEXT ·tile1x2PartialAVX2(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -1684,7 +1710,7 @@ term5:
 
 // func tile1x3PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x3PartialAVX2(SB), $8-104
+TEXT ·tile1x3PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -1694,6 +1720,7 @@ TEXT ·tile1x3PartialAVX2(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -1756,7 +1783,7 @@ term5:
 
 // func tile1x4PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x4PartialAVX2(SB), $8-104
+TEXT ·tile1x4PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -1766,6 +1793,7 @@ TEXT ·tile1x4PartialAVX2(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -1833,7 +1861,7 @@ term5:
 
 // func tile1x5PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x5PartialAVX2(SB), $8-104
+TEXT ·tile1x5PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -1843,6 +1871,7 @@ TEXT ·tile1x5PartialAVX2(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -1915,7 +1944,7 @@ term5:
 
 // func tile1x6PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x6PartialAVX2(SB), $8-104
+TEXT ·tile1x6PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -1925,6 +1954,7 @@ TEXT ·tile1x6PartialAVX2(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -2002,7 +2032,7 @@ term5:
 
 // func tile1x7PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x7PartialAVX2(SB), $8-104
+TEXT ·tile1x7PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -2012,6 +2042,7 @@ TEXT ·tile1x7PartialAVX2(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -2094,7 +2125,7 @@ term5:
 
 // func tile1x8PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile1x8PartialAVX2(SB), $8-104
+TEXT ·tile1x8PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -2104,6 +2135,7 @@ TEXT ·tile1x8PartialAVX2(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -2191,7 +2223,7 @@ term5:
 
 // func tile2x1PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile2x1PartialAVX2(SB), $8-104
+TEXT ·tile2x1PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -2202,6 +2234,7 @@ TEXT ·tile2x1PartialAVX2(SB), $8-104
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -2261,7 +2294,7 @@ term5:
 
 // func tile2x2PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile2x2PartialAVX2(SB), $8-104
+TEXT ·tile2x2PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -2272,6 +2305,7 @@ TEXT ·tile2x2PartialAVX2(SB), $8-104
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -2340,7 +2374,7 @@ term5:
 
 // func tile3x1PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile3x1PartialAVX2(SB), $8-104
+TEXT ·tile3x1PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -2351,6 +2385,7 @@ TEXT ·tile3x1PartialAVX2(SB), $8-104
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -2417,7 +2452,7 @@ term5:
 
 // func tile3x2PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile3x2PartialAVX2(SB), $8-104
+TEXT ·tile3x2PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -2428,6 +2463,7 @@ TEXT ·tile3x2PartialAVX2(SB), $8-104
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -2507,7 +2543,7 @@ term5:
 
 // func tile4x1PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile4x1PartialAVX2(SB), $8-104
+TEXT ·tile4x1PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -2519,6 +2555,7 @@ TEXT ·tile4x1PartialAVX2(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -2592,7 +2629,7 @@ term5:
 
 // func tile4x2PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile4x2PartialAVX2(SB), $8-104
+TEXT ·tile4x2PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -2604,6 +2641,7 @@ TEXT ·tile4x2PartialAVX2(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -2694,7 +2732,7 @@ term5:
 
 // func tile5x1PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile5x1PartialAVX2(SB), $8-104
+TEXT ·tile5x1PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -2706,6 +2744,7 @@ TEXT ·tile5x1PartialAVX2(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -2786,7 +2825,7 @@ term5:
 
 // func tile5x2PartialAVX2(t tiling)
 // Requires: AVX, AVX2, FMA3
-TEXT ·tile5x2PartialAVX2(SB), $8-104
+TEXT ·tile5x2PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -2798,6 +2837,7 @@ TEXT ·tile5x2PartialAVX2(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -2898,8 +2938,8 @@ term5:
 	RET
 
 // func tile6x1PartialAVX2(t tiling)
-// Requires: AVX, AVX2, FMA3
-TEXT ·tile6x1PartialAVX2(SB), $8-104
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·tile6x1PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -2912,31 +2952,32 @@ TEXT ·tile6x1PartialAVX2(SB), $8-104
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
 	IMUL3Q   $0x05, AX, DX
-	XORQ     BX, BX
+	MOVQ     t_ahead+104(FP), BX
+	XORQ     SI, SI
 
 strip1:
-	MOVQ t_dst+0(FP), SI
-	ADDQ BX, SI
-	MOVQ t_start+8(FP), DI
-	ADDQ BX, DI
-	MOVQ t_a+16(FP), R8
-	MOVQ t_tiles+80(FP), R9
+	MOVQ t_dst+0(FP), DI
+	ADDQ SI, DI
+	MOVQ t_start+8(FP), R8
+	ADDQ SI, R8
+	MOVQ t_a+16(FP), R9
+	MOVQ t_tiles+80(FP), R10
 
 tile2:
 	CMPQ       t_start+8(FP), $0x00
 	JZ         zero3
-	VMASKMOVPS (DI), Y6, Y0
-	ADDQ       t_startStride+40(FP), DI
-	VMASKMOVPS (DI), Y6, Y1
-	ADDQ       t_startStride+40(FP), DI
-	VMASKMOVPS (DI), Y6, Y2
-	ADDQ       t_startStride+40(FP), DI
-	VMASKMOVPS (DI), Y6, Y3
-	ADDQ       t_startStride+40(FP), DI
-	VMASKMOVPS (DI), Y6, Y4
-	ADDQ       t_startStride+40(FP), DI
-	VMASKMOVPS (DI), Y6, Y5
-	ADDQ       t_startStride+40(FP), DI
+	VMASKMOVPS (R8), Y6, Y0
+	ADDQ       t_startStride+40(FP), R8
+	VMASKMOVPS (R8), Y6, Y1
+	ADDQ       t_startStride+40(FP), R8
+	VMASKMOVPS (R8), Y6, Y2
+	ADDQ       t_startStride+40(FP), R8
+	VMASKMOVPS (R8), Y6, Y3
+	ADDQ       t_startStride+40(FP), R8
+	VMASKMOVPS (R8), Y6, Y4
+	ADDQ       t_startStride+40(FP), R8
+	VMASKMOVPS (R8), Y6, Y5
+	ADDQ       t_startStride+40(FP), R8
 	JMP        done4
 
 zero3:
@@ -2948,49 +2989,52 @@ zero3:
 	VPXOR Y5, Y5, Y5
 
 done4:
-	MOVQ R8, R10
-	MOVQ t_b+24(FP), R11
-	ADDQ BX, R11
-	MOVQ t_aColStride+64(FP), R12
-	MOVQ t_bStride+48(FP), R13
-	MOVQ t_depth+88(FP), R14
+	MOVQ R9, R11
+	MOVQ t_b+24(FP), R12
+	ADDQ SI, R12
+	MOVQ t_aColStride+64(FP), R13
+	MOVQ t_bStride+48(FP), R14
+	MOVQ t_depth+88(FP), R15
 
 term5:
-	VBROADCASTSS (R10), Y7
-	VMASKMOVPS   (R11), Y6, Y8
+	VBROADCASTSS (R11), Y7
+	VMASKMOVPS   (R12), Y6, Y8
 	VFMADD231PS  Y8, Y7, Y0
-	VBROADCASTSS (R10)(AX*1), Y7
+	VBROADCASTSS (R11)(AX*1), Y7
 	VFMADD231PS  Y8, Y7, Y1
-	VBROADCASTSS (R10)(AX*2), Y7
+	VBROADCASTSS (R11)(AX*2), Y7
 	VFMADD231PS  Y8, Y7, Y2
-	VBROADCASTSS (R10)(CX*1), Y7
+	VBROADCASTSS (R11)(CX*1), Y7
 	VFMADD231PS  Y8, Y7, Y3
-	VBROADCASTSS (R10)(AX*4), Y7
+	VBROADCASTSS (R11)(AX*4), Y7
 	VFMADD231PS  Y8, Y7, Y4
-	VBROADCASTSS (R10)(DX*1), Y7
+	VBROADCASTSS (R11)(DX*1), Y7
 	VFMADD231PS  Y8, Y7, Y5
-	ADDQ         R12, R10
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	ADDQ         t_aheadStep+112(FP), BX
 	ADDQ         R13, R11
-	DECQ         R14
+	ADDQ         R14, R12
+	DECQ         R15
 	JNZ          term5
-	VMASKMOVPS   Y0, Y6, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMASKMOVPS   Y1, Y6, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMASKMOVPS   Y2, Y6, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMASKMOVPS   Y3, Y6, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMASKMOVPS   Y4, Y6, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMASKMOVPS   Y5, Y6, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	MOVQ         t_aRowStride+56(FP), R10
-	IMUL3Q       $0x06, R10, R10
-	ADDQ         R10, R8
-	DECQ         R9
+	VMASKMOVPS   Y0, Y6, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMASKMOVPS   Y1, Y6, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMASKMOVPS   Y2, Y6, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMASKMOVPS   Y3, Y6, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMASKMOVPS   Y4, Y6, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMASKMOVPS   Y5, Y6, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	MOVQ         t_aRowStride+56(FP), R11
+	IMUL3Q       $0x06, R11, R11
+	ADDQ         R11, R9
+	DECQ         R10
 	JNZ          tile2
-	ADDQ         $0x00000020, BX
+	ADDQ         $0x00000020, SI
 	DECQ         t_strips+72(FP)
 	JNZ          strip1
 	VLDMXCSR     (SP)
@@ -2998,8 +3042,8 @@ term5:
 	RET
 
 // func tile6x2PartialAVX2(t tiling)
-// Requires: AVX, AVX2, FMA3
-TEXT ·tile6x2PartialAVX2(SB), $8-104
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·tile6x2PartialAVX2(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -3012,37 +3056,38 @@ TEXT ·tile6x2PartialAVX2(SB), $8-104
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
 	IMUL3Q   $0x05, AX, DX
-	XORQ     BX, BX
+	MOVQ     t_ahead+104(FP), BX
+	XORQ     SI, SI
 
 strip1:
-	MOVQ t_dst+0(FP), SI
-	ADDQ BX, SI
-	MOVQ t_start+8(FP), DI
-	ADDQ BX, DI
-	MOVQ t_a+16(FP), R8
-	MOVQ t_tiles+80(FP), R9
+	MOVQ t_dst+0(FP), DI
+	ADDQ SI, DI
+	MOVQ t_start+8(FP), R8
+	ADDQ SI, R8
+	MOVQ t_a+16(FP), R9
+	MOVQ t_tiles+80(FP), R10
 
 tile2:
 	CMPQ       t_start+8(FP), $0x00
 	JZ         zero3
-	VMOVUPS    (DI), Y0
-	VMASKMOVPS 32(DI), Y12, Y1
-	ADDQ       t_startStride+40(FP), DI
-	VMOVUPS    (DI), Y2
-	VMASKMOVPS 32(DI), Y12, Y3
-	ADDQ       t_startStride+40(FP), DI
-	VMOVUPS    (DI), Y4
-	VMASKMOVPS 32(DI), Y12, Y5
-	ADDQ       t_startStride+40(FP), DI
-	VMOVUPS    (DI), Y6
-	VMASKMOVPS 32(DI), Y12, Y7
-	ADDQ       t_startStride+40(FP), DI
-	VMOVUPS    (DI), Y8
-	VMASKMOVPS 32(DI), Y12, Y9
-	ADDQ       t_startStride+40(FP), DI
-	VMOVUPS    (DI), Y10
-	VMASKMOVPS 32(DI), Y12, Y11
-	ADDQ       t_startStride+40(FP), DI
+	VMOVUPS    (R8), Y0
+	VMASKMOVPS 32(R8), Y12, Y1
+	ADDQ       t_startStride+40(FP), R8
+	VMOVUPS    (R8), Y2
+	VMASKMOVPS 32(R8), Y12, Y3
+	ADDQ       t_startStride+40(FP), R8
+	VMOVUPS    (R8), Y4
+	VMASKMOVPS 32(R8), Y12, Y5
+	ADDQ       t_startStride+40(FP), R8
+	VMOVUPS    (R8), Y6
+	VMASKMOVPS 32(R8), Y12, Y7
+	ADDQ       t_startStride+40(FP), R8
+	VMOVUPS    (R8), Y8
+	VMASKMOVPS 32(R8), Y12, Y9
+	ADDQ       t_startStride+40(FP), R8
+	VMOVUPS    (R8), Y10
+	VMASKMOVPS 32(R8), Y12, Y11
+	ADDQ       t_startStride+40(FP), R8
 	JMP        done4
 
 zero3:
@@ -3060,62 +3105,65 @@ zero3:
 	VPXOR Y11, Y11, Y11
 
 done4:
-	MOVQ R8, R10
-	MOVQ t_b+24(FP), R11
-	ADDQ BX, R11
-	MOVQ t_aColStride+64(FP), R12
-	MOVQ t_bStride+48(FP), R13
-	MOVQ t_depth+88(FP), R14
+	MOVQ R9, R11
+	MOVQ t_b+24(FP), R12
+	ADDQ SI, R12
+	MOVQ t_aColStride+64(FP), R13
+	MOVQ t_bStride+48(FP), R14
+	MOVQ t_depth+88(FP), R15
 
 term5:
-	VBROADCASTSS (R10), Y13
-	VMOVUPS      (R11), Y14
+	VBROADCASTSS (R11), Y13
+	VMOVUPS      (R12), Y14
 	VFMADD231PS  Y14, Y13, Y0
-	VMASKMOVPS   32(R11), Y12, Y15
+	VMASKMOVPS   32(R12), Y12, Y15
 	VFMADD231PS  Y15, Y13, Y1
-	VBROADCASTSS (R10)(AX*1), Y13
+	VBROADCASTSS (R11)(AX*1), Y13
 	VFMADD231PS  Y14, Y13, Y2
 	VFMADD231PS  Y15, Y13, Y3
-	VBROADCASTSS (R10)(AX*2), Y13
+	VBROADCASTSS (R11)(AX*2), Y13
 	VFMADD231PS  Y14, Y13, Y4
 	VFMADD231PS  Y15, Y13, Y5
-	VBROADCASTSS (R10)(CX*1), Y13
+	VBROADCASTSS (R11)(CX*1), Y13
 	VFMADD231PS  Y14, Y13, Y6
 	VFMADD231PS  Y15, Y13, Y7
-	VBROADCASTSS (R10)(AX*4), Y13
+	VBROADCASTSS (R11)(AX*4), Y13
 	VFMADD231PS  Y14, Y13, Y8
 	VFMADD231PS  Y15, Y13, Y9
-	VBROADCASTSS (R10)(DX*1), Y13
+	VBROADCASTSS (R11)(DX*1), Y13
 	VFMADD231PS  Y14, Y13, Y10
 	VFMADD231PS  Y15, Y13, Y11
-	ADDQ         R12, R10
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	ADDQ         t_aheadStep+112(FP), BX
 	ADDQ         R13, R11
-	DECQ         R14
+	ADDQ         R14, R12
+	DECQ         R15
 	JNZ          term5
-	VMOVUPS      Y0, (SI)
-	VMASKMOVPS   Y1, Y12, 32(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Y2, (SI)
-	VMASKMOVPS   Y3, Y12, 32(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Y4, (SI)
-	VMASKMOVPS   Y5, Y12, 32(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Y6, (SI)
-	VMASKMOVPS   Y7, Y12, 32(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Y8, (SI)
-	VMASKMOVPS   Y9, Y12, 32(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Y10, (SI)
-	VMASKMOVPS   Y11, Y12, 32(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	MOVQ         t_aRowStride+56(FP), R10
-	IMUL3Q       $0x06, R10, R10
-	ADDQ         R10, R8
-	DECQ         R9
+	VMOVUPS      Y0, (DI)
+	VMASKMOVPS   Y1, Y12, 32(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Y2, (DI)
+	VMASKMOVPS   Y3, Y12, 32(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Y4, (DI)
+	VMASKMOVPS   Y5, Y12, 32(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Y6, (DI)
+	VMASKMOVPS   Y7, Y12, 32(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Y8, (DI)
+	VMASKMOVPS   Y9, Y12, 32(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Y10, (DI)
+	VMASKMOVPS   Y11, Y12, 32(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	MOVQ         t_aRowStride+56(FP), R11
+	IMUL3Q       $0x06, R11, R11
+	ADDQ         R11, R9
+	DECQ         R10
 	JNZ          tile2
-	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
 	DECQ         t_strips+72(FP)
 	JNZ          strip1
 	VLDMXCSR     (SP)
@@ -3124,7 +3172,7 @@ term5:
 
 // func tile1x1PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile1x1PartialAVX512(SB), $8-104
+TEXT ·tile1x1PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -3135,6 +3183,7 @@ TEXT ·tile1x1PartialAVX512(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -3187,7 +3236,7 @@ term5:
 
 // func tile1x2PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile1x2PartialAVX512(SB), $8-104
+TEXT ·tile1x2PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -3198,6 +3247,7 @@ TEXT ·tile1x2PartialAVX512(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -3255,7 +3305,7 @@ term5:
 
 // func tile1x3PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile1x3PartialAVX512(SB), $8-104
+TEXT ·tile1x3PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -3266,6 +3316,7 @@ TEXT ·tile1x3PartialAVX512(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -3328,7 +3379,7 @@ term5:
 
 // func tile1x4PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile1x4PartialAVX512(SB), $8-104
+TEXT ·tile1x4PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -3339,6 +3390,7 @@ TEXT ·tile1x4PartialAVX512(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -3406,7 +3458,7 @@ term5:
 
 // func tile1x5PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile1x5PartialAVX512(SB), $8-104
+TEXT ·tile1x5PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -3417,6 +3469,7 @@ TEXT ·tile1x5PartialAVX512(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -3489,7 +3542,7 @@ term5:
 
 // func tile1x6PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile1x6PartialAVX512(SB), $8-104
+TEXT ·tile1x6PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -3500,6 +3553,7 @@ TEXT ·tile1x6PartialAVX512(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -3577,7 +3631,7 @@ term5:
 
 // func tile1x7PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile1x7PartialAVX512(SB), $8-104
+TEXT ·tile1x7PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -3588,6 +3642,7 @@ TEXT ·tile1x7PartialAVX512(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -3670,7 +3725,7 @@ term5:
 
 // func tile1x8PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile1x8PartialAVX512(SB), $8-104
+TEXT ·tile1x8PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -3681,6 +3736,7 @@ TEXT ·tile1x8PartialAVX512(SB), $8-104
 	ORL      $0x00008040, AX
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
+	MOVQ     t_ahead+104(FP), AX
 	XORQ     AX, AX
 
 strip1:
@@ -3768,7 +3824,7 @@ term5:
 
 // func tile2x1PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile2x1PartialAVX512(SB), $8-104
+TEXT ·tile2x1PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -3780,6 +3836,7 @@ TEXT ·tile2x1PartialAVX512(SB), $8-104
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -3839,7 +3896,7 @@ term5:
 
 // func tile2x2PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile2x2PartialAVX512(SB), $8-104
+TEXT ·tile2x2PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -3851,6 +3908,7 @@ TEXT ·tile2x2PartialAVX512(SB), $8-104
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -3919,7 +3977,7 @@ term5:
 
 // func tile2x3PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile2x3PartialAVX512(SB), $8-104
+TEXT ·tile2x3PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -3931,6 +3989,7 @@ TEXT ·tile2x3PartialAVX512(SB), $8-104
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -4008,7 +4067,7 @@ term5:
 
 // func tile2x4PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile2x4PartialAVX512(SB), $8-104
+TEXT ·tile2x4PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -4020,6 +4079,7 @@ TEXT ·tile2x4PartialAVX512(SB), $8-104
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -4106,7 +4166,7 @@ term5:
 
 // func tile3x1PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile3x1PartialAVX512(SB), $8-104
+TEXT ·tile3x1PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -4118,6 +4178,7 @@ TEXT ·tile3x1PartialAVX512(SB), $8-104
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -4184,7 +4245,7 @@ term5:
 
 // func tile3x2PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile3x2PartialAVX512(SB), $8-104
+TEXT ·tile3x2PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -4196,6 +4257,7 @@ TEXT ·tile3x2PartialAVX512(SB), $8-104
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -4275,7 +4337,7 @@ term5:
 
 // func tile3x3PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile3x3PartialAVX512(SB), $8-104
+TEXT ·tile3x3PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -4287,6 +4349,7 @@ TEXT ·tile3x3PartialAVX512(SB), $8-104
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -4379,7 +4442,7 @@ term5:
 
 // func tile3x4PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile3x4PartialAVX512(SB), $8-104
+TEXT ·tile3x4PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -4391,6 +4454,7 @@ TEXT ·tile3x4PartialAVX512(SB), $8-104
 	MOVL     AX, 4(SP)
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
+	MOVQ     t_ahead+104(FP), CX
 	XORQ     CX, CX
 
 strip1:
@@ -4496,7 +4560,7 @@ term5:
 
 // func tile4x1PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile4x1PartialAVX512(SB), $8-104
+TEXT ·tile4x1PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -4509,6 +4573,7 @@ TEXT ·tile4x1PartialAVX512(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -4582,7 +4647,7 @@ term5:
 
 // func tile4x2PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile4x2PartialAVX512(SB), $8-104
+TEXT ·tile4x2PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -4595,6 +4660,7 @@ TEXT ·tile4x2PartialAVX512(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -4685,7 +4751,7 @@ term5:
 
 // func tile4x3PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile4x3PartialAVX512(SB), $8-104
+TEXT ·tile4x3PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -4698,6 +4764,7 @@ TEXT ·tile4x3PartialAVX512(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -4805,7 +4872,7 @@ term5:
 
 // func tile4x4PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile4x4PartialAVX512(SB), $8-104
+TEXT ·tile4x4PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -4818,6 +4885,7 @@ TEXT ·tile4x4PartialAVX512(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -4942,7 +5010,7 @@ term5:
 
 // func tile5x1PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile5x1PartialAVX512(SB), $8-104
+TEXT ·tile5x1PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -4955,6 +5023,7 @@ TEXT ·tile5x1PartialAVX512(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -5035,7 +5104,7 @@ term5:
 
 // func tile5x2PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile5x2PartialAVX512(SB), $8-104
+TEXT ·tile5x2PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -5048,6 +5117,7 @@ TEXT ·tile5x2PartialAVX512(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -5149,7 +5219,7 @@ term5:
 
 // func tile5x3PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile5x3PartialAVX512(SB), $8-104
+TEXT ·tile5x3PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -5162,6 +5232,7 @@ TEXT ·tile5x3PartialAVX512(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -5284,7 +5355,7 @@ term5:
 
 // func tile5x4PartialAVX512(t tiling)
 // Requires: AVX, AVX512F
-TEXT ·tile5x4PartialAVX512(SB), $8-104
+TEXT ·tile5x4PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -5297,6 +5368,7 @@ TEXT ·tile5x4PartialAVX512(SB), $8-104
 	VLDMXCSR 4(SP)
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
+	MOVQ     t_ahead+104(FP), DX
 	XORQ     DX, DX
 
 strip1:
@@ -5439,8 +5511,8 @@ term5:
 	RET
 
 // func tile6x1PartialAVX512(t tiling)
-// Requires: AVX, AVX512F
-TEXT ·tile6x1PartialAVX512(SB), $8-104
+// Requires: AVX, AVX512F, MMX+
+TEXT ·tile6x1PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -5454,31 +5526,32 @@ TEXT ·tile6x1PartialAVX512(SB), $8-104
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
 	IMUL3Q   $0x05, AX, DX
-	XORQ     BX, BX
+	MOVQ     t_ahead+104(FP), BX
+	XORQ     SI, SI
 
 strip1:
-	MOVQ t_dst+0(FP), SI
-	ADDQ BX, SI
-	MOVQ t_start+8(FP), DI
-	ADDQ BX, DI
-	MOVQ t_a+16(FP), R8
-	MOVQ t_tiles+80(FP), R9
+	MOVQ t_dst+0(FP), DI
+	ADDQ SI, DI
+	MOVQ t_start+8(FP), R8
+	ADDQ SI, R8
+	MOVQ t_a+16(FP), R9
+	MOVQ t_tiles+80(FP), R10
 
 tile2:
 	CMPQ      t_start+8(FP), $0x00
 	JZ        zero3
-	VMOVUPS.Z (DI), K1, Z0
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS.Z (DI), K1, Z1
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS.Z (DI), K1, Z2
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS.Z (DI), K1, Z3
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS.Z (DI), K1, Z4
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS.Z (DI), K1, Z5
-	ADDQ      t_startStride+40(FP), DI
+	VMOVUPS.Z (R8), K1, Z0
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS.Z (R8), K1, Z1
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS.Z (R8), K1, Z2
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS.Z (R8), K1, Z3
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS.Z (R8), K1, Z4
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS.Z (R8), K1, Z5
+	ADDQ      t_startStride+40(FP), R8
 	JMP       done4
 
 zero3:
@@ -5490,49 +5563,52 @@ zero3:
 	VPXORD Z5, Z5, Z5
 
 done4:
-	MOVQ R8, R10
-	MOVQ t_b+24(FP), R11
-	ADDQ BX, R11
-	MOVQ t_aColStride+64(FP), R12
-	MOVQ t_bStride+48(FP), R13
-	MOVQ t_depth+88(FP), R14
+	MOVQ R9, R11
+	MOVQ t_b+24(FP), R12
+	ADDQ SI, R12
+	MOVQ t_aColStride+64(FP), R13
+	MOVQ t_bStride+48(FP), R14
+	MOVQ t_depth+88(FP), R15
 
 term5:
-	VBROADCASTSS (R10), Z6
-	VMOVUPS.Z    (R11), K1, Z7
+	VBROADCASTSS (R11), Z6
+	VMOVUPS.Z    (R12), K1, Z7
 	VFMADD231PS  Z7, Z6, Z0
-	VBROADCASTSS (R10)(AX*1), Z6
+	VBROADCASTSS (R11)(AX*1), Z6
 	VFMADD231PS  Z7, Z6, Z1
-	VBROADCASTSS (R10)(AX*2), Z6
+	VBROADCASTSS (R11)(AX*2), Z6
 	VFMADD231PS  Z7, Z6, Z2
-	VBROADCASTSS (R10)(CX*1), Z6
+	VBROADCASTSS (R11)(CX*1), Z6
 	VFMADD231PS  Z7, Z6, Z3
-	VBROADCASTSS (R10)(AX*4), Z6
+	VBROADCASTSS (R11)(AX*4), Z6
 	VFMADD231PS  Z7, Z6, Z4
-	VBROADCASTSS (R10)(DX*1), Z6
+	VBROADCASTSS (R11)(DX*1), Z6
 	VFMADD231PS  Z7, Z6, Z5
-	ADDQ         R12, R10
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	ADDQ         t_aheadStep+112(FP), BX
 	ADDQ         R13, R11
-	DECQ         R14
+	ADDQ         R14, R12
+	DECQ         R15
 	JNZ          term5
-	VMOVUPS      Z0, K1, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z1, K1, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z2, K1, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z3, K1, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z4, K1, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z5, K1, (SI)
-	ADDQ         t_dstStride+32(FP), SI
-	MOVQ         t_aRowStride+56(FP), R10
-	IMUL3Q       $0x06, R10, R10
-	ADDQ         R10, R8
-	DECQ         R9
+	VMOVUPS      Z0, K1, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z1, K1, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z2, K1, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z3, K1, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z4, K1, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z5, K1, (DI)
+	ADDQ         t_dstStride+32(FP), DI
+	MOVQ         t_aRowStride+56(FP), R11
+	IMUL3Q       $0x06, R11, R11
+	ADDQ         R11, R9
+	DECQ         R10
 	JNZ          tile2
-	ADDQ         $0x00000040, BX
+	ADDQ         $0x00000040, SI
 	DECQ         t_strips+72(FP)
 	JNZ          strip1
 	VLDMXCSR     (SP)
@@ -5540,8 +5616,8 @@ term5:
 	RET
 
 // func tile6x2PartialAVX512(t tiling)
-// Requires: AVX, AVX512F
-TEXT ·tile6x2PartialAVX512(SB), $8-104
+// Requires: AVX, AVX512F, MMX+
+TEXT ·tile6x2PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -5555,37 +5631,38 @@ TEXT ·tile6x2PartialAVX512(SB), $8-104
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
 	IMUL3Q   $0x05, AX, DX
-	XORQ     BX, BX
+	MOVQ     t_ahead+104(FP), BX
+	XORQ     SI, SI
 
 strip1:
-	MOVQ t_dst+0(FP), SI
-	ADDQ BX, SI
-	MOVQ t_start+8(FP), DI
-	ADDQ BX, DI
-	MOVQ t_a+16(FP), R8
-	MOVQ t_tiles+80(FP), R9
+	MOVQ t_dst+0(FP), DI
+	ADDQ SI, DI
+	MOVQ t_start+8(FP), R8
+	ADDQ SI, R8
+	MOVQ t_a+16(FP), R9
+	MOVQ t_tiles+80(FP), R10
 
 tile2:
 	CMPQ      t_start+8(FP), $0x00
 	JZ        zero3
-	VMOVUPS   (DI), Z0
-	VMOVUPS.Z 64(DI), K1, Z1
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS   (DI), Z2
-	VMOVUPS.Z 64(DI), K1, Z3
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS   (DI), Z4
-	VMOVUPS.Z 64(DI), K1, Z5
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS   (DI), Z6
-	VMOVUPS.Z 64(DI), K1, Z7
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS   (DI), Z8
-	VMOVUPS.Z 64(DI), K1, Z9
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS   (DI), Z10
-	VMOVUPS.Z 64(DI), K1, Z11
-	ADDQ      t_startStride+40(FP), DI
+	VMOVUPS   (R8), Z0
+	VMOVUPS.Z 64(R8), K1, Z1
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS   (R8), Z2
+	VMOVUPS.Z 64(R8), K1, Z3
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS   (R8), Z4
+	VMOVUPS.Z 64(R8), K1, Z5
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS   (R8), Z6
+	VMOVUPS.Z 64(R8), K1, Z7
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS   (R8), Z8
+	VMOVUPS.Z 64(R8), K1, Z9
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS   (R8), Z10
+	VMOVUPS.Z 64(R8), K1, Z11
+	ADDQ      t_startStride+40(FP), R8
 	JMP       done4
 
 zero3:
@@ -5603,62 +5680,65 @@ zero3:
 	VPXORD Z11, Z11, Z11
 
 done4:
-	MOVQ R8, R10
-	MOVQ t_b+24(FP), R11
-	ADDQ BX, R11
-	MOVQ t_aColStride+64(FP), R12
-	MOVQ t_bStride+48(FP), R13
-	MOVQ t_depth+88(FP), R14
+	MOVQ R9, R11
+	MOVQ t_b+24(FP), R12
+	ADDQ SI, R12
+	MOVQ t_aColStride+64(FP), R13
+	MOVQ t_bStride+48(FP), R14
+	MOVQ t_depth+88(FP), R15
 
 term5:
-	VBROADCASTSS (R10), Z12
-	VMOVUPS      (R11), Z13
+	VBROADCASTSS (R11), Z12
+	VMOVUPS      (R12), Z13
 	VFMADD231PS  Z13, Z12, Z0
-	VMOVUPS.Z    64(R11), K1, Z14
+	VMOVUPS.Z    64(R12), K1, Z14
 	VFMADD231PS  Z14, Z12, Z1
-	VBROADCASTSS (R10)(AX*1), Z12
+	VBROADCASTSS (R11)(AX*1), Z12
 	VFMADD231PS  Z13, Z12, Z2
 	VFMADD231PS  Z14, Z12, Z3
-	VBROADCASTSS (R10)(AX*2), Z12
+	VBROADCASTSS (R11)(AX*2), Z12
 	VFMADD231PS  Z13, Z12, Z4
 	VFMADD231PS  Z14, Z12, Z5
-	VBROADCASTSS (R10)(CX*1), Z12
+	VBROADCASTSS (R11)(CX*1), Z12
 	VFMADD231PS  Z13, Z12, Z6
 	VFMADD231PS  Z14, Z12, Z7
-	VBROADCASTSS (R10)(AX*4), Z12
+	VBROADCASTSS (R11)(AX*4), Z12
 	VFMADD231PS  Z13, Z12, Z8
 	VFMADD231PS  Z14, Z12, Z9
-	VBROADCASTSS (R10)(DX*1), Z12
+	VBROADCASTSS (R11)(DX*1), Z12
 	VFMADD231PS  Z13, Z12, Z10
 	VFMADD231PS  Z14, Z12, Z11
-	ADDQ         R12, R10
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	ADDQ         t_aheadStep+112(FP), BX
 	ADDQ         R13, R11
-	DECQ         R14
+	ADDQ         R14, R12
+	DECQ         R15
 	JNZ          term5
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      Z1, K1, 64(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z2, (SI)
-	VMOVUPS      Z3, K1, 64(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z4, (SI)
-	VMOVUPS      Z5, K1, 64(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z6, (SI)
-	VMOVUPS      Z7, K1, 64(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z8, (SI)
-	VMOVUPS      Z9, K1, 64(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z10, (SI)
-	VMOVUPS      Z11, K1, 64(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	MOVQ         t_aRowStride+56(FP), R10
-	IMUL3Q       $0x06, R10, R10
-	ADDQ         R10, R8
-	DECQ         R9
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, K1, 64(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z2, (DI)
+	VMOVUPS      Z3, K1, 64(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, K1, 64(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, K1, 64(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, K1, 64(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z10, (DI)
+	VMOVUPS      Z11, K1, 64(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	MOVQ         t_aRowStride+56(FP), R11
+	IMUL3Q       $0x06, R11, R11
+	ADDQ         R11, R9
+	DECQ         R10
 	JNZ          tile2
-	ADDQ         $0x00000080, BX
+	ADDQ         $0x00000080, SI
 	DECQ         t_strips+72(FP)
 	JNZ          strip1
 	VLDMXCSR     (SP)
@@ -5666,8 +5746,8 @@ term5:
 	RET
 
 // func tile6x3PartialAVX512(t tiling)
-// Requires: AVX, AVX512F
-TEXT ·tile6x3PartialAVX512(SB), $8-104
+// Requires: AVX, AVX512F, MMX+
+TEXT ·tile6x3PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -5681,43 +5761,44 @@ TEXT ·tile6x3PartialAVX512(SB), $8-104
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
 	IMUL3Q   $0x05, AX, DX
-	XORQ     BX, BX
+	MOVQ     t_ahead+104(FP), BX
+	XORQ     SI, SI
 
 strip1:
-	MOVQ t_dst+0(FP), SI
-	ADDQ BX, SI
-	MOVQ t_start+8(FP), DI
-	ADDQ BX, DI
-	MOVQ t_a+16(FP), R8
-	MOVQ t_tiles+80(FP), R9
+	MOVQ t_dst+0(FP), DI
+	ADDQ SI, DI
+	MOVQ t_start+8(FP), R8
+	ADDQ SI, R8
+	MOVQ t_a+16(FP), R9
+	MOVQ t_tiles+80(FP), R10
 
 tile2:
 	CMPQ      t_start+8(FP), $0x00
 	JZ        zero3
-	VMOVUPS   (DI), Z0
-	VMOVUPS   64(DI), Z1
-	VMOVUPS.Z 128(DI), K1, Z2
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS   (DI), Z3
-	VMOVUPS   64(DI), Z4
-	VMOVUPS.Z 128(DI), K1, Z5
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS   (DI), Z6
-	VMOVUPS   64(DI), Z7
-	VMOVUPS.Z 128(DI), K1, Z8
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS   (DI), Z9
-	VMOVUPS   64(DI), Z10
-	VMOVUPS.Z 128(DI), K1, Z11
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS   (DI), Z12
-	VMOVUPS   64(DI), Z13
-	VMOVUPS.Z 128(DI), K1, Z14
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS   (DI), Z15
-	VMOVUPS   64(DI), Z16
-	VMOVUPS.Z 128(DI), K1, Z17
-	ADDQ      t_startStride+40(FP), DI
+	VMOVUPS   (R8), Z0
+	VMOVUPS   64(R8), Z1
+	VMOVUPS.Z 128(R8), K1, Z2
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS   (R8), Z3
+	VMOVUPS   64(R8), Z4
+	VMOVUPS.Z 128(R8), K1, Z5
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS   (R8), Z6
+	VMOVUPS   64(R8), Z7
+	VMOVUPS.Z 128(R8), K1, Z8
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS   (R8), Z9
+	VMOVUPS   64(R8), Z10
+	VMOVUPS.Z 128(R8), K1, Z11
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS   (R8), Z12
+	VMOVUPS   64(R8), Z13
+	VMOVUPS.Z 128(R8), K1, Z14
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS   (R8), Z15
+	VMOVUPS   64(R8), Z16
+	VMOVUPS.Z 128(R8), K1, Z17
+	ADDQ      t_startStride+40(FP), R8
 	JMP       done4
 
 zero3:
@@ -5741,75 +5822,78 @@ zero3:
 	VPXORD Z17, Z17, Z17
 
 done4:
-	MOVQ R8, R10
-	MOVQ t_b+24(FP), R11
-	ADDQ BX, R11
-	MOVQ t_aColStride+64(FP), R12
-	MOVQ t_bStride+48(FP), R13
-	MOVQ t_depth+88(FP), R14
+	MOVQ R9, R11
+	MOVQ t_b+24(FP), R12
+	ADDQ SI, R12
+	MOVQ t_aColStride+64(FP), R13
+	MOVQ t_bStride+48(FP), R14
+	MOVQ t_depth+88(FP), R15
 
 term5:
-	VBROADCASTSS (R10), Z18
-	VMOVUPS      (R11), Z19
+	VBROADCASTSS (R11), Z18
+	VMOVUPS      (R12), Z19
 	VFMADD231PS  Z19, Z18, Z0
-	VMOVUPS      64(R11), Z20
+	VMOVUPS      64(R12), Z20
 	VFMADD231PS  Z20, Z18, Z1
-	VMOVUPS.Z    128(R11), K1, Z21
+	VMOVUPS.Z    128(R12), K1, Z21
 	VFMADD231PS  Z21, Z18, Z2
-	VBROADCASTSS (R10)(AX*1), Z18
+	VBROADCASTSS (R11)(AX*1), Z18
 	VFMADD231PS  Z19, Z18, Z3
 	VFMADD231PS  Z20, Z18, Z4
 	VFMADD231PS  Z21, Z18, Z5
-	VBROADCASTSS (R10)(AX*2), Z18
+	VBROADCASTSS (R11)(AX*2), Z18
 	VFMADD231PS  Z19, Z18, Z6
 	VFMADD231PS  Z20, Z18, Z7
 	VFMADD231PS  Z21, Z18, Z8
-	VBROADCASTSS (R10)(CX*1), Z18
+	VBROADCASTSS (R11)(CX*1), Z18
 	VFMADD231PS  Z19, Z18, Z9
 	VFMADD231PS  Z20, Z18, Z10
 	VFMADD231PS  Z21, Z18, Z11
-	VBROADCASTSS (R10)(AX*4), Z18
+	VBROADCASTSS (R11)(AX*4), Z18
 	VFMADD231PS  Z19, Z18, Z12
 	VFMADD231PS  Z20, Z18, Z13
 	VFMADD231PS  Z21, Z18, Z14
-	VBROADCASTSS (R10)(DX*1), Z18
+	VBROADCASTSS (R11)(DX*1), Z18
 	VFMADD231PS  Z19, Z18, Z15
 	VFMADD231PS  Z20, Z18, Z16
 	VFMADD231PS  Z21, Z18, Z17
-	ADDQ         R12, R10
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	ADDQ         t_aheadStep+112(FP), BX
 	ADDQ         R13, R11
-	DECQ         R14
+	ADDQ         R14, R12
+	DECQ         R15
 	JNZ          term5
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      Z1, 64(SI)
-	VMOVUPS      Z2, K1, 128(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z3, (SI)
-	VMOVUPS      Z4, 64(SI)
-	VMOVUPS      Z5, K1, 128(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z6, (SI)
-	VMOVUPS      Z7, 64(SI)
-	VMOVUPS      Z8, K1, 128(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z9, (SI)
-	VMOVUPS      Z10, 64(SI)
-	VMOVUPS      Z11, K1, 128(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z12, (SI)
-	VMOVUPS      Z13, 64(SI)
-	VMOVUPS      Z14, K1, 128(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z15, (SI)
-	VMOVUPS      Z16, 64(SI)
-	VMOVUPS      Z17, K1, 128(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	MOVQ         t_aRowStride+56(FP), R10
-	IMUL3Q       $0x06, R10, R10
-	ADDQ         R10, R8
-	DECQ         R9
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	VMOVUPS      Z2, K1, 128(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z3, (DI)
+	VMOVUPS      Z4, 64(DI)
+	VMOVUPS      Z5, K1, 128(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z6, (DI)
+	VMOVUPS      Z7, 64(DI)
+	VMOVUPS      Z8, K1, 128(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z9, (DI)
+	VMOVUPS      Z10, 64(DI)
+	VMOVUPS      Z11, K1, 128(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	VMOVUPS      Z14, K1, 128(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z15, (DI)
+	VMOVUPS      Z16, 64(DI)
+	VMOVUPS      Z17, K1, 128(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	MOVQ         t_aRowStride+56(FP), R11
+	IMUL3Q       $0x06, R11, R11
+	ADDQ         R11, R9
+	DECQ         R10
 	JNZ          tile2
-	ADDQ         $0x000000c0, BX
+	ADDQ         $0x000000c0, SI
 	DECQ         t_strips+72(FP)
 	JNZ          strip1
 	VLDMXCSR     (SP)
@@ -5817,8 +5901,8 @@ term5:
 	RET
 
 // func tile6x4PartialAVX512(t tiling)
-// Requires: AVX, AVX512F
-TEXT ·tile6x4PartialAVX512(SB), $8-104
+// Requires: AVX, AVX512F, MMX+
+TEXT ·tile6x4PartialAVX512(SB), $8-120
 	MOVQ     t_lastLanes+96(FP), CX
 	LEAQ     masks<>+0(SB), AX
 	NEGQ     CX
@@ -5832,49 +5916,50 @@ TEXT ·tile6x4PartialAVX512(SB), $8-104
 	MOVQ     t_aRowStride+56(FP), AX
 	IMUL3Q   $0x03, AX, CX
 	IMUL3Q   $0x05, AX, DX
-	XORQ     BX, BX
+	MOVQ     t_ahead+104(FP), BX
+	XORQ     SI, SI
 
 strip1:
-	MOVQ t_dst+0(FP), SI
-	ADDQ BX, SI
-	MOVQ t_start+8(FP), DI
-	ADDQ BX, DI
-	MOVQ t_a+16(FP), R8
-	MOVQ t_tiles+80(FP), R9
+	MOVQ t_dst+0(FP), DI
+	ADDQ SI, DI
+	MOVQ t_start+8(FP), R8
+	ADDQ SI, R8
+	MOVQ t_a+16(FP), R9
+	MOVQ t_tiles+80(FP), R10
 
 tile2:
 	CMPQ      t_start+8(FP), $0x00
 	JZ        zero3
-	VMOVUPS   (DI), Z0
-	VMOVUPS   64(DI), Z1
-	VMOVUPS   128(DI), Z2
-	VMOVUPS.Z 192(DI), K1, Z3
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS   (DI), Z4
-	VMOVUPS   64(DI), Z5
-	VMOVUPS   128(DI), Z6
-	VMOVUPS.Z 192(DI), K1, Z7
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS   (DI), Z8
-	VMOVUPS   64(DI), Z9
-	VMOVUPS   128(DI), Z10
-	VMOVUPS.Z 192(DI), K1, Z11
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS   (DI), Z12
-	VMOVUPS   64(DI), Z13
-	VMOVUPS   128(DI), Z14
-	VMOVUPS.Z 192(DI), K1, Z15
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS   (DI), Z16
-	VMOVUPS   64(DI), Z17
-	VMOVUPS   128(DI), Z18
-	VMOVUPS.Z 192(DI), K1, Z19
-	ADDQ      t_startStride+40(FP), DI
-	VMOVUPS   (DI), Z20
-	VMOVUPS   64(DI), Z21
-	VMOVUPS   128(DI), Z22
-	VMOVUPS.Z 192(DI), K1, Z23
-	ADDQ      t_startStride+40(FP), DI
+	VMOVUPS   (R8), Z0
+	VMOVUPS   64(R8), Z1
+	VMOVUPS   128(R8), Z2
+	VMOVUPS.Z 192(R8), K1, Z3
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS   (R8), Z4
+	VMOVUPS   64(R8), Z5
+	VMOVUPS   128(R8), Z6
+	VMOVUPS.Z 192(R8), K1, Z7
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS   (R8), Z8
+	VMOVUPS   64(R8), Z9
+	VMOVUPS   128(R8), Z10
+	VMOVUPS.Z 192(R8), K1, Z11
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS   (R8), Z12
+	VMOVUPS   64(R8), Z13
+	VMOVUPS   128(R8), Z14
+	VMOVUPS.Z 192(R8), K1, Z15
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS   (R8), Z16
+	VMOVUPS   64(R8), Z17
+	VMOVUPS   128(R8), Z18
+	VMOVUPS.Z 192(R8), K1, Z19
+	ADDQ      t_startStride+40(FP), R8
+	VMOVUPS   (R8), Z20
+	VMOVUPS   64(R8), Z21
+	VMOVUPS   128(R8), Z22
+	VMOVUPS.Z 192(R8), K1, Z23
+	ADDQ      t_startStride+40(FP), R8
 	JMP       done4
 
 zero3:
@@ -5904,88 +5989,91 @@ zero3:
 	VPXORD Z23, Z23, Z23
 
 done4:
-	MOVQ R8, R10
-	MOVQ t_b+24(FP), R11
-	ADDQ BX, R11
-	MOVQ t_aColStride+64(FP), R12
-	MOVQ t_bStride+48(FP), R13
-	MOVQ t_depth+88(FP), R14
+	MOVQ R9, R11
+	MOVQ t_b+24(FP), R12
+	ADDQ SI, R12
+	MOVQ t_aColStride+64(FP), R13
+	MOVQ t_bStride+48(FP), R14
+	MOVQ t_depth+88(FP), R15
 
 term5:
-	VBROADCASTSS (R10), Z24
-	VMOVUPS      (R11), Z25
+	VBROADCASTSS (R11), Z24
+	VMOVUPS      (R12), Z25
 	VFMADD231PS  Z25, Z24, Z0
-	VMOVUPS      64(R11), Z26
+	VMOVUPS      64(R12), Z26
 	VFMADD231PS  Z26, Z24, Z1
-	VMOVUPS      128(R11), Z27
+	VMOVUPS      128(R12), Z27
 	VFMADD231PS  Z27, Z24, Z2
-	VMOVUPS.Z    192(R11), K1, Z28
+	VMOVUPS.Z    192(R12), K1, Z28
 	VFMADD231PS  Z28, Z24, Z3
-	VBROADCASTSS (R10)(AX*1), Z24
+	VBROADCASTSS (R11)(AX*1), Z24
 	VFMADD231PS  Z25, Z24, Z4
 	VFMADD231PS  Z26, Z24, Z5
 	VFMADD231PS  Z27, Z24, Z6
 	VFMADD231PS  Z28, Z24, Z7
-	VBROADCASTSS (R10)(AX*2), Z24
+	VBROADCASTSS (R11)(AX*2), Z24
 	VFMADD231PS  Z25, Z24, Z8
 	VFMADD231PS  Z26, Z24, Z9
 	VFMADD231PS  Z27, Z24, Z10
 	VFMADD231PS  Z28, Z24, Z11
-	VBROADCASTSS (R10)(CX*1), Z24
+	VBROADCASTSS (R11)(CX*1), Z24
 	VFMADD231PS  Z25, Z24, Z12
 	VFMADD231PS  Z26, Z24, Z13
 	VFMADD231PS  Z27, Z24, Z14
 	VFMADD231PS  Z28, Z24, Z15
-	VBROADCASTSS (R10)(AX*4), Z24
+	VBROADCASTSS (R11)(AX*4), Z24
 	VFMADD231PS  Z25, Z24, Z16
 	VFMADD231PS  Z26, Z24, Z17
 	VFMADD231PS  Z27, Z24, Z18
 	VFMADD231PS  Z28, Z24, Z19
-	VBROADCASTSS (R10)(DX*1), Z24
+	VBROADCASTSS (R11)(DX*1), Z24
 	VFMADD231PS  Z25, Z24, Z20
 	VFMADD231PS  Z26, Z24, Z21
 	VFMADD231PS  Z27, Z24, Z22
 	VFMADD231PS  Z28, Z24, Z23
-	ADDQ         R12, R10
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	ADDQ         t_aheadStep+112(FP), BX
 	ADDQ         R13, R11
-	DECQ         R14
+	ADDQ         R14, R12
+	DECQ         R15
 	JNZ          term5
-	VMOVUPS      Z0, (SI)
-	VMOVUPS      Z1, 64(SI)
-	VMOVUPS      Z2, 128(SI)
-	VMOVUPS      Z3, K1, 192(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z4, (SI)
-	VMOVUPS      Z5, 64(SI)
-	VMOVUPS      Z6, 128(SI)
-	VMOVUPS      Z7, K1, 192(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z8, (SI)
-	VMOVUPS      Z9, 64(SI)
-	VMOVUPS      Z10, 128(SI)
-	VMOVUPS      Z11, K1, 192(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z12, (SI)
-	VMOVUPS      Z13, 64(SI)
-	VMOVUPS      Z14, 128(SI)
-	VMOVUPS      Z15, K1, 192(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z16, (SI)
-	VMOVUPS      Z17, 64(SI)
-	VMOVUPS      Z18, 128(SI)
-	VMOVUPS      Z19, K1, 192(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	VMOVUPS      Z20, (SI)
-	VMOVUPS      Z21, 64(SI)
-	VMOVUPS      Z22, 128(SI)
-	VMOVUPS      Z23, K1, 192(SI)
-	ADDQ         t_dstStride+32(FP), SI
-	MOVQ         t_aRowStride+56(FP), R10
-	IMUL3Q       $0x06, R10, R10
-	ADDQ         R10, R8
-	DECQ         R9
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	VMOVUPS      Z2, 128(DI)
+	VMOVUPS      Z3, K1, 192(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z4, (DI)
+	VMOVUPS      Z5, 64(DI)
+	VMOVUPS      Z6, 128(DI)
+	VMOVUPS      Z7, K1, 192(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	VMOVUPS      Z10, 128(DI)
+	VMOVUPS      Z11, K1, 192(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z12, (DI)
+	VMOVUPS      Z13, 64(DI)
+	VMOVUPS      Z14, 128(DI)
+	VMOVUPS      Z15, K1, 192(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z16, (DI)
+	VMOVUPS      Z17, 64(DI)
+	VMOVUPS      Z18, 128(DI)
+	VMOVUPS      Z19, K1, 192(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	VMOVUPS      Z20, (DI)
+	VMOVUPS      Z21, 64(DI)
+	VMOVUPS      Z22, 128(DI)
+	VMOVUPS      Z23, K1, 192(DI)
+	ADDQ         t_dstStride+32(FP), DI
+	MOVQ         t_aRowStride+56(FP), R11
+	IMUL3Q       $0x06, R11, R11
+	ADDQ         R11, R9
+	DECQ         R10
 	JNZ          tile2
-	ADDQ         $0x00000100, BX
+	ADDQ         $0x00000100, SI
 	DECQ         t_strips+72(FP)
 	JNZ          strip1
 	VLDMXCSR     (SP)

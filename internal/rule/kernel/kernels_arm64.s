@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-TEXT ·tile1x1NEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x1NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -53,7 +53,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile1x2NEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x2NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -107,7 +107,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile1x3NEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x3NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -166,7 +166,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile1x4NEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x4NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -230,7 +230,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile1x5NEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x5NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -299,7 +299,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile1x6NEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x6NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -373,7 +373,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile1x7NEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x7NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -452,7 +452,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile1x8NEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x8NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -536,7 +536,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile2x1NEON(SB), NOSPLIT, $0-104
+TEXT ·tile2x1NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -593,7 +593,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile2x2NEON(SB), NOSPLIT, $0-104
+TEXT ·tile2x2NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -659,7 +659,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile2x3NEON(SB), NOSPLIT, $0-104
+TEXT ·tile2x3NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -734,7 +734,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile2x4NEON(SB), NOSPLIT, $0-104
+TEXT ·tile2x4NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -818,7 +818,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile3x1NEON(SB), NOSPLIT, $0-104
+TEXT ·tile3x1NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -883,7 +883,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile3x2NEON(SB), NOSPLIT, $0-104
+TEXT ·tile3x2NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -961,7 +961,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile3x3NEON(SB), NOSPLIT, $0-104
+TEXT ·tile3x3NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -1052,7 +1052,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile3x4NEON(SB), NOSPLIT, $0-104
+TEXT ·tile3x4NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -1156,7 +1156,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile4x1NEON(SB), NOSPLIT, $0-104
+TEXT ·tile4x1NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -1229,7 +1229,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile4x2NEON(SB), NOSPLIT, $0-104
+TEXT ·tile4x2NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -1319,7 +1319,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile4x3NEON(SB), NOSPLIT, $0-104
+TEXT ·tile4x3NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -1426,7 +1426,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile4x4NEON(SB), NOSPLIT, $0-104
+TEXT ·tile4x4NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -1550,7 +1550,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile5x1NEON(SB), NOSPLIT, $0-104
+TEXT ·tile5x1NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -1631,7 +1631,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile5x2NEON(SB), NOSPLIT, $0-104
+TEXT ·tile5x2NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -1733,7 +1733,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile5x3NEON(SB), NOSPLIT, $0-104
+TEXT ·tile5x3NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -1856,7 +1856,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile5x4NEON(SB), NOSPLIT, $0-104
+TEXT ·tile5x4NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -2000,7 +2000,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile6x1NEON(SB), NOSPLIT, $0-104
+TEXT ·tile6x1NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -2089,7 +2089,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile6x2NEON(SB), NOSPLIT, $0-104
+TEXT ·tile6x2NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -2203,7 +2203,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile6x3NEON(SB), NOSPLIT, $0-104
+TEXT ·tile6x3NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -2342,7 +2342,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile6x4NEON(SB), NOSPLIT, $0-104
+TEXT ·tile6x4NEON(SB), NOSPLIT, $0-120
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
 	MOVD t_bStride+48(FP), R13
@@ -2506,7 +2506,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile1x1PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x1PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -2574,7 +2574,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile1x2PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x2PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -2647,7 +2647,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile1x3PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x3PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -2725,7 +2725,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile1x4PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x4PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -2808,7 +2808,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile1x5PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x5PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -2896,7 +2896,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile1x6PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x6PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -2989,7 +2989,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile1x7PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x7PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -3087,7 +3087,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile1x8PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile1x8PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -3190,7 +3190,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile2x1PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile2x1PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -3278,7 +3278,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile2x2PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile2x2PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -3375,7 +3375,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile2x3PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile2x3PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -3481,7 +3481,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile2x4PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile2x4PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -3596,7 +3596,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile3x1PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile3x1PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -3704,7 +3704,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile3x2PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile3x2PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -3825,7 +3825,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile3x3PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile3x3PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -3959,7 +3959,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile3x4PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile3x4PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -4106,7 +4106,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile4x1PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile4x1PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -4234,7 +4234,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile4x2PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile4x2PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -4379,7 +4379,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile4x3PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile4x3PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -4541,7 +4541,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile4x4PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile4x4PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -4720,7 +4720,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile5x1PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile5x1PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -4868,7 +4868,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile5x2PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile5x2PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -5037,7 +5037,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile5x3PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile5x3PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -5227,7 +5227,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile5x4PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile5x4PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -5438,7 +5438,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile6x1PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile6x1PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -5606,7 +5606,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile6x2PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile6x2PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -5799,7 +5799,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile6x3PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile6x3PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12
@@ -6017,7 +6017,7 @@ term:
 	CBNZ R4, strip
 	RET
 
-TEXT ·tile6x4PartialNEON(SB), NOSPLIT, $0-104
+TEXT ·tile6x4PartialNEON(SB), NOSPLIT, $0-120
 	MOVD t_lastLanes+96(FP), R14
 	MOVD t_aRowStride+56(FP), R11
 	MOVD t_aColStride+64(FP), R12

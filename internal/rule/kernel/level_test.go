@@ -39,7 +39,7 @@ func TestVectorWidthsGiveTheSameBits(t *testing.T) {
 		units := newGuarded(random, 13, 77, 0)
 		gradients := newGuarded(random, 13, 77, 0)
 		weights := newGuarded(random, 13, 77, 0)
-		l.product(&units.Matrix, &Matrix{}, factor{a.Data, a.Stride, 1}, &b.Matrix)
+		l.product(&units.Matrix, &Matrix{}, factor{a.Data, a.Stride, 1}, &b.Matrix, nil)
 		l.asinh(units.Data)
 		l.sigmoid(units.Data)
 		l.sigmoidSlope(gradients.Data, units.Data)

@@ -30,7 +30,7 @@ func checkProduct(t *testing.T, l *level, random *rand.Rand, rows, cols, depth i
 			want.Row(i)[j] = float32(sum)
 		}
 	}
-	l.product(&got.Matrix, &start, a, &b.Matrix)
+	l.product(&got.Matrix, &start, a, &b.Matrix, b.Data[:b.Rows%2*b.Cols])
 	got.mustMatch(t, want, 1e-6+1e-7*float64(depth), "depth", depth, "start", kind)
 }
 

@@ -65,7 +65,7 @@ func (g *neon) float(instruction string, dst, x, y int) {
 // tilingFields are those of package kernel's tiling, in order. go vet checks their offsets.
 var tilingFields = []string{
 	"dst", "start", "a", "b", "dstStride", "startStride", "bStride", "aRowStride", "aColStride",
-	"strips", "tiles", "depth", "lastLanes",
+	"strips", "tiles", "depth", "lastLanes", "ahead", "aheadStep",
 }
 
 // Registers that say how many lanes a partial vector has, from 1 to 3, and reach its third.

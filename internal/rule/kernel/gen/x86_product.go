@@ -11,6 +11,7 @@ type x86Tile struct {
 	field    func(string) operand.Mem
 	sums     [][]reg.VecVirtual
 	lastMask reg.Register
+	ahead    reg.Register
 }
 
 // tile generates the product kernel for one shape; see type tiling in package kernel.
@@ -31,6 +32,7 @@ func (g *x86) tile(rows, vectors int, partial bool) string {
 
 func (t *x86Tile) strips() {
 	rowOffsets := t.rowOffsets()
+	t.ahead = t.word(t.field("ahead"))
 	column := t.GP64()
 	t.XORQ(column, column)
 	inStrip := func(matrix string) reg.GPVirtual {
@@ -112,6 +114,11 @@ func (t *x86Tile) addTerms(a, b reg.Register, rowOffsets []operand.Mem) {
 				}
 				t.VFMADD231PS(right[v], left, sum)
 			}
+		}
+		if len(t.sums) == tileRows {
+			t.PREFETCHT1(operand.Mem{Base: t.ahead})
+			t.PREFETCHT1(operand.Mem{Base: t.ahead, Disp: 64})
+			t.ADDQ(t.field("aheadStep"), t.ahead)
 		}
 		t.ADDQ(aStride, a)
 		t.ADDQ(bStride, b)

@@ -53,8 +53,8 @@ func newWeights(n *network.Network, adam bool) weights {
 	layer := func(rows, cols, index, rowIndex, colIndex int) kernel.Weights {
 		w := kernel.Weights{Matrix: shaped(nil, rows, cols), Index: uint32(index), RowIndex: uint32(rowIndex), ColIndex: uint32(colIndex)}
 		if adam {
-			w.Mean = aligned(len(w.Data))
-			w.Square = aligned(len(w.Data))
+			w.Mean = aligned(2 * len(w.Data))
+			w.Square = w.Mean[len(w.Data):]
 		}
 		return w
 	}
@@ -66,6 +66,18 @@ func newWeights(n *network.Network, adam bool) weights {
 	}
 	w.pair(n, kernel.Transpose, copyMatrix)
 	return w
+}
+
+// unitBlock returns a block of units, and its moments. It keeps those of each block together, the means
+// and then the squares, so that they can be prefetched as one.
+func unitBlock(w kernel.Weights, first, count int) (block kernel.Weights, moments kernel.Prefetch) {
+	block = w.Block(first, count)
+	if w.Mean != nil {
+		moments = w.Mean[2*first*w.Stride:][:2*count*w.Stride]
+		block.Mean = moments
+		block.Square = moments[count*w.Stride:]
+	}
+	return block, moments
 }
 
 // pair calls transposed or straight with each part of w and the matching part of n, according to how w

@@ -135,11 +135,19 @@ func (l *learner) forwardGroup(task, _ int) {
 	for first := (task - 1) * l.groupUnits; first < end; first += blockUnits {
 		count := min(blockUnits, end-first)
 		units := c.unitsT.RowRange(first, count)
-		kernel.Product(units, kernel.Matrix{}, l.hidden.RowRange(first, count).ColRange(0, l.inputs+1), c.featuresT)
+		nextHidden := after(l.hidden.Matrix, first)
+		nextHidden.Product(units, kernel.Matrix{}, l.hidden.RowRange(first, count).ColRange(0, l.inputs+1), c.featuresT)
 		l.activation.Apply(units.Data[:count*units.Stride])
-		kernel.TransposedProduct(part, start, l.output.RowRange(first, count).ColRange(0, l.outputs), units)
+		nextOutput := after(l.output.Matrix, first)
+		nextOutput.TransposedProduct(part, start, l.output.RowRange(first, count).ColRange(0, l.outputs), units)
 		start = part
 	}
+}
+
+// after returns the rows of the block of units after the one that starts at first.
+func after(m kernel.Matrix, first int) kernel.Prefetch {
+	rest := m.Data[min((first+blockUnits)*m.Stride, len(m.Data)):]
+	return rest[:min(blockUnits*m.Stride, len(rest))]
 }
 
 // sumParts adds up the parts for some of the outputs, as a product with a row of ones, and hands them over.

@@ -60,8 +60,8 @@ func (l *learner) stepBlock(task, worker int) {
 }
 
 func (l *learner) stepUnits(s *stepScratch, first, count int) {
-	hidden := l.hidden.Block(first, count)
-	output := l.output.Block(first, count)
+	hidden, hiddenMoments := unitBlock(l.hidden, first, count)
+	output, outputMoments := unitBlock(l.output, first, count)
 	s.hidden = shaped(s.hidden.Data, count, hidden.Cols)
 	s.output = shaped(s.output.Data, count, output.Cols)
 	var hiddenSoFar, outputSoFar kernel.Matrix
@@ -69,10 +69,10 @@ func (l *learner) stepUnits(s *stepScratch, first, count int) {
 		c := &l.chunks[i]
 		units := c.unitsT.RowRange(first, count)
 		s.sumsT = shaped(s.sumsT.Data, count, c.rows)
-		kernel.Product(s.sumsT, kernel.Matrix{}, output.ColRange(0, l.outputs), c.gradientsT)
+		after(l.output.Matrix, first).Product(s.sumsT, kernel.Matrix{}, output.ColRange(0, l.outputs), c.gradientsT)
 		l.activation.Backward(s.sumsT.Data, units.Data)
-		kernel.Product(s.hidden, hiddenSoFar, s.sumsT.ColRange(0, c.rows), c.features)
-		kernel.Product(s.output, outputSoFar, units.ColRange(0, c.rows), c.gradients)
+		hiddenMoments.Product(s.hidden, hiddenSoFar, s.sumsT.ColRange(0, c.rows), c.features)
+		outputMoments.Product(s.output, outputSoFar, units.ColRange(0, c.rows), c.gradients)
 		hiddenSoFar = s.hidden
 		outputSoFar = s.output
 	}

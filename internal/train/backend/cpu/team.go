@@ -21,15 +21,18 @@ type job struct {
 	team *team
 	help func() // j.takeTasks as a value, so that starting a helper allocates nothing
 
-	do                    func(task, worker int)
-	tasks                 int
-	unclaimed, unfinished atomic.Int32
-	finished              chan struct{}
-	workerIDs             chan int // worker numbers for helpers; the caller is 0
+	do    func(task, worker int)
+	tasks int
+	// unclaimed counts down each worker's own share of the tasks. A worker that takes the same
+	// units in every step finds their weights in its cache. It then helps with the others' shares.
+	unclaimed  []atomic.Int32
+	unfinished atomic.Int32
+	finished   chan struct{}
+	workerIDs  chan int // worker numbers for helpers; the caller is 0
 }
 
 func newJob(t *team) *job {
-	j := &job{team: t, finished: make(chan struct{}, 1), workerIDs: make(chan int, t.cores)}
+	j := &job{team: t, unclaimed: make([]atomic.Int32, t.cores), finished: make(chan struct{}, 1), workerIDs: make(chan int, t.cores)}
 	for worker := 1; worker < t.cores; worker++ {
 		j.workerIDs <- worker
 	}
@@ -59,7 +62,10 @@ func (j *job) run(tasks int, work int64, do func(task, worker int)) {
 	j.do = do
 	j.tasks = tasks
 	j.unfinished.Store(int32(tasks))
-	j.unclaimed.Store(int32(tasks)) // last, as a late helper of an earlier run may claim at once
+	// This comes last, as a late helper of an earlier run may claim at once.
+	for share := range j.unclaimed {
+		j.unclaimed[share].Store(int32(j.shareStart(share+1) - j.shareStart(share)))
+	}
 	// Go's scheduler keeps the newest goroutine on this core, so start one more than is needed.
 	for range helpers + 1 {
 		go j.help()
@@ -68,13 +74,21 @@ func (j *job) run(tasks int, work int64, do func(task, worker int)) {
 	<-j.finished
 }
 
+func (j *job) shareStart(share int) int { return share * j.tasks / len(j.unclaimed) }
+
 func (j *job) takeTasks(worker int) {
+	for i := range j.unclaimed {
+		j.takeShare((worker+i)%len(j.unclaimed), worker)
+	}
+}
+
+func (j *job) takeShare(share, worker int) {
 	for {
-		left := j.unclaimed.Add(-1)
+		left := j.unclaimed[share].Add(-1)
 		if left < 0 {
 			return
 		}
-		j.do(j.tasks-1-int(left), worker)
+		j.do(j.shareStart(share+1)-1-int(left), worker)
 		if j.unfinished.Add(-1) == 0 {
 			j.finished <- struct{}{}
 		}
