@@ -13,6 +13,7 @@ import (
 // commands is the list of sub-commands, in the order of the help text.
 var commands = []func() *cobra.Command{
 	sampleCommand,
+	fetchCommand,
 	dataCommand,
 	initCommand,
 	trainCommand,

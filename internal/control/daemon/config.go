@@ -16,6 +16,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/link/mapping"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
+	"github.com/edgerule/edgerule/internal/link/source"
 )
 
 const (
@@ -43,6 +44,8 @@ type Config struct {
 	Log     Log              `toml:"log"`
 	Ranges  map[string]Range `toml:"range"`
 	Monitor Monitor          `toml:"monitor"`
+
+	Sources map[string]source.Settings `toml:"source"`
 
 	mapping.Config
 
@@ -115,6 +118,7 @@ func Read(path string) (*Config, error) {
 		return nil, err
 	}
 	c.document = document
+	c.findTokenFiles(filepath.Dir(path))
 	files := []*string{&c.Model, &c.StateDir, &c.TrustedKeysFile, &c.Broker.PasswordFile, &c.Broker.CAFile, &c.Broker.CertFile, &c.Broker.KeyFile}
 	for _, file := range files {
 		if *file != "" && !filepath.IsAbs(*file) {

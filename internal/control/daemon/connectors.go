@@ -17,11 +17,12 @@ type connectorMaker func(d *Daemon, c *control.Controller, logger *slog.Logger) 
 // connectorMakers lists every sort of connector.
 var connectorMakers = []connectorMaker{
 	(*Daemon).newBroker,
+	(*Daemon).newSources,
 }
 
 // HasInput reports whether anything can bring the controller readings or requests.
 func (c *Config) HasInput() bool {
-	return c.Broker.URL != ""
+	return len(c.Sources) > 0 || c.Broker.URL != ""
 }
 
 // connect makes the configured connectors. They get all that the controller publishes from then on.

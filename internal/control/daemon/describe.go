@@ -22,6 +22,9 @@ func (d *Daemon) Describe(w io.Writer) error {
 	if c.Broker.URL != "" {
 		fmt.Fprintf(table, "broker\t%s, topics under %s\n", mqtt.Broker(c.Broker), d.Mapping.Prefix())
 	}
+	if err := d.describeSources(table); err != nil {
+		return err
+	}
 	limits := c.Site.describe()
 	if limits != "" {
 		fmt.Fprintf(table, "site\t%s\n", limits)

@@ -26,6 +26,7 @@ func (d *Daemon) Listen(ctx context.Context, shadow *control.Controller, duratio
 		return err
 	}
 	shadow.Handle(mapping.ErrorTopic, refuseUnreadable)
+	sourceFailure := d.trySources(ctx, shadow, w)
 	recorder := mapping.NewRecorder(d.Mapping)
 	if d.Config.Broker.URL != "" {
 		if err := d.record(ctx, recorder, shadow, duration); err != nil {
@@ -36,7 +37,7 @@ func (d *Daemon) Listen(ctx context.Context, shadow *control.Controller, duratio
 		}
 	}
 	shadow.Tick()
-	return writeVerdict(w, shadow.Status())
+	return errors.Join(sourceFailure, writeVerdict(w, shadow.Status()))
 }
 
 // record passes the broker's messages through recorder to shadow. None is passed on after it returns.

@@ -42,19 +42,5 @@ func (m *Mapping) SetUnits(series map[string]string, controlsHardware bool) erro
 
 // Convert returns the factor between two powers, or two prices in one currency.
 func Convert(from, to string) (factor float64, ok bool) {
-	measure := func(text string) (dimension string, size float64) {
-		text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
-		watts := unit.Power(text).Watts
-		if watts != 0 {
-			return "power", watts
-		}
-		currency, perMWh := unit.Price(text)
-		if perMWh != 0 {
-			return "price in " + currency, perMWh
-		}
-		return text, 1
-	}
-	fromDimension, fromSize := measure(cmp.Or(from, to))
-	toDimension, toSize := measure(to)
-	return fromSize / toSize, fromDimension == toDimension
+	return unit.Convert(cmp.Or(from, to), to)
 }

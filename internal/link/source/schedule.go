@@ -1,0 +1,60 @@
+package source
+
+import (
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+)
+
+// schedule says when a feed has new values.
+type schedule struct {
+	// A daily feed publishes the next day of zone at publishedAt. That day ends endsEarly before midnight.
+	zone                   *time.Location
+	publishedAt, endsEarly time.Duration
+	// every is how often any other feed revises its values.
+	every time.Duration
+	// patience is how late a publication or a revision may be before that is an alarm.
+	patience time.Duration
+}
+
+// auction is Europe's day-ahead market, whose days are those of Central Europe in every country.
+var auction = schedule{zone: knownZone("Europe/Brussels"), publishedAt: 13 * time.Hour, patience: 2 * time.Hour}
+
+// due returns the time up to which the feed should have values by now.
+func (s schedule) due(now time.Time) time.Time {
+	present := now.Add(time.Second)
+	if s.every > 0 {
+		return present
+	}
+	now = now.In(s.zone)
+	days := 1
+	if series.SinceMidnight(now) >= s.publishedAt {
+		days = 2
+	}
+	return later(present, series.Midnight(now, days).Add(-s.endsEarly))
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// midnight returns the start of the day that lies days after t's, in zone.
+func midnight(t time.Time, zone *time.Location, days int) time.Time {
+	return series.Midnight(t.In(zone), days)
+}
+
+// dates returns the first and the last day of the table's span in zone.
+func (t *Table) dates(zone *time.Location) (first, last string) {
+	return t.From.In(zone).Format(time.DateOnly), t.To.Add(-time.Second).In(zone).Format(time.DateOnly)
+}
+
+func knownZone(name string) *time.Location {
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		panic(err) // the zones are built in
+	}
+	return zone
+}
