@@ -14,6 +14,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/data/unit"
 	"github.com/edgerule/edgerule/internal/link/source"
 	"github.com/edgerule/edgerule/internal/link/source/statistics"
 	"github.com/edgerule/edgerule/internal/support/cli"
@@ -21,6 +22,7 @@ import (
 
 const (
 	homeAssistant = "home-assistant"
+	plainHeader   = "value"
 	// maxFetchYears keeps a mistyped year from making hundreds of requests.
 	maxFetchYears = 30
 )
@@ -126,6 +128,10 @@ func (f *fetchFlags) fetch(c *cobra.Command) error {
 		return err
 	}
 	describeFetched(c, table, archive.Zone())
+	_, perMWh := unit.Price(table.Columns[0].Unit)
+	if headers[0] == plainHeader && perMWh != 0 {
+		c.PrintErrf("Give init the flags --column value --unit %s, or fetch with --name price.\n", table.Columns[0].Unit)
+	}
 	return nil
 }
 
@@ -204,7 +210,7 @@ func parsePanels(text string) (source.Panels, error) {
 func (f *fetchFlags) headers(table *source.Table) (headers []string, err error) {
 	switch {
 	case len(table.Columns) == 1 && f.name == "" && f.Service != homeAssistant:
-		return []string{"value"}, nil
+		return []string{plainHeader}, nil
 	case f.name != "" && len(table.Columns) > 1:
 		return nil, cli.WrongCall("--name is for a single series, and this source has several: choose one with --series or --entity")
 	}

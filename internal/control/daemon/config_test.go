@@ -173,13 +173,17 @@ func TestNoMistakeShowsAPassword(t *testing.T) {
 }
 
 func TestTheGuideHasEveryKey(t *testing.T) {
-	guide, err := os.ReadFile("../../../docs/deployment.md")
-	if err != nil {
-		t.Fatal(err)
+	var guide []byte
+	for _, page := range []string{"deployment", "sources"} {
+		text, err := os.ReadFile("../../../docs/" + page + ".md")
+		if err != nil {
+			t.Fatal(err)
+		}
+		guide = append(guide, text...)
 	}
 	find := func(name string) {
 		if !strings.Contains(string(guide), "`"+name+"`") {
-			t.Errorf("docs/deployment.md lacks `%s`", name)
+			t.Errorf("the manual lacks `%s`", name)
 		}
 	}
 	var walk func(reflect.Type) bool

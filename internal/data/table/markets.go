@@ -110,6 +110,10 @@ var markets = []market{
 		name: agile, zone: "Europe/London", matches: hasHeader(`^agile(im|ex)portprice`),
 		prices: []price{priceIn(`^agileimportprice`, "", agileTime), priceIn(`^agileexportprice`, "", agileTime)},
 	},
+	{ // as edgerule fetch writes them
+		name: agile, zone: "Europe/London", matches: hasHeader(`^(im|ex)portprice\(p/kwh\)$`),
+		prices: []price{priceIn(`^importprice\(p/kwh\)$`, "", agileTime), priceIn(`^exportprice\(p/kwh\)$`, "", agileTime)},
+	},
 	{
 		name: agile, zone: "Europe/London", matches: isAgileArchive,
 		prices: []price{priceIn(`^5$`, "p/kWh", agileTime)},

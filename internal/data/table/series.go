@@ -101,6 +101,11 @@ func (f *Files) newQuery(name string, s spec.Series, shared spec.Where) (*query,
 		return nil, fmt.Errorf("%s.file is %q, which matches none of %s", key, s.File, names(f.sheets))
 	}
 	q.sources = findSources(offered, q.column)
+	withUnit := q.column + " (" + s.Unit + ")" // as edgerule fetch heads a column
+	if len(q.sources) == 0 && s.Readings == "" && s.Scale == 0 && findSources(offered, withUnit) != nil {
+		q.column = withUnit
+		q.sources = findSources(offered, withUnit)
+	}
 	if len(q.sources) == 0 {
 		return nil, missingColumn(offered, q.column)
 	}

@@ -68,10 +68,12 @@ type attempt struct {
 
 func (a *attempt) retry(err error, first time.Duration) {
 	a.failures++
+	longest := longestRetry
 	if errors.As(err, &lasting{}) {
-		first = max(first, patientRetry)
+		first = patientRetry
+		longest = time.Hour
 	}
-	a.notBefore = time.Now().Add(backOff(a.failures, first, max(first, longestRetry)))
+	a.notBefore = time.Now().Add(backOff(a.failures, first, longest))
 }
 
 func newPoller(name string, settings Settings, wanted Wanted, logger *slog.Logger) (*poller, error) {
