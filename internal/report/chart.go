@@ -12,13 +12,15 @@ import (
 // Mark is how a series is drawn.
 type Mark int
 
-// Steps and Bars hold Y[i] from X[i] to X[i+1], so they have one more X than Y.
-// The bars of several series stand side by side.
+// Steps, Bars and Stack hold Y[i] from X[i] to X[i+1], so they have one more X than Y.
+// The bars of several series stand side by side. Those of Stack stand on one another,
+// the positive values above 0 and the negative ones below. A dashed one is drawn faintly.
 const (
 	Line Mark = iota
 	Dots
 	Steps
 	Bars
+	Stack
 )
 
 // Series is one entry of a chart's legend. Its colour follows from its place in
@@ -106,7 +108,7 @@ func (c Chart) filled() ([]Series, error) {
 	all := slices.Clone(c.Series)
 	for i, s := range all {
 		want := len(s.Y)
-		if want > 0 && (s.Mark == Steps || s.Mark == Bars) {
+		if want > 0 && (s.Mark == Steps || s.Mark == Bars || s.Mark == Stack) {
 			want++
 		}
 		switch {

@@ -28,13 +28,15 @@ type Days struct {
 	Choices []Choice
 }
 
-// Panel is one of a day's charts. Its series have no X, and one Y for each slot. Steps show a value
+// Panel is one of a day's charts. Its series have no X, and one Y for each slot. Steps and Stack show a value
 // during the slot, and a Line shows a value at the slot's end.
 type Panel struct {
 	Title, Unit string
 	Series      []Series
 	// Range is on the axis every day, so that days can be compared.
 	Range []float64
+	// Tall doubles the height.
+	Tall bool
 }
 
 // Choice is a day worth a look, with its date as time.DateOnly has it.
@@ -78,7 +80,7 @@ func (d Days) split() []day {
 
 func (d Days) chart(today day, panel Panel) Chart {
 	const left = 52 // the same for all, so that their times line up
-	chart := Chart{Title: panel.Title, YLabel: panel.Unit, Zone: d.Zone, Short: true, left: left}
+	chart := Chart{Title: panel.Title, YLabel: panel.Unit, Zone: d.Zone, Short: !panel.Tall, left: left}
 	for _, s := range panel.Series {
 		slots := today.slots
 		all := s.Y

@@ -48,7 +48,7 @@ type placedLabel struct {
 type shape struct{ Class, Path, Tip string }
 
 func (s Series) class(index int) string {
-	class := fmt.Sprintf("c%d %s", index%colours, [...]string{Line: "line", Dots: "dots", Steps: "line", Bars: "bar"}[s.Mark])
+	class := fmt.Sprintf("c%d %s", index%colours, [...]string{Line: "line", Dots: "dots", Steps: "line", Bars: "bar", Stack: "stack"}[s.Mark])
 	if s.Dashed {
 		class += " dashed"
 	}
@@ -102,6 +102,10 @@ func (c Chart) axes(all []Series) (x, y axis, ok bool) {
 	for _, s := range all {
 		across.include(s.X...)
 		up.include(s.Y...)
+	}
+	for _, layer := range stack(all) {
+		up.include(layer.from...)
+		up.include(layer.to...)
 	}
 	if !across.seen || !up.seen {
 		return x, y, false
@@ -173,8 +177,13 @@ func (d *drawing) addShapes(c Chart, all []Series, x, y axis) {
 		}
 	}
 	nth := 0
+	layers := stack(all)
 	// Backwards, so that the first series lies on top.
 	for i, s := range slices.Backward(all) {
+		if s.Mark == Stack {
+			d.Shapes = append(d.Shapes, shape{Class: s.class(i), Path: layers[i].path(s.X, x, y)})
+			continue
+		}
 		if s.Mark != Bars {
 			d.Shapes = append(d.Shapes, shape{Class: s.class(i), Path: trace(s, x, y)})
 			continue

@@ -62,6 +62,25 @@
       .join("");
   };
 
+  /**
+   * Lays values on the edges of the stack below and above 0, and moves those on.
+   * @type {(seconds: number[], panel: Panel, values: number[], edges: number[][]) => string}
+   */
+  const layer = (seconds, panel, values, edges) => {
+    const xs = seconds.map((s) => (canvas * s) / seconds[seconds.length - 1]);
+    /** @type {(value: number) => number} */
+    const y = (value) => (canvas * (panel.High - value)) / (panel.High - panel.Low);
+    return values
+      .map((value, i) => {
+        if (!value) return "";
+        const edge = edges[value < 0 ? 0 : 1];
+        const from = edge[i] ?? 0;
+        edge[i] = from + value;
+        return `M${xs[i]} ${y(from)}H${xs[i + 1]}V${y(edge[i])}H${xs[i]}z`;
+      })
+      .join("");
+  };
+
   /** @type {(index: number) => void} */
   const show = (index) => {
     shown = Math.min(Math.max(index, 0), days.length - 1);
@@ -70,8 +89,11 @@
     readout.textContent = "Point at a chart to read its values.";
     day.Panels.forEach((panel, p) => {
       charts[p].querySelector(".grid")?.replaceChildren(...grid(day, panel));
+      /** @type {number[][]} */
+      const edges = [[], []];
       [...charts[p].querySelectorAll(".plot path")].reverse().forEach((shape, s) => {
-        shape.setAttribute("d", path(unpack(day.Seconds), panel, unpack(panel.Series[s], panel.Power)));
+        const draw = shape.classList.contains("stack") ? layer : path;
+        shape.setAttribute("d", draw(unpack(day.Seconds), panel, unpack(panel.Series[s], panel.Power), edges));
       });
     });
   };
