@@ -62,11 +62,40 @@ func TestInitAsksAboutAMeterOrNamesItAsUnused(t *testing.T) {
 	wantAll(t, told, "--series-unit load=kWh")
 	_, told = callFor(t, 1, "init", "battery", "--data", meter("time,Valeur"), "--data", tariff(t))
 	wantAll(t, told, "--series-unit load=kWh")
-	_, told = callFor(t, 1, "init", "battery", "--data", meter("time,Usage (Wh)"), "--unit", "p/kWh")
-	wantAll(t, told, "give your tariff's file")
+	_, told = callFor(t, 0, "init", "battery", "--data", meter("time,Usage (Wh)"), "--unit", "p/kWh")
+	wantAll(t, told, "a flat one of 30 p/kWh", "give your tariff's file")
 	prices := saveText(t, "prices.csv", halfHours("time,value", func(int) string { return "20" }))
+	_, told = callFor(t, 1, "init", "battery", "--data", meter("time,Usage (Wh)"), "--data", saveText(t, "other.csv", halfHours("time,x", func(int) string { return "20" })))
+	wantAll(t, told, "--series import_price=COLUMN, one of x")
 	_, told = callFor(t, 0, "init", "battery", "--data", meter("time,Usage (Wh)"), "--data", prices, "--column", "value", "--unit", "p/kWh")
 	wantAll(t, told, "load: 4,380 kWh a year", "import_price: 20 p/kWh")
 	_, told = callFor(t, 0, "init", "battery", "--data", meter("time,x"), "--data", tariff(t), "--column", "Import price (p/kWh)")
 	wantAll(t, told, "meter.csv is not used", "--series load=COLUMN")
+}
+
+func TestInitFindsCarsAndHotWater(t *testing.T) {
+	// The car comes every other evening, and takes 7 kW for two hours. The water is drawn at 07:00.
+	carKW := func(i int) float64 { return map[bool]float64{true: 7}[i%96 >= 36 && i%96 < 40] }
+	waterKW := func(i int) float64 { return map[bool]float64{true: 2}[i%48 == 14] }
+	list := "Start;End;Vehicle;Energy [Wh]\n"
+	for day := 13; day < 33; day += 2 {
+		at := time.Date(2025, 1, day, 18, 0, 0, 0, time.UTC)
+		list += at.Format("02.01.2006 15:04;") + at.Add(13*time.Hour).Format("02.01.2006 15:04;") + "Zoë;14000\n"
+	}
+	run := func(status int, list, header string, cells func(int) string) (string, string) {
+		return callFor(t, status, "init", "battery", "--timezone", "UTC", "--data", saveText(t, "list.csv", list), "--data", saveText(t, "meter.csv", halfHours(header, cells)), "--data", tariff(t))
+	}
+
+	text, told := run(0, list, "time,load_kw,hot_water_kw", func(i int) string { return fmt.Sprint(2*use(i), ",", waterKW(i)) })
+	wantAll(t, text, "[[car]]", "max_kw = 3.7", `leave = "07:00"`, "[tank]", `draws = "hot_water"`)
+	wantAll(t, told, "10 sessions from 2025-01-13 to 2025-02-01, typically 14 kWh in 13 h", "load: 4,380 kWh a year", "hot_water: 365 kWh a year")
+
+	_, told = run(0, list, "time,load_kw,hot_water_kw,wallbox_kw", func(i int) string { return fmt.Sprint(2*use(i)+waterKW(i)+carKW(i), ",", waterKW(i), ",", carKW(i)) })
+	wantAll(t, told, "the load includes wallbox_kw", "the load includes hot_water_kw", "load: 4,380 kWh a year")
+
+	_, told = run(1, list, "time,load_kw", func(i int) string { return fmt.Sprint(2*use(i) + carKW(i)) })
+	wantAll(t, told, "would count twice")
+
+	text, _ = run(0, list+"13.01.2025 19:00;13.01.2025 21:00;500e;20000\n", "time,load_kw", func(i int) string { return fmt.Sprint(2 * use(i)) })
+	wantAll(t, text, `name = "zoe"`, `name = "car_500e"`, "max_kw = 11")
 }

@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,12 +23,14 @@ var seriesOfRole = map[role]string{
 	consumptionRole: home.LoadSeries, gridImportRole: "grid_import", gridExportRole: "grid_export",
 	solarRole: home.SolarSeries, solarForecastRole: home.SolarForecastSeries,
 	importPriceRole: home.ImportSeries, exportPriceRole: home.ExportSeries,
+	hotWaterRole: hotWaterSeries, chargerRole: "charger",
 }
 
 // homeDraft collects what `edgerule init` finds for a battery behind a meter.
 type homeDraft struct {
 	options  *train.InitOptions
 	channels []channel
+	cars     []carDraft
 	series   map[string]spec.Series
 	// used holds the labels of the channels that the series read.
 	used []string
@@ -37,18 +40,25 @@ type homeDraft struct {
 
 // findHome returns nil unless the files hold a site's meter.
 func findHome(options *train.InitOptions) (*homeDraft, error) {
+	cars, err := findCars(options)
+	if err != nil {
+		return nil, err
+	}
 	channels, err := findChannels(options.Files)
 	if err != nil {
 		return nil, err
 	}
-	h := &homeDraft{options: options, channels: channels, series: map[string]spec.Series{}}
+	h := &homeDraft{options: options, channels: channels, cars: cars, series: map[string]spec.Series{}}
 	if err := h.applyFlags(); err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(h.channels, h.isMeter) {
-		return nil, nil
+	switch {
+	case slices.ContainsFunc(h.channels, h.isMeter):
+		return h, nil
+	case cars != nil:
+		return nil, errors.New("the files have a charger's sessions, but no column reads as the site's meter: name it with --series load=COLUMN")
 	}
-	return h, nil
+	return nil, nil
 }
 
 // applyFlags gives each role that the user names to that channel alone. A --column is a price unless it reads as a meter.
@@ -119,33 +129,14 @@ func (h *homeDraft) isMeter(c channel) bool {
 }
 
 func (h *homeDraft) start(draft *spec.Draft) error {
-	importPrice, err := h.choosePrice(importPriceRole)
+	unit, err := h.findPrices()
 	if err != nil {
 		return err
-	}
-	if importPrice == nil {
-		return fmt.Errorf("%s reads as a site's meter, and no column as its price: give your tariff's file with another --data, or name the price with --series import_price=COLUMN",
-			h.channels[slices.IndexFunc(h.channels, h.isMeter)].label)
-	}
-	exportPrice, err := h.choosePrice(exportPriceRole)
-	if err != nil {
-		return err
-	}
-	if !slices.ContainsFunc(h.channels, func(c channel) bool { return h.isMeter(c) && c.file == importPrice.file }) {
-		h.meterMarks = h.options.Data.TimeMarks
-		h.options.Data.TimeMarks = ""
-		h.options.Files.DropTimeMarks()
-	}
-	unit, err := h.addPrice(*importPrice, "")
-	if err != nil {
-		return err
-	}
-	if exportPrice != nil {
-		if _, err := h.addPrice(*exportPrice, importPrice.priceUnit); err != nil {
-			return err
-		}
 	}
 	if err := h.findPower(); err != nil {
+		return err
+	}
+	if err := h.findAssetPowers(); err != nil {
 		return err
 	}
 	unused := slices.DeleteFunc(labelsOf(h.channels), func(label string) bool { return slices.Contains(h.used, label) })
@@ -154,6 +145,46 @@ func (h *homeDraft) start(draft *spec.Draft) error {
 	}
 	h.write(draft, unit)
 	return nil
+}
+
+// findPrices adds the prices' series, and returns the import price's unit.
+func (h *homeDraft) findPrices() (unit battery.PriceUnit, err error) {
+	importPrice, err := h.choosePrice(importPriceRole)
+	if err != nil {
+		return unit, err
+	}
+	if importPrice == nil {
+		return h.flatUnit()
+	}
+	exportPrice, err := h.choosePrice(exportPriceRole)
+	if err != nil {
+		return unit, err
+	}
+	if !slices.ContainsFunc(h.channels, func(c channel) bool { return h.isMeter(c) && c.file == importPrice.file }) {
+		h.meterMarks = h.options.Data.TimeMarks
+		h.options.Data.TimeMarks = ""
+		h.options.Files.DropTimeMarks()
+	}
+	unit, err = h.addPrice(*importPrice, "")
+	if err == nil && exportPrice != nil {
+		_, err = h.addPrice(*exportPrice, importPrice.priceUnit)
+	}
+	return unit, err
+}
+
+// flatUnit returns the unit of a flat tariff, unless a column of unknown use may be the price.
+func (h *homeDraft) flatUnit() (battery.PriceUnit, error) {
+	unknown := withRole(h.channels, unknownRole)
+	_, hasNone := h.options.Series[home.ImportSeries]
+	if len(unknown) > 0 && !hasNone {
+		return battery.PriceUnit{}, fmt.Errorf("%s reads as a site's meter, and no column as its price: name it with --series import_price=COLUMN, one of %s, or ask for a flat tariff with --series import_price=",
+			h.channels[slices.IndexFunc(h.channels, h.isMeter)].label, phrase.FirstFew(labelsOf(unknown)))
+	}
+	unit, err := battery.ParsePriceUnit("--unit", cmp.Or(h.options.Unit, "EUR/kWh"))
+	if err != nil {
+		return unit, cli.WrongCall("%v", err)
+	}
+	return unit, nil
 }
 
 // choosePrice returns the channel with a role. Among several it picks by the label, and then by the portal's layout. It returns nil for none.
@@ -209,7 +240,7 @@ func (h *homeDraft) addPrice(c channel, otherUnit string) (battery.PriceUnit, er
 }
 
 func (h *homeDraft) write(draft *spec.Draft, unit battery.PriceUnit) {
-	for _, name := range []string{home.LoadSeries, home.SolarSeries, home.SolarForecastSeries, battery.PriceSeries, home.ImportSeries, home.ExportSeries} {
+	for _, name := range []string{home.LoadSeries, home.SolarSeries, home.SolarForecastSeries, hotWaterSeries, battery.PriceSeries, home.ImportSeries, home.ExportSeries} {
 		s, found := h.series[name]
 		if !found {
 			continue
@@ -231,6 +262,10 @@ func (h *homeDraft) write(draft *spec.Draft, unit battery.PriceUnit) {
 		draft.Key("spot_factor", 1, "with tax, such as 1.19")
 		draft.Key("fixed_per_kwh", 0, "the grid's charges and levies, in "+unit.Currency)
 	}
+	_, hasImport := h.series[home.ImportSeries]
+	if !isWholesale && !hasImport {
+		h.writeFlatTariff(draft, unit.Currency)
+	}
 	if _, found := h.series[home.ExportSeries]; !found {
 		h.options.Warn("no column holds an export price, so exports earn nothing: set tariff.export.fixed_per_kwh to yours")
 		draft.Section("tariff", "export")
@@ -242,4 +277,22 @@ func (h *homeDraft) write(draft *spec.Draft, unit battery.PriceUnit) {
 	draft.Hint("charge_from_grid", false, "")
 	draft.Hint("export_from_battery", false, "")
 	writeBattery(draft, 10, unit, "where a backtest starts")
+	h.writeAssets(draft)
+}
+
+// writeFlatTariff writes an example price, for a meter that comes without any.
+func (h *homeDraft) writeFlatTariff(draft *spec.Draft, currency string) {
+	examplePerKWh := 0.3
+	if slices.Contains([]string{"p", "c", "ct"}, strings.ToLower(currency)) {
+		examplePerKWh = 30
+	}
+	h.options.Warn("no column holds a price, so the spec has a flat one of %g %s/kWh: put yours under [tariff.import], or give your tariff's file with another --data", examplePerKWh, currency)
+	draft.Section("tariff")
+	draft.Key("currency", currency, "")
+	draft.Section("tariff", "import")
+	draft.Key("fixed_per_kwh", examplePerKWh, "an example: put in yours")
+	draft.Hint("time_of_use", []any{
+		map[string]any{"from": "07:00", "to": "22:00", "price_per_kwh": examplePerKWh / 3},
+		map[string]any{"from": "22:00", "to": "07:00", "price_per_kwh": 0},
+	}, "is added to it")
 }

@@ -36,6 +36,8 @@ const (
 	solarRole
 	solarForecastRole
 	storageRole
+	hotWaterRole
+	chargerRole
 	importPriceRole
 	exportPriceRole
 )
@@ -52,6 +54,8 @@ var (
 		soc percent max min factor id ean quality wind self`)
 	forecastLabel    = anyWord(`forecast\pL* prognose predict\pL*`)
 	storageLabel     = anyWord(`batter\pL+ akku`)
+	hotWaterLabel    = anyWord(`hot.?water dhw warmwasser\pL* brauchwasser\pL* warm.?water ecs`)
+	chargerLabel     = anyWord(`car ev evse wallbox laadpaal vehicle`)
 	exportLabel      = anyWord(`export\pL* sell sold feed feedin outgoing inje\pL+ \pL*einspeis\pL* teruglever\pL* returned to.grid`)
 	solarLabel       = anyWord(`solar pv generation generated production produced erzeugung opwek yield`)
 	importLabel      = anyWord(`import\pL* buy purchased offtake afname \pL*bezug levering grid`)
@@ -176,6 +180,10 @@ func flowRole(label string) role {
 		return unknownRole
 	case storageLabel.MatchString(words):
 		return storageRole
+	case hotWaterLabel.MatchString(words):
+		return hotWaterRole
+	case chargerLabel.MatchString(words):
+		return chargerRole
 	case exportLabel.MatchString(words):
 		return gridExportRole
 	case solarLabel.MatchString(words):

@@ -35,7 +35,7 @@ type columns struct {
 	certain bool
 }
 
-// findColumns returns false if the file lacks a start, an end or an energy.
+// findColumns returns false if the file lacks a start or an end.
 func findColumns(file *table.Events) (columns, bool) {
 	var headers []string
 	for _, header := range file.Headers() {
@@ -65,7 +65,7 @@ func findColumns(file *table.Events) (columns, bool) {
 	c.energy = find(energyWords, func(column int) bool {
 		return !has(column, otherAmountWords) && !has(column, stayWords) && !holdsDates(file, column)
 	})
-	if c.plugIn == none || c.energy == none || c.leave == none && c.stay == none {
+	if c.plugIn == none || c.leave == none && c.stay == none {
 		return c, false
 	}
 	c.certain = has(c.plugIn, plugInWords) || c.leave != none && has(c.leave, leaveWords)

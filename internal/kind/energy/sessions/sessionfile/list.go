@@ -5,9 +5,12 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/edgerule/edgerule/internal/data/table"
 	"github.com/edgerule/edgerule/internal/kind/energy/sessions"
@@ -111,7 +114,7 @@ func (l List) namesIn(column int) []string {
 	var names []string
 	for _, e := range l.entries {
 		if column < len(e.labels) {
-			names = append(names, plainName(e.labels[column]))
+			names = append(names, carName(e.labels[column]))
 		}
 	}
 	slices.Sort(names)
@@ -124,9 +127,21 @@ func plainName(label string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(label), isBreak), "_")
 }
 
+var notInName = regexp.MustCompile(`[^a-z0-9_]`)
+
+// carName returns a label as a spec can name a car.
+func carName(label string) string {
+	const longest = 32
+	name := strings.Trim(notInName.ReplaceAllString(norm.NFD.String(plainName(label)), ""), "_")
+	if name == "" || name[0] < 'a' {
+		name = "car_" + name
+	}
+	return strings.TrimRight(name[:min(len(name), longest)], "_")
+}
+
 func (e entry) labelledCar(names []string) string {
 	for _, name := range names {
-		if slices.ContainsFunc(e.labels, func(label string) bool { return plainName(label) == plainName(name) }) {
+		if slices.ContainsFunc(e.labels, func(label string) bool { return carName(label) == carName(name) }) {
 			return name
 		}
 	}

@@ -65,6 +65,7 @@ func TestExportsGiveTheSameSessions(t *testing.T) {
 		"dates and clocks apart, with the order shown by an end": "StartDate,StartTime,EndDate,EndTime,Energy\n03/12/2025,6:00 PM,03/13/2025,7:00 AM,19.5\n03/29/2025,8:00 PM,03/30/2025,9:30 AM,42.25\n",
 		"Wh and Unix time":      "carConnected,carDisconnected,energyWh\n1741798800,1741845600,19500\n1743274800,1743319800,42250\n",
 		"Wh without a unit":     "Start,End,Energy\n2025-03-12 18:00,2025-03-13 07:00,19500\n2025-03-29 20:00,2025-03-30 09:30,42250\n",
+		"a unit in two words":   "Start,End,Energy (k Wh)\n2025-03-12 18:00,2025-03-13 07:00,19.5\n2025-03-29 20:00,2025-03-30 09:30,42.25\n",
 		"units in cells":        "Start;End;Charged\n2025-03-12 18:00;2025-03-13 07:00;19,5 kWh\n2025-03-29 20:00;2025-03-30 09:30;42250 Wh\n",
 		"a length":              "Started,Duration,kWh\n2025-03-12 18:00,13:00:00,19.5\n2025-03-29 20:00,12:30,42.25\n",
 		"a length in minutes":   "Started,Duration (min),kWh\n2025-03-12 18:00,780,19.5\n2025-03-29 20:00,750,42.25\n",
@@ -139,5 +140,9 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", row, err)
 		}
+	}
+	_, err := Take(open(t, "list.csv", "plug_in,leave\n2025-03-12 18:00,2025-03-13 07:00\n"))
+	if err == nil || !strings.Contains(err.Error(), "no header names their energy") {
+		t.Errorf("without an energy: %v", err)
 	}
 }

@@ -27,8 +27,8 @@ const (
 // A meter's intervals nearly all end where another begins.
 func isSessionList(file *table.Events) bool {
 	c, found := findColumns(file)
-	if !found || c.certain {
-		return found
+	if !found || c.certain || c.energy == none {
+		return c.certain
 	}
 	starts, ends, err := c.times(file)
 	if err != nil {
@@ -70,6 +70,9 @@ func repeatsTimes(file *table.Events, c columns) bool {
 // read returns a file's sessions. It leaves out those that have not ended or took no energy.
 func read(file *table.Events) ([]entry, error) {
 	c, _ := findColumns(file)
+	if c.energy == none {
+		return nil, fmt.Errorf(`%s lists a charger's sessions, but no header names their energy, as "energy_kwh" does`, file.Name())
+	}
 	plugIns, leaves, err := c.times(file)
 	if err != nil {
 		return nil, err
@@ -154,14 +157,14 @@ func readEnergies(file *table.Events, column int) ([]float64, error) {
 	return values, nil
 }
 
-var energyUnit = regexp.MustCompile(`(?i)kwh|mwh|(?:^|[^a-z]|energy)(wh)(?:$|[^a-z])`)
+var energyUnit = regexp.MustCompile(`(?:^| )([km]?) ?wh(?: |$)|(k)wh`)
 
 func wattsInHeader(header string) float64 {
-	found := energyUnit.FindStringSubmatch(header)
+	found := energyUnit.FindStringSubmatch(table.HeaderWords(header))
 	if found == nil {
 		return 0
 	}
-	return unit.Energy(cmp.Or(found[1], found[0])).Watts
+	return unit.Energy(found[1] + found[2] + "Wh").Watts
 }
 
 func wattsBySize(values []float64) float64 {
