@@ -73,8 +73,15 @@ func (s *homeStudy) candidates() []learn.Candidate {
 	return []learn.Candidate{
 		{Method: learn.Forecast, Name: "ridge on the net load and its spread", Complexity: 1, Try: s.trial(ridge)},
 		{Method: learn.Forecast, Name: untrainedName, Complexity: 0, Try: s.trial(untrained)},
-		{Method: learn.Task, Name: "the ridge, its caution tuned on the bill", Complexity: 2, Try: s.trial(tuned)},
+		{Method: learn.Task, Name: "the ridge, its caution tuned on the bill", Complexity: 2, Baseline: !s.cautionMayPay(), Try: s.trial(tuned)},
 	}
+}
+
+// cautionMayPay reports whether a peak price or a grid limit makes an error one way much dearer than
+// the other. Without one, tuning takes six times as long as all the rest, and gains no more than luck.
+func (s *homeStudy) cautionMayPay() bool {
+	site := s.Site()
+	return site.PeakPerW() > 0 || !math.IsInf(min(site.ImportLimitW, site.ExportLimitW), 1)
 }
 
 // trial validates a fit by replaying the latest days. They make one fold, since each fit of the tuned candidate takes eight replays.
