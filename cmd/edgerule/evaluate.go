@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -19,12 +18,13 @@ import (
 )
 
 type evaluateFlags struct {
-	data                        []string
-	from, to, decisions, report string
-	retrainEvery                days
-	deadBandW                   float64
-	minChangeSeconds            int
-	json                        bool
+	data              []string
+	span              spanFlags
+	decisions, report string
+	retrainEvery      days
+	deadBandW         float64
+	minChangeSeconds  int
+	json              bool
 }
 
 func evaluateCommand() *cobra.Command {
@@ -42,8 +42,7 @@ If it has learnt from all the rows, a stand-in is trained without the last fifth
 	}
 	flags := command.Flags()
 	dataFlag(command, &f.data)
-	flags.StringVar(&f.from, "from", "", "the first `date` to score (default: the end of the training data)")
-	flags.StringVar(&f.to, "to", "", "the `date` at which scoring stops, itself left out")
+	f.span.add(command)
 	flags.BoolVar(&f.json, "json", false, "print JSON instead of a table")
 	flags.StringVar(&f.decisions, "decisions", "", "write each decision to this CSV `file`")
 	flags.StringVar(&f.report, "report", "", "write a self-contained HTML page to this `file`")
@@ -94,16 +93,10 @@ func (f evaluateFlags) options(m *model.Model) (trainer.EvaluateOptions, error) 
 	if f.minChangeSeconds < 0 || f.minChangeSeconds > 3600 {
 		return options, cli.WrongCall("--min-change-seconds must be from 0 to 3600, not %d", f.minChangeSeconds)
 	}
-	var fromErr, toErr error
-	options.From, fromErr = dateFlag("from", f.from, (*coremodel.Model)(m))
-	options.To, toErr = dateFlag("to", f.to, (*coremodel.Model)(m))
-	if err := cmp.Or(fromErr, toErr); err != nil {
-		return options, err
-	}
-	if !options.To.IsZero() && !options.To.After(options.From) {
-		return options, cli.WrongCall("--to %s is not after --from %s", f.to, f.from)
-	}
-	return options, nil
+	span, err := f.span.in((*coremodel.Model)(m).Parts().Problem.Shared().Zone())
+	options.From = span.From
+	options.To = span.To
+	return options, err
 }
 
 func (f evaluateFlags) write(out io.Writer, result *trainer.Result) error {

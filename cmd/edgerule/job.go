@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -36,12 +37,36 @@ func withJob(c *cobra.Command, modelPath string, dataPaths []string, work func(*
 
 // dateFlag returns the time that a flag's text names in the model's zone, or the zero time for no text.
 func dateFlag(flag, text string, m *model.Model) (time.Time, error) {
+	return dateIn(m.Parts().Problem.Shared().Zone(), flag, text)
+}
+
+func dateIn(zone *time.Location, flag, text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	date, err := series.ParseDate(text, m.Parts().Problem.Shared().Zone())
+	date, err := series.ParseDate(text, zone)
 	if err != nil {
 		return date, cli.WrongCall("--%s: %v", flag, err)
 	}
 	return date, nil
+}
+
+// spanFlags choose the days to score.
+type spanFlags struct{ from, to string }
+
+func (f *spanFlags) add(command *cobra.Command) {
+	command.Flags().StringVar(&f.from, "from", "", "the first `date` to score (default: the end of the training data)")
+	command.Flags().StringVar(&f.to, "to", "", "the `date` at which scoring stops, itself left out")
+}
+
+func (f spanFlags) in(zone *time.Location) (train.Span, error) {
+	from, fromErr := dateIn(zone, "from", f.from)
+	to, toErr := dateIn(zone, "to", f.to)
+	if err := cmp.Or(fromErr, toErr); err != nil {
+		return train.Span{}, err
+	}
+	if !to.IsZero() && !to.After(from) {
+		return train.Span{}, cli.WrongCall("--to %s is not after --from %s", f.to, f.from)
+	}
+	return train.Span{From: from, To: to}, nil
 }

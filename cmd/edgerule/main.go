@@ -18,6 +18,7 @@ var commands = []func() *cobra.Command{
 	initCommand,
 	trainCommand,
 	evaluateCommand,
+	sizeCommand,
 	retrainCommand,
 	decideCommand,
 	inspectCommand,

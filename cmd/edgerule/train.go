@@ -19,10 +19,9 @@ import (
 
 func trainCommand() *cobra.Command {
 	var (
-		data           []string
-		output, method string
-		seed           uint64
-		options        trainer.Options
+		data     []string
+		output   string
+		training trainingFlags
 	)
 	command := &cobra.Command{
 		Use:   "train SPEC --data FILE -o MODEL",
@@ -32,14 +31,9 @@ func trainCommand() *cobra.Command {
   edgerule train battery.toml --data 'prices/*.csv' --method alm-sgda --set battery.capacity_kwh=500`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			if method != "" && !slices.Contains(learn.Methods, learn.Method(method)) {
-				return cli.WrongCall("--method must be one of %v, not %q", learn.Methods, method)
-			}
-			if method != "" {
-				options.Set = append(options.Set, "train.method="+method)
-			}
-			if c.Flags().Changed("seed") {
-				options.Set = append(options.Set, fmt.Sprint("train.seed=", seed))
+			set, err := training.assignments(c)
+			if err != nil {
+				return err
 			}
 			if output == "" {
 				output = strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0])) + ".edgerule"
@@ -48,8 +42,7 @@ func trainCommand() *cobra.Command {
 				return err
 			}
 			bar := newProgress(c.ErrOrStderr())
-			options.Log = bar
-			options.Progress = bar.advance
+			options := trainer.Options{Set: set, Device: training.device, Log: bar, Progress: bar.advance}
 			m, err := trainer.Train(c.Context(), args[0], data, options)
 			bar.finish()
 			if err != nil {
@@ -61,11 +54,38 @@ func trainCommand() *cobra.Command {
 	flags := command.Flags()
 	dataFlag(command, &data)
 	flags.StringVarP(&output, "output", "o", "", "the model `file` to write (default: the spec's name with .edgerule)")
-	flags.StringVar(&method, "method", "", fmt.Sprintf("one of %v (default auto)", learn.Methods))
-	flags.Uint64Var(&seed, "seed", 0, "the same seed gives the same file")
-	flags.StringArrayVar(&options.Set, "set", nil, "override a `key=value` of the spec; can be repeated")
-	flags.StringVar(&options.Device, "device", "cpu", "cpu or cuda")
+	training.add(command)
 	return command
+}
+
+// trainingFlags say how a spec is trained.
+type trainingFlags struct {
+	set            []string
+	method, device string
+	seed           uint64
+}
+
+func (f *trainingFlags) add(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.method, "method", "", fmt.Sprintf("one of %v (default auto)", learn.Methods))
+	flags.Uint64Var(&f.seed, "seed", 0, "the same seed gives the same model")
+	flags.StringArrayVar(&f.set, "set", nil, "override a `key=value` of the spec; can be repeated")
+	flags.StringVar(&f.device, "device", "cpu", "cpu or cuda")
+}
+
+// assignments returns the keys of the spec that the flags set.
+func (f trainingFlags) assignments(command *cobra.Command) ([]string, error) {
+	if f.method != "" && !slices.Contains(learn.Methods, learn.Method(f.method)) {
+		return nil, cli.WrongCall("--method must be one of %v, not %q", learn.Methods, f.method)
+	}
+	set := slices.Clone(f.set)
+	if f.method != "" {
+		set = append(set, "train.method="+f.method)
+	}
+	if command.Flags().Changed("seed") {
+		set = append(set, fmt.Sprint("train.seed=", f.seed))
+	}
+	return set, nil
 }
 
 // checkOutput refuses, before any long work, an output that cannot be written or would replace an input.

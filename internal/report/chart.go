@@ -31,7 +31,14 @@ type Series struct {
 	// X is 0, 1, 2, ... when nil.
 	X, Y   []float64
 	Dashed bool
+	// Dotted marks each point of a line.
+	Dotted bool
+	// Band is shaded behind the series, from left to right.
+	Band []Range
 }
+
+// Range is how far a band reaches at one X.
+type Range struct{ X, Low, High float64 }
 
 // Chart is a plot. Long series are thinned to what a screen can show.
 type Chart struct {

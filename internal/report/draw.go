@@ -102,6 +102,9 @@ func (c Chart) axes(all []Series) (x, y axis, ok bool) {
 	for _, s := range all {
 		across.include(s.X...)
 		up.include(s.Y...)
+		for _, r := range s.Band {
+			up.include(r.Low, r.High)
+		}
 	}
 	for _, layer := range stack(all) {
 		up.include(layer.from...)
@@ -185,7 +188,7 @@ func (d *drawing) addShapes(c Chart, all []Series, x, y axis) {
 			continue
 		}
 		if s.Mark != Bars {
-			d.Shapes = append(d.Shapes, shape{Class: s.class(i), Path: trace(s, x, y)})
+			d.addTrace(s, i, x, y)
 			continue
 		}
 		nth++
@@ -203,6 +206,17 @@ func (d *drawing) addShapes(c Chart, all []Series, x, y axis) {
 			left := from + 0.07*(to-from) + float64(groupSize-nth)*width
 			d.Shapes = append(d.Shapes, shape{s.class(i), box(left, left+width, base, y.place(v)), tip(s.Name, v, c.YLabel)})
 		}
+	}
+}
+
+func (d *drawing) addTrace(s Series, index int, x, y axis) {
+	if len(s.Band) > 0 {
+		d.Shapes = append(d.Shapes, shape{Class: fmt.Sprintf("c%d band", index%colours), Path: outline(s.Band, x, y)})
+	}
+	d.Shapes = append(d.Shapes, shape{Class: s.class(index), Path: trace(s, x, y)})
+	if s.Dotted {
+		s.Mark = Dots
+		d.Shapes = append(d.Shapes, shape{Class: s.class(index) + " points", Path: trace(s, x, y)})
 	}
 }
 

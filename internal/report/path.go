@@ -60,6 +60,23 @@ func trace(s Series, x, y axis) string {
 	return path.String()
 }
 
+// outline returns the SVG path along a band's top, and back along its bottom.
+func outline(band []Range, x, y axis) string {
+	var top, bottom string
+	for _, r := range band {
+		if drawable(r.X, x.log) && drawable(r.Low, y.log) && drawable(r.High, y.log) {
+			high := onCanvas(x.place(r.X), y.place(r.High))
+			low := onCanvas(x.place(r.X), y.place(r.Low))
+			top += fmt.Sprintf("%d %d ", high.x, high.y)
+			bottom = fmt.Sprintf("%d %d ", low.x, low.y) + bottom
+		}
+	}
+	if top == "" {
+		return ""
+	}
+	return "M" + top + bottom + "z"
+}
+
 // thin keeps the first, lowest, highest and last of the points that share a
 // column of the screen, which draws the same picture.
 func thin(points []point) []point {
