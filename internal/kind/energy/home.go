@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
@@ -30,6 +32,8 @@ type homePlanner struct {
 	// ahead is the slots being planned, and coarse a copy with fewer slots, for searches.
 	ahead, coarse *home.SiteHorizon
 	value         home.ValueFunction
+	jointPlanner
+	scratch battery.Plan
 }
 
 func newHomePlanner(base *planner, site *home.Site) *homePlanner {
@@ -48,19 +52,27 @@ func (p *homePlanner) Periods(dst []battery.Period, view series.View) []battery.
 	return append(dst, battery.Period{AsOf: view.Moment(), Start: start, End: end})
 }
 
-func (p *homePlanner) Extend(plan *battery.Plan, period battery.Period, predicted []float64, view series.View, state battery.State) error {
+// expect sets the slots ahead, with their prices and net loads.
+func (p *homePlanner) expect(plan *battery.Plan, period battery.Period, predicted []float64, view series.View, state battery.State) error {
 	if _, err := p.begin(plan, period, predicted, view, state); err != nil {
 		return err
 	}
-	ahead := p.ahead
-	now := view.Moment()
-	ahead.SetEdges(p.edges)
+	p.ahead.SetEdges(p.edges)
 	var unpriced string
-	plan.Lacks, unpriced = ahead.ExpectPrices(plan.Lacks, view)
+	plan.Lacks, unpriced = p.ahead.ExpectPrices(plan.Lacks, view)
 	if unpriced != "" {
 		return &recipe.MissingError{Series: []string{unpriced}}
 	}
 	p.expectLoad(predicted, state)
+	return nil
+}
+
+func (p *homePlanner) Extend(plan *battery.Plan, period battery.Period, predicted []float64, view series.View, state battery.State) error {
+	if err := p.expect(plan, period, predicted, view, state); err != nil {
+		return err
+	}
+	ahead := p.ahead
+	now := view.Moment()
 	capW, err := p.holdPeak(now, state)
 	if err != nil {
 		return err
@@ -123,6 +135,12 @@ func (p *homePlanner) expectLoad(predicted []float64, state battery.State) {
 		ahead.SpreadW[t] = max(0, predicted[2*cell+1])
 	}
 	ahead.SpreadW[0] = 0
+	if state.Beside != nil {
+		floats.Add(ahead.NetW, state.Beside.AddedW)
+		copy(ahead.ThroughW, state.Beside.ThroughW)
+		copy(ahead.CurtailableW, state.Beside.CurtailableW)
+	}
+	ahead.ThroughW[0] = state.ThroughW
 	if state.NetLoadKnown {
 		ahead.NetW[0] = state.NetLoadW
 	}
@@ -134,12 +152,9 @@ func (p *homePlanner) holdPeak(now time.Time, state battery.State) (float64, err
 	if p.site.PeakPerW() == 0 {
 		return math.Inf(1), nil
 	}
-	// A higher peak also serves the days after the horizon, so the peak charge
-	// is scaled by the horizon's length over the time left in the billing period.
 	_, end := p.site.BillingPeriod(now)
-	share := min(1, float64(p.schedule.HorizonHours)/end.Sub(now).Hours())
 	p.coarse.Coarsen(ahead, coarseSlots)
-	capW, err := p.coarse.BestCap(p.changes[:len(p.coarse.NetW)], state, now.Location(), state.PeakW, share, peakSearchSteps)
+	capW, err := p.coarse.BestCap(p.changes[:len(p.coarse.NetW)], state, now.Location(), state.PeakW, p.peakShare(now), peakSearchSteps)
 	ahead.SetCap(capW)
 	next, _ := slices.BinarySearch(p.edges, end.Unix())
 	if next < len(ahead.CapW) {
@@ -150,6 +165,13 @@ func (p *homePlanner) holdPeak(now time.Time, state battery.State) (float64, err
 		}
 	}
 	return capW, err
+}
+
+// peakShare scales the peak charge by the horizon's length over the time left in the billing
+// period, since a higher peak also serves the days after the horizon.
+func (p *homePlanner) peakShare(now time.Time) float64 {
+	_, end := p.site.BillingPeriod(now)
+	return min(1, float64(p.schedule.HorizonHours)/end.Sub(now).Hours())
 }
 
 // appraise completes the slots, and sets the plan's gain over an idle battery and its reason.
@@ -182,7 +204,9 @@ func (p *homePlanner) purpose(plan *battery.Plan) string {
 	powerW := plan.Slots[0].PowerW
 	gridW := plan.Slots[0].NetLoadW - plan.Slots[0].PowerW
 	switch {
-	case gridW > p.ahead.ImportLimitW+rounding || gridW < -p.ahead.ExportLimitW-rounding:
+	case p.battery.Absent:
+		return "the site has no battery"
+	case gridW > p.ahead.ImportLimitW+rounding || gridW+p.ahead.CurtailableW[0] < -p.ahead.ExportLimitW-rounding:
 		return "the grid's limit is out of the battery's reach: coming as near to it as the battery's own limits allow"
 	case powerW == 0:
 		return "holding: no move within the limits gains more now than later, after losses and wear"

@@ -30,6 +30,9 @@ type State struct {
 	NetLoadW     float64 `json:"net_load_w,omitzero"`
 	NetLoadKnown bool    `json:"net_load_known,omitzero"`
 	PeakW        float64 `json:"peak_w,omitzero"`
+	// On a whole site, ThroughW is what the inverter passes now besides the battery's power, and Beside is the other assets' plan.
+	ThroughW float64 `json:"through_w,omitzero"`
+	Beside   *Beside `json:"-"`
 }
 
 // Limits come from a device's configuration or from live inputs. They narrow the spec's, and never widen them.

@@ -60,3 +60,19 @@ func (s *Site) SolarShare(info *asset.Info) float64 {
 	}
 	return info.MaxW / s.PanelsW
 }
+
+// CurtailableShare returns the share of the solar power that the controller can curtail.
+func (s *Site) CurtailableShare() (share float64) {
+	for _, a := range s.Assets {
+		if a.Info().Controlled {
+			share += s.SolarShare(a.Info())
+		}
+	}
+	return share
+}
+
+// Lost returns the solar power that is given up: what is curtailed, or more if the inverter cannot pass the rest.
+// DischargeW is that of the batteries behind it.
+func (s *Site) Lost(curtailedW, solarW, dischargeW float64) float64 {
+	return max(curtailedW, min(solarW, solarW+dischargeW-s.InverterW))
+}

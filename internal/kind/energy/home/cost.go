@@ -36,8 +36,7 @@ type kink struct{ rise, fromW, toW float64 }
 // before any other slot does.
 func (s *SiteHorizon) SetCosts(endValue float64, live bool) {
 	h := s.Horizon
-	highestPrice := max(slices.Max(s.Imports), slices.Max(s.Exports), -slices.Min(s.Imports), -slices.Min(s.Exports))
-	s.breachPrice = breachFactor * (1 + highestPrice)
+	s.breachPrice = breachFactor * (1 + s.highestPrice())
 	s.pieces = s.pieces[:0]
 	for t := range h.Links {
 		link := &h.Links[t]
@@ -50,6 +49,10 @@ func (s *SiteHorizon) SetCosts(endValue float64, live bool) {
 	}
 	h.SetLevelCosts()
 	h.Links[len(h.Links)-1].LevelSlope -= endValue
+}
+
+func (s *SiteHorizon) highestPrice() float64 {
+	return max(slices.Max(s.Imports), slices.Max(s.Exports), -slices.Min(s.Imports), -slices.Min(s.Exports))
 }
 
 // appendCost appends the pieces of a slot's expected cost, from its least change to its greatest.
@@ -97,21 +100,36 @@ func (s *SiteHorizon) setKinks(slot slotCase, leastW float64) (lowestPrice float
 	lowestPrice = min(0, exportPrice)
 	peakPerMW := s.site.PeakPerW() * 1e6
 	breachPrice := s.breachPrice + peakPerMW/s.site.schedule.Step().Hours()
+	curtailableW := s.CurtailableW[slot.index]
+	exportLimitW := s.ExportLimitW
+	if s.ThroughW[slot.index] > 0 {
+		// What the inverter cannot pass is lost too.
+		exportLimitW = min(exportLimitW, max(0, s.site.InverterW-s.NetW[slot.index]-s.ThroughW[slot.index]))
+	}
+	margin := 0.0
 	if slot.present {
-		margin := tieBreak * max(0, importPrice-exportPrice)
+		margin = tieBreak * max(0, importPrice-exportPrice)
 		importPrice += margin
 		exportPrice -= margin
-		lowestPrice = -s.breachPrice
+		lowestPrice -= margin
+		if curtailableW == 0 && exportLimitW == s.ExportLimitW {
+			lowestPrice = -s.breachPrice
+		}
 		breachPrice *= 2
 	}
 	s.kinks = s.kinks[:0]
 	switch {
-	case s.ExportLimitW == 0:
+	case curtailableW > 0 && slot.exportPrice < 0 && slot.importPrice > 0:
+		// Solar power is curtailed before an export is paid for.
+		lowestPrice = exportPrice
+		exportPrice = -margin
+		s.addKink(slot, -curtailableW, exportPrice-lowestPrice, 1)
+	case exportLimitW == 0:
 		exportPrice = lowestPrice
-	case slot.netW-slot.spreadW+leastW > -s.ExportLimitW:
+	case slot.netW-slot.spreadW+leastW > -exportLimitW:
 		lowestPrice = exportPrice
 	default:
-		s.addKink(slot, -s.ExportLimitW, exportPrice-lowestPrice, 1)
+		s.addKink(slot, -exportLimitW, exportPrice-lowestPrice, 1)
 	}
 	s.addKink(slot, 0, importPrice-exportPrice, 1)
 	s.addCap(slot, s.CapW[slot.index], peakPerMW/s.Horizon.Hours[slot.index])

@@ -17,6 +17,8 @@ type SiteHorizon struct {
 	Edges []int64
 	// Imports and Exports are prices. A slot's net load is uniform within SpreadW of NetW.
 	Imports, Exports, NetW, SpreadW []float64
+	// ThroughW and CurtailableW are as in battery.Beside. They are 0 for a lone battery.
+	ThroughW, CurtailableW []float64
 	// CapW is the import above which a slot pays for a new peak.
 	CapW    []float64
 	Horizon *battery.Horizon
@@ -39,11 +41,13 @@ func (s *Site) NewSiteHorizon() *SiteHorizon {
 // SetEdges makes room for the slots between edges, which it keeps.
 func (s *SiteHorizon) SetEdges(edges []int64) {
 	n := len(edges) - 1
-	for _, column := range []*[]float64{&s.Imports, &s.Exports, &s.NetW, &s.SpreadW, &s.CapW} {
+	for _, column := range []*[]float64{&s.Imports, &s.Exports, &s.NetW, &s.SpreadW, &s.CapW, &s.ThroughW, &s.CurtailableW} {
 		*column = slices.Grow((*column)[:0], n)[:n]
 	}
 	s.Edges = edges
 	clear(s.SpreadW)
+	clear(s.ThroughW)
+	clear(s.CurtailableW)
 	s.SetCap(math.Inf(1))
 }
 
@@ -83,7 +87,7 @@ func (s *SiteHorizon) SetLimits(state battery.State, zone *time.Location) {
 		h.SetEnd(0, 1)
 	}
 	for t, netW := range s.NetW {
-		chargeW, dischargeW := s.Headroom(netW)
+		chargeW, dischargeW := s.slotHeadroom(t, netW)
 		link := &h.Links[t]
 		link.MinChange = max(link.MinChange, b.Change(dischargeW, h.Hours[t]))
 		link.MaxChange = min(link.MaxChange, b.Change(-chargeW, h.Hours[t]))
@@ -99,7 +103,7 @@ func (s *SiteHorizon) holdGridLimitsNow(state battery.State) {
 	b := s.site.Battery
 	link := &s.Horizon.Links[0]
 	duration := time.Duration(s.Edges[1]-s.Edges[0]) * time.Second
-	excessW := state.NetLoadW - min(max(state.NetLoadW, -s.ExportLimitW), s.ImportLimitW)
+	excessW := state.NetLoadW - min(max(state.NetLoadW, -s.ExportLimitW-s.CurtailableW[0]), s.ImportLimitW)
 	change := b.Change(b.Clip(excessW, duration, state), duration.Hours())
 	change = min(max(change, link.MinChange), link.MaxChange)
 	if change < 0 {
@@ -115,7 +119,12 @@ func (s *SiteHorizon) EndValue() float64 {
 	if s.site.Battery.HasEndRule() {
 		return 0
 	}
+	return s.EndPrice() * s.Horizon.GridMWh(-1)
+}
+
+// EndPrice returns that worth for each MWh.
+func (s *SiteHorizon) EndPrice() float64 {
 	lowestImport := slices.Min(s.Imports)
 	midpoint := (lowestImport + slices.Min(s.Exports)) / 2
-	return max(0, min(lowestImport, midpoint)) * s.Horizon.GridMWh(-1)
+	return max(0, min(lowestImport, midpoint))
 }

@@ -63,9 +63,15 @@ func (s *SiteHorizon) BestCap(changes []float64, state battery.State, zone *time
 		}
 		return optimum.Cost + s.site.PeakPerW()*paidW
 	}
-	// The cost is convex in the cap, and for most of a billing period the peak reached is the best one.
-	if cost(low) <= cost(low+1e-3*(high-low)) {
-		return low, err
+	capW = LowestCost(cost, low, high, steps)
+	return capW, err
+}
+
+// LowestCost returns the cap from low to high at which a convex cost is lowest, after so many steps of a golden-section search.
+func LowestCost(cost func(capW float64) float64, low, high float64, steps int) float64 {
+	// For most of a billing period, the peak reached is the best one.
+	if high <= low || cost(low+1e-3*(high-low)) >= cost(low) {
+		return low
 	}
 	left := high - (high-low)/math.Phi
 	right := low + (high-low)/math.Phi
@@ -86,5 +92,5 @@ func (s *SiteHorizon) BestCap(changes []float64, state battery.State, zone *time
 			rightCost = cost(right)
 		}
 	}
-	return right, err
+	return right
 }

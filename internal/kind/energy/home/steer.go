@@ -38,7 +38,13 @@ func (s *Site) Clip(powerW float64, duration time.Duration, state battery.State)
 		state.Limits.ChargeW = min(state.Limits.ChargeW, chargeW)
 		state.Limits.DischargeW = min(state.Limits.DischargeW, dischargeW)
 	}
+	powerW = s.WithinInverter(powerW, state.ThroughW)
 	return s.Battery.Clip(powerW, duration, state)
+}
+
+// WithinInverter returns the part of the battery's power that an inverter can pass beside throughW.
+func (s *Site) WithinInverter(powerW, throughW float64) float64 {
+	return min(max(powerW, min(0, -s.InverterW-throughW)), max(0, s.InverterW-throughW))
 }
 
 // ClipToInverter returns the part of powerW that an inverter delivers for duration without

@@ -91,7 +91,7 @@ func (v *ValueFunction) stepBack(s *SiteHorizon, limits battery.Limits, start, e
 	v.earlier.reset(&h.Links[start-1])
 	for _, outcome := range loadOutcomes {
 		slot.netW = netW + outcome.spreads*spreadW
-		gridChargeW, gridDischargeW := s.Headroom(slot.netW)
+		gridChargeW, gridDischargeW := s.slotHeadroom(start, slot.netW)
 		slot.minChange = b.Change(min(dischargeW, gridDischargeW), h.Hours[start])
 		slot.maxChange = b.Change(-min(chargeW, gridChargeW), h.Hours[start])
 		v.pieces = s.appendCost(v.pieces[:0], slot)
