@@ -38,3 +38,28 @@ func (d *Driver) Settle() {
 	d.reckon()
 	d.closeRecord(d.history.AsOf(d.now.Time))
 }
+
+// SenseAsset takes the readings of the site's asset with this index. For solar panels, the power is what is curtailed.
+func (d *Driver) SenseAsset(index int, readings message.AssetMeasured) {
+	a := d.assets[index]
+	if readings.PowerW != nil {
+		d.readGauge(&a.power, *readings.PowerW, true)
+	}
+	if readings.SocPercent != nil {
+		d.readState(&a.soc, reading{value: *readings.SocPercent, known: true})
+	}
+	if readings.TemperatureC != nil {
+		d.readState(&a.temperature, reading{value: *readings.TemperatureC, known: true})
+	}
+	if readings.Plugged != nil {
+		d.readState(&a.plugged, reading{value: oneIf(*readings.Plugged), known: true})
+	}
+}
+
+// OrderNeed gives the car with this index a need, as a message would.
+func (d *Driver) OrderNeed(index int, need message.Need) {
+	a := d.assets[index]
+	d.reckon()
+	a.memory.NeedFromKWh = a.memory.TakenKWh
+	d.setAssetSettings(a, assetSettings{Orders: asset.Orders{Need: &need}})
+}

@@ -1,0 +1,405 @@
+package driver
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/kind/energy/asset"
+	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/link/protocol"
+)
+
+// The keys of an asset's alarms, which its name follows.
+const (
+	alarmAssetInput     = "input_"
+	alarmAssetDeparture = "power_departure_"
+	alarmShort          = "short_"
+)
+
+const (
+	// A car may take a minute to follow a new setpoint.
+	assetDepartureTime = 90 * time.Second
+	// After so long without a controller, another car may have been plugged in.
+	longestAbsence = 2 * time.Hour
+	// reportedShortKWh is the least shortfall that raises an alarm.
+	reportedShortKWh = 0.1
+)
+
+// AssetMemory is what survives a restart of one asset.
+type AssetMemory struct {
+	asset.Memory
+	// Seen is when it was last observed.
+	Seen time.Time `json:"seen,omitzero"`
+	// LeadKWh is how much fuller it would be without a controller, which its savings are counted against.
+	LeadKWh float64 `json:"lead_kwh,omitzero"`
+}
+
+// drivenAsset is what a driver follows of one asset.
+type drivenAsset struct {
+	asset.Asset
+	info   *asset.Info
+	memory AssetMemory
+	assetSensors
+	// state is as last observed, and decided as it was when the command in force was logged.
+	state, decided asset.State
+	command        AssetCommand
+	// addedWs is the energy that it has added to the import under that command.
+	addedWs float64
+	// departingSince is the uptime from which its power has been far from the command.
+	departingSince *time.Duration
+	draws          drawMeter
+	published      []float64
+}
+
+// setAssets takes up a model's assets. One that the last model had too keeps its readings and its memory.
+func (d *Driver) setAssets() {
+	site := d.dispatcher.Site()
+	before := d.assets
+	d.assets = nil
+	d.whole = site != nil && site.IsWhole()
+	if !d.whole {
+		return
+	}
+	for _, a := range site.Assets {
+		driven := &drivenAsset{}
+		for _, old := range before {
+			if old.info.Name == a.Info().Name && old.info.Sort == a.Info().Sort {
+				driven = old
+			}
+		}
+		driven.Asset = a
+		driven.info = a.Info()
+		d.assets = append(d.assets, driven)
+		d.handleAsset(driven)
+	}
+}
+
+// AssetMemories returns each asset's memory by name, or nil for a lone battery.
+func (d *Driver) AssetMemories() map[string]AssetMemory {
+	if len(d.assets) == 0 {
+		return nil
+	}
+	memories := map[string]AssetMemory{}
+	for _, a := range d.assets {
+		memories[a.info.Name] = a.memory
+	}
+	return memories
+}
+
+// RestoreAssets takes back what AssetMemories returned.
+func (d *Driver) RestoreAssets(memories map[string]AssetMemory) {
+	for _, a := range d.assets {
+		a.memory = memories[a.info.Name]
+	}
+}
+
+// reckonAssets counts the energy that each asset has taken in the time that has elapsed.
+func (d *Driver) reckonAssets(elapsed time.Duration) {
+	for _, a := range d.assets {
+		powerW, _ := d.presentW(a)
+		a.addedWs += powerW * elapsed.Seconds()
+		a.memory.TakenKWh += powerW / 1000 * elapsed.Hours()
+	}
+}
+
+// observeAssets brings each asset's state up to date, with its alarms.
+func (d *Driver) observeAssets() {
+	if !d.simulated && d.whole {
+		d.restateReadings()
+	}
+	for _, a := range d.assets {
+		state := d.observe(a)
+		settings := d.asked.Assets[a.info.Name]
+		if d.now.Doubt != "" || settings.LimitUntil.IsZero() || d.now.Before(settings.LimitUntil) {
+			state.LimitW = settings.LimitW
+		}
+		override := d.assetOverride(a)
+		if override != nil {
+			state.OverrideW = new(a.info.Reported(override.PowerW))
+		}
+		state.LastW = a.command.PowerW
+		if d.record == nil && a.memory.On {
+			state.LastW = a.info.MaxW // from before the restart
+		}
+		held := a.memory.Switched.Add(a.info.SwitchTime)
+		if d.now.Doubt == "" && d.now.Before(held) && !d.now.Before(a.memory.Switched) {
+			state.HeldUntil = held.Unix()
+		}
+		state.ActualW = d.actualW(a, state)
+		a.state = state
+		if !d.simulated {
+			d.measureDraws(a)
+			d.raiseAssetAlarms(a)
+		}
+	}
+}
+
+func (d *Driver) observe(a *drivenAsset) asset.State {
+	if d.now.Doubt != "" {
+		return asset.State{Fault: d.now.Doubt}
+	}
+	memory := &a.memory
+	if !memory.Seen.IsZero() && d.now.Sub(memory.Seen).Abs() > longestAbsence {
+		*memory = AssetMemory{}
+	}
+	memory.Seen = d.now.Truncate(time.Second)
+	memory.Exact = d.simulated
+	settings := d.asked.Assets[a.info.Name]
+	orders := settings.Orders
+	state := a.Observe(d.now.Truncate(time.Second), d.assetReadings(a), &settings.Orders, &memory.Memory)
+	if settings.Orders != orders {
+		d.setAssetSettings(a, settings)
+	}
+	if a.info.DrawSeries != "" && d.history.Meter(a.info.DrawSeries) == nil {
+		// A flow meter's latest reading says nothing of the rest of the slot, so only a listed value counts.
+		var draw [1]float64
+		now := d.now.Truncate(time.Second)
+		view := d.history.AsOf(now)
+		state.DrawKnown = view.Read(draw[:], a.info.DrawSeries, []int64{now.Unix(), d.dispatcher.slotEnd(view.Moment()).Unix()}) == 0
+		if state.DrawKnown {
+			state.DrawW = max(0, draw[0]*a.info.DrawWatts)
+		}
+	}
+	return state
+}
+
+// actualW returns the power of an asset that does not follow its setpoint, or is not meant to. Otherwise it returns nil.
+func (d *Driver) actualW(a *drivenAsset, state asset.State) *float64 {
+	powerW, measured := d.presentW(a)
+	if !a.info.Controlled || d.options.Shadow {
+		return &powerW
+	}
+	state.ActualW = nil
+	expectedW := addedW(d.dispatcher.Site(), a.info, state, a.command, d.potentialSolarW())
+	if !measured || d.simulated || d.record == nil || math.Abs(powerW-expectedW) <= departureShare*a.info.MaxW {
+		a.departingSince = nil
+		return nil
+	}
+	if a.departingSince == nil {
+		a.departingSince = new(d.now.Uptime)
+	}
+	if d.now.Uptime-*a.departingSince < assetDepartureTime {
+		return nil
+	}
+	return &powerW
+}
+
+func (d *Driver) raiseAssetAlarms(a *drivenAsset) {
+	name := a.info.Name
+	var input, departure, short string
+	if a.state.Fault != "" && a.info.Controlled && d.now.Doubt == "" {
+		input = name + " cannot be planned: " + a.state.Fault
+	}
+	commanded := a.info.Controlled && !d.options.Shadow && a.command.Source != FromFallback
+	switch {
+	case a.state.ActualW == nil || !commanded:
+	case math.Abs(*a.state.ActualW) < math.Abs(a.command.PowerW) && !a.info.Curtails:
+		departure = name + " runs below its setpoint: it is full, or does not follow"
+	default:
+		departure = name + " runs above its setpoint, which it does not follow"
+	}
+	if a.command.ShortKWh >= reportedShortKWh && a.state.Leave != 0 {
+		leave := time.Unix(a.state.Leave, 0).In(d.history.Problem.Shared().Zone())
+		short = fmt.Sprintf("%s will lack about %.1f kWh at %s, although it charges as fast as the limits allow", name, a.command.ShortKWh, leave.Format("Mon 15:04"))
+	}
+	d.host.SetAlarm(alarmAssetInput+name, input)
+	d.host.SetAlarm(alarmAssetDeparture+name, departure)
+	d.host.SetAlarm(alarmShort+name, short)
+}
+
+// siteInputs returns what a decision needs to know of a whole site, or nil for a lone battery.
+func (d *Driver) siteInputs() *siteInputs {
+	if !d.whole {
+		return nil
+	}
+	in := &siteInputs{Halt: d.now.Doubt, Grid: d.site.Grid, Assets: make([]asset.State, len(d.assets))}
+	for i, a := range d.assets {
+		in.Assets[i] = a.state
+	}
+	if d.meter.known {
+		in.NetLoadW = new(d.meter.baseW)
+	}
+	if !d.simulated {
+		in.SolarW = d.latestW(home.SolarSeries)
+	}
+	if d.sensors.alarm == alarmDeparture {
+		in.BatteryW = new(d.sensors.battery.value)
+	}
+	return in
+}
+
+// addAssets makes the net load that of the whole site, given baseW without the assets.
+func (d *Driver) addAssets(baseW float64) {
+	d.meter.baseW = baseW
+	d.meter.netLoadW = baseW
+	if !d.whole {
+		return
+	}
+	solarW := d.potentialSolarW()
+	d.meter.throughW = solarW
+	for _, a := range d.assets {
+		powerW := addedW(d.dispatcher.Site(), a.info, a.state, a.command, solarW)
+		if d.meter.known {
+			d.meter.netLoadW += powerW
+		}
+		if a.info.BehindInverter {
+			d.meter.throughW -= powerW
+		}
+	}
+}
+
+// assetsMoved reports whether an asset or the load has changed so that the site needs a new decision.
+func (d *Driver) assetsMoved() bool {
+	then := d.basis.Site
+	if then == nil || len(then.Assets) != len(d.assets) {
+		return false
+	}
+	drawing, curtailable := false, false
+	for i, a := range d.assets {
+		if d.assetMoved(a, then.Assets[i]) {
+			return true
+		}
+		drawing = drawing || a.info.Controlled && !a.info.Curtails && a.command.PowerW > 0
+		curtailable = curtailable || a.info.Controlled && (a.info.Curtails || a.info.OutW > 0) && a.command.PowerW != 0
+	}
+	if then.Halt != d.now.Doubt || (then.BatteryW != nil) != (d.sensors.alarm == alarmDeparture) || (then.NetLoadW != nil) != d.meter.known {
+		return true
+	}
+	if !d.meter.known {
+		return false
+	}
+	movedW := d.meter.baseW - *then.NetLoadW
+	grid := d.dispatcher.Site().Within(d.site.Grid)
+	gridW := d.meter.netLoadW - d.drawnW(time.Second)
+	noiseW := noiseShare * d.ratingW
+	return math.Abs(movedW) > departureShare*d.ratingW ||
+		movedW > noiseW && drawing && gridW > grid.ImportLimitW+noiseW ||
+		movedW < -noiseW && curtailable && gridW < -grid.ExportLimitW-noiseW
+}
+
+func (d *Driver) assetMoved(a *drivenAsset, then asset.State) bool {
+	now := a.state
+	differs := func(a, b *float64, marginW float64) bool {
+		return (a == nil) != (b == nil) || a != nil && math.Abs(*a-*b) > marginW
+	}
+	if now.Away != then.Away || now.Fault != then.Fault || now.Hurry != then.Hurry || now.Leave != then.Leave ||
+		differs(now.LimitW, then.LimitW, 0) || differs(now.OverrideW, then.OverrideW, 0) || differs(now.ActualW, then.ActualW, departureShare*a.info.MaxW) {
+		return true
+	}
+	if now.Fault != "" || now.Away || !a.info.Controlled || a.info.Curtails {
+		return false
+	}
+	elapsed := d.now.Uptime - d.basisAt
+	if math.Abs(now.LevelKWh-a.Advance(then, spec.Or(then.ActualW, a.command.PowerW), elapsed)) > a.info.ToleranceKWh {
+		return true
+	}
+	// The level has come to a bound since the decision.
+	atBound := func(state asset.State, at time.Time) bool {
+		leastW, mostW := a.Range(state, at, time.Second)
+		margin := noiseShare * a.info.MaxW
+		return a.command.PowerW < leastW-margin || a.command.PowerW > mostW+margin
+	}
+	return atBound(now, d.now.Time) && !atBound(then, d.now.Add(-elapsed))
+}
+
+// sameAssetCommands reports whether the assets' commands are those in force, but for noise.
+func (d *Driver) sameAssetCommands(commands []AssetCommand) bool {
+	for i, a := range d.assets {
+		was, is := a.command, commands[i]
+		// Solar panels get a limit for the present load, and need no new one for a slightly higher.
+		roomW := 0.0
+		if a.info.Curtails {
+			roomW = 2 * noiseShare * a.info.MaxW
+		}
+		if is.PowerW < was.PowerW || is.PowerW > was.PowerW+roomW || is.Source != was.Source || is.Reason != was.Reason {
+			return false
+		}
+	}
+	return true
+}
+
+// adoptAssets makes commands those in force, and returns them for the log.
+func (d *Driver) adoptAssets(commands []AssetCommand, at time.Time) map[string]protocol.AssetCommand {
+	if len(d.assets) == 0 {
+		return nil
+	}
+	logged := map[string]protocol.AssetCommand{}
+	for i, a := range d.assets {
+		command := commands[i]
+		if (command.PowerW != 0) != a.memory.On {
+			a.memory.On = command.PowerW != 0
+			a.memory.Switched = at
+		}
+		a.command = command
+		a.decided = a.state
+		logged[a.info.Name] = protocol.AssetCommand{
+			Sort: a.info.Sort, PowerW: a.info.Reported(command.PowerW), Until: command.Until,
+			Source: string(command.Source), Reason: command.Reason, Inputs: d.assetReadings(a),
+		}
+	}
+	d.addAssets(d.meter.baseW)
+	return logged
+}
+
+// closeAssets adds their measured power to a decision that has ended, and returns their flows for the account.
+func (d *Driver) closeAssets(last *protocol.Record, held time.Duration) (flows []home.AssetFlow) {
+	for _, a := range d.assets {
+		logged, ok := last.Assets[a.info.Name]
+		if ok {
+			logged.MeasuredPowerW = a.power.mean(d.now.Uptime, d.sensors.gatewayOnline)
+			last.Assets[a.info.Name] = logged
+		}
+		flow := home.AssetFlow{PowerW: a.addedWs / held.Seconds()}
+		a.addedWs = 0
+		flow.UnmanagedW = flow.PowerW
+		switch {
+		case a.decided.Away:
+			flow.UnmetKWh = max(0, a.memory.LeadKWh)
+			a.memory.LeadKWh = 0
+		case a.decided.Fault == "" && a.info.Controlled && !d.options.Shadow:
+			twin := a.decided
+			twin.LevelKWh += a.memory.LeadKWh
+			flow.UnmanagedW = asset.Unmanaged(a, twin, last.Time, held)
+			a.memory.LeadKWh = a.Advance(twin, flow.UnmanagedW, held) - a.Advance(a.decided, flow.PowerW, held)
+		}
+		flows = append(flows, flow)
+	}
+	return flows
+}
+
+// drawMeter works out what is drawn from a store in each slot, from its level and the energy that went in.
+type drawMeter struct {
+	since              time.Time
+	levelKWh, takenKWh float64
+}
+
+// measureDraws adds the slot that has just ended to the series of draws, unless something else supplies that.
+func (d *Driver) measureDraws(a *drivenAsset) {
+	name := a.info.DrawSeries
+	if name == "" {
+		return
+	}
+	_, measured := d.presentW(a)
+	if a.state.Fault != "" || !measured && (d.options.Shadow || a.command.Source == FromFallback) {
+		a.draws = drawMeter{}
+		return
+	}
+	step := d.dispatcher.step
+	now := d.now.In(d.history.Problem.Shared().Zone())
+	slot := series.SlotStart(a.draws.since, step)
+	if !a.draws.since.IsZero() && series.SlotStart(now, step).Equal(slot) {
+		return
+	}
+	elapsed := now.Sub(a.draws.since)
+	point := series.Point{Start: slot.Unix(), End: slot.Add(step).Unix()}
+	if elapsed > step/2 && elapsed < 2*step && len(d.history.Series(name).Between(point.Start, point.End)) == 0 {
+		powerW := 1000 * (a.memory.TakenKWh - a.draws.takenKWh) / elapsed.Hours()
+		undrawnKWh := a.Advance(asset.State{LevelKWh: a.draws.levelKWh}, powerW, elapsed)
+		point.Value = 1000 * (undrawnKWh - a.state.LevelKWh) / elapsed.Hours() / a.info.DrawWatts
+		d.history.Put(name, point)
+	}
+	a.draws = drawMeter{since: now, levelKWh: a.state.LevelKWh, takenKWh: a.memory.TakenKWh}
+}

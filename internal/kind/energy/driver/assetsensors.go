@@ -1,0 +1,256 @@
+package driver
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/control/input"
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/runtime/message"
+)
+
+const (
+	// Cars and thermometers report seldom.
+	slowMaxAge = time.Hour
+	// A car that is said to be away gets no power, so that reading must be fresher than its opposite.
+	awayMaxAge, pluggedMaxAge = 15 * time.Minute, 24 * time.Hour
+	// An asset's power reading may be up to absurdAssetPower times its rating.
+	absurdAssetPower = 3
+)
+
+// assetSensors is what an asset reports. Plugged is 1 or 0.
+type assetSensors struct {
+	power                     gauge
+	soc, temperature, plugged reading
+}
+
+// handleAsset subscribes to an asset's topics.
+func (d *Driver) handleAsset(a *drivenAsset) {
+	handlers := map[message.AssetTopic]func(*drivenAsset, message.Message) error{
+		message.AssetPower: d.receiveAssetPower, message.AssetLimit: d.receiveAssetLimit, message.AssetOverride: d.receiveAssetOverride,
+		message.AssetNeed: d.receiveNeed, message.AssetChargeNow: d.receiveChargeNow, message.AssetPlugged: d.receivePlugged,
+		message.AssetSoc: func(a *drivenAsset, m message.Message) error {
+			return d.receiveLevel(&a.soc, m, input.Range{Min: -socSlack, Max: 100 + socSlack})
+		},
+		message.AssetTemperature: func(a *drivenAsset, m message.Message) error {
+			// A failed probe reads 0, or far outside this range.
+			return d.receiveLevel(&a.temperature, m, input.Range{Min: 1, Max: 100})
+		},
+	}
+	for _, topic := range slices.Concat([]message.AssetTopic{message.AssetPower, message.AssetLimit, message.AssetOverride}, a.info.Topics) {
+		d.host.Handle(topic.Of(a.info.Name), func(m message.Message) error { return handlers[topic](a, m) })
+	}
+}
+
+// parseReading returns a bare number within a range. One that is missing or outside it is not known.
+func parseReading(payload []byte, possible input.Range) (value float64, known bool, err error) {
+	value, err = input.ParseNumber(payload)
+	switch {
+	case errors.Is(err, input.ErrNoValue):
+		return 0, false, nil
+	case err != nil:
+		return 0, false, err
+	case !possible.Holds(value):
+		return 0, false, possible.Refuse(value)
+	}
+	return value, true, nil
+}
+
+func (d *Driver) receiveAssetPower(a *drivenAsset, m message.Message) error {
+	const standbyW = 100
+	watts, known, err := parseReading(m.Payload, input.Range{Min: -absurdAssetPower * a.info.MaxW, Max: absurdAssetPower * max(a.info.MaxW, a.info.OutW)})
+	if known && m.Retained {
+		return input.ErrUnknownAge
+	}
+	if known && a.info.OutW == 0 && watts < -standbyW {
+		known = false
+		err = fmt.Errorf("%v has the wrong sign: the power of a %s is positive", watts, a.info.Sort)
+	}
+	d.readGauge(&a.power, watts, known)
+	return err
+}
+
+func (d *Driver) receiveLevel(level *reading, m message.Message, possible input.Range) error {
+	value, known, err := parseReading(m.Payload, possible)
+	d.readState(level, reading{value: value, known: known, retained: m.Retained})
+	return err
+}
+
+func (d *Driver) receivePlugged(a *drivenAsset, m message.Message) error {
+	on, err := input.ParseSwitch(m.Payload)
+	if err != nil && !errors.Is(err, input.ErrNoValue) {
+		return err
+	}
+	d.readState(&a.plugged, reading{value: oneIf(on), known: err == nil, retained: m.Retained})
+	return nil
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// readState takes a reading of something that changes slowly. A live one at hand is better than a retained one.
+func (d *Driver) readState(state *reading, next reading) {
+	if next.retained && state.known && !state.retained && !d.sensors.gatewayOnline {
+		return
+	}
+	d.reckon()
+	next.at = d.now.Uptime
+	*state = next
+}
+
+// forgetAssetReadings is for when changes may have gone unheard.
+func (d *Driver) forgetAssetReadings() {
+	for _, a := range d.assets {
+		a.power.advance(d.now.Uptime, d.sensors.gatewayOnline)
+		a.assetSensors = assetSensors{power: gauge{reached: a.power.reached, sum: a.power.sum, seconds: a.power.seconds}}
+	}
+}
+
+// assetReadings returns those that can be used.
+func (d *Driver) assetReadings(a *drivenAsset) (readings message.AssetMeasured) {
+	usable := func(r reading, maxAge time.Duration) *float64 {
+		if !r.known || d.sensors.gatewayOffline || !d.sensors.gatewayOnline && (r.retained || d.now.Uptime-r.at > maxAge) {
+			return nil
+		}
+		return new(r.value)
+	}
+	readings.PowerW = usable(a.power.reading, powerMaxAge)
+	readings.TemperatureC = usable(a.temperature, slowMaxAge)
+	socMaxAge := slowMaxAge
+	if a.info.OutW > 0 {
+		socMaxAge = d.options.SocMaxAge
+	}
+	readings.SocPercent = usable(a.soc, socMaxAge)
+	plugged := a.plugged.value == 1
+	maxAge := awayMaxAge
+	if plugged {
+		maxAge = pluggedMaxAge
+	}
+	// A car that has drawn power since it was said to be away is there.
+	drawing := !d.simulated && a.power.at > a.plugged.at+assetDepartureTime && spec.Or(readings.PowerW, 0) > departureShare*a.info.MaxW
+	if usable(a.plugged, maxAge) != nil {
+		readings.Plugged = new(plugged || drawing)
+	}
+	return readings
+}
+
+// presentW returns what an asset adds to the import now, and whether a reading shows that. Otherwise it is the command's power.
+func (d *Driver) presentW(a *drivenAsset) (powerW float64, measured bool) {
+	switch {
+	case a.info.Curtails && !d.simulated:
+		if !d.current(d.sensors.solar) || !a.info.Controlled {
+			return 0, false
+		}
+		site := d.dispatcher.Site()
+		return max(0, d.potentialSolarW()-d.sensors.solar.value) * site.SolarShare(a.info) / site.CurtailableShare(), true
+	case d.current(a.power.reading):
+		return a.info.Reported(a.power.value), true
+	case !a.info.Controlled || d.options.Shadow:
+		return 0, false
+	case a.info.InLoad && d.current(d.sensors.load) && d.sensors.load.value < (1-departureShare)*a.command.PowerW:
+		return 0, true // the whole load is less than its setpoint
+	}
+	return a.command.PowerW, false
+}
+
+// assetsW returns what the assets add to the import now: those that the load's readings include, and the others.
+func (d *Driver) assetsW() (inLoadW, outsideW, curtailedW float64) {
+	for _, a := range d.assets {
+		powerW, _ := d.presentW(a)
+		switch {
+		case a.info.Curtails:
+			curtailedW += powerW
+		case a.info.InLoad:
+			inLoadW += powerW
+		default:
+			outsideW += powerW
+		}
+	}
+	return inLoadW, outsideW, curtailedW
+}
+
+// ownW returns what a reading of the load or the solar power would be without the assets. That is what the history keeps.
+func (d *Driver) ownW(name string, watts float64) float64 {
+	if !d.whole || math.IsNaN(watts) {
+		return watts
+	}
+	if name == home.SolarSeries {
+		return d.uncurtailedW(watts)
+	}
+	inLoadW, _, _ := d.assetsW()
+	if d.dispatcher.Site().Watts[home.SolarSeries] > 0 {
+		return max(min(0, watts), watts-inLoadW)
+	}
+	return watts - inLoadW
+}
+
+// uncurtailedW returns what the panels could give when they give solarW. While a limit holds them
+// back, that is the plan's forecast, and at least a little more than they give, so that more sun is found.
+func (d *Driver) uncurtailedW(solarW float64) float64 {
+	const nearShare, nearW, moreShare = 0.05, 50, 1.15
+	site := d.dispatcher.Site()
+	limitW := 0.0
+	limited := false
+	for _, a := range d.assets {
+		if a.info.Curtails && a.info.Controlled && d.record != nil && !d.options.Shadow {
+			limitW += a.command.PowerW
+			limited = limited || a.command.PowerW < a.info.MaxW
+		}
+	}
+	marginW := nearShare*limitW + nearW
+	held := limited && solarW >= limitW-marginW && (solarW <= limitW+marginW || site.CurtailableShare() < 1)
+	if !held {
+		return solarW
+	}
+	plan := d.dispatcher.SitePlan()
+	next, _ := slices.BinarySearch(plan.Edges, d.now.Unix()+1)
+	expectedW := 0.0
+	if next > 0 && next < len(plan.Edges) {
+		expectedW = plan.SolarW[next-1]
+	}
+	return max(solarW, min(site.PanelsW, max(expectedW, moreShare*solarW)))
+}
+
+// potentialSolarW returns the solar power before curtailment, or 0 if that is not known.
+func (d *Driver) potentialSolarW() float64 {
+	plan := d.dispatcher.SitePlan()
+	expectedW := 0.0
+	if len(plan.Edges) > 0 {
+		expectedW = plan.SolarW[0]
+	}
+	if d.simulated {
+		return expectedW
+	}
+	return spec.Or(d.latestW(home.SolarSeries), expectedW)
+}
+
+// restateReadings corrects the latest load and solar power for what the assets do now.
+func (d *Driver) restateReadings() {
+	for _, r := range []struct {
+		name string
+		reading
+	}{{home.LoadSeries, d.sensors.load}, {home.SolarSeries, d.sensors.solar}} {
+		meter := d.history.Meter(r.name)
+		// A reading from before the last command does not show it yet.
+		if meter == nil || !d.current(r.reading) || !d.believes(r.name) || d.now.Doubt != "" || r.at <= d.commandedAt && !d.assetPowersRead(r.name) {
+			continue
+		}
+		value := d.ownW(r.name, r.value) / d.dispatcher.Site().Watts[r.name]
+		if value != meter.Latest(d.now.Time) {
+			d.history.AddReading(r.name, d.now.Time, value)
+		}
+	}
+}
+
+// assetPowersRead reports whether a series is the load, and each asset in it has a power reading.
+func (d *Driver) assetPowersRead(name string) bool {
+	return name == home.LoadSeries && !slices.ContainsFunc(d.assets, func(a *drivenAsset) bool { return a.info.InLoad && !d.current(a.power.reading) })
+}
