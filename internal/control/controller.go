@@ -75,6 +75,7 @@ func New(options Options) (*Controller, error) {
 	if err := c.adopt(options.Model, rule); err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
+	c.inbox.urgent.admit(c.handlers)
 	c.restoreDriver(saved)
 	c.followLeap()
 	return c, nil
@@ -136,7 +137,10 @@ func (c *Controller) Publish(m message.Message) { c.options.Publisher.Publish(m)
 
 // Topics returns the MQTT filters for what the controller reads, without a prefix.
 func (c *Controller) Topics() []string {
-	topics := slices.DeleteFunc(slices.Sorted(maps.Keys(c.handlers)), func(topic string) bool { return strings.HasPrefix(topic, message.Input) })
+	topics := slices.DeleteFunc(slices.Sorted(maps.Keys(c.handlers)), func(topic string) bool {
+		name, isInput := strings.CutPrefix(topic, message.Input)
+		return isInput && !strings.Contains(name, "/")
+	})
 	return append(topics, message.Input+"+")
 }
 
@@ -158,6 +162,9 @@ func (c *Controller) route(m message.Message) error {
 		return handler(m)
 	}
 	name, _ := strings.CutPrefix(m.Topic, message.Input)
+	if strings.Contains(name, "/") {
+		return fmt.Errorf("the model reads no such topic; the nearest is %s", spec.Nearest(input.Shorten(m.Topic), slices.Sorted(maps.Keys(c.handlers))))
+	}
 	if c.history.Series(name) == nil || name == m.Topic {
 		if len(c.history.Names) == 0 {
 			return errors.New("the model reads no series")

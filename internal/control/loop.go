@@ -84,7 +84,7 @@ func weight(m message.Message) int64 { return int64(len(m.Topic) + len(m.Payload
 
 // Deliver hands a message to Run from any goroutine, and never blocks.
 func (c *Controller) Deliver(m message.Message) {
-	if isUrgent(m) {
+	if c.inbox.urgent.takes(m) {
 		c.inbox.dropped.Add(c.inbox.urgent.add(m))
 		return
 	}

@@ -2,6 +2,7 @@ package control
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/edgerule/edgerule/runtime/message"
@@ -18,6 +19,7 @@ const (
 type urgentLane struct {
 	// waiting has an entry while messages may have one.
 	waiting chan struct{}
+	topics  []string
 
 	mutex    sync.Mutex
 	messages []message.Message
@@ -28,10 +30,17 @@ func newUrgentLane() *urgentLane {
 	return &urgentLane{waiting: make(chan struct{}, 1), counts: map[string]int{}}
 }
 
-var urgentTopics = []string{message.ChargeLimit, message.DischargeLimit, message.MinSocLimit, message.Reserve, message.Override, message.Availability}
+// admit opens the lane to the limits and the commands among the topics that have handlers. Call it before any message comes.
+func (l *urgentLane) admit(handlers map[string]func(message.Message) error) {
+	for topic := range handlers {
+		if strings.HasPrefix(topic, "limit/") || strings.HasPrefix(topic, "set/") || topic == message.Availability {
+			l.topics = append(l.topics, topic)
+		}
+	}
+}
 
-func isUrgent(m message.Message) bool {
-	return len(m.Payload) <= urgentBytes && slices.Contains(urgentTopics, m.Topic)
+func (l *urgentLane) takes(m message.Message) bool {
+	return len(m.Payload) <= urgentBytes && slices.Contains(l.topics, m.Topic)
 }
 
 // add returns how many messages it dropped.

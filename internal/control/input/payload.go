@@ -64,6 +64,19 @@ func ParseNumber(payload []byte) (float64, error) {
 	return value, nil
 }
 
+// ParseSwitch reads a word for on or off.
+func ParseSwitch(payload []byte) (bool, error) {
+	switch Word(payload) {
+	case "on", "true", "1", "1.0", "yes":
+		return true, nil
+	case "off", "false", "0", "0.0", "no":
+		return false, nil
+	case "", "null", "unavailable", "unknown":
+		return false, ErrNoValue
+	}
+	return false, fmt.Errorf(`%.40q is neither "on" nor "off"`, Trim(payload))
+}
+
 // parseList returns a list's points in the order given. A missing end is the start, and a missing value NaN.
 func parseList(payload []byte) ([]series.Point, error) {
 	decoder := json.NewDecoder(bytes.NewReader(payload))

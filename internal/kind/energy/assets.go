@@ -26,6 +26,8 @@ type SitePlan struct {
 	SolarW, CurtailedW []float64
 	// ImportPrice, ExportPrice and NetLoadW are the first slot's. The net load leaves out the assets.
 	ImportPrice, ExportPrice, NetLoadW float64
+	// CapW is the import above which a slot pays for a new peak.
+	CapW float64
 	// Beside is what Rule.Plan needs to plan the first battery beside them.
 	Beside battery.Beside
 }
@@ -197,6 +199,7 @@ func (p *homePlanner) readPlan(plan *SitePlan, state SiteState) {
 	plan.CurtailedW = resized(plan.CurtailedW, len(ahead.NetW))
 	plan.ImportPrice = ahead.Imports[0]
 	plan.ExportPrice = ahead.Exports[0]
+	plan.CapW = ahead.CapW[0]
 	plan.NetLoadW = ahead.NetW[0]
 	plan.Assets = slices.Grow(plan.Assets[:0], len(assets))[:len(assets)]
 	beside.AddedW = resized(beside.AddedW, len(ahead.NetW))

@@ -45,9 +45,14 @@ type Info struct {
 	Curtails bool
 	// StartKWh is the level at which a backtest starts. A level that is ToleranceKWh off gets a new plan.
 	StartKWh, ToleranceKWh float64
-	// DrawSeries names the series of what is taken from the store, if there is one. DrawWatts turns its unit into W.
-	DrawSeries string
-	DrawWatts  float64
+	// DrawSeries names the series of what is taken from the store, if there is one. DrawWatts turns its unit into W,
+	// and UsualDrawW stands in for it.
+	DrawSeries            string
+	DrawWatts, UsualDrawW float64
+	// WearPerMWh is the cost of each MWh that it gives.
+	WearPerMWh float64
+	// HasCapacity says that a state of charge can be turned into energy.
+	HasCapacity bool
 	// Topics are those that it reads, beside its power, its limit and its override.
 	Topics []message.AssetTopic
 }

@@ -46,7 +46,7 @@ func (b *Battery) validate(key string, _ *spec.Common) error {
 	b.info = Info{
 		Name: cmp.Or(b.Name, "extra_battery"), Sort: message.BatteryAsset, Controlled: true, BehindInverter: b.BehindInverter,
 		MaxW: 1000 * b.ChargeKW, OutW: 1000 * b.DischargeKW, StartKWh: startPercent / 100 * b.CapacityKWh, ToleranceKWh: b.CapacityKWh / 50,
-		Topics: []message.AssetTopic{message.AssetSoc},
+		WearPerMWh: b.WearPerMWh, Topics: []message.AssetTopic{message.AssetSoc},
 	}
 	return cmp.Or(
 		positive(key+".capacity_kwh", b.CapacityKWh), positive(key+".charge_kw", b.ChargeKW), positive(key+".discharge_kw", b.DischargeKW),

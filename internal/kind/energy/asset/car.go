@@ -36,8 +36,6 @@ type Car struct {
 	Efficiency       *float64    `toml:"efficiency,omitempty"`
 	TargetSocPercent *float64    `toml:"target_soc_percent,omitempty"`
 	Schedule         []Departure `toml:"schedule,omitempty"`
-	// File is a pattern for the names of the files that hold its sessions, where there are several cars.
-	File string `toml:"file,omitempty"`
 
 	info Info
 	zone *time.Location
@@ -69,7 +67,7 @@ func (c *Car) validate(key string, shared *spec.Common) error {
 	c.info = Info{
 		Name: cmp.Or(c.Name, message.CarAsset), Sort: message.CarAsset, Controlled: spec.Or(c.Controlled, true), InLoad: spec.Or(c.InLoad, true),
 		MinW: 1000 * leastKW, MaxW: 1000 * c.MaxKW, FallbackW: 1000 * c.MaxKW, SwitchTime: switching, ToleranceKWh: c.MaxKW / 20,
-		Topics: []message.AssetTopic{message.AssetPlugged, message.AssetSoc, message.AssetNeed, message.AssetChargeNow},
+		HasCapacity: c.CapacityKWh > 0, Topics: []message.AssetTopic{message.AssetPlugged, message.AssetSoc, message.AssetNeed, message.AssetChargeNow},
 	}
 	for i := range c.Schedule {
 		err = cmp.Or(err, c.validateDeparture(key+".schedule."+strconv.Itoa(i+1), &c.Schedule[i]))
@@ -269,7 +267,7 @@ func (c *Car) chargeAtOnce(store *joint.Store, h *Horizon, state State, inW floa
 // Range implements Asset. The least power leaves no more than full power can deliver later.
 func (c *Car) Range(state State, now time.Time, duration time.Duration) (leastW, mostW float64) {
 	inW, _ := c.info.Limits(state)
-	mostW = min(inW, meanW(-state.LevelKWh, duration))
+	mostW = clamp(meanW(-state.LevelKWh, duration), 0, inW)
 	if state.Hurry != "" {
 		return mostW, mostW
 	}

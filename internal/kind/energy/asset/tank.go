@@ -45,7 +45,7 @@ type Tank struct {
 
 	info Info
 	// The tank loses lossKW at its lowest temperature, and each hour the share lossRate of the heat above that.
-	kWhPerKelvin, capacityKWh, cop, lossKW, lossRate, usualDrawKW float64
+	kWhPerKelvin, capacityKWh, cop, lossKW, lossRate float64
 }
 
 // Info implements Asset.
@@ -61,7 +61,6 @@ func (k *Tank) validate(key string, shared *spec.Common) error {
 	k.cop = spec.Or(k.COP, 1)
 	k.lossKW = lossKWPerKelvin * max(0, k.MinC-roomC)
 	k.lossRate = lossKWPerKelvin / k.kWhPerKelvin
-	k.usualDrawKW = drawKWh / 24
 
 	name := cmp.Or(k.Name, message.TankAsset)
 	draws := cmp.Or(k.Draws, name+"_draws")
@@ -72,7 +71,7 @@ func (k *Tank) validate(key string, shared *spec.Common) error {
 		MinW: 1000 * spec.Or(k.MinKW, k.HeaterKW), MaxW: 1000 * k.HeaterKW, FallbackW: 1000 * k.HeaterKW, SwitchTime: switching,
 		StartKWh: k.capacityKWh / 2, ToleranceKWh: 1.5 * k.kWhPerKelvin,
 		DrawSeries: draws, DrawWatts: unit.Power(cmp.Or(strings.TrimSpace(declared.Unit), "kW")).Watts,
-		Topics: []message.AssetTopic{message.AssetTemperature},
+		UsualDrawW: 1000 * drawKWh / 24, Topics: []message.AssetTopic{message.AssetTemperature},
 	}
 	switch {
 	case k.Draws != "" && !isDeclared:
@@ -109,7 +108,7 @@ func (k *Tank) Observe(now time.Time, readings message.AssetMeasured, _ *Orders,
 // Constrain implements Asset. Each slot starts with the heat that its largest recent draw would need beyond the heater's.
 func (k *Tank) Constrain(store *joint.Store, h *Horizon, state State) {
 	inW, _ := k.info.Limits(state)
-	draws := h.Profile(k.info.DrawSeries, k.info.DrawWatts/1000, k.usualDrawKW)
+	draws := h.Profile(k.info.DrawSeries, k.info.DrawWatts/1000, k.info.UsualDrawW/1000)
 	store.StartKWh = state.LevelKWh
 	lastSlot := len(store.Steps) - 1
 	for t := range store.Steps {

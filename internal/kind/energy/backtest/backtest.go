@@ -11,7 +11,9 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/driver"
+	"github.com/edgerule/edgerule/internal/kind/energy/sessions"
 	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
 // Step is one slot as the controller ran it. Its power is the slot's mean.
@@ -24,6 +26,8 @@ type Step struct {
 	Gap float64
 	// Parts is the stretches of constant power, where the slot had more than one.
 	Parts []battery.Slot
+	// Assets holds the site's other assets.
+	Assets []AssetStep
 }
 
 // Options are the settings of the device that a backtest stands for. The zero value is the default device.
@@ -42,7 +46,13 @@ func Run(m *model.Model, history *series.History, edges []int64, socPercent floa
 type Plant struct {
 	SocPercent float64
 	Options    Options
-	memory     driver.Memory
+	// Sessions holds each car's by its name. WithoutBattery keeps the first battery at 0 W.
+	Sessions       map[string][]sessions.Session
+	WithoutBattery bool
+
+	memory        driver.Memory
+	devices       []*device
+	assetMemories map[string]driver.AssetMemory
 }
 
 // run is one model's time in a Plant.
@@ -60,11 +70,22 @@ func (p *Plant) Run(m *model.Model, history *series.History, edges []int64) ([]S
 	problem := m.Parts().Problem
 	r := &run{Plant: p, host: host.NewOffline(), history: input.NewHistory(problem, 0, nil), sources: problem.Sources(), start: edges[0]}
 	r.history.History = history
-	r.driver = driver.NewSimulated(r.host, host.Options{DeadBandW: p.Options.DeadBandW, MinChangeInterval: p.Options.MinChangeInterval})
+	options := host.Options{DeadBandW: p.Options.DeadBandW, MinChangeInterval: p.Options.MinChangeInterval}
+	if p.WithoutBattery {
+		options.Site = message.SiteLimits{ChargeW: new(0.0), DischargeW: new(0.0)}
+	}
+	r.driver = driver.NewSimulated(r.host, options)
 	if err := r.driver.SetModel(m, r.history); err != nil {
 		return nil, err
 	}
 	r.driver.Dispatcher().Memory = p.memory
+	r.driver.RestoreAssets(p.assetMemories)
+	if p.devices == nil {
+		p.devices = newDevices(r.driver.Dispatcher().Site(), p.Sessions, edges[0])
+	}
+	for _, d := range p.devices {
+		d.ordered = false // this driver has not heard the need
+	}
 	steps := make([]Step, len(edges)-1)
 	for i := range steps {
 		r.runSlot(&steps[i], edges[i], edges[i+1])
@@ -72,6 +93,7 @@ func (p *Plant) Run(m *model.Model, history *series.History, edges []int64) ([]S
 	r.setClock(edges[len(steps)])
 	r.driver.Settle()
 	p.memory = r.driver.Dispatcher().Memory
+	p.assetMemories = r.driver.AssetMemories()
 	return steps, nil
 }
 
@@ -85,7 +107,7 @@ func (r *run) setClock(at int64) series.View {
 func (r *run) runSlot(step *Step, from, to int64) {
 	for at := from; at < to; {
 		view := r.setClock(at)
-		next := r.nextNews(view, to)
+		next := r.senseAssets(at, r.nextNews(view, to))
 		r.driver.Sense(r.SocPercent, r.netLoadW(view, at, next))
 		r.driver.Tick()
 		command := r.driver.Command()
@@ -93,7 +115,8 @@ func (r *run) runSlot(step *Step, from, to int64) {
 			next = min(next, end)
 		}
 		part := battery.Slot{Start: view.Moment(), Duration: time.Duration(next-at) * time.Second, RawPowerW: command.RawPowerW}
-		part.PowerW = r.carryOut(command, view, part)
+		addedW, throughW := r.carryOutAssets(step, command, at, next, to-from)
+		part.PowerW = r.carryOut(command, view, part, addedW, throughW)
 		r.driver.SensePower(part.PowerW)
 		r.SocPercent = r.driver.Dispatcher().Battery().SocAfter(r.SocPercent, part.PowerW, part.Duration)
 		part.SocPercent = r.SocPercent
@@ -157,15 +180,16 @@ func (r *run) netLoadW(view series.View, from, to int64) float64 {
 	return netW[0]
 }
 
-// carryOut returns the power that an inverter makes of a command under the real load.
-func (r *run) carryOut(command driver.Command, view series.View, part battery.Slot) float64 {
+// carryOut returns the power that an inverter makes of a command under the real load, and what carryOutAssets returned.
+func (r *run) carryOut(command driver.Command, view series.View, part battery.Slot, addedW, throughW float64) float64 {
 	dispatcher := r.driver.Dispatcher()
 	if dispatcher.Site() == nil {
 		return command.PowerW
 	}
 	// A gauge reads no less than empty and no more than full, whatever the rounding.
 	state := dispatcher.Complete(view, battery.State{SocPercent: min(max(r.SocPercent, 0), 100), Limits: battery.NoLimits()})
-	state.NetLoadW = r.netLoadW(r.history.AsOf(part.End()), part.Start.Unix(), part.End().Unix())
+	state.NetLoadW = r.netLoadW(r.history.AsOf(part.End()), part.Start.Unix(), part.End().Unix()) + addedW
+	state.ThroughW = throughW
 	state.NetLoadKnown = !math.IsNaN(state.NetLoadW)
 	return dispatcher.Site().MeanPower(command.PowerW, command.Steering, command.NetLoadW, part.Duration, state)
 }

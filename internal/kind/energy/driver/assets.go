@@ -50,6 +50,7 @@ type drivenAsset struct {
 	addedWs float64
 	// departingSince is the uptime from which its power has been far from the command.
 	departingSince *time.Duration
+	recent         recentRange
 	draws          drawMeter
 	published      []float64
 }
@@ -319,6 +320,13 @@ func (d *Driver) sameAssetCommands(commands []AssetCommand) bool {
 		}
 	}
 	return true
+}
+
+// noteShortfalls takes them from commands that repeat those in force.
+func (d *Driver) noteShortfalls(commands []AssetCommand) {
+	for i, a := range d.assets {
+		a.command.ShortKWh = commands[i].ShortKWh
+	}
 }
 
 // adoptAssets makes commands those in force, and returns them for the log.

@@ -3,13 +3,11 @@ package driver
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control/input"
 	"github.com/edgerule/edgerule/internal/data/spec"
-	"github.com/edgerule/edgerule/internal/kind/energy/home"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -159,98 +157,4 @@ func (d *Driver) presentW(a *drivenAsset) (powerW float64, measured bool) {
 		return 0, true // the whole load is less than its setpoint
 	}
 	return a.command.PowerW, false
-}
-
-// assetsW returns what the assets add to the import now: those that the load's readings include, and the others.
-func (d *Driver) assetsW() (inLoadW, outsideW, curtailedW float64) {
-	for _, a := range d.assets {
-		powerW, _ := d.presentW(a)
-		switch {
-		case a.info.Curtails:
-			curtailedW += powerW
-		case a.info.InLoad:
-			inLoadW += powerW
-		default:
-			outsideW += powerW
-		}
-	}
-	return inLoadW, outsideW, curtailedW
-}
-
-// ownW returns what a reading of the load or the solar power would be without the assets. That is what the history keeps.
-func (d *Driver) ownW(name string, watts float64) float64 {
-	if !d.whole || math.IsNaN(watts) {
-		return watts
-	}
-	if name == home.SolarSeries {
-		return d.uncurtailedW(watts)
-	}
-	inLoadW, _, _ := d.assetsW()
-	if d.dispatcher.Site().Watts[home.SolarSeries] > 0 {
-		return max(min(0, watts), watts-inLoadW)
-	}
-	return watts - inLoadW
-}
-
-// uncurtailedW returns what the panels could give when they give solarW. While a limit holds them
-// back, that is the plan's forecast, and at least a little more than they give, so that more sun is found.
-func (d *Driver) uncurtailedW(solarW float64) float64 {
-	const nearShare, nearW, moreShare = 0.05, 50, 1.15
-	site := d.dispatcher.Site()
-	limitW := 0.0
-	limited := false
-	for _, a := range d.assets {
-		if a.info.Curtails && a.info.Controlled && d.record != nil && !d.options.Shadow {
-			limitW += a.command.PowerW
-			limited = limited || a.command.PowerW < a.info.MaxW
-		}
-	}
-	marginW := nearShare*limitW + nearW
-	held := limited && solarW >= limitW-marginW && (solarW <= limitW+marginW || site.CurtailableShare() < 1)
-	if !held {
-		return solarW
-	}
-	plan := d.dispatcher.SitePlan()
-	next, _ := slices.BinarySearch(plan.Edges, d.now.Unix()+1)
-	expectedW := 0.0
-	if next > 0 && next < len(plan.Edges) {
-		expectedW = plan.SolarW[next-1]
-	}
-	return max(solarW, min(site.PanelsW, max(expectedW, moreShare*solarW)))
-}
-
-// potentialSolarW returns the solar power before curtailment, or 0 if that is not known.
-func (d *Driver) potentialSolarW() float64 {
-	plan := d.dispatcher.SitePlan()
-	expectedW := 0.0
-	if len(plan.Edges) > 0 {
-		expectedW = plan.SolarW[0]
-	}
-	if d.simulated {
-		return expectedW
-	}
-	return spec.Or(d.latestW(home.SolarSeries), expectedW)
-}
-
-// restateReadings corrects the latest load and solar power for what the assets do now.
-func (d *Driver) restateReadings() {
-	for _, r := range []struct {
-		name string
-		reading
-	}{{home.LoadSeries, d.sensors.load}, {home.SolarSeries, d.sensors.solar}} {
-		meter := d.history.Meter(r.name)
-		// A reading from before the last command does not show it yet.
-		if meter == nil || !d.current(r.reading) || !d.believes(r.name) || d.now.Doubt != "" || r.at <= d.commandedAt && !d.assetPowersRead(r.name) {
-			continue
-		}
-		value := d.ownW(r.name, r.value) / d.dispatcher.Site().Watts[r.name]
-		if value != meter.Latest(d.now.Time) {
-			d.history.AddReading(r.name, d.now.Time, value)
-		}
-	}
-}
-
-// assetPowersRead reports whether a series is the load, and each asset in it has a power reading.
-func (d *Driver) assetPowersRead(name string) bool {
-	return name == home.LoadSeries && !slices.ContainsFunc(d.assets, func(a *drivenAsset) bool { return a.info.InLoad && !d.current(a.power.reading) })
 }

@@ -17,6 +17,9 @@ const reachFactor = 2
 
 // socFault says why the state of charge cannot be used, or is empty.
 func (d *Driver) socFault() string {
+	if d.dispatcher.Battery().Absent {
+		return ""
+	}
 	missing := d.socMissing()
 	if missing != "" {
 		return missing
@@ -85,6 +88,7 @@ func (d *Driver) reckon() {
 	if elapsed == 0 {
 		return
 	}
+	d.reckonAssets(elapsed)
 	battery := d.dispatcher.Battery()
 	points := func(powerW float64) float64 { return battery.SocAfter(0, powerW, elapsed) }
 	flow := plausible.Flow{Elapsed: elapsed, Guess: true, Reach: -reachFactor * points(d.ratingW)}

@@ -23,7 +23,7 @@ func (d *Driver) decide(idle string) {
 	if !sameSlot {
 		d.closeRecord(view) // the slot may have set a peak that the next plan must know
 	}
-	basis := decisionInputs{Idle: idle, fallback: d.fallback(idle), Memory: d.dispatcher.Memory}
+	basis := decisionInputs{Idle: idle, fallback: d.fallback(idle), Memory: d.dispatcher.Memory, Site: d.siteInputs()}
 	if basis.ProbeW != 0 {
 		basis.State.NetLoadW = d.meter.netLoadW
 	}
@@ -51,9 +51,11 @@ func (d *Driver) decide(idle string) {
 	}
 	unchanged := sameSlot && d.repeats(command)
 	d.basis, d.expectedSoc = basis, d.sensors.soc.value+basis.Drift
+	d.basisAt = d.now.Uptime
 	d.host.SetAlarm(alarmModel, errorText(failure))
 	if unchanged {
-		if command.Planned && d.planMoved() {
+		d.noteShortfalls(command.Assets)
+		if command.Planned && d.planMoved() || d.assetPlansMoved() {
 			d.publishPlan()
 		}
 		d.renewBid(view)
@@ -77,6 +79,9 @@ func errorText(err error) string {
 func (d *Driver) repeats(command Command) bool {
 	last := d.command
 	if command.PowerW != last.PowerW || command.Source != last.Source || command.Reason != last.Reason || !command.Until.Equal(last.Until) || !command.Steering.Same(last.Steering) {
+		return false
+	}
+	if !d.sameAssetCommands(command.Assets) {
 		return false
 	}
 	// Behind a meter each reading moves the plan a little.
@@ -115,6 +120,7 @@ func (d *Driver) commitDecision(command Command, view series.View) {
 		Until: command.Until, PowerW: command.PowerW, RawPowerW: command.RawPowerW, Source: string(command.Source), Reason: command.Reason,
 		Lacks: command.Lacks, Shadow: d.options.Shadow, Inputs: d.inputs(), PriceUnit: d.priceUnit(),
 	}}
+	d.record.Assets = d.adoptAssets(command.Assets, at)
 	steering := command.Steering
 	if steering.Mode != "" {
 		d.record.Mode = string(steering.Mode)

@@ -42,6 +42,8 @@ type Command struct {
 	// Behind a meter, Steering goes with the power, which was decided for NetLoadW.
 	Steering home.Steering
 	NetLoadW float64
+	// Assets holds a command for each of the site's other assets.
+	Assets []AssetCommand
 }
 
 // Memory is what one step leaves for the next. The daemon stores it across restarts.
@@ -65,11 +67,12 @@ type Memory struct {
 type Dispatcher struct {
 	Memory Memory
 
-	rule    *energy.Rule
-	battery *battery.Battery
-	site    *home.Site
-	step    time.Duration
-	draft   battery.Plan
+	rule     *energy.Rule
+	battery  *battery.Battery
+	site     *home.Site
+	step     time.Duration
+	draft    battery.Plan
+	sitePlan energy.SitePlan
 }
 
 // newDispatcher returns a dispatcher with an empty memory.

@@ -58,6 +58,9 @@ type Driver struct {
 	site    battery.Limits
 	sensors sensors
 	meter   meter
+	// whole says that the site has more than a lone battery, and assets holds the rest.
+	whole  bool
+	assets []*drivenAsset
 	// asked is the operator's settings as they came, and active those of them that are in force.
 	asked, active operatorSettings
 	// overrideEnds is the uptime by which the override is surely over.
@@ -69,6 +72,8 @@ type Driver struct {
 	record  *protocol.Record
 	command Command
 	basis   decisionInputs
+	// basisAt is the uptime of the basis.
+	basisAt time.Duration
 	// closed is the last record that has its outcome.
 	closed *protocol.Record
 	// expectedSoc is where that decision should have taken the charge by the uptime reckoned.
@@ -136,19 +141,24 @@ func (d *Driver) SetModel(m *model.Model, history *input.History) error {
 	d.due = true
 	chargeW, dischargeW := next.Battery().PowerLimits(battery.NoLimits())
 	d.ratingW = max(chargeW, dischargeW)
+	if next.Site() != nil {
+		d.ratingW = next.Site().RatingW()
+	}
+	d.setAssets()
 	return nil
 }
 
 // savedState is what survives a restart.
 type savedState struct {
-	Memory Memory           `json:"memory"`
-	Charge plausible.Charge `json:"charge,omitzero"`
+	Memory Memory                 `json:"memory"`
+	Charge plausible.Charge       `json:"charge,omitzero"`
+	Assets map[string]AssetMemory `json:"assets,omitempty"`
 }
 
 // State implements host.Driver.
 func (d *Driver) State() any {
 	d.saved = d.limits()
-	return savedState{Memory: d.dispatcher.Memory, Charge: d.sensors.charge}
+	return savedState{Memory: d.dispatcher.Memory, Charge: d.sensors.charge, Assets: d.AssetMemories()}
 }
 
 // Restore implements host.Driver.
@@ -158,6 +168,7 @@ func (d *Driver) Restore(text []byte) error {
 		return err
 	}
 	d.dispatcher.Memory = saved.Memory
+	d.RestoreAssets(saved.Assets)
 	if !d.sensors.charge.Known {
 		d.sensors.charge = saved.Charge
 		d.sensors.charge.Resume()
@@ -180,6 +191,7 @@ func (d *Driver) RestoreSettings(text []byte) error {
 func (d *Driver) Tick() time.Duration {
 	d.reckon()
 	d.expireSettings()
+	d.observeAssets()
 	if !d.simulated {
 		d.checkBalance()
 		d.readNetLoad()
@@ -195,7 +207,7 @@ func (d *Driver) Tick() time.Duration {
 	planning := idle == ""
 	unsafe := planning && d.unchecked && d.breaksLimit()
 	surprised := planning && d.unchecked && d.surprised()
-	d.due = d.due || unsafe || surprised || d.history.Revised || idle != d.basis.Idle || d.fallbackMoved(fallback)
+	d.due = d.due || unsafe || surprised || d.history.Revised || idle != d.basis.Idle || d.fallbackMoved(fallback) || d.assetsMoved()
 	d.unchecked = false
 	if d.due && d.now.Allows(d.replans) {
 		d.decide(idle)
@@ -213,9 +225,13 @@ func (d *Driver) Tick() time.Duration {
 // measured returns the battery's state for a decision. Where the reading cannot be used, its charge is the best guess.
 func (d *Driver) measured() battery.State {
 	state := battery.State{SocPercent: d.sensors.soc.value, Limits: d.limits(), NetLoadW: d.meter.netLoadW, NetLoadKnown: d.meter.known}
-	if d.socFault() == "" {
+	state.ThroughW = d.meter.throughW
+	switch {
+	case d.dispatcher.Battery().Absent:
+		state.SocPercent = d.dispatcher.Battery().SocStartPercent
+	case d.socFault() == "":
 		d.allowForDoubt(&state)
-	} else {
+	default:
 		d.guessCharge(&state)
 	}
 	floor := d.active.MinSocPercent
@@ -251,6 +267,7 @@ func (d *Driver) Describe(status *protocol.Status) {
 	status.Shadow, status.Inputs, status.Override = d.options.Shadow, new(d.inputs()), d.active.Override
 	status.ReservePercent = d.active.ReservePercent
 	status.Savings = d.savings()
+	status.Assets = d.describeAssets()
 	if d.record != nil {
 		status.Setpoint = new(d.setpoint())
 		status.Lacks = append(status.Lacks, d.record.Lacks...)
@@ -262,6 +279,7 @@ func (d *Driver) Stop() {
 	d.basis = decisionInputs{Idle: "the controller has stopped, and hands control back to the inverter"}
 	command := d.dispatcher.Idle(d.now.Time, d.basis.Idle)
 	command.Until = d.now.Truncate(time.Second)
+	command.Assets = d.releaseAssets(command.Until, "the controller has stopped, and hands control back to the device")
 	d.released = true
 	d.commitDecision(command, d.history.AsOf(command.Until))
 	d.publishSetpoint()

@@ -19,6 +19,8 @@ type decisionInputs struct {
 	State    battery.State      `json:"state,omitzero"`
 	Memory   Memory             `json:"memory,omitzero"`
 	Override *protocol.Override `json:"override,omitempty"`
+	// Site is nil for a lone battery.
+	Site *siteInputs `json:"site,omitempty"`
 	// Drift is how far the commands since the reading should have moved the charge, in percent.
 	Drift float64 `json:"drift,omitempty"`
 	// The last power stays if the plan's is within DeadBandW of it, and in any case up to HoldUntil.
@@ -28,11 +30,22 @@ type decisionInputs struct {
 
 // take decides at the view's moment. An error is the model's failure, and comes with a command to idle.
 func (in *decisionInputs) take(d *Dispatcher, view series.View) (command Command, err error) {
-	if err = host.Recovered(func() error { command = in.command(d, view); return nil }); err != nil {
-		d.Memory = in.Memory
-		command = d.Idle(view.Moment(), err.Error())
+	err = host.Recovered(func() error {
+		if in.Site != nil {
+			command = in.siteCommand(d, view, nil)
+		} else {
+			command = in.command(d, view)
+		}
+		return nil
+	})
+	if err == nil {
+		return command, nil
 	}
-	return command, err
+	d.Memory = in.Memory
+	if in.Site != nil {
+		return in.siteCommand(d, view, err), err
+	}
+	return d.Idle(view.Moment(), err.Error()), err
 }
 
 func (in *decisionInputs) command(d *Dispatcher, view series.View) (command Command) {

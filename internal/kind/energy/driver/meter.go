@@ -7,6 +7,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/kind/energy/asset"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
 	"github.com/edgerule/edgerule/internal/link/protocol"
 )
@@ -16,6 +17,8 @@ type meter struct {
 	// netLoadW is from the latest readings, if it is known.
 	netLoadW float64
 	known    bool
+	// baseW is the net load without the site's assets, and throughW what the inverter passes besides the battery's power.
+	baseW, throughW float64
 	// drawnWs is the energy that the battery should have given under the decision in force.
 	drawnWs float64
 }
@@ -67,17 +70,33 @@ func (d *Driver) readNetLoad() {
 		netW = site.Net(d.latest)
 	}
 	p := &d.sensors
-	if d.dispatcher.Site() != nil && d.fresh(&p.grid) && d.fresh(&p.battery) && (math.IsNaN(netW) || d.loadSilent()) {
-		netW = p.grid.value + p.battery.value // the grid's rules must outlast a load sensor
+	if d.dispatcher.Site() != nil && d.fresh(&p.grid) && !math.IsNaN(d.batteryW()) && (math.IsNaN(netW) || d.loadSilent()) {
+		// The grid's rules must outlast a load sensor.
+		netW = d.withoutAssets(p.grid.value+d.batteryW(), d.meter.baseW, func(*asset.Info) bool { return true })
 	}
-	netW = d.discountLag(netW)
 	last := d.meter
-	d.meter.netLoadW = netW
-	d.meter.known = !math.IsNaN(netW)
-	if !d.meter.known {
-		d.meter.netLoadW = 0
-	}
+	d.setNetLoad(d.discountLag(netW))
 	d.unchecked = d.unchecked || d.meter != last
+}
+
+// setNetLoad takes the net load without the site's assets, or NaN.
+func (d *Driver) setNetLoad(baseW float64) {
+	d.meter.known = !math.IsNaN(baseW)
+	if !d.meter.known {
+		baseW = 0
+	}
+	d.addAssets(baseW)
+}
+
+// batteryW returns the battery's measured power, or NaN.
+func (d *Driver) batteryW() float64 {
+	switch {
+	case d.dispatcher.Battery().Absent:
+		return 0
+	case d.fresh(&d.sensors.battery):
+		return d.sensors.battery.value
+	}
+	return math.NaN()
 }
 
 // discountLag keeps the net load from moving by as much as the command just did. A load that is derived
@@ -93,7 +112,7 @@ func (d *Driver) discountLag(netW float64) float64 {
 	if p.grid.value > grid.ImportLimitW+margin || p.grid.value < -grid.ExportLimitW-margin {
 		return netW // the meter itself shows a breach
 	}
-	return min(max(d.meter.netLoadW, netW-p.lagW), netW+p.lagW)
+	return min(max(d.meter.baseW, netW-p.lagW), netW+p.lagW)
 }
 
 // notePowerChange starts the time in which a reading may not show a new fixed power yet.
@@ -137,14 +156,15 @@ func (d *Driver) settle(last *protocol.Record, view series.View) {
 	site := d.dispatcher.Site()
 	drawnWs := d.meter.drawnWs
 	d.meter.drawnWs = 0
+	held := max(view.Moment().Sub(last.Time), time.Second)
+	assets := d.closeAssets(last, held)
 	if site == nil || d.now.Doubt != "" {
 		return
 	}
-	held := max(view.Moment().Sub(last.Time), time.Second)
 	batteryW := spec.Or(last.MeasuredPowerW, drawnWs/held.Seconds())
 	socPercent := *cmp.Or(last.EndSocPercent, last.Inputs.SocPercent, &site.Battery.SocStartPercent)
 	account := &d.dispatcher.Memory.Account
-	if slot, ok := account.Add(site, view, last.Time, series.Earliest(last.Until, view.Moment()), batteryW, spec.Or(last.GridPowerW, math.NaN()), socPercent); ok {
+	if slot, ok := account.Add(site, view, last.Time, series.Earliest(last.Until, view.Moment()), batteryW, spec.Or(last.GridPowerW, math.NaN()), socPercent, assets...); ok {
 		last.Settlement = &slot
 	}
 }

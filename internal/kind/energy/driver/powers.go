@@ -43,6 +43,9 @@ func (d *Driver) readPower(name string, value float64) error {
 	if refusal != nil {
 		value = d.impliedW(sensor) / watts
 	}
+	if d.whole {
+		value = d.ownW(name, value*watts) / watts
+	}
 	d.history.AddReading(name, d.now.Time, value)
 	return refusal
 }
@@ -54,7 +57,7 @@ func (d *Driver) impliedW(sensor plausible.Sensor) float64 {
 	if sensor == plausible.Solar {
 		return p[plausible.Load] - netLoadW
 	}
-	return netLoadW + p[plausible.Solar]
+	return netLoadW + p[plausible.Solar] - d.outsideLoadW()
 }
 
 // powers returns the current readings, believed or not.
@@ -66,6 +69,10 @@ func (d *Driver) powers() plausible.Powers {
 		if d.current(r) {
 			powers[sensor] = r.value
 		}
+	}
+	powers[plausible.Load] += d.outsideLoadW()
+	if d.dispatcher.Battery().Absent {
+		powers[plausible.Battery] = 0
 	}
 	site := d.dispatcher.Site()
 	switch {

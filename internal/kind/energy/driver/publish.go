@@ -110,7 +110,7 @@ func (d *Driver) believed() (measured message.Measured) {
 		measured.LoadW = d.latestW(home.LoadSeries)
 		measured.SolarW = d.latestW(home.SolarSeries)
 	}
-	if d.socFault() == "" {
+	if d.socFault() == "" && !d.dispatcher.Battery().Absent {
 		measured.SocPercent = new(d.sensors.soc.value)
 	}
 	return measured
@@ -123,6 +123,7 @@ func (d *Driver) publishSetpoint() {
 	d.sent = d.now.Uptime
 	if !d.options.Shadow {
 		d.host.PublishJSON(message.Message{Topic: message.Setpoint, Perishable: true}, d.setpoint())
+		d.publishAssetSetpoints()
 	}
 }
 
@@ -140,6 +141,7 @@ func (d *Driver) publishPlan() {
 	if d.simulated {
 		return
 	}
+	d.publishAssetPlans()
 	payload := message.PlanPayload{
 		Model: d.model.ID(), DecisionID: d.record.ID, Active: d.command.Planned && !d.options.Shadow,
 		Reason: d.record.Reason, PriceUnit: d.priceUnit(), Slots: make([]message.PlanSlot, 0, len(plan.Slots)),

@@ -31,6 +31,13 @@ func newReplayer(m *model.Model) (host.Replayer, error) {
 		if host.Differs(command.PowerW, record.PowerW, scale) || string(command.Source) != record.Source {
 			return fmt.Sprintf("logged %v W (%s), now %v W (%s)", record.PowerW, record.Source, command.PowerW, command.Source), nil
 		}
+		for i, again := range command.Assets {
+			info := dispatcher.site.Assets[i].Info()
+			logged := record.Assets[info.Name]
+			if host.Differs(info.Reported(again.PowerW), logged.PowerW, info.MaxW) || string(again.Source) != logged.Source {
+				return fmt.Sprintf("%s: logged %v W (%s), now %v W (%s)", info.Name, logged.PowerW, logged.Source, info.Reported(again.PowerW), again.Source), nil
+			}
+		}
 		return "", nil
 	}, nil
 }

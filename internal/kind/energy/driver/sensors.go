@@ -130,6 +130,7 @@ func (d *Driver) receiveAvailability(m message.Message) error {
 	p.grid.advance(d.now.Uptime, p.gatewayOnline)
 	if down || p.gatewayOnline && !up { // changes go unheard from now on, so a later "online" must not make these count
 		p.soc, p.battery.reading, p.grid.reading = reading{}, reading{}, reading{}
+		d.forgetAssetReadings()
 	}
 	p.gatewayOnline, p.gatewayOffline = up, down
 	return nil

@@ -23,6 +23,8 @@ type operatorSettings struct {
 	MinSocPercent   *float64           `json:"min_soc_percent,omitempty"`
 	// LimitTimes is by the limit's topic.
 	LimitTimes map[string]limitTimes `json:"limit_times,omitempty"`
+	// Assets is by the asset's name.
+	Assets map[string]assetSettings `json:"assets,omitempty"`
 }
 
 // limits returns the site's limits, narrowed by the settings.
@@ -52,7 +54,7 @@ func (d *Driver) inputs() protocol.Inputs {
 		ChargeLimitW: unless(limits.ChargeW, none.ChargeW), DischargeLimitW: unless(limits.DischargeW, none.DischargeW),
 		MinSocPercent: unless(limits.MinSocPercent, none.MinSocPercent), MaxSocPercent: unless(limits.MaxSocPercent, none.MaxSocPercent),
 	}
-	if d.socFault() == "" {
+	if d.socFault() == "" && !d.dispatcher.Battery().Absent {
 		inputs.SocPercent = new(d.sensors.soc.value)
 	}
 	return inputs

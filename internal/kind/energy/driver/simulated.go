@@ -1,9 +1,9 @@
 package driver
 
 import (
-	"math"
-
 	"github.com/edgerule/edgerule/internal/control/host"
+	"github.com/edgerule/edgerule/internal/kind/energy/asset"
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
 // NewSimulated returns a driver for a simulated battery, which gives it exact readings through Sense and SensePower.
@@ -14,14 +14,10 @@ func NewSimulated(h host.Host, options host.Options) *Driver {
 	return d
 }
 
-// Sense takes the state of charge, and the net load or NaN.
+// Sense takes the state of charge, and the net load without the site's assets, or NaN.
 func (d *Driver) Sense(socPercent, netLoadW float64) {
 	d.readSoc(socPercent, false)
-	d.meter.netLoadW = 0
-	d.meter.known = !math.IsNaN(netLoadW)
-	if d.meter.known {
-		d.meter.netLoadW = netLoadW
-	}
+	d.setNetLoad(netLoadW)
 }
 
 // SensePower takes the power that the battery gives from now on.

@@ -53,7 +53,8 @@ func (d *Dispatcher) Drawn(powerW float64, steering home.Steering, duration time
 	if steering.Mode != home.FollowLoad || !state.NetLoadKnown || d.site == nil {
 		return powerW
 	}
-	return d.site.ClipToInverter(steering.RequestedW(powerW, state.NetLoadW), duration, state.SocPercent)
+	requestedW := d.site.WithinInverter(steering.RequestedW(powerW, state.NetLoadW), state.ThroughW)
+	return d.site.ClipToInverter(requestedW, duration, state.SocPercent)
 }
 
 // Hold is Idle, except that behind a meter the battery keeps its charge.

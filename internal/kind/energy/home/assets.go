@@ -70,9 +70,3 @@ func (s *Site) CurtailableShare() (share float64) {
 	}
 	return share
 }
-
-// Lost returns the solar power that is given up: what is curtailed, or more if the inverter cannot pass the rest.
-// DischargeW is that of the batteries behind it.
-func (s *Site) Lost(curtailedW, solarW, dischargeW float64) float64 {
-	return max(curtailedW, min(solarW, solarW+dischargeW-s.InverterW))
-}

@@ -33,6 +33,8 @@ func (s *SiteHorizon) Coarsen(fine *SiteHorizon, slots int) {
 			s.Imports[at] += share * fine.Imports[t]
 			s.Exports[at] += share * fine.Exports[t]
 			s.NetW[at] += share * fine.NetW[t]
+			s.ThroughW[at] += share * fine.ThroughW[t]
+			s.CurtailableW[at] += share * fine.CurtailableW[t]
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/backtest"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/kind/energy/sessions"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/support/phrase"
 	"github.com/edgerule/edgerule/internal/train"
@@ -24,7 +25,9 @@ type evaluation struct {
 	controller backtest.Options
 	// skipBaselines leaves out all policies but the rule and the reference.
 	skipBaselines bool
-	pricePoints   *series.Series
+	// sessions holds each car's by its name.
+	sessions    map[string][]sessions.Session
+	pricePoints *series.Series
 	// edges bound the slots, in Unix seconds. Prices are the real ones for each MWh taken, NaN where a slot cannot be scored.
 	edges  []int64
 	prices []float64
@@ -50,6 +53,8 @@ type policy struct {
 	slots            []battery.Slot
 	// parts holds the stretches of each slot in which the power changed.
 	parts map[int][]battery.Slot
+	// assets holds what a whole site's other assets did in each slot.
+	assets [][]backtest.AssetStep
 	// costs and cycles have a value for each scored day.
 	costs, cycles []float64
 }
@@ -62,6 +67,10 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Res
 	}
 	e := &evaluation{market: marketOf(job.Problem), model: m, skipBaselines: job.CostsOnly}
 	e.controller, _ = job.Simulation.(backtest.Options)
+	e.sessions, err = readSessions(job)
+	if err != nil {
+		return nil, err
+	}
 	if e.Site() != nil {
 		return e.atHome(history, span, job.Warn)
 	}

@@ -38,6 +38,10 @@ func (m market) homeCandidates(job train.Job, set learn.CandidateSet) (learn.Can
 	}
 	m.setHomeStep(minutes)
 	s := m.newHomeStudy(all, job.Warn)
+	s.sessions, err = readSessions(job)
+	if err != nil {
+		return set, err
+	}
 	days := len(s.midnights) - 1
 	if days > 0 {
 		set.Provenance.From = s.midnights[0]

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
-	"github.com/edgerule/edgerule/internal/kind/energy/backtest"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/earnings"
 	"github.com/edgerule/edgerule/internal/kind/energy/features"
@@ -25,6 +24,9 @@ type homeEvaluation struct {
 	exportPrices, netW           []float64
 	selfConsumption, runningMean policy
 	meters                       map[string]*meterSummary
+	// On a whole site, solarW is each slot's solar power before curtailment, and assets what each asset did.
+	solarW []float64
+	assets []assetSummary
 }
 
 // meterSummary is what the meter and the bill show for a policy.
@@ -56,7 +58,10 @@ func (e *evaluation) atHome(history *series.History, span train.Span, warn warne
 		return nil, err
 	}
 	e.warn(warn)
-	e.reference = policy{key: "no_battery", name: "no battery", slots: e.idleSlots()}
+	h.warnOfSessions(warn)
+	if err := h.setReference(history); err != nil {
+		return nil, err
+	}
 	if e.skipBaselines {
 		return e.costsOnly(h.bill), nil
 	}
@@ -67,6 +72,10 @@ func (e *evaluation) atHome(history *series.History, span train.Span, warn warne
 	for _, p := range e.policies {
 		h.bill(p)
 	}
+	if h.Battery.Absent {
+		e.policies = slices.DeleteFunc(e.policies, func(p *policy) bool { return p == &h.selfConsumption })
+	}
+	h.assets = h.assetSummaries()
 	return h.homeResult(), nil
 }
 
@@ -84,6 +93,7 @@ func (h *homeEvaluation) readSlots(history *series.History) []float64 {
 	h.netW = make([]float64, slots)
 	h.site.Prices(imports, h.exportPrices, afterwards, h.edges)
 	h.site.NetLoad(h.netW, afterwards, h.edges)
+	h.readSolar(afterwards)
 	for t := range imports {
 		if math.IsNaN(imports[t] + h.exportPrices[t] + h.netW[t]) {
 			imports[t] = math.NaN()
@@ -95,13 +105,15 @@ func (h *homeEvaluation) readSlots(history *series.History) []float64 {
 }
 
 func (h *homeEvaluation) runBaselines(history *series.History) error {
-	h.selfConsumption = policy{key: "self_consumption", name: "self-consumption"}
+	h.selfConsumption = policy{key: "self_consumption", name: "self-consumption", assets: h.reference.assets}
 	for _, d := range h.days {
 		state := h.startState()
 		for t := d.first; t < d.past; t++ {
 			state.SocPercent = 100 * h.levelBefore(h.selfConsumption.slots, t)
 			duration := h.reference.slots[t].Duration
-			change := h.Battery.Change(h.Battery.Clip(h.netW[t], duration, state), duration.Hours())
+			netW, _ := h.gridW(&h.reference, t)
+			powerW := h.site.WithinInverter(h.Battery.Clip(netW, duration, state), h.solarW[t])
+			change := h.Battery.Change(powerW, duration.Hours())
 			state.DischargedPercent -= 100 * min(change, 0)
 			h.selfConsumption.slots = h.carryOut(h.selfConsumption.slots, []float64{change})
 		}
@@ -110,13 +122,15 @@ func (h *homeEvaluation) runBaselines(history *series.History) error {
 	if err != nil {
 		return err
 	}
-	plant := backtest.Plant{SocPercent: h.Battery.SocStartPercent, Options: h.controller}
-	steps, err := plant.Run(mean, history, h.edges)
+	steps, err := h.newPlant().Run(mean, history, h.edges)
 	if err != nil {
 		return err
 	}
 	h.runningMean = policyOf("running_mean", "the 14-day mean", steps)
 	h.foresight = policy{key: "foresight", name: "foresight"}
+	if h.site.IsWhole() {
+		return h.foreseeSite(history)
+	}
 	h.foresight.slots, err = h.foresee()
 	return err
 }
@@ -178,7 +192,7 @@ func (h *homeEvaluation) bill(p *policy) {
 			peakW = 0
 		}
 		hours := slot.Duration.Hours()
-		gridW := h.netW[t] - slot.PowerW
+		gridW, lostW := h.gridW(p, t)
 		peakCharge := h.site.PeakPerW() * max(0, gridW-peakW)
 		bill := h.site.Bill(gridW, h.prices[t], h.exportPrices[t], hours) + peakCharge
 		peakW = max(peakW, gridW)
@@ -189,7 +203,8 @@ func (h *homeEvaluation) bill(p *policy) {
 		meter.ImportKWh += kWh(gridW)
 		meter.ExportKWh += kWh(min(-gridW, h.site.ExportLimitW))
 		meter.OverImportLimitKWh += kWh(gridW - h.site.ImportLimitW)
-		meter.CurtailedKWh += kWh(-gridW - h.site.ExportLimitW)
+		meter.CurtailedKWh += kWh(-gridW-h.site.ExportLimitW) + kWh(lostW)
+		bill += h.assetWear(p, t)
 		if p == &h.reference {
 			return bill
 		}
@@ -203,7 +218,15 @@ func (h *homeEvaluation) homeResult() *train.Result {
 		row.meterSummary = h.meters[key]
 		s.Policies[key] = row
 	}
-	return h.result(s, h.findings(), h.homeStatement)
+	for _, a := range h.assets {
+		if s.Assets == nil {
+			s.Assets = map[string]assetSummary{}
+		}
+		s.Assets[a.Name] = a
+	}
+	result := h.result(s, h.findings(), h.homeStatement)
+	h.addAssetColumns(&result.Decisions)
+	return result
 }
 
 // findings says in sentences what the bill was, and what the grid's limits cost.
@@ -212,6 +235,10 @@ func (h *homeEvaluation) findings() []string {
 	currency := h.unit.Currency
 	findings := []string{fmt.Sprintf("The bill is %.2f %s, which saves %.2f against no battery and %.2f against self-consumption.",
 		rule.Bill, currency, h.meters[h.reference.key].Bill-rule.Bill, h.meters[h.selfConsumption.key].Bill-rule.Bill)}
+	if len(h.site.Assets) > 0 {
+		findings = append([]string{fmt.Sprintf("The bill is %.2f %s, which saves %.2f against %s.",
+			rule.Bill, currency, h.meters[h.reference.key].Bill-rule.Bill, h.reference.name)}, h.assetFindings()...)
+	}
 	if h.site.PeakPerW() > 0 {
 		findings = append(findings, fmt.Sprintf("Peaks cost %.2f %s of it, against %.2f with no battery. A billing period that is scored in part pays in full.",
 			rule.PeakCharges, currency, h.meters[h.reference.key].PeakCharges))
@@ -219,7 +246,9 @@ func (h *homeEvaluation) findings() []string {
 	if rule.OverImportLimitKWh > 0 {
 		findings = append(findings, fmt.Sprintf("%.3g kWh of load lay above the import limit, beyond the battery's reach.", rule.OverImportLimitKWh))
 	}
-	if rule.CurtailedKWh > 0 {
+	if rule.CurtailedKWh > 0 && h.site.IsWhole() {
+		findings = append(findings, fmt.Sprintf("%.1f kWh of solar was given up, for a price or a limit.", rule.CurtailedKWh))
+	} else if rule.CurtailedKWh > 0 {
 		findings = append(findings, fmt.Sprintf("%.1f kWh of solar lay above the export limit with no room in the battery, and counts as curtailed.", rule.CurtailedKWh))
 	}
 	return findings
@@ -242,7 +271,8 @@ func (h *homeEvaluation) homeStatement() earnings.Statement {
 		for t := d.first; t < d.past; t++ {
 			s.ExportPrice = append(s.ExportPrice, h.exportPrices[t]/h.unit.PerMWh)
 			netKW = append(netKW, h.netW[t]/1000)
-			gridKW = append(gridKW, (h.netW[t]-h.rule.slots[t].PowerW)/1000)
+			gridW, _ := h.gridW(&h.rule, t)
+			gridKW = append(gridKW, gridW/1000)
 		}
 	}
 	s.Panels = []report.Panel{earnings.MeterPanel(netKW, gridKW)}

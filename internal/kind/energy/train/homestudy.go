@@ -12,8 +12,8 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
-	"github.com/edgerule/edgerule/internal/kind/energy/backtest"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/kind/energy/sessions"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/network"
 	"github.com/edgerule/edgerule/internal/train"
@@ -30,7 +30,8 @@ const (
 // homeStudy is a home's history before data.test_from, on which its candidates are fitted and validated.
 type homeStudy struct {
 	market
-	history *series.History
+	history  *series.History
+	sessions map[string][]sessions.Session
 	// midnights bound the days.
 	midnights []time.Time
 }
@@ -139,11 +140,11 @@ func (s *homeStudy) dailyCosts(predictor *network.Network, days []int) ([]float6
 
 // replayDays returns the cost of each day of a span that can be scored.
 func (s *homeStudy) replayDays(m *model.Model, span train.Span) ([]float64, error) {
-	h := newHomeEvaluation(&evaluation{market: s.market, model: m})
+	h := newHomeEvaluation(&evaluation{market: s.market, model: m, sessions: s.sessions})
 	if h.layOutHome(s.history, span) != nil {
 		return nil, nil //nolint:nilerr // No day has both its load and its prices, so there is nothing to score.
 	}
-	steps, err := backtest.Run(m, s.history, h.edges, s.Battery.SocStartPercent)
+	steps, err := h.newPlant().Run(m, s.history, h.edges)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,9 @@ import (
 
 // readSeries reads the spec's series, without the values that a controller would set aside.
 func readSeries(job train.Job, partial bool) (*series.History, error) {
+	if _, err := readSessions(job); err != nil {
+		return nil, err
+	}
 	site := home.Of(job.Problem)
 	return job.ReadSeries(partial, func(name string) table.Screen {
 		switch {

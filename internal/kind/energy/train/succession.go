@@ -22,7 +22,7 @@ func (e *evaluation) ruleCosts() train.Costs {
 // runModels backtests each day with the model that was there at its planning time. The charge and the peak carry over.
 func (e *evaluation) runModels(history *series.History, span train.Span) error {
 	modelOf := func(day time.Time) *model.Model { return span.ModelAt(e.model, e.Schedule.Period(day).AsOf) }
-	plant := backtest.Plant{SocPercent: e.Battery.SocStartPercent, Options: e.controller}
+	plant := e.newPlant()
 	for i, d := range e.days {
 		if i+1 < len(e.days) && modelOf(e.days[i+1].start) == modelOf(d.start) {
 			continue
@@ -37,11 +37,18 @@ func (e *evaluation) runModels(history *series.History, span train.Span) error {
 	return nil
 }
 
+func (e *evaluation) newPlant() *backtest.Plant {
+	return &backtest.Plant{SocPercent: e.Battery.SocStartPercent, Options: e.controller, Sessions: e.sessions}
+}
+
 func policyOf(key, name string, steps []backtest.Step) policy {
 	p := policy{key: key, name: name, parts: map[int][]battery.Slot{}}
 	for t, step := range steps {
 		if step.Parts != nil {
 			p.parts[t] = step.Parts
+		}
+		if step.Assets != nil {
+			p.assets = append(p.assets, step.Assets)
 		}
 		p.slots = append(p.slots, step.Slot)
 	}

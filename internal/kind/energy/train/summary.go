@@ -24,6 +24,8 @@ type summary struct {
 	Currency string `json:"currency"`
 
 	Policies map[string]policySummary `json:"policies"`
+	// Assets holds those of a whole site by name.
+	Assets map[string]assetSummary `json:"assets,omitempty"`
 
 	GapPerDay     float64 `json:"gap_per_day"`
 	MaxViolation  float64 `json:"max_violation"`
