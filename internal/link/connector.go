@@ -30,4 +30,6 @@ type Connection struct {
 	Detail string `json:"detail,omitempty"`
 	// Alarm says what is wrong, if that needs an operator.
 	Alarm string `json:"alarm,omitempty"`
+	// FlashWrites counts the writes, ever, that may have worn a device's flash memory.
+	FlashWrites uint64 `json:"flash_writes,omitempty"`
 }
