@@ -31,7 +31,7 @@ build() {
 manual() {
 	mkdir -p "$1/firmware-config/home-assistant"
 	cp -R LICENSE ./*.md docs examples "$1"
-	cp -R firmware-config/{profiles,edgeruled.service,mosquitto.acl} "$1/firmware-config"
+	cp -R firmware-config/{profiles,edgeruled.service,serial.conf,mosquitto.acl} "$1/firmware-config"
 	cp firmware-config/home-assistant/*.yaml "$1/firmware-config/home-assistant"
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/edgerule/edgerule/internal/control/statedir"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/link/mapping"
+	"github.com/edgerule/edgerule/internal/link/modbus"
 	"github.com/edgerule/edgerule/internal/link/mqtt"
 	"github.com/edgerule/edgerule/internal/link/source"
 )
@@ -46,9 +47,12 @@ type Config struct {
 	Monitor Monitor          `toml:"monitor"`
 
 	Sources map[string]source.Settings `toml:"source"`
+	Modbus  map[string]modbus.Config   `toml:"modbus"`
 
 	mapping.Config
 
+	// dir is the file's folder.
+	dir string
 	// document is nil without a file.
 	document *spec.Document
 }
@@ -118,7 +122,12 @@ func Read(path string) (*Config, error) {
 		return nil, err
 	}
 	c.document = document
-	c.findTokenFiles(filepath.Dir(path))
+	c.dir = filepath.Dir(path)
+	c.findTokenFiles(c.dir)
+	// A profile's name alone must not be enough to command an inverter.
+	if len(c.Modbus) > 0 && !document.Has("shadow") {
+		c.Shadow = true
+	}
 	files := []*string{&c.Model, &c.StateDir, &c.TrustedKeysFile, &c.Broker.PasswordFile, &c.Broker.CAFile, &c.Broker.CertFile, &c.Broker.KeyFile}
 	for _, file := range files {
 		if *file != "" && !filepath.IsAbs(*file) {

@@ -18,11 +18,12 @@ type connectorMaker func(d *Daemon, c *control.Controller, logger *slog.Logger) 
 var connectorMakers = []connectorMaker{
 	(*Daemon).newBroker,
 	(*Daemon).newSources,
+	(*Daemon).newModbus,
 }
 
 // HasInput reports whether anything can bring the controller readings or requests.
 func (c *Config) HasInput() bool {
-	return len(c.Sources) > 0 || c.Broker.URL != ""
+	return len(c.Sources) > 0 || len(c.Modbus) > 0 || c.Broker.URL != ""
 }
 
 // connect makes the configured connectors. They get all that the controller publishes from then on.

@@ -18,6 +18,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/link"
 	"github.com/edgerule/edgerule/internal/link/mapping"
+	"github.com/edgerule/edgerule/internal/link/modbus"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/rule/signed"
@@ -34,6 +35,9 @@ type Daemon struct {
 	connectors atomic.Pointer[[]link.Connector]
 	// broker is one of them, or nil.
 	broker *broker
+	// modbus is the one for the devices, or nil.
+	modbus  *modbus.Connector
+	devices modbus.Devices
 }
 
 // New checks a configuration and reads its files. It writes nothing, and connects to nothing.
@@ -55,6 +59,9 @@ func (d *Daemon) load() (err error) {
 	}
 	d.Mapping, err = mapping.New(c.ID, c.Config, time.Duration(c.Control.SocMaxAgeSeconds)*time.Second)
 	if err != nil {
+		return err
+	}
+	if err := d.loadModbus(); err != nil {
 		return err
 	}
 	d.Model, err = model.Load(c.Model)
@@ -95,6 +102,9 @@ func (d *Daemon) fitMapping(running *model.Model) error {
 			names := cmp.Or(strings.Join(slices.Sorted(maps.Keys(units)), ", "), "none")
 			return d.Config.locate(spec.Invalid("range."+name, "is for a series that the model does not read; it reads %s", names))
 		}
+	}
+	if err := d.devices.SetUnits(units, nil); err != nil {
+		return d.Config.locate(err)
 	}
 	_, controlsHardware := running.Parts().Problem.(problem.Plant)
 	return d.Config.locate(cmp.Or(d.Mapping.SetAssets(assets), d.Mapping.SetUnits(units, controlsHardware)))

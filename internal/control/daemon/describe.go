@@ -25,6 +25,7 @@ func (d *Daemon) Describe(w io.Writer) error {
 	if err := d.describeSources(table); err != nil {
 		return err
 	}
+	d.devices.Describe(table, c.StateDir)
 	limits := c.Site.describe()
 	if limits != "" {
 		fmt.Fprintf(table, "site\t%s\n", limits)

@@ -36,8 +36,9 @@ func (d *Daemon) Listen(ctx context.Context, shadow *control.Controller, duratio
 			return err
 		}
 	}
+	deviceFailure := d.devices.Check(w, shadow.Receive)
 	shadow.Tick()
-	return errors.Join(sourceFailure, writeVerdict(w, shadow.Status()))
+	return errors.Join(sourceFailure, deviceFailure, writeVerdict(w, shadow.Status()))
 }
 
 // record passes the broker's messages through recorder to shadow. None is passed on after it returns.

@@ -58,6 +58,9 @@ func (d *Daemon) linkFault() string {
 	if d.broker != nil && !d.broker.Online() {
 		return cmp.Or(d.broker.Conflict(), "there is no connection to the broker")
 	}
+	if d.modbus != nil {
+		return d.modbus.Fault()
+	}
 	return ""
 }
 

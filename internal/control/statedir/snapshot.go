@@ -104,3 +104,18 @@ func copyFile(dst io.Writer, path string) error {
 	}
 	return err
 }
+
+// InUse reports whether a controller is running with the directory.
+func InUse(dirPath string) bool {
+	dir, err := os.Open(dirPath)
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	controller, err := net.Dial("unix", socketPath(dir))
+	if err != nil {
+		return false
+	}
+	controller.Close()
+	return true
+}

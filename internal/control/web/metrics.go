@@ -52,6 +52,12 @@ func (p page) connections(all []link.Connection) {
 	for _, connection := range all {
 		fmt.Fprintf(p, "edgerule_connection_online{%s} %d\n", label("name", connection.Name), oneIf(connection.Online))
 	}
+	p.describe("flash_writes_total", "Writes that may have worn a device's flash memory, across restarts.")
+	for _, connection := range all {
+		if connection.FlashWrites > 0 {
+			fmt.Fprintf(p, "edgerule_flash_writes_total{%s} %d\n", label("name", connection.Name), connection.FlashWrites)
+		}
+	}
 	for _, connection := range all {
 		if connection.Name == mqtt.ConnectionName {
 			p.value("broker_connected", "1 while there is a connection to the broker.", oneIf(connection.Online))

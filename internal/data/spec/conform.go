@@ -122,6 +122,11 @@ func pointToSection(err error, document reflect.Type) error {
 }
 
 func conformArray(value any, element reflect.Type, key string) (any, error) {
+	_, isTable := value.(map[string]any)
+	if isTable { // its keys have their places without a number
+		conformed, err := conform(value, element, key)
+		return []any{conformed}, err
+	}
 	array, ok := value.([]any)
 	if !ok {
 		array = []any{value} // one value where a list may stand

@@ -108,6 +108,9 @@ func (d *Document) Text(key string) string {
 	return text
 }
 
+// Has reports whether a top-level key is given.
+func (d *Document) Has(key string) bool { return d.tree[spelling(d.tree, key)] != nil }
+
 // Decode fills target, a pointer to a struct that holds the defaults. A key
 // that target lacks, or a value of the wrong type, is an error with its place.
 func (d *Document) Decode(target any) error {

@@ -148,9 +148,4 @@ func (d *Device) checkBeside(other *Device) error {
 	return nil
 }
 
-// CommandsBattery reports whether a device takes the first battery's setpoint.
-func (all Devices) CommandsBattery() bool {
-	return slices.ContainsFunc(all, func(d *Device) bool { return d.modes != nil && d.config.Asset == "" })
-}
-
 func seconds(value float64) time.Duration { return time.Duration(value * float64(time.Second)) }

@@ -14,8 +14,9 @@ import (
 
 const (
 	// A profile may be based on another, up to maxDepth deep.
-	maxDepth     = 4
-	maxRegisters = 128
+	maxDepth        = 4
+	maxRegisters    = 128
+	maxAlternatives = 8
 )
 
 //go:embed profiles/*.toml
@@ -199,8 +200,8 @@ func (p *profile) amendRegister(name string, alternatives []Register) error {
 			alternatives[i].adjust(top)
 		}
 	}
-	if err := spec.Within(key+"'s number of entries", len(alternatives), 1, 8); err != nil {
-		return err
+	if len(alternatives) == 0 || len(alternatives) > maxAlternatives {
+		return spec.Invalid(key, "needs from 1 to %d entries", maxAlternatives)
 	}
 	for i := range alternatives {
 		entryKey := key
