@@ -10,7 +10,7 @@ LINTER ?= $(CURDIR)/.tools/golangci-lint-$(LINTER_VERSION)/golangci-lint
 # The packages that share memory between goroutines. RACE_SKIP lists tests among them that
 # fill a large log from one goroutine, which is slow under the race detector and shows no race.
 RACE_PACKAGES = ./internal/control $(addprefix ./internal/control/,daemon statedir update web) \
-	./internal/link/mqtt ./internal/fleet/remote ./internal/train/backend/cpu ./runtime/controller
+	./internal/link/mqtt ./internal/link/modbus ./internal/fleet/remote ./internal/train/backend/cpu ./runtime/controller
 RACE_SKIP = AFlippedBit|AClockThatIsAhead|TheLogIsBoundedBySize
 
 .PHONY: build check test test-race test-docs test-data fixtures demo bench lint clean

@@ -174,7 +174,7 @@ func TestNoMistakeShowsAPassword(t *testing.T) {
 
 func TestTheGuideHasEveryKey(t *testing.T) {
 	var guide []byte
-	for _, page := range []string{"deployment", "sources"} {
+	for _, page := range []string{"deployment", "modbus", "sources"} {
 		text, err := os.ReadFile("../../../docs/" + page + ".md")
 		if err != nil {
 			t.Fatal(err)

@@ -103,7 +103,7 @@ func (d *Daemon) fitMapping(running *model.Model) error {
 			return d.Config.locate(spec.Invalid("range."+name, "is for a series that the model does not read; it reads %s", names))
 		}
 	}
-	if err := d.devices.SetUnits(units, nil); err != nil {
+	if err := d.devices.SetUnits(units, assets); err != nil {
 		return d.Config.locate(err)
 	}
 	_, controlsHardware := running.Parts().Problem.(problem.Plant)

@@ -88,9 +88,6 @@ func (d *Device) load(dir string) (err error) {
 	if err != nil {
 		return err
 	}
-	if c.Asset != "" && !spec.IsTopicLevel(c.Asset) {
-		return spec.Invalid(d.key("asset"), "must be the name of one of the model's assets, not %.40q", c.Asset)
-	}
 	d.poll = seconds(c.PollSeconds)
 	d.profile, err = loadProfile(c.Profile, origin{section: d.connectionName()}, dir, 0)
 	if err != nil {

@@ -12,11 +12,19 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/link/mapping"
 	"github.com/edgerule/edgerule/internal/testkit/testmodbus"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
 var homeSeries = map[string]string{"load": "kW", "solar": "kW", "price": "EUR/MWh"}
+
+var homeAssets = map[string]mapping.Asset{
+	"car":    {Sort: message.CarAsset, Controlled: true},
+	"tank":   {Sort: message.TankAsset, Controlled: true},
+	"garage": {Sort: message.BatteryAsset, Controlled: true},
+	"van":    {Sort: message.CarAsset},
+}
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -39,7 +47,7 @@ func load(text, dir string, series map[string]string) (Devices, error) {
 	}
 	devices, err := Load(config.Modbus, dir, true)
 	if err == nil {
-		err = devices.SetUnits(series, []string{"car", "tank", "garage"})
+		err = devices.SetUnits(series, homeAssets)
 	}
 	return devices, document.Locate(err)
 }

@@ -43,27 +43,12 @@ type input struct {
 	parts []input
 }
 
-// assetInput is an input's topic and unit where the device serves an asset.
-type assetInput struct {
-	topic message.AssetTopic
-	unit  string
-}
-
-var assetInputs = map[string]assetInput{
-	"power":       {message.AssetPower, "W"},
-	batteryInput:  {message.AssetPower, "W"},
-	"soc":         {message.AssetSoc, "%"},
-	"plugged":     {message.AssetPlugged, ""},
-	"temperature": {message.AssetTemperature, "C"},
-	"limit_w":     {message.AssetLimit, "W"},
-}
-
 // SetUnits picks the inputs that the model reads, and converts them to its units from now on.
-// Series holds the unit of each of the model's series, and assets the names of its assets.
-func (all Devices) SetUnits(series map[string]string, assets []string) error {
+// Series holds the unit of each of the model's series.
+func (all Devices) SetUnits(series map[string]string, assets map[string]mapping.Asset) error {
 	deliverers := map[string]*Device{}
 	for _, d := range all {
-		if err := d.setUnits(series, assets); err != nil {
+		if err := cmp.Or(d.checkAsset(assets), d.setUnits(series)); err != nil {
 			return err
 		}
 		for _, in := range d.inputs {
@@ -77,10 +62,23 @@ func (all Devices) SetUnits(series map[string]string, assets []string) error {
 	return nil
 }
 
-func (d *Device) setUnits(series map[string]string, assets []string) error {
-	if d.config.Asset != "" && !slices.Contains(assets, d.config.Asset) {
-		return spec.Invalid(d.key("asset"), "is %.40q, and the model's assets are: %s", d.config.Asset, cmp.Or(strings.Join(assets, ", "), "none"))
+func (d *Device) checkAsset(assets map[string]mapping.Asset) error {
+	name := d.config.Asset
+	asset, exists := assets[name]
+	switch {
+	case name == "":
+	case !exists:
+		names := cmp.Or(strings.Join(slices.Sorted(maps.Keys(assets)), ", "), "none")
+		return spec.Invalid(d.key("asset"), "is %.40q, which the model does not have; its assets are %s", name, names)
+	case d.modes != nil && !asset.Controlled:
+		return spec.Invalid(d.key("asset"), "is %q, which the model only watches: add read_only = true", name)
+	case d.modes != nil && (asset.Sort == message.BatteryAsset) != (d.modes[modeOn] == nil):
+		return spec.Invalid(d.key("asset"), "is a %s, and the profile's writes are for another sort of device", asset.Sort)
 	}
+	return nil
+}
+
+func (d *Device) setUnits(series map[string]string) error {
 	d.inputs = nil
 	for _, name := range slices.Sorted(maps.Keys(d.profile.Inputs)) {
 		in := input{Input: d.profile.Inputs[name], name: name}
@@ -104,19 +102,17 @@ func (d *Device) setUnits(series map[string]string, assets []string) error {
 
 // target returns the controller's topic and unit for an input. The topic is empty if the model does not read it.
 func (d *Device) target(name string, series map[string]string) (topic, unit string) {
-	if d.config.Asset != "" {
-		own, known := assetInputs[name]
-		if !known {
-			return "", ""
-		}
-		return own.topic.Of(d.config.Asset), own.unit
-	}
 	unit, isSeries := series[name]
-	if isSeries {
+	switch {
+	case d.config.Asset != "" && name == batteryInput:
+		name = d.config.Asset + "/power"
+	case d.config.Asset != "":
+		name = d.config.Asset + "/" + name
+	case isSeries:
 		return message.Input + name, unit
 	}
 	topic, unit = mapping.BuiltinInput(name)
-	if unit == "" {
+	if unit == "" && !strings.HasSuffix(name, "/plugged") {
 		return "", "" // it is not a number
 	}
 	return topic, unit
