@@ -20,16 +20,16 @@ func checkCommand() *cobra.Command {
 	var duration time.Duration
 	command := &cobra.Command{
 		Use:   "check --config FILE",
-		Short: "Validate a configuration, and show what it hears on the broker",
-		Long: `Validate a configuration, and show what it hears on the broker.
+		Short: "Validate a configuration, and show what it reads from the broker, devices and sources",
+		Long: `Validate a configuration, and show what it reads from the broker, devices and sources.
 
-It publishes only the file's keepalives, and leaves the state directory and a running controller alone.`,
+It publishes only the file's keepalives, writes to no device, and leaves the state directory and a running controller alone.`,
 		Example: `  edgeruled check --config /etc/edgerule/edgeruled.toml
   edgeruled check --config site.toml --listen 0`,
 		Args: cobra.NoArgs,
 	}
 	prepare := deviceFlags(command)
-	command.Flags().DurationVar(&duration, "listen", 15*time.Second, "how long to listen; 0 does not connect")
+	command.Flags().DurationVar(&duration, "listen", 15*time.Second, "how long to listen to the broker; 0 connects to nothing")
 	command.RunE = func(c *cobra.Command, _ []string) error {
 		if duration < 0 {
 			return cli.WrongCall("--listen must not be negative")

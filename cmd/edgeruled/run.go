@@ -16,7 +16,7 @@ import (
 func runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "edgeruled (--config FILE | --model MODEL --broker URL --id ID --state-dir DIR)",
-		Short: "Run a model: inputs and decisions over MQTT, each decision logged first",
+		Short: "Run a model: inputs and decisions over MQTT or Modbus, each decision logged first",
 		Example: `  edgeruled --config /etc/edgerule/edgeruled.toml
   edgeruled --model battery.edgerule --broker mqtt://localhost --id site1 --state-dir /var/lib/edgerule`,
 		Args: cobra.NoArgs,
