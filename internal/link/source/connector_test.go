@@ -250,11 +250,25 @@ func weather(w http.ResponseWriter, r *http.Request) {
 func TestAForecastIsRevisedButNeverWithHindsight(t *testing.T) {
 	onFakeClock(t, weather, func(t *testing.T, r *rig) {
 		r.start(t, "W", map[string]Settings{"solar_forecast": {Service: "open-meteo", SolarSettings: roof(Panels{4, new(30.0), "S"})}})
-		r.want(t, "2000-01-01T11:30", "", 8, 10)
+		r.want(t, "2000-01-01T11:30", "", 11, 11)
 		r.wantHeld(t, "1999-12-23T01:00", "2000-01-04T01:00", 1720)
 		r.switchTo(answer(500, ""))
 		r.want(t, "2000-01-01T23:00", "", 30, 50)
 		r.want(t, "2000-01-02T01:00", "has not been revised since 2000-01-01", 5, 9)
+	})
+}
+
+func TestAFeedOfThePresentAloneMissesNoSlot(t *testing.T) {
+	present := func(w http.ResponseWriter, _ *http.Request) {
+		start := time.Now().Add(-10 * time.Second).Truncate(5 * time.Minute).Unix()
+		fmt.Fprintf(w, `[{"start":%d,"end":%d,"value":7}]`, start, start+300)
+	}
+	onFakeClock(t, present, func(t *testing.T, r *rig) {
+		r.start(t, "AUD/MWh", map[string]Settings{"price": {Service: "json", JSONSettings: JSONSettings{Unit: "AUD/MWh", EveryMinutes: 5}}})
+		r.want(t, "2000-01-01T03:00:10", "", 24, 24)
+		r.wantHeld(t, "2000-01-01T01:00", "2000-01-01T03:00", 7)
+		r.switchTo(answer(200, "[]"))
+		r.want(t, "2000-01-01T03:06", "no value for the present", 2, 2)
 	})
 }
 

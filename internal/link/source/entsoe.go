@@ -163,7 +163,7 @@ func getEntsoeDocument(ctx context.Context, c *client, query url.Values) (docume
 	if errors.As(err, &refusal) {
 		body = refusal.body
 	}
-	parseErr := xml.Unmarshal(body, &document)
+	parseErr := decodeXML(body, &document)
 	switch {
 	case strings.Contains(strings.ToLower(document.Reason), "no matching data"):
 		return entsoeDocument{}, nil

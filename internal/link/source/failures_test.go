@@ -51,8 +51,12 @@ func TestFailuresNameTheirCauseAndNeverTheToken(t *testing.T) {
 		{echo(200, 0), "the reply is not"},
 		{answer(400, `{"error":true,"reason":"Latitude\nis wrong"}`), "400 Bad Request: Latitude is wrong"},
 		{answer(503, "<html><h1>Down for \x1b[2Jmaintenance</h1></html>"), "503 Service Unavailable: Down for [2Jmaintenance"},
-		{func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, elsewhere+r.URL.RequestURI(), 307) }, "not the configured address"},
-		{func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.URL.RequestURI(), 307) }, "without end"},
+		{func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, elsewhere+r.URL.RequestURI(), http.StatusTemporaryRedirect)
+		}, "not the configured address"},
+		{func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, r.URL.RequestURI(), http.StatusTemporaryRedirect)
+		}, "without end"},
 		{func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Location", "::"+r.URL.RawQuery)
 			w.WriteHeader(302)
@@ -103,6 +107,8 @@ func TestRepliesThatCannotBeUsed(t *testing.T) {
 		{"entsoe", 200, entsoeXML(day(inEuro, "PT60M", "1=")), "without a value"},
 		{"entsoe", 200, entsoeXML(day(inEuro, "PT0M", "1=1")), "cannot be read"},
 		{"entsoe", 200, entsoeXML(day(inEuro, "PT60M", "1=1"), day(strings.Replace(inEuro, "EUR", "PLN", 1), "PT60M", "2=1")), "in EUR/MWh and also in PLN/MWh"},
+		{"entsoe", 200, entsoeXML(strings.Repeat("<TimeSeries/>", 6000)), "too many elements"},
+		{"entsoe", 200, strings.Repeat("<a>", 100), "nested too deeply"},
 		{"octopus", 404, `{"detail":"Not found."}`, "no such tariff"},
 		{"octopus", 200, `{"next":"?page=2","results":[]}`, "more than 50 pages"},
 		{"tibber", 200, `{"errors":[{"message":"invalid token","extensions":{"code":"UNAUTHENTICATED"}}]}`, "refuses the token"},
@@ -179,11 +185,11 @@ func TestHistoryWaitsAsItIsTold(t *testing.T) {
 						maps.Copy(w.Header(), c.header)
 						w.WriteHeader(c.status)
 					}
-					fmt.Fprint(w, `[{"start":1736035200,"value":1}]`)
+					fmt.Fprintf(w, `[{"start":%d,"value":1}]`, start.Unix())
 				})
 				s, err := Open(Settings{Service: "json", URL: url})
 				must(t, err)
-				_, err = s.History(t.Context(), time.Unix(1736035200, 0), time.Unix(1736038800, 0), t.Logf)
+				_, err = s.History(t.Context(), start, start.Add(time.Hour), t.Logf)
 				if c.want == "" {
 					must(t, err)
 				} else {
@@ -195,6 +201,16 @@ func TestHistoryWaitsAsItIsTold(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestHistoryDoesNotAskForTheFarFuture(t *testing.T) {
+	onFakeClock(t, answer(200, "[]"), func(t *testing.T, r *rig) {
+		_, err := history(t, everyService(t, r.url)["amber"], "1999-12-31", "2009-01-01")
+		wantError(t, err, "no values")
+		if len(r.requests) != 1 {
+			t.Errorf("it made %d requests", len(r.requests))
+		}
+	})
 }
 
 func TestTokenFilesAsTheyAreSaved(t *testing.T) {

@@ -64,7 +64,10 @@ type inMemory http.HandlerFunc
 func (handler inMemory) RoundTrip(r *http.Request) (*http.Response, error) {
 	recorder := httptest.NewRecorder()
 	handler(recorder, r)
-	return recorder.Result(), r.Context().Err()
+	if err := r.Context().Err(); err != nil {
+		return nil, err
+	}
+	return recorder.Result(), nil
 }
 
 func serveInMemory(t *testing.T, handler http.HandlerFunc) string {

@@ -43,7 +43,8 @@ type poller struct {
 	column      int
 	wanted      Wanted
 	logger      *slog.Logger
-	delay       time.Duration
+	// share is drawn once, from 0 to 1, so that devices do not all ask at the same moment.
+	share float64
 
 	// These two attempts are retried on their own, so that a service without a past still gives the present.
 	latest, past attempt
@@ -81,7 +82,7 @@ func newPoller(name string, settings Settings, wanted Wanted, logger *slog.Logge
 	if err != nil {
 		return nil, err
 	}
-	p := &poller{name: name, source: s, column: s.series, wanted: wanted, logger: logger, delay: rand.N(publicationSpread)}
+	p := &poller{name: name, source: s, column: s.series, wanted: wanted, logger: logger, share: rand.Float64()}
 	p.about = s.String()
 	column := s.feed.columns[p.column]
 	if len(s.feed.columns) > 1 && column.Name != name {
@@ -163,14 +164,15 @@ func (p *poller) isLatestDue(now time.Time) bool {
 	case p.heard.IsZero() || p.failure != nil || schedule.every > 0:
 		return true
 	}
-	return p.firstGap(now).Before(later(now.Add(time.Second), schedule.due(now.Add(-p.delay))))
+	delay := time.Duration(p.share * float64(publicationSpread))
+	return p.hasRunOut(now) || p.firstGap(now).Before(schedule.due(now.Add(-delay)))
 }
 
 // poll fetches the present and the coming days, and sets the time of the next attempt.
 func (p *poller) poll(ctx context.Context, deliver func(message.Message)) {
 	feed := p.source.feed
 	now := time.Now()
-	if !p.firstGap(now).After(now) {
+	if p.hasRunOut(now) {
 		p.hasPast = false // an outage may have left a gap
 	}
 	read := feed.history
@@ -185,17 +187,28 @@ func (p *poller) poll(ctx context.Context, deliver func(message.Message)) {
 	p.record(err)
 
 	now = time.Now()
-	gap := p.firstGap(now)
 	switch {
-	case !gap.After(now) && feed.schedule.every > 0 && err == nil:
-		p.latest = attempt{notBefore: now.Add(withJitter(feed.schedule.every))}
-	case !gap.After(now):
+	case err == nil && feed.schedule.every > 0:
+		p.latest = attempt{notBefore: now.Add(feed.schedule.nextRevision(now, p.share))}
+	case p.hasRunOut(now):
 		p.latest.retry(err, urgentRetry)
-	case err != nil || gap.Before(feed.schedule.due(now)):
+	case err != nil || p.firstGap(now).Before(feed.schedule.due(now)):
 		p.latest.retry(err, patientRetry)
 	default:
-		p.latest = attempt{notBefore: now.Add(withJitter(max(feed.schedule.every, time.Minute)))}
+		p.latest = attempt{}
 	}
+}
+
+// hasRunOut reports whether the present lacks its value. A feed that is revised at intervals may give
+// the present alone, or leave out the night, so it has run out only if its last value is an interval old.
+func (p *poller) hasRunOut(now time.Time) bool {
+	every := p.source.feed.schedule.every
+	if every == 0 {
+		return !p.firstGap(now).After(now)
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return len(p.covered.Between(now.Add(-every).Unix(), math.MaxInt64)) == 0
 }
 
 // latestSpan returns the span of a poll: today, and as far ahead as the feed may have values.
@@ -206,7 +219,7 @@ func (p *poller) latestSpan(now time.Time) (from, to time.Time) {
 		from = now.Truncate(time.Hour)
 	}
 	if feed.schedule.every > 0 {
-		return from, midnight(now, feed.zone, 3)
+		return from, midnight(now, feed.zone, daysAhead)
 	}
 	return from, later(midnight(now, feed.zone, 2), midnight(now, feed.schedule.zone, 2))
 }
@@ -226,7 +239,7 @@ func (p *poller) backfill(ctx context.Context, deliver func(message.Message)) {
 	err := p.fetch(ctx, p.source.feed.history, from, to, deliver)
 	p.hasPast = err == nil
 	if err == nil || ctx.Err() != nil {
-		p.past = attempt{}
+		p.past = attempt{notBefore: now.Add(time.Hour)} // a gap may be the service's own
 		return
 	}
 	if p.past.failures == 0 {
@@ -315,6 +328,7 @@ func (p *poller) record(err error) {
 
 func (p *poller) connection(now time.Time) link.Connection {
 	gap := p.firstGap(now)
+	hasRunOut := p.hasRunOut(now)
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	c := link.Connection{Name: "source." + p.name, Online: p.failure == nil && !p.heard.IsZero(), Heard: p.heard, Detail: p.about}
@@ -336,7 +350,7 @@ func (p *poller) connection(now time.Time) link.Connection {
 	schedule := p.source.feed.schedule
 	title := p.name + " from " + p.source.service.title
 	switch {
-	case !gap.After(now) || gap.Before(schedule.due(now.Add(-schedule.patience))):
+	case hasRunOut || schedule.every == 0 && gap.Before(schedule.due(now.Add(-schedule.patience))):
 		c.Alarm = fmt.Sprintf("%s is overdue, with %s: %s", title, state, cause)
 	case schedule.every > 0 && p.failure != nil && now.Sub(p.failingSince) > schedule.patience:
 		c.Alarm = fmt.Sprintf("%s has not been revised since %s: %s", title, p.failingSince.In(p.wanted.Zone).Format(layout), cause)

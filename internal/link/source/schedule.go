@@ -20,18 +20,22 @@ type schedule struct {
 // auction is Europe's day-ahead market, whose days are those of Central Europe in every country.
 var auction = schedule{zone: knownZone("Europe/Brussels"), publishedAt: 13 * time.Hour, patience: 2 * time.Hour}
 
-// due returns the time up to which the feed should have values by now.
+// due returns the time up to which a daily feed should have values by now.
 func (s schedule) due(now time.Time) time.Time {
-	present := now.Add(time.Second)
-	if s.every > 0 {
-		return present
-	}
 	now = now.In(s.zone)
 	days := 1
 	if series.SinceMidnight(now) >= s.publishedAt {
 		days = 2
 	}
-	return later(present, series.Midnight(now, days).Add(-s.endsEarly))
+	return series.Midnight(now, days).Add(-s.endsEarly)
+}
+
+// nextRevision returns how long it is until a feed that is revised at intervals should next be asked.
+// Share, from 0 to 1, spreads the devices.
+func (s schedule) nextRevision(now time.Time, share float64) time.Duration {
+	const settling = 15 * time.Second // a service needs a moment after each interval's start
+	delay := settling + time.Duration(share*float64(s.every)/8)
+	return now.Add(-delay).Truncate(s.every).Add(s.every + delay).Sub(now)
 }
 
 func later(a, b time.Time) time.Time {

@@ -14,7 +14,11 @@ import (
 	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
-const day = 24 * time.Hour
+const (
+	day = 24 * time.Hour
+	// daysAhead is how many days are asked for from today's start on.
+	daysAhead = 3
+)
 
 // Settings says where a series comes from: a [source.NAME] section, or the flags of edgerule fetch.
 // docs/sources.md describes the keys.
@@ -205,6 +209,10 @@ func (s *Source) History(ctx context.Context, from, to time.Time, note func(form
 	s.client.attempts = min(3, s.service.limit.requests)
 	s.client.longestWait = historyWait
 	s.client.note = note
+	horizon := midnight(time.Now(), s.feed.zone, daysAhead)
+	if from.Before(horizon) && to.After(horizon) {
+		to = horizon
+	}
 	all := NewTable(from, to, s.feed.columns...)
 	if err := s.readInParts(ctx, s.feed.history, from, to, s.feed.days, all.join); err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ var biddingZones = []biddingZone{
 	{"SE2", "10Y1001A1001A45N", ""},
 	{"SE3", "10Y1001A1001A46L", ""},
 	{"SE4", "10Y1001A1001A47J", ""},
-	{"SI", "10YSI-ELES-----O", ""},
+	{"SI", "10YSI-ELES-----O", ""}, //nolint:misspell // the grid operator's name
 	{"SK", "10YSK-SEPS-----K", ""},
 }
 
