@@ -40,3 +40,12 @@ need_micromamba() {
 	echo "$0 needs micromamba" >&2
 	exit 1
 }
+
+SCRIPT_TOOLS=.tools/script
+
+# need_script_tools: installs what checks and tests JavaScript into SCRIPT_TOOLS.
+need_script_tools() {
+	command -v npm >/dev/null || need_packages npm
+	[ -d $SCRIPT_TOOLS/node_modules/axe-core ] ||
+		npm install --silent --prefix $SCRIPT_TOOLS typescript@5 @types/node@20 eslint@9 @eslint/js@9 globals@16 playwright-core@1 axe-core@4
+}

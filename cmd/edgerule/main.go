@@ -12,6 +12,7 @@ import (
 
 // commands is the list of sub-commands, in the order of the help text.
 var commands = []func() *cobra.Command{
+	demoCommand,
 	sampleCommand,
 	fetchCommand,
 	dataCommand,

@@ -48,6 +48,8 @@ func deviceFlags(command *cobra.Command) func() (*daemon.Daemon, error) {
 	stateDirFlag(command, &config.StateDir)
 	flags.BoolVar(&config.Shadow, "shadow", false, "decide and log, and publish no setpoint")
 	flags.StringVar(&config.TrustedKeysFile, "trusted-keys", "", "a `file` of the public keys whose models are taken over the network (default: none)")
+	flags.StringVar(&config.Web.Address, "web", "", "serve the live page on this `address`: :8080 for this machine, 0.0.0.0:8080 for the network")
+	flags.StringVar(&config.Web.PasswordFile, "web-password-file", "", "a `file` with the page's password, which the network needs")
 	brokerflag.Add(flags, (*mqtt.Broker)(&config.Broker))
 	return func() (*daemon.Daemon, error) {
 		if path != "" {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/statedir"
+	"github.com/edgerule/edgerule/internal/control/web"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/link/mapping"
 	"github.com/edgerule/edgerule/internal/link/modbus"
@@ -45,6 +46,7 @@ type Config struct {
 	Log     Log              `toml:"log"`
 	Ranges  map[string]Range `toml:"range"`
 	Monitor Monitor          `toml:"monitor"`
+	Web     web.Config       `toml:"web"`
 
 	Sources map[string]source.Settings `toml:"source"`
 	Modbus  map[string]modbus.Config   `toml:"modbus"`
@@ -129,6 +131,7 @@ func Read(path string) (*Config, error) {
 		c.Shadow = true
 	}
 	files := []*string{&c.Model, &c.StateDir, &c.TrustedKeysFile, &c.Broker.PasswordFile, &c.Broker.CAFile, &c.Broker.CertFile, &c.Broker.KeyFile}
+	files = append(files, &c.Web.PasswordFile, &c.Web.CertFile, &c.Web.KeyFile)
 	for _, file := range files {
 		if *file != "" && !filepath.IsAbs(*file) {
 			*file = filepath.Join(filepath.Dir(path), *file)

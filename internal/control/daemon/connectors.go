@@ -19,11 +19,12 @@ var connectorMakers = []connectorMaker{
 	(*Daemon).newBroker,
 	(*Daemon).newSources,
 	(*Daemon).newModbus,
+	(*Daemon).newPage,
 }
 
 // HasInput reports whether anything can bring the controller readings or requests.
 func (c *Config) HasInput() bool {
-	return len(c.Sources) > 0 || len(c.Modbus) > 0 || c.Broker.URL != ""
+	return c.Web.Address != "" || len(c.Sources) > 0 || len(c.Modbus) > 0 || c.Broker.URL != ""
 }
 
 // connect makes the configured connectors. They get all that the controller publishes from then on.

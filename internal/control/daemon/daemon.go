@@ -15,6 +15,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/control"
 	"github.com/edgerule/edgerule/internal/control/update"
+	"github.com/edgerule/edgerule/internal/control/web"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/link"
 	"github.com/edgerule/edgerule/internal/link/mapping"
@@ -31,6 +32,8 @@ type Daemon struct {
 	Mapping *mapping.Mapping
 
 	keys signed.Keys
+	// page is nil without a live page.
+	page *web.Settings
 	// connectors is nil until Serve has made them.
 	connectors atomic.Pointer[[]link.Connector]
 	// broker is one of them, or nil.
@@ -55,6 +58,9 @@ func (d *Daemon) load() (err error) {
 		c.ID = cmp.Or(c.ID, localID)
 	}
 	if err := c.validate(); err != nil {
+		return err
+	}
+	if err := d.loadPage(); err != nil {
 		return err
 	}
 	d.Mapping, err = mapping.New(c.ID, c.Config, time.Duration(c.Control.SocMaxAgeSeconds)*time.Second)

@@ -41,6 +41,9 @@ func (d *Daemon) Describe(w io.Writer) error {
 	} else {
 		fmt.Fprintf(table, "updates\tsigned by %s\n", strings.Join(d.keys.Fingerprints(), " or "))
 	}
+	if d.page != nil {
+		fmt.Fprintf(table, "page\t%s\n", d.page)
+	}
 	if c.Monitor.Port != 0 {
 		fmt.Fprintf(table, "monitor\t/metrics and /healthz on %s\n", c.Monitor.hostPort())
 	}

@@ -1,4 +1,4 @@
-// Package web serves a daemon's metrics and its health check over HTTP.
+// Package web serves a daemon's live page, its metrics and its health check over HTTP.
 package web
 
 import (

@@ -63,7 +63,7 @@ func (p *Problem) Explain(logged problem.Logged) problem.Table {
 			}
 			// Only a rule with dates logs the expected demand itself.
 			if c.Period != "" && len(logged.Raw) == len(c.Items) {
-				demand = math.Round(100*logged.Raw[j]) / 100
+				demand = math.Round(100*max(0, logged.Raw[j])) / 100
 			}
 			if len(c.Suppliers) > 1 {
 				supplierName = supplier.Name

@@ -1,0 +1,42 @@
+// The latest decisions, with those that repeat the one before left out.
+
+import { activity, noiseW, reasonOf } from "./assets.js";
+import { html } from "./dom.js";
+import { moment, power, sentence, words } from "./format.js";
+import { card, note } from "./parts.js";
+
+/** @import { History, Live, Nameplate } from "./types.js" */
+
+const shown = 7;
+
+/**
+ * @param {Live} live
+ * @param {Nameplate} battery
+ * @param {History} history
+ */
+export function decisionsCard(live, battery, history) {
+  const noise = noiseW(battery);
+  /** @type {Map<string, string>} */
+  const last = new Map();
+  const changes = [];
+  for (const decision of history.decisions.toReversed()) {
+    const commands = Object.entries({ ...decision.assets, battery: { ...decision, sort: "battery" } });
+    for (const [name, command] of commands) {
+      const follows = name === "battery" && decision.mode === "follow_load" && !command.reason.startsWith("holding");
+      const plain = follows || command.sort === "solar" || Math.abs(command.power_w) < noise;
+      let doing = follows ? "Following the load" : activity(command.sort, command.power_w, noise);
+      if (command.sort === "solar") doing = "Limit";
+      const key = `${doing} ${command.reason}`;
+      if (last.get(name) === key) continue;
+      last.set(name, key);
+      changes.push(html("li", { class: command.sort },
+        html("time", { datetime: decision.time }, moment(decision.time, live.status.time)),
+        html("div", {},
+          html("b", {}, commands.length > 1 && `${words(name)} · `, doing, !plain && ` ${power(Math.abs(command.power_w))}`),
+          command.source === "fallback" && html("span", { class: "caution" }, "Fallback"),
+          html("p", {}, sentence(reasonOf(command))))));
+    }
+  }
+  const list = changes.length > 0 ? html("ol", { class: "events" }, changes.slice(-shown).toReversed()) : note("Nothing has been decided yet.");
+  return card("decisions", "Latest decisions", null, list);
+}

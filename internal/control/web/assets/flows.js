@@ -1,0 +1,118 @@
+// The power flows, as a drawing in which each part of the site has a line to the middle.
+
+import { activity, noiseW, powerOf } from "./assets.js";
+import { html, svg } from "./dom.js";
+import { power, price, words } from "./format.js";
+import { card, iconPath } from "./parts.js";
+
+/** @import { History, Live, Nameplate } from "./types.js" */
+
+const width = 420;
+const height = 316;
+const radius = 27;
+const rowY = [76, 240];
+const hub = { x: width / 2, y: (rowY[0] + rowY[1]) / 2 };
+
+/**
+ * @typedef {object} Part
+ * @property {string} label
+ * @property {string} sort
+ * @property {number | undefined} givesW What it gives to the site; undefined if that is not known.
+ * @property {number} [socPercent]
+ */
+
+/**
+ * @param {Live} live
+ * @param {Nameplate} battery
+ * @returns {Part[]}
+ */
+function partsOf(live, battery) {
+  const { setpoint, inputs, shadow, assets = {} } = live.status;
+  const measured = setpoint?.measured ?? {};
+  const holdsPower = !shadow && setpoint?.mode !== "follow_load";
+  const batteryW = measured.battery_w ?? (holdsPower ? setpoint?.power_w : undefined);
+  /** @type {Part[]} */
+  const site = [];
+  const hasSolar = measured.solar_w !== undefined;
+  if (hasSolar) site.push({ label: "Solar", sort: "solar", givesW: measured.solar_w });
+  site.push({ label: "Battery", sort: "battery", givesW: batteryW, socPercent: inputs?.soc_percent });
+  if (battery.metered) {
+    const loadW = measured.load_w ?? measured.net_load_w;
+    site.push({ label: measured.load_w === undefined ? "Net load" : "Load", sort: "home", givesW: loadW && -loadW });
+  }
+  for (const [name, asset] of Object.entries(assets)) {
+    const { sort, measured: readings } = asset.setpoint;
+    const watts = powerOf(asset, live);
+    if (sort !== "solar") site.push({ label: words(name), sort, givesW: sort === "battery" ? watts : watts && -watts, socPercent: readings?.soc_percent });
+  }
+  // Without a meter, the grid gives what the others lack.
+  const balanceW = site.reduce((sum, part) => sum - (part.givesW ?? NaN), 0);
+  const gridW = (battery.metered ? measured.grid_w : undefined) ?? (Number.isNaN(balanceW) ? undefined : balanceW);
+  const way = Math.abs(gridW ?? 0) < noiseW(battery) ? "Grid" : undefined;
+  site.splice(hasSolar ? 1 : 0, 0, { label: way ?? ((gridW ?? 0) > 0 ? "From the grid" : "To the grid"), sort: "grid", givesW: gridW });
+  return site;
+}
+
+/**
+ * @param {Part} part
+ * @param {number} x
+ * @param {number} row
+ * @param {number} largestW
+ * @param {number} noise
+ */
+function drawPart(part, x, row, largestW, noise) {
+  const y = rowY[row];
+  const outward = row === 0 ? -1 : 1;
+  const watts = Math.abs(part.givesW ?? 0);
+  const flowing = watts >= noise;
+  const edge = y - outward * (radius + 5);
+  const line = `M${x} ${edge} C${x} ${(edge + 3 * hub.y) / 4} ${(x + hub.x) / 2} ${(edge + 3 * hub.y) / 4} ${hub.x} ${hub.y}`;
+  const thickness = flowing ? 5 + 11 * Math.sqrt(watts / largestW) : 2;
+  const valueY = row === 0 ? y - radius - 12 : y + radius + 24;
+  const labelY = row === 0 ? valueY - 20 : valueY + 18;
+  return svg("g", { class: `part ${part.sort}${flowing ? "" : " still"}` },
+    svg("path", { class: "wire", d: line, "stroke-width": thickness.toFixed(1) }),
+    svg("path", { class: (part.givesW ?? 0) > 0 ? "current" : "current reverse", d: line }),
+    svg("circle", { class: "disc", cx: x, cy: y, r: radius }),
+    svg("circle", {
+      class: "ring", cx: x, cy: y, r: radius, pathLength: 100, transform: `rotate(-90 ${x} ${y})`,
+      "stroke-dasharray": `${part.socPercent ?? 100} 100`,
+    }),
+    svg("path", { class: "symbol", d: iconPath(part.sort), transform: `translate(${x - 15} ${y - 15}) scale(1.25)` }),
+    svg("text", { class: "value", x, y: valueY }, part.givesW === undefined ? "–" : power(flowing ? watts : 0)),
+    svg("text", { class: "label", x, y: labelY }, part.label.length > 14 ? `${part.label.slice(0, 13)}…` : part.label));
+}
+
+/**
+ * @param {Part} part
+ * @param {number} noise
+ */
+function describe({ label, sort, givesW }, noise) {
+  if (givesW === undefined) return `${label}: not known`;
+  const doing = sort === "battery" ? ` ${activity(sort, givesW, noise).toLowerCase()}` : "";
+  return `${label}:${doing} ${power(Math.abs(givesW))}`;
+}
+
+/**
+ * @param {Live} live
+ * @param {Nameplate} battery
+ * @param {History | undefined} history
+ */
+export function flowCard(live, battery, history) {
+  const parts = partsOf(live, battery);
+  const noise = noiseW(battery);
+  const largestW = Math.max(battery.discharge_w, ...parts.map((part) => Math.abs(part.givesW ?? 0)));
+  const above = Math.max(parts.findIndex((part) => part.sort === "grid") + 1, parts.length - 4);
+  const rows = [parts.slice(0, above), parts.slice(above)];
+  const drawn = rows.flatMap((row, r) => {
+    const gap = Math.min(170, width / row.length);
+    return row.map((part, i) => drawPart(part, hub.x + gap * (i - (row.length - 1) / 2), r, largestW, noise));
+  });
+  const plan = history?.plans.plan;
+  const now = Date.parse(live.status.time);
+  const priceNow = plan?.slots?.find((slot) => Date.parse(slot.end) > now)?.price;
+  const aside = priceNow !== undefined && html("p", { class: "aside" }, battery.metered ? "Price " : "Expected price ", html("b", {}, price(priceNow)), ` ${plan?.price_unit ?? ""}`);
+  return card("flows", "Right now", aside,
+    svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": parts.map((part) => describe(part, noise)).join(". ") },
+      drawn, svg("circle", { class: "hub", cx: hub.x, cy: hub.y, r: 11 })));
+}

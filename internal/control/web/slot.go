@@ -1,0 +1,108 @@
+package web
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/data/unit"
+	"github.com/edgerule/edgerule/internal/link/protocol"
+	"github.com/edgerule/edgerule/internal/rule/problem"
+)
+
+// slot is what happened in one of the model's slots. Its JSON is part of the state directory.
+type slot struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+	// Hours is the time that decisions held, over which the energies add up.
+	Hours float64 `json:"hours"`
+	// The battery's energy is measured, or else commanded.
+	ChargedWh    float64  `json:"charged_wh,omitempty"`
+	DischargedWh float64  `json:"discharged_wh,omitempty"`
+	PlannedWh    float64  `json:"planned_wh,omitempty"`
+	SocPercent   *float64 `json:"soc_percent,omitempty"`
+
+	Assets map[string]assetSlot `json:"assets,omitempty"`
+
+	PriceUnit    string   `json:"price_unit"`
+	PlannedPrice *float64 `json:"planned_price,omitempty"`
+	// Price is the market's, or behind a meter the import's.
+	Price       *float64 `json:"price,omitempty"`
+	ExportPrice *float64 `json:"export_price,omitempty"`
+	NetLoadW    *float64 `json:"net_load_w,omitempty"`
+	GridW       *float64 `json:"grid_w,omitempty"`
+	// Money is nil until the slot has its prices.
+	Money *money `json:"money,omitempty"`
+}
+
+type assetSlot struct {
+	Sort         string   `json:"sort"`
+	EnergyWh     float64  `json:"energy_wh,omitempty"`
+	SocPercent   *float64 `json:"soc_percent,omitempty"`
+	TemperatureC *float64 `json:"temperature_c,omitempty"`
+}
+
+// money is what a slot, a day or a month has gained.
+type money struct {
+	// Saved is the gain over no battery, which on a market is the earnings after wear and fees.
+	Saved               float64 `json:"saved"`
+	OverSelfConsumption float64 `json:"over_self_consumption,omitempty"`
+	Bill                float64 `json:"bill,omitempty"`
+}
+
+func (m money) plus(other money) money {
+	return money{m.Saved + other.Saved, m.OverSelfConsumption + other.OverSelfConsumption, m.Bill + other.Bill}
+}
+
+// add enters a command that held for so many hours.
+func (s *slot) add(c *protocol.Command, hours float64) {
+	heldW := func(measuredW *float64, commandedW float64) float64 {
+		if c.Shadow {
+			commandedW = 0
+		}
+		return spec.Or(measuredW, commandedW)
+	}
+	batteryW := heldW(c.MeasuredPowerW, c.PowerW)
+	s.Hours += hours
+	s.ChargedWh += hours * max(0, -batteryW)
+	s.DischargedWh += hours * max(0, batteryW)
+	s.PlannedWh += hours * c.PowerW
+	s.SocPercent = cmp.Or(c.EndSocPercent, c.Inputs.SocPercent, s.SocPercent)
+	s.PlannedPrice = cmp.Or(s.PlannedPrice, c.PlannedPrice)
+	s.PriceUnit = c.PriceUnit
+	for name, command := range c.Assets {
+		if s.Assets == nil {
+			s.Assets = map[string]assetSlot{}
+		}
+		s.Assets[name] = assetSlot{
+			Sort: command.Sort, EnergyWh: s.Assets[name].EnergyWh + hours*heldW(command.MeasuredPowerW, command.PowerW),
+			SocPercent: command.Inputs.SocPercent, TemperatureC: command.Inputs.TemperatureC,
+		}
+	}
+	if c.Settlement != nil {
+		s.settle(*c.Settlement)
+	}
+}
+
+func (s *slot) settle(settled protocol.Settlement) {
+	s.Price = &settled.ImportPrice
+	s.ExportPrice = &settled.ExportPrice
+	s.NetLoadW = &settled.NetLoadW
+	s.GridW = &settled.GridW
+	bills := settled.Bills
+	s.Money = &money{Saved: bills.NoBattery - bills.Actual, OverSelfConsumption: bills.SelfConsumption - bills.Actual, Bill: bills.Actual}
+}
+
+// trade values the slot on a market, at a price in its own unit.
+func (s *slot) trade(price float64, battery *problem.Nameplate) {
+	_, perMWh := unit.Price(s.PriceUnit)
+	earned := s.DischargedWh * (price*perMWh - battery.DischargeCostPerMWh)
+	paid := s.ChargedWh * (price*perMWh + battery.ChargeCostPerMWh)
+	s.Price = &price
+	s.Money = &money{Saved: (earned - paid) / 1e6}
+}
+
+func (s *slot) currency() string {
+	currency, _ := unit.Price(s.PriceUnit)
+	return currency
+}
