@@ -29,6 +29,7 @@ max_order = 4
 [[item]]
 name = "Brötchen, groß"
 max_order = 6
+carries_over = true
 `
 
 func TestAnOrderHasItsReasonsAndIsSafeInASpreadsheet(t *testing.T) {
@@ -48,7 +49,7 @@ func TestAnOrderHasItsReasonsAndIsSafeInASpreadsheet(t *testing.T) {
 	s.expect(http.StatusNotFound, "GET", "api/order.csv", "")
 	s.expect(http.StatusNotFound, "GET", "api/history", "")
 
-	must(t, rig.Do(t.Context(), func() { rig.Send(message.Request, `{"id": "a", "context": {"date": "2026-01-30"}}`) }))
+	must(t, rig.Do(t.Context(), func() { rig.Send(message.Request, `{"id": "a", "context": {"date": "2026-01-30", "Brötchen, groß.on_hand": 1}}`) }))
 	s.snapshots.expire()
 	var order orderReply
 	s.get("api/order", &order)
@@ -56,8 +57,8 @@ func TestAnOrderHasItsReasonsAndIsSafeInASpreadsheet(t *testing.T) {
 		t.Fatalf("got %+v", order)
 	}
 	demand := func(row int) float64 { return order.Table.Rows[row][4].(float64) }
-	want := fmt.Sprintf("\ufeffdate,product,order,packs,expected_demand,supplier,binding\n"+
-		"2026-01-30,'=1+1,4,2,%v,,max_order\n2026-01-30,\"Brötchen, groß\",6,3,%v,,max_order\n", demand(0), demand(1))
+	want := fmt.Sprintf("\ufeffdate,product,order,packs,expected_demand,on_hand,supplier,binding\n"+
+		"2026-01-30,'=1+1,4,2,%v,,,max_order\n2026-01-30,\"Brötchen, groß\",6,3,%v,1,,max_order\n", demand(0), demand(1))
 	got := s.expect(http.StatusOK, "GET", "api/order.csv", "")
 	if got != want || demand(0) < 18 || demand(0) > 26 {
 		t.Errorf("got\n%s\nwant\n%s", got, want)

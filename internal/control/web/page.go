@@ -66,7 +66,11 @@ type Page struct {
 // Listen opens the page's port for a controller that does not run yet. Run closes it.
 func Listen(c *control.Controller, options Options) (*Page, error) {
 	settings := options.Settings
-	listener, err := net.Listen("tcp", settings.address.String())
+	network := "tcp"
+	if settings.address.Addr().Is4() {
+		network = "tcp4" // or 0.0.0.0 would also open the machine's IPv6 addresses, which may be public
+	}
+	listener, err := net.Listen(network, settings.address.String())
 	if err != nil {
 		return nil, err
 	}

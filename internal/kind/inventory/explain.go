@@ -40,7 +40,7 @@ func (p *Problem) Explain(logged problem.Logged) problem.Table {
 	if len(keys) == 0 {
 		keys = []string{"item"}
 	}
-	table := problem.Table{Header: slices.Concat([]string{recipe.DateField}, keys, []string{"order", "packs", "expected_demand", SupplierLabel, "binding"})}
+	table := problem.Table{Header: slices.Concat([]string{recipe.DateField}, keys, []string{"order", "packs", "expected_demand", OnHand, SupplierLabel, "binding"})}
 	binds := map[string]bool{}
 	for _, name := range logged.Binding {
 		binds[name] = true
@@ -52,7 +52,7 @@ func (p *Problem) Explain(logged problem.Logged) problem.Table {
 			item := &c.Items[j]
 			order := logged.Decision[item.Name]
 			line := Line{Window: Window{Due: true}}
-			var date, packs, demand, supplierName any
+			var date, packs, demand, onHand, supplierName any
 			if dated {
 				placed := c.Calendar.Number(day) - c.Lead
 				line.Window = c.Window(j, placed)
@@ -65,6 +65,10 @@ func (p *Problem) Explain(logged problem.Logged) problem.Table {
 			if c.Period != "" && len(logged.Raw) == len(c.Items) {
 				demand = math.Round(100*max(0, logged.Raw[j])) / 100
 			}
+			count, err := recipe.Number(OnHand, logged.Context[item.Name+"."+OnHand])
+			if err == nil && item.CarriesOver {
+				onHand = count
+			}
 			if len(c.Suppliers) > 1 {
 				supplierName = supplier.Name
 			}
@@ -73,7 +77,7 @@ func (p *Problem) Explain(logged problem.Logged) problem.Table {
 				row = append(row, part)
 			}
 			binding := strings.Join(c.BindingOf(item, line, binds), "; ")
-			table.Rows = append(table.Rows, append(row, order, packs, demand, supplierName, binding))
+			table.Rows = append(table.Rows, append(row, order, packs, demand, onHand, supplierName, binding))
 		}
 	}
 	return table

@@ -2,11 +2,13 @@
 
 import { assetButtons, batteryButtons } from "./controls.js";
 import { html, svg } from "./dom.js";
-import { energy, moment, number, percent, power, sentence, words } from "./format.js";
+import { date, energy, moment, number, percent, power, price, sentence, words } from "./format.js";
 import { icon } from "./parts.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Asset, History, Live, Nameplate, Plan } from "./types.js" */
+
+const shownAwards = 3;
 
 /**
  * A power below this is a sensor's noise.
@@ -131,6 +133,25 @@ export function reasonOf(setpoint) {
 }
 
 /**
+ * Returns what a market's battery has bid, what it owes, and how many cycles it has left.
+ * @param {Live} live
+ * @param {History | undefined} history
+ */
+function marketFacts({ status: { awards = [], cycles, time } }, history) {
+  const bid = history?.plans.bid;
+  const buys = bid?.bands?.findLast((band) => band.power_w < 0);
+  const sells = bid?.bands?.find((band) => band.power_w > 0);
+  const terms = [buys && `charges below ${price(buys.price)}`, sells && `discharges above ${price(sells.price)}`].filter(Boolean);
+  const owed = awards.filter((award) => award.power_w > 0).toSorted((a, b) => Date.parse(a.start) - Date.parse(b.start));
+  return [
+    bid && terms.length > 0 && `Bid for ${moment(bid.start, time)}: ${terms.join(", ")} ${bid.price_unit}`,
+    ...owed.slice(0, shownAwards).map((award) => `Awarded ${award.product}: ${power(award.power_w)}, ${moment(award.start, time)} to ${moment(award.end, award.start)}`),
+    owed.length > shownAwards && `and ${owed.length - shownAwards} more`,
+    cycles && `${number(cycles.left, 0)} cycles left until ${date(cycles.until)}`,
+  ];
+}
+
+/**
  * @param {Live} live
  * @param {Nameplate} battery
  * @param {History | undefined} history
@@ -164,6 +185,7 @@ function firstBattery(live, battery, history) {
       !!reserve && `Reserve ${percent(reserve)}`,
       (inputs?.charge_limit_w ?? Infinity) < battery.charge_w && `Charge limit ${power(inputs?.charge_limit_w ?? 0)}`,
       (inputs?.discharge_limit_w ?? Infinity) < battery.discharge_w && `Discharge limit ${power(inputs?.discharge_limit_w ?? 0)}`,
+      ...marketFacts(live, history),
     ],
     buttons: batteryButtons(live, battery),
     coming: alone && phaseList(phases, time),

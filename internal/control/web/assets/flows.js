@@ -54,22 +54,47 @@ function partsOf(live, battery) {
 }
 
 /**
+ * @typedef {object} Place
+ * @property {number} x
+ * @property {number} y
+ * @property {string} line The path from the part to the middle.
+ * @property {boolean} textAbove
+ */
+
+/**
+ * Puts the solar panels and the grid above the middle, and the rest below it. Two parts stand side by side.
+ * @param {Part[]} parts
+ * @returns {Place[]}
+ */
+function placesOf(parts) {
+  const clearance = radius + 5;
+  if (parts.length === 2) {
+    return [-1, 1].map((side) => {
+      const x = hub.x + side * 130;
+      return { x, y: hub.y, line: `M${x - side * clearance} ${hub.y}H${hub.x}`, textAbove: false };
+    });
+  }
+  const above = Math.max(parts.findIndex((part) => part.sort === "grid") + 1, parts.length - 4);
+  return [above, parts.length - above].flatMap((count, row) => Array.from({ length: count }, (_, i) => {
+    const x = hub.x + Math.min(170, width / count) * (i - (count - 1) / 2);
+    const edge = rowY[row] + (row === 0 ? clearance : -clearance);
+    const bend = (edge + 3 * hub.y) / 4;
+    return { x, y: rowY[row], line: `M${x} ${edge}C${x} ${bend} ${(x + hub.x) / 2} ${bend} ${hub.x} ${hub.y}`, textAbove: row === 0 };
+  }));
+}
+
+/**
  * @param {Part} part
- * @param {number} x
- * @param {number} row
+ * @param {Place} place
  * @param {number} largestW
  * @param {number} noise
  */
-function drawPart(part, x, row, largestW, noise) {
-  const y = rowY[row];
-  const outward = row === 0 ? -1 : 1;
+function drawPart(part, { x, y, line, textAbove }, largestW, noise) {
   const watts = Math.abs(part.givesW ?? 0);
   const flowing = watts >= noise;
-  const edge = y - outward * (radius + 5);
-  const line = `M${x} ${edge} C${x} ${(edge + 3 * hub.y) / 4} ${(x + hub.x) / 2} ${(edge + 3 * hub.y) / 4} ${hub.x} ${hub.y}`;
   const thickness = flowing ? 5 + 11 * Math.sqrt(watts / largestW) : 2;
-  const valueY = row === 0 ? y - radius - 12 : y + radius + 24;
-  const labelY = row === 0 ? valueY - 20 : valueY + 18;
+  const valueY = textAbove ? y - radius - 12 : y + radius + 24;
+  const labelY = textAbove ? valueY - 20 : valueY + 18;
   return svg("g", { class: `part ${part.sort}${flowing ? "" : " still"}` },
     svg("path", { class: "wire", d: line, "stroke-width": thickness.toFixed(1) }),
     svg("path", { class: (part.givesW ?? 0) > 0 ? "current" : "current reverse", d: line }),
@@ -102,17 +127,13 @@ export function flowCard(live, battery, history) {
   const parts = partsOf(live, battery);
   const noise = noiseW(battery);
   const largestW = Math.max(battery.discharge_w, ...parts.map((part) => Math.abs(part.givesW ?? 0)));
-  const above = Math.max(parts.findIndex((part) => part.sort === "grid") + 1, parts.length - 4);
-  const rows = [parts.slice(0, above), parts.slice(above)];
-  const drawn = rows.flatMap((row, r) => {
-    const gap = Math.min(170, width / row.length);
-    return row.map((part, i) => drawPart(part, hub.x + gap * (i - (row.length - 1) / 2), r, largestW, noise));
-  });
+  const drawn = placesOf(parts).map((place, i) => drawPart(parts[i], place, largestW, noise));
+  const viewBox = parts.length === 2 ? `0 ${hub.y - 45} ${width} 130` : `0 0 ${width} ${height}`;
   const plan = history?.plans.plan;
   const now = Date.parse(live.status.time);
   const priceNow = plan?.slots?.find((slot) => Date.parse(slot.end) > now)?.price;
   const aside = priceNow !== undefined && html("p", { class: "aside" }, battery.metered ? "Price " : "Expected price ", html("b", {}, price(priceNow)), ` ${plan?.price_unit ?? ""}`);
   return card("flows", "Right now", aside,
-    svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": parts.map((part) => describe(part, noise)).join(". ") },
+    svg("svg", { viewBox, role: "img", "aria-label": parts.map((part) => describe(part, noise)).join(". ") },
       drawn, svg("circle", { class: "hub", cx: hub.x, cy: hub.y, r: 11 })));
 }

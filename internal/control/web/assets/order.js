@@ -58,7 +58,9 @@ export function orderCards(live, { answers, table: { header, rows } }) {
   const summary = shop
     ? [["To order", number(latest.total, 0), "units"], ["Items", number(orders.filter(Boolean).length), `of ${number(rows.length)}`]]
     : Object.entries(latest.measures ?? {}).map(([name, value]) => [words(name), number(value, 4)]);
-  if (days.length > 0) summary.unshift([days.length > 1 ? "First delivery" : "Delivery", date(days[0], { timeZone: "UTC", weekday: "short", day: "numeric", month: "short" })]);
+  /** @param {Intl.DateTimeFormatOptions} options */
+  const day = (options) => date(days[0], { timeZone: "UTC", ...options });
+  if (days.length > 0) summary.unshift([days.length > 1 ? "First delivery" : "Delivery", day({ day: "numeric", month: "short" }), day({ weekday: "short" })]);
   const reasons = [...(latest.notes ?? []), ...(header.includes("binding") ? [] : (latest.binding ?? []).map((name) => `the limit ${name} binds`))];
   const fileName = `${shop ? "order" : "decision"}-${days[0] ?? wallClock(latest.time).slice(0, 10)}.csv`;
 
@@ -71,6 +73,6 @@ export function orderCards(live, { answers, table: { header, rows } }) {
       html("ul", { class: "reasons" }, reasons.slice(0, shownNotes).map((text) => html("li", {}, sentence(text)))),
       orderTable(header, rows),
       html("div", { class: "card-foot" }, note(`Decided at ${moment(latest.time, now)}, for the request ${latest.id}.${reasons.length > shownNotes ? ` The log has ${reasons.length - shownNotes} more notes.` : ""}`))),
-    card("answers", shop ? "Latest orders" : "Latest decisions", null, html("ol", { class: "events" }, earlier)),
+    card("answers", shop ? "Recent orders" : "Recent decisions", null, html("ol", { class: "events" }, earlier)),
   ];
 }

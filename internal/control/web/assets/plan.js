@@ -193,7 +193,7 @@ export function planCard(live, battery, history, width) {
   }
   const [from, to] = windowOf(live, history, width < narrowWidth);
   const now = Date.parse(live.status.time);
-  const hours = [3, 6, 12].find((every) => (every * hourMs * (width - axisWidth)) / (to - from) > 52) ?? 12;
+  const hours = [1, 2, 3, 6, 12].find((every) => (every * hourMs * (width - axisWidth)) / (to - from) > 52) ?? 12;
   const frame = { width, from, to, now, marks: wholeHours(from, to, hours), x: linear(from, to, axisWidth, width) };
   const stepMs = 1000 * live.model.step_s;
 

@@ -110,7 +110,7 @@ export function savingsCard(live, battery, { savings }, width) {
   /** @param {string} key */
   const row = (key) => [label(key, true), ...[sums[key]?.saved, sums[key]?.over_self_consumption, sums[key]?.bill].map(inMoney)].slice(0, header.length);
   const [when, saved, overSelf, bill] = row(chosen);
-  const baseline = battery.metered ? "Savings are against the same site without a battery." : "Earnings are after wear and fees.";
+  const baseline = battery.metered ? "Savings are against the same site without a battery." : "Earnings are from energy, after wear and fees.";
   return card("savings", title, html("div", { class: "segments" }, switchButton("Days", false), switchButton("Months", true)),
     figures([["Today", inMoney(savings.days[today]?.saved)], ["This month", inMoney(savings.months[today.slice(0, 7)]?.saved)], ["In all", inMoney(total)]]),
     drawBars(keys, sums, chosen, width),

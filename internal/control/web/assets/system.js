@@ -25,7 +25,7 @@ export function modelCard({ model, status, version }) {
 /** @param {Live} live */
 export function connectionsCard({ status }) {
   const connections = (status.connections ?? []).map(({ name, online, heard, detail }) => html("li", {},
-    html("div", {}, html("b", {}, words(name.replace(".", " · "))), html("p", {}, capital(detail ?? ""))),
+    html("div", {}, html("b", {}, words(name.replace(".", " · "))), html("p", {}, detail)),
     html("div", {},
       html("span", { class: online ? "state good" : "state bad" }, online ? "Online" : "Offline"),
       html("p", {}, heard && `heard ${moment(heard, status.time)}`))));

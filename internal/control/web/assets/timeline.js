@@ -140,5 +140,7 @@ export function windowOf(live, history, narrow) {
   const now = Date.parse(live.status.time);
   const planEnd = Date.parse(history.plans.plan?.slots?.at(-1)?.end ?? live.status.time);
   const aheadMs = Math.min(Math.max(planEnd - now, 3 * hourMs), (narrow ? 20 : 36) * hourMs);
-  return [now - (narrow ? 10 : 24) * hourMs, now + aheadMs];
+  const first = Date.parse(history.slots[0]?.start ?? live.status.time);
+  const pastMs = Math.min(Math.max(now - first, 2 * hourMs), (narrow ? 10 : 24) * hourMs);
+  return [now - pastMs, now + aheadMs];
 }

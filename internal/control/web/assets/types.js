@@ -36,6 +36,8 @@
  * @property {{soc_percent?: number, charge_limit_w?: number, discharge_limit_w?: number}} [inputs]
  * @property {Override} [override]
  * @property {number} [reserve_percent]
+ * @property {{product: string, start: string, end: string, power_w: number}[]} [awards]
+ * @property {{left: number, until: string}} [cycles]
  * @property {Record<string, Asset>} [assets]
  * @property {{name: string, online: boolean, heard?: string, detail?: string}[]} [connections]
  * @property {{update?: {on_trial: boolean}}} [details]
@@ -68,7 +70,7 @@
 
 /**
  * @typedef {object} History
- * @property {Record<string, Plan>} plans
+ * @property {Record<string, Plan> & {bid?: Bid}} plans
  * @property {Slot[]} slots
  * @property {Record<string, (number | null)[]>} powers
  * @property {string} powers_from
@@ -77,6 +79,8 @@
  */
 
 /** @typedef {{saved: number, over_self_consumption?: number, bill?: number}} Money */
+
+/** @typedef {{start: string, price_unit: string, bands: {price: number, power_w: number}[] | null}} Bid */
 
 /** @typedef {{active: boolean, sort?: string, expected_gain?: number, price_unit?: string, slots?: PlanSlot[]}} Plan */
 
