@@ -40,6 +40,9 @@ func (l *urgentLane) admit(handlers map[string]func(message.Message) error) {
 }
 
 func (l *urgentLane) takes(m message.Message) bool {
+	if m.Topic == message.Award {
+		return len(m.Payload) <= message.MaxAwardPayload
+	}
 	return len(m.Payload) <= urgentBytes && slices.Contains(l.topics, m.Topic)
 }
 

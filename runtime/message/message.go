@@ -87,6 +87,8 @@ type SetpointPayload struct {
 	Release bool `json:"release,omitempty"`
 	// Limits hold in every mode until the setpoint lapses.
 	Limits PowerLimits `json:"limits"`
+	// Reserve is the awarded reserve that is in force.
+	Reserve HeldReserve `json:"reserve,omitzero"`
 	// Measured is the latest readings that the controller believes.
 	Measured Measured `json:"measured,omitzero"`
 }

@@ -114,8 +114,12 @@ func (b *Bidder) solveThresholds(bid *battery.Bid, plan *battery.Plan) bool {
 func (b *Bidder) addBands(bid *battery.Bid, state BidState, band battery.Band) {
 	cells := &b.problem.Battery
 	duration := bid.End.Sub(bid.Start)
-	chargeW := tradable(cells.Clip(-math.MaxFloat32, duration, state.Highest), cells.ChargeKW)
-	dischargeW := tradable(cells.Clip(math.MaxFloat32, duration, state.Lowest), cells.DischargeKW)
+	furthestW := func(wantedW float64, from battery.State) float64 {
+		powerW, _ := cells.KeepAwards(cells.Clip(wantedW, duration, from), bid.Start, duration, from)
+		return powerW
+	}
+	chargeW := tradable(min(0, furthestW(-math.MaxFloat32, state.Highest)), cells.ChargeKW)
+	dischargeW := tradable(max(0, furthestW(math.MaxFloat32, state.Lowest)), cells.DischargeKW)
 	chargeBands := b.problem.Bid.BandCount() / 2
 	if dischargeW == 0 {
 		chargeBands = b.problem.Bid.BandCount()
@@ -127,7 +131,8 @@ func (b *Bidder) addBands(bid *battery.Bid, state BidState, band battery.Band) {
 	add := func(prices []float64, fullW float64, step, steps int) {
 		middleW := fullW * (float64(step) - 0.5) / float64(steps)
 		position := band.Position(cells.SocAfter(state.LikelySocPercent, middleW, duration) / 100)
-		price := value.PriceAt(prices, position) / b.problem.unit.PerMWh
+		spread := math.Copysign(state.Lowest.Cycles.PricePerMWh/2, fullW)
+		price := (value.PriceAt(prices, position) + spread) / b.problem.unit.PerMWh
 		if len(bid.Bands) > 0 {
 			price = max(price, bid.Bands[len(bid.Bands)-1].Price)
 		}

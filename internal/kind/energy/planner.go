@@ -9,6 +9,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/kind/energy/reserve"
 	"github.com/edgerule/edgerule/projector"
 )
 
@@ -27,6 +28,8 @@ type planner struct {
 	schedule *battery.Schedule
 	unit     battery.PriceUnit
 	horizon  *battery.Horizon
+	// offersReserve says that the controller needs the history from which offers are made.
+	offersReserve bool
 
 	// cell and cellEdges are the predictor's grid.
 	cell      time.Duration
@@ -48,7 +51,12 @@ func (p *planner) setGrid(hours, cells int) error {
 	return nil
 }
 
-func (p *planner) Lookback() time.Duration { return 48 * time.Hour }
+func (p *planner) Lookback() time.Duration {
+	if p.offersReserve {
+		return reserve.Lookback
+	}
+	return 48 * time.Hour
+}
 
 func (p *planner) Periods(dst []battery.Period, view series.View) []battery.Period {
 	now := view.Moment()
@@ -72,6 +80,11 @@ func (p *planner) begin(plan *battery.Plan, period battery.Period, prediction []
 		from = plan.Slots[p.kept].End()
 		state.SocPercent = plan.Slots[p.kept].SocPercent
 		state.DischargedPercent = 0
+	}
+	if p.kept > 0 {
+		state.Ramp = p.battery.RampFrom(plan.Slots[p.kept-1].PowerW, p.schedule.Step())
+		state.Reserved = state.Reserved.Due(period.End)
+		state.Cycles.PricePerMWh = state.Cycles.NextPricePerMWh
 	}
 	if from.Before(period.Start) {
 		return state, errors.New("the plan ends before the next period starts")

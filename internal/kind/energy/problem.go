@@ -15,6 +15,7 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/features"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/kind/energy/reserve"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
@@ -29,6 +30,7 @@ type Problem struct {
 	Battery  battery.Battery  `toml:"battery"`
 	Schedule battery.Schedule `toml:"schedule"`
 	Bid      battery.Bidding  `toml:"bid,omitempty"`
+	Reserve  reserve.Products `toml:"reserve,omitempty"`
 	Tariff   *home.Tariff     `toml:"tariff,omitempty"`
 	Grid     home.Grid        `toml:"grid,omitempty"`
 	asset.Sections
@@ -75,7 +77,7 @@ func (p *Problem) Validate() (err error) {
 	if p.Bid != (battery.Bidding{}) || shortHorizon && p.HasLivePrice() {
 		p.Schedule.RollByDefault()
 	}
-	return cmp.Or(err, p.Battery.Validate(), p.Schedule.Validate(), p.validateBid())
+	return cmp.Or(err, p.Battery.Validate(), p.Schedule.Validate(), p.validateBid(), p.validateMarketOnly())
 }
 
 func (p *Problem) validateBid() error {
@@ -132,6 +134,7 @@ func (p *Problem) Step() time.Duration { return p.Schedule.Step() }
 //   - "solve-net-load" takes the net load behind a meter.
 func (p *Problem) NewDecoder(name string, predicted int, _ map[string]safetensors.Tensor) (problem.Decoder, error) {
 	base := &planner{battery: &p.Battery, schedule: &p.Schedule, unit: p.unit, horizon: battery.NewHorizon(&p.Battery)}
+	base.offersReserve = len(p.Reserve) > 0
 	switch {
 	case p.site != nil:
 		if name == home.Decoder && predicted == 2*int(time.Duration(p.Schedule.HorizonHours)*time.Hour/p.Step()) {

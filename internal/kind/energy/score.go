@@ -26,7 +26,8 @@ func (*replayScorer) AddAnswer(time.Time, map[string]any, map[string]float64) {}
 
 // Scores leaves out the days that lack an input or a price.
 func (s *replayScorer) Scores() []problem.Score {
-	if s.site != nil {
+	// Reserve and a yearly budget make a day's result depend on more than that day.
+	if s.site != nil || len(s.Reserve) > 0 || s.Battery.MaxCyclesPerYear != nil {
 		return nil
 	}
 	s.rule = ruleOf(s.past.Rule)

@@ -36,7 +36,13 @@ func (p *thresholdPlanner) Extend(plan *battery.Plan, period battery.Period, pre
 	thresholds := value.Thresholds(prediction)
 	band := p.battery.Band(state.Limits)
 	position := band.Position(state.SocPercent / 100)
-	wanted := (thresholds.Target(position, p.prices[0]) - position) * band.Width()
+	// The price of a cycle widens the gap between the thresholds, half on each side.
+	spread := state.Cycles.PricePerMWh / 2
+	target := thresholds.Target(position, p.prices[0]+spread)
+	if spread > 0 {
+		target = clamp(position, target, thresholds.Target(position, p.prices[0]-spread))
+	}
+	wanted := (target - position) * band.Width()
 	if state.Committed {
 		wanted = p.battery.Change(state.CommittedW, p.horizon.Hours[0])
 	}
@@ -56,8 +62,8 @@ func (p *thresholdPlanner) Extend(plan *battery.Plan, period battery.Period, pre
 	p.explain(plan, state.SocPercent, relaxed, "")
 	first := &plan.Slots[0]
 	chargeBelow, dischargeAbove := thresholds.At(position)
-	first.ChargeBelow = chargeBelow / p.unit.PerMWh
-	first.DischargeAbove = dischargeAbove / p.unit.PerMWh
+	first.ChargeBelow = (chargeBelow - spread) / p.unit.PerMWh
+	first.DischargeAbove = (dischargeAbove + spread) / p.unit.PerMWh
 	if !relaxed.Band {
 		plan.Reason = thresholdReason(first.PowerW, wanted)
 	}

@@ -42,6 +42,7 @@ var builtinInputs = map[string]builtinInput{
 	"discharge_limit_w": {message.DischargeLimit, "W"},
 	"min_soc_percent":   {message.MinSocLimit, "%"},
 	"reserve_percent":   {message.Reserve, "%"},
+	"award":             {topic: message.Award},
 	"override":          {topic: message.Override},
 	"availability":      {topic: message.Availability},
 	"request":           {topic: message.Request},

@@ -70,7 +70,7 @@ type output struct {
 func newOutput(key string, out Output, topic topicResolver) (o *output, err error) {
 	o = &output{Output: out, key: key, paths: map[string]string{}}
 	o.Name = cmp.Or(o.Name, message.Setpoint)
-	if err := spec.OneOf(key+".name", &o.Name, message.Setpoint, message.Plan, message.Bid, message.Status, message.Decision); err != nil {
+	if err := spec.OneOf(key+".name", &o.Name, message.Setpoint, message.Plan, message.Bid, message.Offer, message.Status, message.Decision); err != nil {
 		return nil, err
 	}
 	o.source = o.Name

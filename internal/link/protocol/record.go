@@ -37,6 +37,8 @@ type Command struct {
 	// PlannedPrice is the price that the plan expected for the slot, in PriceUnit.
 	PlannedPrice *float64 `json:"planned_price,omitempty"`
 	PriceUnit    string   `json:"price_unit,omitempty"`
+	// AwardsW is the awarded reserve that was in force, by product.
+	AwardsW map[string]float64 `json:"awards_w,omitempty"`
 	// Assets holds the commands of a site's other assets by name.
 	Assets map[string]AssetCommand `json:"assets,omitempty"`
 

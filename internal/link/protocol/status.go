@@ -33,6 +33,9 @@ type Status struct {
 	Override *Override                `json:"override,omitempty"`
 	// ReservePercent is the charge that the operator has asked a battery to keep.
 	ReservePercent float64 `json:"reserve_percent,omitempty"`
+	// Awards is the reserve that a battery still owes, and Cycles its yearly budget.
+	Awards []message.AwardBlock `json:"awards,omitempty"`
+	Cycles *Cycles              `json:"cycles,omitempty"`
 	// Savings are those of a battery behind a meter.
 	Savings *Savings `json:"savings,omitempty"`
 	// Assets holds a site's other assets by name.
@@ -65,6 +68,16 @@ type Counts struct {
 type Override struct {
 	PowerW float64   `json:"power_w"`
 	Until  time.Time `json:"until"`
+}
+
+// Cycles is what a battery has used of its budget since a time, and has left up to Until.
+type Cycles struct {
+	Since time.Time `json:"since"`
+	Until time.Time `json:"until"`
+	Used  float64   `json:"used"`
+	Left  float64   `json:"left"`
+	// PricePerMWh is what each MWh delivered must earn beyond its other costs.
+	PricePerMWh float64 `json:"price_per_mwh"`
 }
 
 // Savings is a bill since a time, and how much more it would have been. Money is in Currency.

@@ -11,6 +11,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/driver"
+	"github.com/edgerule/edgerule/internal/kind/energy/reserve"
 	"github.com/edgerule/edgerule/internal/kind/energy/sessions"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -28,6 +29,8 @@ type Step struct {
 	Parts []battery.Slot
 	// Assets holds the site's other assets.
 	Assets []AssetStep
+	// AwardsW is the reserve that was held, by product.
+	AwardsW map[string]float64
 }
 
 // Options are the settings of the device that a backtest stands for. The zero value is the default device.
@@ -53,6 +56,7 @@ type Plant struct {
 	memory        driver.Memory
 	devices       []*device
 	assetMemories map[string]driver.AssetMemory
+	awards        []reserve.Award
 }
 
 // run is one model's time in a Plant.
@@ -65,10 +69,10 @@ type run struct {
 	start   int64
 }
 
-// Run decides each slot between edges, in Unix seconds.
-func (p *Plant) Run(m *model.Model, history *series.History, edges []int64) ([]Step, error) {
+// begin starts a model's driver at a Unix time, with what the last one left.
+func (p *Plant) begin(m *model.Model, history *series.History, start int64) (*run, error) {
 	problem := m.Parts().Problem
-	r := &run{Plant: p, host: host.NewOffline(), history: input.NewHistory(problem, 0, nil), sources: problem.Sources(), start: edges[0]}
+	r := &run{Plant: p, host: host.NewOffline(), history: input.NewHistory(problem, 0, nil), sources: problem.Sources(), start: start}
 	r.history.History = history
 	options := host.Options{DeadBandW: p.Options.DeadBandW, MinChangeInterval: p.Options.MinChangeInterval}
 	if p.WithoutBattery {
@@ -81,19 +85,38 @@ func (p *Plant) Run(m *model.Model, history *series.History, edges []int64) ([]S
 	r.driver.Dispatcher().Memory = p.memory
 	r.driver.RestoreAssets(p.assetMemories)
 	if p.devices == nil {
-		p.devices = newDevices(r.driver.Dispatcher().Site(), p.Sessions, edges[0])
+		p.devices = newDevices(r.driver.Dispatcher().Site(), p.Sessions, start)
 	}
 	for _, d := range p.devices {
 		d.ordered = false // this driver has not heard the need
 	}
+	r.driver.SetAwards(p.awards)
+	return r, nil
+}
+
+// Run decides each slot between edges, in Unix seconds. Every offer of reserve is accepted, and none is called.
+func (p *Plant) Run(m *model.Model, history *series.History, edges []int64) ([]Step, error) {
+	r, err := p.begin(m, history, edges[0])
+	if err != nil {
+		return nil, err
+	}
 	steps := make([]Step, len(edges)-1)
+	if p.memory.Since.IsZero() {
+		r.driver.OfferAhead(series.Midnight(r.setClock(edges[0]).Moment(), 0), p.SocPercent)
+	}
 	for i := range steps {
+		r.setClock(edges[i])
+		if err := r.driver.AcceptOffers(); err != nil {
+			return nil, err
+		}
+		steps[i].AwardsW = r.driver.AwardedW()
 		r.runSlot(&steps[i], edges[i], edges[i+1])
 	}
 	r.setClock(edges[len(steps)])
 	r.driver.Settle()
 	p.memory = r.driver.Dispatcher().Memory
 	p.assetMemories = r.driver.AssetMemories()
+	p.awards = r.driver.Awards()
 	return steps, nil
 }
 

@@ -11,8 +11,7 @@ const levelRounding = 1e-9
 // AboveBand reports whether the charge starts above the band.
 func (h *Horizon) AboveBand() bool { return h.Start > h.ceiling+levelRounding }
 
-// Minimize writes the cheapest changes.
-func (h *Horizon) Minimize(changes []float64) (projector.Optimum, error) {
+func (h *Horizon) minimizeInBand(changes []float64) (projector.Optimum, error) {
 	open, err := h.Chain.Minimize(changes)
 	if err != nil || h.keepsBand(changes) {
 		return open, err
@@ -41,8 +40,7 @@ func (h *Horizon) Minimize(changes []float64) (projector.Optimum, error) {
 	return h.Chain.Minimize(changes)
 }
 
-// Project writes the feasible changes that are nearest to wanted.
-func (h *Horizon) Project(changes, wanted []float64) error {
+func (h *Horizon) projectInBand(changes, wanted []float64) error {
 	err := h.Chain.Project(changes, wanted)
 	if err != nil || h.keepsBand(changes) {
 		return err
@@ -87,7 +85,7 @@ func (h *Horizon) closeBand(slot int) {
 		if t < slot {
 			link.MaxChange = max(link.MinChange, min(link.MaxChange, 0))
 		} else {
-			link.MaxLevel = h.ceiling
+			link.MaxLevel = min(link.MaxLevel, h.ceiling)
 		}
 	}
 	h.Relax()

@@ -9,6 +9,13 @@ func (b *Battery) Band(limits Limits) Band {
 	return Band{link.MinLevel, link.MaxLevel}
 }
 
+// RestingLevel returns the level at which days start and end, as far as the spec and limits fix one.
+func (b *Battery) RestingLevel(limits Limits) float64 {
+	band := b.Band(limits)
+	low, high := b.EndLevels()
+	return within(within(b.SocStartPercent/100, low, high), band.Low, band.High)
+}
+
 // Width returns the share of the capacity that the band holds.
 func (b Band) Width() float64 { return b.High - b.Low }
 

@@ -42,6 +42,11 @@ type Battery struct {
 	DischargeFeePerMWh float64 `toml:"discharge_fee_per_mwh,omitempty"`
 	// MaxCyclesPerDay caps the energy taken out in a day, in capacities.
 	MaxCyclesPerDay *float64 `toml:"max_cycles_per_day,omitempty"`
+	// MaxCyclesPerYear does so for each year from the month and day CycleYearStarts.
+	MaxCyclesPerYear *float64 `toml:"max_cycles_per_year,omitempty"`
+	CycleYearStarts  string   `toml:"cycle_year_starts,omitempty"`
+	// MaxRampKWPerSlot is the most by which the power may change from one slot or setpoint to the next.
+	MaxRampKWPerSlot *float64 `toml:"max_ramp_kw_per_slot,omitempty"`
 
 	// A slot of Δt hours costs Δt·(SocPenalty·(s − capacity/2)² + PowerPenalty·P²), with s in MWh and P in MW.
 	SocPenalty   float64 `toml:"soc_penalty,omitempty"`
@@ -84,6 +89,9 @@ func (b *Battery) Validate() error {
 		spec.Within("battery.charge_fee_per_mwh", b.ChargeFeePerMWh, -most, most),
 		spec.Within("battery.discharge_fee_per_mwh", b.DischargeFeePerMWh, -most, most),
 		positive("battery.max_cycles_per_day", spec.Or(b.MaxCyclesPerDay, 1), 1000),
+		positive("battery.max_cycles_per_year", spec.Or(b.MaxCyclesPerYear, 1), 1e6),
+		b.validateCycleYear(),
+		spec.Within("battery.max_ramp_kw_per_slot", spec.Or(b.MaxRampKWPerSlot, most), max(b.ChargeKW, b.DischargeKW)/100, most),
 		spec.Within("battery.soc_penalty", b.SocPenalty, 0, 1e15),
 		spec.Within("battery.power_penalty", b.PowerPenalty, 0, 1e15),
 	)

@@ -25,6 +25,8 @@ type Horizon struct {
 	ceiling float64
 	// openLinks is scratch for a charge above it.
 	openLinks []projector.Link
+	cycles    CycleBudget
+	ramping
 }
 
 // NewHorizon returns a horizon without slots.
@@ -57,6 +59,14 @@ func (h *Horizon) Reset(edges []int64, state State) {
 			h.Links[t].MaxLevel = h.Start
 		}
 	}
+	h.cycles = state.Cycles
+	h.ramp = state.Ramp
+	if h.ramp.Step != 0 {
+		h.limitRamp(edges, state)
+	}
+	if state.Reserved != nil {
+		h.keepRoom(edges, state)
+	}
 }
 
 // SetEnd makes the last level lie from low to high. The band outranks that, so a higher reserve does not count as a missed target.
@@ -66,13 +76,14 @@ func (h *Horizon) SetEnd(low, high float64) {
 	h.MaxEnd = max(min(high, band.MaxLevel), band.MinLevel)
 }
 
-// CapDays applies the daily cycle cap, if there is one, to each day of zone
+// CapDays applies the daily cycle cap, and a yearly budget that is nearly spent, to each day of zone
 // between edges. Used is the share of the capacity that was already discharged on the first day.
 func (h *Horizon) CapDays(edges []int64, zone *time.Location, used float64) {
-	limit := h.battery.MaxCyclesPerDay
-	for from := 0; limit != nil && from < len(h.Links) && len(h.Budgets) < MaxCappedDays; used = 0 {
+	b := h.battery
+	capped := b.MaxCyclesPerDay != nil || h.cycles.Limited && h.cycles.Left < -b.Change(1000*b.DischargeKW, 25)
+	for from := 0; capped && from < len(h.Links) && len(h.Budgets) < MaxCappedDays; used = 0 {
 		to, _ := slices.BinarySearch(edges[:len(h.Links)], series.Midnight(time.Unix(edges[from], 0).In(zone), 1).Unix())
-		h.Budgets = append(h.Budgets, projector.Budget{From: from, To: to, MaxDecrease: max(0, *limit-used)})
+		h.Budgets = append(h.Budgets, projector.Budget{From: from, To: to, MaxDecrease: b.CyclesLeft(used, h.cycles)})
 		from = to
 	}
 }
@@ -112,7 +123,7 @@ func (h *Horizon) SetPrices(prices []float64, smoothing float64) {
 func (h *Horizon) Piece(t int, charging bool, price, rise float64) projector.Piece {
 	b := h.battery
 	grid := h.GridMWh(-1)
-	fee := -b.WearPerMWh - b.DischargeFeePerMWh
+	fee := -b.WearPerMWh - b.DischargeFeePerMWh - h.cycles.PricePerMWh
 	if charging {
 		grid = h.GridMWh(1)
 		fee = b.ChargeFeePerMWh

@@ -33,8 +33,10 @@ func (b *Battery) Clip(powerW float64, duration time.Duration, state State) floa
 	level := link.Retention * state.SocPercent / 100
 	maxRise := within(link.MaxLevel-level, 0, link.MaxChange)
 	maxFall := within(level-link.MinLevel, 0, -link.MinChange)
-	if b.MaxCyclesPerDay != nil {
-		maxFall = within(*b.MaxCyclesPerDay-state.DischargedPercent/100, 0, maxFall)
+	cyclesLeft := b.CyclesLeft(state.DischargedPercent/100, state.Cycles)
+	maxFall = within(cyclesLeft, 0, maxFall)
+	if state.Ramp.Step != 0 {
+		powerW = b.clipRamp(powerW, hours, link.MaxLevel-level, min(level-link.MinLevel, cyclesLeft), state.Ramp)
 	}
 	chargeW, dischargeW := b.PowerLimits(state.Limits)
 	change := b.Change(powerW, hours)

@@ -24,6 +24,10 @@ type State struct {
 	// Committed says that the market has cleared the present slot, for the power CommittedW.
 	Committed  bool    `json:"committed,omitzero"`
 	CommittedW float64 `json:"committed_w,omitzero"`
+	// Reserved is nil without awards of reserve.
+	Reserved *Reserved   `json:"reserved,omitzero"`
+	Ramp     Ramp        `json:"ramp,omitzero"`
+	Cycles   CycleBudget `json:"cycles,omitzero"`
 
 	// Behind a meter, NetLoadW is the load less the solar power, if it is known,
 	// and PeakW is the billing period's highest import so far.

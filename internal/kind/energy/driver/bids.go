@@ -126,8 +126,11 @@ func (d *Driver) stateBefore(start, now time.Time) energy.BidState {
 	present.SocPercent = min(max(present.SocPercent+d.basis.Drift, 0), 100)
 	lowest, highest := present, present
 	move := func(lowestW, highestW float64, duration time.Duration) {
+		lowest.Ramp = d.bidRamp(lowestW, highestW)
+		highest.Ramp = lowest.Ramp
 		highest.SocPercent = cells.SocAfter(highest.SocPercent, lowestW, duration)
 		lowest.SocPercent = cells.SocAfter(lowest.SocPercent, highestW, duration)
+		lowest.Cycles.Left += cells.Change(max(highestW, 0), duration.Hours())
 		lowest.DischargedPercent -= cells.SocAfter(0, max(highestW, 0), duration)
 	}
 	move(d.command.PowerW, d.command.PowerW, presentEnd.Sub(now))

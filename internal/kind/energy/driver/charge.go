@@ -95,7 +95,7 @@ func (d *Driver) reckon() {
 	if d.record != nil && !d.options.Shadow {
 		drawnW := d.drawnW(elapsed)
 		d.meter.drawnWs += drawnW * elapsed.Seconds()
-		if d.measuresEnergy() && d.dispatcher.Site() != nil {
+		if d.measuresEnergy() && (d.dispatcher.Site() != nil || d.record.AwardsW != nil) {
 			d.dispatcher.CountDrawn(d.sensors.battery.value, elapsed)
 		} else if d.followsLoad() {
 			d.dispatcher.CountDrawn(drawnW, elapsed)
@@ -104,8 +104,9 @@ func (d *Driver) reckon() {
 		if !d.sensors.gatewayOnline {
 			d.sensors.drift += points(drawnW)
 		}
-		flow.Points = points(drawnW)
-		flow.Guess = drawnW == 0 || d.followsLoad() && !d.meter.known
+		// Only the energy that no call can cancel is sure to flow.
+		flow.Points = points(d.withCall(drawnW, 0))
+		flow.Guess = drawnW == 0 || d.record.AwardsW != nil || d.followsLoad() && !d.meter.known
 	}
 	if d.measuresEnergy() {
 		flow.Points = points(d.sensors.battery.value)
@@ -220,5 +221,7 @@ func (d *Driver) probeW() float64 {
 	state.SocPercent = (battery.SocMinPercent + battery.SocMaxPercent) / 2
 	state.Limits.MinSocPercent = 0
 	state.Limits.MaxSocPercent = 100
-	return d.dispatcher.Clip(d.now.Time, d.now.Add(time.Second), battery.PowerW(points/100, plausible.ProbeTime.Hours()), state)
+	wantedW := battery.PowerW(points/100, plausible.ProbeTime.Hours())
+	// An award may cut a probe, and asks for no more on a charge that is not known.
+	return min(max(d.dispatcher.Clip(d.now.Time, d.now.Add(time.Second), wantedW, state), min(wantedW, 0)), max(wantedW, 0))
 }

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"errors"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -22,6 +23,9 @@ func (d *Driver) decide(idle string) {
 	sameSlot := d.record != nil && d.now.Before(d.command.Until) && d.record.Model == d.model.ID()
 	if !sameSlot {
 		d.closeRecord(view) // the slot may have set a peak that the next plan must know
+	}
+	if idle == "" {
+		d.priceCycles(view)
 	}
 	basis := decisionInputs{Idle: idle, fallback: d.fallback(idle), Memory: d.dispatcher.Memory, Site: d.siteInputs()}
 	if basis.ProbeW != 0 {
@@ -59,12 +63,14 @@ func (d *Driver) decide(idle string) {
 			d.publishPlan()
 		}
 		d.renewBid(view)
+		d.renewOffers(view)
 		return
 	}
 	d.commitDecision(command, view)
 	d.publishSetpoint()
 	d.publishPlan()
 	d.renewBid(view)
+	d.renewOffers(view)
 	d.host.Decided(*d.record, failure)
 }
 
@@ -82,6 +88,9 @@ func (d *Driver) repeats(command Command) bool {
 		return false
 	}
 	if !d.sameAssetCommands(command.Assets) {
+		return false
+	}
+	if len(d.asked.Awards) > 0 && !maps.Equal(d.AwardedW(), d.record.AwardsW) {
 		return false
 	}
 	// Behind a meter each reading moves the plan a little.
@@ -118,7 +127,7 @@ func (d *Driver) commitDecision(command Command, view series.View) {
 	d.notePowerChange(changeW)
 	d.record = &protocol.Record{Time: at, Model: d.model.ID(), Command: &protocol.Command{
 		Until: command.Until, PowerW: command.PowerW, RawPowerW: command.RawPowerW, Source: string(command.Source), Reason: command.Reason,
-		Lacks: command.Lacks, Shadow: d.options.Shadow, Inputs: d.inputs(), PriceUnit: d.priceUnit(),
+		Lacks: command.Lacks, Shadow: d.options.Shadow, Inputs: d.inputs(), PriceUnit: d.priceUnit(), AwardsW: d.AwardedW(),
 	}}
 	d.record.Assets = d.adoptAssets(command.Assets, at)
 	steering := command.Steering
@@ -132,6 +141,8 @@ func (d *Driver) commitDecision(command Command, view series.View) {
 	}
 	logged := d.basis
 	logged.Memory.Bids = nil // what they cleared for is in the state
+	logged.Memory.Offers = nil
+	logged.Memory.Year.Demand = nil
 	if !command.Followed {
 		logged.Memory.Plan = battery.Plan{}
 	}

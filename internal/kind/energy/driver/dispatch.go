@@ -10,6 +10,7 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/kind/energy/reserve"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
 )
@@ -39,6 +40,8 @@ type Command struct {
 	Planned bool
 	// Followed says that this plan was made from the last one, not from the series.
 	Followed bool
+	// Restores says that the power brings the charge back for awarded reserve.
+	Restores bool
 	// Behind a meter, Steering goes with the power, which was decided for NetLoadW.
 	Steering home.Steering
 	NetLoadW float64
@@ -58,6 +61,11 @@ type Memory struct {
 	DischargedPercent float64 `json:"discharged_percent"`
 	// Bids holds those for the present slot and later ones, oldest first.
 	Bids []battery.Bid `json:"bids,omitempty"`
+	// Offers holds those of reserve for the latest day that has any.
+	Offers []reserve.Offer `json:"offers,omitempty"`
+	// SlotBeforeW is the power with which the slot before Since's ended, under a limit on ramps.
+	SlotBeforeW float64   `json:"slot_before_w,omitzero"`
+	Year        CycleYear `json:"year,omitzero"`
 	// Behind a meter, Steering is the last command's, and Account holds the bills and the peak.
 	Steering home.Steering `json:"steering,omitzero"`
 	Account  home.Account  `json:"account,omitzero"`
@@ -73,6 +81,8 @@ type Dispatcher struct {
 	step     time.Duration
 	draft    battery.Plan
 	sitePlan energy.SitePlan
+	// horizonHours is how far a plan reaches.
+	horizonHours int
 }
 
 // newDispatcher returns a dispatcher with an empty memory.
@@ -82,7 +92,7 @@ func newDispatcher(m *model.Model) (*Dispatcher, error) {
 		return nil, err
 	}
 	p := m.Parts().Problem.(*energy.Problem)
-	return &Dispatcher{rule: rule, battery: &p.Battery, site: p.Site(), step: p.Step()}, nil
+	return &Dispatcher{rule: rule, battery: &p.Battery, site: p.Site(), step: p.Step(), horizonHours: p.Schedule.HorizonHours}, nil
 }
 
 // Battery returns the model's battery.
@@ -165,7 +175,9 @@ func (d *Dispatcher) Override(now, until time.Time, powerW float64, state batter
 // Clip returns the power nearest to powerW that keeps every limit from now up to until.
 func (d *Dispatcher) Clip(now, until time.Time, powerW float64, state battery.State) float64 {
 	state.DischargedPercent = d.dischargedBy(now)
-	return d.rule.Clip(powerW, until.Sub(now), state)
+	state.Cycles = d.cycleBudget(now)
+	powerW, _ = d.keepAwards(now, until, d.rule.Clip(powerW, until.Sub(now), state), state)
+	return powerW
 }
 
 // Amend changes the power of the command that was just issued. The plan stays as it is.
@@ -204,6 +216,10 @@ func (d *Dispatcher) adopt(source Source, state battery.State) Command {
 
 func (d *Dispatcher) issue(now time.Time, command Command) Command {
 	d.Memory.DischargedPercent = d.dischargedBy(now)
+	d.countCycles(now)
+	if d.battery.MaxRampKWPerSlot != nil {
+		_, d.Memory.SlotBeforeW = d.powersBefore(now)
+	}
 	d.Memory.PowerW = command.PowerW
 	d.Memory.Steering = command.Steering
 	d.Memory.Since = now

@@ -90,6 +90,7 @@ type Driver struct {
 	livePrices map[string]livePrice
 	outbox
 	bidding
+	offering
 }
 
 func init() {
@@ -115,6 +116,7 @@ func New(h host.Host, options host.Options) *Driver {
 	h.Handle(message.Reserve, d.receiveReserve)
 	h.Handle(message.Override, d.receiveOverride)
 	h.Handle(message.Dispatch, d.receiveDispatch)
+	h.Handle(message.Award, d.receiveAward)
 	return d
 }
 
@@ -138,6 +140,7 @@ func (d *Driver) SetModel(m *model.Model, history *input.History) error {
 	d.history = history
 	d.dispatcher = next
 	d.setBidder(m.Parts().Problem.(*energy.Problem))
+	d.setOfferer(m.Parts().Problem.(*energy.Problem))
 	d.due = true
 	chargeW, dischargeW := next.Battery().PowerLimits(battery.NoLimits())
 	d.ratingW = max(chargeW, dischargeW)
@@ -183,6 +186,7 @@ func (d *Driver) Settings() any { return d.asked }
 func (d *Driver) RestoreSettings(text []byte) error {
 	err := json.Unmarshal(text, &d.asked)
 	d.overrideEnds = d.now.Uptime + maxOverride
+	d.SetAwards(d.asked.Awards)
 	d.active = d.inForce()
 	return err
 }
@@ -195,6 +199,7 @@ func (d *Driver) Tick() time.Duration {
 	if !d.simulated {
 		d.checkBalance()
 		d.readNetLoad()
+		d.host.SetAlarm(alarmAward, d.awardFault())
 	}
 	d.host.SetAlarm(alarmSoc, d.socFault())
 	d.carryPrices()
@@ -240,6 +245,7 @@ func (d *Driver) measured() battery.State {
 		state.Limits.MinSocPercent = max(state.Limits.MinSocPercent, min(*floor, state.SocPercent))
 	}
 	d.expectLimitsToEnd(&state.Limits)
+	state.Reserved = d.reserved()
 	return state
 }
 
@@ -248,7 +254,11 @@ func (d *Driver) measured() battery.State {
 func (d *Driver) breaksLimit() bool {
 	excess := func(until time.Time) float64 {
 		powerW := d.drawnW(until.Sub(d.now.Time))
-		return math.Abs(d.dispatcher.Clip(d.now.Time, until, powerW, d.measured()) - powerW)
+		state := d.measured()
+		if d.command.Restores && until.Before(d.command.Until) {
+			state.Reserved = nil // the charge has until the command's end to come back
+		}
+		return math.Abs(d.dispatcher.Clip(d.now.Time, until, powerW, state) - powerW)
 	}
 	return excess(series.Earliest(d.now.Add(lease), d.command.Until)) > roundingShare*d.ratingW || !d.followsLoad() && excess(d.command.Until) > noiseShare*d.ratingW
 }
@@ -268,6 +278,8 @@ func (d *Driver) Describe(status *protocol.Status) {
 	status.ReservePercent = d.active.ReservePercent
 	status.Savings = d.savings()
 	status.Assets = d.describeAssets()
+	status.Cycles = d.describeCycles()
+	d.describeAwards(status)
 	if d.record != nil {
 		status.Setpoint = new(d.setpoint())
 		status.Lacks = append(status.Lacks, d.record.Lacks...)
@@ -285,4 +297,5 @@ func (d *Driver) Stop() {
 	d.publishSetpoint()
 	d.publishPlan()
 	d.renewBid(d.history.AsOf(command.Until))
+	d.renewOffers(d.history.AsOf(command.Until))
 }

@@ -72,6 +72,7 @@ func (in *decisionInputs) command(d *Dispatcher, view series.View) (command Comm
 		}
 	}
 	d.Amend(&command, in.clip(d, now, command.Until, command.PowerW), in.State)
+	d.explainAwards(&command, now, in.State)
 	last := in.Memory.PowerW
 	sameMode := command.Steering.Same(in.Memory.Steering)
 	if !command.Planned || command.PowerW == last && sameMode {

@@ -124,7 +124,7 @@ func (d *Driver) checkPower() {
 	commanded := d.drawnW(time.Second)
 	margin := departureShare * d.ratingW
 	unknown := d.options.Shadow || d.followsLoad() && (!d.meter.known || d.basis.Idle != "")
-	if !d.current(p.battery.reading) || unknown || math.Abs(measured-commanded) <= margin {
+	if !d.current(p.battery.reading) || unknown || math.Abs(measured-d.withCall(commanded, measured)) <= margin {
 		p.departingSince = nil
 		p.alarm = ""
 		d.host.SetAlarm(alarmSign, "")

@@ -41,7 +41,7 @@ func (d *Driver) setpoint() message.SetpointPayload {
 		PowerW: powerW, ValidUntil: series.Earliest(d.now.Add(lease), end).UTC().Truncate(time.Second),
 		Source: d.record.Source, Reason: d.record.Reason, DecisionID: d.record.ID, Logged: d.host.Logged(d.record), Release: d.released,
 		Mode: d.record.Mode, GridTargetW: d.record.GridTargetW,
-		Limits: d.powerLimits(), Measured: d.believed(),
+		Limits: d.powerLimits(), Measured: d.believed(), Reserve: d.held(),
 	}
 }
 
@@ -64,6 +64,7 @@ func (d *Driver) powerLimits() message.PowerLimits {
 // room returns the battery's power limits for as long as a setpoint lasts.
 func (d *Driver) room(state battery.State) message.PowerLimits {
 	until := d.now.Add(lease)
+	state.Reserved = nil // a call must be free to use what is kept for it
 	chargeW, dischargeW := d.dispatcher.Battery().PowerLimits(state.Limits)
 	return message.PowerLimits{
 		ChargeW:    math.Abs(d.dispatcher.Clip(d.now.Time, until, -chargeW, state)),
@@ -171,6 +172,7 @@ func (d *Driver) Announce() {
 	d.publishSetpoint()
 	d.publishPlan()
 	d.publishBid()
+	d.publishOffers()
 }
 
 // withMissing has an idle command name all that is missing, so that an installer need not find it one at a time.

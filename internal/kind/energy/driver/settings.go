@@ -8,6 +8,7 @@ import (
 	"github.com/edgerule/edgerule/internal/control/input"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/kind/energy/reserve"
 	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -25,12 +26,13 @@ type operatorSettings struct {
 	LimitTimes map[string]limitTimes `json:"limit_times,omitempty"`
 	// Assets is by the asset's name.
 	Assets map[string]assetSettings `json:"assets,omitempty"`
+	Awards []reserve.Award          `json:"awards,omitempty"`
 }
 
 // limits returns the site's limits, narrowed by the settings.
 func (d *Driver) limits() battery.Limits {
 	limits := d.site
-	limits.MinSocPercent = max(limits.MinSocPercent, min(d.active.ReservePercent, limits.MaxSocPercent))
+	limits.MinSocPercent = max(limits.MinSocPercent, min(d.backupPercent(), limits.MaxSocPercent))
 	if live := d.active.ChargeLimitW; live != nil {
 		limits.ChargeW = min(limits.ChargeW, *live)
 	}

@@ -1,7 +1,10 @@
 package driver
 
 import (
+	"time"
+
 	"github.com/edgerule/edgerule/internal/control/host"
+	"github.com/edgerule/edgerule/internal/kind/energy"
 	"github.com/edgerule/edgerule/internal/kind/energy/asset"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -22,6 +25,29 @@ func (d *Driver) Sense(socPercent, netLoadW float64) {
 
 // SensePower takes the power that the battery gives from now on.
 func (d *Driver) SensePower(powerW float64) { d.readGauge(&d.sensors.battery, powerW, true) }
+
+// MakeBids has a simulated driver make those bids too that do not bind.
+func (d *Driver) MakeBids() {
+	p := d.model.Parts().Problem.(*energy.Problem)
+	if p.RealTime() {
+		d.bidder = p.NewBidder(d.dispatcher.Rule())
+	}
+}
+
+// OfferFault says what the standing offers of reserve lacked, or is empty.
+func (d *Driver) OfferFault() string { return d.offerFault }
+
+// Resume gives an empty memory the setpoint that ended at now, and what is left of the year's cycles unless that is nil.
+func (d *Dispatcher) Resume(now time.Time, powerW float64, cyclesLeft *float64) {
+	d.Memory.PowerW = powerW
+	d.Memory.SlotBeforeW = powerW
+	d.Memory.Since = now
+	d.Memory.Until = now
+	if cyclesLeft != nil {
+		d.Memory.Year.Since, _ = d.battery.CycleYear(now)
+		d.Memory.Year.Used = *d.battery.MaxCyclesPerYear - *cyclesLeft
+	}
+}
 
 // Command returns the command in force.
 func (d *Driver) Command() Command { return d.command }

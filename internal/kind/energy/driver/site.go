@@ -18,6 +18,8 @@ func (d *Dispatcher) Site() *home.Site { return d.site }
 func (d *Dispatcher) Complete(view series.View, state battery.State) battery.State {
 	now := view.Moment()
 	state.DischargedPercent = d.dischargedBy(now)
+	state.Cycles = d.cycleBudget(now)
+	state.Ramp = d.ramp(now)
 	if d.site == nil {
 		return state
 	}
@@ -65,9 +67,14 @@ func (d *Dispatcher) Hold(now time.Time, cause string) Command {
 	return d.issue(now, Command{Until: d.slotEnd(now), Source: FromFallback, Reason: "holding, to keep the limits: " + cause, Steering: home.Fixed(0, 0)})
 }
 
-// CountDrawn corrects the day's discharge for a duration in which the inverter took drawnW in place of the command's power.
+// CountDrawn corrects the day's and the year's discharge for a duration in which the inverter took drawnW in place of the command's power.
 func (d *Dispatcher) CountDrawn(drawnW float64, duration time.Duration) {
-	d.Memory.DischargedPercent += d.rule.SocAfter(0, max(d.Memory.PowerW, 0), duration) - d.rule.SocAfter(0, max(drawnW, 0), duration)
+	morePercent := d.rule.SocAfter(0, max(d.Memory.PowerW, 0), duration) - d.rule.SocAfter(0, max(drawnW, 0), duration)
+	d.Memory.DischargedPercent += morePercent
+	if d.battery.MaxCyclesPerYear != nil {
+		d.Memory.Year.Used += morePercent / 100
+		d.Memory.Year.Spent += morePercent / 100
+	}
 }
 
 // selfConsume covers the load and stores the surplus, as far as the limits allow.

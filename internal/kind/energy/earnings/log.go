@@ -32,6 +32,8 @@ type decision struct {
 	socPercent, endSocPercent   float64
 	source, reason, model       string
 	shadow, followsLoad         bool
+	// A decision under awards of reserve has their powers by product, and the values of the series.
+	awardsW, series map[string]float64
 }
 
 // Log gathers the decisions of one controller's exports, which may overlap.
@@ -91,7 +93,11 @@ func (l *Log) add(line []byte) error {
 	if c.Settlement != nil {
 		l.settlements = append(l.settlements, settlement{*c.Settlement, orNaN(c.EndSocPercent)})
 	}
+	if len(c.AwardsW) == 0 {
+		c.Series = nil
+	}
 	l.decisions = append(l.decisions, decision{
+		awardsW: c.AwardsW, series: c.Series,
 		start: record.Time.Unix(), end: c.Until.Unix(),
 		commandedW: c.PowerW, rawW: c.RawPowerW, measuredW: orNaN(c.MeasuredPowerW),
 		price: orNaN(c.Price), expectedPrice: orNaN(c.PlannedPrice),

@@ -31,7 +31,7 @@ func (ml *marketLog) replan(name, about string, prices []float64) Run {
 		if math.IsNaN(start+end) || !series.FillGaps(perMWh) {
 			continue
 		}
-		horizon.Reset(edges, battery.State{SocPercent: start, Limits: battery.NoLimits()})
+		horizon.Reset(edges, battery.State{SocPercent: start, Limits: battery.NoLimits(), Reserved: ml.reserved(stretch)})
 		horizon.CapDays(edges, ml.zone, 0)
 		horizon.SetEnd(end/100, end/100)
 		horizon.SetPrices(perMWh, 0)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/kind/energy"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
+	"github.com/edgerule/edgerule/internal/kind/energy/reserve"
 	"github.com/edgerule/edgerule/internal/report"
 	"github.com/edgerule/edgerule/internal/rule/model"
 )
@@ -18,7 +19,8 @@ type marketLog struct {
 	decisions []decision
 	unit      battery.PriceUnit
 	// battery is nil without a model.
-	battery *battery.Battery
+	battery  *battery.Battery
+	products reserve.Products
 	// livePrice says that the model saw each slot's price as it decided.
 	livePrice bool
 	zone      *time.Location
@@ -49,6 +51,7 @@ func (l *Log) Statement(m *model.Model, zone *time.Location) (Statement, error) 
 		s.Projection.AfterW = append(s.Projection.AfterW, d.commandedW)
 	}
 	ml.addRuns(&s)
+	ml.addReserve(&s)
 	ml.addCaveats(&s, all, m)
 	return s, nil
 }
@@ -79,6 +82,7 @@ func (ml *marketLog) check(l *Log, m *model.Model) (err error) {
 		return fmt.Errorf("the model counts in %s, and the log in %s", unit.Currency, ml.unit.Currency)
 	}
 	ml.battery = &p.Battery
+	ml.products = p.Reserve
 	ml.livePrice = p.RealTime() && (p.HasLivePrice() || p.Bid.Binding)
 	return nil
 }
@@ -123,7 +127,7 @@ func (ml *marketLog) addRuns(s *Statement) {
 		return
 	}
 	s.CycleKWh = ml.battery.CapacityKWh * ml.battery.DischargeEfficiency
-	s.Foresight = new(ml.replan("foresight", "Foresight knows each day's prices, and starts and ends the day at the logged charge. It ignores any live limit, reserve or override.", s.Price))
+	s.Foresight = new(ml.replan("foresight", "Foresight knows each day's prices, and starts and ends the day at the logged charge. It ignores any live limit, backup charge or override.", s.Price))
 	s.RatingMW = ml.battery.DischargeKW / 1000
 	s.Notes = append(s.Notes, "Wear and fees are the model's.")
 	if ml.livePrice {

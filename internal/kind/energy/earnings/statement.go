@@ -5,6 +5,7 @@ package earnings
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,6 +54,10 @@ type Statement struct {
 	// Foresight is the best that was possible, and may be nil.
 	Foresight *Run
 
+	// Products split the rule's earnings, if it held reserve. ProductNotes say what is assumed of that.
+	Products     []Product
+	ProductNotes []string
+
 	// Panels follow the price in the view of a day, and Sections end the page.
 	Panels   []report.Panel
 	Sections []report.Section
@@ -78,8 +83,14 @@ func (s Statement) Page() (report.Page, error) {
 	if len(s.Starts) == 0 {
 		return report.Page{}, errors.New("there are no slots to report on")
 	}
+	if len(s.Products) > 0 {
+		s.Panels = append(slices.Clip(s.Panels), reservePanel(s.Products))
+	}
 	t := newDailyTotals(s)
 	sections := []report.Section{t.headline(), t.comparison(), t.oneDay(), t.calendar(), t.use()}
+	if len(s.Products) > 0 {
+		sections = slices.Insert(sections, 1, t.byProduct())
+	}
 	return report.Page{Title: s.Title, Subtitle: s.Subtitle, Sections: append(sections, s.Sections...)}, nil
 }
 

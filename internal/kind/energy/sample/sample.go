@@ -16,7 +16,7 @@ import (
 
 // Generators returns the data sets of `edgerule sample`.
 func Generators() []train.Generator {
-	return []train.Generator{marketSample, homeSample, realTimeSample, siteSample, carSample}
+	return []train.Generator{marketSample, homeSample, realTimeSample, siteSample, carSample, reserveSample}
 }
 
 // timedSample gives a generator its flags for the first day and the step.

@@ -23,8 +23,16 @@ func (e *evaluation) foresightReach() (window int, low, high float64) {
 
 // solveDays carries out each day's cheapest plan, which sees window days ahead. Pose returns the problem for the slots from first up to past.
 func (e *evaluation) solveDays(window int, pose func(first, past int, state battery.State) *battery.Horizon) ([]battery.Slot, error) {
+	return e.withinCycleBudget(func(pricePerMWh float64) ([]battery.Slot, error) {
+		state := e.startState()
+		state.Cycles.PricePerMWh = pricePerMWh
+		return e.solveDaysFrom(state, window, pose)
+	})
+}
+
+func (e *evaluation) solveDaysFrom(state battery.State, window int, pose func(first, past int, state battery.State) *battery.Horizon) ([]battery.Slot, error) {
 	var slots []battery.Slot
-	state := e.startState()
+	state.Ramp = e.Battery.RampFrom(0, e.Step())
 	for i, d := range e.days {
 		past := e.days[min(i+window, len(e.days))-1].past
 		state.SocPercent = 100 * e.levelBefore(slots, d.first)
@@ -38,6 +46,7 @@ func (e *evaluation) solveDays(window int, pose func(first, past int, state batt
 			return e.carryOut(slots, changes), nil
 		}
 		slots = e.carryOut(slots, changes[:d.past-d.first])
+		state.Ramp = e.Battery.RampFrom(slots[len(slots)-1].PowerW, e.Step())
 	}
 	return slots, nil
 }

@@ -31,6 +31,8 @@ type evaluation struct {
 	// edges bound the slots, in Unix seconds. Prices are the real ones for each MWh taken, NaN where a slot cannot be scored.
 	edges  []int64
 	prices []float64
+	// reservePrices holds each product's, for each MW and hour.
+	reservePrices map[string][]float64
 	// days holds every day of the range, and scored those that have all their prices.
 	days, scored []daySlots
 	steps        []backtest.Step
@@ -57,6 +59,9 @@ type policy struct {
 	assets [][]backtest.AssetStep
 	// costs and cycles have a value for each scored day.
 	costs, cycles []float64
+	// awardsW holds the reserve of each slot that has any, and income what it earned on the scored days. Both are by product.
+	awardsW map[int]map[string]float64
+	income  map[string]float64
 }
 
 // Evaluate runs the controller's step over each whole day in the span.

@@ -39,7 +39,10 @@ func (e *evaluation) onMarket(history *series.History, span train.Span, warn war
 	if err := m.runBaselines(); err != nil {
 		return nil, err
 	}
-	if err := e.runBounds(); err != nil {
+	if err := m.runReserveBaselines(); err != nil {
+		return nil, err
+	}
+	if err := e.runBounds(history); err != nil {
 		return nil, err
 	}
 	e.policies = slices.Concat([]*policy{&e.rule, &e.reference}, m.baselines, []*policy{&e.foresight})
@@ -50,11 +53,18 @@ func (e *evaluation) onMarket(history *series.History, span train.Span, warn war
 }
 
 // runBounds runs the idle battery and foresight, between which a rule's result should lie.
-func (e *evaluation) runBounds() (err error) {
+func (e *evaluation) runBounds(history *series.History) (err error) {
 	e.reference = e.idle()
 	e.foresight = policy{key: "foresight", name: "foresight"}
 	window, low, high := e.foresightReach()
-	e.foresight.slots, err = e.solveAt(e.prices, window, low, high)
+	var reserved *battery.Reserved
+	if len(e.Reserve) > 0 {
+		reserved, err = e.foreseeOffers(history)
+		if err != nil {
+			return err
+		}
+	}
+	e.foresight.slots, err = e.solveAt(e.prices, window, low, high, reserved)
 	return err
 }
 
@@ -71,7 +81,7 @@ func (e *marketEvaluation) runBaselines() (err error) {
 	if !e.RealTime() {
 		yesterday.about = "Yesterday's prices is the best plan for the latest day of prices that was known."
 		low, high := e.Battery.EndLevels()
-		yesterday.slots, err = e.solveAt(e.latestKnownPrices(e.history), 1, low, high)
+		yesterday.slots, err = e.solveAt(e.latestKnownPrices(e.history), 1, low, high, nil)
 		return err
 	}
 	const likeTheRule = " again at each slot, and learns the real-time price when the rule does."
@@ -97,7 +107,9 @@ func (e *marketEvaluation) runOnBase(p *policy, r *features.StoredValue) error {
 		return err
 	}
 	steps, err := backtest.Run(m, e.history, e.edges, e.Battery.SocStartPercent)
-	p.slots = policyOf(p.key, p.name, steps).slots
+	ran := policyOf(p.key, p.name, steps)
+	p.slots = ran.slots
+	p.awardsW = ran.awardsW
 	return err
 }
 
@@ -124,12 +136,13 @@ func (e *marketEvaluation) latestKnownPrices(history *series.History) []float64 
 	return prices
 }
 
-// solveAt returns the cheapest plans at prices, each seeing window days ahead and ending between two levels.
-func (e *evaluation) solveAt(prices []float64, window int, low, high float64) ([]battery.Slot, error) {
+// solveAt returns the cheapest plans at prices, each seeing window days ahead and ending between two levels. Reserved may be nil.
+func (e *evaluation) solveAt(prices []float64, window int, low, high float64, reserved *battery.Reserved) ([]battery.Slot, error) {
 	horizon := battery.NewHorizon(&e.Battery)
 	return e.solveDays(window, func(first, past int, state battery.State) *battery.Horizon {
 		edges := e.edges[first : past+1]
 		expected := slices.Clone(prices[first:past])
+		state.Reserved = reserved
 		horizon.Reset(edges, state)
 		horizon.CapDays(edges, e.Zone(), 0)
 		horizon.SetEnd(low, high)
@@ -146,6 +159,7 @@ func (e *marketEvaluation) marketResult() *train.Result {
 	if rule.BestDaysPercent != nil {
 		findings[0] += fmt.Sprintf(", %.0f %% of it on the best 3 %% of days", *rule.BestDaysPercent)
 	}
+	findings = append(findings, e.reserveFindings(rule.productSummary)...)
 	if e.Bid.Binding {
 		findings = append(findings, "the battery delivered what its bids cleared for")
 	}
@@ -159,6 +173,7 @@ func (e *marketEvaluation) marketStatement() earnings.Statement {
 	s := e.statement("Foresight knows the actual prices beforehand: what it earns is what was possible.")
 	s.PriceUnit = e.Series[battery.PriceSeries].Unit
 	s.RatingMW = e.ratingMW()
+	e.addProducts(&s)
 	for _, p := range e.baselines {
 		s.Baselines = append(s.Baselines, e.run(p, p.about))
 	}

@@ -56,7 +56,7 @@ func (p *periods) baseline() *model.Baseline {
 		return nil
 	}
 	e.rule.slots = e.idleSlots()
-	if e.runBounds() != nil {
+	if e.runBounds(p.history) != nil {
 		return nil
 	}
 	e.settleMarket(&e.reference)
@@ -69,6 +69,7 @@ func (p *periods) layOutValidation(e *evaluation, span train.Span) error {
 	prices := p.history.Series(battery.PriceSeries)
 	e.pricePoints = prices
 	return e.layOut(prices, span, func() []float64 {
+		e.readReservePrices(p.history)
 		slots := e.perMWh(prices.Points(), e.edges)
 		for _, d := range e.days {
 			day := slots[d.first:d.past]
@@ -85,7 +86,10 @@ func (p *periods) layOutValidation(e *evaluation, span train.Span) error {
 
 func (e *evaluation) layOutMarket(history *series.History, span train.Span) error {
 	prices := history.Series(battery.PriceSeries)
-	return e.layOut(prices, span, func() []float64 { return e.perMWh(prices.Points(), e.edges) })
+	return e.layOut(prices, span, func() []float64 {
+		e.readReservePrices(history)
+		return e.withoutUnpaidSlots(e.perMWh(prices.Points(), e.edges))
+	})
 }
 
 func (e *evaluation) settleMarket(p *policy) {
@@ -95,6 +99,7 @@ func (e *evaluation) settleMarket(p *policy) {
 		}
 		return e.Battery.Cost(e.prices[t], change, p.slots[t].SocPercent/100, p.slots[t].Duration.Hours())
 	})
+	e.settleReserve(p)
 }
 
 // costOfParts prices a slot in which the power changed. A part without a price of its own takes the slot's.

@@ -42,13 +42,16 @@ func (e *evaluation) newPlant() *backtest.Plant {
 }
 
 func policyOf(key, name string, steps []backtest.Step) policy {
-	p := policy{key: key, name: name, parts: map[int][]battery.Slot{}}
+	p := policy{key: key, name: name, parts: map[int][]battery.Slot{}, awardsW: map[int]map[string]float64{}}
 	for t, step := range steps {
 		if step.Parts != nil {
 			p.parts[t] = step.Parts
 		}
 		if step.Assets != nil {
 			p.assets = append(p.assets, step.Assets)
+		}
+		if step.AwardsW != nil {
+			p.awardsW[t] = step.AwardsW
 		}
 		p.slots = append(p.slots, step.Slot)
 	}

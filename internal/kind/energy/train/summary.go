@@ -43,6 +43,7 @@ type policySummary struct {
 	EarnedPerMWYear *float64 `json:"earned_per_mw_year,omitempty"`
 	BestDaysPercent *float64 `json:"best_days_percent,omitempty"`
 	*meterSummary
+	*productSummary
 }
 
 func (e *evaluation) summary() summary {
@@ -59,6 +60,7 @@ func (e *evaluation) summary() summary {
 		if e.Site() == nil {
 			earned := floats.SubTo(make([]float64, len(p.costs)), e.reference.costs, p.costs)
 			row.EarnedPerMWYear = new(earnings.PerMWYear(stat.Mean(earned, nil), e.ratingMW()))
+			row.productSummary = e.earnedByProduct(p, floats.Sum(earned))
 			row.BestDaysPercent = percent(earnings.BestDaysShare(earned))
 		}
 		s.Policies[p.key] = row
@@ -96,7 +98,7 @@ func (e *evaluation) maxViolation() (worst float64) {
 			worst = max(worst, cycles-*b.MaxCyclesPerDay)
 		}
 	}
-	return worst
+	return max(worst, e.reserveViolation(), e.warrantyViolation())
 }
 
 // result returns the evaluation with its summary, the lines that follow its table, and its report.
@@ -139,6 +141,7 @@ func (e *evaluation) decisions() train.Decisions {
 		d.Times = append(d.Times, slot.Start.Format(time.RFC3339))
 		d.Rows = append(d.Rows, []float64{max(0, -kW), max(0, kW), socPercent})
 	}
+	e.addReserveColumns(&d)
 	return d
 }
 
