@@ -19,6 +19,10 @@ type Settlement struct {
 	ImportPrice      float64   `json:"import_price"`
 	ExportPrice      float64   `json:"export_price"`
 	Bills            Bills     `json:"bills"`
+	// Only a whole site has these: the solar power before curtailment, what was given up of it, and the first battery's discharge.
+	SolarW     float64  `json:"solar_w,omitempty"`
+	CurtailedW float64  `json:"curtailed_w,omitempty"`
+	BatteryW   *float64 `json:"battery_w,omitempty"`
 	// Assets holds the parts of a site's other assets by name.
 	Assets map[string]AssetSettlement `json:"assets,omitempty"`
 }

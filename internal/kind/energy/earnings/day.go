@@ -73,7 +73,13 @@ func (t *dailyTotals) panels() []report.Panel {
 			charge.Series = append(charge.Series, report.Series{Name: a.Name, Y: a.SocPercent, Dashed: i > 0})
 		}
 	}
-	panels := slices.Concat([]report.Panel{price}, t.Panels, []report.Panel{power, charge})
+	var site []report.Panel
+	if t.Site != nil {
+		site = t.Site.panels()
+		power.Title = "Battery, positive discharges"
+		charge.Title = "Battery, charge"
+	}
+	panels := slices.Concat([]report.Panel{price}, site, t.Panels, []report.Panel{power, charge})
 	return slices.DeleteFunc(panels, func(p report.Panel) bool { return p.Series == nil })
 }
 

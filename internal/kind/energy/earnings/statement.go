@@ -42,6 +42,8 @@ type Statement struct {
 	// Saves marks a site behind a meter. The page then speaks of savings, and Price is the import price.
 	Saves       bool
 	ExportPrice []float64
+	// Site is nil on a market.
+	Site *Site
 	// CycleKWh is what a full discharge delivers. Zero leaves cycles out.
 	CycleKWh float64
 
@@ -71,13 +73,6 @@ func (s Statement) reword(text string) string {
 	return strings.NewReplacer("Earned", "Saved", "earned", "saved", "Earnings", "Savings", "earnings", "savings").Replace(text)
 }
 
-// MeterPanel returns the panel of a site's net load and grid power.
-func MeterPanel(netKW, gridKW []float64) report.Panel {
-	return report.Panel{Title: "At the meter, positive imports", Unit: "kW", Series: []report.Series{
-		{Name: "grid", Mark: report.Steps, Y: gridKW}, {Name: "load less solar", Mark: report.Steps, Y: netKW, Dashed: true},
-	}}
-}
-
 // Page draws the statement.
 func (s Statement) Page() (report.Page, error) {
 	if len(s.Starts) == 0 {
@@ -87,7 +82,7 @@ func (s Statement) Page() (report.Page, error) {
 		s.Panels = append(slices.Clip(s.Panels), reservePanel(s.Products))
 	}
 	t := newDailyTotals(s)
-	sections := []report.Section{t.headline(), t.comparison(), t.oneDay(), t.calendar(), t.use()}
+	sections := []report.Section{t.headline(), t.comparison(), t.byAsset(), t.oneDay(), t.calendar(), t.use()}
 	if len(s.Products) > 0 {
 		sections = slices.Insert(sections, 1, t.byProduct())
 	}

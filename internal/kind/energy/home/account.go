@@ -134,7 +134,7 @@ func (a *Account) settle(s *Site, view series.View, flow Flow, socPercent float6
 		}
 		return bill
 	}
-	return protocol.Settlement{
+	settlement := protocol.Settlement{
 		Start: flow.Slot, End: flow.Slot.Add(step), NetLoadW: netW[0], GridW: gridW, SelfConsumptionW: selfW,
 		ImportPrice: imports[0] / 1000, ExportPrice: exports[0] / 1000, Assets: assets,
 		Bills: protocol.Bills{
@@ -142,5 +142,7 @@ func (a *Account) settle(s *Site, view series.View, flow Flow, socPercent float6
 			NoBattery:       addBill(&a.Totals.NoBattery, &a.PeaksW.NoBattery, gridAt(0)),
 			SelfConsumption: addBill(&a.Totals.SelfConsumption, &a.PeaksW.SelfConsumption, gridAt(selfW)),
 		},
-	}, priced
+	}
+	s.addFlows(&settlement, powersW, solarW, batteryW)
+	return settlement, priced
 }

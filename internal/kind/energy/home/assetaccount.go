@@ -108,3 +108,17 @@ func (a *Account) settleAssets(s *Site, flows []AssetFlow, netW, solarW, importP
 	}
 	return settlements
 }
+
+// addFlows completes a whole site's settlement with what its report draws.
+func (s *Site) addFlows(settlement *protocol.Settlement, powersW []float64, solarW, batteryW float64) {
+	if !s.IsWhole() {
+		return
+	}
+	if !math.IsNaN(solarW) {
+		settlement.SolarW = solarW
+		_, settlement.CurtailedW = s.AddedW(powersW, solarW, batteryW)
+	}
+	if !s.Battery.Absent {
+		settlement.BatteryW = new(batteryW)
+	}
+}

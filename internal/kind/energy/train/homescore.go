@@ -11,7 +11,6 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy/earnings"
 	"github.com/edgerule/edgerule/internal/kind/energy/features"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
-	"github.com/edgerule/edgerule/internal/report"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/network"
 	"github.com/edgerule/edgerule/internal/train"
@@ -266,15 +265,7 @@ func (h *homeEvaluation) homeStatement() earnings.Statement {
 		h.run(&h.runningMean, "The 14-day mean plans at each slot on the mean net load at each time of day."),
 	}
 	s.Notes = append(h.findings(), s.Notes...)
-	var netKW, gridKW []float64
-	for _, d := range h.scored {
-		for t := d.first; t < d.past; t++ {
-			s.ExportPrice = append(s.ExportPrice, h.exportPrices[t]/h.unit.PerMWh)
-			netKW = append(netKW, h.netW[t]/1000)
-			gridW, _ := h.gridW(&h.rule, t)
-			gridKW = append(gridKW, gridW/1000)
-		}
-	}
-	s.Panels = []report.Panel{earnings.MeterPanel(netKW, gridKW)}
+	s.ExportPrice = h.scoredSlots(func(t int) float64 { return h.exportPrices[t] / h.unit.PerMWh })
+	h.addSite(&s)
 	return s
 }
