@@ -28,6 +28,10 @@ type assistant struct {
 }
 
 func newAssistant(t *testing.T, broker *testbroker.Broker) *assistant {
+	return newAssistantAs(t, listenToAll(t, broker))
+}
+
+func newAssistantAs(t *testing.T, connection *peer) *assistant {
 	const python = "/usr/bin/python3"
 	if exec.Command(python, "-c", "import jinja2, yaml").Run() != nil {
 		t.Skip("python3-jinja2 and python3-yaml are not installed")
@@ -41,7 +45,7 @@ func newAssistant(t *testing.T, broker *testbroker.Broker) *assistant {
 	must(t, command.Start())
 	t.Cleanup(func() { _ = command.Wait() })
 
-	h := &assistant{peer: listenToAll(t, broker), states: object{}, inputs: object{"command_sensor": "sensor.command", "soc": "sensor.soc"}}
+	h := &assistant{peer: connection, states: object{}, inputs: object{"command_sensor": "sensor.command", "soc": "sensor.soc"}}
 	for _, mode := range []string{"release", message.FollowLoad, message.Hold, message.Charge, message.Discharge} {
 		h.inputs["on_"+mode] = []object{{"action": mode, "data": object{"payload": "{{ power_w }} {{ charge_w }} {{ discharge_w }} {{ grid_target_w }}"}}}
 	}

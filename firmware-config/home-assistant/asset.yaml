@@ -177,6 +177,28 @@ actions:
   - variables:
       repeats: "{{ repeat_command and asset_mode != 'release' }}"
 
+  # The need goes first, since a car that arrives without one starts to charge at once.
+  - alias: Send the car's need
+    if: >-
+      {% set away = unplugged_states | map('lower') | list %}
+      {% set arrived = cause == 'plugged' and trigger.from_state is not none
+        and trigger.from_state.state | lower in away and states(readings.plugged) | lower not in away %}
+      {{ (cause == 'need' or arrived) and departure != [] and amount != [] }}
+    then:
+      - action: mqtt.publish
+        continue_on_error: true
+        data:
+          topic: "edgerule/{{ controller_id }}/set/{{ asset }}/need"
+          payload: >-
+            {% set state = states(departure) %}
+            {% if '-' in state %}
+            {% set leave = as_local(as_datetime(state)) %}
+            {% else %}
+            {% set leave = today_at(state) + timedelta(days=1 if today_at(state) <= now() else 0) %}
+            {% endif %}
+            {% set key = 'soc_percent' if state_attr(amount, 'unit_of_measurement') == '%' else 'energy_kwh' %}
+            {{ {key: states(amount) | float, 'leave': leave.isoformat()} | to_json if leave > now() else 'none' }}
+
   - alias: Publish the sensors
     if: "{{ cause in ['tick', 'start', 'plugged'] }}"
     then:
@@ -199,27 +221,6 @@ actions:
                   {% else %}
                   {{ (state | float * {'kW': 1000, 'MW': 1000000}.get(unit, 1)) | round(3) }}
                   {% endif %}
-
-  - alias: Send the car's need
-    if: >-
-      {% set away = unplugged_states | map('lower') | list %}
-      {% set arrived = cause == 'plugged' and trigger.from_state is not none
-        and trigger.from_state.state | lower in away and states(readings.plugged) | lower not in away %}
-      {{ (cause == 'need' or arrived) and departure != [] and amount != [] }}
-    then:
-      - action: mqtt.publish
-        continue_on_error: true
-        data:
-          topic: "edgerule/{{ controller_id }}/set/{{ asset }}/need"
-          payload: >-
-            {% set state = states(departure) %}
-            {% if '-' in state %}
-            {% set leave = as_local(as_datetime(state)) %}
-            {% else %}
-            {% set leave = today_at(state) + timedelta(days=1 if today_at(state) <= now() else 0) %}
-            {% endif %}
-            {% set key = 'soc_percent' if state_attr(amount, 'unit_of_measurement') == '%' else 'energy_kwh' %}
-            {{ {key: states(amount) | float, 'leave': leave.isoformat()} | to_json if leave > now() else 'none' }}
 
   # An action that fails ends its branch, and continue_on_error ignores only some kinds of error.
   # So the other branch waits for word that the action succeeded, and otherwise starts a new run.

@@ -16,7 +16,7 @@ func (p *Problem) AssetsByName() map[string]problem.Asset {
 	}
 	assets := map[string]problem.Asset{}
 	for _, a := range p.site.Assets {
-		assets[a.Info().Name] = problem.Asset{Sort: a.Info().Sort, Controlled: a.Info().Controlled}
+		assets[a.Info().Name] = problem.Asset{Sort: a.Info().Sort, Controlled: a.Info().Controlled, MaxPowerW: a.Info().MaxW}
 	}
 	return assets
 }

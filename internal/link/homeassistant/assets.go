@@ -19,7 +19,7 @@ func assetEntities(name string, status protocol.AssetStatus, currency string) []
 	a := asset{name, status}
 	entities := []entity{a.plan()}
 	if currency != "" {
-		entities = append(entities, entity{"sensor", "saved", "saved", message.Status, "", money(a.ofStatus(), "saved", currency)})
+		entities = append(entities, entity{"sensor", "saved", "saved", message.Status, "", money(a.ofStatus(), "s.saved", currency)})
 	}
 	if a.Controlled {
 		entities = append(entities, a.controls()...)
@@ -69,12 +69,17 @@ func (a asset) controls() []entity {
 		payload := fmt.Sprintf(`{"power_w": %.0f, "duration_s": 3600}`, math.Floor(powerW))
 		return entity{"button", key, name, "", message.AssetOverride.Of(a.name), settings{"payload_press": payload}}
 	}
+	isOn := "s.power_w != 0"
+	if a.Setpoint.Sort == message.SolarAsset {
+		// A limit must be in place before the sun comes out.
+		isOn = fmt.Sprintf("s.power_w < %v", a.MaxPowerW)
+	}
 	entities := []entity{
 		// The blueprint acts on this sensor. It lapses as the battery's does.
 		{"sensor", "command", "command", message.AssetSetpoint.Of(a.name), "", settings{
 			"expire_after": 30, "entity_category": "diagnostic",
 			"value_template": "{% set s = value_json %}{% if s.get('release') %}release{% else %}" +
-				"{{ 'on' if s.on or s.sort == 'battery' and s.power_w != 0 else 'off' }} {{ s.power_w | round(3) | int }}{% endif %}",
+				"{{ 'on' if " + isOn + " else 'off' }} {{ s.power_w | round(3) | int }}{% endif %}",
 		}},
 		{"sensor", "power", "setpoint", message.Status, "", watts(ofSetpoint, "power_w")},
 		{"sensor", "reason", "reason", message.Status, "", settings{"value_template": ofSetpoint + "{{ s.reason[:255] if s else None }}"}},

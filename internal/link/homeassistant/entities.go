@@ -33,7 +33,7 @@ func entitiesOf(status protocol.Status) []entity {
 	currency := ""
 	if status.Savings != nil {
 		currency = status.Savings.Currency
-		entities = append(entities, savingsEntities(currency)...)
+		entities = append(entities, savingsEntities(currency, len(status.Assets) > 0)...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(status.Assets)) {
 		entities = append(entities, assetEntities(name, status.Assets[name], currency)...)
@@ -95,19 +95,25 @@ func withPlan(topic string, config settings, columns ...string) settings {
 	return config
 }
 
-func savingsEntities(currency string) []entity {
-	const ofSavings = "{% set s = value_json.get('savings', {}) %}"
-	return []entity{
-		{"sensor", "bill", "Bill", message.Status, "", money(ofSavings, "bill", currency)},
-		{"sensor", "saved", "Saved", message.Status, "", money(ofSavings, "over_no_battery", currency)},
-		{"sensor", "saved_over_self_consumption", "Saved over self-consumption", message.Status, "", money(ofSavings, "over_self_consumption", currency)},
+func savingsEntities(currency string, hasAssets bool) []entity {
+	const (
+		ofSavings = "{% set s = value_json.get('savings', {}) %}"
+		total     = "(s.over_no_battery + value_json.get('assets', {}).values() | sum(attribute='saved'))"
+	)
+	entities := []entity{
+		{"sensor", "bill", "Bill", message.Status, "", money(ofSavings, "s.bill", currency)},
+		{"sensor", "saved", "Saved", message.Status, "", money(ofSavings, total, currency)},
 	}
+	if hasAssets {
+		return append(entities, entity{"sensor", "battery_saved", "Battery saved", message.Status, "", money(ofSavings, "s.over_no_battery", currency)})
+	}
+	return append(entities, entity{"sensor", "saved_over_self_consumption", "Saved over self-consumption", message.Status, "", money(ofSavings, "s.over_self_consumption", currency)})
 }
 
-// money is a running total under a key of s, which prelude sets.
-func money(prelude, key, currency string) settings {
+// money is a running total that an expression takes from s, which prelude sets.
+func money(prelude, expression, currency string) settings {
 	return settings{
 		"device_class": "monetary", "state_class": "total", "unit_of_measurement": currency, "suggested_display_precision": 2,
-		"value_template": fmt.Sprintf("%s{{ s.%s | round(3) if '%[2]s' in s else None }}", prelude, key),
+		"value_template": fmt.Sprintf("%s{{ %s | round(3) if s else None }}", prelude, expression),
 	}
 }

@@ -20,6 +20,7 @@ type Asset struct {
 	// Sort is message.CarAsset or one of its like.
 	Sort       string
 	Controlled bool
+	MaxPowerW  float64
 }
 
 // assetInput is an input that is named ASSET/KEY. One without a unit is not a number.
@@ -88,7 +89,7 @@ func (m *Mapping) addAssetUnits(units map[string]string) {
 	}
 }
 
-// A car or a tank is on while it is to draw power, and solar panels while they are curtailed.
+// A car or a tank is on while it is to draw power, and solar panels while they have a limit below their rating.
 const modeOn, modeOff = "on", "off"
 
 func (a Asset) modes() []string {
@@ -102,7 +103,7 @@ func (a Asset) modes() []string {
 var assetFields = []string{"charge_w", "current_a", "decision_id", "discharge_w", "mode", "power_w", "reason", "source", "valid_seconds", "valid_until"}
 
 // newAssetCommand reads an asset's setpoint.
-func newAssetCommand(payload []byte, now time.Time) command {
+func newAssetCommand(asset Asset, payload []byte, now time.Time) command {
 	var setpoint message.AssetSetpointPayload
 	_ = json.Unmarshal(payload, &setpoint) // the controller wrote it
 	c := command{raw: gjson.ParseBytes(payload), now: now, powerW: wholeWatts(setpoint.PowerW), mode: modeOff}
@@ -111,7 +112,7 @@ func newAssetCommand(payload []byte, now time.Time) command {
 	switch {
 	case setpoint.Sort == message.BatteryAsset:
 		c.mode = fixedMode(c.powerW)
-	case setpoint.On:
+	case setpoint.Sort == message.SolarAsset && setpoint.PowerW < asset.MaxPowerW, setpoint.On:
 		c.mode = modeOn
 	}
 	return c

@@ -29,7 +29,8 @@ func mappedSite(text string) (*Mapping, *simulate.Clock, error) {
 	clock := simulate.NewClock(time.Date(2026, 1, 14, 23, 0, 0, 0, time.UTC))
 	m.Now = clock.Time
 	assets := map[string]Asset{
-		"car": {message.CarAsset, true}, "guest": {message.CarAsset, false}, "tank": {message.TankAsset, true}, "shed": {message.BatteryAsset, true},
+		"car": {message.CarAsset, true, 11000}, "guest": {message.CarAsset, false, 3700}, "tank": {message.TankAsset, true, 3000},
+		"shed": {message.BatteryAsset, true, 2000}, "roof": {message.SolarAsset, true, 8000},
 	}
 	return m, clock, cmp.Or(m.SetAssets(assets), m.SetUnits(nil, true))
 }
@@ -77,6 +78,11 @@ topic = "shed"
 payload = "${mode} ${charge_w} ${power_w}"
 sign = -1
 release_payload = "free"
+[[output]]
+asset = "roof"
+topic = "roof"
+payload = "${mode} ${power_w} ${valid_seconds}"
+scale = 0.0125
 `)
 	must(t, err)
 	command := func(name, payload, want string) {
@@ -92,6 +98,8 @@ release_payload = "free"
 	command("car", `{"sort": "car", "release": true}`, "charger auto")
 	command("car", fullPower, "charger start 16")
 	command("car", fullPower, "")
+	command("roof", `{"sort": "solar", "power_w": 8000}`, "roof off 100 0")
+	command("roof", `{"sort": "solar", "power_w": 6000}`, "roof on 75 0")
 	command("tank", `{"sort": "tank", "on": true, "power_w": 3000}`, "")
 
 	clock.Advance(SetpointLifetime)
@@ -110,7 +118,7 @@ func TestAssetMistakesAreNamed(t *testing.T) {
 		input + "name = 'tank/plugged'":                                 "does not read",
 		input + "name = 'tank/temperature'\nunit = 'F'":                 `in "°C"`,
 		input + "name = 'car/power'\nunplugged = 'A'":                   "only for an input such as car/plugged",
-		output + "asset = 'van'":                                        "its assets are car, guest, shed, tank",
+		output + "asset = 'van'":                                        "its assets are car, guest, roof, shed, tank",
 		output + "asset = 'guest'":                                      "only watches",
 		output + "asset = 'car'\npayload = '${current_a}'":              "needs the charger's phases",
 		output + "payload = '${current_a}'\nphases = 1":                 "in an asset's payload",

@@ -134,12 +134,13 @@ func (m *Mapping) Outbound(out message.Message) []message.Message {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	var c command
+	asset, isAssets := strings.CutPrefix(out.Topic, message.AssetSetpoint.Of(""))
 	switch {
 	case len(m.outputs) == 0:
 	case out.Topic == message.Setpoint:
 		c = newCommand(out.Payload, &m.netLoad, m.Now())
-	case strings.HasPrefix(out.Topic, message.AssetSetpoint.Of("")):
-		c = newAssetCommand(out.Payload, m.Now())
+	case isAssets:
+		c = newAssetCommand(m.assets[asset], out.Payload, m.Now())
 	}
 	for _, o := range m.outputs {
 		if o.source != out.Topic {

@@ -16,6 +16,7 @@ type Asset struct {
 	// Sort is message.CarAsset or one of its like.
 	Sort       string
 	Controlled bool
+	MaxPowerW  float64
 }
 
 // AssetsOf returns a problem's assets by name.
