@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
@@ -11,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/edgerule/edgerule/internal/control/statedir"
 )
 
 // sourceOnly is a device without a broker, whose prices come from url.
@@ -55,6 +58,24 @@ func TestCheckTriesEachSource(t *testing.T) {
 	err = listen(t.Context(), d.Daemon, d.options, time.Second, io.Discard)
 	if !strings.Contains(fmt.Sprint(err), "a source does not give its values") {
 		t.Errorf("a failing source gives %v", err)
+	}
+}
+
+func TestADaemonWithoutABrokerStoresTheFetchedPrices(t *testing.T) {
+	t.Parallel()
+	var requests atomic.Int32
+	d, _ := prepared(t, sourceOnly(flatPrices(t, &requests)), homeSpec)
+	d.options.Clock = nil
+	stop := start(t, d)
+	// The past is asked for once the controller has taken the present.
+	eventually(t, func() bool { return requests.Load() >= 2 }, func() string { return "the past was not asked for" })
+	stop()
+	store, err := statedir.Open(d.options.StateDir, statedir.Options{})
+	must(t, err)
+	defer store.Close()
+	held, err := store.Points("price", time.Now().Unix(), math.MaxInt64)
+	if err != nil || len(held) == 0 || held[0].Value != 85 {
+		t.Errorf("the state directory holds %v: %v", held, err)
 	}
 }
 

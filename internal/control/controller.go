@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/edgerule/edgerule/internal/control/host"
 	"github.com/edgerule/edgerule/internal/control/input"
 	"github.com/edgerule/edgerule/internal/control/statedir"
+	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
@@ -86,6 +88,15 @@ func (c *Controller) Model() *model.Model { return c.model }
 
 // Store returns the state directory, for reading on the controller's goroutine.
 func (c *Controller) Store() *statedir.Store { return c.journal.store }
+
+// Held returns a copy of a series' values from from on, and whether the model reads the series.
+func (c *Controller) Held(name string, from time.Time) (points []series.Point, isRead bool) {
+	held := c.history.Series(name)
+	if held == nil {
+		return nil, false
+	}
+	return slices.Clone(held.Between(from.Unix(), math.MaxInt64)), true
+}
 
 // Now returns the controller's time.
 func (c *Controller) Now() time.Time { return c.now.Time }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"math"
 	"path/filepath"
 	"time"
 
@@ -16,7 +15,24 @@ import (
 	"github.com/edgerule/edgerule/internal/link/source"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
+	"github.com/edgerule/edgerule/runtime/message"
 )
+
+// sourceTarget is a source.Controller.
+type sourceTarget struct {
+	controller *control.Controller
+	// do runs a call on the controller's goroutine. It fails only when the daemon stops.
+	do func(ctx context.Context, call func()) error
+}
+
+func (t sourceTarget) Receive(ctx context.Context, list message.Message) {
+	_ = t.do(ctx, func() { t.controller.Receive(list) })
+}
+
+func (t sourceTarget) Held(ctx context.Context, name string, from time.Time) (points []series.Point, isRead bool) {
+	_ = t.do(ctx, func() { points, isRead = t.controller.Held(name, from) })
+	return points, isRead
+}
 
 // findTokenFiles makes the sources' paths relative to folder.
 func (c *Config) findTokenFiles(folder string) {
@@ -29,7 +45,7 @@ func (c *Config) findTokenFiles(folder string) {
 }
 
 // openSources checks the sources against the configured model and the running one, which an update may have replaced.
-func (d *Daemon) openSources(running *model.Model, logger *slog.Logger) (*source.Connector, error) {
+func (d *Daemon) openSources(running *model.Model, controller source.Controller, logger *slog.Logger) (*source.Connector, error) {
 	wanted := map[string]source.Wanted{}
 	for _, m := range []*model.Model{d.Model, running} {
 		rule, err := m.NewRule()
@@ -44,27 +60,23 @@ func (d *Daemon) openSources(running *model.Model, logger *slog.Logger) (*source
 			}
 		}
 	}
-	return source.NewConnector(d.Config.Sources, wanted, logger)
+	return source.NewConnector(d.Config.Sources, wanted, controller, logger)
 }
 
 func (d *Daemon) newSources(c *control.Controller, logger *slog.Logger) (link.Connector, error) {
 	if len(d.Config.Sources) == 0 {
 		return nil, nil
 	}
-	sources, err := d.openSources(c.Model(), logger)
+	sources, err := d.openSources(c.Model(), sourceTarget{c, c.Do}, logger)
 	if err != nil {
 		return nil, err
 	}
-	sources.Resume(func(name string, from time.Time) []series.Point {
-		stored, _ := c.Store().Points(name, from.Unix(), math.MaxInt64) // what cannot be read is fetched again
-		return stored
-	})
 	return sources, nil
 }
 
 // describeSources checks the sources, and writes a row for each.
 func (d *Daemon) describeSources(table io.Writer) error {
-	sources, err := d.openSources(d.Model, slog.New(slog.DiscardHandler))
+	sources, err := d.openSources(d.Model, nil, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return d.Config.locate(err)
 	}
@@ -76,12 +88,16 @@ func (d *Daemon) describeSources(table io.Writer) error {
 
 // trySources gives a shadow controller each source's latest values, and writes what came. It fails if a source does.
 func (d *Daemon) trySources(ctx context.Context, shadow *control.Controller, w io.Writer) error {
-	sources, err := d.openSources(d.Model, slog.New(slog.DiscardHandler))
+	directly := func(_ context.Context, call func()) error {
+		call()
+		return nil
+	}
+	sources, err := d.openSources(d.Model, sourceTarget{shadow, directly}, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return d.Config.locate(err)
 	}
 	var failure error
-	for _, trial := range sources.Try(ctx, shadow.Receive) {
+	for _, trial := range sources.Try(ctx) {
 		fmt.Fprintf(w, "\n%s\n", trial.Text)
 		if !trial.OK {
 			failure = errors.New("a source does not give its values")

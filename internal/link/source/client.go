@@ -137,12 +137,16 @@ func (c *client) do(ctx context.Context, r request) ([]byte, error) {
 		}
 		body, err := c.send(ctx, r)
 		var refusal *statusError
-		if errors.As(err, &refusal) && refusal.pause > 0 && c.attempts > 1 && pauses < mostPauses {
+		isBusy := errors.As(err, &refusal) && (refusal.pause > 0 || refusal.status == http.StatusTooManyRequests)
+		if isBusy && c.attempts > 1 && pauses < mostPauses {
 			pauses++
+			if refusal.pause == 0 { // the pauses add up to two minutes, which outlasts a limit by the minute
+				c.limiter.pause(backOff(pauses, 4*time.Second, c.longestWait))
+			}
 			continue
 		}
 		failures++
-		if err == nil || errors.As(err, &lasting{}) || failures >= c.attempts {
+		if err == nil || isBusy || errors.As(err, &lasting{}) || failures >= c.attempts {
 			return body, err
 		}
 		c.note("%v; trying again", c.redacted(err))

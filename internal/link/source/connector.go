@@ -20,16 +20,11 @@ import (
 
 const maxSources = 32
 
-// Wanted says how a model reads a series.
-type Wanted struct {
-	// Unit is empty if the model names none. Values then keep the source's.
-	Unit string
-	// Column is the one that the model was trained on, or empty.
-	Column string
-	// Lookback is how far back the model reads.
-	Lookback time.Duration
-	// Zone is the site's, for the times in messages.
-	Zone *time.Location
+// Controller is what keeps the values. Each method waits for it, unless ctx ends.
+type Controller interface {
+	Receive(ctx context.Context, list message.Message)
+	// Held returns a copy of a series' values from from on, and whether the model in use reads it.
+	Held(ctx context.Context, name string, from time.Time) (points []series.Point, isRead bool)
 }
 
 // Connector keeps a controller's series up to date from their sources. It is a link.Connector.
@@ -39,7 +34,7 @@ type Connector struct {
 
 // NewConnector checks the [source.NAME] sections against the series that a model reads, and connects to nothing.
 // A mistake is a spec.KeyError.
-func NewConnector(sections map[string]Settings, wanted map[string]Wanted, logger *slog.Logger) (*Connector, error) {
+func NewConnector(sections map[string]Settings, wanted map[string]Wanted, controller Controller, logger *slog.Logger) (*Connector, error) {
 	if len(sections) > maxSources {
 		return nil, spec.Invalid("source", "may have at most %d sections", maxSources)
 	}
@@ -60,6 +55,7 @@ func NewConnector(sections map[string]Settings, wanted map[string]Wanted, logger
 		if err != nil {
 			return nil, err
 		}
+		p.controller = controller
 		client := p.source.client
 		shared := p.source.name + " " + client.host()
 		limiters[shared] = cmp.Or(limiters[shared], client.limiter)
@@ -69,18 +65,12 @@ func NewConnector(sections map[string]Settings, wanted map[string]Wanted, logger
 	return c, nil
 }
 
-// Resume tells the sources what the controller already holds, so that they neither fetch nor miss it. Call it before Run.
-func (c *Connector) Resume(stored func(name string, from time.Time) []series.Point) {
-	for _, p := range c.pollers {
-		p.cover(stored(p.name, p.firstWanted(time.Now())))
-	}
-}
-
 // Run polls each source on a goroutine of its own until ctx ends. A source's failure is never its error.
-func (c *Connector) Run(ctx context.Context, deliver func(message.Message)) error {
+// It goes to the Controller itself, since a list must not be dropped as a reading may be.
+func (c *Connector) Run(ctx context.Context, _ func(message.Message)) error {
 	var running sync.WaitGroup
 	for _, p := range c.pollers {
-		running.Go(func() { p.run(ctx, deliver) })
+		running.Go(func() { p.run(ctx) })
 	}
 	running.Wait()
 	return nil
@@ -93,14 +83,14 @@ type Trial struct {
 	Text string
 }
 
-// Try asks each source once for its latest values, and delivers them.
-func (c *Connector) Try(ctx context.Context, deliver func(message.Message)) (trials []Trial) {
+// Try asks each source once for its latest values, and gives them to the controller.
+func (c *Connector) Try(ctx context.Context) (trials []Trial) {
 	for _, p := range c.pollers {
-		p.poll(ctx, deliver)
+		p.poll(ctx)
 		now := time.Now()
 		state := p.connection(now)
 		text := p.name + ": " + cmp.Or(state.Alarm, state.Detail)
-		for _, point := range p.covered.Between(now.Unix(), now.Unix()+1) {
+		for _, point := range p.held.Between(now.Unix(), now.Unix()+1) {
 			text += fmt.Sprintf("\n  It is now %v %s.\n  %s.", point.Value, p.wanted.Unit, strings.TrimSuffix(cmp.Or(p.terms, "Keep to the service's terms"), "."))
 		}
 		trials = append(trials, Trial{state.Online && state.Alarm == "", text})

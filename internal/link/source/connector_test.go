@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"math"
 	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -25,6 +28,7 @@ type rig struct {
 	handler  http.HandlerFunc
 	requests []time.Time
 	held     series.Series
+	isUnread bool
 	log      strings.Builder
 }
 
@@ -51,22 +55,30 @@ func (r *rig) start(t *testing.T, unit string, sections map[string]Settings) {
 		wanted[name] = Wanted{Unit: unit, Lookback: 7 * day, Zone: auction.zone}
 	}
 	var err error
-	r.Connector, err = NewConnector(sections, wanted, slog.New(slog.NewTextHandler(&r.log, nil)))
+	r.Connector, err = NewConnector(sections, wanted, r, slog.New(slog.NewTextHandler(&r.log, nil)))
 	must(t, err)
-	r.Resume(func(string, time.Time) []series.Point { return r.held.Points() })
 	ctx, cancel := context.WithCancel(t.Context())
 	t.Cleanup(cancel)
-	go func() { _ = r.Run(ctx, r.receive) }()
+	go func() { _ = r.Run(ctx, nil) }()
 	synctest.Wait()
 }
 
-func (r *rig) receive(m message.Message) {
+func (r *rig) Held(_ context.Context, _ string, from time.Time) ([]series.Point, bool) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return slices.Clone(r.held.Between(from.Unix(), math.MaxInt64)), !r.isUnread
+}
+
+// Receive sets aside each 0, as a controller does with a day of them.
+func (r *rig) Receive(_ context.Context, m message.Message) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	var values []message.Value
 	_ = json.Unmarshal(m.Payload, &values)
 	for _, v := range values {
-		r.held.Put(series.Point{Start: v.Start.Unix(), End: v.End.Unix(), Value: *v.Value})
+		if *v.Value != 0 {
+			r.held.Put(series.Point{Start: v.Start.Unix(), End: v.End.Unix(), Value: *v.Value})
+		}
 	}
 }
 
@@ -134,6 +146,8 @@ func TestPricesAreFetchedWhenTheyAreDue(t *testing.T) {
 		r.want(t, "2000-01-01T12:59", "", 0, 0)
 		r.want(t, "2000-01-01T13:06", "", 1, 1)
 		r.wantHeld(t, "1999-12-23", "2000-01-03", 10)
+		r.want(t, "2000-01-01T14:59", "", 0, 0)
+		r.want(t, "2000-01-01T15:06", "", 1, 1)
 		r.want(t, "2000-01-02T12:59", "", 0, 0)
 
 		r.switchTo(charts(17 * time.Hour))
@@ -162,6 +176,67 @@ func TestAnOutageIsAnAlarmOnlyOnceDataIsDueAndItsGapIsFilled(t *testing.T) {
 	})
 }
 
+// chartsAt is charts with another price.
+func chartsAt(publishedAt time.Duration, price string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		reply := httptest.NewRecorder()
+		charts(publishedAt)(reply, r)
+		times, prices, _ := strings.Cut(reply.Body.String(), `"price"`)
+		fmt.Fprint(w, times+`"price"`+strings.ReplaceAll(prices, "100", price))
+	}
+}
+
+func TestValuesThatTheControllerSetsAsideAreAskedForAgain(t *testing.T) {
+	onFakeClock(t, charts(13*time.Hour), func(t *testing.T, r *rig) {
+		r.start(t, "EUR/MWh", germanPrices())
+		r.switchTo(chartsAt(13*time.Hour, "0"))
+		r.want(t, "2000-01-01T15:01", "overdue, with values up to 2000-01-02 00:00 CET: the controller has set aside", 7, 12)
+		r.switchTo(charts(13 * time.Hour))
+		r.want(t, "2000-01-01T15:25", "", 1, 1)
+		r.wantHeld(t, "1999-12-23", "2000-01-03", 100)
+	})
+}
+
+func TestEarlyValuesAndCorrectedOnesAreReplaced(t *testing.T) {
+	onFakeClock(t, chartsAt(0, "7"), func(t *testing.T, r *rig) {
+		r.start(t, "EUR/MWh", germanPrices())
+		tomorrow := local("2000-01-02T12:00").Unix()
+		for _, c := range []struct{ until, price string }{{"2000-01-01T13:06", "8"}, {"2000-01-01T15:06", "9"}} {
+			r.switchTo(chartsAt(0, c.price))
+			r.want(t, c.until, "", 1, 1)
+			wantText(t, fmt.Sprint(r.held.Between(tomorrow, tomorrow+1)[0].Value), c.price)
+		}
+	})
+}
+
+func TestASeriesThatTheModelNoLongerReadsIsLeftAlone(t *testing.T) {
+	onFakeClock(t, charts(13*time.Hour), func(t *testing.T, r *rig) {
+		r.start(t, "EUR/MWh", germanPrices())
+		for _, c := range []struct {
+			isUnread bool
+			until    string
+			requests int
+		}{{true, "2000-01-02T01:00", 0}, {false, "2000-01-02T01:02", 1}} {
+			r.mutex.Lock()
+			r.isUnread = c.isUnread
+			r.mutex.Unlock()
+			r.want(t, c.until, "", c.requests, c.requests)
+		}
+		r.wantHeld(t, "1999-12-23", "2000-01-03", 100)
+	})
+}
+
+func TestAWaitEndsWhenTheClockIsSet(t *testing.T) {
+	var a attempt
+	a.wait(time.Hour)
+	for shift, want := range map[time.Duration]bool{time.Minute: true, 3 * day: false, -3 * day: false} {
+		// A time without a monotonic reading is what a comparison sees after a step of the clock.
+		if a.isWaiting(a.made.Add(shift)) != want || a.made != a.made.Round(0) {
+			t.Errorf("after a step of %v, waiting is not %v", shift, want)
+		}
+	}
+}
+
 func TestARestartAsksOnce(t *testing.T) {
 	onFakeClock(t, charts(13*time.Hour), func(t *testing.T, r *rig) {
 		r.held.Put(series.Point{Start: local("1999-12-01").Unix(), End: local("2000-01-02").Unix(), Value: 100})
@@ -180,7 +255,7 @@ func TestSourcesOfOneServiceShareItsLimit(t *testing.T) {
 			sections["price_"+zone] = Settings{Service: "energy-charts", Zone: zone}
 		}
 		r.start(t, "EUR/MWh", sections)
-		r.want(t, "2000-01-01T01:06", "", 8, 8)
+		r.want(t, "2000-01-01T01:06", "", 4, 8) // the rig has one series, so one past may serve them all
 		for i := 2; i < len(r.requests); i++ {
 			if r.requests[i].Sub(r.requests[i-2]) <= time.Minute {
 				t.Fatalf("three requests came within a minute: %v", r.requests)
@@ -293,9 +368,9 @@ func TestMistakesNameTheirKey(t *testing.T) {
 		"Octopus Energy gives p/kWh, and the model has price in EUR/MWh":  {Service: "octopus", Tariff: "E-1R-AGILE-24-10-01-C"},
 		"gives c/kWh of AUD, and the model has price in EUR/MWh":          {Service: "amber", TokenFile: file, Series: "import_price"},
 	} {
-		_, err := NewConnector(map[string]Settings{"price": settings}, map[string]Wanted{"price": {Unit: "EUR/MWh"}}, nil)
+		_, err := NewConnector(map[string]Settings{"price": settings}, map[string]Wanted{"price": {Unit: "EUR/MWh"}}, nil, nil)
 		wantError(t, err, want)
 	}
-	_, err := NewConnector(germanPrices(), map[string]Wanted{"import_price": {}}, nil)
+	_, err := NewConnector(germanPrices(), map[string]Wanted{"import_price": {}}, nil, nil)
 	wantError(t, err, "source.price is for a series that the model does not read; it reads import_price")
 }

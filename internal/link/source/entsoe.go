@@ -53,8 +53,10 @@ var entsoeSeriesByName = map[string]entsoeSeries{
 }
 
 const (
-	// entsoePage is the most series that one reply holds.
+	// entsoePage is the most documents that one reply holds. Each is a period, and a series may join several.
 	entsoePage = 100
+	// entsoePriceDays of two auctions fit on one page, since the platform has at times refused to turn pages.
+	entsoePriceDays = 45
 	// entsoeTime has no seconds.
 	entsoeTime = "2006-01-02T15:04Z07:00"
 )
@@ -78,6 +80,9 @@ func openEntsoe(settings Settings) (*feed, error) {
 		columns: []Column{{Name: name, Unit: wanted.unit}},
 		zone:    zone.timeZone(), schedule: auction, days: 360,
 		history: func(ctx context.Context, c *client, t *Table) error { return wanted.read(ctx, c, zone, t) },
+	}
+	if name == "price" {
+		f.days = entsoePriceDays
 	}
 	if wanted.publishedAt > 0 {
 		f.schedule = schedule{zone: f.zone, publishedAt: wanted.publishedAt, patience: 4 * time.Hour}
@@ -123,7 +128,7 @@ func (s entsoeSeries) read(ctx context.Context, c *client, zone biddingZone, t *
 	query.Set("periodStart", t.From.UTC().Format("200601021504"))
 	query.Set("periodEnd", t.To.UTC().Format("200601021504"))
 	parts := NewTable(t.From, t.To, slices.Repeat(t.Columns, 2*len(s.parts))...)
-	previous := ""
+	var previous []string
 	for page := range maxPages {
 		if s.unit == "" { // only prices come in pages
 			query.Set("offset", strconv.Itoa(page*entsoePage))
@@ -132,28 +137,29 @@ func (s entsoeSeries) read(ctx context.Context, c *client, zone biddingZone, t *
 		if err != nil {
 			return err
 		}
-		if document.firstStart() == previous {
+		periods := document.periods()
+		if slices.Equal(periods, previous) { // the offset has no effect
 			return s.addUp(parts, t)
 		}
-		previous = document.firstStart()
+		previous = periods
 		if err := s.collect(document, parts); err != nil {
 			return err
 		}
-		if len(document.Series) < entsoePage || s.unit != "" {
+		if len(periods) < entsoePage || s.unit != "" {
 			return s.addUp(parts, t)
 		}
 	}
 	return fmt.Errorf("the reply has more than %d pages", maxPages)
 }
 
-// firstStart tells one page from the next. It is empty for a page without values.
-func (d entsoeDocument) firstStart() string {
+// periods names each of the document's periods.
+func (d entsoeDocument) periods() (names []string) {
 	for _, s := range d.Series {
 		for _, period := range s.Periods {
-			return "at " + period.Start
+			names = append(names, fmt.Sprintln(s.Contract, s.Auction, period.Start, period.Resolution))
 		}
 	}
-	return ""
+	return names
 }
 
 // getEntsoeDocument returns an empty document for days that are not published.

@@ -203,6 +203,29 @@ func TestHistoryWaitsAsItIsTold(t *testing.T) {
 	}
 }
 
+func TestHistoryOutlastsALimitThatNamesNoPause(t *testing.T) {
+	for lasts, wantsValues := range map[time.Duration]bool{time.Minute: true, time.Hour: false} {
+		synctest.Test(t, func(t *testing.T) {
+			open := time.Now().Add(lasts)
+			url := serveInMemory(t, func(w http.ResponseWriter, r *http.Request) {
+				if time.Now().Before(open) {
+					answer(429, `{"reason":"Try again in one minute"}`)(w, r)
+					return
+				}
+				weather(w, r)
+			})
+			s, err := Open(Settings{Service: "open-meteo", URL: url, SolarSettings: roof(Panels{4, new(30.0), "S"})})
+			must(t, err)
+			_, err = s.History(t.Context(), local("1999-06-01"), local("1999-06-02"), t.Logf)
+			if wantsValues {
+				must(t, err)
+			} else {
+				wantError(t, err, "429 Too Many Requests: Try again")
+			}
+		})
+	}
+}
+
 func TestHistoryDoesNotAskForTheFarFuture(t *testing.T) {
 	onFakeClock(t, answer(200, "[]"), func(t *testing.T, r *rig) {
 		_, err := history(t, everyService(t, r.url)["amber"], "1999-12-31", "2009-01-01")

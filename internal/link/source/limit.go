@@ -53,13 +53,19 @@ func (l *limiter) obey(reply *http.Response) time.Duration {
 	if pause <= 0 {
 		return 0
 	}
+	l.pause(pause)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.pausedUntil = time.Now().Add(max(pause, time.Until(l.pausedUntil)))
 	if reply.StatusCode == http.StatusTooManyRequests && len(l.sent) > 0 {
 		l.sent = l.sent[:len(l.sent)-1] // the service has not counted it
 	}
 	return pause
+}
+
+func (l *limiter) pause(duration time.Duration) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.pausedUntil = later(l.pausedUntil, time.Now().Add(duration))
 }
 
 // parsePause reads seconds or a date. A wrong header must not silence a source for good, so it returns at most a day.

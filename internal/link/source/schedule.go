@@ -30,6 +30,12 @@ func (s schedule) due(now time.Time) time.Time {
 	return series.Midnight(now, days).Add(-s.endsEarly)
 }
 
+// mayHaveChanged reports whether a daily feed has published between two moments, or passed the end of its patience.
+// Values that came early may be another auction's, and published ones may be corrected.
+func (s schedule) mayHaveChanged(since, now time.Time) bool {
+	return s.due(since).Before(s.due(now)) || s.due(since.Add(-s.patience)).Before(s.due(now.Add(-s.patience)))
+}
+
 // nextRevision returns how long it is until a feed that is revised at intervals should next be asked.
 // Share, from 0 to 1, spreads the devices.
 func (s schedule) nextRevision(now time.Time, share float64) time.Duration {

@@ -17,8 +17,8 @@ import (
 
 const (
 	maxTokenBytes = 8 << 10
-	// maxTextRunes is how much of a message is kept, since it may quote a reply.
-	maxTextRunes = 300
+	// maxTextRunes is how much of a message is kept, since it may quote a reply. Energy-Charts' longest licence fits.
+	maxTextRunes = 450
 )
 
 // ReadToken reads a file that holds a token. Its errors leave out the path, since the token is often typed in its place.

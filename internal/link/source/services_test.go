@@ -135,6 +135,29 @@ func TestEntsoePagesThroughTwoYears(t *testing.T) {
 	}
 }
 
+func TestEntsoeTurnsPagesWhoseSeriesJoinTheirDays(t *testing.T) {
+	const layout = "2006-01-02T15:04"
+	var periods []string
+	for at := time.Unix(unix("2024-01-01"), 0).UTC(); len(periods) < 240; at = at.Add(time.Hour) {
+		period := timeSeries(noRepeats, at.Format(layout), at.Add(time.Hour).Format(layout), "PT60M", "1=50")
+		periods = append(periods, period[strings.Index(period, "<Period>"):strings.Index(period, "</TimeSeries>")])
+	}
+	for ignoresOffset, want := range map[bool]int{false: 240, true: 100} {
+		url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			offset, _ := strconv.Atoi(r.FormValue("offset"))
+			if ignoresOffset {
+				offset = 0
+			}
+			fmt.Fprint(w, entsoeXML("<TimeSeries>"+noRepeats+strings.Join(periods[offset:min(offset+100, 240)], "")+"</TimeSeries>"))
+		})
+		table, err := history(t, Settings{Service: "entsoe", Zone: "BE", URL: url, TokenFile: tokenFile(t, token)}, "2024-01-01", "2024-01-20")
+		must(t, err)
+		if len(table.Columns[0].Points) != want {
+			t.Errorf("got %d hours, want %d", len(table.Columns[0].Points), want)
+		}
+	}
+}
+
 func TestEntsoeAddsUpTheWind(t *testing.T) {
 	part := func(kind string, points ...string) string {
 		return timeSeries("<MktPSRType><psrType>"+kind+"</psrType></MktPSRType>", "2026-01-05T00:00", "2026-01-05T02:00", "PT60M", points...)
