@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/support/secretfile"
 )
 
 const (
@@ -96,11 +96,11 @@ func parseAddress(text string) (netip.AddrPort, error) {
 
 // readPassword keeps the path out of its errors, since the password is often typed in its place.
 func readPassword(path string) (string, error) {
-	text, err := os.ReadFile(path)
+	text, err := secretfile.Read(path)
 	if err != nil {
-		return "", fmt.Errorf("%w; give the path of a file that holds the password", errors.Unwrap(err))
+		return "", fmt.Errorf("%w; give the path of a file that holds the password", err)
 	}
-	password := strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff"))
+	password := strings.TrimSpace(text)
 	length := utf8.RuneCountInString(password)
 	switch {
 	case !utf8.ValidString(password) || strings.ContainsFunc(password, unicode.IsControl):

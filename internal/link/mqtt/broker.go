@@ -8,10 +8,11 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"strings"
 
 	mqtt "github.com/eclipse/paho.mqtt.golang"
+
+	"github.com/edgerule/edgerule/internal/support/secretfile"
 )
 
 // Broker says where a broker is and how to sign in. Its files are read at each
@@ -112,11 +113,11 @@ func (b Broker) resolve() (endpoint, error) {
 
 // readPassword keeps the path out of its error, since the password is often typed in its place.
 func readPassword(path string) (string, error) {
-	text, err := os.ReadFile(path)
+	text, err := secretfile.Read(path)
 	if err != nil {
-		return "", fmt.Errorf("the password file cannot be read: %w; give the path of a file that holds the password", errors.Unwrap(err))
+		return "", fmt.Errorf("the password file cannot be read: %w; give the path of a file that holds the password", err)
 	}
-	return strings.TrimRight(strings.TrimPrefix(string(text), "\ufeff"), "\r\n"), nil
+	return strings.TrimRight(text, "\r\n"), nil
 }
 
 func (e endpoint) dial(ctx context.Context) (net.Conn, error) {

@@ -1,18 +1,13 @@
 package source
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"net/url"
-	"os"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/support/safetext"
+	"github.com/edgerule/edgerule/internal/support/secretfile"
 )
 
 const (
@@ -23,16 +18,11 @@ const (
 
 // ReadToken reads a file that holds a token. Its errors leave out the path, since the token is often typed in its place.
 func ReadToken(path string) (string, error) {
-	file, err := os.Open(path)
+	text, err := secretfile.Read(path)
 	if err != nil {
-		return "", spec.Invalid("token_file", "cannot be read: %v; give the path of a file that holds the token", errors.Unwrap(err))
+		return "", spec.Invalid("token_file", "cannot be read: %v; give the path of a file that holds the token", err)
 	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxTokenBytes+1))
-	if err != nil {
-		return "", spec.Invalid("token_file", "cannot be read: %v", errors.Unwrap(err))
-	}
-	token := strings.Trim(strings.TrimSpace(string(text)), `"'`)
+	token := strings.Trim(strings.TrimSpace(text), `"'`)
 	isOdd := func(r rune) bool { return r <= ' ' || r > '~' }
 	if token == "" || len(text) > maxTokenBytes || strings.ContainsFunc(token, isOdd) {
 		return "", spec.Invalid("token_file", "must hold the token alone, on one line")
