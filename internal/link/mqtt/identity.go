@@ -26,6 +26,8 @@ type identity struct {
 
 	// looked is true once it has looked for another controller, or found the broker away.
 	looked, standingBy atomic.Bool
+	// yielding is true from the loss of a connection, while another controller stood by, until this one's next turn.
+	yielding atomic.Bool
 	// lastNotice is when another controller last said that it stands by.
 	lastNotice atomic.Pointer[time.Time]
 }

@@ -129,6 +129,7 @@ func (l *Link) Run(ctx context.Context, topics []string, receiver Receiver) {
 		connected := false
 		if err == nil {
 			l.identity.standingBy.Store(false)
+			l.identity.yielding.Store(false)
 		}
 		l.identity.looked.Store(true)
 		if err == nil {
@@ -138,6 +139,9 @@ func (l *Link) Run(ctx context.Context, topics []string, receiver Receiver) {
 			return
 		}
 		l.outage.note(connected, err)
+		if connected {
+			l.yieldToStandby()
+		}
 		if connected && slices.Contains(topics, message.Availability) {
 			receiver.Deliver(message.ConnectionLost())
 		}

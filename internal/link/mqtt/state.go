@@ -53,5 +53,15 @@ func (l *Link) Connections() []link.Connection {
 }
 
 // InCharge reports whether this controller may command devices: it has looked for another with its id, and does not stand by.
-// A broker that cannot be reached leaves the answer as it was, and at the start means yes.
-func (l *Link) InCharge() bool { return l.identity.looked.Load() && !l.identity.standingBy.Load() }
+// A broker that cannot be reached at the start means yes.
+func (l *Link) InCharge() bool {
+	return l.identity.looked.Load() && !l.identity.standingBy.Load() && !l.identity.yielding.Load()
+}
+
+// yieldToStandby is called when a connection is lost. A controller that stood by may still reach the broker, and will then take over.
+func (l *Link) yieldToStandby() {
+	notice := l.identity.lastNotice.Load()
+	if notice != nil && time.Since(*notice) < 3*noticeInterval+linkIdleTimeout {
+		l.identity.yielding.Store(true)
+	}
+}
