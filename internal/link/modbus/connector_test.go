@@ -75,6 +75,23 @@ func TestReleaseAfterACrashRestoresTheOwnersSettings(t *testing.T) {
 	}
 }
 
+// Later versions must read this file too.
+func TestAStoredReleaseIsSent(t *testing.T) {
+	const stored = `{"unreleased":[{"device":"inverter","profile":"sungrow",
+		"line":{"url":"URL","baud":9600,"parity":"none","stop_bits":1,"reply_timeout_ns":2000000000},
+		"writes":[{"name":"mode","unit_id":1,"table":"holding","address":13049,"words":[0],"flash":true},
+			{"name":"discharge_limit","unit_id":1,"table":"holding","address":33047,"words":[300],"flash":true}]}],
+		"flash_writes":{"inverter":{"total":40,"day":"2026-01-15","today":4}}}`
+	stateDir, server := crashed(t)
+	must(t, os.WriteFile(filepath.Join(stateDir, ledgerFile), []byte(strings.Replace(stored, "URL", server.URL, 1)), 0o600))
+	_, err := Release(stateDir)
+	must(t, err)
+	l, err := readLedger(stateDir)
+	if err != nil || !isRestored(server) || l.flashWrites("inverter").Total != 42 {
+		t.Errorf("it leaves %v and %+v, %v", server.Registers(), l.state, err)
+	}
+}
+
 func TestTheNextStartReleasesWhateverItsConfiguration(t *testing.T) {
 	t.Parallel()
 	for name, configure := range map[string]func(url string) string{

@@ -70,46 +70,53 @@ func randomSetpoint(random *rand.Rand, netW float64) message.SetpointPayload {
 	return setpoint
 }
 
+// wantWithinLimits carries out a setpoint, and checks what the battery does during and after the writes.
+func wantWithinLimits(r *rig, server *testmodbus.Server, name string, setpoint message.SetpointPayload) {
+	t := r.t
+	inverter := testmodbus.Inverters()[name]
+	netW := *setpoint.Measured.LoadW
+	limits := setpoint.Limits
+	lowW := -min(limits.ChargeW, max(0, *limits.ImportW-netW))
+	highW := min(limits.DischargeW, max(0, *limits.ExportW+netW))
+	// Between two writes, the battery goes no further than it did before, or may now.
+	beforeW := inverter.PowerW(server.Registers(), netW)
+	server.OnWrite(func(address int, after testmodbus.Registers) error {
+		if int16(after[testmodbus.StorageModel+12])+int16(after[testmodbus.StorageModel+13]) < 0 && name != "solaredge" {
+			return modbus.ErrIllegalDataValue // SunSpec's range would be empty
+		}
+		betweenW := inverter.PowerW(after, netW)
+		if betweenW < min(lowW, beforeW) || betweenW > max(highW, beforeW) {
+			t.Errorf("from %v W to %s at %v W, the write to %d gives %v W, outside %.1f to %.1f W", beforeW, setpoint.Mode, netW, address, betweenW, lowW, highW)
+		}
+		return nil
+	})
+	r.steer(message.Setpoint, setpoint)
+
+	wantW := setpoint.PowerW
+	if setpoint.Mode == message.FollowLoad {
+		wantW = netW - *setpoint.GridTargetW
+	}
+	wantW = min(max(wantW, lowW), highW)
+	gotW := inverter.PowerW(server.Registers(), netW)
+	if gotW < lowW || gotW > highW || math.Abs(gotW-wantW) > 110 || r.alarm() != "" {
+		t.Fatalf("%+v at %v W gives %v W, want %v W within %v to %v W; the alarm is %q", setpoint, netW, gotW, wantW, lowW, highW, r.alarm())
+	}
+	for _, otherW := range []float64{-9000, 9000} {
+		gotW = inverter.PowerW(server.Registers(), otherW)
+		if gotW < -limits.ChargeW || gotW > limits.DischargeW {
+			t.Fatalf("%+v gives %v W once the net load is %v W", setpoint, gotW, otherW)
+		}
+	}
+}
+
 func TestWhatEachInverterDoesKeepsEveryLimit(t *testing.T) {
-	for name, inverter := range testmodbus.Inverters() {
+	for name := range testmodbus.Inverters() {
 		t.Run(name, func(t *testing.T) {
 			r, server := inverterRig(t, name, optIn+"\nflash_writes_per_day = 100000")
 			random := rand.New(rand.NewPCG(1, 2))
 			for range 250 {
 				netW := math.Round(random.NormFloat64() * 3000)
-				setpoint := randomSetpoint(random, netW)
-				limits := setpoint.Limits
-				lowW := -min(limits.ChargeW, max(0, *limits.ImportW-netW))
-				highW := min(limits.DischargeW, max(0, *limits.ExportW+netW))
-				// Between two writes, the battery goes no further than it did before, or may now.
-				beforeW := inverter.PowerW(server.Registers(), netW)
-				server.OnWrite(func(address int, after testmodbus.Registers) error {
-					if int16(after[testmodbus.StorageModel+12])+int16(after[testmodbus.StorageModel+13]) < 0 && name != "solaredge" {
-						return modbus.ErrIllegalDataValue // SunSpec's range would be empty
-					}
-					betweenW := inverter.PowerW(after, netW)
-					if betweenW < min(lowW, beforeW) || betweenW > max(highW, beforeW) {
-						t.Errorf("from %v W to %s at %v W, the write to %d gives %v W, outside %.1f to %.1f W", beforeW, setpoint.Mode, netW, address, betweenW, lowW, highW)
-					}
-					return nil
-				})
-				r.steer(message.Setpoint, setpoint)
-
-				wantW := setpoint.PowerW
-				if setpoint.Mode == message.FollowLoad {
-					wantW = netW - *setpoint.GridTargetW
-				}
-				wantW = min(max(wantW, lowW), highW)
-				gotW := inverter.PowerW(server.Registers(), netW)
-				if gotW < lowW || gotW > highW || math.Abs(gotW-wantW) > 110 || r.alarm() != "" {
-					t.Fatalf("%+v at %v W gives %v W, want %v W within %v to %v W; the alarm is %q", setpoint, netW, gotW, wantW, lowW, highW, r.alarm())
-				}
-				for _, otherW := range []float64{-9000, 9000} {
-					gotW = inverter.PowerW(server.Registers(), otherW)
-					if gotW < -limits.ChargeW || gotW > limits.DischargeW {
-						t.Fatalf("%+v gives %v W once the net load is %v W", setpoint, gotW, otherW)
-					}
-				}
+				wantWithinLimits(r, server, name, randomSetpoint(random, netW))
 			}
 			server.OnWrite(nil)
 			r.steer(message.Setpoint, message.SetpointPayload{Release: true})

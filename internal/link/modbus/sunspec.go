@@ -50,11 +50,14 @@ func walkModels(l *line, unitID uint8, address int) ([]block, error) {
 	var blocks []block
 	for len(blocks) < maxModels && address < 1<<16-1 {
 		header, err := l.read(location{unitID, holdingTable, uint16(address)}, 2)
-		if err != nil && !isRefusal(err) {
+		if isRefusal(err) {
+			break // some devices leave the end marker out
+		}
+		if err != nil {
 			return nil, err
 		}
-		if err != nil || header[0] == endModel || header[0] == 0 {
-			break // some devices leave the end marker out
+		if header[0] == endModel || header[0] == 0 {
+			break
 		}
 		words := 2 + int(header[1])
 		blocks = append(blocks, block{model: int(header[0]), address: uint16(address), words: min(words, 1<<16-address)})
