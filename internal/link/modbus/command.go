@@ -47,6 +47,9 @@ func (d *Device) commandFor(payload []byte, battery *mapping.Commander, now time
 		c = batteryCommand(battery.Command(payload, now))
 	case setpoint.Sort == message.BatteryAsset:
 		c = batteryCommand(mapping.BatteryCommand{PowerW: powerW, ChargeLimitW: max(-powerW, 0), DischargeLimitW: max(powerW, 0)})
+	case setpoint.Sort == message.SolarAsset && d.writes(modeOn, powerField):
+		// A limit holds also while the sun is below it, since more may come.
+		c = &command{modes: []string{modeOn}, fields: map[string]float64{powerField: max(powerW, 0)}}
 	case setpoint.On:
 		c = &command{modes: []string{modeOn, modeOff}, fields: map[string]float64{powerField: max(powerW, 0)}}
 	default:
@@ -91,6 +94,11 @@ func (d *Device) spareFlash(mode string, last, fields map[string]float64, slackW
 		spared[field] = last[field]
 	}
 	return spared
+}
+
+// writes reports whether a mode writes a field.
+func (d *Device) writes(mode, field string) bool {
+	return slices.ContainsFunc(slices.Concat(d.modes[mode]...), func(a assignment) bool { return a.field == field })
 }
 
 // wearsFlash reports whether a mode writes a field to flash.

@@ -37,7 +37,7 @@ func TestMistakesNameTheLineAndCause(t *testing.T) {
 		{sungrow("unit_id = 256"), ":5: modbus.inverter.unit_id must be from 0 to 255"},
 		{sungrow("baud = 9601"), ":5: modbus.inverter.baud must be one of"},
 		{sungrow("skip = 'sock'"), `:5: modbus.inverter.skip has "sock"`},
-		{sungrow("asset = 'bike'"), `:5: modbus.inverter.asset is "bike", which the model does not have; its assets are car, garage, tank, van`},
+		{sungrow("asset = 'bike'"), `:5: modbus.inverter.asset is "bike", which the model does not have; its assets are car, garage, roof, tank, van`},
 		{sungrow("asset = 'van'"), "which the model only watches"},
 		{sungrow("asset = 'car'"), "is a car, and the profile's writes are for another sort"},
 		{sungrow("register.soc.type = 'int16'"), ":5: modbus.inverter.register.soc needs an address"},

@@ -1,6 +1,7 @@
 package modbus
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -149,6 +150,36 @@ func TestAControllerOnStandbyLeavesTheDeviceAlone(t *testing.T) {
 	eventually(t, "it steps back", func() bool { return isRestored(server) })
 }
 
+// ageWrites makes all that is repeated due.
+func ageWrites(w *worker) {
+	for at, last := range w.written {
+		w.written[at] = written{last.words, last.at.Add(-repeatInterval)}
+	}
+}
+
+func TestOnlyAModeThatLapsesIsWrittenAgain(t *testing.T) {
+	following := fixed(0)
+	following.Mode = message.FollowLoad
+	following.Measured.LoadW = new(500.0)
+	for name := range testmodbus.Inverters() {
+		r, server := inverterRig(t, name, optIn)
+		isRepeated := func(setpoint message.SetpointPayload) bool {
+			r.steer(message.Setpoint, setpoint)
+			before := server.Writes()
+			ageWrites(r.workers[0])
+			r.steer(message.Setpoint, setpoint)
+			return !maps.Equal(before, server.Writes())
+		}
+		if !isRepeated(fixed(1000)) || !isRepeated(fixed(-1000)) {
+			t.Errorf("%s: a forced power is not renewed", name)
+		}
+		want := slices.Contains([]string{"sunspec", "fronius", "sma"}, name)
+		if isRepeated(following) != want {
+			t.Errorf("%s: following the load is renewed: %v", name, !want)
+		}
+	}
+}
+
 func TestFlashIsWrittenOnlyOnChangeAndCountedAcrossRestarts(t *testing.T) {
 	r, server := inverterRig(t, "sungrow", "")
 	w := r.workers[0]
@@ -157,9 +188,7 @@ func TestFlashIsWrittenOnlyOnChangeAndCountedAcrossRestarts(t *testing.T) {
 		writes        int
 	}{{1000, 1000, 1}, {1000, 1000, 1}, {1060, 1000, 1}, {999, 999, 2}, {1200, 1200, 3}} {
 		heartbeats := server.Writes()[heartbeatRegister]
-		for at, last := range w.written {
-			w.written[at] = written{last.words, last.at.Add(-repeatInterval)}
-		}
+		ageWrites(w)
 		r.steer(message.Setpoint, fixed(c.powerW))
 		writes := server.Writes()
 		if ownPowerW(server, "sungrow", 0) != c.wantW || writes[powerRegister] != c.writes || writes[modeRegister] != 1 || writes[heartbeatRegister] != heartbeats+1 {
@@ -255,7 +284,7 @@ func TestABatteryThatCannotFollowAnUnknownLoadHolds(t *testing.T) {
 	}
 }
 
-// assets is a charger and a heater's relay behind one gateway.
+// assets is a charger, a heater's relay and a solar inverter behind one gateway.
 const assets = `
 [modbus.charger]
 url = "URL"
@@ -277,10 +306,17 @@ register.relay = { table = "coil", address = 10, flash = false }
 register.water = { address = 11, scale = 0.1 }
 input.temperature = { add = "water" }
 write = { on = { relay = 1 }, off = { relay = 0 }, release = { relay = 0 } }
+
+[modbus.panels]
+url = "URL"
+asset = "roof"
+force_without_timeout = true
+register.limit = { address = 20 }
+write = { on = { limit = "power_w" }, off = { limit = 9000 }, release = { limit = "original" } }
 `
 
 func TestDevicesServeAssets(t *testing.T) {
-	server := testmodbus.Start(t, testmodbus.Registers{1: 3, 2: 7, 3: 160, 10: 0, 11: 525})
+	server := testmodbus.Start(t, testmodbus.Registers{1: 3, 2: 7, 3: 160, 10: 0, 11: 525, 20: 9000})
 	r := newRig(t, strings.ReplaceAll(assets, "URL", server.URL), t.TempDir())
 	for _, w := range r.workers {
 		w.deliverInputs(r.deliver)
@@ -299,6 +335,9 @@ func TestDevicesServeAssets(t *testing.T) {
 		{"car", message.AssetSetpointPayload{Release: true}, 3, 160},
 		{"tank", message.AssetSetpointPayload{On: true, PowerW: 3000}, 10, 1},
 		{"tank", message.AssetSetpointPayload{Release: true}, 10, 0},
+		{"roof", message.AssetSetpointPayload{Sort: message.SolarAsset, PowerW: 4000}, 20, 4000}, // the sun is still below it
+		{"roof", message.AssetSetpointPayload{Sort: message.SolarAsset, On: true}, 20, 0},
+		{"roof", message.AssetSetpointPayload{Release: true}, 20, 9000},
 	} {
 		c.setpoint.ValidUntil = time.Now().Add(time.Minute)
 		r.steer(message.AssetSetpoint.Of(c.asset), c.setpoint)

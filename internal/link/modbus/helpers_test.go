@@ -23,6 +23,7 @@ var homeAssets = map[string]mapping.Asset{
 	"car":    {Sort: message.CarAsset, Controlled: true},
 	"tank":   {Sort: message.TankAsset, Controlled: true},
 	"garage": {Sort: message.BatteryAsset, Controlled: true},
+	"roof":   {Sort: message.SolarAsset, Controlled: true},
 	"van":    {Sort: message.CarAsset},
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -153,7 +154,7 @@ func (t *steering) enter(s *session, mode string, fields map[string]float64, wri
 	}
 	t.fields = fields
 	for _, w := range writes {
-		if err := t.keep(s, w); err != nil {
+		if err := t.keep(s, w, t.lapses(mode)); err != nil {
 			return err
 		}
 	}
@@ -161,8 +162,14 @@ func (t *steering) enter(s *session, mode string, fields map[string]float64, wri
 	return nil
 }
 
+// lapses reports whether the device may end a mode that is not renewed. Where a profile sets a time-out, only the modes that do so lapse.
+func (d *Device) lapses(mode string) bool {
+	setsTimeout := func(mode string) bool { return d.writes(mode, timeoutField) }
+	return setsTimeout(mode) || !slices.ContainsFunc(slices.Collect(maps.Keys(d.modes)), setsTimeout)
+}
+
 // keep makes the device hold a write's words. It sends them only if they differ, or must be repeated.
-func (t *steering) keep(s *session, w write) error {
+func (t *steering) keep(s *session, w write, lapses bool) error {
 	last := t.written[w.location]
 	sent := slices.Equal(last.words, w.Words)
 	holds := sent
@@ -173,7 +180,8 @@ func (t *steering) keep(s *session, w write) error {
 		}
 		holds = w.holds(words)
 	}
-	if holds && (w.Flash || sent && time.Since(last.at) < t.repeatInterval()) {
+	repeated := !w.Flash && (lapses || w.WriteOnly)
+	if holds && (!repeated || sent && time.Since(last.at) < t.repeatInterval()) {
 		return nil
 	}
 	if w.Flash && sent && t.foughtOver() {

@@ -125,7 +125,7 @@ func huawei() Inverter {
 
 func solarEdge() Inverter {
 	r := chain(model(103, 50, Registers{31: 800}), model(1, 65, nil), model(203, 105, Registers{18: 3000, 22: signed(-1)}))
-	maps.Copy(r, Registers{0xE004: 1, 0xE00A: 0, 0xE00B: 3600, 0xE00C: 0, 0xE00D: 7})
+	maps.Copy(r, Registers{0xE004: 1, 0xE005: 1, 0xE00A: 0, 0xE00B: 3600, 0xE00C: 0, 0xE00D: 7})
 	for address, value := range map[int]float32{0xE184: 57, 0xE174: 1200, 0xE00E: ratingW, 0xE010: ratingW} {
 		r.Set(address, swappedFloat(value)...)
 	}
