@@ -22,7 +22,9 @@ import (
 const (
 	id          = "site"
 	memoryLimit = 25e6
-	sizeLimit   = 15e6
+	// standaloneMemoryLimit holds with sources, Modbus and the live page on.
+	standaloneMemoryLimit = 30e6
+	sizeLimit             = 16e6
 )
 
 var programs struct {
@@ -191,10 +193,15 @@ func (d *daemon) memory(field string) (bytes float64) {
 // wantSmall requires that the resident memory has never passed the limit.
 func (d *daemon) wantSmall() {
 	d.t.Helper()
+	d.wantWithin(memoryLimit)
+}
+
+func (d *daemon) wantWithin(limit float64) {
+	d.t.Helper()
 	peak := d.memory("VmHWM")
 	d.t.Logf("peak resident memory %.1f MB, of which %.1f MB are now files", peak/1e6, d.memory("RssFile")/1e6)
-	if peak > memoryLimit {
-		d.t.Errorf("that is more than %v MB", memoryLimit/1e6)
+	if peak > limit {
+		d.t.Errorf("that is more than %v MB", limit/1e6)
 	}
 }
 

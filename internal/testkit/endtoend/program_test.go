@@ -3,6 +3,7 @@
 package endtoend
 
 import (
+	"debug/elf"
 	"encoding/csv"
 	"os"
 	"regexp"
@@ -54,6 +55,12 @@ func wantSmallProgram(t *testing.T, arch string) {
 	t.Logf("edgeruled for %s has %.1f MB", arch, float64(info.Size())/1e6)
 	if info.Size() > sizeLimit {
 		t.Errorf("that is more than %v MB", sizeLimit/1e6)
+	}
+	program, err := elf.Open(build(t, arch, false))
+	must(t, err)
+	defer program.Close()
+	if program.Section(".interp") != nil || program.Section(".dynamic") != nil {
+		t.Error("it is not static")
 	}
 }
 

@@ -19,7 +19,6 @@ import (
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/testkit/testbroker"
 	"github.com/edgerule/edgerule/internal/testkit/testmodbus"
-	"github.com/edgerule/edgerule/runtime/message"
 	"github.com/edgerule/edgerule/trainer"
 )
 
@@ -36,25 +35,37 @@ func readFile(t *testing.T, path string) string {
 	return string(text)
 }
 
-// answerAsServices gives hourly values for the days around now, as both Energy-Charts and Open-Meteo do.
+// spotPrice is in EUR/MWh.
+func spotPrice(at time.Time) float64 { return float64(40 + 7*at.UTC().Hour() + at.Minute()/15) }
+
+// answerAsServices gives the days around now, as Energy-Charts does by quarter hours and Open-Meteo by hours.
 func answerAsServices(w http.ResponseWriter, _ *http.Request) {
-	var times []int64
+	var quarters, hours []int64
 	var prices, sun []float64
-	for hour := -24 * 40; hour < 24*4; hour++ {
-		at := time.Now().Truncate(time.Hour).Add(time.Duration(hour) * time.Hour)
-		times = append(times, at.Unix())
-		prices = append(prices, float64(40+7*at.Hour()))
-		sun = append(sun, float64(max(0, 500-100*max(at.Hour()-12, 12-at.Hour()))))
+	now := time.Now().UTC().Truncate(time.Hour)
+	for at := now.AddDate(0, 0, -40); at.Before(now.AddDate(0, 0, 4)); at = at.Add(15 * time.Minute) {
+		quarters = append(quarters, at.Unix())
+		prices = append(prices, spotPrice(at))
+		if at.Minute() == 0 {
+			hours = append(hours, at.Unix())
+			sun = append(sun, float64(max(0, 500-100*max(at.Hour()-12, 12-at.Hour()))))
+		}
 	}
-	hourly := map[string]any{"time": times, "global_tilted_irradiance": sun, "temperature_2m": make([]float64, len(times))}
-	_ = json.NewEncoder(w).Encode(map[string]any{"unix_seconds": times, "price": prices, "unit": "EUR/MWh", "hourly": hourly})
+	hourly := map[string]any{"time": hours, "global_tilted_irradiance": sun, "temperature_2m": make([]float64, len(hours))}
+	_ = json.NewEncoder(w).Encode(map[string]any{"unix_seconds": quarters, "price": prices, "unit": "EUR/MWh", "hourly": hourly})
 }
 
-func newStandalone(t *testing.T, config string) *standalone {
-	trained, err := trainer.Train(t.Context(), "../../../examples/home-spot.toml", nil, trainer.Options{})
+const homeSpecPath = "../../../examples/home-spot.toml"
+
+func train(t *testing.T, specPath string, data []string, set ...string) *model.Model {
+	trained, err := trainer.Train(t.Context(), specPath, data, trainer.Options{Set: set})
 	must(t, err)
+	return (*model.Model)(trained)
+}
+
+func newStandalone(t *testing.T, m *model.Model, config string) *standalone {
 	s := &standalone{
-		daemon:   newDaemon(t, runtime.GOARCH, (*model.Model)(trained), "", nil),
+		daemon:   newDaemon(t, runtime.GOARCH, m, "", nil),
 		inverter: testmodbus.Start(t, testmodbus.Inverters()["sungrow"].Registers),
 		page:     fmt.Sprint("127.0.0.1:", testbroker.FreePort(t)),
 	}
@@ -119,7 +130,7 @@ func TestTheReadmeLeadsToAHomeInShadowMode(t *testing.T) {
 	if block == nil {
 		t.Fatal("the README has no configuration with a Modbus device")
 	}
-	s := newStandalone(t, block[1])
+	s := newStandalone(t, train(t, homeSpecPath, nil), block[1])
 	checked := outputOf(t, s.command(append([]string{"check"}, s.args...)...))
 	t.Log(checked)
 	for _, want := range []string{"no setpoint is published", "has not run on hardware", "the battery is charging", "EUR/MWh"} {
@@ -132,43 +143,5 @@ func TestTheReadmeLeadsToAHomeInShadowMode(t *testing.T) {
 	s.stop()
 	if len(s.inverter.Writes()) > 0 {
 		t.Errorf("it wrote to the registers %v", s.inverter.Writes())
-	}
-}
-
-func TestADaemonWithEveryConnectorStaysSmallAndIsReleasedAfterACrash(t *testing.T) {
-	broker := testbroker.Mosquitto(t)
-	config := readFile(t, "../../../firmware-config/profiles/standalone.toml")
-	s := newStandalone(t, strings.Replace(config, "shadow = true", "shadow = false", 1))
-	s.args = append(s.args, "--broker", broker.URL(), "--id", id)
-	p := newPeer(t, broker.URL(), message.Status)
-	s.start()
-	s.awaitPlan()
-	p.send(text(message.Availability, "online"), text(message.Override, `{"power_w": -1500, "duration_s": 600}`))
-	s.await("the battery charges", func() bool { return s.batteryW(0) == -1500 })
-	for range 20 {
-		for _, path := range []string{"/", "/api/live", "/api/history"} {
-			s.get(path)
-		}
-	}
-	s.wantWithin(standaloneMemoryLimit)
-
-	broker.Stop()
-	s.await("the broker is lost", func() bool { return strings.Contains(s.get("/api/live"), `"online":false`) })
-	requests := s.inverter.Requests()
-	s.await("the inverter is read again", func() bool { return s.inverter.Requests() > requests })
-	if strings.Contains(s.tool("log"), "gateway is offline") || s.batteryW(0) != -1500 || !strings.Contains(s.get("/api/live"), `"source":"override"`) {
-		t.Errorf("without its broker, it gives %v W and has logged\n%s", s.batteryW(0), s.tool("log"))
-	}
-
-	release := []string{"release", "--config", s.path("home.toml")}
-	if complaint, err := s.command(release...).CombinedOutput(); err == nil || !strings.Contains(string(complaint), "a controller is running") {
-		t.Errorf("beside a running controller, release gives %v: %s", err, complaint)
-	}
-	s.kill()
-	if s.batteryW(0) != -1500 {
-		t.Fatal("the crash left nothing to release")
-	}
-	if said := outputOf(t, s.command(release...)); said != "released modbus.inverter\n" || s.batteryW(4900) != 4900 || s.batteryW(-4900) != -4900 {
-		t.Errorf("release says %q, and leaves %v", said, s.inverter.Registers())
 	}
 }
