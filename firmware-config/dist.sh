@@ -91,7 +91,7 @@ for target; do
 done
 
 if [ -d "$add_on" ]; then
-	cp firmware-config/home-assistant/{add-on/*,*.yaml} firmware-config/profiles/home-assistant.toml "$add_on"
+	cp firmware-config/home-assistant/{add-on/*,*.yaml} firmware-config/profiles/{home-assistant,standalone}.toml "$add_on"
 	sed -i "s/^version: .*/version: \"$version\"/" "$add_on/config.yaml"
 	tarball "edgerule_${version}_home-assistant.tar.gz" edgerule
 fi

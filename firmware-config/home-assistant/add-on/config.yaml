@@ -7,7 +7,13 @@ arch:
   - amd64
 init: false
 services:
-  - mqtt:need
+  - mqtt:want
+# For Modbus RTU.
+uart: true
+ports:
+  8080/tcp: null
+ports_description:
+  8080/tcp: The live page, once edgeruled.toml turns it on
 map:
   - type: addon_config
     read_only: false
