@@ -8,10 +8,12 @@ func Midnight(t time.Time, days int) time.Time { return WallClock(t, days, 0) }
 // WallClock returns the first moment at which the clock reads sinceMidnight or
 // later, on the day that lies days after t's.
 func WallClock(t time.Time, days int, sinceMidnight time.Duration) time.Time {
-	year, month, day := t.Date()
-	wanted := time.Date(year, month, day+days, 0, 0, 0, 0, time.UTC).Add(sinceMidnight).Unix()
+	const day, widestOffset = 24 * 3600, 15 * 3600
+	_, offset := t.Zone()
+	local := t.Unix() + int64(offset)
+	midnight := local - (local%day+day)%day
+	wanted := time.Unix(midnight+int64(days)*day, int64(sinceMidnight)).Unix()
 	// time.Date may pick either side of a clock change, so walk the zone's periods.
-	const widestOffset = 15 * 3600
 	period := time.Unix(wanted-widestOffset, 0).In(t.Location())
 	for {
 		_, offset := period.Zone()

@@ -18,9 +18,7 @@ func GridEdges(edges []int64, start time.Time, days int, cell time.Duration) {
 	afterLastChange := from.IsZero() || from.Unix()+day < min(first, start.Unix())
 	beforeNextChange := to.IsZero() || last < to.Unix()
 	if afterLastChange && beforeNextChange {
-		for i := range edges {
-			edges[i] = first + int64(i)*seconds
-		}
+		fillEvenly(edges, first, seconds)
 		return
 	}
 	offset := SinceMidnight(start)
@@ -35,6 +33,19 @@ func GridEdges(edges []int64, start time.Time, days int, cell time.Duration) {
 		for i := range edges {
 			edges[i] = max(edges[i], start.Unix())
 		}
+	}
+}
+
+func fillEvenly(edges []int64, first, step int64) {
+	for ; len(edges) >= 4; edges = edges[4:] {
+		edges[0] = first
+		edges[1] = first + step
+		edges[2] = first + 2*step
+		edges[3] = first + 3*step
+		first += 4 * step
+	}
+	for i := range edges {
+		edges[i] = first + int64(i)*step
 	}
 }
 

@@ -16,12 +16,20 @@ type Point struct {
 // change within one history. The zero value is empty.
 type Series struct {
 	points []Point
-	// edits counts the changes other than adding at the end.
-	edits int
+	version version
+}
+
+// version changes whenever a series does, except by gaining points at its end or losing them at its start.
+type version struct {
+	// identity tells series apart, also when one is assigned to another.
+	identity *byte
+	edits    int
 }
 
 // New returns a series that takes over points, which must be oldest first and not overlap.
-func New(points []Point) *Series { return &Series{points: points} }
+func New(points []Point) *Series {
+	return &Series{points: points, version: version{identity: new(byte)}}
+}
 
 // Points returns the points oldest first. The caller must not change them.
 func (s *Series) Points() []Point { return s.points }
@@ -37,11 +45,14 @@ func (s *Series) Put(points ...Point) {
 
 func (s *Series) put(p Point) {
 	n := len(s.points)
+	if n == 0 {
+		s.version = version{identity: new(byte)}
+	}
 	if n == 0 || s.points[n-1].End <= p.Start {
 		s.points = append(s.points, p)
 		return
 	}
-	s.edits++
+	s.version.edits++
 	first := firstEndingAfter(s.points, p.Start)
 	past := firstStartingFrom(s.points, p.End)
 	pieces := make([]Point, 0, 3)
@@ -57,9 +68,7 @@ func (s *Series) put(p Point) {
 
 // DropBefore forgets the points that ended at or before t.
 func (s *Series) DropBefore(t int64) {
-	dropped := firstEndingAfter(s.points, t)
-	s.points = slices.Delete(s.points, 0, dropped)
-	s.edits += dropped
+	s.points = slices.Delete(s.points, 0, firstEndingAfter(s.points, t))
 }
 
 // Between returns the points that overlap the span from from up to to.

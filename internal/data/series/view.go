@@ -95,7 +95,10 @@ func (v View) track(name string) *track {
 
 // Points returns the known points of a series that overlap from up to to.
 func (v View) Points(name string, from, to int64) []Point {
-	t := v.track(name)
+	return v.known(v.track(name), from, to)
+}
+
+func (v View) known(t *track, from, to int64) []Point {
 	if t == nil {
 		return nil
 	}
@@ -104,15 +107,16 @@ func (v View) Points(name string, from, to int64) []Point {
 	case Live:
 		return points[:firstStartingFrom(points, v.moment.Unix()+1)]
 	case DayAhead:
-		return points[:firstStartingFrom(points, v.PublishedUntil(name).Unix())]
+		return points[:firstStartingFrom(points, v.publishedUntil(t).Unix())]
 	default:
 		return points[:firstEndingAfter(points, v.moment.Unix())]
 	}
 }
 
 // PublishedUntil returns the time up to which a series should be known at the view's moment.
-func (v View) PublishedUntil(name string) time.Time {
-	t := v.track(name)
+func (v View) PublishedUntil(name string) time.Time { return v.publishedUntil(v.track(name)) }
+
+func (v View) publishedUntil(t *track) time.Time {
 	if t == nil || t.Known != DayAhead {
 		return v.moment
 	}
@@ -131,8 +135,14 @@ func (v View) Read(dst []float64, name string, edges []int64) (missing int) {
 // Resample sets dst[i] to the time-weighted mean of points from edges[i] up to
 // edges[i+1], or to NaN where none overlaps. It returns the number of NaNs.
 func Resample(dst []float64, points []Point, edges []int64) (missing int) {
-	next := 0
-	for i := range dst {
+	if len(points) == 0 {
+		for i := range dst {
+			dst[i] = math.NaN()
+		}
+		return len(dst)
+	}
+	next := copyAligned(dst, points, edges)
+	for i := next; i < len(dst); i++ {
 		from := edges[i]
 		to := edges[i+1]
 		for next < len(points) && points[next].End <= from {
@@ -144,6 +154,11 @@ func Resample(dst []float64, points []Point, edges []int64) (missing int) {
 		}
 		sum := 0.0
 		covered := int64(0)
+		for ; next < len(points) && points[next].Start >= from && points[next].End <= to; next++ {
+			length := points[next].End - points[next].Start // a whole point, as most are
+			sum += float64(length) * points[next].Value
+			covered += length
+		}
 		for ; next < len(points) && points[next].Start < to; next++ {
 			p := &points[next]
 			overlap := min(p.End, to) - max(p.Start, from)
@@ -161,4 +176,21 @@ func Resample(dst []float64, points []Point, edges []int64) (missing int) {
 		dst[i] = sum / float64(covered)
 	}
 	return missing
+}
+
+// copyAligned copies the first points, for as long as each is exactly one cell, and returns their number.
+func copyAligned(dst []float64, points []Point, edges []int64) int {
+	count := min(len(dst), len(points))
+	points = points[:count]
+	dst = dst[:count]
+	starts := edges[:count]
+	ends := edges[1:][:count]
+	for i := range points {
+		p := &points[i]
+		if p.Start != starts[i] || p.End != ends[i] {
+			return i
+		}
+		dst[i] = p.Value
+	}
+	return count
 }

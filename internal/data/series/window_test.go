@@ -32,6 +32,12 @@ func TestAWindowReadsWhatAViewDoes(t *testing.T) {
 				held.Put(series.Point{Start: at, End: at + 900, Value: 7})
 			case 1:
 				held.DropBefore(at)
+			case 2:
+				other := slices.Clone(held.Points())
+				for i := range other {
+					other[i].Value++
+				}
+				*held = *series.New(other)
 			}
 			// Views go back and forth, as in training.
 			view, edges := history.AsOf(time.Unix(end-900*random.Int64N(30), 0)), make([]int64, 25)
@@ -43,6 +49,27 @@ func TestAWindowReadsWhatAViewDoes(t *testing.T) {
 			if gotMissing != wantMissing || !slices.EqualFunc(got, want, func(a, b float64) bool { return a == b || math.IsNaN(a) && math.IsNaN(b) }) {
 				t.Fatalf("seed %d: the window reads %v with %d missing, and the view %v with %d", seed, got, gotMissing, want, wantMissing)
 			}
+		}
+	}
+}
+
+func TestAWindowResamplesOnlyNewCellsOfATrimmedHistory(t *testing.T) {
+	const hour, cells = 3600, 24
+	history := series.NewHistory(time.UTC, []series.Source{{Name: "x", Known: series.Afterwards}})
+	held := history.Series("x")
+	resampled := 0
+	window := series.Window{Convert: func(cells []float64) { resampled += len(cells) }}
+	edges := make([]int64, cells+1)
+	for now := int64(1); now <= 100; now++ {
+		held.Put(series.Point{Start: (now - 1) * hour, End: now * hour, Value: 1})
+		held.DropBefore((now - cells) * hour)
+		for i := range edges {
+			edges[i] = (now - cells + int64(i)) * hour
+		}
+		resampled = 0
+		window.Read(make([]float64, cells), history.AsOf(time.Unix(now*hour, 0)), "x", edges)
+		if now > cells && resampled != 1 {
+			t.Fatalf("hour %d resamples %d cells", now, resampled)
 		}
 	}
 }
