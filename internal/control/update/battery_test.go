@@ -37,9 +37,9 @@ func overflowing(t *testing.T, good *model.Model, view series.View) *model.Model
 		if rule.Plan(&battery.Plan{}, view, battery.State{SocPercent: 50, Limits: battery.NoLimits()}) == nil {
 			continue
 		}
-		decide, err := dryrun.Decider(bad)
+		run, err := dryrun.New(bad)
 		for day := 0; err == nil && day < 16; day++ {
-			err = decide(day)
+			_, err = run.Decide()
 		}
 		if err == nil {
 			return bad

@@ -82,18 +82,18 @@ func (s site) tryOnRecords(m *model.Model, records []protocol.Record) error {
 
 // dryRun checks that m decides on made-up inputs, and fast enough.
 func dryRun(m *model.Model) error {
-	decide, err := dryrun.Decider(m)
+	run, err := dryrun.New(m)
 	if err != nil {
 		return err
 	}
 	// The fastest run counts, since the board may be busy with other work.
 	fastest := time.Duration(math.MaxInt64)
-	for day := range dryRunDays {
-		start := time.Now()
-		if err := decide(day); err != nil {
+	for range dryRunDays {
+		took, err := run.Decide()
+		if err != nil {
 			return err
 		}
-		fastest = min(fastest, time.Since(start))
+		fastest = min(fastest, took)
 	}
 	if fastest > maxDecisionTime {
 		return fmt.Errorf("a decision takes %v here, and the limit is %v", fastest.Round(time.Millisecond), maxDecisionTime)
