@@ -57,7 +57,7 @@ func (c *Chain) plainlyFeasible() bool {
 	highest := c.Start
 	for t := range c.Links {
 		l := &c.Links[t]
-		if !(l.retention() == 1 && l.MinChange <= 0 && l.MaxChange >= 0 && l.MinLevel <= low && l.MaxLevel >= high) {
+		if !(l.canRest() && l.MinLevel <= low && l.MaxLevel >= high) {
 			return false
 		}
 		lowest += l.MinChange
@@ -65,6 +65,9 @@ func (c *Chain) plainlyFeasible() bool {
 	}
 	return lowest <= end && end <= highest
 }
+
+// canRest reports whether the link can keep any level as it is.
+func (l *Link) canRest() bool { return l.retention() == 1 && l.MinChange <= 0 && l.MaxChange >= 0 }
 
 func (l *Link) retention() float64 {
 	if l.Retention == 0 {
@@ -163,10 +166,13 @@ func (c *Chain) tighten(toEnd bool) error {
 	for t := range c.Links {
 		link := &c.Links[t]
 		step := &steps[t]
-		r.advance(link)
-		miss := r.narrow(link.MinLevel, link.MaxLevel)
-		if miss > reachTolerance*r.scale {
-			return fmt.Errorf("%w: link %d misses its levels [%g, %g] by %g", ErrInfeasible, t, link.MinLevel, link.MaxLevel, miss)
+		same := t > 0 && r.low == link.MinLevel && r.high == link.MaxLevel && link.canRest()
+		if !same { // once the reach is the whole band, it mostly stays so
+			r.advance(link)
+			miss := r.narrow(link.MinLevel, link.MaxLevel)
+			if miss > reachTolerance*r.scale {
+				return fmt.Errorf("%w: link %d misses its levels [%g, %g] by %g", ErrInfeasible, t, link.MinLevel, link.MaxLevel, miss)
+			}
 		}
 		step.MinChange = link.MinChange
 		step.MaxChange = link.MaxChange
@@ -189,6 +195,10 @@ func (c *Chain) tighten(toEnd bool) error {
 		step := &steps[t]
 		step.MinLevel = low
 		step.MaxLevel = high
+		if t > 0 && step.Retention == 1 && steps[t-1].MinLevel == low && steps[t-1].MaxLevel == high &&
+			low-high <= step.MinChange && step.MinChange <= 0 && 0 <= step.MaxChange && step.MaxChange <= high-low {
+			continue // within the band, as most links are, nothing narrows
+		}
 		lowBefore := c.Start
 		highBefore := c.Start
 		if t > 0 {

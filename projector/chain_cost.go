@@ -11,7 +11,7 @@ import (
 // three such numbers, summed over any chain, stay finite.
 const chainLimit = 1e90
 
-func usable(x float64) bool { return math.Abs(x) <= chainLimit }
+func usable(x float64) bool { return x*x <= chainLimit*chainLimit }
 
 func (c *Chain) checkCosts() error {
 	for t := range c.Links {
@@ -57,7 +57,10 @@ func (c *Chain) cost(changes []float64) float64 {
 	for t, change := range changes {
 		step := &c.solver.Steps[t]
 		level = step.Retention*level + change
-		sum += step.LevelCost(level) + changeCost(c.pieces(t, &scratch), change)
+		sum += step.LevelCost(level)
+		if change != 0 {
+			sum += changeCost(c.pieces(t, &scratch), change)
+		}
 	}
 	return sum
 }

@@ -26,6 +26,9 @@ type Piece struct{ UpTo, Slope, Curvature float64 }
 // AddLink appends a link's cost on [from, end], with a multiplier on each unit of
 // decrease. There is at least one piece, and the last extends for ever.
 func AddLink[P ~struct{ UpTo, Slope, Curvature float64 }](c *Costs, pieces []P, from, end, multiplier float64) {
+	if len(pieces) == 2 && multiplier == 0 && c.addKink(Piece(pieces[0]), Piece(pieces[1]), from, end) {
+		return
+	}
 	n := len(c.vertices)
 	firstBranch := len(c.branches)
 	lastPiece := len(pieces) - 1
@@ -84,6 +87,26 @@ func AddLink[P ~struct{ UpTo, Slope, Curvature float64 }](c *Costs, pieces []P, 
 	c.vertices = c.vertices[:n]
 	c.branches = append(c.branches, branch{span{start, n}, value})
 	c.links = append(c.links, span{firstBranch, len(c.branches)})
+}
+
+// addKink is a quick AddLink for a battery's usual cost: two pieces with a convex kink between them. It reports false for any other.
+func (c *Costs) addKink(below, above Piece, from, end float64) bool {
+	kink := below.UpTo
+	left := below.Slope + below.Curvature*kink
+	right := above.Slope + above.Curvature*kink
+	if !(from < kink && kink < end && left < right) {
+		return false
+	}
+	n := len(c.vertices)
+	c.vertices = slices.Grow(c.vertices, 4)[:n+4]
+	v := (*[4]Vertex)(c.vertices[n:])
+	v[0] = Vertex{from, below.Slope + below.Curvature*from}
+	v[1] = Vertex{kink, left}
+	v[2] = Vertex{kink, right}
+	v[3] = Vertex{end, above.Slope + above.Curvature*end}
+	c.links = append(c.links, span{len(c.branches), len(c.branches) + 1})
+	c.branches = append(c.branches, branch{span: span{n, n + 4}})
+	return true
 }
 
 // addCurve appends a link whose cost is convex.

@@ -70,51 +70,6 @@ func (c curve) clip(low, high float64) (from, to int) {
 	return from, last + 1
 }
 
-// convolve writes the derivative of y -> min over e of cost(e) + ahead(y+e),
-// and returns its length, at most len(ahead)+len(cost). At the minimum the two
-// slopes cancel, so this subtracts the curves' X at opposite slopes.
-func convolve(dst, ahead, cost curve) int {
-	n := 0
-	i := 0
-	prev := Vertex{-cost.right(), -cost[len(cost)-1].Slope}
-	for j := len(cost) - 1; j >= 0; j-- {
-		next := Vertex{-cost[j].X, -cost[j].Slope}
-		if i < len(ahead) && ahead[i].Slope < next.Slope {
-			rate := 0.0
-			if next.X != prev.X && next.Slope > prev.Slope {
-				rate = (next.X - prev.X) / (next.Slope - prev.Slope)
-			}
-			for ; i < len(ahead) && ahead[i].Slope < next.Slope; i++ {
-				v := ahead[i]
-				dst[n] = Vertex{v.X + (prev.X + rate*(v.Slope-prev.Slope)), v.Slope}
-				n++
-			}
-		}
-		var x float64
-		switch {
-		case i == len(ahead):
-			x = ahead[i-1].X
-		case ahead[i].Slope == next.Slope:
-			x = ahead[i].X
-			i++
-		case i == 0 || ahead[i-1].X == ahead[i].X:
-			x = ahead[i].X
-		default:
-			a := ahead[i-1]
-			b := ahead[i]
-			x = a.X + (b.X-a.X)*((next.Slope-a.Slope)/(b.Slope-a.Slope))
-		}
-		dst[n] = Vertex{x + next.X, next.Slope}
-		n++
-		prev = next
-	}
-	for _, v := range ahead[i:] {
-		dst[n] = Vertex{v.X + prev.X, v.Slope}
-		n++
-	}
-	return n
-}
-
 // bestChange minimises cost(e) + ahead(carried+e). It walks downhill from the
 // change nearest to zero, so of equal changes it returns the smallest.
 func bestChange(ahead, cost curve, carried float64) float64 {

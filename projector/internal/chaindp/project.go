@@ -29,7 +29,7 @@ func (s *Solver) Project(dst, point []float64) bool {
 		}
 		cost := [2]Vertex{{step.MinChange, step.MinChange - point[t]}, {step.MaxChange, step.MaxChange - point[t]}}
 		c := curve(vertices[start : start+room])
-		c = c[:convolve(c, vertices[ahead.from:ahead.to], cost[:])]
+		c = c[:convolve(c, vertices[ahead.from:ahead.to], cost[:], tilt{}, nil)]
 		from, to := c.clip(step.Retention*before.MinLevel, step.Retention*before.MaxLevel)
 		if step.Retention != 1 {
 			c[from:to].undoRetention(step.Retention, before)

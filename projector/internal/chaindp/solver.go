@@ -35,7 +35,7 @@ type Step struct {
 // is retained. A change that is only a rounding error becomes 0.
 func (s *Step) Settle(carried, change float64) float64 {
 	change = Clamp(change, s.MinLevel-carried, s.MaxLevel-carried)
-	if math.Abs(change) <= roundoff*s.size() {
+	if change != 0 && math.Abs(change) <= roundoff*s.size() {
 		change = 0
 	}
 	return Clamp(change, s.MinChange, s.MaxChange)
@@ -91,6 +91,7 @@ type Solver struct {
 
 	stages      functions // the cost from each link's end on, by level
 	checkpoints []checkpoint
+	turns       []float64 // for each vertex of Costs, as convolve gives them
 	envelope    envelope
 	other       Costs // the costs' convex envelope, or the costs while that stands in for them
 	blockSize   int   // overrides blockVertices in tests
@@ -202,7 +203,7 @@ func (s *Solver) extend(t int, ahead, cost branch, rivals bool) {
 	room := ahead.to - ahead.from + len(costCurve)
 	f.vertices = slices.Grow(f.vertices, room)
 	c := curve(f.vertices[start : start+room])
-	c = c[:convolve(c, f.curve(ahead), costCurve)]
+	c = c[:convolve(c, f.curve(ahead), costCurve, tilt{}, nil)]
 
 	low := retention * before.MinLevel
 	high := retention * before.MaxLevel
