@@ -21,6 +21,9 @@ func (l *level) transpose(dst, src Matrix) {
 	if rows > 0 && cols > 0 {
 		l.transposeBlocks(transposition{dst.at(0, 0), src.at(0, 0), dst.Stride * floatSize, src.Stride * floatSize, rows, cols})
 	}
+	if rows == src.Rows && cols == src.Cols {
+		return
+	}
 	transposePlain(dst.RowRange(cols, src.Cols-cols), src.ColRange(cols, src.Cols-cols))
 	transposePlain(dst.RowRange(0, cols).ColRange(rows, src.Rows-rows), src.RowRange(rows, src.Rows-rows).ColRange(0, cols))
 }

@@ -31,16 +31,20 @@ func (n *Network) Forward(dst, features, scratch []float32) {
 }
 
 func (n *Network) forwardBlock(y, x kernel.Matrix, scratch []float32) {
-	for row := range y.Rows {
-		copy(y.Row(row), n.OutputBias)
-	}
+	sums := kernel.Matrix{Data: n.OutputBias, Rows: y.Rows, Cols: y.Cols}
 	if n.LinearWeights != nil {
-		kernel.Product(y, y, x, kernel.Dense(n.LinearWeights, n.Inputs, n.Outputs))
+		kernel.Product(y, sums, x, kernel.Dense(n.LinearWeights, n.Inputs, n.Outputs))
+		sums = y
+	} else if n.Hidden == 0 {
+		for row := range y.Rows {
+			copy(y.Row(row), n.OutputBias)
+		}
 	}
 	for first := 0; first < n.Hidden; first += blockUnits {
 		count := min(blockUnits, n.Hidden-first)
 		n.Units(scratch, x, first, count)
-		kernel.Product(y, y, kernel.Dense(scratch, x.Rows, count), kernel.Dense(n.OutputWeights[first*n.Outputs:], count, n.Outputs))
+		kernel.Product(y, sums, kernel.Dense(scratch, x.Rows, count), kernel.Dense(n.OutputWeights[first*n.Outputs:], count, n.Outputs))
+		sums = y
 	}
 }
 

@@ -116,6 +116,25 @@ func TestMergeIsTheWeightedSum(t *testing.T) {
 	}
 }
 
+func TestFoldingChangesNoOutput(t *testing.T) {
+	features := normal(3, 5*7)
+	for outputs := 1; outputs <= 3; outputs++ {
+		for _, activation := range []Activation{ReLU, Sigmoid} {
+			n := example(7, 6, outputs, activation, true)
+			folded := n.Folded()
+			if (folded.LinearWeights == nil) != (outputs <= 2 && activation == ReLU) {
+				t.Errorf("%d outputs of %s: the linear path has %d weights", outputs, activation, len(folded.LinearWeights))
+			}
+			want := outputsOf(n, features)
+			for i, got := range outputsOf(folded, features) {
+				if !(math.Abs(float64(got-want[i])) < 1e-5) {
+					t.Fatalf("%d outputs of %s: got %v, want %v", outputs, activation, got, want[i])
+				}
+			}
+		}
+	}
+}
+
 func TestCloneSharesNothing(t *testing.T) {
 	for linearPath, parameters := range map[bool]int{false: 26, true: 32} {
 		n := example(3, 4, 2, ReLU, linearPath)
