@@ -132,20 +132,27 @@ func (p *planner) finish(plan *battery.Plan, state battery.State, zone *time.Loc
 	plan.Slots = slices.Grow(plan.Slots[:p.kept], len(p.changes))[:p.kept+len(p.changes)]
 	level := p.horizon.Start
 	chargeW, dischargeW := p.battery.PowerLimits(state.Limits)
+	limitsChange := state.Limits.Change()
+	b := p.battery
+	slots := plan.Slots[p.kept:]
 	for t, change := range p.changes {
 		hours := p.horizon.Hours[t]
-		if state.Limits.Change() {
-			chargeW, dischargeW = p.battery.PowerLimits(state.Limits.At(p.edges[t]))
+		if limitsChange {
+			chargeW, dischargeW = b.PowerLimits(state.Limits.At(p.edges[t]))
 		}
 		if math.Abs(change) < 1e-13 {
 			change = 0 // rounding must not wake the inverter
 		}
 		level = level*p.horizon.Links[t].Retention + change
-		slot := &plan.Slots[p.kept+t]
+		powerW := b.PowerW(change, hours)
+		slot := &slots[t]
 		slot.Start = time.Unix(p.edges[t], 0).In(zone)
 		slot.Duration = time.Duration(p.edges[t+1]-p.edges[t]) * time.Second
-		slot.PowerW = clamp(p.battery.PowerW(change, hours), 0-chargeW, dischargeW)
-		slot.RawPowerW = p.battery.PowerW(p.wanted[t], hours)
+		slot.PowerW = clamp(powerW, 0-chargeW, dischargeW)
+		slot.RawPowerW = powerW
+		if p.wanted[t] != change {
+			slot.RawPowerW = b.PowerW(p.wanted[t], hours)
+		}
 		slot.SocPercent = clamp(100*level, 0, 100)
 		slot.Price = p.prices[t] / p.unit.PerMWh
 		slot.ExportPrice = 0
@@ -170,17 +177,23 @@ func clamp(value, low, high float64) float64 {
 func (p *planner) explain(plan *battery.Plan, socPercent float64, relaxed projector.Relaxation, usual string) {
 	idleLevel := socPercent / 100
 	moves := false
-	plan.ExpectedGain = 0
+	b := p.battery
+	var duration time.Duration
+	var gain, hours, retention, idleCost float64
 	for t := range plan.Slots {
 		slot := &plan.Slots[t]
-		hours := float64(slot.Duration) * (1 / float64(time.Hour))
-		price := slot.Price * p.unit.PerMWh
-		idleLevel *= p.battery.Retention(hours)
-		plan.ExpectedGain += hours * (p.battery.HourlyCost(price, 0, idleLevel) - p.battery.HourlyCost(price, slot.PowerW, slot.SocPercent*0.01))
+		if slot.Duration != duration || retention != 1 {
+			duration = slot.Duration
+			hours = duration.Hours()
+			retention = b.Retention(hours)
+			idleLevel *= retention
+			idleCost = b.HourlyCost(0, 0, idleLevel)
+		}
+		gain += hours * (idleCost - b.HourlyCost(slot.Price*p.unit.PerMWh, slot.PowerW, slot.SocPercent*0.01))
 		moves = moves || slot.PowerW != 0
 	}
 	left := plan.Slots[len(plan.Slots)-1].SocPercent/100 - idleLevel
-	plan.ExpectedGain += p.battery.EndValue(left)
+	plan.ExpectedGain = gain + b.EndValue(left)
 	if p.kept > 0 {
 		return // the plan keeps the reason of its first period
 	}

@@ -66,13 +66,7 @@ func (p *pricePlanner) Extend(plan *battery.Plan, period battery.Period, predict
 const missHalfLife = 6 * time.Hour
 
 func (p *pricePlanner) fillFromPrediction(predicted []float64) {
-	p.cells = p.cells[:0]
-	for i, price := range predicted {
-		if p.cellEdges[i+1] > p.cellEdges[i] {
-			p.cells = append(p.cells, series.Point{Start: p.cellEdges[i], End: p.cellEdges[i+1], Value: price})
-		}
-	}
-	series.Resample(p.wanted, p.cells, p.edges)
+	p.resample(p.wanted, predicted)
 	miss := 0.0
 	for t, price := range p.prices {
 		if !math.IsNaN(price) {
@@ -84,6 +78,21 @@ func (p *pricePlanner) fillFromPrediction(predicted []float64) {
 		}
 		p.prices[t] = p.wanted[t] + miss
 	}
+}
+
+// resample writes the predicted price of each slot.
+func (p *pricePlanner) resample(slots, predicted []float64) {
+	if series.SameBits(p.cellEdges, p.edges) {
+		copy(slots, predicted)
+		return
+	}
+	p.cells = p.cells[:0]
+	for i, price := range predicted {
+		if p.cellEdges[i+1] > p.cellEdges[i] {
+			p.cells = append(p.cells, series.Point{Start: p.cellEdges[i], End: p.cellEdges[i+1], Value: price})
+		}
+	}
+	series.Resample(slots, p.cells, p.edges)
 }
 
 // endWithPrices drops the slots after the last published price, and notes any price that is due and missing.

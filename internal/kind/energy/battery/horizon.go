@@ -39,13 +39,16 @@ func (h *Horizon) Reset(edges []int64, state State) {
 	n := len(edges) - 1
 	h.Links = slices.Grow(h.Links[:0], n)[:n]
 	h.Hours = slices.Grow(h.Hours[:0], n)[:n]
-	for t := range n {
-		h.Hours[t] = float64(edges[t+1]-edges[t]) / 3600
-		if t > 0 && h.Hours[t] == h.Hours[t-1] && !state.Limits.Change() {
-			h.Links[t] = h.Links[t-1]
-			continue
+	for from := 0; from < n; {
+		seconds := edges[from+1] - edges[from]
+		to := from + 1
+		for to < n && edges[to+1]-edges[to] == seconds && !state.Limits.Change() {
+			to++
 		}
-		h.Links[t] = b.link(h.Hours[t], state.Limits.At(edges[t]))
+		hours := float64(seconds) / 3600
+		fill(h.Hours[from:to], hours)
+		fill(h.Links[from:to], b.link(hours, state.Limits.At(edges[from])))
+		from = to
 	}
 	h.Start = state.SocPercent / 100
 	h.Budgets = h.Budgets[:0]
@@ -66,6 +69,14 @@ func (h *Horizon) Reset(edges []int64, state State) {
 	}
 	if state.Reserved != nil {
 		h.keepRoom(edges, state)
+	}
+}
+
+// fill doubles what it has filled, since a few long copies are quicker than many short ones.
+func fill[T any](values []T, value T) {
+	values[0] = value
+	for done := 1; done < len(values); {
+		done += copy(values[done:], values[:done])
 	}
 }
 
