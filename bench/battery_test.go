@@ -59,26 +59,61 @@ func TestBatteryGermany(t *testing.T) {
 	}
 }
 
-// TestBatteryDecisionSpeed times features, forward pass and projection beside ONNX Runtime and DAQP.
+// TestBatteryNeighbours trades in France, with the series of two more zones.
+func TestBatteryNeighbours(t *testing.T) {
+	const limit = -201.5
+	data := datasets.Path(t, "neighbours.csv")
+	m, took := trainBattery(t, "../examples/neighbours-battery.toml", data)
+	s := scoreBattery(t, m, data)
+	s.log(t, "neighbours-battery", m, took)
+	if s.Policies["rule"].CostPerDay > limit {
+		t.Errorf("the cost is above %v", limit)
+	}
+}
+
+// TestBatteryTrainingTime compares training on 5 years of PJM with training on the last 6 months of them.
+func TestBatteryTrainingTime(t *testing.T) {
+	const most = 12
+	data := datasets.Path(t, "pjm.csv")
+	files := [2]string{rowsBetween(t, data, "2015-07-03", "2016-01-03"), rowsBetween(t, data, "2011-01-03", "2016-01-03")}
+	var times [2][]time.Duration
+	for range 3 { // in turns, since a shared machine's speed wanders
+		for i, file := range files {
+			_, took := trainBattery(t, "../examples/pjm-battery.toml", file, "data.test_from=2016-01-03")
+			times[i] = append(times[i], took)
+		}
+	}
+	short := medianTime(times[0])
+	long := medianTime(times[1])
+	ratio := float64(long) / float64(short)
+	t.Logf("6 months take %v and 5 years %v, %.1f times as long", short, long, ratio)
+	if ratio > most {
+		t.Errorf("that is more than %v times", most)
+	}
+}
+
+func medianTime(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
+}
+
+// TestBatteryDecisionSpeed times whole decisions, one day after another, beside ONNX Runtime and DAQP.
 func TestBatteryDecisionSpeed(t *testing.T) {
-	for _, size := range []struct {
-		slots int
-		least float64
-	}{{24, 1}, {96, 10}} {
-		for _, method := range []string{"alm-sgda", "task"} {
-			m, _ := trainBattery(t, "../examples/pjm-battery.toml", datasets.Path(t, "pjm.csv"),
-				"train.method="+method, "train.epochs=6", fmt.Sprint("schedule.step_minutes=", 24*60/size.slots))
-			var own, peer []time.Duration
-			for range 7 { // in turns, since a shared machine's speed wanders
-				own, peer = append(own, decisionTime(t, m)), append(peer, ONNXDecisionTime(t, size.slots))
-			}
-			slices.Sort(own)
-			slices.Sort(peer)
-			ratio := float64(peer[3]) / float64(own[3])
-			t.Logf("%d slots, %s: %v against %v, %.1f times as fast", size.slots, method, own[3], peer[3], ratio)
-			if method == "alm-sgda" && ratio < size.least { // the rule that projects, as the peer does
-				t.Errorf("that is less than %v times", size.least)
-			}
+	for _, run := range []struct {
+		method string
+		slots  int
+		least  float64
+	}{{"forecast", 24, 1.3}, {"forecast", 96, 8}, {"alm-sgda", 24, 1.8}, {"alm-sgda", 96, 13}} {
+		m, _ := trainBattery(t, "../examples/pjm-battery.toml", datasets.Path(t, "pjm.csv"),
+			"train.method="+run.method, fmt.Sprint("schedule.step_minutes=", 24*60/run.slots))
+		var own, peer []time.Duration
+		for range 7 { // in turns, since a shared machine's speed wanders
+			own = append(own, decisionTime(t, m))
+			peer = append(peer, ONNXDecisionTime(t, run.slots))
+		}
+		ratio := float64(medianTime(peer)) / float64(medianTime(own))
+		t.Logf("%d slots, %s: %v against %v, %.2f times as fast", run.slots, run.method, medianTime(own), medianTime(peer), ratio)
+		if ratio < run.least {
+			t.Errorf("that is less than %v times", run.least)
 		}
 	}
 }

@@ -81,7 +81,7 @@ func (b *basePrices) repeatMedians() {
 	var days [baseDays]float64
 	for hour := range hoursPerDay {
 		for back := range b.recipe.MedianDays {
-			days[back] = b.price.day(back)[hour]
+			days[back] = b.price.values[b.price.dayEnd()-(back+1)*hoursPerDay+hour]
 		}
 		usual := median(days[:b.recipe.MedianDays])
 		for at := hour; at < len(b.hourly); at += hoursPerDay {
@@ -114,7 +114,7 @@ func (b *basePrices) measure(view series.View) {
 		usualMiss += meanSize(slots, spikeFactor*meanSize(slots, math.Inf(1))) / baseDays
 	}
 	var spread float64
-	b.centre, spread = meanAndDeviation(b.hourly[hoursPerWeek:][:hoursPerDay])
+	b.centre, spread = dayMoments((*[hoursPerDay]float64)(b.hourly[hoursPerWeek:]))
 	b.scale = (usualMiss+spread)/2 + leastScale
 }
 

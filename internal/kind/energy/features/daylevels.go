@@ -3,6 +3,7 @@ package features
 import (
 	"math"
 
+	"github.com/edgerule/edgerule/internal/rule/kernel"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
 )
 
@@ -20,7 +21,7 @@ const dayPriceProfiles, dayContextProfiles = fortnightShape + 1, 2
 
 // Shape returns one row.
 func (d *DayLevels) Shape() recipe.Shape {
-	return recipe.Shape{Rows: 1, Inputs: d.levelCount() + 1 + 7 + (dayPriceProfiles+dayContextProfiles*len(d.Context))*d.Hours, Outputs: d.Hours}
+	return recipe.Shape{Rows: 1, Inputs: d.levelCount() + 1 + 7 + (dayPriceProfiles+dayContextProfiles*d.shownContexts())*d.Hours, Outputs: d.Hours}
 }
 
 // NewReader returns a reader with memory of its own.
@@ -41,11 +42,13 @@ func (r *dayLevelsReader) Read(features []float32, input recipe.Input) ([]string
 	clear(rest[:7])
 	rest[input.Start.Weekday()] = 1
 	rest = rest[7:]
-	rest = rest[copy(rest, r.profiles[:dayPriceProfiles*r.market.Hours]):]
-	for i := range r.market.Context {
-		own := r.contextProfile(i, ownContext)
+	prices := rest[:copy(rest, r.profiles[:dayPriceProfiles*r.market.Hours])]
+	kernel.Asinh(prices[:fortnightShape*r.market.Hours])
+	rest = rest[len(prices):]
+	for i := range r.market.shownContexts() {
+		own := r.shownProfile(i, ownContext)
 		rest = rest[copy(rest, own):]
-		for t, latest := range r.contextProfile(i, latestContext) {
+		for t, latest := range r.shownProfile(i, latestContext) {
 			rest[t] = own[t] - latest // the change from the day before, which the daily shape would drown
 		}
 		rest = rest[len(own):]

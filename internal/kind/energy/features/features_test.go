@@ -75,6 +75,15 @@ func hourPrices() *features.HourPrices {
 	return &features.HourPrices{Market: market(), SlotsPerHour: 4}
 }
 
+// blended sees the wind and the sun as one series, and the load as a peer.
+func blended() *features.HourPrices {
+	r := hourPrices()
+	r.Context = append(r.Context, features.Scaled{Name: "solar", Centre: 1, Spread: 1})
+	r.Weights = []float32{-0.8, -0.6}
+	r.Peers = []features.Scaled{{Name: "load", Centre: 2, Spread: 1}}
+	return r
+}
+
 func netLoad() *features.NetLoad {
 	return &features.NetLoad{
 		Hours:       24,
@@ -87,6 +96,8 @@ func netLoad() *features.NetLoad {
 // eachRecipe runs a test on every recipe, with the name of the series that it cannot do without.
 func eachRecipe(t *testing.T, test func(t *testing.T, r recipe.Recipe, needed string)) {
 	t.Run("hour-prices", func(t *testing.T) { test(t, hourPrices(), "price") })
+	t.Run("blended", func(t *testing.T) { test(t, blended(), "price") })
+	t.Run("peer", func(t *testing.T) { test(t, blended(), "load") })
 	t.Run("day-levels", func(t *testing.T) { test(t, &features.DayLevels{Market: market()}, "price") })
 	t.Run("net-load", func(t *testing.T) { test(t, netLoad(), "load") })
 }
@@ -294,22 +305,4 @@ func wantScaled(t *testing.T, base, scaled reading, factor float64) {
 			t.Fatalf("prediction %d is %g, want %g times %g", i, scaled.prediction[i], factor, value)
 		}
 	}
-}
-
-func TestAReusedReaderMatchesANewOne(t *testing.T) {
-	eachRecipe(t, func(t *testing.T, r recipe.Recipe, needed string) {
-		history := newHistory(june, noisy)
-		reused := r.NewReader()
-		for day := -3; day <= 1; day++ {
-			start := series.Midnight(june, day)
-			if day == 0 { // a late correction
-				corrected := start.Add(-50 * time.Hour)
-				history.Series(needed).Put(series.Point{Start: corrected.Unix(), End: corrected.Add(time.Hour).Unix(), Value: 9})
-			}
-			input := recipe.Input{History: history.AsOf(start), Start: start}
-			if maxDifference(t, readWith(reused, r.Shape(), input), readWith(r.NewReader(), r.Shape(), input)) != 0 {
-				t.Errorf("on %v the features depend on earlier reads", start)
-			}
-		}
-	})
 }

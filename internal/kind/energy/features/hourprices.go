@@ -3,8 +3,10 @@ package features
 import (
 	"errors"
 	"math"
+	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/rule/kernel"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
 )
 
@@ -17,6 +19,8 @@ type HourPrices struct {
 	Market
 	// SlotsPerHour splits each hour's price as the past week's prices were split.
 	SlotsPerHour int `json:"slots_per_hour"`
+	// Peers are the series that are known no sooner than the price, such as a neighbouring zone's price.
+	Peers []Scaled `json:"peers,omitempty"`
 }
 
 // Name is the recipe's entry in the model file.
@@ -27,24 +31,55 @@ func (h *HourPrices) Validate() error {
 	if h.SlotsPerHour < 1 || 60%h.SlotsPerHour != 0 {
 		return errors.New("its slots do not divide an hour")
 	}
+	if !validContext(h.Peers) {
+		return errors.New("its peers' scalers are out of range")
+	}
 	return h.Market.Validate()
 }
 
 // Shape returns a row for each hour.
 func (h *HourPrices) Shape() recipe.Shape {
-	const lead, calendar = 2, 7 + hoursPerDay
-	profiles := priceProfiles + responseProfiles + 2*neighbours + len(h.Context)*(contextProfiles+neighbours)
-	return recipe.Shape{Rows: h.Hours, Inputs: h.levelCount() + calendar + profiles + lead, Outputs: 2, Predicted: h.Hours * h.SlotsPerHour}
+	inputs := h.levelCount() + h.extraLevels() + calendarInputs + h.profileCount()
+	return recipe.Shape{Rows: h.Hours, Inputs: inputs, Outputs: 2, Predicted: h.Hours * h.SlotsPerHour}
+}
+
+// A row has the levels, which are alike in all rows, then the weekday and the hour, and then its value of each profile.
+const calendarInputs = 7 + hoursPerDay
+
+// extraLevels counts the levels beyond the Market's.
+func (h *HourPrices) extraLevels() int {
+	count := peerLevels * len(h.Peers)
+	if h.isBlended() {
+		count += 1 + 2*len(h.Context)
+	}
+	return count
+}
+
+func (h *HourPrices) profileCount() int {
+	const leadProfiles = 2
+	count := priceProfiles + 2*slopeProfiles + h.shownContexts()*(contextProfiles+slopeProfiles)
+	count += h.responseProfiles() + leadProfiles + peerProfiles*len(h.Peers)
+	if h.isBlended() {
+		count += len(h.Context)
+	}
+	return count
 }
 
 // LatestPriceInput returns the index in a row of the hour's price on the latest known day.
-func (h *HourPrices) LatestPriceInput() int { return h.levelCount() + 7 + hoursPerDay + latestPrices }
+func (h *HourPrices) LatestPriceInput() int {
+	return h.levelCount() + h.extraLevels() + calendarInputs + latestPrices
+}
 
 // NewReader returns a *HourPricesReader.
 func (h *HourPrices) NewReader() recipe.Reader {
 	return &HourPricesReader{
-		MarketReader: h.newReader(), recipe: h, response: newResponse(&h.Market), splits: make([]float64, hoursPerDay*h.SlotsPerHour),
-		slots: make([]float64, h.SlotsPerHour), slotEdges: make([]int64, h.SlotsPerHour+1),
+		MarketReader: h.newReader(),
+		recipe:       h,
+		response:     newResponse(&h.Market),
+		peers:        make([]hours, len(h.Peers)),
+		shared:       make([]float32, 0, h.Shape().Inputs),
+		columns:      make([]float32, 0, h.profileCount()*h.Hours),
+		splits:       newSplits(h.SlotsPerHour),
 	}
 }
 
@@ -53,9 +88,10 @@ type HourPricesReader struct {
 	MarketReader
 	recipe   *HourPrices
 	response response
-	// splits is how far each slot of a day lay from its hour's mean.
-	splits, slots []float64
-	slotEdges     []int64
+	peers    []hours
+	splits   splits
+	// shared is how each row begins, and columns has the rest of the rows, one profile after another.
+	shared, columns []float32
 }
 
 // Read writes a row for each hour.
@@ -63,52 +99,116 @@ func (r *HourPricesReader) Read(features []float32, input recipe.Input) ([]strin
 	if err := r.read(input); err != nil {
 		return nil, err
 	}
-	hours := r.recipe.Hours
-	inputs := len(features) / hours
-	weekday := int(input.Start.Weekday())
-	firstHour := input.Start.Hour()
-	surprise := r.surprise(input.History)
-	r.response.read(&r.MarketReader)
-	for t := range hours {
-		row := features[t*inputs:][:inputs]
-		calendar := row[copy(row, r.levels):][:7+hoursPerDay]
-		clear(calendar)
-		calendar[(weekday+(firstHour+t)/hoursPerDay)%7] = 1
-		calendar[7+(firstHour+t)%hoursPerDay] = 1
-
-		row = row[:len(r.levels)+len(calendar)]
-		for at := t; at < len(r.profiles); at += hours {
-			row = append(row, r.profiles[at])
-		}
-		_ = append(row, r.response.profiles[0][t], r.response.profiles[1][t])
-		fading := 1 + float32(max(0, t-r.price.due))/3
-		_ = append(row[:inputs-2], surprise/(fading*fading), float32((origin+t-r.latest[t])/hoursPerDay))
+	r.shared = append(r.shared[:0], r.levels...)
+	r.columns = r.columns[:0]
+	r.addProfiles()
+	r.addLead(input.History)
+	if r.recipe.isBlended() {
+		r.addEachContext()
 	}
-	slopes := features[inputs-2-neighbours*(2+len(r.recipe.Context)):]
-	writeSlopes(slopes, inputs, r.profile(latestPrices))
-	writeSlopes(slopes[neighbours:], inputs, r.profile(weekPrices))
-	for i := range r.recipe.Context {
-		writeSlopes(slopes[neighbours*(2+i):], inputs, r.contextProfile(i, ownContext))
+	if err := r.addPeers(input.History); err != nil {
+		return nil, err
 	}
-	if r.recipe.SlotsPerHour > 1 {
-		r.readSplits(input.History)
-	}
+	r.writeRows(features, input.Start)
+	r.splits.read(input.History, &r.MarketReader)
 	return r.lacks, nil
 }
 
-const neighbours = 4
+// add makes room for some more profiles, and returns it.
+func (r *HourPricesReader) add(profiles int) []float32 {
+	before := len(r.columns)
+	r.columns = r.columns[:before+profiles*r.recipe.Hours]
+	return r.columns[before:]
+}
 
-// writeSlopes writes in each hour's row how the next hour and the three beyond it differ from it, on either side.
-func writeSlopes(rows []float32, stride int, profile []float32) {
-	var padded [2*hoursPerDay + 2*neighbours]float32
-	copy(padded[neighbours:], profile)
-	for i := range neighbours {
-		padded[i], padded[neighbours+len(profile)+i] = profile[0], profile[len(profile)-1]
+func (r *HourPricesReader) addProfiles() {
+	hours := r.recipe.Hours
+	prices := r.add(priceProfiles)
+	copy(prices, r.profiles)
+	kernel.Asinh(prices)
+	copy(prices[fortnightShape*hours:], r.profile(fortnightShape))
+	r.columns = append(r.columns, r.shown...)
+	r.response.read(r.add(r.recipe.responseProfiles()), &r.MarketReader)
+	writeSlopes(r.add(slopeProfiles), prices[latestPrices*hours:][:hours])
+	writeSlopes(r.add(slopeProfiles), prices[weekPrices*hours:][:hours])
+	for i := range r.recipe.shownContexts() {
+		writeSlopes(r.add(slopeProfiles), r.shownProfile(i, ownContext))
 	}
+}
+
+// addLead adds how much the newest price still says of each hour, and how many days old its latest price is.
+func (r *HourPricesReader) addLead(view series.View) {
+	surprise := r.surprise(view)
+	surprises := r.add(1)
+	ages := r.add(1)
+	for t, latest := range r.latest {
+		fading := float32(3 + max(0, t-r.price.due))
+		surprises[t] = 9 * surprise / (fading * fading)
+		ages[t] = float32((origin + t - latest) / hoursPerDay)
+	}
+}
+
+// addEachContext adds the little that the predictor sees of the series behind a blend.
+func (r *HourPricesReader) addEachContext() {
+	r.shared = append(r.shared, float32(r.response.blendSlope/r.Scale))
+	kernel.Asinh(r.shared[len(r.shared)-1:])
+	for i := range r.recipe.Context {
+		levels := r.contextLevels[i*contextLevels:]
+		r.shared = append(r.shared, levels[ownLevel], levels[weekChange])
+		r.columns = append(r.columns, r.contextProfile(i, ownContext)...)
+	}
+}
+
+func (r *HourPricesReader) writeRows(features []float32, start time.Time) {
+	hours := r.recipe.Hours
+	rows := kernel.Dense(features, hours, len(features)/hours)
+	levels := len(r.shared)
+	shared := r.shared[:levels+calendarInputs]
+	clear(shared[levels:])
+	weekday := int(start.Weekday())
+	hour := start.Hour()
+	for t := range hours {
+		row := features[t*rows.Cols:]
+		copy(row, shared)
+		row[levels+weekday] = 1
+		row[levels+7+hour] = 1
+		hour++
+		if hour == hoursPerDay {
+			hour = 0
+			weekday = (weekday + 1) % 7
+		}
+	}
+	// The kernel is fast on multiples of 8 profiles, so the last 8 overlap the others.
+	const block = 8
+	count := rows.Cols - len(shared)
+	columns := kernel.Dense(r.columns, count, hours)
+	whole := count - count%block
+	kernel.Transpose(rows.ColRange(len(shared), whole), columns.RowRange(0, whole))
+	kernel.Transpose(rows.ColRange(rows.Cols-block, block), columns.RowRange(count-block, block))
+}
+
+const slopeProfiles = 4
+
+// writeSlopes writes four profiles: how the hour before, the one after, and the three beyond each differ from an hour.
+func writeSlopes(slopes, profile []float32) {
+	const reach = 4
+	hours := len(profile)
+	var padded [2*hoursPerDay + 2*reach]float32
+	copy(padded[reach:], profile)
+	for i := range reach {
+		padded[i] = profile[0]
+		padded[reach+hours+i] = profile[hours-1]
+	}
+	before := slopes[:hours]
+	after := slopes[hours:][:hours]
+	earlier := slopes[2*hours:][:hours]
+	later := slopes[3*hours:][:hours]
 	for t, own := range profile {
-		p := (*[2*neighbours + 1]float32)(padded[t:])
-		row := (*[neighbours]float32)(rows[t*stride:])
-		row[0], row[1], row[2], row[3] = p[3]-own, p[5]-own, (p[2]+p[1]+p[0])*(1./3)-own, (p[6]+p[7]+p[8])*(1./3)-own
+		p := (*[2*reach + 1]float32)(padded[t:])
+		before[t] = p[3] - own
+		after[t] = p[5] - own
+		earlier[t] = (p[2]+p[1]+p[0])*(1./3) - own
+		later[t] = (p[6]+p[7]+p[8])*(1./3) - own
 	}
 }
 
@@ -128,51 +228,10 @@ func (r *HourPricesReader) surprise(view series.View) float32 {
 	return float32(math.Asinh((newest - usual) / r.Scale))
 }
 
-func (r *HourPricesReader) readSplits(view series.View) {
-	perHour := r.recipe.SlotsPerHour
-	end := origin + min(r.price.due, 0)
-	points := view.Points(r.recipe.Price, r.edges[end-hoursPerWeek], r.edges[end])
-	seconds := int64(3600 / perHour)
-	clear(r.splits)
-	for at := end - hoursPerWeek; at < end; at++ {
-		from, to := r.edges[at], r.edges[at+1]
-		for len(points) > 0 && points[0].End <= from {
-			points = points[1:]
-		}
-		switch {
-		case len(points) == 0 || points[0].End >= to:
-			continue // one price for the hour, or none
-		case len(points) >= perHour && points[0].Start == from && points[0].End == from+seconds && points[perHour-1].End == to:
-			for slot := range r.slots {
-				r.slots[slot] = points[slot].Value
-			}
-			points = points[perHour:]
-		default:
-			for slot := range r.slotEdges {
-				r.slotEdges[slot] = min(from+int64(slot)*seconds, to)
-			}
-			series.Resample(r.slots, points, r.slotEdges)
-		}
-		splits := r.splits[at%hoursPerDay*perHour:]
-		centre := mean(r.slots)
-		for slot, price := range r.slots {
-			split := price - centre
-			if math.Abs(split) < 5*r.Scale { // neither a gap nor a spike
-				splits[slot] += split * (1. / 7)
-			}
-		}
-	}
-}
-
 // Restore writes a price for each slot.
 func (r *HourPricesReader) Restore(prediction []float64, outputs []float32) {
 	HourlyPrices(r.raw, outputs, r.Centre, r.Scale)
-	perHour := r.recipe.SlotsPerHour
-	for hour, price := range r.raw {
-		for slot, split := range r.splits[hour%hoursPerDay*perHour:][:perHour] {
-			prediction[hour*perHour+slot] = price + split
-		}
-	}
+	r.splits.spread(prediction, r.raw)
 }
 
 // HourlyPrices writes the prices that the outputs of HourPrices stand for.
@@ -181,8 +240,20 @@ func HourlyPrices[T float32 | float64](prices []float64, outputs []T, centre, sc
 	for t := range prices {
 		total += float64(outputs[2*t+1])
 	}
-	level := math.Sinh(total / float64(len(prices)))
+	level := sinh(total / float64(len(prices)))
 	for t := range prices {
-		prices[t] = centre + scale*(level+math.Sinh(float64(outputs[2*t])))
+		prices[t] = centre + scale*(level+sinh(float64(outputs[2*t])))
 	}
+}
+
+// sinh is math.Sinh to within 2e-12 of the result. Its series is several times as fast for the usual outputs.
+func sinh(x float64) float64 {
+	s := x * x
+	if !(s < 4) {
+		return math.Sinh(x)
+	}
+	s2 := s * s
+	low := (1 + s*(1./6)) + s2*(1./120+s*(1./5040))
+	high := (1./362880 + s*(1./39916800)) + s2*((1./6227020800+s*(1./1307674368000))+s2*(1./355687428096000))
+	return x * (low + s2*s2*high)
 }

@@ -31,11 +31,7 @@ type hours struct {
 
 // read takes the period's hours and so many days before it. It reports whether the series has any value there.
 func (h *hours) read(view series.View, name string, edges []int64, days int) bool {
-	known, exact := slices.BinarySearch(edges, view.PublishedUntil(name).Unix())
-	if !exact {
-		known--
-	}
-	known = max(known, origin-hoursPerDay)
+	known := lastEdgeBy(edges, view.PublishedUntil(name).Unix())
 	first := origin - days*hoursPerDay
 	h.values = slices.Grow(h.values[:0], len(edges)-1)[:len(edges)-1]
 	h.due = known - origin
@@ -48,10 +44,20 @@ func (h *hours) read(view series.View, name string, edges []int64, days int) boo
 			return false
 		}
 	}
-	for i := known; i < len(h.values); i++ {
-		h.values[i] = h.values[i-hoursPerDay]
+	for known < len(h.values) {
+		known += copy(h.values[known:], h.values[known-hoursPerDay:known])
 	}
 	return true
+}
+
+// lastEdgeBy returns the index of the last edge up to a moment, but at least that of the day before the period.
+func lastEdgeBy(edges []int64, moment int64) int {
+	const earliest = origin - hoursPerDay
+	index, exact := slices.BinarySearch(edges[earliest:], moment)
+	if !exact && index > 0 {
+		index--
+	}
+	return earliest + index
 }
 
 // hasGaps reports whether so much was filled in that the operator should know.
@@ -65,11 +71,8 @@ func (h *hours) latest(t int) int {
 	return origin + t
 }
 
-// day returns the 24 hours that end so many days before the last known one of the period's first day.
-func (h *hours) day(back int) []float64 {
-	end := origin + min(h.due, hoursPerDay) - back*hoursPerDay
-	return h.values[end-hoursPerDay : end]
-}
+// dayEnd returns the index after the last known hour of the period's first day.
+func (h *hours) dayEnd() int { return origin + min(h.due, hoursPerDay) }
 
 func countGaps(values []float64) (gaps int) {
 	for _, value := range values {
@@ -99,13 +102,17 @@ func mean(values []float64) float64 {
 	return floats.Sum(values) / float64(len(values))
 }
 
-func meanAndDeviation(values []float64) (centre, deviation float64) {
-	var sum, squares float64
-	for _, value := range values {
-		offset := value - values[0] // keeps the squares from cancelling
-		sum += offset
-		squares += offset * offset
+// dayMoments keeps three sums, so that no addition waits for the one before.
+func dayMoments(day *[hoursPerDay]float64) (centre, deviation float64) {
+	centre = mean(day[:])
+	var a, b, c float64
+	for t := range hoursPerDay / 3 {
+		x := day[t] - centre
+		y := day[t+hoursPerDay/3] - centre
+		z := day[t+2*hoursPerDay/3] - centre
+		a += x * x
+		b += y * y
+		c += z * z
 	}
-	n := float64(len(values))
-	return values[0] + sum/n, math.Sqrt(max(0, squares/n-sum*sum/(n*n)))
+	return centre, math.Sqrt((a + b + c) * (1. / hoursPerDay))
 }

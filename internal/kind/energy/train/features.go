@@ -81,7 +81,7 @@ func withData[T any](run learn.Run, f *featureSet, work func(backend.Data) (T, e
 
 // parts returns the rule around a network that takes the features as the recipe writes them.
 func (f *featureSet) parts(n *network.Network) model.Parts {
-	return model.Parts{Problem: f.Problem, Recipe: f.recipe, Predictor: n, Decoder: f.decoder}
+	return model.Parts{Problem: f.Problem, Recipe: f.recipe, Predictor: n.Folded(), Decoder: f.decoder}
 }
 
 // fitted returns the rule around a trained network.

@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
-	"github.com/edgerule/edgerule/internal/kind/energy/features"
 	"github.com/edgerule/edgerule/internal/rule/network"
 	"github.com/edgerule/edgerule/internal/train/backend"
 	"github.com/edgerule/edgerule/internal/train/learn"
@@ -49,8 +48,7 @@ func (p *periods) forecasters() []learn.Candidate {
 }
 
 func (p *periods) newForecaster() (*forecaster, error) {
-	hourly := &features.HourPrices{Market: p.scalers, SlotsPerHour: 60 / p.Schedule.StepMinutes}
-	set, err := p.read(hourly, battery.Solve, func() scorer { return p.newPlanner().scorePrices })
+	set, err := p.read(&p.hourly, battery.Solve, func() scorer { return p.newPlanner().scorePrices })
 	f := &forecaster{featureSet: set, ridges: make([]learn.Result, len(p.folds)+1), ensembles: make([]learn.Result, len(p.folds)+1)}
 	for _, period := range p.all {
 		mean := stat.Mean(period.prices, nil)
@@ -75,17 +73,24 @@ func (f *forecaster) ridge(_ learn.Run, _ backend.Data, index int, train []int) 
 	return f.ridges[index], err
 }
 
-func (f *forecaster) settings() learn.Settings {
+// settings are those for so many periods. With its linear path as four more units, the network fills two vectors.
+func (f *forecaster) settings(periods int) learn.Settings {
 	return learn.Settings{
-		Hidden: 64, Activation: network.ReLU, LinearPath: true, LinearShare: 1,
-		Epochs: 30, Batch: 32, Rate: 5e-3, Decay: 0.5,
+		Hidden: 28, Activation: network.ReLU, LinearPath: true, LinearShare: 1,
+		Epochs: epochsFor(periods, 30, 16_000), Batch: 32, Rate: 5e-3, Decay: 0.5,
 	}.With(f.Train)
+}
+
+// epochsFor returns fewer epochs than usual where those would show a network more than so many examples.
+// Further steps learn only noise, and a long history has enough of them in a few epochs.
+func epochsFor(periods, usual, examples int) int {
+	return min(usual, (examples+periods-1)/periods)
 }
 
 // ensemble does not depend on the battery, so runs for batteries of several sizes share it.
 func (f *forecaster) ensemble(run learn.Run, data backend.Data, index int, train []int) (_ learn.Result, err error) {
 	if f.ensembles[index].Network == nil {
-		inputs := []any{f.rows, f.shape, f.targets, train, f.settings()}
+		inputs := []any{f.rows, f.shape, f.targets, train, f.settings(len(train))}
 		f.ensembles[index], err = learn.Cached(run, "price ensemble", inputs, func() (learn.Result, error) {
 			return f.fitEnsemble(run, data, index, train)
 		})
@@ -99,7 +104,7 @@ func (f *forecaster) fitEnsemble(run learn.Run, data backend.Data, index int, tr
 	if err != nil {
 		return ridge, err
 	}
-	config := learn.FitConfig{Data: data, Rows: f.shape.Rows, Settings: f.settings(), Train: train}
+	config := learn.FitConfig{Data: data, Rows: f.shape.Rows, Settings: f.settings(len(train)), Train: train}
 	results, err := learn.Each(run.Share(0.75), ensembleSize, func(run learn.Run, _ int) (learn.Result, error) {
 		config := config
 		config.Start = config.Settings.NewNetwork(f.shape.Inputs, 2, run.Seed)

@@ -39,8 +39,10 @@ type period struct {
 // periods is the training data.
 type periods struct {
 	market
-	history  *series.History
-	scalers  features.Market
+	history *series.History
+	scalers features.Market
+	// hourly is the forecast's recipe, which sorts the series of scalers into a blend and peers.
+	hourly   features.HourPrices
 	all      []period
 	from, to time.Time
 	folds    []learn.Fold
@@ -51,7 +53,8 @@ func (m market) collectPeriods(history *series.History, warn warner) (*periods, 
 	p := &periods{market: m, history: history, scalers: m.fitScalers(history)}
 	prices := history.Series(battery.PriceSeries)
 	p.from, p.to = span(prices, m.Zone())
-	probe := &features.HourPrices{Market: p.scalers, SlotsPerHour: 1}
+	probe := m.hourlyRecipe(p.scalers)
+	blend := blendFit{series: len(probe.Context)}
 	reader := probe.NewReader().(*features.HourPricesReader)
 	rows := make([]float32, probe.Hours*probe.Shape().Inputs)
 	edges := make([]int64, probe.Hours+1)
@@ -68,6 +71,7 @@ func (m market) collectPeriods(history *series.History, warn warner) (*periods, 
 			continue
 		}
 		series.FillGaps(next.prices)
+		blend.add(&reader.MarketReader, next.prices)
 		for t, price := range next.prices {
 			capped := min(max(price, reader.Centre-spikeScales*reader.Scale), reader.Centre+spikeScales*reader.Scale)
 			next.prices[t] = capped * m.unit.PerMWh
@@ -86,7 +90,11 @@ func (m market) collectPeriods(history *series.History, warn warner) (*periods, 
 		return nil, p.tooLittle(days, lack)
 	}
 	p.folds = rollingFolds(p.all, m.Train.ValidationPercent)
-	return p, nil
+	weights, err := blend.weights()
+	p.hourly = probe
+	p.hourly.Weights = weights
+	p.hourly.SlotsPerHour = 60 / m.Schedule.StepMinutes
+	return p, err
 }
 
 func (p *periods) input(of period) recipe.Input {

@@ -19,7 +19,7 @@ func (f *forecaster) task(run learn.Run, data backend.Data, index int, train []i
 	if err != nil {
 		return start, err
 	}
-	settings := f.settings()
+	settings := f.settings(len(train))
 	settings.Epochs = max(1, settings.Epochs/3)
 	settings.Rate *= 0.1
 	settings.Decay = 0.05
