@@ -2,12 +2,14 @@ package web
 
 import (
 	"cmp"
+	"maps"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/data/unit"
 	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/problem"
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
 // slot is what happened in one of the model's slots. Its JSON is part of the state directory.
@@ -36,7 +38,8 @@ type slot struct {
 }
 
 type assetSlot struct {
-	Sort         string   `json:"sort"`
+	Sort string `json:"sort"`
+	// EnergyWh is what a car or a tank drew, a battery discharged, or solar panels gave up.
 	EnergyWh     float64  `json:"energy_wh,omitempty"`
 	SocPercent   *float64 `json:"soc_percent,omitempty"`
 	TemperatureC *float64 `json:"temperature_c,omitempty"`
@@ -44,14 +47,29 @@ type assetSlot struct {
 
 // money is what a slot, a day or a month has gained.
 type money struct {
-	// Saved is the gain over no battery, which on a market is the earnings after wear and fees.
-	Saved               float64 `json:"saved"`
+	// Saved is the gain over a site without a battery or a controller. On a market it is the earnings after wear and fees.
+	Saved float64 `json:"saved"`
+	// Assets holds the other assets' parts of Saved.
+	Assets map[string]float64 `json:"assets,omitempty"`
+	// OverSelfConsumption is the battery's alone.
 	OverSelfConsumption float64 `json:"over_self_consumption,omitempty"`
 	Bill                float64 `json:"bill,omitempty"`
 }
 
 func (m money) plus(other money) money {
-	return money{m.Saved + other.Saved, m.OverSelfConsumption + other.OverSelfConsumption, m.Bill + other.Bill}
+	sum := money{Saved: m.Saved + other.Saved, OverSelfConsumption: m.OverSelfConsumption + other.OverSelfConsumption, Bill: m.Bill + other.Bill}
+	sum.Assets = maps.Clone(m.Assets)
+	for name, saved := range other.Assets {
+		sum.addAsset(name, saved)
+	}
+	return sum
+}
+
+func (m *money) addAsset(name string, saved float64) {
+	if m.Assets == nil {
+		m.Assets = map[string]float64{}
+	}
+	m.Assets[name] += saved
 }
 
 // add enters a command that held for so many hours.
@@ -74,10 +92,14 @@ func (s *slot) add(c *protocol.Command, hours float64) {
 		if s.Assets == nil {
 			s.Assets = map[string]assetSlot{}
 		}
-		s.Assets[name] = assetSlot{
-			Sort: command.Sort, EnergyWh: s.Assets[name].EnergyWh + hours*heldW(command.MeasuredPowerW, command.PowerW),
-			SocPercent: command.Inputs.SocPercent, TemperatureC: command.Inputs.TemperatureC,
+		asset := s.Assets[name]
+		asset.Sort = command.Sort
+		if asset.Sort != message.SolarAsset { // its command is a limit
+			asset.EnergyWh += hours * heldW(command.MeasuredPowerW, command.PowerW)
 		}
+		asset.SocPercent = command.Inputs.SocPercent
+		asset.TemperatureC = command.Inputs.TemperatureC
+		s.Assets[name] = asset
 	}
 	if c.Settlement != nil {
 		s.settle(*c.Settlement)
@@ -91,6 +113,15 @@ func (s *slot) settle(settled protocol.Settlement) {
 	s.GridW = &settled.GridW
 	bills := settled.Bills
 	s.Money = &money{Saved: bills.NoBattery - bills.Actual, OverSelfConsumption: bills.SelfConsumption - bills.Actual, Bill: bills.Actual}
+	for name, part := range settled.Assets {
+		s.Money.Saved += part.Saved
+		s.Money.addAsset(name, part.Saved)
+		asset, commanded := s.Assets[name]
+		if commanded {
+			asset.EnergyWh = part.PowerW * s.Hours
+			s.Assets[name] = asset
+		}
+	}
 }
 
 // trade values the slot on a market, at a price in its own unit.

@@ -8,7 +8,7 @@ func (p *Problem) Nameplate() problem.Nameplate {
 	plate := problem.Nameplate{
 		CapacityKWh: b.CapacityKWh, ChargeW: 1000 * b.ChargeKW, DischargeW: 1000 * b.DischargeKW,
 		MinSocPercent: b.SocMinPercent, MaxSocPercent: b.SocMaxPercent,
-		Metered: p.site != nil, Currency: p.unit.Currency,
+		Absent: b.Absent, Metered: p.site != nil, Currency: p.unit.Currency,
 		ChargeCostPerMWh: b.ChargeFeePerMWh, DischargeCostPerMWh: b.WearPerMWh + b.DischargeFeePerMWh,
 	}
 	if p.site != nil {

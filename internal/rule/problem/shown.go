@@ -12,6 +12,8 @@ type Nameplate struct {
 	DischargeW    float64 `json:"discharge_w"`
 	MinSocPercent float64 `json:"min_soc_percent"`
 	MaxSocPercent float64 `json:"max_soc_percent"`
+	// Absent is true for a site that has other assets and no battery.
+	Absent bool `json:"absent,omitempty"`
 	// Metered is true behind a meter, and false on a market.
 	Metered  bool   `json:"metered"`
 	Currency string `json:"currency"`

@@ -2,9 +2,10 @@
 
 const assert = require("node:assert/strict");
 const fs = require("node:fs");
+const path = require("node:path");
 const { test } = require("node:test");
 const { confirm, inspect, open, press, shows } = require("./browser.cjs");
-const { Workplace, dayFromNow } = require("./programs.cjs");
+const { Workplace, dayFromNow, root } = require("./programs.cjs");
 
 const markup = "<img src=x onerror=alert(1)>";
 
@@ -33,7 +34,7 @@ test("the demo shows a home, obeys its controls, and cleans up", async (t) => {
   const place = new Workplace(t);
   const demo = await place.demo("--days", "4", "--speed", "10");
   const page = await open(t, demo.url);
-  await shows(page, "Savings", /saved, .* more than by self-consumption/);
+  await shows(page, "Savings", /saved: battery .*, car /);
   assert.doesNotMatch(page.url(), /token/);
   assert.equal(await page.locator(".notice, #connections details").count(), 0, "an alarm, or refused input");
   await inspect(page, "home");
@@ -47,13 +48,13 @@ test("the demo shows a home, obeys its controls, and cleans up", async (t) => {
   await press(page, "Battery", "Hold");
   await page.getByRole("radio", { name: "2 h", exact: true }).check();
   await confirm(page, "Start");
-  await shows(page, "Battery", /By hand until 17:/);
+  await shows(page, "Battery", /By hand until 1[56]:/);
   await shows(page, "Latest decisions", "Set by hand");
   await press(page, "Battery", "Back to the plan");
   await page.getByText("By hand until").waitFor({ state: "detached" });
 
   await press(page, "Car", "Next trip");
-  await page.getByLabel("Charge to reach").fill("95");
+  await page.getByLabel("Amount").fill("95");
   await page.getByLabel("Leaves at").fill("2026-06-01T06:15");
   await confirm(page, "Set trip");
   await page.getByRole("alert").getByText(/leave/i).waitFor();
@@ -72,6 +73,29 @@ test("the demo shows a home, obeys its controls, and cleans up", async (t) => {
 
   assert.equal(await demo.stop(), 0);
   assert.deepEqual(fs.readdirSync(place.dir), []);
+});
+
+test("a whole site shows each of its assets", async (t) => {
+  const place = new Workplace(t);
+  place.write("data.csv", place.edgerule("sample", "site", "--start", dayFromNow(-10), "--rows", String(13 * 24)));
+  place.edgerule("train", path.join(root, "examples/whole-site.toml"), "-o", "model.edgerule");
+  await place.broker();
+  const controller = await place.controller();
+  place.send();
+  const readings = { soc: 64, load: 0.8, solar: 4.2, battery_power: -1400, grid_power: -2000, "car/plugged": true, "tank/temperature": 52 };
+  for (const [name, value] of Object.entries(readings)) place.publish(`in/${name}`, value);
+  const page = await open(t, `${controller.url}#token=${place.read("state/web-token").trim()}`);
+  await shows(page, "Solar", "Producing");
+  await press(page, "Car", "Next trip");
+  await page.getByLabel("Amount").fill("900");
+  await confirm(page, "Set trip");
+  await shows(page, "Car", /Will be .* short/);
+  await page.getByText("Leave later, ask for less").waitFor();
+  await shows(page, "Plan", "Hot water");
+  await inspect(page, "site");
+  await press(page, "Tank", "Heat now");
+  await confirm(page, "Start");
+  await shows(page, "Tank", /Heating 3\.0/);
 });
 
 test("without a broker it gives advice, and notices when the controller goes and comes", async (t) => {

@@ -21,6 +21,11 @@ const alarms = [
     "Change to shadow mode now. Then correct the sign of the setpoint or of the battery’s power in the configuration."],
   [/^power_balance$/, "The power readings do not add up",
     "Compare the grid, battery, load and solar readings with the inverter’s display. One has a wrong sign or scale, or is stuck."],
+  [/^input_(.+)$/, "A reading of $1 is missing",
+    "Check that its device is on and reports to the controller. It runs under its own control until the reading is back."],
+  [/^power_departure_(.+)$/, "The setpoint of $1 is not followed",
+    "If it is full, there is nothing to do. Otherwise check that it takes outside control, and that no timer or limit of its own is in the way."],
+  [/^short_(.+)$/, "There is not enough time to charge $1", "Leave later, ask for less under Next trip, or switch off other large loads."],
   [/^duplicate_id$/, "Two controllers have this id", "Stop the other controller, or give it an id of its own."],
   [/^output$/, "A command cannot be worked out", "Check that the gateway still sends the readings that are named here."],
   [/^model$/, "The model made no plan",
@@ -36,7 +41,7 @@ const alarms = [
   [/^source\.(.+)$/, "The source of $1 fails",
     "Check the controller’s internet connection, and the source’s settings and token. The controller keeps trying by itself."],
   [/^modbus\.(.+)$/, "There is trouble with $1 on Modbus",
-    "Check the device’s power, cable and address, and that Modbus is switched on. Many devices take only one client at a time."],
+    "Check the device’s power, cable and address, and that Modbus is switched on. “edgeruled check” shows each reading and what is wrong with it."],
 ];
 
 const general = "It clears by itself when its cause has gone. If it stays, look up its key in the manual’s list of alarms, and read the controller’s journal.";

@@ -2,7 +2,7 @@
 
 import { assetButtons, batteryButtons } from "./controls.js";
 import { html, svg } from "./dom.js";
-import { date, energy, moment, number, percent, power, price, sentence, words } from "./format.js";
+import { capital, date, energy, moment, number, percent, power, price, sentence, words } from "./format.js";
 import { icon } from "./parts.js";
 
 /** @import { Child } from "./dom.js" */
@@ -72,7 +72,8 @@ function phasesOf(sort, plan, ratingW) {
  * @param {string} now
  */
 function nextChange([next], now) {
-  return next && `Next: ${next.doing.toLowerCase()} from ${moment(next.start, now)}`;
+  if (!next) return undefined;
+  return ["Waiting", "Off"].includes(next.doing) ? `Until ${moment(next.start, now)}` : `${next.doing} from ${moment(next.start, now)}`;
 }
 
 /**
@@ -121,7 +122,7 @@ function assetCard(shown) {
       html("div", {}, html("h2", {}, words(shown.name)), html("p", { class: "doing" }, shown.doing)),
       html("p", { class: "level" }, shown.level)),
     html("div", {}, shown.gauge),
-    html("p", { class: "reason" }, sentence(shown.reason)),
+    html("p", { class: "reason" }, capital(shown.reason) !== shown.doing && sentence(shown.reason)),
     html("div", { class: "asset-foot" }, html("ul", { class: "chips" }, chips), html("div", { class: "buttons" }, shown.buttons)),
     shown.coming);
 }
@@ -129,7 +130,7 @@ function assetCard(shown) {
 /** @param {{source: string, reason: string} | undefined} setpoint */
 export function reasonOf(setpoint) {
   if (!setpoint) return "waiting for the first decision";
-  return setpoint.source === "override" ? setpoint.reason.replace(/^override/, "set by hand") : setpoint.reason.replace(/^holding: /, "");
+  return setpoint.source === "override" ? setpoint.reason.replace(/^override/, "set by hand") : setpoint.reason.replace(/^(holding|waiting): /, "");
 }
 
 /**
@@ -200,7 +201,8 @@ function needOf({ need }, now) {
   if (!need) return undefined;
   const leaves = moment(need.leave, now);
   if (need.soc_percent !== undefined) return `${percent(need.soc_percent)} by ${leaves}`;
-  return (need.energy_kwh ?? 0) < 0.05 ? `Ready for ${leaves}` : `Needs ${energy(need.energy_kwh ?? 0)} by ${leaves}`;
+  if (need.energy_kwh === undefined) return `Leaves ${leaves}`;
+  return need.energy_kwh < 0.05 ? `Ready for ${leaves}` : `Needs ${energy(need.energy_kwh)} by ${leaves}`;
 }
 
 /**
@@ -209,8 +211,12 @@ function needOf({ need }, now) {
  * @param {Live} live
  */
 export function powerOf({ setpoint, controlled }, { status }) {
-  if (setpoint.sort === "solar") return setpoint.measured?.power_w ?? status.setpoint?.measured?.solar_w;
-  return setpoint.measured?.power_w ?? (controlled && !status.shadow ? setpoint.power_w : undefined);
+  const measuredW = setpoint.measured?.power_w;
+  const obeys = controlled && !status.shadow;
+  if (setpoint.sort !== "solar") return measuredW ?? (obeys ? setpoint.power_w : undefined);
+  if (obeys && setpoint.on) return measuredW ?? setpoint.power_w;
+  const onlyPanels = Object.values(status.assets ?? {}).filter((asset) => asset.setpoint.sort === "solar").length === 1;
+  return measuredW ?? (onlyPanels ? status.setpoint?.measured?.solar_w : undefined);
 }
 
 /**
@@ -254,7 +260,7 @@ function otherAsset(name, asset, live, noise, history) {
  */
 export function assetCards(live, battery, history) {
   const others = Object.entries(live.status.assets ?? {});
-  return html("div", { id: "assets", class: others.length > 1 ? "many" : undefined },
-    firstBattery(live, battery, history),
+  return html("div", { id: "assets", class: others.length > (battery.absent ? 2 : 1) ? "many" : undefined },
+    !battery.absent && firstBattery(live, battery, history),
     others.map(([name, asset]) => otherAsset(name, asset, live, noiseW(battery), history)));
 }

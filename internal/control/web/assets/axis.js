@@ -1,13 +1,13 @@
 // The scale of a chart's values.
 
 /**
- * Returns an axis that holds 0 and all values, with round ticks in at most so many steps.
+ * Returns an axis that holds all values, with round ticks in at most so many steps.
  * @param {number[]} values
  * @param {number} steps
  */
 export function axisOf(values, steps) {
-  const low = Math.min(0, ...values);
-  const high = Math.max(low === 0 ? 0.1 : 0, ...values);
+  const low = Math.min(...values);
+  const high = Math.max(low + 0.01, ...values);
   const rough = (high - low) / steps;
   const magnitude = 10 ** Math.floor(Math.log10(rough));
   const step = magnitude * ([1, 2, 2.5, 5].find((factor) => factor * magnitude >= rough) ?? 10);

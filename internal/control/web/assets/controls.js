@@ -69,19 +69,20 @@ export function batteryButtons({ status }, battery) {
  * @param {string} now
  */
 function askNeed(name, car, now) {
-  const inPercent = car.setpoint.measured?.soc_percent !== undefined;
-  const amount = inPercent
-    ? html("label", {}, "Charge to reach, in %",
-      html("input", { type: "number", name: "amount", required: true, min: 0, max: 100, value: Math.round(car.need?.soc_percent ?? usualNeedPercent) }))
-    : html("label", {}, "Energy to add from now, in kWh",
-      html("input", { type: "number", name: "amount", required: true, min: 0, step: "any", value: Math.ceil(car.need?.energy_kwh || usualNeedKWh) }));
+  const inPercent = car.need?.soc_percent !== undefined || car.setpoint.measured?.soc_percent !== undefined;
+  /** @type {Record<string, number>} */
+  const usual = { soc_percent: Math.round(car.need?.soc_percent ?? usualNeedPercent), energy_kwh: Math.ceil(car.need?.energy_kwh || usualNeedKWh) };
+  const first = inPercent ? "soc_percent" : "energy_kwh";
+  const unit = choice("It needs", "unit", [["soc_percent", "A charge in %"], ["energy_kwh", "More kWh"]], first);
+  const field = html("input", { type: "number", name: "amount", required: true, min: 0, step: "any", value: usual[first], "aria-label": "Amount" });
+  unit.addEventListener("change", (event) => { field.valueAsNumber = usual[/** @type {HTMLInputElement} */ (event.target).value]; });
   const tomorrow = wallClock(Date.parse(now) + dayMs).slice(0, 10);
   const leave = html("label", {}, "Leaves at",
     html("input", { type: "datetime-local", name: "leave", required: true, value: car.need ? wallClock(car.need.leave) : `${tomorrow}T07:00` }));
   const text = html("p", {}, "The car charges in the cheapest hours before it leaves.");
-  return ask("Plan the next trip", [text, amount, leave, foreignZone() && note(`The time is that of ${foreignZone()}.`)], "Set trip", (values) =>
+  return ask("Plan the next trip", [text, unit, field, leave, foreignZone() && note(`The time is that of ${foreignZone()}.`)], "Set trip", (values) =>
     api.set(`${name}/need`, {
-      [inPercent ? "soc_percent" : "energy_kwh"]: Number(values.get("amount")),
+      [String(values.get("unit"))]: Number(values.get("amount")),
       leave: new Date(fromWallClock(String(values.get("leave")))).toISOString(),
     }));
 }

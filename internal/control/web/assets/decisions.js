@@ -7,7 +7,7 @@ import { card, note } from "./parts.js";
 
 /** @import { History, Live, Nameplate } from "./types.js" */
 
-const shown = 7;
+const shown = 6;
 
 /**
  * @param {Live} live
@@ -20,12 +20,12 @@ export function decisionsCard(live, battery, history) {
   const last = new Map();
   const changes = [];
   for (const decision of history.decisions.toReversed()) {
-    const commands = Object.entries({ ...decision.assets, battery: { ...decision, sort: "battery" } });
+    const commands = Object.entries({ ...decision.assets, ...(battery.absent ? {} : { battery: { ...decision, sort: "battery" } }) });
     for (const [name, command] of commands) {
       const follows = name === "battery" && decision.mode === "follow_load" && !command.reason.startsWith("holding");
       const plain = follows || command.sort === "solar" || Math.abs(command.power_w) < noise;
       let doing = follows ? "Following the load" : activity(command.sort, command.power_w, noise);
-      if (command.sort === "solar") doing = "Limit";
+      if (command.sort === "solar") doing = "Producing";
       const key = `${doing} ${command.reason}`;
       if (last.get(name) === key) continue;
       last.set(name, key);

@@ -22,6 +22,24 @@ const hub = { x: width / 2, y: (rowY[0] + rowY[1]) / 2 };
  */
 
 /**
+ * Returns the assets that store or use power, which leaves out solar panels.
+ * @param {Live} live
+ * @returns {Part[]}
+ */
+function assetParts(live) {
+  return Object.entries(live.status.assets ?? {}).filter(([, asset]) => asset.setpoint.sort !== "solar").map(([name, asset]) => {
+    const { sort, measured } = asset.setpoint;
+    const watts = powerOf(asset, live);
+    return { label: words(name), sort, givesW: sort === "battery" ? watts : watts && -watts, socPercent: measured?.soc_percent };
+  });
+}
+
+/** @param {Part[]} parts */
+function totalW(parts) {
+  return parts.reduce((sum, part) => sum + (part.givesW ?? 0), 0);
+}
+
+/**
  * @param {Live} live
  * @param {Nameplate} battery
  * @returns {Part[]}
@@ -29,28 +47,34 @@ const hub = { x: width / 2, y: (rowY[0] + rowY[1]) / 2 };
 function partsOf(live, battery) {
   const { setpoint, inputs, shadow, assets = {} } = live.status;
   const measured = setpoint?.measured ?? {};
-  const holdsPower = !shadow && setpoint?.mode !== "follow_load";
-  const batteryW = measured.battery_w ?? (holdsPower ? setpoint?.power_w : undefined);
-  /** @type {Part[]} */
-  const site = [];
-  const hasSolar = measured.solar_w !== undefined;
-  if (hasSolar) site.push({ label: "Solar", sort: "solar", givesW: measured.solar_w });
-  site.push({ label: "Battery", sort: "battery", givesW: batteryW, socPercent: inputs?.soc_percent });
-  if (battery.metered) {
-    const loadW = measured.load_w ?? measured.net_load_w;
-    site.push({ label: measured.load_w === undefined ? "Net load" : "Load", sort: "home", givesW: loadW && -loadW });
+  const others = assetParts(live);
+  /** @type {Part} */
+  const grid = { label: "Grid", sort: "grid", givesW: battery.metered ? measured.grid_w : undefined };
+  const parts = [grid];
+  if (measured.solar_w !== undefined) {
+    // While panels are held back, the status has what they could give.
+    const panels = Object.values(assets).filter((asset) => asset.setpoint.sort === "solar");
+    const held = !shadow && panels.some((asset) => asset.controlled && asset.setpoint.on);
+    const heldW = panels.reduce((sum, asset) => sum + (powerOf(asset, live) ?? 0), 0);
+    parts.unshift({ label: "Solar", sort: "solar", givesW: held ? heldW : measured.solar_w });
   }
-  for (const [name, asset] of Object.entries(assets)) {
-    const { sort, measured: readings } = asset.setpoint;
-    const watts = powerOf(asset, live);
-    if (sort !== "solar") site.push({ label: words(name), sort, givesW: sort === "battery" ? watts : watts && -watts, socPercent: readings?.soc_percent });
+  if (!battery.absent) {
+    const holdsPower = !shadow && setpoint?.mode !== "follow_load";
+    parts.push({ label: "Battery", sort: "battery", givesW: measured.battery_w ?? (holdsPower ? setpoint?.power_w : undefined), socPercent: inputs?.soc_percent });
   }
-  // Without a meter, the grid gives what the others lack.
-  const balanceW = site.reduce((sum, part) => sum - (part.givesW ?? NaN), 0);
-  const gridW = (battery.metered ? measured.grid_w : undefined) ?? (Number.isNaN(balanceW) ? undefined : balanceW);
-  const way = Math.abs(gridW ?? 0) < noiseW(battery) ? "Grid" : undefined;
-  site.splice(hasSolar ? 1 : 0, 0, { label: way ?? ((gridW ?? 0) > 0 ? "From the grid" : "To the grid"), sort: "grid", givesW: gridW });
-  return site;
+  if (measured.load_w !== undefined) {
+    parts.push({ label: "Load", sort: "home", givesW: -measured.load_w });
+  } else if (battery.metered) {
+    // The status' net load includes the assets.
+    parts.push({ label: "Net load", sort: "home", givesW: measured.net_load_w === undefined ? undefined : -measured.net_load_w - totalW(others) });
+  }
+  parts.push(...others);
+
+  const unknown = parts.filter((part) => part.givesW === undefined);
+  if (unknown.length === 1) unknown[0].givesW = -totalW(parts);
+  const gridW = grid.givesW ?? 0;
+  if (Math.abs(gridW) >= noiseW(battery)) grid.label = gridW > 0 ? "From the grid" : "To the grid";
+  return parts;
 }
 
 /**

@@ -4,7 +4,7 @@ import { axisOf, linear } from "./axis.js";
 import { html, redraw, svg } from "./dom.js";
 import { clock, date, hourMs, minuteMs, moment, money, number, wallClock } from "./format.js";
 import { card, note, table } from "./parts.js";
-import { panelsOf, windowOf } from "./timeline.js";
+import { panelsOf, valueAt, windowOf } from "./timeline.js";
 
 /** @import { History, Live, Nameplate } from "./types.js" */
 /** @import { Panel, Span, Trace } from "./timeline.js" */
@@ -46,7 +46,7 @@ function outline(spans, shape, x, y) {
     line += `M${points.join("L")}`;
     fill += `M${points[0].split(" ")[0]} ${y(0)}L${points.join("L")}V${y(0)}Z`;
   }
-  return { line, fill: shape === "steps" ? "" : fill };
+  return { line, fill };
 }
 
 /**
@@ -68,11 +68,19 @@ function drawTrace({ colour, shape, past, expected }, now, x, y) {
 }
 
 /**
- * @param {Span[]} spans
- * @param {number} time
+ * Raises each value by those of the earlier traces on the same side of 0. The last trace comes first, to be drawn behind.
+ * @param {Trace[]} traces
  */
-function valueAt(spans, time) {
-  return spans.find((span) => span.from <= time && time < span.to)?.value;
+function stack(traces) {
+  /**
+   * @param {number} index
+   * @param {"past" | "expected"} part
+   */
+  const raised = (index, part) => traces[index][part].map((span) => {
+    const below = traces.slice(0, index).map((trace) => valueAt(trace[part], span.to - 1) ?? 0);
+    return { ...span, value: below.reduce((sum, value) => (value * span.value > 0 ? sum + value : sum), span.value) };
+  });
+  return traces.map((trace, i) => ({ ...trace, past: raised(i, "past"), expected: raised(i, "expected") })).toReversed();
 }
 
 /**
@@ -104,8 +112,9 @@ function drawPanel(panel, { width, from, to, now, marks, x }) {
   /** @param {Span[]} spans */
   const visible = (spans) => spans.filter((span) => span.to > from && span.from < to);
   const traces = panel.traces.map((trace) => ({ ...trace, past: visible(trace.past), expected: visible(trace.expected) }));
-  const values = traces.flatMap((trace) => [...trace.past, ...trace.expected]).map((span) => span.value / panel.scale);
-  const axis = axisOf(panel.range ?? values, panel.height / 23);
+  const drawn = panel.stacked ? stack(traces) : traces;
+  const values = drawn.flatMap((trace) => [...trace.past, ...trace.expected]).map((span) => span.value / panel.scale);
+  const axis = axisOf([...(panel.holds ?? [0]), ...values], panel.height / 23);
   const level = linear(axis.low, axis.high, panel.height - margin, margin);
   /** @type {Scale} */
   const clipped = (time) => x(Math.min(Math.max(time, from), to));
@@ -123,7 +132,7 @@ function drawPanel(panel, { width, from, to, now, marks, x }) {
       axis.ticks.map((value) => svg("g", {},
         svg("line", { class: value === 0 ? "gridline zero" : "gridline", x1: axisWidth, x2: width, y1: level(value), y2: level(value) }),
         svg("text", { class: "tick", x: axisWidth - 7, y: level(value) + 4 }, number(value, 3)))),
-      traces.map((trace) => drawTrace(trace, now, clipped, (value) => level(value / panel.scale))),
+      drawn.map((trace) => drawTrace(trace, now, clipped, (value) => level(value / panel.scale))),
       rule(now, "now"),
       pointed !== undefined && rule(pointed, "pointer")));
 }
@@ -213,11 +222,11 @@ export function planCard(live, battery, history, width) {
   /** @param {Event} event */
   const leave = (event) => /** @type {PointerEvent} */ (event).pointerType === "mouse" && pointAt(undefined);
 
-  const gain = plan?.expected_gain;
-  const aside = gain !== undefined && html("p", { class: "aside" }, "Expected gain ", html("b", {}, money(gain, battery.currency)));
+  const gain = battery.absent ? undefined : plan?.expected_gain;
+  const aside = gain !== undefined && html("p", { class: "aside" }, live.status.assets ? "The battery expects to gain " : "Expected gain ", html("b", {}, money(gain, battery.currency)));
   return card("plan", "Plan", aside,
     html("div", { class: "chart", pointermove: point, pointerdown: point, pointerleave: leave }, panels.map((panel) => drawPanel(panel, frame)), drawTimes(frame)),
     html("div", { class: "card-foot" },
-      note(`Strong is what happened, pale is what lies ahead, and dotted is what was expected.${plan?.active === false ? " The battery is not following this plan now." : ""}`),
+      note(`Strong is what happened, pale is what lies ahead, and dotted is what was expected.${plan?.active === false && !battery.absent ? " The battery is not following this plan now." : ""}`),
       asTable(panels, frame, stepMs)));
 }

@@ -2,7 +2,7 @@
 
 import { axisOf, linear } from "./axis.js";
 import { html, redraw, svg } from "./dom.js";
-import { date, dayMs, money, number, wallClock } from "./format.js";
+import { date, dayMs, money, number, wallClock, words } from "./format.js";
 import { card, figures, note, table } from "./parts.js";
 
 /** @import { History, Live, Money, Nameplate } from "./types.js" */
@@ -49,7 +49,7 @@ function periods(today, sums) {
  */
 function drawBars(keys, sums, chosen, width) {
   const values = keys.map((key) => sums[key]?.saved ?? 0);
-  const axis = axisOf(values, 5);
+  const axis = axisOf([0, 0.05, ...values], 6);
   const y = linear(axis.low, axis.high, height - labelHeight, 8);
   const pitch = (width - axisWidth) / keys.length;
   const barWidth = Math.min(36, 0.68 * pitch);
@@ -87,6 +87,39 @@ function switchButton(text, months) {
   return html("button", { type: "button", "aria-pressed": String(byMonth === months), click }, text);
 }
 
+/** @param {Money} sum */
+function batteryPart({ saved, assets = {} }) {
+  return Object.values(assets).reduce((rest, part) => rest - part, saved);
+}
+
+/**
+ * @param {Nameplate} battery
+ * @param {string[]} assets
+ * @returns {[string, (sum: Money) => number | undefined][]}
+ */
+function columnsOf(battery, assets) {
+  if (!battery.metered) return [["Earned", (sum) => sum.saved]];
+  /** @type {ReturnType<typeof columnsOf>} */
+  const columns = [["Saved", (sum) => sum.saved]];
+  if (assets.length > 0 && !battery.absent) columns.push(["Battery", batteryPart]);
+  for (const name of assets) columns.push([words(name), (sum) => sum.assets?.[name]]);
+  if (!battery.absent) columns.push(["Battery over self-consumption", (sum) => sum.over_self_consumption]);
+  return [...columns, ["Bill", (sum) => sum.bill]];
+}
+
+/**
+ * @param {Money} sum
+ * @param {Nameplate} battery
+ */
+function inWords(sum, { currency, metered, absent }) {
+  if (!metered) return `${money(sum.saved, currency)} earned.`;
+  const parts = Object.entries(sum.assets ?? {}).map(([name, saved]) => `${name} ${money(saved, currency)}`);
+  if (parts.length > 0 && !absent) parts.unshift(`battery ${money(batteryPart(sum), currency)}`);
+  const gain = sum.over_self_consumption ?? 0;
+  const lead = absent ? "" : ` The battery did ${money(Math.abs(gain), currency)} ${gain < 0 ? "worse" : "better"} than self-consumption.`;
+  return `${money(sum.saved, currency)} saved${parts.length > 0 ? `: ${parts.join(", ")}` : ""}.${lead} The bill is ${money(sum.bill ?? 0, currency)}.`;
+}
+
 /**
  * @param {Live} live
  * @param {Nameplate} battery
@@ -106,15 +139,17 @@ export function savingsCard(live, battery, { savings }, width) {
   const keys = periods(today, sums);
   const chosen = keys.includes(pointed) ? pointed : keys[keys.length - 1];
 
-  const header = [byMonth ? "Month" : "Day", ...(battery.metered ? ["Saved", "Over self-consumption", "Bill"] : ["Earned"])];
+  const names = [...new Set(keys.flatMap((key) => Object.keys(sums[key]?.assets ?? {})))];
+  const columns = columnsOf(battery, names);
   /** @param {string} key */
-  const row = (key) => [label(key, true), ...[sums[key]?.saved, sums[key]?.over_self_consumption, sums[key]?.bill].map(inMoney)].slice(0, header.length);
-  const [when, saved, overSelf, bill] = row(chosen);
-  const baseline = battery.metered ? "Savings are against the same site without a battery." : "Earnings are from energy, after wear and fees.";
+  const row = (key) => [label(key, true), ...columns.map(([, read]) => inMoney(read(sums[key])))];
+  const header = [byMonth ? "Month" : "Day", ...columns.map(([name]) => name)];
+  let baseline = "Earnings are from energy, after wear and fees.";
+  if (battery.metered) baseline = `Savings are against this site without ${live.status.assets ? "a battery or a controller" : "a battery"}.`;
   return card("savings", title, html("div", { class: "segments" }, switchButton("Days", false), switchButton("Months", true)),
     figures([["Today", inMoney(savings.days[today]?.saved)], ["This month", inMoney(savings.months[today.slice(0, 7)]?.saved)], ["In all", inMoney(total)]]),
     drawBars(keys, sums, chosen, width),
-    html("p", { class: "readout" }, html("b", {}, when), battery.metered ? `: ${saved} saved, ${overSelf} more than by self-consumption. The bill is ${bill}.` : `: ${saved} earned.`),
+    html("p", { class: "readout" }, html("b", {}, label(chosen, true)), ` · ${inWords(sums[chosen] ?? { saved: 0 }, battery)}`),
     html("div", { class: "card-foot" },
       note(baseline + (live.status.shadow ? " In shadow mode they are what the battery does by itself." : "")),
       html("details", {}, html("summary", {}, "Show as a table"), table(title, header, keys.filter((key) => key in sums).toReversed().map(row)))));

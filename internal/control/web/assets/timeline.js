@@ -1,6 +1,6 @@
 // Turns the past and the plans into the panels of a chart.
 
-import { hourMs, percent, power, price, words } from "./format.js";
+import { hourMs, number, percent, power, price, words } from "./format.js";
 
 /** @import { History, Live, Nameplate, PlanSlot, Slot } from "./types.js" */
 
@@ -21,7 +21,8 @@ import { hourMs, percent, power, price, words } from "./format.js";
  * @property {string} unit
  * @property {number} scale Values are divided by it for the axis.
  * @property {number} height
- * @property {[number, number]} [range]
+ * @property {number[]} [holds] Values that the axis always holds; 0 if left out.
+ * @property {boolean} [stacked] Each trace is drawn on top of those before it.
  * @property {(value: number) => string} format
  * @property {Trace[]} traces
  */
@@ -46,6 +47,14 @@ function spans(slots, read) {
  */
 function within(list, from, to) {
   return list.map((span) => ({ ...span, from: Math.max(span.from, from), to: Math.min(span.to, to) })).filter((span) => span.from < span.to);
+}
+
+/**
+ * @param {Span[]} list
+ * @param {number} time
+ */
+export function valueAt(list, time) {
+  return list.find((span) => span.from <= time && time < span.to)?.value;
 }
 
 /**
@@ -79,32 +88,40 @@ export function panelsOf(live, battery, history) {
     ]
     : [{ label: "Price", colour: "price", shape: "area", past: past((slot) => slot.price), expected: [...past((slot) => slot.planned_price), ...ahead((slot) => slot.price)] }];
 
-  /** @type {Trace[]} */
-  const site = [
-    { label: "Solar", colour: "solar", shape: "area", past: measured("solar"), expected: series("solar_forecast") },
-    { label: "Load less solar", colour: "home", shape: "steps", past: past((slot) => slot.net_load_w), expected: ahead((slot) => slot.net_load_w) },
-  ];
-
   // On the chart, charging is up for every asset.
   /** @type {Trace[]} */
-  const stores = [{
+  const stores = battery.absent ? [] : [{
     label: "Battery", colour: "battery", shape: "area",
     past: past((slot) => ((slot.charged_wh ?? 0) - (slot.discharged_wh ?? 0)) / slot.hours),
     expected: [...past((slot) => -(slot.planned_wh ?? 0) / slot.hours), ...ahead((slot) => -slot.power_w)],
   }];
+  /** @type {Record<"curtailed" | "charges" | "temperatures", Trace[]>} */
+  const { curtailed, charges, temperatures } = { curtailed: [], charges: [], temperatures: [] };
+  // The plan's net load includes the assets, and the past's does not.
+  const netLoad = ahead((slot) => slot.net_load_w);
   for (const [name, { setpoint: { sort } }] of Object.entries(live.status.assets ?? {})) {
     const slots = history.plans[`plan/${name}`]?.slots ?? [];
     const sign = sort === "battery" ? -1 : 1;
-    if (sort === "solar") {
-      site.push({ label: "Curtailed", colour: "tank", shape: "area", past: [], expected: spans(slots, (slot) => slot.curtailed_w || undefined) });
-      continue;
-    }
-    stores.unshift({
-      label: words(name), colour: sort === "battery" ? "grid" : sort, shape: "area",
+    const named = { label: words(name), colour: sort === "battery" ? "grid" : sort };
+    /** @type {Trace} */
+    const drawn = {
+      ...named, shape: "area",
       past: past((slot) => (sign * (slot.assets?.[name]?.energy_wh ?? 0)) / slot.hours),
-      expected: spans(slots, (slot) => sign * slot.power_w),
-    });
+      expected: spans(slots, (slot) => (sort === "solar" ? slot.curtailed_w : sign * slot.power_w)),
+    };
+    for (const span of netLoad) span.value -= valueAt(drawn.expected, span.to - 1) ?? 0;
+    if (sort !== "solar") stores.push(drawn);
+    else if ([...drawn.past, ...drawn.expected].some((span) => span.value > 0)) curtailed.push({ ...drawn, label: `${named.label} curtailed`, colour: "grid" });
+    charges.push({ ...named, shape: "curve", past: past((slot) => slot.assets?.[name]?.soc_percent), expected: spans(slots, (slot) => slot.soc_percent) });
+    temperatures.push({ ...named, shape: "curve", past: past((slot) => slot.assets?.[name]?.temperature_c), expected: spans(slots, (slot) => slot.temperature_c) });
   }
+
+  /** @type {Trace[]} */
+  const site = [
+    { label: "Solar", colour: "solar", shape: "area", past: measured("solar"), expected: series("solar_forecast") },
+    ...curtailed,
+    { label: live.status.setpoint?.measured?.solar_w === undefined ? "Net load" : "Load less solar", colour: "home", shape: "steps", past: past((slot) => slot.net_load_w), expected: netLoad },
+  ];
 
   const socNow = live.status.inputs?.soc_percent;
   const present = socNow === undefined ? [] : [{ from: now - 1, to: now, value: socNow }];
@@ -121,8 +138,9 @@ export function panelsOf(live, battery, history) {
   const panels = [
     { title: "Price", unit: priceUnit, scale: 1, height: battery.metered ? 76 : 120, format: price, traces: prices },
     { title: "Sun and load", unit, scale, height: 92, format: power, traces: battery.metered ? site : [] },
-    { title: "Charging", unit: `${unit}, discharging below 0`, scale, height: 104, format: power, traces: stores },
-    { title: "State of charge", unit: "%", scale: 1, height: 56, range: [0, 100], format: percent, traces: [charge] },
+    { title: "Charging", unit: `${unit}, discharging below 0`, scale, height: 104, stacked: true, format: power, traces: stores },
+    { title: "State of charge", unit: "%", scale: 1, height: 60, holds: [0, 100], format: percent, traces: battery.absent ? charges : [charge, ...charges] },
+    { title: "Hot water", unit: "°C", scale: 1, height: 60, holds: [40, 60], format: (value) => `${number(value, 0)}\u00a0°C`, traces: temperatures },
   ];
   return panels
     .map((panel) => ({ ...panel, traces: panel.traces.filter((trace) => trace.past.length + trace.expected.length > 0) }))

@@ -18,6 +18,7 @@
  * @property {number} discharge_w
  * @property {number} min_soc_percent
  * @property {number} max_soc_percent
+ * @property {boolean} [absent]
  * @property {boolean} metered
  * @property {string} currency
  */
@@ -78,7 +79,7 @@
  * @property {Decision[]} decisions
  */
 
-/** @typedef {{saved: number, over_self_consumption?: number, bill?: number}} Money */
+/** @typedef {{saved: number, assets?: Record<string, number>, over_self_consumption?: number, bill?: number}} Money */
 
 /** @typedef {{start: string, price_unit: string, bands: {price: number, power_w: number}[] | null}} Bid */
 
@@ -94,6 +95,7 @@
  * @property {number} [export_price]
  * @property {number} [net_load_w]
  * @property {number} [curtailed_w]
+ * @property {number} [temperature_c]
  */
 
 /**
@@ -105,7 +107,7 @@
  * @property {number} [discharged_wh]
  * @property {number} [planned_wh]
  * @property {number} [soc_percent]
- * @property {Record<string, {sort: string, energy_wh?: number}>} [assets]
+ * @property {Record<string, {sort: string, energy_wh?: number, soc_percent?: number, temperature_c?: number}>} [assets]
  * @property {string} price_unit
  * @property {number} [planned_price]
  * @property {number} [price]

@@ -27,7 +27,7 @@ var homeSpec []byte
 
 const (
 	// The page opens on an afternoon in early summer, whatever today is, so that there is sun to plan with.
-	opensAt = "2026-06-03T15:00"
+	opensAt = "2026-06-03T13:45"
 	// The controller is given meterDays of readings from before it starts.
 	meterDays = 14
 	// While the page is open, the home takes a step each realStep.
