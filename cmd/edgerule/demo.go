@@ -40,7 +40,7 @@ func demoCommand() *cobra.Command {
 		options.Ready = func(url string) {
 			fmt.Fprintf(c.OutOrStdout(), "Open %s\nThe clock runs %g times as fast as yours. Ctrl-C ends the demo, and removes its files.\n", url, options.Speed)
 		}
-		c.PrintErrln("Simulating the past days of a home with solar panels, a battery and a car ...")
+		c.PrintErrln("Simulating the past days of a home with solar panels, a battery, a car and hot water ...")
 		return demo.Run(c.Context(), options)
 	}
 	return command

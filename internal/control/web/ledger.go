@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -91,13 +92,22 @@ func (l *ledger) price(log statedir.Live, at snapshot) error {
 	if battery.Metered {
 		return nil
 	}
+	err := l.withPrices(log, priceSeries, func(s *slot, price float64) { s.trade(price, battery) })
+	for name, product := range battery.Products {
+		err = cmp.Or(err, l.withPrices(log, product.Series, func(s *slot, price float64) { s.payReserve(name, price*product.PerMWHour) }))
+	}
+	return err
+}
+
+// withPrices calls value for each open slot of a market in which a series has a price.
+func (l *ledger) withPrices(log statedir.Live, name string, value func(s *slot, price float64)) error {
 	var prices *series.Series
 	var from, to time.Time
 	for _, s := range l.Open {
 		if s.Start.Before(from) || s.End.After(to) {
 			from = s.Start
 			to = s.End.Add(openTime)
-			points, err := log.Points(priceSeries, from.Unix(), to.Unix())
+			points, err := log.Points(name, from.Unix(), to.Unix())
 			if err != nil {
 				return err
 			}
@@ -105,7 +115,7 @@ func (l *ledger) price(log statedir.Live, at snapshot) error {
 		}
 		price := meanOf(prices, s.Start, s.End)
 		if price != nil && s.GridW == nil {
-			s.trade(*price, battery)
+			value(s, *price)
 		}
 	}
 	return nil

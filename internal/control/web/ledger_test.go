@@ -94,6 +94,41 @@ func TestALatePriceIsCounted(t *testing.T) {
 	checkEarnings(t, s, map[string]float64{"2026-01-30": 0.3})
 }
 
+const reserveSections = `[series.fcr]
+unit = "EUR/MW/block"
+known = "day-ahead"
+published_at = "09:00"
+[reserve.fcr]
+direction = "both"
+block_minutes = 240
+offer_at = "08:00"
+energy_minutes = 30
+`
+
+func TestAwardedReserveIsPaidOnce(t *testing.T) {
+	m := simulate.Solver(t, simulate.PublishedPricesSpec+reserveSections, "schedule.step_minutes=60")
+	rig := simulate.NewRig(t, control.Options{Model: m}, firstDay)
+	rig.SendSeries("price", firstDay, 24*time.Hour, 50, 50)
+	rig.SendSeries("fcr", firstDay, 4*time.Hour, 100, 200)
+	rig.Send(message.Award, `[{"product": "fcr", "start": "2026-01-29T23:00:00Z", "end": "2026-01-30T07:00:00Z", "power_w": 2000}]`)
+	rig.Send(message.Soc, "50")
+	rig.Send(message.Override, `{"power_w": 0, "duration_s": 86400}`)
+	for range 6 {
+		rig.Wait(time.Hour, simulate.Reading(message.Soc, 50))
+	}
+	s := serve(t, rig, Config{})
+	const want = 0.002 * (100 + 200/2) // one block and a half
+	for range 2 {
+		s.histories.expire()
+		var history historyReply
+		s.get("api/history", &history)
+		got := history.Savings.Days["2026-01-30"]
+		if math.Abs(got.Saved-want)+math.Abs(got.Parts["fcr"]-want) > 1e-9 {
+			t.Errorf("got %+v, want %v", got, want)
+		}
+	}
+}
+
 const homeSpec = `kind = "battery"
 [data]
 timezone = "Europe/Berlin"

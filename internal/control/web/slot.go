@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
@@ -25,6 +26,8 @@ type slot struct {
 	SocPercent   *float64 `json:"soc_percent,omitempty"`
 
 	Assets map[string]assetSlot `json:"assets,omitempty"`
+	// HeldWh is the awarded reserve of each product, times the hours for which it was held.
+	HeldWh map[string]float64 `json:"held_wh,omitempty"`
 
 	PriceUnit    string   `json:"price_unit"`
 	PlannedPrice *float64 `json:"planned_price,omitempty"`
@@ -45,33 +48,6 @@ type assetSlot struct {
 	TemperatureC *float64 `json:"temperature_c,omitempty"`
 }
 
-// money is what a slot, a day or a month has gained.
-type money struct {
-	// Saved is the gain over a site without a battery or a controller. On a market it is the earnings after wear and fees.
-	Saved float64 `json:"saved"`
-	// Assets holds the other assets' parts of Saved.
-	Assets map[string]float64 `json:"assets,omitempty"`
-	// OverSelfConsumption is the battery's alone.
-	OverSelfConsumption float64 `json:"over_self_consumption,omitempty"`
-	Bill                float64 `json:"bill,omitempty"`
-}
-
-func (m money) plus(other money) money {
-	sum := money{Saved: m.Saved + other.Saved, OverSelfConsumption: m.OverSelfConsumption + other.OverSelfConsumption, Bill: m.Bill + other.Bill}
-	sum.Assets = maps.Clone(m.Assets)
-	for name, saved := range other.Assets {
-		sum.addAsset(name, saved)
-	}
-	return sum
-}
-
-func (m *money) addAsset(name string, saved float64) {
-	if m.Assets == nil {
-		m.Assets = map[string]float64{}
-	}
-	m.Assets[name] += saved
-}
-
 // add enters a command that held for so many hours.
 func (s *slot) add(c *protocol.Command, hours float64) {
 	heldW := func(measuredW *float64, commandedW float64) float64 {
@@ -88,6 +64,9 @@ func (s *slot) add(c *protocol.Command, hours float64) {
 	s.SocPercent = cmp.Or(c.EndSocPercent, c.Inputs.SocPercent, s.SocPercent)
 	s.PlannedPrice = cmp.Or(s.PlannedPrice, c.PlannedPrice)
 	s.PriceUnit = c.PriceUnit
+	if !c.Shadow {
+		s.hold(c.AwardsW, hours)
+	}
 	for name, command := range c.Assets {
 		if s.Assets == nil {
 			s.Assets = map[string]assetSlot{}
@@ -106,6 +85,15 @@ func (s *slot) add(c *protocol.Command, hours float64) {
 	}
 }
 
+func (s *slot) hold(awardsW map[string]float64, hours float64) {
+	for product, awardedW := range awardsW {
+		if s.HeldWh == nil {
+			s.HeldWh = map[string]float64{}
+		}
+		s.HeldWh[product] += hours * awardedW
+	}
+}
+
 func (s *slot) settle(settled protocol.Settlement) {
 	s.Price = &settled.ImportPrice
 	s.ExportPrice = &settled.ExportPrice
@@ -114,8 +102,7 @@ func (s *slot) settle(settled protocol.Settlement) {
 	bills := settled.Bills
 	s.Money = &money{Saved: bills.NoBattery - bills.Actual, OverSelfConsumption: bills.SelfConsumption - bills.Actual, Bill: bills.Actual}
 	for name, part := range settled.Assets {
-		s.Money.Saved += part.Saved
-		s.Money.addAsset(name, part.Saved)
+		s.Money.setPart(name, part.Saved)
 		asset, commanded := s.Assets[name]
 		if commanded {
 			asset.EnergyWh = part.PowerW * s.Hours
@@ -130,7 +117,20 @@ func (s *slot) trade(price float64, battery *problem.Nameplate) {
 	earned := s.DischargedWh * (price*perMWh - battery.DischargeCostPerMWh)
 	paid := s.ChargedWh * (price*perMWh + battery.ChargeCostPerMWh)
 	s.Price = &price
+	earlier := s.Money
 	s.Money = &money{Saved: (earned - paid) / 1e6}
+	if earlier != nil {
+		for _, product := range slices.Sorted(maps.Keys(earlier.Parts)) {
+			s.Money.setPart(product, earlier.Parts[product])
+		}
+	}
+}
+
+// payReserve values what the slot held of a product, at a price for each MW and hour.
+func (s *slot) payReserve(product string, perMWHour float64) {
+	if s.Money != nil && s.HeldWh[product] > 0 {
+		s.Money.setPart(product, s.HeldWh[product]*perMWHour/1e6)
+	}
 }
 
 func (s *slot) currency() string {

@@ -14,5 +14,9 @@ func (p *Problem) Nameplate() problem.Nameplate {
 	if p.site != nil {
 		plate.Watts = p.site.Watts
 	}
+	plate.Products = map[string]problem.ProductPrice{}
+	for name, product := range p.Reserve {
+		plate.Products[name] = problem.ProductPrice{Series: product.Price, PerMWHour: product.PerMWHour(1)}
+	}
 	return plate
 }

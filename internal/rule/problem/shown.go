@@ -22,6 +22,14 @@ type Nameplate struct {
 	Watts map[string]float64 `json:"-"`
 	// The costs are the wear and fees of each MWh that is taken or delivered.
 	ChargeCostPerMWh, DischargeCostPerMWh float64 `json:"-"`
+	// Products holds the reserve that the battery can sell, by name.
+	Products map[string]ProductPrice `json:"-"`
+}
+
+// ProductPrice names the series of what a reserve product pays. PerMWHour turns its unit into a price for each MW and hour.
+type ProductPrice struct {
+	Series    string
+	PerMWHour float64
 }
 
 // Explainer is a Problem that can give the reasons for a logged answer.

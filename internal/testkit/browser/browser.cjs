@@ -12,25 +12,29 @@ const { chromium } = require("playwright-core");
 const offline = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
 const screens = { desktop: { width: 1280, height: 900 }, phone: { width: 360, height: 760 } };
 
+/** @param {Test} t */
+async function launch(t) {
+  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: offline });
+  t.after(() => browser.close());
+  // The zone is none of the sites', so a time that is shown or sent in the browser's is wrong.
+  const page = await browser.newPage({ viewport: screens.desktop, locale: "en-GB", timezoneId: "Asia/Kolkata" });
+  page.setDefaultTimeout(60_000);
+  return page;
+}
+
 /**
  * The test fails if the page throws, breaks its content policy, or asks another server for anything.
  * @param {Test} t
  * @param {string} url
  */
 async function open(t, url) {
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: offline });
-  // The zone is none of the sites', so a time that is shown or sent in the browser's is wrong.
-  const page = await browser.newPage({ viewport: screens.desktop, locale: "en-GB", timezoneId: "Asia/Kolkata" });
-  page.setDefaultTimeout(60_000);
+  const page = await launch(t);
   /** @type {string[]} */
   const faults = [];
   page.on("pageerror", (error) => faults.push(String(error.stack)));
   page.on("console", (line) => line.text().startsWith("Failed to load resource") || faults.push(line.text()));
   page.on("request", (request) => request.url().includes(new URL(url).origin) || faults.push(request.url()));
-  t.after(async () => {
-    await browser.close();
-    assert.deepEqual(faults, []);
-  });
+  t.after(() => assert.deepEqual(faults, []));
   await page.goto(url);
   return page;
 }
@@ -89,4 +93,4 @@ function confirm(page, label) {
   return page.getByRole("dialog").getByRole("button", { name: label }).click();
 }
 
-module.exports = { confirm, inspect, open, press, shows };
+module.exports = { confirm, inspect, launch, open, press, shows };

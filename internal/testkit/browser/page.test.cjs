@@ -1,10 +1,12 @@
 // The live page in a real browser, on the built programs. .ci/page runs this.
 
 const assert = require("node:assert/strict");
+const { once } = require("node:events");
 const fs = require("node:fs");
+const http = require("node:http");
 const path = require("node:path");
 const { test } = require("node:test");
-const { confirm, inspect, open, press, shows } = require("./browser.cjs");
+const { confirm, inspect, launch, open, press, shows } = require("./browser.cjs");
 const { Workplace, dayFromNow, root } = require("./programs.cjs");
 
 const markup = "<img src=x onerror=alert(1)>";
@@ -34,7 +36,7 @@ test("the demo shows a home, obeys its controls, and cleans up", async (t) => {
   const place = new Workplace(t);
   const demo = await place.demo("--days", "4", "--speed", "10");
   const page = await open(t, demo.url);
-  await shows(page, "Savings", /saved: battery .*, car /);
+  await shows(page, "Savings", /saved: battery .*, car .*, tank /);
   assert.doesNotMatch(page.url(), /token/);
   assert.equal(await page.locator(".notice, #connections details").count(), 0, "an alarm, or refused input");
   await inspect(page, "home");
@@ -59,10 +61,17 @@ test("the demo shows a home, obeys its controls, and cleans up", async (t) => {
   await confirm(page, "Set trip");
   await page.getByRole("alert").getByText(/leave/i).waitFor();
   await page.getByLabel("Leaves at").fill("2026-06-04T06:15");
+  await inspect(page, "trip");
   await confirm(page, "Set trip");
   await shows(page, "Car", /by Thu.06:15/);
   await press(page, "Car", "Charge now");
   await shows(page, "Car", /Charging 7\.4/);
+  await press(page, "Car", "Next trip");
+  await confirm(page, "Go back to the usual trips");
+  await shows(page, "Car", /by Thu.07:30/);
+  await press(page, "Tank", "Hold");
+  await confirm(page, "Start");
+  await shows(page, "Tank", "By hand until");
 
   await page.locator(".chart").hover();
   await page.locator(".legend b").first().waitFor();
@@ -143,6 +152,49 @@ test("a market's battery asks for the token before a change", async (t) => {
   await shows(page, "Battery", "By hand until");
   await shows(page, "Battery", /^Charging \d/);
   assert.ok(!controller.output().includes(token), "the token was logged");
+});
+
+test("a battery that sells reserve shows its offers and awards", async (t) => {
+  const place = new Workplace(t);
+  place.write("data.csv", place.edgerule("sample", "reserve", "--start", dayFromNow(-20), "--rows", String(23 * 24)));
+  place.edgerule("train", path.join(root, "examples/reserve-battery.toml"), "--set", "reserve.fcr.offer_at=00:00", "-o", "model.edgerule");
+  await place.broker();
+  const controller = await place.controller();
+  place.send();
+  place.publish("in/soc", 50);
+  place.publish("award", [{ product: "fcr", start: `${dayFromNow(0)}T00:00:00Z`, end: `${dayFromNow(1)}T00:00:00Z`, power_w: 600_000 }]);
+  const page = await open(t, controller.url);
+  await shows(page, "Battery", /Owes 600.kW of fcr until/);
+  await shows(page, "Battery", /Offers .* fcr for/);
+  await shows(page, "Plan", "fcr awarded");
+  await inspect(page, "reserve");
+  place.publish("limit/discharge_w", 100_000);
+  await page.getByRole("heading", { name: "An awarded reserve cannot be kept" }).waitFor();
+});
+
+test("another site cannot read, change or frame the page, even with its token", async (t) => {
+  const place = new Workplace(t);
+  trainMarket(place);
+  const controller = await place.controller();
+  const token = place.read("state/web-token").trim();
+  const other = http.createServer((_, reply) => reply.end("<!doctype html>")).listen(0, "127.0.0.1");
+  t.after(() => other.close().closeAllConnections());
+  await once(other, "listening");
+  const page = await launch(t);
+  await page.goto(`http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (other.address()).port}`);
+  const outcomes = await page.evaluate(async ([url, secret]) => {
+    const frame = Object.assign(document.createElement("iframe"), { src: url });
+    await new Promise((resolve) => document.body.appendChild(frame).addEventListener("load", resolve));
+    const tries = await Promise.allSettled([
+      fetch(`${url}api/live`),
+      fetch(`${url}api/set/reserve_percent`, { method: "POST", body: "40", headers: { Authorization: `Bearer ${secret}` } }),
+    ]);
+    return tries.map(({ status }) => status);
+  }, [controller.url, token]);
+  assert.deepEqual(outcomes, ["rejected", "rejected"]);
+  assert.equal(await page.frameLocator("iframe").locator("#cards").count(), 0);
+  const { status } = await (await fetch(`${controller.url}api/live`)).json();
+  assert.equal(status.reserve_percent, undefined);
 });
 
 test("a shop's order is behind its password, and its names stay text", async (t) => {

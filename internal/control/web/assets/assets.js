@@ -2,13 +2,12 @@
 
 import { assetButtons, batteryButtons } from "./controls.js";
 import { html, svg } from "./dom.js";
-import { capital, date, energy, moment, number, percent, power, price, sentence, words } from "./format.js";
+import { capital, energy, moment, number, percent, power, sentence, words } from "./format.js";
+import { marketFacts } from "./market.js";
 import { icon } from "./parts.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Asset, History, Live, Nameplate, Plan } from "./types.js" */
-
-const shownAwards = 3;
 
 /**
  * A power below this is a sensor's noise.
@@ -131,25 +130,6 @@ function assetCard(shown) {
 export function reasonOf(setpoint) {
   if (!setpoint) return "waiting for the first decision";
   return setpoint.source === "override" ? setpoint.reason.replace(/^override/, "set by hand") : setpoint.reason.replace(/^(holding|waiting): /, "");
-}
-
-/**
- * Returns what a market's battery has bid, what it owes, and how many cycles it has left.
- * @param {Live} live
- * @param {History | undefined} history
- */
-function marketFacts({ status: { awards = [], cycles, time } }, history) {
-  const bid = history?.plans.bid;
-  const buys = bid?.bands?.findLast((band) => band.power_w < 0);
-  const sells = bid?.bands?.find((band) => band.power_w > 0);
-  const terms = [buys && `charges below ${price(buys.price)}`, sells && `discharges above ${price(sells.price)}`].filter(Boolean);
-  const owed = awards.filter((award) => award.power_w > 0).toSorted((a, b) => Date.parse(a.start) - Date.parse(b.start));
-  return [
-    bid && terms.length > 0 && `Bid for ${moment(bid.start, time)}: ${terms.join(", ")} ${bid.price_unit}`,
-    ...owed.slice(0, shownAwards).map((award) => `Awarded ${award.product}: ${power(award.power_w)}, ${moment(award.start, time)} to ${moment(award.end, award.start)}`),
-    owed.length > shownAwards && `and ${owed.length - shownAwards} more`,
-    cycles && `${number(cycles.left, 0)} cycles left until ${date(cycles.until)}`,
-  ];
 }
 
 /**

@@ -80,7 +80,9 @@ function askNeed(name, car, now) {
   const leave = html("label", {}, "Leaves at",
     html("input", { type: "datetime-local", name: "leave", required: true, value: car.need ? wallClock(car.need.leave) : `${tomorrow}T07:00` }));
   const text = html("p", {}, "The car charges in the cheapest hours before it leaves.");
-  return ask("Plan the next trip", [text, unit, field, leave, foreignZone() && note(`The time is that of ${foreignZone()}.`)], "Set trip", (values) =>
+  const zone = foreignZone() && note(`The time is that of ${foreignZone()}.`);
+  const clear = car.need && button("Go back to the usual trips", () => change(`${name}/need`, "none"));
+  return ask("Plan the next trip", [text, unit, field, leave, zone, clear], "Set trip", (values) =>
     api.set(`${name}/need`, {
       [String(values.get("unit"))]: Number(values.get("amount")),
       leave: new Date(fromWallClock(String(values.get("leave")))).toISOString(),

@@ -123,6 +123,7 @@ export function ask(title, fields, verb, submit) {
 export function change(setting, value) {
   return whenSignedIn(async () => {
     await api.set(setting, value);
+    dialog.close();
     refresh();
   });
 }

@@ -68,7 +68,7 @@ function drawTrace({ colour, shape, past, expected }, now, x, y) {
 }
 
 /**
- * Raises each value by those of the earlier traces on the same side of 0. The last trace comes first, to be drawn behind.
+ * Raises each value by those of the earlier traces of its shape on the same side of 0. The last trace comes first, to be drawn behind.
  * @param {Trace[]} traces
  */
 function stack(traces) {
@@ -77,7 +77,7 @@ function stack(traces) {
    * @param {"past" | "expected"} part
    */
   const raised = (index, part) => traces[index][part].map((span) => {
-    const below = traces.slice(0, index).map((trace) => valueAt(trace[part], span.to - 1) ?? 0);
+    const below = traces.slice(0, index).filter((trace) => trace.shape === traces[index].shape).map((trace) => valueAt(trace[part], span.to - 1) ?? 0);
     return { ...span, value: below.reduce((sum, value) => (value * span.value > 0 ? sum + value : sum), span.value) };
   });
   return traces.map((trace, i) => ({ ...trace, past: raised(i, "past"), expected: raised(i, "expected") })).toReversed();
@@ -120,7 +120,7 @@ function drawPanel(panel, { width, from, to, now, marks, x }) {
   const clipped = (time) => x(Math.min(Math.max(time, from), to));
   /** @param {number} time @param {string} style */
   const rule = (time, style) => svg("line", { class: style, x1: x(time), x2: x(time), y2: panel.height });
-  const legend = traces.map((trace) => html("li", { class: trace.colour },
+  const legend = traces.map((trace) => html("li", { class: `${trace.colour} ${trace.shape}` },
     (traces.length > 1 || pointed === undefined) && trace.label, pointed !== undefined && html("b", {}, ` ${reading(panel, trace, pointed)}`)));
   return html("div", { class: "panel" },
     html("div", { class: "panel-head" },

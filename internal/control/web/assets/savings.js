@@ -87,24 +87,27 @@ function switchButton(text, months) {
   return html("button", { type: "button", "aria-pressed": String(byMonth === months), click }, text);
 }
 
-/** @param {Money} sum */
-function batteryPart({ saved, assets = {} }) {
-  return Object.values(assets).reduce((rest, part) => rest - part, saved);
+/**
+ * Returns what is left of a sum without its parts: the first battery's saving, or a market's trading.
+ * @param {Money} sum
+ */
+function rest({ saved, parts = {} }) {
+  return Object.values(parts).reduce((left, part) => left - part, saved);
 }
 
 /**
  * @param {Nameplate} battery
- * @param {string[]} assets
+ * @param {string[]} parts
  * @returns {[string, (sum: Money) => number | undefined][]}
  */
-function columnsOf(battery, assets) {
-  if (!battery.metered) return [["Earned", (sum) => sum.saved]];
+function columnsOf({ metered, absent }, parts) {
   /** @type {ReturnType<typeof columnsOf>} */
-  const columns = [["Saved", (sum) => sum.saved]];
-  if (assets.length > 0 && !battery.absent) columns.push(["Battery", batteryPart]);
-  for (const name of assets) columns.push([words(name), (sum) => sum.assets?.[name]]);
-  if (!battery.absent) columns.push(["Battery over self-consumption", (sum) => sum.over_self_consumption]);
-  return [...columns, ["Bill", (sum) => sum.bill]];
+  const columns = [[metered ? "Saved" : "Earned", (sum) => sum.saved]];
+  if (parts.length > 0 && !absent) columns.push([metered ? "Battery" : "Trading", rest]);
+  for (const name of parts) columns.push([metered ? words(name) : name, (sum) => sum.parts?.[name]]);
+  if (metered && !absent) columns.push(["Battery over self-consumption", (sum) => sum.over_self_consumption]);
+  if (metered) columns.push(["Bill", (sum) => sum.bill]);
+  return columns;
 }
 
 /**
@@ -112,12 +115,13 @@ function columnsOf(battery, assets) {
  * @param {Nameplate} battery
  */
 function inWords(sum, { currency, metered, absent }) {
-  if (!metered) return `${money(sum.saved, currency)} earned.`;
-  const parts = Object.entries(sum.assets ?? {}).map(([name, saved]) => `${name} ${money(saved, currency)}`);
-  if (parts.length > 0 && !absent) parts.unshift(`battery ${money(batteryPart(sum), currency)}`);
+  const parts = Object.entries(sum.parts ?? {}).map(([name, saved]) => `${name} ${money(saved, currency)}`);
+  if (parts.length > 0 && !absent) parts.unshift(`${metered ? "battery" : "trading"} ${money(rest(sum), currency)}`);
+  const total = `${money(sum.saved, currency)} ${metered ? "saved" : "earned"}${parts.length > 0 ? `: ${parts.join(", ")}` : ""}.`;
+  if (!metered) return total;
   const gain = sum.over_self_consumption ?? 0;
   const lead = absent ? "" : ` The battery did ${money(Math.abs(gain), currency)} ${gain < 0 ? "worse" : "better"} than self-consumption.`;
-  return `${money(sum.saved, currency)} saved${parts.length > 0 ? `: ${parts.join(", ")}` : ""}.${lead} The bill is ${money(sum.bill ?? 0, currency)}.`;
+  return `${total}${lead} The bill is ${money(sum.bill ?? 0, currency)}.`;
 }
 
 /**
@@ -139,12 +143,12 @@ export function savingsCard(live, battery, { savings }, width) {
   const keys = periods(today, sums);
   const chosen = keys.includes(pointed) ? pointed : keys[keys.length - 1];
 
-  const names = [...new Set(keys.flatMap((key) => Object.keys(sums[key]?.assets ?? {})))];
+  const names = [...new Set(keys.flatMap((key) => Object.keys(sums[key]?.parts ?? {})))];
   const columns = columnsOf(battery, names);
   /** @param {string} key */
   const row = (key) => [label(key, true), ...columns.map(([, read]) => inMoney(read(sums[key])))];
   const header = [byMonth ? "Month" : "Day", ...columns.map(([name]) => name)];
-  let baseline = "Earnings are from energy, after wear and fees.";
+  let baseline = `Earnings are after wear and fees.${names.length > 0 ? " Reserve counts at its listed price." : ""}`;
   if (battery.metered) baseline = `Savings are against this site without ${live.status.assets ? "a battery or a controller" : "a battery"}.`;
   return card("savings", title, html("div", { class: "segments" }, switchButton("Days", false), switchButton("Months", true)),
     figures([["Today", inMoney(savings.days[today]?.saved)], ["This month", inMoney(savings.months[today.slice(0, 7)]?.saved)], ["In all", inMoney(total)]]),

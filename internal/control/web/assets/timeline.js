@@ -1,8 +1,11 @@
 // Turns the past and the plans into the panels of a chart.
 
 import { hourMs, number, percent, power, price, words } from "./format.js";
+import { productsOf } from "./market.js";
 
-/** @import { History, Live, Nameplate, PlanSlot, Slot } from "./types.js" */
+/** @import { Block, History, Live, Nameplate, PlanSlot, Slot } from "./types.js" */
+
+const productColours = ["car", "home", "tank", "solar"];
 
 /** @typedef {{from: number, to: number, value: number}} Span */
 
@@ -57,6 +60,156 @@ export function valueAt(list, time) {
   return list.find((span) => span.from <= time && time < span.to)?.value;
 }
 
+/** Reads values from the past and the plans as spans. */
+class Timeline {
+  /**
+   * @param {Live} live
+   * @param {Nameplate} battery
+   * @param {History} history
+   */
+  constructor(live, battery, history) {
+    this.live = live;
+    this.battery = battery;
+    this.history = history;
+    this.now = Date.parse(live.status.time);
+    this.plan = history.plans.plan?.slots ?? [];
+    // The plan starts at its decision, so it also stands for the time since then.
+    this.planned = this.plan.length > 0 ? Date.parse(this.plan[0].start) : this.now;
+    this.assets = Object.entries(live.status.assets ?? {}).map(([name, { setpoint: { sort } }]) => ({
+      name, sort, plan: history.plans[`plan/${name}`]?.slots ?? [], label: words(name), colour: sort === "battery" ? "grid" : sort,
+    }));
+  }
+
+  /** @param {(slot: Slot) => number | undefined} read */
+  past(read) {
+    return within(spans(this.history.slots, read), -Infinity, this.planned);
+  }
+
+  /** @param {(slot: PlanSlot) => number | undefined} read */
+  ahead(read) {
+    return spans(this.plan, read);
+  }
+
+  /** @param {string} name */
+  series(name) {
+    const stepMs = 1000 * this.live.model.step_s;
+    return (this.history.powers[name] ?? []).flatMap((value, i) => {
+      const from = Date.parse(this.history.powers_from) + stepMs * i;
+      return value === null ? [] : { from, to: from + stepMs, value };
+    });
+  }
+
+  /**
+   * Returns what an asset adds to the import: what it draws, or what solar panels give up.
+   * @param {Timeline["assets"][number]} asset
+   * @returns {Trace}
+   */
+  drawn({ name, sort, plan, label, colour }) {
+    const sign = sort === "battery" ? -1 : 1;
+    return {
+      label, colour, shape: "area",
+      past: this.past((slot) => (sign * (slot.assets?.[name]?.energy_wh ?? 0)) / slot.hours),
+      expected: spans(plan, (slot) => (sort === "solar" ? slot.curtailed_w : sign * slot.power_w)),
+    };
+  }
+}
+
+/**
+ * @param {Timeline} t
+ * @returns {Trace[]}
+ */
+function prices(t) {
+  const past = t.past((slot) => slot.price);
+  const ahead = t.ahead((slot) => slot.price);
+  if (!t.battery.metered) return [{ label: "Price", colour: "price", shape: "area", past, expected: [...t.past((slot) => slot.planned_price), ...ahead] }];
+  return [
+    { label: "Import", colour: "price", shape: "area", past, expected: ahead },
+    { label: "Export", colour: "grid", shape: "steps", past: t.past((slot) => slot.export_price), expected: t.ahead((slot) => slot.export_price) },
+  ];
+}
+
+/**
+ * @param {Timeline} t
+ * @returns {Trace[]}
+ */
+function sunAndLoad(t) {
+  // The plan's net load includes the assets, and the past's does not.
+  const netLoad = t.ahead((slot) => slot.net_load_w);
+  const curtailed = [];
+  for (const asset of t.assets) {
+    const drawn = t.drawn(asset);
+    for (const span of netLoad) span.value -= valueAt(drawn.expected, span.to - 1) ?? 0;
+    const curtails = asset.sort === "solar" && [...drawn.past, ...drawn.expected].some((span) => span.value > 0);
+    if (curtails) curtailed.push({ ...drawn, label: `${asset.label} curtailed`, colour: "grid" });
+  }
+  const solar = within(t.series("solar"), -Infinity, t.now);
+  return [
+    { label: "Solar", colour: "solar", shape: "area", past: solar, expected: t.series("solar_forecast") },
+    ...curtailed,
+    { label: solar.length > 0 ? "Load less solar" : "Net load", colour: "home", shape: "steps", past: t.past((slot) => slot.net_load_w), expected: netLoad },
+  ];
+}
+
+/**
+ * Charging is up for every asset.
+ * @param {Timeline} t
+ * @returns {Trace[]}
+ */
+function charging(t) {
+  const others = t.assets.filter((asset) => asset.sort !== "solar").map((asset) => t.drawn(asset));
+  if (t.battery.absent) return others;
+  return [{
+    label: "Battery", colour: "battery", shape: "area",
+    past: t.past((slot) => ((slot.charged_wh ?? 0) - (slot.discharged_wh ?? 0)) / slot.hours),
+    expected: [...t.past((slot) => -(slot.planned_wh ?? 0) / slot.hours), ...t.ahead((slot) => -slot.power_w)],
+  }, ...others];
+}
+
+/**
+ * @param {Timeline} t
+ * @param {"soc_percent" | "temperature_c"} key
+ * @returns {Trace[]}
+ */
+function assetLevels(t, key) {
+  return t.assets.map(({ name, plan, label, colour }) => ({
+    label, colour, shape: "curve",
+    past: t.past((slot) => slot.assets?.[name]?.[key]), expected: spans(plan, (slot) => slot[key]),
+  }));
+}
+
+/**
+ * @param {Timeline} t
+ * @returns {Trace[]}
+ */
+function charges(t) {
+  const others = assetLevels(t, "soc_percent");
+  if (t.battery.absent) return others;
+  const socNow = t.live.status.inputs?.soc_percent;
+  const present = socNow === undefined ? [] : [{ from: t.now - 1, to: t.now, value: socNow }];
+  return [{
+    label: "Battery", colour: "battery", shape: "curve",
+    past: [...t.past((slot) => slot.soc_percent), ...present.map((span) => ({ ...span, from: Math.min(t.planned, span.from) }))],
+    expected: [...present, ...within(t.ahead((slot) => slot.soc_percent), t.now, Infinity)],
+  }, ...others];
+}
+
+/**
+ * @param {Timeline} t
+ * @returns {Trace[]}
+ */
+function reserves(t) {
+  /** @param {Block[]} blocks */
+  const powers = (blocks) => within(spans(blocks, (block) => block.power_w), t.planned, Infinity);
+  return productsOf(t.live, t.history).flatMap(({ name, awarded, offered }, i) => {
+    const colour = productColours[i % productColours.length];
+    const past = t.past((slot) => (slot.held_wh?.[name] ?? NaN) / slot.hours);
+    return [
+      { label: `${name} awarded`, colour, shape: "area", past, expected: powers(awarded) },
+      { label: `${name} offered`, colour, shape: "steps", past: [], expected: powers(offered) },
+    ];
+  });
+}
+
 /**
  * @param {Live} live
  * @param {Nameplate} battery
@@ -64,83 +217,18 @@ export function valueAt(list, time) {
  * @returns {Panel[]}
  */
 export function panelsOf(live, battery, history) {
-  const now = Date.parse(live.status.time);
-  const plan = history.plans.plan?.slots ?? [];
-  // The plan starts at its decision, so it also stands for the time since then.
-  const planned = plan.length > 0 ? Date.parse(plan[0].start) : now;
-  /** @param {(slot: Slot) => number | undefined} read */
-  const past = (read) => within(spans(history.slots, read), -Infinity, planned);
-  /** @param {(slot: PlanSlot) => number | undefined} read */
-  const ahead = (read) => spans(plan, read);
-  /** @param {string} name */
-  const series = (name) => (history.powers[name] ?? []).flatMap((value, i) => {
-    const from = Date.parse(history.powers_from) + 1000 * live.model.step_s * i;
-    return value === null ? [] : { from, to: from + 1000 * live.model.step_s, value };
-  });
-  /** @param {string} name */
-  const measured = (name) => within(series(name), -Infinity, now);
-
-  /** @type {Trace[]} */
-  const prices = battery.metered
-    ? [
-      { label: "Import", colour: "price", shape: "area", past: past((slot) => slot.price), expected: ahead((slot) => slot.price) },
-      { label: "Export", colour: "grid", shape: "steps", past: past((slot) => slot.export_price), expected: ahead((slot) => slot.export_price) },
-    ]
-    : [{ label: "Price", colour: "price", shape: "area", past: past((slot) => slot.price), expected: [...past((slot) => slot.planned_price), ...ahead((slot) => slot.price)] }];
-
-  // On the chart, charging is up for every asset.
-  /** @type {Trace[]} */
-  const stores = battery.absent ? [] : [{
-    label: "Battery", colour: "battery", shape: "area",
-    past: past((slot) => ((slot.charged_wh ?? 0) - (slot.discharged_wh ?? 0)) / slot.hours),
-    expected: [...past((slot) => -(slot.planned_wh ?? 0) / slot.hours), ...ahead((slot) => -slot.power_w)],
-  }];
-  /** @type {Record<"curtailed" | "charges" | "temperatures", Trace[]>} */
-  const { curtailed, charges, temperatures } = { curtailed: [], charges: [], temperatures: [] };
-  // The plan's net load includes the assets, and the past's does not.
-  const netLoad = ahead((slot) => slot.net_load_w);
-  for (const [name, { setpoint: { sort } }] of Object.entries(live.status.assets ?? {})) {
-    const slots = history.plans[`plan/${name}`]?.slots ?? [];
-    const sign = sort === "battery" ? -1 : 1;
-    const named = { label: words(name), colour: sort === "battery" ? "grid" : sort };
-    /** @type {Trace} */
-    const drawn = {
-      ...named, shape: "area",
-      past: past((slot) => (sign * (slot.assets?.[name]?.energy_wh ?? 0)) / slot.hours),
-      expected: spans(slots, (slot) => (sort === "solar" ? slot.curtailed_w : sign * slot.power_w)),
-    };
-    for (const span of netLoad) span.value -= valueAt(drawn.expected, span.to - 1) ?? 0;
-    if (sort !== "solar") stores.push(drawn);
-    else if ([...drawn.past, ...drawn.expected].some((span) => span.value > 0)) curtailed.push({ ...drawn, label: `${named.label} curtailed`, colour: "grid" });
-    charges.push({ ...named, shape: "curve", past: past((slot) => slot.assets?.[name]?.soc_percent), expected: spans(slots, (slot) => slot.soc_percent) });
-    temperatures.push({ ...named, shape: "curve", past: past((slot) => slot.assets?.[name]?.temperature_c), expected: spans(slots, (slot) => slot.temperature_c) });
-  }
-
-  /** @type {Trace[]} */
-  const site = [
-    { label: "Solar", colour: "solar", shape: "area", past: measured("solar"), expected: series("solar_forecast") },
-    ...curtailed,
-    { label: live.status.setpoint?.measured?.solar_w === undefined ? "Net load" : "Load less solar", colour: "home", shape: "steps", past: past((slot) => slot.net_load_w), expected: netLoad },
-  ];
-
-  const socNow = live.status.inputs?.soc_percent;
-  const present = socNow === undefined ? [] : [{ from: now - 1, to: now, value: socNow }];
-  /** @type {Trace} */
-  const charge = {
-    label: "Battery", colour: "battery", shape: "curve",
-    past: [...past((slot) => slot.soc_percent), ...present.map((span) => ({ ...span, from: Math.min(planned, span.from) }))],
-    expected: [...present, ...within(ahead((slot) => slot.soc_percent), now, Infinity)],
-  };
-
+  const t = new Timeline(live, battery, history);
   const [unit, scale] = battery.discharge_w >= 1e6 ? ["MW", 1e6] : ["kW", 1e3];
   const priceUnit = history.plans.plan?.price_unit ?? history.slots.at(-1)?.price_unit ?? "";
+  const chargingUnit = battery.absent ? unit : `${unit}, discharging below 0`;
   /** @type {Panel[]} */
   const panels = [
-    { title: "Price", unit: priceUnit, scale: 1, height: battery.metered ? 76 : 120, format: price, traces: prices },
-    { title: "Sun and load", unit, scale, height: 92, format: power, traces: battery.metered ? site : [] },
-    { title: "Charging", unit: `${unit}, discharging below 0`, scale, height: 104, stacked: true, format: power, traces: stores },
-    { title: "State of charge", unit: "%", scale: 1, height: 60, holds: [0, 100], format: percent, traces: battery.absent ? charges : [charge, ...charges] },
-    { title: "Hot water", unit: "°C", scale: 1, height: 60, holds: [40, 60], format: (value) => `${number(value, 0)}\u00a0°C`, traces: temperatures },
+    { title: "Price", unit: priceUnit, scale: 1, height: battery.metered ? 76 : 120, format: price, traces: prices(t) },
+    { title: "Sun and load", unit, scale, height: 92, format: power, traces: battery.metered ? sunAndLoad(t) : [] },
+    { title: "Reserve for the grid", unit, scale, height: 76, stacked: true, format: power, traces: reserves(t) },
+    { title: "Charging", unit: chargingUnit, scale, height: 104, stacked: true, format: power, traces: charging(t) },
+    { title: "State of charge", unit: "%", scale: 1, height: 60, holds: [0, 100], format: percent, traces: charges(t) },
+    { title: "Hot water", unit: "°C", scale: 1, height: 60, holds: [40, 60], format: (value) => `${number(value, 0)}\u00a0°C`, traces: assetLevels(t, "temperature_c") },
   ];
   return panels
     .map((panel) => ({ ...panel, traces: panel.traces.filter((trace) => trace.past.length + trace.expected.length > 0) }))
@@ -156,7 +244,8 @@ export function panelsOf(live, battery, history) {
  */
 export function windowOf(live, history, narrow) {
   const now = Date.parse(live.status.time);
-  const planEnd = Date.parse(history.plans.plan?.slots?.at(-1)?.end ?? live.status.time);
+  const blocks = productsOf(live, history).flatMap(({ awarded, offered }) => [...awarded, ...offered]);
+  const planEnd = Math.max(now, ...[...blocks, ...(history.plans.plan?.slots ?? [])].map(({ end }) => Date.parse(end)));
   const aheadMs = Math.min(Math.max(planEnd - now, 3 * hourMs), (narrow ? 20 : 36) * hourMs);
   const first = Date.parse(history.slots[0]?.start ?? live.status.time);
   const pastMs = Math.min(Math.max(now - first, 2 * hourMs), (narrow ? 10 : 24) * hourMs);

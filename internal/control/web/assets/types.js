@@ -37,7 +37,7 @@
  * @property {{soc_percent?: number, charge_limit_w?: number, discharge_limit_w?: number}} [inputs]
  * @property {Override} [override]
  * @property {number} [reserve_percent]
- * @property {{product: string, start: string, end: string, power_w: number}[]} [awards]
+ * @property {(Block & {product: string})[]} [awards]
  * @property {{left: number, until: string}} [cycles]
  * @property {Record<string, Asset>} [assets]
  * @property {{name: string, online: boolean, heard?: string, detail?: string}[]} [connections]
@@ -71,7 +71,7 @@
 
 /**
  * @typedef {object} History
- * @property {Record<string, Plan> & {bid?: Bid}} plans
+ * @property {Record<string, Plan> & {bid?: Bid, offer?: Offer}} plans
  * @property {Slot[]} slots
  * @property {Record<string, (number | null)[]>} powers
  * @property {string} powers_from
@@ -79,9 +79,13 @@
  * @property {Decision[]} decisions
  */
 
-/** @typedef {{saved: number, assets?: Record<string, number>, over_self_consumption?: number, bill?: number}} Money */
+/** @typedef {{saved: number, parts?: Record<string, number>, over_self_consumption?: number, bill?: number}} Money */
 
 /** @typedef {{start: string, price_unit: string, bands: {price: number, power_w: number}[] | null}} Bid */
+
+/** @typedef {{start: string, end: string, power_w: number}} Block */
+
+/** @typedef {{products: {product: string, gate: string, blocks: Block[]}[] | null}} Offer */
 
 /** @typedef {{active: boolean, sort?: string, expected_gain?: number, price_unit?: string, slots?: PlanSlot[]}} Plan */
 
@@ -108,6 +112,7 @@
  * @property {number} [planned_wh]
  * @property {number} [soc_percent]
  * @property {Record<string, {sort: string, energy_wh?: number, soc_percent?: number, temperature_c?: number}>} [assets]
+ * @property {Record<string, number>} [held_wh]
  * @property {string} price_unit
  * @property {number} [planned_price]
  * @property {number} [price]

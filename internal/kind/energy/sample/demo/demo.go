@@ -1,4 +1,4 @@
-// Package demo runs a simulated home with a car on the real controller and its live page, on a fast clock.
+// Package demo runs a simulated home with a car and a tank on the real controller and its live page, on a fast clock.
 package demo
 
 import (
@@ -78,7 +78,7 @@ func Run(ctx context.Context, options Options) error {
 	start := series.Midnight(opens, -options.Days)
 	d := &demo{house: &house{
 		clock: &clock{start: start}, world: newWorld(series.Midnight(start, -meterDays)),
-		battery: &p.Battery, socPercent: 40, carPercent: 60,
+		battery: &p.Battery, socPercent: 40, car: car{socPercent: 60}, tank: tank{celsius: 55},
 	}}
 	c, err := control.New(control.Options{Model: m, StateDir: dir, Publisher: d, Clock: d.house.clock})
 	if err != nil {

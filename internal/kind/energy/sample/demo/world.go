@@ -65,6 +65,7 @@ func (w *world) past(now time.Time) []message.Message {
 	return []message.Message{
 		list(home.LoadSeries, w.published, now, func(t time.Time) float64 { return w.at(t).LoadKW }),
 		list(home.SolarSeries, w.published, now, func(t time.Time) float64 { return w.at(t).SolarKW }),
+		list(hotWaterSeries, w.published, now, func(t time.Time) float64 { return w.at(t).HotWaterKW }),
 	}
 }
 
