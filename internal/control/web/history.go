@@ -10,6 +10,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/link/protocol"
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
 const (
@@ -36,12 +37,25 @@ type historyReply struct {
 
 // decision is the part of a logged command that the page shows.
 type decision struct {
-	Time   time.Time                        `json:"time"`
-	PowerW float64                          `json:"power_w"`
-	Mode   string                           `json:"mode,omitempty"`
-	Source string                           `json:"source"`
-	Reason string                           `json:"reason"`
-	Assets map[string]protocol.AssetCommand `json:"assets,omitempty"`
+	Time time.Time `json:"time"`
+	Mode string    `json:"mode,omitempty"`
+	command
+	Assets map[string]command `json:"assets,omitempty"`
+}
+
+type command struct {
+	Sort   string  `json:"sort"`
+	PowerW float64 `json:"power_w"`
+	Source string  `json:"source"`
+	Reason string  `json:"reason"`
+}
+
+func decisionOf(r protocol.Record) decision {
+	shown := decision{Time: r.Time, Mode: r.Mode, command: command{message.BatteryAsset, r.PowerW, r.Source, r.Reason}, Assets: map[string]command{}}
+	for name, asset := range r.Assets {
+		shown.Assets[name] = command{asset.Sort, asset.PowerW, asset.Source, asset.Reason}
+	}
+	return shown
 }
 
 func (p *Page) serveHistory(w http.ResponseWriter, _ *http.Request) {
@@ -69,7 +83,7 @@ func (p *Page) history(at snapshot) (text []byte, err error) {
 	}
 	err = p.log.Back(recentBytes, func(r protocol.Record) bool {
 		if r.Command != nil {
-			reply.Decisions = append(reply.Decisions, decision{r.Time, r.PowerW, r.Mode, r.Source, r.Reason, r.Assets})
+			reply.Decisions = append(reply.Decisions, decisionOf(r))
 		}
 		return len(reply.Decisions) < shownDecisions
 	})

@@ -1,6 +1,9 @@
 package energy
 
-import "github.com/edgerule/edgerule/internal/rule/problem"
+import (
+	"github.com/edgerule/edgerule/internal/kind/energy/asset"
+	"github.com/edgerule/edgerule/internal/rule/problem"
+)
 
 // Nameplate implements problem.Storage.
 func (p *Problem) Nameplate() problem.Nameplate {
@@ -13,10 +16,22 @@ func (p *Problem) Nameplate() problem.Nameplate {
 	}
 	if p.site != nil {
 		plate.Watts = p.site.Watts
+		plate.CarKWh = fullCharges(p.site.Assets)
 	}
 	plate.Products = map[string]problem.ProductPrice{}
 	for name, product := range p.Reserve {
 		plate.Products[name] = problem.ProductPrice{Series: product.Price, PerMWHour: product.PerMWHour(1)}
 	}
 	return plate
+}
+
+func fullCharges(assets []asset.Asset) map[string]float64 {
+	kWh := map[string]float64{}
+	for _, a := range assets {
+		car, isCar := a.(*asset.Car)
+		if isCar && car.CapacityKWh > 0 {
+			kWh[car.Info().Name] = car.FullChargeKWh()
+		}
+	}
+	return kWh
 }

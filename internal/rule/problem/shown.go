@@ -17,6 +17,8 @@ type Nameplate struct {
 	// Metered is true behind a meter, and false on a market.
 	Metered  bool   `json:"metered"`
 	Currency string `json:"currency"`
+	// CarKWh is what the charger gives for a whole charge of each car whose capacity is known.
+	CarKWh map[string]float64 `json:"car_kwh,omitempty"`
 
 	// Watts turns the unit of each power series into W.
 	Watts map[string]float64 `json:"-"`

@@ -67,7 +67,7 @@ test("the demo shows a home, obeys its controls, and cleans up", async (t) => {
   await press(page, "Car", "Charge now");
   await shows(page, "Car", /Charging 7\.4/);
   await press(page, "Car", "Next trip");
-  await confirm(page, "Go back to the usual trips");
+  await confirm(page, "Clear the trip");
   await shows(page, "Car", /by Thu.07:30/);
   await press(page, "Tank", "Hold");
   await confirm(page, "Start");

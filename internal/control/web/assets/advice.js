@@ -21,8 +21,8 @@ const alarms = [
     "Change to shadow mode now. Then correct the sign of the setpoint or of the battery’s power in the configuration."],
   [/^power_balance$/, "The power readings do not add up",
     "Compare the grid, battery, load and solar readings with the inverter’s display. One has a wrong sign or scale, or is stuck."],
-  [/^input_(.+)$/, "A reading of $1 is missing",
-    "Check that its device is on and reports to the controller. It runs under its own control until the reading is back."],
+  [/^input_(.+)$/, "$1 cannot be planned",
+    "If a car’s need is not known, give it under Next trip. Otherwise check that the device is on and reports to the controller. It runs under its own control meanwhile."],
   [/^power_departure_(.+)$/, "The setpoint of $1 is not followed",
     "If it is full, there is nothing to do. Otherwise check that it takes outside control, and that no timer or limit of its own is in the way."],
   [/^short_(.+)$/, "There is not enough time to charge $1", "Leave later, ask for less under Next trip, or switch off other large loads."],
@@ -54,5 +54,5 @@ export function adviceOn(key) {
   const known = alarms.find(([pattern]) => pattern.test(key));
   if (!known) return { title: `Alarm: ${words(key)}`, advice: general };
   const [pattern, title, advice] = known;
-  return { title: key.replace(pattern, title), advice };
+  return { title: words(key.replace(pattern, title)), advice };
 }

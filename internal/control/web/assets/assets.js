@@ -1,6 +1,6 @@
 // What each asset is doing, and why.
 
-import { assetButtons, batteryButtons } from "./controls.js";
+import { assetButtons, batteryButtons, targetOf } from "./controls.js";
 import { html, svg } from "./dom.js";
 import { capital, energy, moment, number, percent, power, sentence, words } from "./format.js";
 import { marketFacts } from "./market.js";
@@ -72,7 +72,7 @@ function phasesOf(sort, plan, ratingW) {
  */
 function nextChange([next], now) {
   if (!next) return undefined;
-  return ["Waiting", "Off"].includes(next.doing) ? `Until ${moment(next.start, now)}` : `${next.doing} from ${moment(next.start, now)}`;
+  return ["Waiting", "Off"].includes(next.doing) ? `Stops at ${moment(next.start, now)}` : `${next.doing} from ${moment(next.start, now)}`;
 }
 
 /**
@@ -203,20 +203,21 @@ export function powerOf({ setpoint, controlled }, { status }) {
  * @param {string} name
  * @param {Asset} asset
  * @param {Live} live
- * @param {number} noise
+ * @param {Nameplate} battery
  * @param {History | undefined} history
  */
-function otherAsset(name, asset, live, noise, history) {
+function otherAsset(name, asset, live, battery, history) {
   const { sort, measured = {} } = asset.setpoint;
   const { time, shadow } = live.status;
   const powerW = powerOf(asset, live);
-  let doing = powerW === undefined ? "Not measured" : headline(sort, powerW, noise);
+  const fullKWh = battery.car_kwh?.[name];
+  let doing = powerW === undefined ? "Not measured" : headline(sort, powerW, noiseW(battery));
   if (measured.plugged === false) doing = "Not plugged in";
   let level = measured.soc_percent === undefined ? undefined : percent(measured.soc_percent);
   if (measured.temperature_c !== undefined) level = `${number(measured.temperature_c, 0)}\u00a0°C`;
   return assetCard({
     name, sort, doing, level, reason: reasonOf(asset.setpoint),
-    gauge: measured.soc_percent !== undefined && gauge(measured.soc_percent, asset.need?.soc_percent),
+    gauge: measured.soc_percent !== undefined && gauge(measured.soc_percent, targetOf(asset, fullKWh)),
     cautions: [
       asset.override && `By hand until ${moment(asset.override.until, time)}`,
       asset.charge_now && "Charging now, by hand",
@@ -229,7 +230,7 @@ function otherAsset(name, asset, live, noise, history) {
       nextChange(phasesOf(sort, history?.plans[`plan/${name}`], asset.max_power_w), time),
       !asset.controlled && "Watched only",
     ],
-    buttons: assetButtons(name, asset, live),
+    buttons: assetButtons(name, asset, live, fullKWh),
   });
 }
 
@@ -242,5 +243,5 @@ export function assetCards(live, battery, history) {
   const others = Object.entries(live.status.assets ?? {});
   return html("div", { id: "assets", class: others.length > (battery.absent ? 2 : 1) ? "many" : undefined },
     !battery.absent && firstBattery(live, battery, history),
-    others.map(([name, asset]) => otherAsset(name, asset, live, noiseW(battery), history)));
+    others.map(([name, asset]) => otherAsset(name, asset, live, battery, history)));
 }

@@ -64,24 +64,38 @@ export function batteryButtons({ status }, battery) {
 }
 
 /**
+ * Returns the charge in percent that a car's need comes to, if that is known.
+ * @param {Asset} car
+ * @param {number | undefined} fullKWh
+ */
+export function targetOf({ need, setpoint }, fullKWh) {
+  const socPercent = setpoint.measured?.soc_percent;
+  if (need?.soc_percent !== undefined) return need.soc_percent;
+  return socPercent !== undefined && fullKWh && need?.energy_kwh ? Math.min(100, socPercent + (100 * need.energy_kwh) / fullKWh) : undefined;
+}
+
+/**
  * @param {string} name
  * @param {Asset} car
  * @param {string} now
+ * @param {number | undefined} fullKWh Without it the controller takes no need in percent.
  */
-function askNeed(name, car, now) {
-  const inPercent = car.need?.soc_percent !== undefined || car.setpoint.measured?.soc_percent !== undefined;
+function askNeed(name, car, now, fullKWh) {
+  const inPercent = fullKWh && (car.need?.soc_percent ?? car.setpoint.measured?.soc_percent) !== undefined;
   /** @type {Record<string, number>} */
-  const usual = { soc_percent: Math.round(car.need?.soc_percent ?? usualNeedPercent), energy_kwh: Math.ceil(car.need?.energy_kwh || usualNeedKWh) };
+  const usual = { soc_percent: Math.round(targetOf(car, fullKWh) ?? usualNeedPercent), energy_kwh: Math.ceil(car.need?.energy_kwh || usualNeedKWh) };
   const first = inPercent ? "soc_percent" : "energy_kwh";
-  const unit = choice("It needs", "unit", [["soc_percent", "A charge in %"], ["energy_kwh", "More kWh"]], first);
+  /** @type {[string, string][]} */
+  const units = [["soc_percent", "A charge in %"], ["energy_kwh", "More kWh"]];
+  const unit = choice("It needs", "unit", fullKWh ? units : units.slice(1), first);
   const field = html("input", { type: "number", name: "amount", required: true, min: 0, step: "any", value: usual[first], "aria-label": "Amount" });
   unit.addEventListener("change", (event) => { field.valueAsNumber = usual[/** @type {HTMLInputElement} */ (event.target).value]; });
   const tomorrow = wallClock(Date.parse(now) + dayMs).slice(0, 10);
   const leave = html("label", {}, "Leaves at",
     html("input", { type: "datetime-local", name: "leave", required: true, value: car.need ? wallClock(car.need.leave) : `${tomorrow}T07:00` }));
-  const text = html("p", {}, "The car charges in the cheapest hours before it leaves.");
+  const text = html("p", {}, "The car charges in the cheapest hours before it leaves. This trip takes the place of its usual schedule.");
   const zone = foreignZone() && note(`The time is that of ${foreignZone()}.`);
-  const clear = car.need && button("Go back to the usual trips", () => change(`${name}/need`, "none"));
+  const clear = car.need && button("Clear the trip", () => change(`${name}/need`, "none"));
   return ask("Plan the next trip", [text, unit, field, leave, zone, clear], "Set trip", (values) =>
     api.set(`${name}/need`, {
       [String(values.get("unit"))]: Number(values.get("amount")),
@@ -93,8 +107,9 @@ function askNeed(name, car, now) {
  * @param {string} name
  * @param {Asset} asset
  * @param {Live} live
+ * @param {number | undefined} fullKWh
  */
-export function assetButtons(name, asset, live) {
+export function assetButtons(name, asset, live, fullKWh) {
   const override = `${name}/override`;
   const most = power(asset.max_power_w);
   const resume = asset.override && button("Back to the plan", () => change(override, "none"), "primary");
@@ -107,7 +122,7 @@ export function assetButtons(name, asset, live) {
         asset.charge_now && !resume && button("Back to the plan", () => change(`${name}/charge_now`, "false"), "primary"),
         hold,
         !asset.charge_now && button("Charge now", () => change(`${name}/charge_now`, "true")),
-        button("Next trip", () => askNeed(name, asset, live.status.time)),
+        button("Next trip", () => askNeed(name, asset, live.status.time, fullKWh)),
       ];
     case "tank":
       return [resume, hold, button("Heat now", () => askOverride(`Heat ${name} now`, `It heats at up to ${most}, at any price.`, override, asset.max_power_w))];

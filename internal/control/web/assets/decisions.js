@@ -20,8 +20,10 @@ export function decisionsCard(live, battery, history) {
   const last = new Map();
   const changes = [];
   for (const decision of history.decisions.toReversed()) {
-    const commands = Object.entries({ ...decision.assets, ...(battery.absent ? {} : { battery: { ...decision, sort: "battery" } }) });
+    const commands = Object.entries({ ...decision.assets, ...(battery.absent ? {} : { battery: decision }) });
     for (const [name, command] of commands) {
+      const negligible = decision.mode !== "follow_load" && command.sort === "battery" && command.power_w !== 0 && Math.abs(command.power_w) < noise;
+      if (negligible && command.source === "plan") continue;
       const follows = name === "battery" && decision.mode === "follow_load" && !command.reason.startsWith("holding");
       const plain = follows || command.sort === "solar" || Math.abs(command.power_w) < noise;
       let doing = follows ? "Following the load" : activity(command.sort, command.power_w, noise);

@@ -51,7 +51,7 @@ function form(fields, buttons, submit) {
 function show(title, ...body) {
   dialog.replaceChildren(html("div", {}, html("h2", { id: "dialog-title" }, title), ...body));
   if (!dialog.open) dialog.showModal();
-  /** @type {HTMLElement | null} */ (dialog.querySelector("input:checked, input:not([type=radio]), button"))?.focus();
+  /** @type {HTMLElement | null} */ (dialog.querySelector("input:checked, input:not([type=radio], [hidden]), button"))?.focus();
 }
 
 const cancelButton = () => button("Cancel", () => dialog.close());
@@ -68,8 +68,8 @@ export function signInForm(access, otherButton, then) {
   ];
   const field = html("label", {}, access.token_file ? "Token" : "Password",
     html("input", { type: "password", name: "secret", required: true, autocomplete: "current-password" }));
-  const forPasswordManagers = html("input", { name: "username", autocomplete: "username", value: "edgerule", hidden: true });
-  return form([hint, field, forPasswordManagers], [otherButton, html("button", { class: "primary" }, "Sign in")], async (values) => {
+  const forPasswordManagers = html("input", { type: "text", name: "username", autocomplete: "username", value: "edgerule", hidden: true });
+  return form([hint, forPasswordManagers, field], [otherButton, html("button", { class: "primary" }, "Sign in")], async (values) => {
     await api.signIn(String(values.get("secret")));
     then();
   });

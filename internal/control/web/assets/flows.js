@@ -2,8 +2,8 @@
 
 import { activity, noiseW, powerOf } from "./assets.js";
 import { html, svg } from "./dom.js";
-import { power, price, words } from "./format.js";
-import { card, iconPath } from "./parts.js";
+import { dayMs, moment, power, price, words } from "./format.js";
+import { card, figures, iconPath } from "./parts.js";
 
 /** @import { History, Live, Nameplate } from "./types.js" */
 
@@ -143,6 +143,27 @@ function describe({ label, sort, givesW }, noise) {
 }
 
 /**
+ * Gives the price now, and the lowest and the highest of the next 24 hours.
+ * @param {Live} live
+ * @param {Nameplate} battery
+ * @param {History} history
+ */
+function priceFigures({ status: { time } }, battery, { plans: { plan } }) {
+  const now = Date.parse(time);
+  const ahead = (plan?.slots ?? []).flatMap(({ start, end, price: value }) =>
+    (value !== undefined && Date.parse(end) > now && Date.parse(start) < now + dayMs ? { start, value } : []));
+  if (ahead.length === 0) return null;
+  const lowest = ahead.reduce((best, slot) => (slot.value < best.value ? slot : best));
+  const highest = ahead.reduce((best, slot) => (slot.value > best.value ? slot : best));
+  /** @param {{start: string}} slot */
+  const when = (slot) => (slot === ahead[0] ? "now" : moment(slot.start, time));
+  /** @type {Parameters<typeof figures>[0]} */
+  const list = [[battery.metered ? "Price" : "Expected", price(ahead[0].value), plan.price_unit]];
+  if (lowest !== highest) list.push(["Lowest ahead", price(lowest.value), when(lowest)], ["Highest ahead", price(highest.value), when(highest)]);
+  return figures(list);
+}
+
+/**
  * @param {Live} live
  * @param {Nameplate} battery
  * @param {History | undefined} history
@@ -153,11 +174,8 @@ export function flowCard(live, battery, history) {
   const largestW = Math.max(battery.discharge_w, ...parts.map((part) => Math.abs(part.givesW ?? 0)));
   const drawn = placesOf(parts).map((place, i) => drawPart(parts[i], place, largestW, noise));
   const viewBox = parts.length === 2 ? `0 ${hub.y - 45} ${width} 130` : `0 0 ${width} ${height}`;
-  const plan = history?.plans.plan;
-  const now = Date.parse(live.status.time);
-  const priceNow = plan?.slots?.find((slot) => Date.parse(slot.end) > now)?.price;
-  const aside = priceNow !== undefined && html("p", { class: "aside" }, battery.metered ? "Price " : "Expected price ", html("b", {}, price(priceNow)), ` ${plan?.price_unit ?? ""}`);
-  return card("flows", "Right now", aside,
+  return card("flows", "Right now", null,
     svg("svg", { viewBox, role: "img", "aria-label": parts.map((part) => describe(part, noise)).join(". ") },
-      drawn, svg("circle", { class: "hub", cx: hub.x, cy: hub.y, r: 11 })));
+      drawn, svg("circle", { class: "hub", cx: hub.x, cy: hub.y, r: 11 })),
+    history && priceFigures(live, battery, history));
 }

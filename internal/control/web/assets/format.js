@@ -35,7 +35,7 @@ function formatNumber(value, options) {
   const key = JSON.stringify(options);
   const format = numberFormats.get(key) ?? new Intl.NumberFormat(locale, { signDisplay: "negative", ...options });
   numberFormats.set(key, format);
-  return format.format(value).replace("-", "−");
+  return format.format(value).replace("-", "−\u2060"); // a line must not break after the sign
 }
 
 /**

@@ -17,6 +17,8 @@ import { connectionsCard, modelCard } from "./system.js";
 /** @import { Access, History, Live, Order } from "./types.js" */
 
 const pollMs = 2000;
+// Readings can change a plan every second, and the details are too large to follow that on a phone.
+const detailsMinAgeMs = 5000;
 const detailsMaxAgeMs = 60_000;
 
 /** @type {{access?: Access, live?: Live, history?: History, order?: Order, locked: boolean, lost: string, unread: string}} */
@@ -84,9 +86,12 @@ function draw() {
 /**
  * Fetches the larger part of the page when it has changed. It may be slow, and the status does not wait for it.
  * @param {Live} live
+ * @param {boolean} atOnce
  */
-async function fetchDetails(live) {
-  if (details.busy || (live.revision === details.revision && Date.now() - details.fetched < detailsMaxAgeMs)) return;
+async function fetchDetails(live, atOnce) {
+  const ageMs = Math.abs(Date.now() - details.fetched);
+  const changed = live.revision !== details.revision && (atOnce || ageMs > detailsMinAgeMs);
+  if (details.busy || !(changed || ageMs > detailsMaxAgeMs)) return;
   details.busy = true;
   try {
     if (live.battery) state.history = await api.get("history");
@@ -109,7 +114,7 @@ async function poll(thorough) {
     const live = await api.get("live");
     setZone(live.zone);
     Object.assign(state, { live, locked: false, lost: "" });
-    fetchDetails(live);
+    fetchDetails(live, thorough);
   } catch (error) {
     if (api.needsSignIn(error)) {
       Object.assign(state, { live: undefined, history: undefined, order: undefined, lost: "", access: { ...state.access, signed_in: false } });

@@ -166,15 +166,52 @@ function charging(t) {
 }
 
 /**
+ * Returns the slots of a car's plan up to its departure, with the charge that their energy brings.
+ * @param {Timeline} t
+ * @param {string} name
+ * @param {PlanSlot[]} plan
+ * @returns {PlanSlot[]}
+ */
+function withCarCharge(t, name, plan) {
+  const car = t.live.status.assets?.[name];
+  const socNow = car?.setpoint.measured?.soc_percent;
+  const fullKWh = t.battery.car_kwh?.[name];
+  const { leave, energy_kwh: needKWh } = car?.need ?? {};
+  if (socNow === undefined || !fullKWh || !leave || needKWh === undefined) return [];
+  return plan
+    .filter((slot) => Date.parse(slot.end) <= Date.parse(leave))
+    .map((slot) => ({ ...slot, soc_percent: Math.min(100, socNow + (100 * (needKWh - (slot.need_kwh ?? NaN))) / fullKWh) }));
+}
+
+/**
+ * Returns a level's past and plan, joined at its present reading.
+ * @param {Timeline} t
+ * @param {Span[]} past
+ * @param {number | undefined} value
+ * @param {Span[]} planned
+ * @returns {Pick<Trace, "shape" | "past" | "expected">}
+ */
+function level(t, past, value, planned) {
+  const ahead = within(planned, t.now, Infinity);
+  if (value === undefined) return { shape: "curve", past, expected: ahead };
+  return {
+    shape: "curve",
+    past: [...past, { from: Math.min(t.planned, t.now - 1), to: t.now, value }],
+    expected: [{ from: t.now - 1, to: t.now, value }, ...ahead],
+  };
+}
+
+/**
  * @param {Timeline} t
  * @param {"soc_percent" | "temperature_c"} key
  * @returns {Trace[]}
  */
 function assetLevels(t, key) {
-  return t.assets.map(({ name, plan, label, colour }) => ({
-    label, colour, shape: "curve",
-    past: t.past((slot) => slot.assets?.[name]?.[key]), expected: spans(plan, (slot) => slot[key]),
-  }));
+  return t.assets.map(({ name, sort, plan, label, colour }) => {
+    const past = t.past((slot) => slot.assets?.[name]?.[key]);
+    const planned = spans(sort === "car" ? withCarCharge(t, name, plan) : plan, (slot) => slot[key]);
+    return { label, colour, ...level(t, past, t.live.status.assets?.[name].setpoint.measured?.[key], planned) };
+  });
 }
 
 /**
@@ -184,13 +221,8 @@ function assetLevels(t, key) {
 function charges(t) {
   const others = assetLevels(t, "soc_percent");
   if (t.battery.absent) return others;
-  const socNow = t.live.status.inputs?.soc_percent;
-  const present = socNow === undefined ? [] : [{ from: t.now - 1, to: t.now, value: socNow }];
-  return [{
-    label: "Battery", colour: "battery", shape: "curve",
-    past: [...t.past((slot) => slot.soc_percent), ...present.map((span) => ({ ...span, from: Math.min(t.planned, span.from) }))],
-    expected: [...present, ...within(t.ahead((slot) => slot.soc_percent), t.now, Infinity)],
-  }, ...others];
+  const own = level(t, t.past((slot) => slot.soc_percent), t.live.status.inputs?.soc_percent, t.ahead((slot) => slot.soc_percent));
+  return [{ label: "Battery", colour: "battery", ...own }, ...others];
 }
 
 /**

@@ -21,6 +21,7 @@
  * @property {boolean} [absent]
  * @property {boolean} metered
  * @property {string} currency
+ * @property {Record<string, number>} [car_kwh]
  */
 
 /**
@@ -99,6 +100,7 @@
  * @property {number} [export_price]
  * @property {number} [net_load_w]
  * @property {number} [curtailed_w]
+ * @property {number} [need_kwh]
  * @property {number} [temperature_c]
  */
 
@@ -123,6 +125,7 @@
 /**
  * @typedef {object} Decision
  * @property {string} time
+ * @property {string} sort
  * @property {number} power_w
  * @property {string} [mode]
  * @property {string} source

@@ -55,6 +55,9 @@ type Departure struct {
 // Info implements Asset.
 func (c *Car) Info() *Info { return &c.info }
 
+// FullChargeKWh returns what the charger gives to take the car from empty to full.
+func (c *Car) FullChargeKWh() float64 { return c.CapacityKWh / c.efficiency() }
+
 func (c *Car) validate(key string, shared *spec.Common) error {
 	const onePhaseKW, mostOnOnePhaseKW = 1.4, 7.4
 	leastKW := onePhaseKW
