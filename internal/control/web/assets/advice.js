@@ -25,7 +25,7 @@ const alarms = [
     "If a car’s need is not known, give it under Next trip. Otherwise check that the device is on and reports to the controller. It runs under its own control meanwhile."],
   [/^power_departure_(.+)$/, "The setpoint of $1 is not followed",
     "If it is full, there is nothing to do. Otherwise check that it takes outside control, and that no timer or limit of its own is in the way."],
-  [/^short_(.+)$/, "There is not enough time to charge $1", "Leave later, ask for less under Next trip, or switch off other large loads."],
+  [/^short_(.+)$/, "$1 will not be ready in time", "Leave later, ask for less under Next trip, or switch off other large loads."],
   [/^award$/, "An awarded reserve cannot be kept",
     "Lift the limit that is in the way, or put the reading right. If you cannot, tell the grid operator or your trader now."],
   [/^offer$/, "Less reserve is offered than could be", "Send the recent prices that are missing before the gate closes. The offer is then made again."],

@@ -68,9 +68,11 @@ function phasesOf(sort, plan, ratingW) {
 
 /**
  * @param {ReturnType<typeof phasesOf>} phases
+ * @param {string} doing What the asset does now.
  * @param {string} now
  */
-function nextChange([next], now) {
+function nextChange(phases, doing, now) {
+  const next = phases.find((phase) => !doing.startsWith(phase.doing));
   if (!next) return undefined;
   return ["Waiting", "Off"].includes(next.doing) ? `Stops at ${moment(next.start, now)}` : `${next.doing} from ${moment(next.start, now)}`;
 }
@@ -162,7 +164,7 @@ function firstBattery(live, battery, history) {
       !shadow && departs && `Told to be ${commanded}`,
     ],
     facts: [
-      !alone && nextChange(phases, time),
+      !alone && nextChange(phases, doing, time),
       !!reserve && `Reserve ${percent(reserve)}`,
       (inputs?.charge_limit_w ?? Infinity) < battery.charge_w && `Charge limit ${power(inputs?.charge_limit_w ?? 0)}`,
       (inputs?.discharge_limit_w ?? Infinity) < battery.discharge_w && `Discharge limit ${power(inputs?.discharge_limit_w ?? 0)}`,
@@ -227,7 +229,7 @@ function otherAsset(name, asset, live, battery, history) {
     ],
     facts: [
       needOf(asset, time),
-      nextChange(phasesOf(sort, history?.plans[`plan/${name}`], asset.max_power_w), time),
+      nextChange(phasesOf(sort, history?.plans[`plan/${name}`], asset.max_power_w), doing, time),
       !asset.controlled && "Watched only",
     ],
     buttons: assetButtons(name, asset, live, fullKWh),

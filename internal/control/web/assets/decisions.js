@@ -8,6 +8,8 @@ import { card, note } from "./parts.js";
 /** @import { History, Live, Nameplate } from "./types.js" */
 
 const shown = 6;
+// A change of power by this share of an asset's rating is listed, even if the reason stays.
+const notableShare = 0.4;
 
 /**
  * @param {Live} live
@@ -16,7 +18,7 @@ const shown = 6;
  */
 export function decisionsCard(live, battery, history) {
   const noise = noiseW(battery);
-  /** @type {Map<string, string>} */
+  /** @type {Map<string, {key: string, powerW: number}>} */
   const last = new Map();
   const changes = [];
   for (const decision of history.decisions.toReversed()) {
@@ -29,8 +31,10 @@ export function decisionsCard(live, battery, history) {
       let doing = follows ? "Following the load" : activity(command.sort, command.power_w, noise);
       if (command.sort === "solar") doing = "Producing";
       const key = `${doing} ${command.reason}`;
-      if (last.get(name) === key) continue;
-      last.set(name, key);
+      const before = last.get(name);
+      const ratingW = live.status.assets?.[name]?.max_power_w ?? battery.discharge_w;
+      if (before?.key === key && (plain || Math.abs(command.power_w - before.powerW) < notableShare * ratingW)) continue;
+      last.set(name, { key, powerW: command.power_w });
       changes.push(html("li", { class: command.sort },
         html("time", { datetime: decision.time }, moment(decision.time, live.status.time)),
         html("div", {},

@@ -1,7 +1,7 @@
 // The power flows, as a drawing in which each part of the site has a line to the middle.
 
 import { activity, noiseW, powerOf } from "./assets.js";
-import { html, svg } from "./dom.js";
+import { svg } from "./dom.js";
 import { dayMs, moment, power, price, words } from "./format.js";
 import { card, figures, iconPath } from "./parts.js";
 
@@ -18,6 +18,7 @@ const hub = { x: width / 2, y: (rowY[0] + rowY[1]) / 2 };
  * @property {string} label
  * @property {string} sort
  * @property {number | undefined} givesW What it gives to the site; undefined if that is not known.
+ * @property {boolean} [assumed] The power is a command, or what the others leave over.
  * @property {number} [socPercent]
  */
 
@@ -30,7 +31,8 @@ function assetParts(live) {
   return Object.entries(live.status.assets ?? {}).filter(([, asset]) => asset.setpoint.sort !== "solar").map(([name, asset]) => {
     const { sort, measured } = asset.setpoint;
     const watts = powerOf(asset, live);
-    return { label: words(name), sort, givesW: sort === "battery" ? watts : watts && -watts, socPercent: measured?.soc_percent };
+    const givesW = sort === "battery" ? watts : watts && -watts;
+    return { label: words(name), sort, givesW, assumed: measured?.power_w === undefined, socPercent: measured?.soc_percent };
   });
 }
 
@@ -60,7 +62,8 @@ function partsOf(live, battery) {
   }
   if (!battery.absent) {
     const holdsPower = !shadow && setpoint?.mode !== "follow_load";
-    parts.push({ label: "Battery", sort: "battery", givesW: measured.battery_w ?? (holdsPower ? setpoint?.power_w : undefined), socPercent: inputs?.soc_percent });
+    const givesW = measured.battery_w ?? (holdsPower ? setpoint?.power_w : undefined);
+    parts.push({ label: "Battery", sort: "battery", givesW, assumed: measured.battery_w === undefined, socPercent: inputs?.soc_percent });
   }
   if (measured.load_w !== undefined) {
     parts.push({ label: "Load", sort: "home", givesW: -measured.load_w });
@@ -71,7 +74,7 @@ function partsOf(live, battery) {
   parts.push(...others);
 
   const unknown = parts.filter((part) => part.givesW === undefined);
-  if (unknown.length === 1) unknown[0].givesW = -totalW(parts);
+  if (unknown.length === 1) Object.assign(unknown[0], { givesW: -totalW(parts), assumed: true });
   const gridW = grid.givesW ?? 0;
   if (Math.abs(gridW) >= noiseW(battery)) grid.label = gridW > 0 ? "From the grid" : "To the grid";
   return parts;
@@ -128,7 +131,7 @@ function drawPart(part, { x, y, line, textAbove }, largestW, noise) {
       "stroke-dasharray": `${part.socPercent ?? 100} 100`,
     }),
     svg("path", { class: "symbol", d: iconPath(part.sort), transform: `translate(${x - 15} ${y - 15}) scale(1.25)` }),
-    svg("text", { class: "value", x, y: valueY }, part.givesW === undefined ? "–" : power(flowing ? watts : 0)),
+    svg("text", { class: "value", x, y: valueY }, part.givesW === undefined ? "–" : `${part.assumed && flowing ? "≈" : ""}${power(flowing ? watts : 0)}`),
     svg("text", { class: "label", x, y: labelY }, part.label.length > 14 ? `${part.label.slice(0, 13)}…` : part.label));
 }
 
@@ -136,10 +139,10 @@ function drawPart(part, { x, y, line, textAbove }, largestW, noise) {
  * @param {Part} part
  * @param {number} noise
  */
-function describe({ label, sort, givesW }, noise) {
+function describe({ label, sort, givesW, assumed }, noise) {
   if (givesW === undefined) return `${label}: not known`;
   const doing = sort === "battery" ? ` ${activity(sort, givesW, noise).toLowerCase()}` : "";
-  return `${label}:${doing} ${power(Math.abs(givesW))}`;
+  return `${label}:${doing} ${power(Math.abs(givesW))}${assumed ? ", not measured" : ""}`;
 }
 
 /**
