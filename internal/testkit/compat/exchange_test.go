@@ -60,13 +60,20 @@ func (e exchange) play(t *testing.T, r *simulate.Rig) map[string]json.RawMessage
 	}
 	r.Wait(e.At.Sub(r.Clock.Time()), messages...)
 	published := map[string]json.RawMessage{}
-	for _, topic := range []string{message.Setpoint, message.Plan, message.Decision} {
+	topics := []string{message.Setpoint, message.Plan, message.Decision, message.Offer}
+	for name := range r.Status().Assets {
+		topics = append(topics, message.AssetSetpoint.Of(name), message.AssetPlan.Of(name))
+	}
+	for _, topic := range topics {
 		if m, ok := r.Last(topic); ok {
 			published[topic] = m.Payload
 		}
 	}
 	if savings := r.Status().Savings; savings != nil {
 		published["savings"] = encode(t, savings)
+	}
+	for name, asset := range r.Status().Assets {
+		published["savings/"+name] = encode(t, map[string]float64{"saved": asset.Saved})
 	}
 	return published
 }

@@ -5,7 +5,6 @@ import (
 	"compress/gzip"
 	"flag"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,7 +16,6 @@ import (
 	"github.com/edgerule/edgerule/internal/control/history"
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/fleet/remote"
-	"github.com/edgerule/edgerule/internal/kind/energy"
 	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/signed"
@@ -44,10 +42,16 @@ var plans = []plan{
 	{"market-published", "market-battery", "market", 2400, "series.price.known=day-ahead", "2024-04-05T00:00:00Z", false},
 	{"market-value", "realtime-battery", "realtime", 12_000, "train.method=value train.epochs=2", "2024-10-08T00:00:00Z", false},
 	{"home", "home-battery", "home", 2400, "tariff.peak_per_kw=4.5", "2021-11-03T16:00:00Z", true},
+	{"market-neighbours", "neighbours-battery", "neighbours", 2400, "train.epochs=30", "2024-04-05T00:00:00Z", false},
+	{"market-reserve", "reserve-battery", "reserve", 1200, "battery.max_cycles_per_year=500", "2021-02-10T05:00:00Z", true},
+	{"site", "whole-site", "site --start=2024-04-01", 1000, "grid.import_limit_kw=11 grid.export_limit_kw=5", "2024-05-08T09:00:00Z", true},
 	{"inventory-solve", "restaurant", "restaurant", 300, "train.method=forecast resource.room.limit=120", "2014-07-30T06:00:00Z", true},
 	{"inventory-project", "restaurant", "restaurant", 300, "train.method=alm-sgda train.epochs=60", "2014-07-30T06:00:00Z", false},
+	{"inventory-weekly", "weekly-stock", "weekly", 80, "data.test_from=2025-07-14", "2025-07-13T18:00:00Z", true},
 	{"convex-solve", "portfolio", "portfolio", 200, "train.method=forecast", "2025-01-06T08:00:00Z", false},
 	{"convex-project", "portfolio", "portfolio", 200, "train.method=alm-sgda train.epochs=60", "2025-01-06T08:00:00Z", false},
+	{"convex-dated", "portfolio", "portfolio", 200, "train.method=alm-sgda train.epochs=60 context.calendar=true context.holidays=DE", "2025-01-06T08:00:00Z", false},
+	{"game-context", "price-rivals", "price-rivals", 40, "train.method=forecast game.utility=quadratic", "2025-01-06T08:00:00Z", false},
 	{"game-quadratic", "cournot", "cournot", 40, "train.method=forecast game.utility=quadratic", "2025-01-06T08:00:00Z", false},
 	{"game-picnn", "cournot", "cournot --curved", 40, "train.method=forecast game.utility=picnn train.epochs=3", "2025-01-06T08:00:00Z", false},
 }
@@ -66,15 +70,13 @@ func TestRecord(t *testing.T) {
 }
 
 func (p plan) record(t *testing.T, dir string) {
-	sample := strings.Fields(p.sample)
-	data, err := models.Sample(t.TempDir(), sample[0], p.rows, sample[1:]...)
-	must(t, err)
+	data := makeData(t, p.sample, p.rows)
 	m, past, err := models.Train(t.Context(), "../../../examples/"+p.example+".toml", data, strings.Fields("train.hidden=4 "+p.settings)...)
 	must(t, err)
 	saveModel(t, dir, m)
 	start, err := time.Parse(time.RFC3339, p.start)
 	must(t, err)
-	s := &scene{t: t, Rig: simulate.NewRig(t, control.Options{Model: m}, start), socPercent: 40}
+	s := &scene{t: t, Rig: simulate.NewRig(t, control.Options{Model: m}, start), socPercent: 40, temperatureC: 50}
 	s.rule, err = m.NewRule()
 	if past != nil {
 		must(t, err)
@@ -93,63 +95,6 @@ func (p plan) record(t *testing.T, dir string) {
 	must(t, atomicfile.WriteFrom(filepath.Join(dir, pulledFile), exported.Write))
 	s.Rig = simulate.NewRig(t, control.Options{Model: m, StateDir: state}, s.Clock.Time().Add(time.Minute))
 	writeJSON(t, filepath.Join(dir, resumedFile), s.run(s.Clock.Time(), 4, 5, 6))
-}
-
-// scene is a controller with a market and a battery, or with someone who sends requests.
-type scene struct {
-	*simulate.Rig
-	t          *testing.T
-	rule       *model.Rule
-	market     *simulate.Market
-	socPercent float64
-}
-
-// run has an exchange for each turn. A turn that comes again repeats its request.
-func (s *scene) run(at time.Time, turns ...int) (exchanges []exchange) {
-	planner, _ := s.rule.Decoder().(energy.Planner)
-	step := time.Minute
-	for _, turn := range turns {
-		var messages []message.Message
-		if s.market != nil {
-			messages = s.market.Due(at)
-		}
-		if planner == nil {
-			messages = append(messages, s.request(turn))
-		} else {
-			if turn == 0 {
-				messages = append(messages, simulate.Reading(message.Reserve, 15))
-			}
-			messages, step = append(messages, simulate.Reading(message.Soc, s.socPercent)), s.Model().Parts().Problem.Step()
-		}
-		e := exchange{At: at}
-		for _, m := range messages {
-			e.Sent = append(e.Sent, sent{m.Topic, string(m.Payload)})
-		}
-		e.Published = e.play(s.t, s.Rig)
-		s.t.Logf("%s%s %s", e.Published[message.Setpoint], e.Published[message.Decision], e.Published["savings"])
-		next := at.Truncate(step).Add(step)
-		if planner != nil {
-			if setpoint := s.Setpoint(); setpoint.Source != "plan" {
-				s.t.Fatalf("the model did not plan: %s", setpoint.Reason)
-			}
-			s.socPercent = planner.SocAfter(s.socPercent, s.Setpoint().PowerW, next.Sub(at))
-		} else if strings.Contains(string(e.Published[message.Decision]), `"error"`) {
-			s.t.Fatal("the model did not decide")
-		}
-		exchanges, at = append(exchanges, e), next
-	}
-	return exchanges
-}
-
-// request is the model's example, with its numbers scaled by its id.
-func (s *scene) request(id int) message.Message {
-	context := maps.Clone(s.Model().Parts().Example)
-	for name, value := range context {
-		if number, ok := value.(float64); ok {
-			context[name] = number * (0.8 + 0.1*float64(id))
-		}
-	}
-	return message.Message{Topic: message.Request, Payload: encode(s.t, map[string]any{"id": id, "context": context})}
 }
 
 // recordUpdate needs mosquitto.
