@@ -95,7 +95,9 @@ func unsentSeries(sources []series.Source, parts []remote.Part) (names []string)
 		sent[part.Name] = true
 	}
 	for _, source := range sources {
-		if !sent[source.Name] && !source.Sparse {
+		// A controller works out by itself what is drawn from a tank.
+		derived := source.Optional && source.Known == series.Afterwards
+		if !sent[source.Name] && !source.Sparse && !derived {
 			names = append(names, source.Name)
 		}
 	}
