@@ -160,7 +160,14 @@ func TestDiscoveryFollowsTheStatus(t *testing.T) {
 		h.expect("sensor."+entity, want)
 	}
 
-	status.Model = "b"
+	status.Model = "without a battery"
+	status.NoBattery = true
+	gone := follow()
+	if !slices.Contains(gone, "holdfalse") || !slices.Contains(gone, "battery_savedfalse") || slices.Contains(gone, "commandfalse") {
+		t.Errorf("a model without a battery changes %v", gone)
+	}
+
+	status.Model = "without the car"
 	status.Assets = nil
 	if changes := follow(); !slices.Contains(changes, "van-planfalse") || slices.Contains(changes, "modetrue") {
 		t.Errorf("a model without the car changes %v", changes)

@@ -27,6 +27,8 @@ blueprint:
       input:
         soc:
           name: State of charge
+          description: Leave it empty only on a site without a battery.
+          default: ""
           selector:
             entity:
               filter: {domain: sensor}
@@ -180,7 +182,7 @@ actions:
                 delay: {milliseconds: 100}
               # Home Assistant skips an action on an unavailable entity without an error.
               - variables:
-                  reachable: "{{ states(inverter_entity or readings.soc) != 'unavailable' }}"
+                  reachable: "{{ not (inverter_entity or readings.soc) or states(inverter_entity or readings.soc) != 'unavailable' }}"
               - choose:
                   - conditions: "{{ battery_mode == 'follow_load' }}"
                     sequence: !input on_follow_load

@@ -28,12 +28,15 @@ const (
 func entitiesOf(status protocol.Status) []entity {
 	entities := slices.Clone(commonEntities)
 	if status.Inputs != nil {
+		entities = append(entities, commandEntity)
+	}
+	if status.Inputs != nil && !status.NoBattery {
 		entities = append(entities, batteryEntities...)
 	}
 	currency := ""
 	if status.Savings != nil {
 		currency = status.Savings.Currency
-		entities = append(entities, savingsEntities(currency, len(status.Assets) > 0)...)
+		entities = append(entities, savingsEntities(status)...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(status.Assets)) {
 		entities = append(entities, assetEntities(name, status.Assets[name], currency)...)
@@ -50,17 +53,18 @@ var commonEntities = []entity{
 	{"sensor", "model", "Model", message.Status, "", settings{"entity_category": "diagnostic", "value_template": "{{ value_json.get('model') }}"}},
 }
 
+// commandEntity is the sensor that the blueprint acts on. The whole command is in its state, since attributes are updated separately.
+// To spare the inverter writes, it leaves out forecast values, and rounds the limits down to 100 W.
+var commandEntity = entity{"sensor", "command", "Command", message.Setpoint, "", settings{
+	"expire_after": 30, "entity_category": "diagnostic",
+	"value_template": "{% set s = value_json %}{% if s.get('release') %}release" +
+		"{% elif s.get('mode') == 'follow_load' %}follow_load 0 {{ s.grid_target_w | round | int }}" +
+		" {{ (s.limits.charge_w | round | int) // 100 * 100 }} {{ (s.limits.discharge_w | round | int) // 100 * 100 }}" +
+		"{% else %}{{ " + mode + " }} {{ s.power_w | round(3) | int }} 0{% endif %}",
+}}
+
 // batteryEntities read the status where they can, so that they also work in shadow mode.
 var batteryEntities = []entity{
-	// The blueprint acts on this sensor. The whole command is in its state, since attributes are updated separately.
-	// To spare the inverter writes, it leaves out forecast values, and rounds the limits down to 100 W.
-	{"sensor", "command", "Command", message.Setpoint, "", settings{
-		"expire_after": 30, "entity_category": "diagnostic",
-		"value_template": "{% set s = value_json %}{% if s.get('release') %}release" +
-			"{% elif s.get('mode') == 'follow_load' %}follow_load 0 {{ s.grid_target_w | round | int }}" +
-			" {{ (s.limits.charge_w | round | int) // 100 * 100 }} {{ (s.limits.discharge_w | round | int) // 100 * 100 }}" +
-			"{% else %}{{ " + mode + " }} {{ s.power_w | round(3) | int }} 0{% endif %}",
-	}},
 	{"sensor", "mode", "Mode", message.Status, "", settings{"value_template": ofSetpoint + "{{ " + mode + " if s else None }}"}},
 	{"sensor", "power", "Battery setpoint", message.Status, "", watts(ofSetpoint, "power_w")},
 	{"sensor", "grid_target", "Grid target", message.Status, "", watts(ofSetpoint, "grid_target_w")},
@@ -95,16 +99,20 @@ func withPlan(topic string, config settings, columns ...string) settings {
 	return config
 }
 
-func savingsEntities(currency string, hasAssets bool) []entity {
+func savingsEntities(status protocol.Status) []entity {
 	const (
 		ofSavings = "{% set s = value_json.get('savings', {}) %}"
 		total     = "(s.over_no_battery + value_json.get('assets', {}).values() | sum(attribute='saved'))"
 	)
+	currency := status.Savings.Currency
 	entities := []entity{
 		{"sensor", "bill", "Bill", message.Status, "", money(ofSavings, "s.bill", currency)},
 		{"sensor", "saved", "Saved", message.Status, "", money(ofSavings, total, currency)},
 	}
-	if hasAssets {
+	switch {
+	case status.NoBattery:
+		return entities
+	case len(status.Assets) > 0:
 		return append(entities, entity{"sensor", "battery_saved", "Battery saved", message.Status, "", money(ofSavings, "s.over_no_battery", currency)})
 	}
 	return append(entities, entity{"sensor", "saved_over_self_consumption", "Saved over self-consumption", message.Status, "", money(ofSavings, "s.over_self_consumption", currency)})

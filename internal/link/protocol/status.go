@@ -38,8 +38,9 @@ type Status struct {
 	Cycles *Cycles              `json:"cycles,omitempty"`
 	// Savings are those of a battery behind a meter.
 	Savings *Savings `json:"savings,omitempty"`
-	// Assets holds a site's other assets by name.
-	Assets map[string]AssetStatus `json:"assets,omitempty"`
+	// Assets holds a site's other assets by name. NoBattery marks a site that has only those.
+	Assets    map[string]AssetStatus `json:"assets,omitempty"`
+	NoBattery bool                   `json:"no_battery,omitempty"`
 
 	// Details holds what SetDetail was given.
 	Details map[string]any `json:"details,omitempty"`

@@ -278,6 +278,7 @@ func (d *Driver) Describe(status *protocol.Status) {
 	status.ReservePercent = d.active.ReservePercent
 	status.Savings = d.savings()
 	status.Assets = d.describeAssets()
+	status.NoBattery = d.dispatcher.Battery().Absent
 	status.Cycles = d.describeCycles()
 	d.describeAwards(status)
 	if d.record != nil {

@@ -83,7 +83,7 @@ func TestAYearOfAssetFaultsLeavesNoCarShortAndNoTankCold(t *testing.T) {
 
 func runWholeYear(t *testing.T, faulty bool) *wholeYear {
 	m, err := train.Train(t.Context(), "../../../../examples/whole-site.toml", nil, train.Options{Set: []string{
-		"schedule.step_minutes=60", "grid.import_limit_kw=11", "grid.export_limit_kw=5", "tank.min_kw=3", "tank.loss_kwh_per_day=2", "series.hot_water.known=afterwards",
+		"schedule.step_minutes=60", "grid.import_limit_kw=11", "grid.export_limit_kw=5", "tank.min_kw=3", "tank.loss_kwh_per_day=2",
 	}})
 	if err != nil {
 		t.Fatal(err)
