@@ -111,4 +111,24 @@ func (r *run) followPlan(slot *DaySlot, from, to int64) {
 	slot.Duration = time.Duration(to-from) * time.Second
 	r.SocPercent = r.driver.Dispatcher().Battery().SocAfter(r.SocPercent, slot.PowerW, slot.Duration)
 	slot.SocPercent = r.SocPercent
+	slot.Assets = r.plannedAssets(from)
+}
+
+// plannedAssets returns the powers that the site's plan has at a Unix time. The first solar panels stand for all.
+func (r *run) plannedAssets(at int64) []AssetStep {
+	steps := make([]AssetStep, len(r.devices))
+	plan := r.driver.Dispatcher().SitePlan()
+	next, _ := slices.BinarySearch(plan.Edges, at+1)
+	if next == 0 || next >= len(plan.Edges) {
+		return steps
+	}
+	curtailedW := plan.CurtailedW[next-1]
+	for i, d := range r.devices {
+		steps[i].PowerW = plan.Assets[i].PowerW[next-1]
+		if d.Info().Curtails {
+			steps[i].PowerW = curtailedW
+			curtailedW = 0
+		}
+	}
+	return steps
 }

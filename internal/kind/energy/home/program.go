@@ -85,7 +85,7 @@ func (s *SiteHorizon) SetBatteryStore(store *joint.Store, state battery.State, f
 			MaxKW:  min(-b.PowerW(link.MaxChange, h.Hours[t]), chargeW) / 1000,
 			InGain: b.ChargeEfficiency, OutGain: b.DischargeEfficiency, Retention: link.Retention,
 			MinKWh: link.MinLevel * b.CapacityKWh, MaxKWh: link.MaxLevel * b.CapacityKWh,
-			InPrice: b.ChargeFeePerMWh / 1000, OutPrice: (b.WearPerMWh + b.DischargeFeePerMWh) / 1000, LevelPrice: -holdPrice * h.Hours[t],
+			InPrice: b.ChargeFeePerMWh / 1000, OutPrice: (b.WearPerMWh + b.DischargeFeePerMWh + state.Cycles.PricePerMWh) / 1000, LevelPrice: -holdPrice * h.Hours[t],
 		}
 	}
 	last := &store.Steps[len(store.Steps)-1]

@@ -2,16 +2,14 @@ package train
 
 import (
 	"cmp"
-	"encoding/csv"
-	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/backtest"
+	"github.com/edgerule/edgerule/internal/kind/energy/sessions"
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/support/cli"
 	"github.com/edgerule/edgerule/internal/train"
@@ -22,6 +20,10 @@ func (k Kind) Decide(w io.Writer, m *model.Model, job train.Job, question train.
 	if job.Files == nil {
 		return cli.WrongCall("a battery decides from its series: give them with --data FILE")
 	}
+	cars, err := readSessions(job)
+	if err != nil {
+		return err
+	}
 	history, err := k.History(job)
 	if err != nil {
 		return err
@@ -31,7 +33,7 @@ func (k Kind) Decide(w io.Writer, m *model.Model, job train.Job, question train.
 	if question.For.IsZero() {
 		midnight = market.latestDay(history)
 	}
-	plant := backtest.Plant{}
+	plant := backtest.Plant{Sessions: pluggedInFrom(cars, midnight)}
 	start, err := market.readStart(question, midnight, &plant)
 	if err != nil {
 		return err
@@ -44,6 +46,18 @@ func (k Kind) Decide(w io.Writer, m *model.Model, job train.Job, question train.
 		return err
 	}
 	return market.writeDay(w, decided)
+}
+
+// pluggedInFrom has the sessions that are under way at midnight start then, with all of their need.
+func pluggedInFrom(cars map[string][]sessions.Session, midnight time.Time) map[string][]sessions.Session {
+	for _, list := range cars {
+		for i, session := range list {
+			if session.PlugIn.Before(midnight) && session.Leave.After(midnight) {
+				list[i].PlugIn = midnight
+			}
+		}
+	}
+	return cars
 }
 
 // latestDay returns the last day that the history lets a rule decide.
@@ -104,48 +118,3 @@ func (m market) checkDay(decided backtest.Day, date string, warn warner) error {
 	return nil
 }
 
-func (m market) writeDay(w io.Writer, decided backtest.Day) error {
-	header := slices.Concat([]string{"time", "charge_kw", "discharge_kw", "soc_percent"}, reserveColumns(m.Reserve), []string{"price"})
-	bands := 0
-	if m.RealTime() {
-		bands = m.Bid.BandCount()
-	}
-	for band := 1; band <= bands; band++ {
-		header = append(header, fmt.Sprintf("bid_%d_price", band), fmt.Sprintf("bid_%d_kw", band))
-	}
-	if m.Site() != nil {
-		header = append(header, "mode")
-	}
-	out := csv.NewWriter(w)
-	_ = out.Write(append(header, "source", "reason")) // out.Error reports it
-	for _, slot := range decided.Slots {
-		kW := rounded(slot.PowerW / 1000)
-		row := append([]string{slot.Start.Format(time.RFC3339)}, train.NumberCells(max(0, -kW), max(0, kW), rounded(min(max(slot.SocPercent, 0), 100)))...)
-		row = append(row, train.NumberCells(reserveCells(m.Reserve, slot.AwardsW)...)...)
-		row = append(row, cellIf(slot.Priced, slot.Price))
-		for band := range bands {
-			if band < len(slot.Bid) {
-				row = append(row, train.NumberCells(rounded(slot.Bid[band].Price), rounded(slot.Bid[band].PowerW/1000))...)
-			} else {
-				row = append(row, "", "")
-			}
-		}
-		mode, source, reason := "", "outlook", ""
-		if slot.Command != nil {
-			mode, source, reason = string(slot.Command.Steering.Mode), string(slot.Command.Source), slot.Command.Reason
-		}
-		if m.Site() != nil {
-			row = append(row, mode)
-		}
-		_ = out.Write(append(row, train.TextCells(source, reason)...))
-	}
-	out.Flush()
-	return out.Error()
-}
-
-func cellIf(known bool, value float64) string {
-	if !known || math.IsNaN(value) {
-		return ""
-	}
-	return train.NumberCells(rounded(value))[0]
-}
