@@ -48,7 +48,7 @@ func TestTheAccessListGivesEachItsOwnTopics(t *testing.T) {
 	operator.await("edgerule/site1/plan", "slots")
 
 	for _, other := range []*peer{gateway, neighbour, prices, connect(t, as("homeassistant"))} {
-		for _, topic := range []string{"setpoint", "set/override", "update/model"} {
+		for _, topic := range []string{"setpoint", "set/override", "award", "update/model"} {
 			other.send("edgerule/site1/"+topic, "not allowed")
 		}
 	}
@@ -71,7 +71,7 @@ func TestTheAccessListGivesEachItsOwnTopics(t *testing.T) {
 
 func TestTheAccessListLetsEveryInputThrough(t *testing.T) {
 	t.Parallel()
-	as := guarded(t, "site1", "site1-gateway", "operator", "home", "homeassistant")
+	as := guarded(t, "site1", "site1-gateway", "site1-trader", "operator", "home", "homeassistant")
 	d, _ := prepared(t, head, gridSpec)
 	c, err := control.New(control.Options{Model: d.Model, StateDir: t.TempDir(), Publisher: discard{}})
 	must(t, err)
@@ -80,7 +80,7 @@ func TestTheAccessListLetsEveryInputThrough(t *testing.T) {
 	must(t, err)
 	stopServices()
 	site := connect(t, as("site1"), "#")
-	senders := []*peer{connect(t, as("operator")), connect(t, as("site1-gateway"))}
+	senders := []*peer{connect(t, as("operator")), connect(t, as("site1-gateway")), connect(t, as("site1-trader"))}
 	for _, filter := range c.Topics() {
 		topic := "edgerule/site1/" + strings.ReplaceAll(filter, "+", "any")
 		for _, sender := range senders {
@@ -88,6 +88,9 @@ func TestTheAccessListLetsEveryInputThrough(t *testing.T) {
 		}
 		site.await(topic, "1")
 	}
+	trader := connect(t, as("site1-trader"), "#")
+	site.send("edgerule/site1/offer", "2")
+	trader.await("edgerule/site1/offer", "2")
 
 	hub := connect(t, as("homeassistant"), "#")
 	d, _ = prepared(t, profile(t, "home-assistant", "mqtt://127.0.0.1:1"), homeSpec)
