@@ -207,7 +207,7 @@ func (c *Controller) Tick() time.Duration {
 	wait := c.driver.Tick()
 	c.flush()
 	c.sendReceipts()
-	c.publishStatus()
+	c.PublishStatus()
 	return min(wait, time.Second)
 }
 
@@ -216,7 +216,7 @@ func (c *Controller) Announce() {
 	c.Tick()
 	c.driver.Announce()
 	c.health.announce = true
-	c.publishStatus()
+	c.PublishStatus()
 }
 
 // Close hands control back to the inverter, saves the history and releases the state directory.

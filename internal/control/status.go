@@ -110,7 +110,8 @@ func (c *Controller) refuse(topic string, cause error) {
 	}
 }
 
-func (c *Controller) publishStatus() {
+// PublishStatus implements host.Host.
+func (c *Controller) PublishStatus() {
 	h := &c.health
 	c.watchConnections()
 	if dropped := c.inbox.dropped.Load(); dropped != h.counts.Dropped {

@@ -13,6 +13,8 @@ const (
 	urgentBytes = 1024
 	// urgentPerTopic messages of each topic can wait. A further one takes the place of the oldest, which it would have replaced anyway.
 	urgentPerTopic = 32
+	// Awards add up, and may come one block a message, so they have room for this many times urgentBytes.
+	urgentAwards = 2048
 )
 
 // urgentLane holds the messages that bound what the controller may do. They pass the other input, and a flood cannot push them out.
@@ -50,12 +52,16 @@ func (l *urgentLane) takes(m message.Message) bool {
 func (l *urgentLane) add(m message.Message) (dropped uint64) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.counts[m.Topic] == urgentPerTopic {
+	room := urgentPerTopic
+	if m.Topic == message.Award {
+		room = urgentAwards
+	}
+	l.counts[m.Topic] += places(m)
+	for l.counts[m.Topic] > room {
 		oldest := slices.IndexFunc(l.messages, func(other message.Message) bool { return other.Topic == m.Topic })
+		l.counts[m.Topic] -= places(l.messages[oldest])
 		l.messages = slices.Delete(l.messages, oldest, oldest+1)
-		dropped = 1
-	} else {
-		l.counts[m.Topic]++
+		dropped++
 	}
 	l.messages = append(l.messages, m)
 	select {
@@ -64,6 +70,9 @@ func (l *urgentLane) add(m message.Message) (dropped uint64) {
 	}
 	return dropped
 }
+
+// places returns how much of its topic's room a message takes.
+func places(m message.Message) int { return 1 + max(0, len(m.Payload)-1)/urgentBytes }
 
 func (l *urgentLane) take() []message.Message {
 	l.mutex.Lock()

@@ -49,6 +49,8 @@ type Host interface {
 	PublishJSON(m message.Message, payload any)
 	// SetAlarm raises the alarm key, or clears it if text is empty.
 	SetAlarm(key, text string)
+	// PublishStatus sends the status at once if it has changed, so that an alarm can precede a decision.
+	PublishStatus()
 	// SaveSoon asks for the driver's state and settings to be written, and for a new status.
 	SaveSoon()
 

@@ -33,6 +33,9 @@ func (h *Offline) PublishJSON(m message.Message, payload any) { h.Published[m.To
 // SetAlarm does nothing.
 func (*Offline) SetAlarm(_, _ string) {}
 
+// PublishStatus does nothing.
+func (*Offline) PublishStatus() {}
+
 // SaveSoon does nothing.
 func (*Offline) SaveSoon() {}
 

@@ -25,8 +25,22 @@ func (f *Flow) Change() qp.Expression { return f.In.Plus(-1, f.Out) }
 // Pose adds the horizon's slots and limits to a program, and appends their flows to dst.
 // In a program a slot can charge and discharge at once.
 func (h *Horizon) Pose(dst []Flow, p *qp.Program) []Flow {
+	dst = h.poseFrom(dst, p, qp.Constant(h.Start))
+	p.Between(dst[len(dst)-1].Level, h.MinEnd, h.MaxEnd, targetPrice)
+	return dst
+}
+
+// PoseLoop is Pose for a day that repeats: it starts at any level, which it returns, and ends there.
+func (h *Horizon) PoseLoop(dst []Flow, p *qp.Program) ([]Flow, qp.Expression) {
+	start := p.Variable()
+	p.Between(start, 0, 1, FirmPrice)
+	dst = h.poseFrom(dst, p, start)
+	p.Between(dst[len(dst)-1].Level.Plus(-1, start), 0, 0, targetPrice)
+	return dst, start
+}
+
+func (h *Horizon) poseFrom(dst []Flow, p *qp.Program, before qp.Expression) []Flow {
 	first := len(dst)
-	before := qp.Constant(h.Start)
 	// Within a budget the variable is the running sum of the outflows, which keeps the program banded.
 	var spent qp.Expression
 	budgets := h.Budgets
@@ -55,7 +69,6 @@ func (h *Horizon) Pose(dst []Flow, p *qp.Program) []Flow {
 		before = flow.Level
 		dst = append(dst, flow)
 	}
-	p.Between(before, h.MinEnd, h.MaxEnd, targetPrice)
 	h.poseRamps(p, dst[first:])
 	return dst
 }

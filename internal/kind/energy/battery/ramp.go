@@ -119,6 +119,23 @@ func (h *Horizon) Project(changes, wanted []float64) error {
 	})
 }
 
+// NearestFirstW returns the power of the first slot that is nearest to powerW, and from which the later slots can keep their limits.
+func (h *Horizon) NearestFirstW(powerW float64) (float64, error) {
+	h.SetEnd(0, 1)
+	h.Relax()
+	first := h.Links[0]
+	wanted := within(h.battery.Change(powerW, h.Hours[0]), first.MinChange, first.MaxChange)
+	changes := make([]float64, len(h.Links))
+	err := h.solveRamped(changes, func() {
+		// The distance is a limit that gives way before any other.
+		h.program.Between(h.flows[0].Change(), wanted, wanted, 1)
+		for t := range h.flows {
+			h.program.AddCost(h.flows[t].Out, 1e-6, 0)
+		}
+	})
+	return h.battery.PowerW(changes[0], h.Hours[0]), err
+}
+
 // solveRamped solves the horizon as a program. If that wastes energy to ease a ramp, which no battery
 // can, it holds each slot to the direction of its power and solves again.
 func (h *Horizon) solveRamped(changes []float64, poseCosts func()) error {

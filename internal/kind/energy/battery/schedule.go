@@ -67,6 +67,9 @@ func (s *Schedule) Step() time.Duration {
 	return time.Duration(s.StepMinutes) * time.Minute
 }
 
+// CarriesOver reports whether plans reach past midnight, so that a day need not end at the end target.
+func (s *Schedule) CarriesOver() bool { return s.Rolling || s.HorizonHours > 24 }
+
 // GridHours returns how many hours a prediction covers from its period's start.
 func (s *Schedule) GridHours() int { return max(24, s.HorizonHours) }
 

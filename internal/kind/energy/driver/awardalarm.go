@@ -15,8 +15,21 @@ const alarmAward = "award"
 // socResolution is the share of the capacity by which a reading may miss the room unnoticed. Many batteries report whole percent.
 const socResolution = 0.01
 
+// checkAwards sets the alarm, and has it published ahead of any setpoint that breaks an award.
+func (d *Driver) checkAwards() {
+	fault := d.awardFault()
+	d.host.SetAlarm(alarmAward, fault)
+	if fault != "" && !d.awardAlarmed && d.record != nil {
+		d.host.PublishStatus()
+	}
+	d.awardAlarmed = fault != ""
+}
+
 // awardFault says which award cannot be kept, now or later, and why. It is empty if all can.
 func (d *Driver) awardFault() string {
+	if d.dispatcher.Site() != nil && len(d.owed()) > 0 {
+		return "the awarded reserve cannot be kept: the model is now one for a battery behind a meter"
+	}
 	reserved := d.reserved()
 	if reserved == nil {
 		return ""

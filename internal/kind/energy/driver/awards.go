@@ -12,7 +12,6 @@ import (
 	"github.com/edgerule/edgerule/internal/control/input"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/reserve"
-	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -129,7 +128,7 @@ func (d *Driver) Awards() []reserve.Award { return d.asked.Awards }
 func (d *Driver) SetAwards(awards []reserve.Award) {
 	d.asked.Awards = awards
 	d.ties = nil
-	if d.dispatcher != nil {
+	if d.dispatcher != nil && d.dispatcher.Site() == nil {
 		d.ties = reserve.Ties(awards, d.dispatcher.Battery())
 	}
 }
@@ -151,7 +150,7 @@ func (d *Driver) reserved() *battery.Reserved {
 	}
 	reserved := &battery.Reserved{Ties: ties}
 	// Only a plan for one day has a fixed time by which the charge should be back.
-	if !d.schedule.Rolling && d.schedule.HorizonHours == 24 {
+	if !d.schedule.CarriesOver() {
 		reserved.TargetAt = d.schedule.Period(d.history.AsOf(d.now.Time).Moment()).End.Unix()
 	}
 	return reserved
@@ -176,6 +175,16 @@ func (d *Driver) held() message.HeldReserve {
 	return message.HeldReserve{UpW: ties[0].Up.CallW, DownW: ties[0].Down.CallW}
 }
 
+// callableW returns the discharge that a call may reach now. Neither the owner's backup charge nor a cap on cycles bars it.
+func (d *Driver) callableW(socPercent float64) float64 {
+	upW := d.held().UpW
+	if upW == 0 {
+		return 0
+	}
+	state := battery.State{SocPercent: socPercent, Limits: d.lastingLimits()}
+	return d.dispatcher.Battery().Clip(max(0, d.record.PowerW)+upW, lease, state)
+}
+
 // withCall returns the power nearest to measuredW that a call can make of a command.
 func (d *Driver) withCall(commandedW, measuredW float64) float64 {
 	held := d.held()
@@ -196,12 +205,14 @@ func (d *Driver) AwardedW() map[string]float64 {
 	return powers
 }
 
-func (d *Driver) describeAwards(status *protocol.Status) {
+// owed returns the awards that are not over.
+func (d *Driver) owed() (blocks []message.AwardBlock) {
 	for _, award := range d.asked.Awards {
 		if award.PowerW > 0 && award.End.After(d.now.Time) {
-			status.Awards = append(status.Awards, message.AwardBlock{Product: award.Product, Start: award.Start, End: award.End, PowerW: award.PowerW})
+			blocks = append(blocks, message.AwardBlock{Product: award.Product, Start: award.Start, End: award.End, PowerW: award.PowerW})
 		}
 	}
+	return blocks
 }
 
 // keepAwards returns the power nearest to powerW that keeps the awards from now up to until.

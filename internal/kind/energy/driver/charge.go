@@ -104,8 +104,11 @@ func (d *Driver) reckon() {
 		if !d.sensors.gatewayOnline {
 			d.sensors.drift += points(drawnW)
 		}
-		// Only the energy that no call can cancel is sure to flow.
-		flow.Points = points(d.withCall(drawnW, 0))
+		flow.Points = points(drawnW)
+		if d.record.AwardsW != nil {
+			// Only the energy that no call can cancel is sure to flow.
+			flow.Points = points(d.withCall(drawnW, 0))
+		}
 		flow.Guess = drawnW == 0 || d.record.AwardsW != nil || d.followsLoad() && !d.meter.known
 	}
 	if d.measuresEnergy() {

@@ -163,7 +163,11 @@ func (d *Dispatcher) Override(now, until time.Time, powerW float64, state batter
 	if end.Before(until) {
 		until = end
 	}
-	command := Command{PowerW: d.Clip(now, until, powerW, state), RawPowerW: powerW, Until: until, Source: FromOverride, Reason: "override"}
+	keptUntil := until
+	if state.Ramp.Step != 0 {
+		keptUntil = end // a ramp may not let the next command of this slot go back
+	}
+	command := Command{PowerW: d.Clip(now, keptUntil, powerW, state), RawPowerW: powerW, Until: until, Source: FromOverride, Reason: "override"}
 	if command.PowerW != powerW {
 		command.Reason = "override, cut to the limits"
 	}

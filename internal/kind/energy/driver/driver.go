@@ -199,7 +199,7 @@ func (d *Driver) Tick() time.Duration {
 	if !d.simulated {
 		d.checkBalance()
 		d.readNetLoad()
-		d.host.SetAlarm(alarmAward, d.awardFault())
+		d.checkAwards()
 	}
 	d.host.SetAlarm(alarmSoc, d.socFault())
 	d.carryPrices()
@@ -280,7 +280,7 @@ func (d *Driver) Describe(status *protocol.Status) {
 	status.Assets = d.describeAssets()
 	status.NoBattery = d.dispatcher.Battery().Absent
 	status.Cycles = d.describeCycles()
-	d.describeAwards(status)
+	status.Awards = d.owed()
 	if d.record != nil {
 		status.Setpoint = new(d.setpoint())
 		status.Lacks = append(status.Lacks, d.record.Lacks...)

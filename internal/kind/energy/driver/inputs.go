@@ -71,6 +71,9 @@ func (in *decisionInputs) command(d *Dispatcher, view series.View) (command Comm
 			d.Amend(&command, in.State.CommittedW, in.State)
 		}
 	}
+	if !command.Planned {
+		d.Amend(&command, d.rampAhead(now, command.PowerW, in.State), in.State)
+	}
 	d.Amend(&command, in.clip(d, now, command.Until, command.PowerW), in.State)
 	d.explainAwards(&command, now, in.State)
 	last := in.Memory.PowerW
@@ -80,7 +83,7 @@ func (in *decisionInputs) command(d *Dispatcher, view series.View) (command Comm
 	}
 	safe := func(until time.Time) bool {
 		drawnW := d.Drawn(last, in.Memory.Steering, until.Sub(now), in.State)
-		return in.clip(d, now, until, last) == last && in.clip(d, now, until, drawnW) == drawnW
+		return in.clip(d, now, until, last) == last && in.clip(d, now, until, drawnW) == drawnW && d.rampAhead(now, last, in.State) == last
 	}
 	holdUntil := series.Earliest(in.HoldUntil, command.Until)
 	switch {

@@ -24,7 +24,8 @@ type offering struct {
 	// offerer is nil for a model without products.
 	offerer *reserve.Offerer
 	// ties is what the awards take of the battery.
-	ties []battery.Tie
+	ties         []battery.Tie
+	awardAlarmed bool
 	// offered is what the standing offers were made from, and offerFault what they lacked.
 	offered    offerInputs
 	offerFault string
@@ -99,6 +100,7 @@ func (d *Driver) makeOffers(view series.View, open []string, reach battery.Band,
 	blocks, day, lack := d.offerer.Expect(view, open, midnight)
 	if idle == "" {
 		day.State, day.End = d.offerState(midnight, reach, closed)
+		day.Loops = d.schedule.CarriesOver()
 	} else {
 		day.Scenarios = nil
 	}

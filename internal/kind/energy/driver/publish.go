@@ -52,6 +52,7 @@ func (d *Driver) powerLimits() message.PowerLimits {
 	// The command was checked for its own, shorter time, or tests a charge that is not known.
 	limits.ChargeW = max(limits.ChargeW, -d.checkedPowerW())
 	limits.DischargeW = max(limits.DischargeW, d.checkedPowerW())
+	limits.DischargeW = max(limits.DischargeW, d.callableW(state.SocPercent))
 	site := d.dispatcher.Site()
 	if site != nil {
 		grid := site.Within(state.Limits.Grid)

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"math"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
@@ -31,6 +32,22 @@ func (d *Dispatcher) ramp(now time.Time) battery.Ramp {
 	ramp.LowW = min(max(ramp.LowW, slot.LowW), lastW)
 	ramp.HighW = max(min(ramp.HighW, slot.HighW), lastW)
 	return ramp
+}
+
+// rampAhead returns the power nearest to powerW from which the awards can be kept without breaking a limit on ramps.
+// A plan sees to that itself. An override or a fallback would otherwise hold on until only a jump makes room.
+func (d *Dispatcher) rampAhead(now time.Time, powerW float64, state battery.State) float64 {
+	if state.Ramp.Step == 0 || state.Reserved == nil {
+		return powerW
+	}
+	schedule := battery.Schedule{StepMinutes: int(d.step / time.Minute)}
+	horizon := battery.NewHorizon(d.battery)
+	horizon.Reset(schedule.Edges(nil, now, d.slotEnd(now).Add(24*time.Hour)), state)
+	nearestW, err := horizon.NearestFirstW(powerW)
+	if err != nil || math.Abs(nearestW-powerW) < 1e-6*1000*d.battery.DischargeKW {
+		return powerW
+	}
+	return nearestW
 }
 
 // bidRamp returns the powers that a bid may offer if the slot before it has one from lowestW to highestW.

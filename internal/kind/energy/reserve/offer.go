@@ -36,6 +36,9 @@ type Day struct {
 	State battery.State
 	// The day ends at a level within End.
 	End battery.Band
+	// Loops replaces End where energy is carried over midnight: each scenario starts
+	// at the level that suits it, and ends there. The offers must still fit the state's charge.
+	Loops bool
 }
 
 // Offerer decides offers. It reuses its memory, and serves one goroutine at a time.
@@ -51,6 +54,8 @@ type Offerer struct {
 	horizon *battery.Horizon
 	program qp.Program
 	flows   []battery.Flow
+	// starts holds each scenario's first level, in a loop.
+	starts []qp.Expression
 	// sizes holds each offer as a share of ratingW.
 	sizes   []qp.Expression
 	ratingW float64
@@ -121,6 +126,9 @@ func (o *Offerer) Choose(offers []Offer, day Day) error {
 	return o.solveInSteps(offers)
 }
 
+// LevelAfter returns the level at the end of a slot, in the first scenario of the last Choose that had one.
+func (o *Offerer) LevelAfter(slot int) float64 { return o.program.Value(o.flows[slot].Level) }
+
 // poseTrading adds each scenario's day to the program, and returns the money that a cost of 1 stands for.
 func (o *Offerer) poseTrading(offers []Offer, day Day) (scale float64) {
 	h := o.horizon
@@ -143,10 +151,17 @@ func (o *Offerer) poseTrading(offers []Offer, day Day) (scale float64) {
 
 	o.program.Reset()
 	o.flows = o.flows[:0]
+	o.starts = o.starts[:0]
 	for _, scenario := range day.Scenarios {
 		first := len(o.flows)
 		h.SetPrices(scenario.Prices, 0)
-		o.flows = h.Pose(o.flows, &o.program)
+		if day.Loops {
+			var start qp.Expression
+			o.flows, start = h.PoseLoop(o.flows, &o.program)
+			o.starts = append(o.starts, start)
+		} else {
+			o.flows = h.Pose(o.flows, &o.program)
+		}
 		h.PoseCosts(&o.program, o.flows[first:], scenario.Weight/weights/scale)
 	}
 	return scale
@@ -203,6 +218,9 @@ func (o *Offerer) poseOffers(offers []Offer, day Day, scale float64) {
 			start := o.horizon.Start
 			p.AtMost(below, max(0, start-room.Low), roomPrice)
 			p.AtMost(above, max(0, room.High-start), roomPrice)
+			for _, level := range o.starts {
+				keepRoom(level)
+			}
 		}
 		for at := t; at < len(o.flows); at += slots {
 			p.AtMost(o.flows[at].Out.Plus(1, fall), mostFall, roomPrice)

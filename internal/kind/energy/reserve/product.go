@@ -157,6 +157,14 @@ func (p Product) leastW(b *battery.Battery) float64 {
 	return p.stepW(b) * max(1, math.Ceil(1000*p.MinKW/p.stepW(b)-1e-9))
 }
 
+// Fits reports whether a battery has the power and the band for the smallest offer.
+func (p Product) Fits(b *battery.Battery) bool {
+	const rounding = 1 + 1e-9
+	up, down := p.Sides(p.leastW(b), b)
+	hasPower := up.TiedW <= rounding*1000*b.DischargeKW && down.TiedW <= rounding*1000*b.ChargeKW
+	return hasPower && up.Level+down.Level <= rounding*b.Band(battery.NoLimits()).Width()
+}
+
 // Gate returns the time by which the offers for the day that starts at midnight must be in. 00:00 is that midnight itself.
 func (p Product) Gate(midnight time.Time) time.Time {
 	if p.offerAt == 0 {

@@ -9,7 +9,7 @@ import (
 // foresightReach returns how many days foresight sees, and the levels between which it ends.
 func (e *evaluation) foresightReach() (window int, low, high float64) {
 	low, high = e.Battery.EndLevels()
-	if low == high && !e.Schedule.Rolling && e.Schedule.HorizonHours == 24 {
+	if low == high && !e.Schedule.CarriesOver() {
 		return 1, low, high
 	}
 	// The rule may carry energy from day to day, so foresight must see as far, and may end where the rule did.

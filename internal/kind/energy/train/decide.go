@@ -117,4 +117,3 @@ func (m market) checkDay(decided backtest.Day, date string, warn warner) error {
 	}
 	return nil
 }
-

@@ -3,12 +3,9 @@ package train
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
-	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/earnings"
 	"github.com/edgerule/edgerule/internal/kind/energy/reserve"
 	"github.com/edgerule/edgerule/internal/train"
@@ -95,94 +92,16 @@ func (e *evaluation) reserveFindings(s *productSummary) []string {
 	for _, product := range e.Reserve.Names() {
 		parts = append(parts, fmt.Sprintf("%.2f from %s", s.Reserve[product], product))
 	}
-	return []string{
+	findings := []string{
 		"earned by product, in " + e.costUnit() + ": " + strings.Join(parts, ", "),
 		"assumed of reserve: every offer is accepted and paid the listed price; none is called; no penalties",
 	}
-}
-
-// offerEachDay gives a policy the awards of each day's best offers, once adjust has changed what that day expects.
-func (e *evaluation) offerEachDay(p *policy, history *series.History, adjust func(daySlots, []reserve.Offer, *reserve.Day)) (*battery.Reserved, error) {
-	offerer := e.NewOfferer()
-	level := e.Battery.RestingLevel(battery.NoLimits())
-	var awards []reserve.Award
-	p.awardsW = map[int]map[string]float64{}
-	for i, d := range e.days {
-		gate := d.start
-		for _, product := range e.Reserve {
-			gate = series.Earliest(gate, product.Gate(d.start))
-		}
-		// A block whose price is missing is not offered.
-		offers, day, _ := offerer.Expect(history.AsOf(gate.Add(-time.Second)), e.Reserve.Names(), d.start)
-		day.State = e.startState()
-		if i > 0 {
-			day.State.SocPercent = 100 * level
-		}
-		day.State.Ramp = e.Battery.RampFrom(0, e.Step())
-		day.End = battery.Band{Low: level, High: level}
-		adjust(d, offers, &day)
-		if err := offerer.Choose(offers, day); err != nil {
-			return nil, err
-		}
-		for _, offer := range offers {
-			awards = append(awards, offer.Awarded(e.Reserve))
-			first, _ := slices.BinarySearch(e.edges, offer.Start.Unix())
-			for t := first; e.edges[t] < offer.End.Unix(); t++ {
-				if p.awardsW[t] == nil {
-					p.awardsW[t] = map[string]float64{}
-				}
-				p.awardsW[t][offer.Product] = offer.PowerW
-			}
+	for _, product := range e.Reserve.Names() {
+		if !e.Reserve[product].Fits(&e.Battery) {
+			findings = append(findings, product+" is never offered: its least size is more than the battery can hold")
 		}
 	}
-	return reserve.Room(awards, &e.Battery), nil
-}
-
-// foreseeOffers gives foresight the offers that are best at the actual prices.
-func (e *evaluation) foreseeOffers(history *series.History) (*battery.Reserved, error) {
-	return e.offerEachDay(&e.foresight, history, func(_ daySlots, offers []reserve.Offer, day *reserve.Day) {
-		day.Scenarios = nil
-		prices := e.perMWh(history.Series(battery.PriceSeries).Between(day.Edges[0], day.Edges[len(day.Edges)-1]), day.Edges)
-		if series.FillGaps(prices) {
-			day.Scenarios = []reserve.Scenario{{Prices: prices, Weight: 1}}
-		}
-		for i, offer := range offers {
-			edges := []int64{offer.Start.Unix(), offer.End.Unix()}
-			price := []float64{0}
-			if series.Resample(price, history.Series(e.Reserve[offer.Product].Price).Between(edges[0], edges[1]), edges) == 0 {
-				offers[i].Price = price[0]
-			}
-		}
-	})
-}
-
-// runReserveBaselines runs the two ways to use a battery for one thing only.
-func (e *marketEvaluation) runReserveBaselines() error {
-	if len(e.Reserve) == 0 {
-		return nil
-	}
-	for _, p := range e.baselines {
-		if p.awardsW == nil {
-			p.about += " It holds no reserve."
-		}
-	}
-	alone := &policy{key: "reserve_alone", name: "reserve alone", about: "Reserve alone offers all that fits, and trades only to keep its charge."}
-	room, err := e.offerEachDay(alone, e.history, func(_ daySlots, _ []reserve.Offer, day *reserve.Day) {
-		day.Scenarios = []reserve.Scenario{{Prices: make([]float64, len(day.Edges)-1), Weight: 1}}
-	})
-	if err != nil {
-		return err
-	}
-	level := e.Battery.RestingLevel(battery.NoLimits())
-	alone.slots, err = e.solveAt(make([]float64, len(e.prices)), 1, level, level, room)
-	if err != nil {
-		return err
-	}
-	energy := &policy{key: "energy_alone", name: "energy alone", about: "Energy alone holds no reserve, and knows the actual prices."}
-	window, low, high := e.foresightReach()
-	energy.slots, err = e.solveAt(e.prices, window, low, high, nil)
-	e.baselines = append(e.baselines, energy, alone)
-	return err
+	return findings
 }
 
 // reserveViolation returns the most by which the rule took from the room of its reserve, as a share of the capacity.
