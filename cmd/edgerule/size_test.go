@@ -11,6 +11,8 @@ import (
 const (
 	sizeHome   = "home-battery.toml --data home.csv --set schedule.horizon_hours=24 --set data.test_from=2021-08-17"
 	sizeMarket = "market-battery.toml --data market.csv --set train.epochs=1 --set train.hidden=8"
+	siteData   = "--data site.csv --data car.csv"
+	sizeSite   = "whole-site.toml " + siteData + " --set schedule.horizon_hours=12 --set data.test_from=2024-01-04"
 )
 
 type sizedCell struct {
@@ -18,7 +20,19 @@ type sizedCell struct {
 	Model       string
 	Cost        float64
 	GainPerYear float64 `json:"gain_per_year"`
-	PowerKW     float64 `json:"power_kw"`
+	BatteryGain float64 `json:"battery_gain_per_year"`
+	CostPerYear float64 `json:"cost_per_year"`
+	CapacityKWh float64 `json:"capacity_kwh"`
+	Purchase    struct {
+		Price        float64
+		PaybackYears float64 `json:"payback_years"`
+	}
+}
+
+func putSite(t *testing.T) {
+	t.Helper()
+	putSample(t, "site.csv", "site --rows 144")
+	putSample(t, "car.csv", "site-car --rows 6")
 }
 
 func decodeJSON[T any](t *testing.T, text string) (value T) {
@@ -33,6 +47,8 @@ func TestEachSizeEqualsTrainAndEvaluate(t *testing.T) {
 	enterExamples(t)
 	putSample(t, "home.csv", "home --rows 456")
 	putSample(t, "market.csv", "market --rows 960")
+	putSample(t, "reserve.csv", "reserve --rows 144")
+	putSite(t)
 	for name, c := range map[string]struct {
 		training, vary, scoring, reference string
 		cells                              int
@@ -40,6 +56,8 @@ func TestEachSizeEqualsTrainAndEvaluate(t *testing.T) {
 		"a home's size":           {sizeHome, "--vary battery.capacity_kwh=3,9 --hours 2", "--data home.csv", "no_battery", 2},
 		"a home's solar power":    {sizeHome + " --set train.validation_percent=0", "--vary series.solar.scale=1,2", "--data home.csv", "no_battery", 2},
 		"a market's size and fit": {sizeMarket + " --set data.test_from=2024-01-31 --method task", "--vary battery.capacity_kwh=500,4000 --vary train.seed=1,2", "--data market.csv", "idle", 4},
+		"a site's tank":           {sizeSite, "--vary tank.litres=200,600", siteData, "no_battery", 2},
+		"a reserve's battery":     {"reserve-battery.toml --data reserve.csv --set data.test_from=2021-01-04", "--vary battery.capacity_kwh=1000,3000", "--data reserve.csv", "idle", 2},
 		"a stand-in":              {sizeMarket + ` --set data.test_from="" --method forecast`, "--vary series.price.scale=1,-1 --to 2024-02-08", "--data market.csv --to 2024-02-08", "idle", 2},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -65,6 +83,28 @@ func TestEachSizeEqualsTrainAndEvaluate(t *testing.T) {
 	}
 }
 
+func TestOnlyItsOwnSavingsPayASitesBatteryBack(t *testing.T) {
+	enterExamples(t)
+	putSite(t)
+	stdout, _ := say(t, 0, "size --json "+sizeSite+" --vary battery.absent=true,false --price-per-kwh 10 --price-fixed 50")
+	cells := decodeJSON[struct{ Cells []sizedCell }](t, stdout).Cells
+	without, with := cells[0], cells[1]
+	if without.CapacityKWh != 0 || without.Purchase.Price != 0 || without.BatteryGain != 0 || without.GainPerYear <= 0 {
+		t.Errorf("without a battery: %+v", without)
+	}
+	gain := without.CostPerYear - with.CostPerYear
+	if math.Abs(with.BatteryGain-gain) > 1e-6 || math.Abs(with.Purchase.PaybackYears-150/gain) > 1e-9 {
+		t.Errorf("with one: %+v, want a gain of %v", with, gain)
+	}
+
+	const second = " --set extra_battery={capacity_kwh=1,charge_kw=2,discharge_kw=2} --vary extra_battery.capacity_kwh=4"
+	stdout, _ = say(t, 0, "size --json "+sizeSite+second)
+	both := decodeJSON[struct{ Cells []sizedCell }](t, stdout).Cells[0]
+	if both.CapacityKWh != 14 || math.Abs(both.BatteryGain-(without.CostPerYear-both.CostPerYear)) > 1e-6 {
+		t.Errorf("with two: %+v", both)
+	}
+}
+
 func TestSizeWritesATableAndAPage(t *testing.T) {
 	enterExamples(t)
 	putSample(t, "home.csv", "home --rows 456")
@@ -77,6 +117,7 @@ func TestSizeWritesATableAndAPage(t *testing.T) {
 func TestSizeNamesBadInput(t *testing.T) {
 	enterExamples(t)
 	putSample(t, "home.csv", "home --rows 456")
+	putSite(t)
 	const sizes = " --vary battery.capacity_kwh=4,8"
 	for _, c := range []struct {
 		call   string
@@ -94,6 +135,8 @@ func TestSizeNamesBadInput(t *testing.T) {
 		{sizeHome + sizes + " --report home.csv", 2, "is an input"},
 		{sizeHome + sizes + " --data -", 1, "save it as a file"},
 		{sizeHome + " --vary series.import_price.unit,series.export_price.unit=EUR/kWh,USD/kWh", 1, "one currency"},
+		{sizeSite + " --set battery.absent=true --hours 2", 1, "the spec has none"},
+		{sizeSite + " --set battery.absent=true --vary car.max_kw=7,11 --price-per-kw 9", 1, "the spec has none"},
 		{"restaurant.toml --data home.csv --vary train.seed=1,2", 1, "only a battery can be sized"},
 	} {
 		stdout, stderr := say(t, c.status, "size "+c.call)

@@ -64,10 +64,11 @@ type Sizer interface {
 	Storage(problem.Problem) Storage
 }
 
-// Storage is the battery that a problem describes.
+// Storage is the batteries that a problem describes.
 type Storage struct {
-	KWh, KW  float64
-	Currency string
+	// KWh and KW are their sums, and FirstKWh is the capacity of the one in [battery]. All may be 0.
+	KWh, KW, FirstKWh float64
+	Currency          string
 	// BehindMeter says that it saves on a bill, and does not earn on a market.
 	BehindMeter bool
 }

@@ -41,6 +41,8 @@ type Costs struct {
 	Values []float64
 	// Reference holds the same costs with nothing decided, such as a bill without the battery. It may be nil.
 	Reference []float64
+	// WithoutStorage holds those of a site that plans its other assets and has no battery. Only Job.CostsOnly gives them.
+	WithoutStorage []float64
 	// Times holds the start of each decision's day, period or row. It is nil for data without times.
 	Times []time.Time
 }

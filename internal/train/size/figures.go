@@ -28,7 +28,12 @@ type Prices struct {
 // Given reports whether the battery has a price.
 func (p Prices) Given() bool { return p.PerKWh+p.PerKW+p.Fixed > 0 }
 
-func (p Prices) of(s train.Storage) float64 { return p.Fixed + p.PerKWh*s.KWh + p.PerKW*s.KW }
+func (p Prices) of(s train.Storage) float64 {
+	if s.KWh == 0 {
+		return 0
+	}
+	return p.Fixed + p.PerKWh*s.KWh + p.PerKW*s.KW
+}
 
 // study is what size --json prints. docs/size.md describes its keys.
 type study struct {
@@ -65,8 +70,12 @@ type row struct {
 
 	GainPerYear  float64         `json:"gain_per_year"`
 	GainInterval *learn.Interval `json:"gain_interval"`
-	Further      *step           `json:"further,omitempty"`
-	Purchase     *purchase       `json:"purchase,omitempty"`
+	// BatteryGain is less than the gain on a site whose other assets are planned too.
+	BatteryGain         float64         `json:"battery_gain_per_year"`
+	BatteryGainInterval *learn.Interval `json:"battery_gain_interval"`
+
+	Further  *step     `json:"further,omitempty"`
+	Purchase *purchase `json:"purchase,omitempty"`
 }
 
 // step is what a cell's capacity adds to the next smaller one's.
@@ -127,39 +136,34 @@ func (s *study) newRow(c *cell) *row {
 		r.Values[axis.name()] = jsonValue(c.values[i])
 	}
 	r.GainPerYear, r.GainInterval = yearlyLead(c.costs.Values, c.costs.Reference, 1)
+	r.BatteryGain, r.BatteryGainInterval = yearlyLead(c.costs.Values, c.withoutStorage(), 1)
 	if s.Prices == nil {
 		return r
 	}
 	price := s.Prices.of(c.storage)
-	r.Purchase = &purchase{Price: price, PaybackYears: payback(price, r.GainPerYear), NetGain: s.Prices.LifeYears*r.GainPerYear - price}
-	if r.GainInterval != nil {
-		r.Purchase.PaybackInterval = &yearRange{Low: payback(price, r.GainInterval.High), High: payback(price, r.GainInterval.Low)}
+	r.Purchase = &purchase{Price: price, PaybackYears: payback(price, r.BatteryGain), NetGain: s.Prices.LifeYears*r.BatteryGain - price}
+	if r.BatteryGainInterval != nil {
+		r.Purchase.PaybackInterval = &yearRange{Low: payback(price, r.BatteryGainInterval.High), High: payback(price, r.BatteryGainInterval.Low)}
 	}
 	return r
 }
 
 // addSteps compares each cell of a line with the next smaller one, and the smallest with no battery.
 func (s *study) addSteps(line []*cell) {
-	smaller := &cell{costs: train.Costs{Values: byCapacity(line)[0].costs.Reference, Times: line[0].costs.Times}}
-	for _, c := range byCapacity(line) {
+	line = byCapacity(line)
+	smaller := &cell{costs: train.Costs{Values: line[0].withoutStorage(), Times: line[0].costs.Times}}
+	for _, c := range line {
 		addedKWh := c.storage.KWh - smaller.storage.KWh
 		if addedKWh > 0 && sameDays(c, smaller) {
 			further := &step{FromKWh: smaller.storage.KWh}
 			further.GainPerKWhYear, further.GainInterval = yearlyLead(c.costs.Values, smaller.costs.Values, addedKWh)
 			if s.Prices != nil {
-				further.PaybackYears = payback(s.priceOf(c)-s.priceOf(smaller), further.GainPerKWhYear*addedKWh)
+				further.PaybackYears = payback(s.Prices.of(c.storage)-s.Prices.of(smaller.storage), further.GainPerKWhYear*addedKWh)
 			}
 			s.rowOf[c].Further = further
 		}
 		smaller = c
 	}
-}
-
-func (s *study) priceOf(c *cell) float64 {
-	if c.storage.KWh == 0 {
-		return 0
-	}
-	return s.Prices.of(c.storage)
 }
 
 // totalCost ranks the rows. It is a cost and not a gain, since a dearer tariff gives a larger gain.

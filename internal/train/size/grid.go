@@ -1,6 +1,7 @@
 package size
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,9 +63,12 @@ func (c *cell) apply(axes []Axis) error {
 			if err := c.parse(); err != nil {
 				return err
 			}
+			if c.storage.FirstKWh == 0 {
+				return errors.New("--hours sets the power of [battery], and the spec has none")
+			}
 			hours, _ := number(value)
 			flag = "--hours " + value + ", which makes"
-			value = formatExactly(c.storage.KWh / hours)
+			value = formatExactly(c.storage.FirstKWh / hours)
 		}
 		for _, key := range axis.keys {
 			c.set = append(c.set, key+"="+value)
@@ -90,6 +94,16 @@ func (c *cell) parse() (err error) {
 }
 
 func (c *cell) name() string { return strings.Join(c.set, " ") }
+
+// withoutStorage returns the daily costs that the batteries' own gain is counted from.
+func (c *cell) withoutStorage() []float64 {
+	if c.costs.WithoutStorage != nil {
+		return c.costs.WithoutStorage
+	}
+	return c.costs.Reference
+}
+
+func (c *cell) hasStorage() bool { return c.storage.KWh > 0 }
 
 // lines groups the cells that differ only on one axis, in the grid's order.
 func lines(cells []*cell, axis int) [][]*cell {

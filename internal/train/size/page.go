@@ -6,6 +6,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/edgerule/edgerule/internal/report"
 	"github.com/edgerule/edgerule/internal/support/phrase"
@@ -44,19 +45,38 @@ func (s *study) headline() report.Figures {
 		Label: "Best before its price", Unit: "kWh, " + report.Brief(best.PowerKW) + " kW",
 		Value: report.Brief(best.CapacityKWh), Detail: s.label(s.cells[s.Best], -1),
 	}
-	gain := report.Figure{Label: "It " + s.gains() + " in a year", Value: money(best.GainPerYear), Unit: s.Currency}
+	if !s.cells[s.Best].hasStorage() {
+		choice.Value = "No battery"
+		choice.Unit = ""
+	}
+	gain := report.Figure{Label: s.subject() + " " + s.gains() + " in a year", Value: money(best.GainPerYear), Unit: s.Currency}
 	if best.GainInterval != nil {
 		gain.Detail = "95\u00a0% interval: " + formatInterval(best.GainInterval, money)
 	}
-	if s.Prices == nil {
-		return report.Figures{choice, gain}
+	figures := report.Figures{choice, gain}
+	if s.sharesGain() {
+		figures = append(figures, report.Figure{Label: "Of that, the battery", Value: money(best.BatteryGain), Unit: s.Currency})
 	}
-	choice.Label = "Best over " + report.Brief(s.Prices.LifeYears) + " years"
+	if s.Prices == nil {
+		return figures
+	}
+	figures[0].Label = "Best over " + report.Brief(s.Prices.LifeYears) + " years"
+	if best.Purchase.Price == 0 {
+		return figures
+	}
 	payback := report.Figure{
 		Label: "Payback, in years", Value: formatYears(best.Purchase.PaybackYears),
 		Detail: "of " + report.Fixed(best.Purchase.Price, 0) + " " + s.Currency,
 	}
-	return report.Figures{choice, gain, payback}
+	return append(figures, payback)
+}
+
+// subject names what a row's whole gain belongs to.
+func (s *study) subject() string {
+	if s.sharesGain() || !s.hasStorage() {
+		return "The site"
+	}
+	return "It"
 }
 
 // measure is a figure to draw for each row. A value that is NaN is left out.
@@ -66,9 +86,12 @@ type measure struct {
 }
 
 func (s *study) measures() []measure {
-	measures := []measure{{"What it " + s.gains() + " in a year", s.Currency, func(r *row) (float64, *learn.Interval) {
+	measures := []measure{{"What " + strings.ToLower(s.subject()) + " " + s.gains() + " in a year", s.Currency, func(r *row) (float64, *learn.Interval) {
 		return r.GainPerYear, r.GainInterval
 	}}}
+	if s.capacityAxis < 0 && s.behindMeter() {
+		measures = append(measures, measure{"What a year costs", s.Currency, func(r *row) (float64, *learn.Interval) { return r.CostPerYear, nil }})
+	}
 	if s.capacityAxis >= 0 {
 		measures = append(measures, measure{"What each further kWh adds in a year", s.Currency, func(r *row) (float64, *learn.Interval) {
 			if r.Further == nil {
@@ -156,11 +179,14 @@ func (s *study) notes() []string {
 		"Each row is what train and evaluate give with its keys. A year is 365 times the mean scored day, after the spec's wear and fees.",
 		"The intervals, shaded in the charts, say how much may be luck in these days. They say nothing of other seasons, or of prices that change.",
 	}
+	if s.sharesGain() {
+		notes = append(notes, "The site saves against having no battery and no control. The battery's part is its gain over the same site, planned without it, and only that part pays it back.")
+	}
 	if s.capacityAxis >= 0 {
 		notes = append(notes, "A further kWh is the yearly gain over the next smaller battery, divided by the capacity that it adds. The smallest is compared with none.")
 	}
 	if s.Prices != nil {
-		notes = append(notes, fmt.Sprintf("A battery costs %s %s, plus %s for each kWh and %s for each kW. Payback is that over the yearly gain, without interest, ageing or upkeep.",
+		notes = append(notes, "The best combination has the lowest sum of the battery's price and the years' costs. What any other change costs to make is not counted.", fmt.Sprintf("A battery costs %s %s, plus %s for each kWh and %s for each kW. Payback is that over its yearly gain, without interest, ageing or upkeep.",
 			report.Brief(s.Prices.Fixed), s.Currency, report.Brief(s.Prices.PerKWh), report.Brief(s.Prices.PerKW)))
 	}
 	return notes

@@ -4,6 +4,7 @@ package size
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -42,6 +43,9 @@ func Run(ctx context.Context, grid Grid, options train.Options) (*train.Result, 
 	cells, err := newCells(base, grid.Axes)
 	if err != nil {
 		return nil, err
+	}
+	if grid.Prices.Given() && !slices.ContainsFunc(cells, (*cell).hasStorage) {
+		return nil, errors.New("the prices are those of a battery, and the spec has none: leave them out, and compare the costs")
 	}
 	if err := refuseStreams(grid.DataPaths); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package size
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,6 +24,13 @@ func (s *study) result() *train.Result {
 }
 
 func (s *study) behindMeter() bool { return s.cells[0].storage.BehindMeter }
+
+func (s *study) hasStorage() bool { return slices.ContainsFunc(s.cells, (*cell).hasStorage) }
+
+// sharesGain reports whether part of the gain is a battery's, and part that of a site's other assets.
+func (s *study) sharesGain() bool {
+	return slices.ContainsFunc(s.cells, func(c *cell) bool { return c.hasStorage() && c.costs.WithoutStorage != nil })
+}
 
 // gains is the verb for what the battery does with money.
 func (s *study) gains() string {
@@ -80,8 +88,11 @@ func (s *study) columns() []column {
 		column{s.gains() + "/year", func(r *row) string { return money(r.GainPerYear) }},
 		column{"95 % interval", func(r *row) string { return formatInterval(r.GainInterval, money) }},
 	)
+	if s.sharesGain() {
+		columns = append(columns, column{"by the battery", func(r *row) string { return money(r.BatteryGain) }})
+	}
 	if s.capacityAxis >= 0 {
-		perKWh := s.moneyFormat(func(r *row) float64 { return r.GainPerYear / r.CapacityKWh })
+		perKWh := s.moneyFormat(func(r *row) float64 { return r.BatteryGain / cmp.Or(r.CapacityKWh, 1) })
 		columns = append(columns, stepColumn("a further kWh", func(further *step) string { return perKWh(further.GainPerKWhYear) }))
 	}
 	if s.Prices == nil {
@@ -131,6 +142,9 @@ func formatYears(years *float64) string {
 }
 
 func formatPayback(p *purchase) string {
+	if p.Price == 0 {
+		return notApplicable
+	}
 	if p.PaybackInterval == nil || p.PaybackInterval.Low == nil {
 		return formatYears(p.PaybackYears)
 	}
@@ -139,6 +153,9 @@ func formatPayback(p *purchase) string {
 
 // findings says in sentences which cell does best.
 func (s *study) findings() []string {
+	if !s.hasStorage() {
+		return []string{fmt.Sprintf("%s has the lowest cost, before what it costs to buy.", s.label(s.cells[s.Best], -1))}
+	}
 	if s.Prices == nil {
 		return []string{"For the payback time, give --price-per-kwh and --price-per-kw."}
 	}
@@ -146,7 +163,7 @@ func (s *study) findings() []string {
 	if !slices.ContainsFunc(s.Rows, func(r *row) bool { return r.Purchase.NetGain > 0 }) {
 		return []string{fmt.Sprintf("None of these pays for itself within %s years.", life)}
 	}
-	return []string{fmt.Sprintf("Over %s years, %s does best: after its price, and without interest or ageing, it %s %s %s.",
+	return []string{fmt.Sprintf("Over %s years, %s does best: after its price, and without interest or ageing, the battery %s %s %s.",
 		life, s.label(s.cells[s.Best], -1), s.gains(), report.Fixed(s.Rows[s.Best].Purchase.NetGain, 0), s.Currency)}
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy/reserve"
 	"github.com/edgerule/edgerule/internal/kind/energy/sessions"
 	"github.com/edgerule/edgerule/internal/rule/model"
-	"github.com/edgerule/edgerule/runtime/message"
 )
 
 // Step is one slot as the controller ran it. Its power is the slot's mean.
@@ -49,9 +48,8 @@ func Run(m *model.Model, history *series.History, edges []int64, socPercent floa
 type Plant struct {
 	SocPercent float64
 	Options    Options
-	// Sessions holds each car's by its name. WithoutBattery keeps the first battery at 0 W.
-	Sessions       map[string][]sessions.Session
-	WithoutBattery bool
+	// Sessions holds each car's by its name.
+	Sessions map[string][]sessions.Session
 
 	memory        driver.Memory
 	devices       []*device
@@ -75,9 +73,6 @@ func (p *Plant) begin(m *model.Model, history *series.History, start int64) (*ru
 	r := &run{Plant: p, host: host.NewOffline(), history: input.NewHistory(problem, 0, nil), sources: problem.Sources(), start: start}
 	r.history.History = history
 	options := host.Options{DeadBandW: p.Options.DeadBandW, MinChangeInterval: p.Options.MinChangeInterval}
-	if p.WithoutBattery {
-		options.Site = message.SiteLimits{ChargeW: new(0.0), DischargeW: new(0.0)}
-	}
 	r.driver = driver.NewSimulated(r.host, options)
 	if err := r.driver.SetModel(m, r.history); err != nil {
 		return nil, err

@@ -58,11 +58,9 @@ func (e *evaluation) atHome(history *series.History, span train.Span, warn warne
 	}
 	e.warn(warn)
 	h.warnOfSessions(warn)
-	if err := h.setReference(history); err != nil {
-		return nil, err
-	}
+	h.setReference(history)
 	if e.skipBaselines {
-		return e.costsOnly(h.bill), nil
+		return h.costsOnlyAtHome(history, span)
 	}
 	if err := h.runBaselines(history); err != nil {
 		return nil, err

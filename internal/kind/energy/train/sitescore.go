@@ -80,25 +80,17 @@ func (h *homeEvaluation) assetWear(p *policy, t int) (cost float64) {
 	return cost
 }
 
-// setReference makes the reference the site without a battery. Where only that battery's gain is wanted, the other assets are planned.
-func (h *homeEvaluation) setReference(history *series.History) error {
+// setReference makes the reference the site without a battery, and with nothing planned.
+func (h *homeEvaluation) setReference(history *series.History) {
 	h.reference = policy{key: "no_battery", name: "no battery", slots: h.idleSlots()}
-	switch {
-	case !h.site.IsWhole():
-	case h.skipBaselines:
-		plant := h.newPlant()
-		plant.WithoutBattery = true
-		steps, err := plant.Run(h.model, history, h.edges)
-		h.reference.assets = policyOf("", "", steps).assets
-		return err
-	default:
-		h.reference.name = "no battery, no control"
-		if h.Battery.Absent {
-			h.reference.name = "no control"
-		}
-		h.reference.assets = backtest.Unmanaged(h.site, history, h.sessions, h.edges)
+	if !h.site.IsWhole() {
+		return
 	}
-	return nil
+	h.reference.name = "no battery, no control"
+	if h.Battery.Absent {
+		h.reference.name = "no control"
+	}
+	h.reference.assets = backtest.Unmanaged(h.site, history, h.sessions, h.edges)
 }
 
 // assetSummaries divides the rule's savings, as a controller's account does: from the reference
