@@ -8,6 +8,7 @@ import (
 
 	_ "github.com/edgerule/edgerule/internal/kind/trainers" // registers the kinds
 	"github.com/edgerule/edgerule/internal/support/cli"
+	"github.com/edgerule/edgerule/internal/support/memory"
 )
 
 // commands is the list of sub-commands, in the order of the help text.
@@ -33,7 +34,10 @@ var commands = []func() *cobra.Command{
 	fleetCommand,
 }
 
-func main() { os.Exit(cli.Run(rootCommand())) }
+func main() {
+	memory.Conserve()
+	os.Exit(cli.Run(rootCommand()))
+}
 
 func rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false

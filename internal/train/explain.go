@@ -62,7 +62,7 @@ func explainColumns(files *table.Files, wanted []string) (Explanation, error) {
 		return Explanation{}, err
 	}
 	lines := []string{fmt.Sprintf("%s rows", Rounded(float64(rows.Len())))}
-	times := rows.Times()
+	times := rows.CopyTimes()
 	if times != nil {
 		first := slices.MinFunc(times, time.Time.Compare)
 		last := slices.MaxFunc(times, time.Time.Compare)

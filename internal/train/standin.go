@@ -94,7 +94,7 @@ func (h heldOutScoring) byRows(ctx context.Context) (*Result, error) {
 	job := h.job
 	span := Span{To: h.to}
 	rows, err := job.Files.Rows()
-	if err != nil || rows.Times() != nil {
+	if err != nil || rows.Timed() {
 		return h.score(h.model, job, span) // the kind says what is wrong with such files
 	}
 	count := rows.Len()

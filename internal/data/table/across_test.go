@@ -186,7 +186,7 @@ func TestDatesAcrossBecomeRows(t *testing.T) {
 		products, _ := rows.Texts("product")
 		sold, err := rows.Numbers("value")
 		must(t, err)
-		got := fmt.Sprintf("%q %v %v %s", rows.Columns(), products, sold, rows.Times()[3].Format(time.DateOnly))
+		got := fmt.Sprintf("%q %v %v %s", rows.Columns(), products, sold, rows.Time(3).Format(time.DateOnly))
 		if got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)
 		}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/edgerule/edgerule/internal/support/memory"
 )
 
 // maxPartBytes limits the parts of a workbook that are parsed in memory: all but its cells and texts.
@@ -46,6 +48,9 @@ func checkArchive(packed []byte, quota *budget) error {
 	quota.bytes -= int64(unpacked)
 	if quota.bytes < 0 {
 		return errTooManyBytes
+	}
+	if err := memory.Check(2 * int64(unpacked)); err != nil {
+		return fmt.Errorf("the workbook needs %w; save it as CSV", err)
 	}
 	return nil
 }

@@ -2,9 +2,12 @@ package table
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/edgerule/edgerule/internal/support/memory"
 )
 
 // The limits on bytes, rows and cells apply to all the files of one call together.
@@ -30,7 +33,11 @@ var (
 )
 
 // budget is what is left of the limits.
-type budget struct{ bytes, rows, cells int64 }
+type budget struct {
+	bytes, rows, cells int64
+	// unchecked counts the cells that were read since the memory was last checked.
+	unchecked int
+}
 
 func newBudget() *budget { return &budget{bytes: maxBytes, rows: maxRows, cells: maxCells} }
 
@@ -40,7 +47,21 @@ func (b *budget) takeRow(cells int) error {
 	if cells > maxDatesAcross {
 		return errTooManyColumns
 	}
-	return b.exceeded()
+	return cmp.Or(b.exceeded(), b.checkMemory(cells))
+}
+
+// checkMemory now and then asks for room to store the next cells, and to work on the rows so far.
+func (b *budget) checkMemory(cells int) error {
+	const checkedCells, bytesPerCell, bytesPerRow = 100_000, 100, 64
+	b.unchecked += cells
+	if b.unchecked < checkedCells {
+		return nil
+	}
+	b.unchecked = 0
+	if err := memory.Check(checkedCells*bytesPerCell + (maxRows-b.rows)*bytesPerRow); err != nil {
+		return fmt.Errorf("the rows up to here already need %w", err)
+	}
+	return nil
 }
 
 func (b *budget) exceeded() error {

@@ -118,7 +118,7 @@ func (f *Files) LayOutPulled(layout Layout) (err error) {
 		return nil
 	}
 	first := 0
-	if own != nil && own.Times() == nil {
+	if own != nil && !own.Timed() {
 		first = 1
 	}
 	s := &sheet{name: f.pulled.name + " as a table", separator: ',', decimal: spec.DecimalPoint, headers: header[first:], pulled: true}

@@ -7,18 +7,22 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/support/packed"
 )
 
 // Rows is the rows of all files in their original order, without those that data.where leaves out.
 type Rows struct {
 	parts []part
 	count int
-	times []time.Time
+	// starts holds Unix seconds, and is nil without a time column.
+	starts packed.List[int64]
+	zone   *time.Location
 }
 
 // Rows returns the files row by row. They need no time column.
 func (f *Files) Rows() (*Rows, error) {
-	r := &Rows{}
+	r := &Rows{zone: f.dayZone()}
+	var all []int64
 	var untimed *sheet
 	passed := 0
 	settings := f.timeSettings()
@@ -49,15 +53,13 @@ func (f *Files) Rows() (*Rows, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.times = slices.Grow(r.times, len(starts))
-		for _, start := range starts {
-			r.times = append(r.times, time.Unix(start, 0).In(f.dayZone()))
-		}
+		all = append(all, starts...)
 	}
+	r.starts = packed.Of(all)
 	switch {
 	case r.count == 0:
 		return nil, noRowsLeft(f.sheets, f.data.Where)
-	case untimed != nil && r.times != nil:
+	case untimed != nil && r.Timed():
 		return nil, fmt.Errorf("%s has no time column, but another of the files has", untimed.name)
 	}
 	return r, nil
@@ -66,8 +68,28 @@ func (f *Files) Rows() (*Rows, error) {
 // Len returns the number of rows.
 func (r *Rows) Len() int { return r.count }
 
-// Times returns each row's time in the spec's zone, or nil if there is no time column.
-func (r *Rows) Times() []time.Time { return r.times }
+// Timed reports whether the rows have a time column.
+func (r *Rows) Timed() bool { return r.starts != nil }
+
+// Time returns a row's time in the spec's zone, or the zero time if the rows have none.
+func (r *Rows) Time(row int) time.Time {
+	if !r.Timed() {
+		return time.Time{}
+	}
+	return time.Unix(r.starts.At(row), 0).In(r.zone)
+}
+
+// CopyTimes returns every row's time, or nil if the rows have none.
+func (r *Rows) CopyTimes() []time.Time {
+	if !r.Timed() {
+		return nil
+	}
+	times := make([]time.Time, r.count)
+	for row := range times {
+		times[row] = r.Time(row)
+	}
+	return times
+}
 
 // Columns returns the names of all columns, with the number for one that has no name.
 func (r *Rows) Columns() []string {
@@ -113,12 +135,48 @@ func (r *Rows) IsTime(column string) bool {
 // Numbers returns a column's values, with NaN where one is missing or a file
 // lacks the column. True and yes are 1; false and no are 0.
 func (r *Rows) Numbers(column string) ([]float64, error) {
-	return gather(r, column, math.NaN(), (*sheet).numbers)
+	var all []float64
+	err := r.eachPart(column, func(p part, _, found int) (err error) {
+		var numbers []float64
+		if found == none {
+			numbers = slices.Repeat([]float64{math.NaN()}, len(p.rows))
+		} else {
+			numbers, err = p.sheet.numbers(found, p.rows)
+		}
+		if all == nil {
+			all = slices.Grow(numbers, r.count-len(numbers))
+		} else {
+			all = append(all, numbers...)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
 }
 
 // Texts returns a column's cells without the space around them, and "" where a file lacks the column.
 func (r *Rows) Texts(column string) ([]string, error) {
-	return gather(r, column, "", (*sheet).texts)
+	texts := make([]string, r.count)
+	if err := r.EachText(column, func(row int, text string) { texts[row] = text }); err != nil {
+		return nil, err
+	}
+	return texts, nil
+}
+
+// EachText visits what [Rows.Texts] returns, in order, and needs no memory for it.
+func (r *Rows) EachText(column string, visit func(row int, text string)) error {
+	return r.eachPart(column, func(p part, first, found int) error {
+		for i, row := range p.rows {
+			text := ""
+			if found != none {
+				text = p.sheet.cell(found, int(row))
+			}
+			visit(first+i, text)
+		}
+		return nil
+	})
 }
 
 // Place returns a row's file and line, as "file:line".
@@ -156,37 +214,29 @@ func locateRow(parts []part, i int) (*part, int) {
 	return nil, 0
 }
 
-func gather[T any](r *Rows, name string, absent T, read func(*sheet, int, []int32) ([]T, error)) ([]T, error) {
+// eachPart visits every part with the number of its first row, and the named column's place in it or none.
+func (r *Rows) eachPart(name string, visit func(p part, first, column int) error) error {
 	if !r.Has(name) {
 		var sheets []*sheet
 		for _, p := range r.parts {
 			sheets = append(sheets, p.sheet)
 		}
-		return nil, missingColumn(sheets, name)
+		return missingColumn(sheets, name)
 	}
-	var all []T
+	first := 0
 	for _, p := range r.parts {
-		if !p.sheet.has(name) {
-			all = append(all, slices.Repeat([]T{absent}, len(p.rows))...)
-			continue
+		column := none
+		if p.sheet.has(name) {
+			var err error
+			column, err = p.sheet.find(name)
+			if err != nil {
+				return err
+			}
 		}
-		column, err := p.sheet.find(name)
-		if err != nil {
-			return nil, err
+		if err := visit(p, first, column); err != nil {
+			return err
 		}
-		cells, err := read(p.sheet, column, p.rows)
-		if err != nil || len(r.parts) == 1 {
-			return cells, err
-		}
-		all = append(all, cells...)
+		first += len(p.rows)
 	}
-	return all, nil
-}
-
-func (s *sheet) texts(column int, rows []int32) ([]string, error) {
-	texts := make([]string, len(rows))
-	for i, row := range rows {
-		texts[i] = s.cell(column, int(row))
-	}
-	return texts, nil
+	return nil
 }

@@ -29,7 +29,7 @@ func TestRowsOfSeveralFiles(t *testing.T) {
 	sold, _ := rows.Numbers("1001")
 	soldOut, _ := rows.Numbers("sold_out")
 	weather, _ := rows.Texts("weather")
-	got := fmt.Sprintf("%d %q %v %v %q %v %s", rows.Len(), rows.Columns(), sold, soldOut, weather, rows.Times()[2], filepath.Base(rows.Place(1)))
+	got := fmt.Sprintf("%d %q %v %v %q %v %s", rows.Len(), rows.Columns(), sold, soldOut, weather, rows.Time(2), filepath.Base(rows.Place(1)))
 	const want = `3 ["date" "shop" "1001" "sold out" "Weather"] [3 NaN NaN] [1 0 NaN] ["" "" "rain"] 2024-03-16 00:00:00 +0100 CET a.csv:4`
 	if got != want || !rows.IsTime("date") || rows.IsTime("shop") {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -50,8 +50,8 @@ func TestRowsWithoutTimes(t *testing.T) {
 	} {
 		rows := openRows(t, spec.Data{}, text)
 		got := fmt.Sprintf("%d %q", rows.Len(), rows.Columns())
-		if got != want || rows.Times() != nil {
-			t.Errorf("%q gives %s with times %v, want %s", text, got, rows.Times(), want)
+		if got != want || rows.Timed() {
+			t.Errorf("%q gives %s with times %v, want %s", text, got, rows.CopyTimes(), want)
 		}
 	}
 }

@@ -2,17 +2,15 @@ package table
 
 import (
 	"slices"
-	"time"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/support/packed"
 )
 
 // Without returns the rows that are not marked.
 func (r *Rows) Without(marked []bool) *Rows {
-	kept := &Rows{parts: slices.Clone(r.parts)}
-	if r.times != nil {
-		kept.times = make([]time.Time, 0, r.count)
-	}
+	kept := &Rows{parts: slices.Clone(r.parts), zone: r.zone}
+	var starts []int64
 	next := 0
 	for i, p := range r.parts {
 		rows := make([]int32, 0, len(p.rows))
@@ -21,14 +19,15 @@ func (r *Rows) Without(marked []bool) *Rows {
 				continue
 			}
 			rows = append(rows, row)
-			if r.times != nil {
-				kept.times = append(kept.times, r.times[next+k])
+			if r.Timed() {
+				starts = append(starts, r.starts.At(next+k))
 			}
 		}
 		next += len(p.rows)
 		kept.parts[i].rows = rows
 		kept.count += len(rows)
 	}
+	kept.starts = packed.Of(starts)
 	return kept
 }
 

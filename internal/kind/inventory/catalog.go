@@ -101,6 +101,7 @@ func NewCatalog(s *Spec) (*Catalog, error) {
 	for i, entry := range s.Items {
 		entries[c.pattern(entry.Name, 0)] = append(entries[c.pattern(entry.Name, 0)], i)
 	}
+	c.Items = make([]Item, 0, len(c.Names))
 	for j, name := range c.Names {
 		_, repeated := c.Find(name)
 		if repeated || strings.TrimSpace(name) == "" || len(c.Parts(name)) < len(c.Keys) {

@@ -45,7 +45,7 @@ func Ask(job train.Job, question train.Question, fields recipe.Fields, further .
 	chosen := Between(rows, time.Time{}, time.Time{})
 	day := question.For
 	if !day.IsZero() {
-		if rows.Times() == nil {
+		if !rows.Timed() {
 			return nil, errors.New("--for needs a time column, and the data has none")
 		}
 		chosen = Between(rows, day, series.Midnight(day, 1))
@@ -61,8 +61,8 @@ func Ask(job train.Job, question train.Question, fields recipe.Fields, further .
 	for i, row := range chosen {
 		asked[i] = Asked{Context: contexts.Context(nil, row), Place: rows.Place(row)}
 		maps.Copy(asked[i].Context, question.Context)
-		if rows.Times() != nil {
-			asked[i].Time = rows.Times()[row]
+		if rows.Timed() {
+			asked[i].Time = rows.Time(row)
 		}
 	}
 	return asked, nil

@@ -16,9 +16,9 @@ import (
 // A request that names a date is dated on that day, so that the calendar is learnt as it was read.
 func requestRows(h *historyfile.History, own *table.Rows, zone *time.Location) (header []string, rows [][]string) {
 	var from, to time.Time
-	if own != nil && own.Times() != nil {
-		from = slices.MinFunc(own.Times(), time.Time.Compare)
-		to = slices.MaxFunc(own.Times(), time.Time.Compare)
+	if own != nil && own.Timed() {
+		from = slices.MinFunc(own.CopyTimes(), time.Time.Compare)
+		to = slices.MaxFunc(own.CopyTimes(), time.Time.Compare)
 	}
 	var t Builder
 	t.Column("time")

@@ -1,6 +1,7 @@
 package contexts
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -29,34 +30,35 @@ func Open(job train.Job) (*table.Rows, error) {
 // Between returns the rows from from up to to, oldest first; a zero time is no
 // limit. Without times it returns every row.
 func Between(rows *table.Rows, from, to time.Time) []int {
-	times := rows.Times()
-	var chosen []int
+	chosen := make([]int, 0, rows.Len())
 	for row := range rows.Len() {
-		if times == nil || (from.IsZero() || !times[row].Before(from)) && (to.IsZero() || times[row].Before(to)) {
+		at := rows.Time(row)
+		if !rows.Timed() || (from.IsZero() || !at.Before(from)) && (to.IsZero() || at.Before(to)) {
 			chosen = append(chosen, row)
 		}
 	}
-	if times != nil {
-		slices.SortStableFunc(chosen, func(a, b int) int { return times[a].Compare(times[b]) })
+	byTime := func(a, b int) int { return rows.Time(a).Compare(rows.Time(b)) }
+	if !slices.IsSortedFunc(chosen, byTime) {
+		// The row breaks ties, since a stable sort of millions of rows is slow.
+		slices.SortFunc(chosen, func(a, b int) int { return cmp.Or(byTime(a, b), a-b) })
 	}
 	return chosen
 }
 
 // Training returns the rows before data.test_from, oldest first, with their range and number as provenance.
 func Training(rows *table.Rows, shared *spec.Common) ([]int, model.Provenance, error) {
-	times := rows.Times()
 	end := shared.TestFrom()
-	if times == nil && !end.IsZero() {
+	if !rows.Timed() && !end.IsZero() {
 		return nil, model.Provenance{}, spec.Invalid("data.test_from", "needs a time column, and the data has none")
 	}
 	training := Between(rows, time.Time{}, end)
 	if len(training) == 0 {
-		return nil, model.Provenance{}, spec.Invalid("data.test_from", "leaves no rows to learn from: the data starts on %s", slices.MinFunc(times, time.Time.Compare).Format(time.DateOnly))
+		return nil, model.Provenance{}, spec.Invalid("data.test_from", "leaves no rows to learn from: the data starts on %s", slices.MinFunc(rows.CopyTimes(), time.Time.Compare).Format(time.DateOnly))
 	}
 	provenance := model.Provenance{Examples: len(training)}
-	if times != nil {
-		provenance.From = times[training[0]].UTC()
-		provenance.To = times[training[len(training)-1]].Add(time.Second).UTC()
+	if rows.Timed() {
+		provenance.From = rows.Time(training[0]).UTC()
+		provenance.To = rows.Time(training[len(training)-1]).Add(time.Second).UTC()
 	}
 	return training, provenance, nil
 }
@@ -65,7 +67,7 @@ func Training(rows *table.Rows, shared *spec.Common) ([]int, model.Provenance, e
 // span, or all of a file without times.
 func Scored(rows *table.Rows, m *model.Model, job train.Job, span train.Span) ([]int, error) {
 	trained := m.Parts().Provenance
-	if rows.Times() == nil {
+	if !rows.Timed() {
 		if !span.From.IsZero() || !span.To.IsZero() {
 			return nil, errors.New("--from and --to need a time column, and the data has none")
 		}
@@ -86,18 +88,9 @@ func Scored(rows *table.Rows, m *model.Model, job train.Job, span train.Span) ([
 
 // Overlaps reports whether the model was learnt from some of the scored rows.
 func Overlaps(rows *table.Rows, scored []int, m *model.Model, job train.Job) bool {
-	times := rows.Times()
 	trained := m.Parts().Provenance
-	if times == nil {
+	if !rows.Timed() {
 		return trained.DataSHA256 == job.Files.Hash()
 	}
-	return slices.ContainsFunc(scored, func(row int) bool { return !times[row].Before(trained.From) && times[row].Before(trained.To) })
-}
-
-// TimeOf returns a row's time, or the zero time for data without times.
-func TimeOf(rows *table.Rows, row int) time.Time {
-	if rows.Times() == nil {
-		return time.Time{}
-	}
-	return rows.Times()[row]
+	return slices.ContainsFunc(scored, func(row int) bool { return !rows.Time(row).Before(trained.From) && rows.Time(row).Before(trained.To) })
 }

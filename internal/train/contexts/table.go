@@ -8,6 +8,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/table"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
+	"github.com/edgerule/edgerule/internal/support/packed"
 )
 
 // Table gives each row of the user's files as a request's context.
@@ -17,9 +18,10 @@ type Table struct {
 }
 
 type column struct {
-	name    string
-	numbers []float64
-	texts   []string
+	name string
+	// numbers holds their bits, since NaN does not equal itself.
+	numbers packed.List[uint64]
+	texts   packed.List[string]
 }
 
 // Read reads the fields' columns, and further columns of numbers such as live
@@ -34,19 +36,23 @@ func Read(rows *table.Rows, fields recipe.Fields, further ...string) (*Table, er
 		if !rows.Has(field.Name) {
 			continue
 		}
-		c := column{name: field.Name}
-		var err error
-		if len(field.Categories) > 0 {
-			c.texts, err = rows.Texts(field.Name)
-		} else {
-			c.numbers, err = rows.Numbers(field.Name)
-		}
+		c, err := readColumn(rows, field)
 		if err != nil {
 			return nil, err
 		}
 		t.columns = append(t.columns, c)
 	}
 	return t, nil
+}
+
+func readColumn(rows *table.Rows, field recipe.Field) (column, error) {
+	if len(field.Categories) > 0 {
+		texts, err := rows.Texts(field.Name)
+		return column{name: field.Name, texts: packed.Of(texts)}, err
+	}
+	numbers, err := rows.Numbers(field.Name)
+	bits := packed.New(len(numbers), func(row int) uint64 { return math.Float64bits(numbers[row]) })
+	return column{name: field.Name, numbers: bits}, err
 }
 
 // Names returns the columns that the files have, in the order that Value counts them.
@@ -61,13 +67,18 @@ func (t *Table) Names() []string {
 // Value returns a row's value in the table's column i, or nil where it has none.
 func (t *Table) Value(i, row int) any {
 	c := &t.columns[i]
-	switch {
-	case c.texts != nil && c.texts[row] != "":
-		return c.texts[row]
-	case c.numbers != nil && !math.IsNaN(c.numbers[row]):
-		return c.numbers[row]
+	if c.texts != nil {
+		text := c.texts.At(row)
+		if text == "" {
+			return nil
+		}
+		return text
 	}
-	return nil
+	number := math.Float64frombits(c.numbers.At(row))
+	if math.IsNaN(number) {
+		return nil
+	}
+	return number
 }
 
 // Context overwrites dst, which may be nil, with a row's values and returns it.
@@ -87,14 +98,11 @@ func (t *Table) Context(dst map[string]any, row int) map[string]any {
 
 // AddDates gives each context its row's day in zone, as the field recipe.DateField. Without times it does nothing.
 func (t *Table) AddDates(zone *time.Location) {
-	if t.rows.Times() == nil {
+	if !t.rows.Timed() {
 		return
 	}
-	dates := column{name: recipe.DateField}
-	for _, moment := range t.rows.Times() {
-		dates.texts = append(dates.texts, moment.In(zone).Format(time.DateOnly))
-	}
-	t.columns = append(t.columns, dates)
+	dates := packed.New(t.rows.Len(), func(row int) string { return t.rows.Time(row).In(zone).Format(time.DateOnly) })
+	t.columns = append(t.columns, column{name: recipe.DateField, texts: dates})
 }
 
 // Features returns the features that the recipe reads in the given rows, row-major. It warns of the fallbacks taken.

@@ -54,17 +54,17 @@ func (r *round) warnOfUnreadRows(scored []time.Time) {
 		return
 	}
 	rows, err := r.files.Rows()
-	if err != nil || rows.Times() == nil {
+	if err != nil || !rows.Timed() {
 		return // series need not be laid out as rows
 	}
 	last := r.current.Parts().Provenance.To
-	latest := slices.MaxFunc(rows.Times(), time.Time.Compare)
+	latest := slices.MaxFunc(rows.CopyTimes(), time.Time.Compare)
 	if len(scored) > 0 {
 		last = scored[len(scored)-1]
 	}
 	if !last.IsZero() && latest.After(last.AddDate(0, 0, fewestNew)) {
 		r.options.Warnf("%s: the rows run to %s, but none after %s can be used: are their columns named as in the model's spec?",
-			rows.Place(slices.IndexFunc(rows.Times(), latest.Equal)), latest.Format(time.DateOnly), last.In(latest.Location()).Format(time.DateOnly))
+			rows.Place(slices.IndexFunc(rows.CopyTimes(), latest.Equal)), latest.Format(time.DateOnly), last.In(latest.Location()).Format(time.DateOnly))
 	}
 }
 
@@ -98,7 +98,7 @@ func (r *round) holdOutRows() (holdout, error) {
 	if err != nil {
 		return holdout{}, err
 	}
-	if rows.Times() != nil {
+	if rows.Timed() {
 		return holdout{}, errors.New("the model was learnt from rows without times, and the data has them: give a spec with --spec")
 	}
 	seen := train.RowsSeen(r.current, rows)

@@ -21,7 +21,7 @@ func readsDate(m *model.Model) bool {
 // a calendar, it must explain an outcome: otherwise every request would need a date for no gain.
 func (s *trainingSet) chooseCalendar(rows *table.Rows, usable *examples) (*recipe.Calendar, error) {
 	section := s.problem.Context
-	times := rows.Times()
+	times := rows.CopyTimes()
 	required := spec.Or(section.Calendar, section.Holidays != "")
 	dateIsTaken := hasName(slices.Concat(fieldNames(s.fields), s.program.InputNames()), recipe.DateField)
 	key := "context.calendar"

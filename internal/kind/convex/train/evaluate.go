@@ -95,8 +95,8 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Res
 		e.usable.contexts.AddDates(p.Zone())
 	}
 	for _, row := range e.usable.rows {
-		if rows.Times() != nil {
-			e.times = append(e.times, rows.Times()[row])
+		if rows.Timed() {
+			e.times = append(e.times, rows.Time(row))
 		}
 	}
 	e.overlaps = contexts.Overlaps(rows, e.usable.rows, m, job)
@@ -132,11 +132,11 @@ func (e *evaluation) decide(rows *table.Rows, span train.Span, warn func(string,
 		for k, name := range inputs {
 			request.Context[name] = e.usable.inputs[i][k] // with the defaults, which the user has been warned of
 		}
-		if err := ruleAt(contexts.TimeOf(rows, row)).Decide(&decision, request); err != nil {
+		if err := ruleAt(rows.Time(row)).Decide(&decision, request); err != nil {
 			return nil, fmt.Errorf("%s: %w", rows.Place(row), err)
 		}
 		tally.Add(decision.Notes, func() string { return rows.Place(row) })
-		e.record(decision, span.ModelAt(e.model, contexts.TimeOf(rows, row)))
+		e.record(decision, span.ModelAt(e.model, rows.Time(row)))
 		return decision.Values, nil
 	})
 	for name := range s.Binding {

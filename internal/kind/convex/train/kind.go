@@ -39,7 +39,7 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	if err != nil {
 		return learn.CandidateSet{}, err
 	}
-	if rows.Times() == nil { // the file may be sorted, and its last rows are held out
+	if !rows.Timed() { // the file may be sorted, and its last rows are held out
 		rand.New(rand.NewPCG(p.Train.Seed, 0)).Shuffle(len(training), func(i, j int) { training[i], training[j] = training[j], training[i] })
 	}
 	usable, err := readExamples(rows, training, p.Program(), fields, job.Warn)

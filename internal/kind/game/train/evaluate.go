@@ -157,7 +157,7 @@ func (e *evaluation) predict(span train.Span, warn func(string, ...any)) error {
 	var tally contexts.Tally
 	for i, row := range e.seen.rows {
 		request.Context = e.seen.contexts.Context(request.Context, row)
-		if err := cmp.Or(ruleAt(contexts.TimeOf(e.seen.table, row)).Decide(&decision, request), region.Enter(e.seen.observations[i].Situation)); err != nil {
+		if err := cmp.Or(ruleAt(e.seen.table.Time(row)).Decide(&decision, request), region.Enter(e.seen.observations[i].Situation)); err != nil {
 			return fmt.Errorf("%s: %w", e.seen.table.Place(row), err)
 		}
 		tally.Add(decision.Notes, func() string { return e.seen.table.Place(row) })
@@ -243,7 +243,7 @@ func (e *evaluation) terminal() []report.Block {
 // ruleCosts returns each row's mean squared error.
 func (e *evaluation) ruleCosts() train.Costs {
 	costs := train.Costs{Unit: "mean squared error"}
-	times := e.seen.table.Times()
+	times := e.seen.table.CopyTimes()
 	for i, seen := range e.seen.observations {
 		miss := floats.Distance(e.predicted[i], seen.Actions, 2)
 		costs.Values = append(costs.Values, miss*miss/float64(len(seen.Actions)))

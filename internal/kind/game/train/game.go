@@ -65,7 +65,7 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	}
 	provenance.Examples = len(seen.observations)
 	provenance.CostUnit = "mean squared error"
-	return learn.CandidateSet{Provenance: provenance, Candidates: data.Candidates(job.Problem.Shared().Train, rows.Times() != nil, pack)}, nil
+	return learn.CandidateSet{Provenance: provenance, Candidates: data.Candidates(job.Problem.Shared().Train, rows.Timed(), pack)}, nil
 }
 
 // example returns the context of the last row.

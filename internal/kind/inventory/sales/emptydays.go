@@ -1,7 +1,6 @@
 package sales
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -22,8 +21,8 @@ func (e *entering) readDaysWithoutRows(warn func(string, ...any)) error {
 	if e.DaysWithoutRows != inventory.ShopOpen || empty == nil {
 		return nil
 	}
-	if e.Len()+len(empty) > maxCells/e.Items() {
-		return fmt.Errorf("%d days of %d items are past the limit of %d values", e.Len()+len(empty), e.Items(), maxCells)
+	if err := e.checkSize(e.Len() + len(empty)); err != nil {
+		return err
 	}
 	e.addEntries(empty)
 	// An item is unsold only from its first sale on, as on any other day without its row.

@@ -24,7 +24,7 @@ func Explain(job train.Job) (train.Explanation, error) {
 	if err != nil {
 		return train.Explanation{}, err
 	}
-	l, err := ReadLedger(p, catalog, rows, job.Warn)
+	l, err := ReadLedger(p, catalog, rows, NoNeeds, job.Warn)
 	if err != nil {
 		return train.Explanation{}, err
 	}

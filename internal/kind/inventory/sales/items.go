@@ -2,11 +2,9 @@ package sales
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/edgerule/edgerule/internal/data/table"
 	"github.com/edgerule/edgerule/internal/kind/inventory"
@@ -38,7 +36,7 @@ func CloseSpec(job train.Job, rows ScreenedRows, training []int) (*inventory.Pro
 	if err := p.Validate(); err != nil {
 		return nil, nil, err
 	}
-	catalog, err := inventory.NewCatalog(&p.Spec)
+	catalog, err := catalogOf(&p)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -47,6 +45,14 @@ func CloseSpec(job train.Job, rows ScreenedRows, training []int) (*inventory.Pro
 		job.Warn("no item in the training data matches %s, so nothing is ordered for that", phrase.FirstFew(unmatched))
 	}
 	return &p, catalog, nil
+}
+
+// catalogOf returns the catalog that a valid spec has, or else makes one.
+func catalogOf(p *inventory.Problem) (*inventory.Catalog, error) {
+	if p.Catalog() != nil {
+		return p.Catalog(), nil
+	}
+	return inventory.NewCatalog(&p.Spec)
 }
 
 // listItems adds the items that sold in the training rows of a long file, and those that the spec
@@ -73,55 +79,17 @@ func SoldItems(rows *table.Rows, settings *inventory.Settings, chosen []int) ([]
 	if err != nil {
 		return nil, err
 	}
-	return distinct(names, slices.DeleteFunc(slices.Clone(chosen), func(row int) bool { return !IsKnown(sales[row]) })), nil
+	return names.distinct(slices.DeleteFunc(slices.Clone(chosen), func(row int) bool { return !IsKnown(sales[row]) })), nil
 }
 
-// distinct returns the names that the chosen rows hold, in alphabetical order, so that the rows' order does not matter.
-func distinct(names []string, chosen []int) []string {
-	var found []string
-	seen := map[string]bool{}
-	for _, row := range chosen {
-		if !seen[names[row]] {
-			found = append(found, names[row])
-			seen[names[row]] = true
-		}
-	}
-	slices.SortStableFunc(found, func(a, b string) int { return strings.Compare(inventory.Fold(a), inventory.Fold(b)) })
-	return slices.CompactFunc(found, func(a, b string) bool { return inventory.Fold(a) == inventory.Fold(b) })
-}
-
-// readLong returns the name of the item that each row of a long file is about, and its
-// sales. A row without sales may be about many items, and has inventory.Any for the keys that it lacks.
-func readLong(rows *table.Rows, settings *inventory.Settings) (names []string, sales []float64, err error) {
-	keys := settings.Keys
-	columns := make([][]string, len(keys))
-	for k, key := range keys {
-		columns[k], err = rows.Texts(key)
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-	sales, err = readQuantities(rows, settings)
+// readLong returns the name of the item that each row of a long file is about, and its sales.
+func readLong(rows *table.Rows, settings *inventory.Settings) (rowNames, []float64, error) {
+	names, err := readNames(rows, settings.Keys)
 	if err != nil {
-		return nil, nil, err
+		return names, nil, err
 	}
-	names = make([]string, rows.Len())
-	known := map[[inventory.MaxKeys]string]string{}
-	for row := range names {
-		var parts [inventory.MaxKeys]string
-		for k, key := range keys {
-			parts[k] = cmp.Or(columns[k][row], inventory.Any)
-			if k < len(keys)-1 && strings.Contains(parts[k], inventory.Separator) {
-				return nil, nil, fmt.Errorf("%s: %s is %.40q, and only the last of inventory.keys may hold %q", rows.Place(row), key, parts[k], inventory.Separator)
-			}
-		}
-		names[row] = known[parts]
-		if names[row] == "" {
-			names[row] = strings.Join(parts[:len(keys)], inventory.Separator)
-			known[parts] = names[row]
-		}
-	}
-	return names, sales, nil
+	sales, err := readQuantities(rows, settings)
+	return names, sales, err
 }
 
 // countedColumn holds a controller's daily totals where the user's own files have no column of quantities.

@@ -36,8 +36,8 @@ type layout struct {
 func findLayout(rows *table.Rows, columns []table.Column, options *train.InitOptions) (*layout, error) {
 	l := &layout{rows: rows, countsRows: options.CountRows, told: options.CountRows, unsold: make([]bool, rows.Len())}
 	l.columns = slices.DeleteFunc(slices.Clone(columns), func(c table.Column) bool { return c.IsTime })
-	l.several = rows.Times() != nil && l.repeats(nil) > 0
-	l.hasClock = l.several && hasManyTimesOfDay(rows.Times())
+	l.several = rows.Timed() && l.repeats(nil) > 0
+	l.hasClock = l.several && hasManyTimesOfDay(rows.CopyTimes())
 	if err := l.choose(options.Columns, options.Warn); err != nil {
 		return nil, err
 	}
@@ -50,9 +50,9 @@ func findLayout(rows *table.Rows, columns []table.Column, options *train.InitOpt
 		return nil, err
 	}
 	switch {
-	case l.countsRows && rows.Times() == nil:
+	case l.countsRows && !rows.Timed():
 		return nil, errors.New("--count-rows needs a column of dates, and the data has none")
-	case l.keys != nil && (rows.Times() == nil || len(l.demands) > 1):
+	case l.keys != nil && (!rows.Timed() || len(l.demands) > 1):
 		return nil, fmt.Errorf("--column %s names items: that is for a long file, which has dates and one column of sales", l.keys[0])
 	case l.countsRows || l.several && len(l.demands) == 1 && l.repeats(nil) > 0:
 		return l, l.findKeys()
@@ -157,7 +157,7 @@ func (l *layout) groups(keys []string) (groupOf []int, count int) {
 func (l *layout) repeats(keys []string) (count int) {
 	groupOf, _ := l.groups(keys)
 	seen := map[[2]int]bool{}
-	for row, at := range l.rows.Times() {
+	for row, at := range l.rows.CopyTimes() {
 		if !l.unsold[row] {
 			seen[[2]int{inventory.DayNumber(at), groupOf[row]}] = true
 			count++
@@ -203,7 +203,7 @@ func (l *layout) hasValueBesideSales(column string) bool {
 // results returns the columns that move with the sales as only their result can, such as the takings.
 func (l *layout) results() (names []string) {
 	const leastCorrelation = 0.95 // below the warning's, since prices change
-	if l.receipts || l.rows.Times() == nil {
+	if l.receipts || !l.rows.Timed() {
 		return nil
 	}
 	sales := make([]float64, l.rows.Len())

@@ -146,7 +146,7 @@ func (l *layout) comesInSteps(column, key string) bool {
 func (l *layout) checkRowsAreUnits() error {
 	const mostPercent = 5
 	groupOf, _ := l.groups(l.keys)
-	itemDay := func(row int) [2]int { return [2]int{groupOf[row], inventory.DayNumber(l.rows.Times()[row])} }
+	itemDay := func(row int) [2]int { return [2]int{groupOf[row], inventory.DayNumber(l.rows.Time(row))} }
 	for _, column := range l.columns {
 		values, err := l.rows.Numbers(column.Name)
 		if err != nil || l.notQuantity(column) != money {

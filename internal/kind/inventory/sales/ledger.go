@@ -36,6 +36,7 @@ type Ledger struct {
 	DaysWithoutRows string
 	// unfinishedDay is as in screenedRows.
 	unfinishedDay int
+	needs         Needs
 
 	// By entry and item: the sales or NaN, whether they stopped for lack of stock, and the row or −1.
 	Sales   []float64
@@ -190,18 +191,21 @@ func (l *Ledger) History() *series.History {
 	for entry := range flags {
 		flags[entry] = l.Point(l.Number(entry), 1)
 	}
+	var sales []series.Point
 	for j, item := range l.Catalog.Items {
-		sales := history.Series(item.Series.Sales)
+		sales = sales[:0]
 		soldOut := history.Series(item.Series.SoldOut)
 		for entry, flag := range flags {
 			cell := entry*l.Items() + j
 			if IsKnown(l.Sales[cell]) {
-				sales.Put(series.Point{Start: flag.Start, End: flag.End, Value: l.Sales[cell]})
+				sales = append(sales, series.Point{Start: flag.Start, End: flag.End, Value: l.Sales[cell]})
 			}
 			if l.SoldOut[cell] {
 				soldOut.Put(flag)
 			}
 		}
+		// A copy has no room to spare, which a series that grew point by point would.
+		*history.Series(item.Series.Sales) = *series.New(slices.Clone(sales))
 	}
 	return history
 }

@@ -17,22 +17,23 @@ import (
 	"github.com/edgerule/edgerule/internal/train/contexts"
 )
 
-// ReadLedger reads the sales of a catalog's items from the rows.
-func ReadLedger(p *inventory.Problem, c *inventory.Catalog, screened ScreenedRows, warn func(string, ...any)) (*Ledger, error) {
+// ReadLedger reads the sales of a catalog's items from the rows, unless the work that follows would not fit in memory.
+func ReadLedger(p *inventory.Problem, c *inventory.Catalog, screened ScreenedRows, needs Needs, warn func(string, ...any)) (*Ledger, error) {
 	rows := screened.Rows
-	l := &Ledger{Problem: p, Catalog: c, Rows: rows, unfinishedDay: screened.unfinishedDay, asides: map[int][]aside{}}
-	entryOfRow, entries, err := l.findEntries()
+	l := &Ledger{Problem: p, Catalog: c, Rows: rows, unfinishedDay: screened.unfinishedDay, needs: needs, asides: map[int][]aside{}}
+	order := contexts.Between(rows, time.Time{}, time.Time{})
+	entryOfRow, entries, err := l.findEntries(order)
 	if err != nil {
 		return nil, err
 	}
-	if entries > maxCells/l.Items() {
-		return nil, fmt.Errorf("%d days or rows of %d items are past the limit of %d values", entries, l.Items(), maxCells)
+	if err := l.checkSize(entries); err != nil {
+		return nil, err
 	}
 	cells := entries * l.Items()
 	l.Sales = slices.Repeat([]float64{math.NaN()}, cells)
 	l.SoldOut = make([]bool, cells)
 	l.RowOf = slices.Repeat([]int32{-1}, cells)
-	e := &entering{Ledger: l, entryOfRow: entryOfRow, order: contexts.Between(rows, time.Time{}, time.Time{}), lastRow: slices.Repeat([]int32{-1}, l.Items())}
+	e := &entering{Ledger: l, entryOfRow: entryOfRow, order: order, lastRow: slices.Repeat([]int32{-1}, l.Items())}
 	e.saleRows = make([]int, entries)
 	if l.Long() {
 		err = e.enterLong(warn)
@@ -69,10 +70,11 @@ func ReadLedger(p *inventory.Problem, c *inventory.Catalog, screened ScreenedRow
 	return l, l.markEmptyShelves()
 }
 
-func (l *Ledger) findEntries() (entryOfRow []int32, entries int, err error) {
-	c, times := l.Catalog, l.Rows.Times()
+// findEntries takes the rows, oldest first.
+func (l *Ledger) findEntries(order []int) (entryOfRow []int32, entries int, err error) {
+	c := l.Catalog
 	entryOfRow = make([]int32, l.Rows.Len())
-	if times == nil {
+	if !l.Rows.Timed() {
 		for _, need := range []struct {
 			key  string
 			used bool
@@ -90,8 +92,8 @@ func (l *Ledger) findEntries() (entryOfRow []int32, entries int, err error) {
 		return entryOfRow, len(entryOfRow), nil
 	}
 	l.entryOf = map[int]int{}
-	for _, row := range contexts.Between(l.Rows, time.Time{}, time.Time{}) {
-		number := c.Calendar.Number(times[row])
+	for _, row := range order {
+		number := c.Calendar.Number(l.Rows.Time(row))
 		_, known := l.entryOf[number]
 		if !known {
 			l.entryOf[number] = len(l.Days)
@@ -207,9 +209,9 @@ func (e *entering) enterLong(warn func(string, ...any)) error {
 	}
 	var strangers []int
 	for _, row := range e.order {
-		j, isItem := index[inventory.Fold(names[row])]
+		j, isItem := index[inventory.Fold(names.of(row))]
 		if !IsKnown(sales[row]) {
-			prefix, known := prefixes[inventory.Fold(names[row])+"."]
+			prefix, known := prefixes[inventory.Fold(names.of(row))+"."]
 			if known {
 				e.setAside(row, prefix)
 			}
@@ -225,7 +227,7 @@ func (e *entering) enterLong(warn func(string, ...any)) error {
 		}
 	}
 	if strangers != nil {
-		warn("nothing is ordered for %s, which the model's items do not include: train on data that has them", phrase.FirstFew(distinct(names, strangers)))
+		warn("nothing is ordered for %s, which the model's items do not include: train on data that has them", phrase.FirstFew(names.distinct(strangers)))
 	}
 	e.fillZeros(sales, warn)
 	return nil
@@ -250,7 +252,7 @@ func (e *entering) enter(row, j int, sales, flags []float64) error {
 			e.Rows.Place(row), e.Rows.Place(last), e.Catalog.Names[j])
 	case e.Catalog.Receipts:
 		e.Sales[cell] += sold
-	case !e.Rows.Times()[row].Equal(e.Rows.Times()[last]):
+	case !e.Rows.Time(row).Equal(e.Rows.Time(last)):
 		e.Sales[cell] += sold
 		e.added.add(row)
 	case sold == sales[last]:

@@ -82,7 +82,7 @@ func (s *salesTable) addDays(own *table.Rows) {
 		}
 	}
 	if own != nil {
-		for _, t := range own.Times() {
+		for _, t := range own.CopyTimes() {
 			delete(days, calendar.Number(t))
 		}
 	}

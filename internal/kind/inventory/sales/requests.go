@@ -70,13 +70,26 @@ func NewRequests(l *Ledger, fields recipe.Fields, further []string) (*Requests, 
 	if l.Catalog.Closed != "" {
 		r.varying[l.Catalog.Closed] = true
 	}
-	if l.Dated() {
-		r.history = l.History()
-	}
 	for i := 0; l.Long() && i < len(r.columns); i++ {
 		r.keys = append(r.keys, r.widestKeys(i))
 	}
+	if !l.Dated() {
+		return r, nil
+	}
+	// Two replays may ask at once.
+	if err := l.CheckMemory(int64(len(l.Sales))*HistoryBytes + 2*KeyBytes*r.datedKeys()); err != nil {
+		return nil, err
+	}
+	r.history = l.History()
 	return r, nil
+}
+
+// datedKeys returns how many keys a request of a long file may have for the other periods that its order covers.
+func (r *Requests) datedKeys() (count int64) {
+	for _, keys := range r.keys {
+		count += int64(len(slices.Compact(slices.Sorted(slices.Values(keys)))))
+	}
+	return count * int64(r.horizon-1)
 }
 
 // widestKeys returns each item's key for a column of a long file, as wide as its values

@@ -1,6 +1,7 @@
 package sales
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -42,7 +43,7 @@ func screenRows(rows *table.Rows, p *inventory.Problem, warn func(string, ...any
 		}
 	}
 	screened := ScreenedRows{Rows: rows}
-	if rows.Times() != nil {
+	if rows.Timed() {
 		byDay := s.salesByDay()
 		days := s.dropStrayDays(slices.Sorted(maps.Keys(byDay)), byDay)
 		screened.unfinishedDay = s.dropUnfinishedDay(days, byDay)
@@ -86,10 +87,6 @@ var totalName = regexp.MustCompile(`^((grand|sub|day|daily)[ -]?)?totals?:?$|^(s
 // screenKey leaves out the sales whose key is empty, and those that are a total of others.
 func (s *screening) screenKey(k int, p *inventory.Problem) error {
 	key := p.Inventory.Keys[k]
-	texts, err := s.rows.Texts(key)
-	if err != nil {
-		return err
-	}
 	isTotal := map[string]bool{}
 	listed := map[string]bool{}
 	for _, name := range p.Inventory.Items {
@@ -100,9 +97,10 @@ func (s *screening) screenKey(k int, p *inventory.Problem) error {
 	}
 	var blank, totals []int
 	sales := 0
-	for row, text := range texts {
+	firstTotal := ""
+	err := s.rows.EachText(key, func(row int, text string) {
 		if !s.sold[row] || s.leftOut[row] {
-			continue
+			return
 		}
 		sales++
 		total, seen := isTotal[text]
@@ -114,14 +112,18 @@ func (s *screening) screenKey(k int, p *inventory.Problem) error {
 			blank = append(blank, row)
 		} else if total {
 			totals = append(totals, row)
+			firstTotal = cmp.Or(firstTotal, text)
 		}
+	})
+	if err != nil {
+		return err
 	}
 	if 2*len(blank) > sales {
 		return fmt.Errorf("%s: %s is empty, as in most rows, so it cannot be one of inventory.keys", s.rows.Place(blank[0]), key)
 	}
 	s.drop(blank, key+" is empty, so the sale is of no item")
 	if totals != nil {
-		s.drop(totals, fmt.Sprintf("%q is a sum of other rows, unless inventory.items lists it", texts[totals[0]]))
+		s.drop(totals, fmt.Sprintf("%q is a sum of other rows, unless inventory.items lists it", firstTotal))
 	}
 	return nil
 }
@@ -139,9 +141,10 @@ func (s *screening) drop(rows []int, why string) {
 // salesByDay returns the user's own rows with sales, by their dayNumber.
 func (s *screening) salesByDay() map[int][]int {
 	byDay := map[int][]int{}
-	for row, at := range s.rows.Times()[:s.rows.Own()] {
+	for row := range s.rows.Own() {
 		if s.sold[row] && !s.leftOut[row] {
-			byDay[inventory.DayNumber(at)] = append(byDay[inventory.DayNumber(at)], row)
+			day := inventory.DayNumber(s.rows.Time(row))
+			byDay[day] = append(byDay[day], row)
 		}
 	}
 	return byDay
@@ -205,7 +208,7 @@ func (s *screening) dropUnfinishedDay(days []int, byDay map[int][]int) int {
 	last := days[len(days)-1]
 	var end time.Duration
 	for _, row := range byDay[last] {
-		end = max(end, series.SinceMidnight(s.rows.Times()[row]))
+		end = max(end, series.SinceMidnight(s.rows.Time(row)))
 	}
 	if end == 0 {
 		return 0 // a day's totals
@@ -215,7 +218,7 @@ func (s *screening) dropUnfinishedDay(days []int, byDay map[int][]int) int {
 	for _, day := range alike {
 		before := later
 		for _, row := range byDay[day] {
-			if series.SinceMidnight(s.rows.Times()[row]) > end {
+			if series.SinceMidnight(s.rows.Time(row)) > end {
 				later++
 			}
 		}

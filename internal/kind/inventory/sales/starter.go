@@ -2,6 +2,7 @@ package sales
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/data/table"
 	"github.com/edgerule/edgerule/internal/kind/inventory"
+	"github.com/edgerule/edgerule/internal/support/memory"
 	"github.com/edgerule/edgerule/internal/support/phrase"
 	"github.com/edgerule/edgerule/internal/train"
 )
@@ -24,6 +26,10 @@ func Start(draft *spec.Draft, options *train.InitOptions) error {
 	rows, rowsErr := options.Files.Rows()
 	if err := cmp.Or(columnsErr, rowsErr); err != nil {
 		return err
+	}
+	const bytesPerRow = 200
+	if err := memory.Check(int64(rows.Len()) * bytesPerRow); err != nil {
+		return fmt.Errorf("%d rows need about %w: a few weeks of them are enough for a first spec", rows.Len(), err)
 	}
 	shape, err := findLayout(rows, columns, options)
 	if err != nil {
@@ -97,7 +103,7 @@ func writeTerms(draft *spec.Draft, shape *layout) {
 		write = draft.Hint
 	}
 	write("case_pack", 1, "order multiples of this")
-	if shape.rows.Times() != nil {
+	if shape.rows.Timed() {
 		draft.Hint("days_without_rows", inventory.ShopOpen, `nothing sold on them; or "closed". Left out, the sales decide`)
 		draft.Hint("carries_over", true, "leftovers can be sold later; holding_cost is then for each night")
 		draft.Hint("lead_days", 1, "from order to delivery")

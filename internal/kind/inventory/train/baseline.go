@@ -10,7 +10,7 @@ func (s *study) baseline() *model.Baseline {
 		held = s.replayed()
 	}
 	for _, entry := range held {
-		for item, demand := range s.demandOf(entry) {
+		for item, demand := range s.demand[entry] {
 			cost, _ := s.Catalog.ItemCost(item, -demand)
 			y.IdleCost += cost / float64(len(held)*s.Catalog.Review)
 		}

@@ -37,7 +37,7 @@ func (Kind) Decide(w io.Writer, m *model.Model, job train.Job, question train.Qu
 		}
 		return contexts.Answer(w, m, asked, job.Warn)
 	}
-	l, m, err := openForModel(m, job, question.Context)
+	l, m, err := openForModel(m, job, question.Context, decidingNeeds)
 	if err != nil {
 		return err
 	}

@@ -35,6 +35,10 @@ func (s *study) newDesign(r recipe.Recipe, warn func(string, ...any)) (*design, 
 	if s.entries > maxFeatureValues/width {
 		return nil, fmt.Errorf("%d days of %d features each are past the limit of %d values: train on fewer days or columns", s.entries, width, maxFeatureValues)
 	}
+	// Beside the features, the methods keep up to eight numbers for each entry and item.
+	if err := s.CheckMemory(int64(s.entries) * int64(4*width+64*items)); err != nil {
+		return nil, err
+	}
 	d.features = make([]float32, s.entries*width)
 	d.centers = make([]float64, s.entries*items)
 	d.scales = make([]float64, s.entries*items)

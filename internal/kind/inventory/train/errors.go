@@ -13,14 +13,14 @@ const scenarioCount = 100
 
 // fitSpread returns errors without scenarios, whose spread is the root mean square
 // of the entries' errors. Forecasts and demand are by entry and item.
-func fitSpread(forecasts, demand []float64, entries []int, items int, power float64) *inventory.Errors {
+func fitSpread(forecasts []float64, demand [][]float64, entries []int, items int, power float64) *inventory.Errors {
 	e := &inventory.Errors{Power: power, Scales: slices.Repeat([]float64{1}, items), Floors: make([]float64, items)}
 	count := float64(len(entries))
 	squares := make([]float64, items)
 	counts := make([]float64, items)
 	for _, entry := range entries {
 		for j := range items {
-			e.Floors[j] += (0.1*demand[entry*items+j] + 1e-9) / count
+			e.Floors[j] += (0.1*demand[entry][j] + 1e-9) / count
 		}
 	}
 	for _, entry := range entries {
@@ -28,7 +28,7 @@ func fitSpread(forecasts, demand []float64, entries []int, items int, power floa
 			cell := entry*items + j
 			spread, _ := e.Spread(j, forecasts[cell])
 			if spread > 0 {
-				miss := (demand[cell] - forecasts[cell]) / spread
+				miss := (demand[entry][j] - forecasts[cell]) / spread
 				squares[j], counts[j] = squares[j]+miss*miss, counts[j]+1
 			}
 		}
@@ -40,7 +40,7 @@ func fitSpread(forecasts, demand []float64, entries []int, items int, power floa
 }
 
 // fitErrors adds scenarios to fitSpread. All items share them, which steadies their tails.
-func fitErrors(forecasts, demand []float64, entries []int, items int, power float64) *inventory.Errors {
+func fitErrors(forecasts []float64, demand [][]float64, entries []int, items int, power float64) *inventory.Errors {
 	e := fitSpread(forecasts, demand, entries, items, power)
 	misses := make([]float64, 0, len(entries)*items)
 	for _, entry := range entries {
@@ -48,7 +48,7 @@ func fitErrors(forecasts, demand []float64, entries []int, items int, power floa
 			cell := entry*items + j
 			spread, _ := e.Spread(j, forecasts[cell])
 			if spread > 0 {
-				misses = append(misses, (demand[cell]-forecasts[cell])/spread)
+				misses = append(misses, (demand[entry][j]-forecasts[cell])/spread)
 			}
 		}
 	}

@@ -40,7 +40,7 @@ func (Kind) Evaluate(m *model.Model, job train.Job, span train.Span) (*train.Res
 	if job.Files == nil {
 		return nil, train.ErrNoData
 	}
-	l, extended, err := openForModel(m, job, nil)
+	l, extended, err := openForModel(m, job, nil, evaluationNeeds)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func (e *evaluation) addPolicies(l *sales.Ledger, m *model.Model, span train.Spa
 }
 
 // rulesOf returns the rule that makes the order for a period: m's, or that of the span's successor by then.
-func rulesOf(l *sales.Ledger, m *model.Model, span train.Span) (func(number int) *model.Rule, error) {
+func rulesOf(l *sales.Ledger, m *model.Model, span train.Span) (func(number int) (*model.Rule, error), error) {
 	span.Successors = slices.Clone(span.Successors)
 	for k, successor := range span.Successors {
 		extended, err := withItems(successor.Model, l.Catalog.Names)
@@ -123,7 +123,7 @@ func rulesOf(l *sales.Ledger, m *model.Model, span train.Span) (func(number int)
 		span.Successors[k].Model = extended
 	}
 	ruleAt, err := span.NewRules(m)
-	return func(number int) *model.Rule { return ruleAt(l.StartOf(number - l.Catalog.Lead)) }, err
+	return func(number int) (*model.Rule, error) { return ruleAt(l.StartOf(number - l.Catalog.Lead)), nil }, err
 }
 
 // newForesight returns the shop that knows the demand. It may split packs and ignore least order values, so that it is a bound.
@@ -208,12 +208,12 @@ func scoredRange(l *sales.Ledger, m *model.Model, job train.Job, span train.Span
 		return 0, l.Len() - 1, nil
 	}
 	calendar := l.Catalog.Calendar
-	from := l.Rows.Times()[rows[0]]
+	from := l.Rows.Time(rows[0])
 	first = calendar.Number(from)
 	if calendar.Period == inventory.Week && from.Weekday() != calendar.WeekStart {
 		first++ // a count of the stock at the end of the last week of training
 	}
-	return first, calendar.Number(l.Rows.Times()[rows[len(rows)-1]]), nil
+	return first, calendar.Number(l.Rows.Time(rows[len(rows)-1])), nil
 }
 
 func (e *evaluation) soldOutCaveat() string {

@@ -40,7 +40,7 @@ func (s *study) fitFields(training []int, warn func(string, ...any)) (recipe.Fie
 	}
 	var kept []recipe.Field
 	for i, field := range fields.List {
-		if s.Dated() && c.Calendar.Daily() && followsWeekday(table, i, s.Rows.Times(), training) {
+		if s.Dated() && c.Calendar.Daily() && followsWeekday(table, i, s.Rows.Time, training) {
 			continue // the calendar has it, and a request then need not
 		}
 		if s.Long() && s.describesItem(table, i) {
@@ -73,13 +73,13 @@ func (s *study) describesItem(table *contexts.Table, column int) bool {
 }
 
 // followsWeekday reports whether a column only restates the weekday, but for a few slips.
-func followsWeekday(table *contexts.Table, column int, times []time.Time, rows []int) bool {
+func followsWeekday(table *contexts.Table, column int, timeOf func(row int) time.Time, rows []int) bool {
 	const mostSlips = 4
 	var values [7]any
 	changes := 0
 	for _, row := range rows {
 		value := table.Value(column, row)
-		last := &values[times[row].Weekday()]
+		last := &values[timeOf(row).Weekday()]
 		if value == nil {
 			continue
 		}
@@ -89,6 +89,6 @@ func followsWeekday(table *contexts.Table, column int, times []time.Time, rows [
 		*last = value
 	}
 	return changes <= min(len(rows)/100, 2*mostSlips) && slices.ContainsFunc(values[:], func(v any) bool {
-		return v != nil && v != values[times[rows[0]].Weekday()]
+		return v != nil && v != values[timeOf(rows[0]).Weekday()]
 	})
 }

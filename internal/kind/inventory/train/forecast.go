@@ -71,7 +71,7 @@ func (f *forecaster) trial(e *ensemble, cost float64, errors *inventory.Errors) 
 
 // heldPredictions returns, by entry and item, what each member predicts for the examples that it has not seen.
 func (f *forecaster) heldPredictions(e *ensemble) []float64 {
-	predictions := make([]float64, len(f.demand))
+	predictions := make([]float64, f.cells())
 	for fold, member := range e.members {
 		f.design.predict(predictions, member, f.blocks[f.heldBlock(fold)])
 	}

@@ -31,7 +31,7 @@ func openLedger(job train.Job) (*sales.Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sales.ReadLedger(p, catalog, rows, job.Warn)
+	return sales.ReadLedger(p, catalog, rows, sales.NoNeeds, job.Warn)
 }
 
 // History implements train.Kind.

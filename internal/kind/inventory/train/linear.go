@@ -15,10 +15,10 @@ type targets struct {
 	values, weights []float64
 }
 
-func newTargets(d *design, demand []float64, entries []int) *targets {
+func newTargets(d *design, demand [][]float64, entries []int) *targets {
 	const farthest = 30 // an item that starts to sell has no level yet to be measured against
 	items := d.items()
-	t := &targets{design: d, values: make([]float64, len(demand)), weights: slices.Repeat([]float64{1}, items)}
+	t := &targets{design: d, values: make([]float64, len(demand)*items), weights: slices.Repeat([]float64{1}, items)}
 	squares := make([]float64, items)
 	for _, entry := range entries {
 		for j := range items {
@@ -26,7 +26,7 @@ func newTargets(d *design, demand []float64, entries []int) *targets {
 			if d.scales[cell] == 0 {
 				continue // the item no longer sells
 			}
-			t.values[cell] = max(-farthest, min(farthest, (demand[cell]-d.centers[cell])/d.scales[cell]))
+			t.values[cell] = max(-farthest, min(farthest, (demand[entry][j]-d.centers[cell])/d.scales[cell]))
 			squares[j] += t.values[cell] * t.values[cell] / float64(len(entries))
 		}
 	}

@@ -19,7 +19,7 @@ import (
 
 // openForModel reads the job's files for a model. It returns the model too, with the items that are new in the
 // files or that the context introduces.
-func openForModel(m *model.Model, job train.Job, context map[string]any) (*sales.Ledger, *model.Model, error) {
+func openForModel(m *model.Model, job train.Job, context map[string]any, needs sales.Needs) (*sales.Ledger, *model.Model, error) {
 	var rows sales.ScreenedRows
 	var names []string
 	var err error
@@ -62,7 +62,7 @@ func openForModel(m *model.Model, job train.Job, context map[string]any) (*sales
 	if job.Files == nil {
 		return &sales.Ledger{Problem: p, Catalog: catalog}, extended, nil
 	}
-	l, err := sales.ReadLedger(p, catalog, rows, job.Warn)
+	l, err := sales.ReadLedger(p, catalog, rows, needs, job.Warn)
 	if err == nil && m.Parts().Recipe.Lookback() > 0 && !l.Dated() {
 		err = errors.New("the model reads the calendar and past sales, and the data has no column of dates")
 	}

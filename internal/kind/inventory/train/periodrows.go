@@ -49,7 +49,11 @@ func (s *study) readPeriodRows(warn func(string, ...any)) (*periodRows, error) {
 	// Reading a forecast takes longer than keeping it, so a large problem skips whole orders too.
 	orderShare := min(1, 4*share)
 	p := &periodRows{inputs: shape.Inputs}
-	p.features = make([]float32, 0, int(1.02*share*float64(s.entries*shape.Rows))*shape.Inputs)
+	rows := int(1.02 * share * float64(s.entries*shape.Rows))
+	if err := s.CheckMemory(int64(rows) * int64(max(0, 4*shape.Inputs-usualPeriodRowBytes))); err != nil {
+		return nil, err
+	}
+	p.features = make([]float32, 0, rows*shape.Inputs)
 	random := rand.New(rand.NewPCG(0, 0))
 	reader := s.forecast.NewForecastReader()
 	features := make([]float32, shape.Rows*shape.Inputs)

@@ -36,10 +36,13 @@ func newReplay(asked *sales.Requests, demand []float64, shops ...*shop) *replay 
 }
 
 // newRuleShop returns a shop that asks a rule as a controller does. The tally may be nil.
-func newRuleShop(l *sales.Ledger, name string, ruleFor func(number int) *model.Rule, notes *contexts.Tally) *shop {
+func newRuleShop(l *sales.Ledger, name string, ruleFor func(number int) (*model.Rule, error), notes *contexts.Tally) *shop {
 	s := &shop{name: name, decision: &problem.Decision{}}
 	s.decide = func(orders []float64, number int, request problem.Request, _ *inventory.OrderBounds) error {
-		rule := ruleFor(number)
+		rule, err := ruleFor(number)
+		if err != nil {
+			return err
+		}
 		if err := rule.Decide(s.decision, request); err != nil {
 			return err
 		}

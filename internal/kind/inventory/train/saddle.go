@@ -22,7 +22,7 @@ func (f *forecaster) newLagrangian() *lagrangian {
 	count := float64(len(f.examples))
 	l := &lagrangian{forecaster: f, rowUnits: make([]float64, len(c.Limits))}
 	for _, entry := range f.examples {
-		for j, demand := range f.demandOf(entry) {
+		for j, demand := range f.demand[entry] {
 			scale := d.scales[entry*f.Items()+j]
 			_, slope := c.ItemCost(j, f.constant[j]-demand)
 			l.costUnit += slope * slope * scale * scale / count
@@ -52,7 +52,7 @@ func (l *lagrangian) order(y []float64, example, j int) float64 {
 // Cost gives an order no credit for what it asks above its maximum, so an item's own bounds need no multipliers.
 func (l *lagrangian) Cost(gradient, y []float64, example int) (total float64) {
 	bounds := l.bounds[example]
-	for j, demand := range l.demandOf(example) {
+	for j, demand := range l.demand[example] {
 		order := l.order(y, example, j)
 		cost, slope := l.Catalog.ItemCost(j, bounds.Stock[j]+min(order, bounds.Max[j])-demand)
 		if order > bounds.Max[j] {

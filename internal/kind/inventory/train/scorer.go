@@ -42,7 +42,7 @@ func (j *scorer) cost(prediction []float64, entry int) (total float64, err error
 		return 0, err
 	}
 	j.orderer.Pack(j.orders, bounds)
-	for item, demand := range j.study.demandOf(entry) {
+	for item, demand := range j.study.demand[entry] {
 		cost, _ := j.study.Catalog.ItemCost(item, bounds.Stock[item]+j.orders[item]-demand)
 		total += cost
 	}
@@ -74,7 +74,7 @@ func (s *study) bestConstant(examples []int) []float64 {
 	demands := make([]float64, len(examples))
 	for j := range levels {
 		for k, entry := range examples {
-			demands[k] = s.demand[entry*s.Items()+j]
+			demands[k] = s.demand[entry][j]
 			bounds.Stock[j] += s.bounds[entry].Stock[j] / float64(len(examples))
 		}
 		levels[j] = stat.Mean(demands, nil)
@@ -88,7 +88,7 @@ func (s *study) bestConstant(examples []int) []float64 {
 }
 
 func (s *study) tryConstant(learn.Run) (learn.Trial, error) {
-	predictions := make([]float64, len(s.demand))
+	predictions := make([]float64, s.cells())
 	for fold := range s.folds {
 		train, held := s.fold(fold)
 		levels := s.bestConstant(train)
@@ -126,7 +126,7 @@ func (s *study) fitted(predictor *network.Network, errors *inventory.Errors) lea
 	fitted.Parts.Predictor = predictor
 	if s.validates {
 		fitted.Score = func(n *network.Network) (float64, error) {
-			predictions := make([]float64, len(s.demand))
+			predictions := make([]float64, s.cells())
 			s.design.predict(predictions, n, s.held())
 			return s.validate(predictions, errors)
 		}

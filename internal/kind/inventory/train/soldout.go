@@ -30,14 +30,15 @@ func (s *study) estimateUndated(caps []float32) ([]float64, error) {
 	}
 	random := rand.New(rand.NewPCG(s.Problem.Train.Seed, 0))
 	sample := spread(traded, mostLinearRows)
+	byEntry := slices.Collect(slices.Chunk(demand, s.Items()))
 	forecasts := make([]float64, len(demand))
 	for round := 0; round < rounds && hidden != nil; round++ {
-		fit, err := newTargets(d, demand, sample).moments(sample).Ridge(float64(d.shape.Inputs) / float64(len(sample)))
+		fit, err := newTargets(d, byEntry, sample).moments(sample).Ridge(float64(d.shape.Inputs) / float64(len(sample)))
 		if err != nil {
 			return nil, err
 		}
 		d.predict(forecasts, fit, traded)
-		errors := fitSpread(forecasts, demand, traded, s.Items(), 0)
+		errors := fitSpread(forecasts, byEntry, traded, s.Items(), 0)
 		for _, cell := range hidden {
 			j := cell % s.Items()
 			least, bound := 0.0, math.Inf(-1)

@@ -44,8 +44,8 @@ type study struct {
 	design *design
 	// estimated is the sales by entry and item, with estimates where they are missing or sold out.
 	estimated []float64
-	// demand is what each entry's order had to meet, by entry and item, and bounds is what it could order.
-	demand []float64
+	// By entry: what its order had to meet, and what it could order. Equal lists share their memory.
+	demand [][]float64
 	bounds []*inventory.OrderBounds
 
 	// constant is the best constant order for all examples.
@@ -69,7 +69,7 @@ func newStudy(job train.Job) (*study, error) {
 	}
 	s := &study{}
 	s.holidays, _ = holiday.Of(catalog.Holidays) // the spec's check has passed
-	s.Ledger, err = sales.ReadLedger(p, catalog, rows, job.Warn)
+	s.Ledger, err = sales.ReadLedger(p, catalog, rows, trainingNeeds, job.Warn)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func (s *study) estimateDemand(fields recipe.Fields, caps []float32, warn func(s
 // findExamples finds what each entry's order could be and had to meet, and lists the entries for which that is known.
 func (s *study) findExamples() error {
 	c := s.Catalog
-	s.demand = make([]float64, s.entries*s.Items())
+	s.demand = make([][]float64, s.entries)
 	s.bounds = make([]*inventory.OrderBounds, s.entries)
 	live := inventory.NewLive(c)
 	fixed := c.NewBounds()
@@ -150,10 +150,14 @@ func (s *study) findExamples() error {
 			if _, err := live.ReadLimits(bounds, context, nil); err != nil {
 				return fmt.Errorf("%s: %w", s.Place(number), err)
 			}
-			s.bounds[entry] = &inventory.OrderBounds{Stock: s.steadyStock(bounds.Placed), Min: bounds.Min, Max: bounds.Max, Capacity: bounds.Capacity}
+			s.bounds[entry] = &inventory.OrderBounds{
+				Stock: shareIfEqual(s.steadyStock(bounds.Placed), fixed.Stock), Capacity: bounds.Capacity,
+				Min: shareIfEqual(bounds.Min, fixed.Min), Max: shareIfEqual(bounds.Max, fixed.Max),
+			}
 			c.CountStock(s.bounds[entry], nil)
 		}
-		demand := s.Covered(s.demandOf(entry), s.estimated, number, math.NaN())
+		demand := s.Covered(make([]float64, s.Items()), s.estimated, number, math.NaN())
+		s.demand[entry] = shareIfEqual(demand, s.estimated[entry*s.Items():][:s.Items()])
 		if s.HasSales(entry) && !slices.ContainsFunc(demand, math.IsNaN) && slices.Contains(live.Closed, false) {
 			s.examples = append(s.examples, entry)
 		}
@@ -163,6 +167,14 @@ func (s *study) findExamples() error {
 		return train.TooLittleData("the training data has %d days or rows with all the sales that an order covers, and a rule needs at least %d", len(s.examples), fewestExamples)
 	}
 	return nil
+}
+
+// shareIfEqual returns known in the place of values that equal it.
+func shareIfEqual(values, known []float64) []float64 {
+	if slices.Equal(values, known) {
+		return known
+	}
+	return values
 }
 
 // steadyStock returns each item's demand over the lead time before an order, which is about what is then on hand
@@ -206,7 +218,8 @@ func (s *study) setExample(fields recipe.Fields) {
 	}
 }
 
-func (s *study) demandOf(entry int) []float64 { return s.demand[entry*s.Items():][:s.Items()] }
+// cells counts the training entries times the items.
+func (s *study) cells() int { return s.entries * s.Items() }
 
 // split cuts the examples into runs of consecutive ones, since neighbouring days resemble each other.
 func (s *study) split() {

@@ -34,7 +34,7 @@ func (f *forecaster) tryThroughProjection(run learn.Run) (learn.Trial, error) {
 		return learn.Trial{}, err
 	}
 	d, items := f.design, f.Items()
-	predictions := make([]float64, len(f.demand))
+	predictions := make([]float64, f.cells())
 	orders := make([]float64, items)
 	d.predict(predictions, start.members[0], f.examples)
 	solution := inventory.NewSolution(f.Catalog, start.errors)
@@ -80,7 +80,7 @@ func (j *scorer) taskLoss(d *design, costUnit float64) learn.Loss {
 		if err := j.orderer.Order(j.orders, d.restore(j.prediction, y, example), bounds); err != nil {
 			return 0, err
 		}
-		for item, demand := range s.demandOf(example) {
+		for item, demand := range s.demand[example] {
 			var cost float64
 			cost, gradient[item] = smoothCost(s.Catalog, item, bounds.Stock[item]+j.orders[item]-demand, firstSmoothing*(1-progress)*scales[item])
 			total += cost

@@ -33,19 +33,24 @@ func (s *study) replayCosts(parts model.Parts, members []*network.Network) ([]fl
 	examples := s.replayed()
 	first := s.Number(examples[0])
 	last := s.Number(examples[len(examples)-1]) + s.Catalog.Review - 1
-	rules := make([]*model.Rule, len(members))
-	for fold := s.foldOf(first); fold < len(members); fold++ {
+	// The folds come in order. Only the present one's rule is kept, since each holds paths for every item.
+	var rule *model.Rule
+	ruleFold := -1
+	ruleFor := func(number int) (*model.Rule, error) {
+		fold := s.foldOf(max(number, first))
+		if fold == ruleFold {
+			return rule, nil
+		}
+		rule = nil
+		ruleFold = fold
 		parts.Predictor = members[fold]
 		m, err := model.New(parts)
 		if err != nil {
 			return nil, err
 		}
-		rules[fold], err = m.NewRule()
-		if err != nil {
-			return nil, err
-		}
+		rule, err = m.NewRule()
+		return rule, err
 	}
-	ruleFor := func(number int) *model.Rule { return rules[s.foldOf(max(number, first))] }
 	shop := newRuleShop(s.Ledger, ruleName, ruleFor, nil)
 	r := newReplay(s.asked.Clone(), s.estimated, shop)
 	if err := r.run(first, last); err != nil {

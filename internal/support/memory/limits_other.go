@@ -1,0 +1,5 @@
+//go:build !linux
+
+package memory
+
+func processLimits() []limit { return nil }
