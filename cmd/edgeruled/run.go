@@ -31,6 +31,7 @@ func runCommand() *cobra.Command {
 		debug.SetMemoryLimit(10<<20 + 4*int64(len(d.Model.Bytes())))
 		options := controllerOptions(d)
 		options.Logger = slog.New(slog.NewTextHandler(c.ErrOrStderr(), nil))
+		unmapStartupPages()
 		return serve(c.Context(), d, options)
 	}
 	return command

@@ -83,7 +83,8 @@ func parseList(payload []byte) ([]series.Point, error) {
 	if _, err := decoder.Token(); err != nil {
 		return nil, describeJSON(err)
 	}
-	var points []series.Point
+	const shortestEntry = len(`{"start":"2026-03-29T14:00:00Z","value":1}`)
+	points := make([]series.Point, 0, len(payload)/shortestEntry)
 	for decoder.More() {
 		point, err := parseEntry(decoder)
 		if err != nil {
