@@ -11,6 +11,7 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
 	"github.com/edgerule/edgerule/internal/kind/energy/joint"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
 // holdShare of the end price is the reward for each hour that energy is in a store. Between equal
@@ -74,6 +75,21 @@ func (r *Rule) PlanSite(plan *SitePlan, view series.View, state SiteState) error
 	}
 	p.readPlan(plan, state)
 	return nil
+}
+
+// trialState returns a site on which every asset has something to plan, for dry runs.
+func (p *Problem) trialState(view series.View, first battery.State) SiteState {
+	const stay, chargingHours = 12 * time.Hour, 3
+	state := SiteState{Battery: first, SolarW: math.NaN()}
+	for _, a := range p.site.Assets {
+		info := a.Info()
+		start := asset.State{LevelKWh: info.StartKWh}
+		if info.Sort == message.CarAsset {
+			start = asset.State{LevelKWh: -chargingHours * info.MaxW / 1000, Leave: view.Moment().Add(stay).Unix()}
+		}
+		state.Assets = append(state.Assets, start)
+	}
+	return state
 }
 
 // expectSolar splits the solar power from the forecast net load, by the load's usual level.

@@ -84,8 +84,15 @@ func (r *Rule) Plan(plan *battery.Plan, view series.View, state battery.State) e
 func (p *Problem) NewTrial(rule problem.Rule) func(series.View, int) ([]string, error) {
 	planner := ruleOf(rule)
 	var plan battery.Plan
+	var sitePlan SitePlan
 	return func(view series.View, number int) ([]string, error) {
 		state := battery.State{SocPercent: float64(30 + number%41), Limits: battery.NoLimits()}
+		if p.site != nil && p.site.IsWhole() {
+			if err := planner.PlanSite(&sitePlan, view, p.trialState(view, state)); err != nil {
+				return nil, err
+			}
+			state.Beside = &sitePlan.Beside
+		}
 		err := planner.Plan(&plan, view, state)
 		return plan.Lacks, err
 	}

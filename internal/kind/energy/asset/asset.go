@@ -102,6 +102,8 @@ type Memory struct {
 	Plugged bool      `json:"plugged,omitzero"`
 	Lacking bool      `json:"lacking,omitzero"`
 	Leave   time.Time `json:"leave,omitzero"`
+	// Arrived is when a car was plugged in.
+	Arrived time.Time `json:"arrived,omitzero"`
 	// Exact says that the readings are a simulation's, so they cannot freeze.
 	Exact bool `json:"-"`
 }

@@ -18,6 +18,8 @@ const (
 	lateTime = 6 * time.Hour
 	// A car whose need is unknown is expected to go on for guessedTime.
 	guessedTime = 2 * time.Hour
+	// A car that has just been plugged in waits arrivalTime for its need to be told.
+	arrivalTime = time.Minute
 	// roundingKWh is no need at all.
 	roundingKWh = 1e-6
 )
@@ -162,6 +164,7 @@ func (c *Car) Observe(now time.Time, readings message.AssetMeasured, orders *Ord
 		if lacksKWh == 0 {
 			state = State{LevelKWh: -c.MaxKW * guessedTime.Hours(), Hurry: state.Hurry}
 		}
+	case !known && now.Sub(memory.Arrived).Abs() < arrivalTime:
 	case !known:
 		state.Fault = "its need is not known"
 	case readings.Plugged == nil && readings.PowerW == nil && orders.Need == nil:
@@ -192,8 +195,13 @@ func (c *Car) followSession(now, nextLeave time.Time, readings message.AssetMeas
 		}
 	}
 	departed := !sensed && orders.Need == nil && !memory.Leave.IsZero() && !now.Before(memory.Leave)
-	if away || departed {
+	switch {
+	case away:
+		*memory = Memory{Exact: memory.Exact} // an empty charger switches nothing
+	case departed:
 		*memory = Memory{On: memory.On, Switched: memory.Switched, Exact: memory.Exact}
+	case sensed && !memory.Plugged:
+		memory.Arrived = now
 	}
 	if orders.Need == nil || memory.Leave.IsZero() {
 		memory.Leave = nextLeave

@@ -83,6 +83,8 @@ func (d *Driver) outsideLoadW() (totalW float64) {
 	return totalW
 }
 
+func isInLoad(info *asset.Info) bool { return info.InLoad }
+
 // ownW returns what a reading of the load or the solar power would be without the assets. That is what the history keeps.
 func (d *Driver) ownW(name string, watts float64) float64 {
 	if math.IsNaN(watts) {
@@ -92,7 +94,16 @@ func (d *Driver) ownW(name string, watts float64) float64 {
 	if name == home.SolarSeries {
 		return d.uncurtailedW(watts, lastW)
 	}
-	ownW := d.withoutAssets(watts, lastW, func(info *asset.Info) bool { return info.InLoad })
+	ownW := d.withoutAssets(watts, lastW, isInLoad)
+	// A jump of the load was an asset's if its own reading has explained it since.
+	jumpW := departureShare * d.ratingW
+	explainedW := d.withoutAssets(watts, math.NaN(), isInLoad)
+	if math.Abs(explainedW-d.sensors.beforeJumpW) < jumpW {
+		ownW = explainedW
+	}
+	if math.Abs(ownW-lastW) > jumpW {
+		d.sensors.beforeJumpW = lastW
+	}
 	if d.dispatcher.Site().Watts[home.SolarSeries] > 0 {
 		return max(ownW, min(0, watts)) // it is no net load
 	}

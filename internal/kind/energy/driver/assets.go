@@ -24,6 +24,8 @@ const (
 	assetDepartureTime = 90 * time.Second
 	// After so long without a controller, another car may have been plugged in.
 	longestAbsence = 2 * time.Hour
+	// A power cut may lose the count of what a car took in unsavedTime, which it then gets twice.
+	unsavedTime = 10 * time.Minute
 	// reportedShortKWh is the least shortfall that raises an alarm.
 	reportedShortKWh = 0.1
 )
@@ -48,6 +50,8 @@ type drivenAsset struct {
 	command        AssetCommand
 	// addedWs is the energy that it has added to the import under that command.
 	addedWs float64
+	// savedKWh is the energy that it had taken when a write was last asked for.
+	savedKWh float64
 	// departingSince is the uptime from which its power has been far from the command.
 	departingSince *time.Duration
 	recent         recentRange
@@ -106,7 +110,7 @@ func (d *Driver) reckonAssets(elapsed time.Duration) {
 	}
 }
 
-// observeAssets brings each asset's state up to date, with its alarms.
+// observeAssets brings each asset's state up to date.
 func (d *Driver) observeAssets() {
 	if !d.simulated && d.whole {
 		d.restateReadings()
@@ -131,9 +135,12 @@ func (d *Driver) observeAssets() {
 		}
 		state.ActualW = d.actualW(a, state)
 		a.state = state
+		if state.Leave != 0 && math.Abs(a.memory.TakenKWh-a.savedKWh) > a.info.MaxW/1000*unsavedTime.Hours() {
+			a.savedKWh = a.memory.TakenKWh
+			d.host.SaveSoon()
+		}
 		if !d.simulated {
 			d.measureDraws(a)
-			d.raiseAssetAlarms(a)
 		}
 	}
 }
@@ -188,7 +195,14 @@ func (d *Driver) actualW(a *drivenAsset, state asset.State) *float64 {
 	return &powerW
 }
 
-func (d *Driver) raiseAssetAlarms(a *drivenAsset) {
+// checkAssets raises and clears the assets' alarms.
+func (d *Driver) checkAssets() {
+	for _, a := range d.assets {
+		d.checkAsset(a)
+	}
+}
+
+func (d *Driver) checkAsset(a *drivenAsset) {
 	name := a.info.Name
 	var input, departure, short string
 	if a.state.Fault != "" && a.info.Controlled && d.now.Doubt == "" {
@@ -310,6 +324,9 @@ func (d *Driver) assetMoved(a *drivenAsset, then asset.State) bool {
 func (d *Driver) sameAssetCommands(commands []AssetCommand) bool {
 	for i, a := range d.assets {
 		was, is := a.command, commands[i]
+		if a.state.Leave != a.decided.Leave || a.state.Leave != 0 && a.state.LevelKWh < a.decided.LevelKWh-a.info.ToleranceKWh {
+			return false // a new need belongs in the log
+		}
 		// Solar panels get a limit for the present load, and need no new one for a slightly higher.
 		roomW := 0.0
 		if a.info.Curtails {

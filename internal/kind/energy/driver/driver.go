@@ -223,6 +223,7 @@ func (d *Driver) Tick() time.Duration {
 		return d.command.Until.Sub(d.now.Time)
 	}
 	d.checkPower()
+	d.checkAssets()
 	d.checkSeries()
 	return min(d.renew(), d.command.Until.Sub(d.now.Time))
 }

@@ -38,6 +38,8 @@ type sensors struct {
 	balance plausible.Balance
 	// load and solar are the latest readings in W, believed or not.
 	load, solar reading
+	// beforeJumpW is the load without the assets, before it last jumped.
+	beforeJumpW float64
 	// Up to the uptime lagUntil, a reading may lack a change of the command by lagW.
 	lagW     float64
 	lagUntil time.Duration
