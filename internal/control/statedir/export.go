@@ -52,13 +52,7 @@ func (r *Reader) WriteCSV(w io.Writer) error {
 }
 
 func cells(r protocol.Record, cell func(name, text string)) {
-	number := func(name string, value *float64) {
-		text := ""
-		if value != nil {
-			text = strconv.FormatFloat(*value, 'f', -1, 64)
-		}
-		cell(name, text)
-	}
+	number := func(name string, value *float64) { cell(name, numberCell(value)) }
 	numbers := func(prefix string, values map[string]float64) {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			number(prefix+name, new(values[name]))
@@ -97,6 +91,12 @@ func cells(r protocol.Record, cell func(name, text string)) {
 				"net_load_w": s.NetLoadW, "grid_w": s.GridW, "self_consumption_w": s.SelfConsumptionW, "import_price": s.ImportPrice, "export_price": s.ExportPrice,
 				"bills.actual": s.Bills.Actual, "bills.no_battery": s.Bills.NoBattery, "bills.self_consumption": s.Bills.SelfConsumption,
 			})
+			for _, name := range slices.Sorted(maps.Keys(s.Assets)) {
+				numbers("settlement.assets."+name+".", map[string]float64{"power_w": s.Assets[name].PowerW, "saved": s.Assets[name].Saved})
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(c.Assets)) {
+			assetCells("assets."+name+".", c.Assets[name], cell)
 		}
 		numbers("series.", c.Series)
 	}
@@ -114,4 +114,29 @@ func cells(r protocol.Record, cell func(name, text string)) {
 		context, _ := json.Marshal(a.Context) // it was read from JSON
 		cell("context", string(context))
 	}
+}
+
+// assetCells gives a reading a column only if the asset has had it.
+func assetCells(prefix string, a protocol.AssetCommand, cell func(name, text string)) {
+	cell(prefix+"power_w", numberCell(&a.PowerW))
+	cell(prefix+"until", a.Until.Format(time.RFC3339))
+	cell(prefix+"source", a.Source)
+	cell(prefix+"reason", safetext.Cell(a.Reason))
+	cell(prefix+"measured_power_w", numberCell(a.MeasuredPowerW))
+	if a.Inputs.SocPercent != nil {
+		cell(prefix+"soc_percent", numberCell(a.Inputs.SocPercent))
+	}
+	if a.Inputs.TemperatureC != nil {
+		cell(prefix+"temperature_c", numberCell(a.Inputs.TemperatureC))
+	}
+	if a.Inputs.Plugged != nil {
+		cell(prefix+"plugged", strconv.FormatBool(*a.Inputs.Plugged))
+	}
+}
+
+func numberCell(value *float64) string {
+	if value == nil {
+		return ""
+	}
+	return strconv.FormatFloat(*value, 'f', -1, 64)
 }

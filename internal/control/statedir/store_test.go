@@ -236,6 +236,26 @@ func TestCSVKeepsTextAsText(t *testing.T) {
 	}
 }
 
+func TestCSVHasEachAsset(t *testing.T) {
+	dir := t.TempDir()
+	batch := hourly(1)
+	tank := protocol.AssetCommand{PowerW: 3000, Source: "plan"}
+	tank.Inputs.TemperatureC = new(51.5)
+	batch.Records[0].Assets = map[string]protocol.AssetCommand{"tank": tank}
+	batch.Records[0].Settlement = &protocol.Settlement{Assets: map[string]protocol.AssetSettlement{"tank": {Saved: 0.25}}}
+	must(t, open(t, dir, Options{}).Commit(batch))
+	var out bytes.Buffer
+	must(t, read(t, dir).WriteCSV(&out))
+	rows, err := csv.NewReader(&out).ReadAll()
+	must(t, err)
+	for name, want := range map[string]string{"assets.tank.power_w": "3000", "assets.tank.temperature_c": "51.5", "settlement.assets.tank.saved": "0.25"} {
+		at := slices.Index(rows[0], name)
+		if at < 0 || rows[1][at] != want {
+			t.Errorf("%s is not %s in %q", name, want, rows)
+		}
+	}
+}
+
 func TestOnlyTheLatestModelsAreKept(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir, Options{})
