@@ -41,6 +41,7 @@ func newHomePlanner(base *planner, site *home.Site) *homePlanner {
 	p.horizon = p.ahead.Horizon
 	p.horizon.MaxBranches = homeBranches
 	p.coarse.Horizon.MaxBranches = 1
+	p.solver.SkipSearch = true
 	return p
 }
 

@@ -27,6 +27,9 @@ var ErrNoPlan = errors.New("the site's plan could not be solved")
 // losses pay, an export that earns more than an import costs, and an inverter whose clipping pays.
 // It then rounds those slots, and improves them a few at a time by branch and bound, for a limited number of solves.
 type Solver struct {
+	// SkipSearch stops after the rounding. The search can take a hundred solves, and gains little for a plan on a forecast.
+	SkipSearch bool
+
 	relaxation
 	tolerance float64
 	// solves counts those of this program.
@@ -64,9 +67,9 @@ func (s *Solver) Solve(p *Program) (cost float64, err error) {
 		return root.cost, nil
 	}
 
-	s.hull = true
+	s.hull = !s.SkipSearch
 	s.settle()
-	if s.best.cost-root.bound > s.tolerance {
+	if !s.SkipSearch && s.best.cost-root.bound > s.tolerance {
 		s.improve()
 	}
 	copy(s.sides, s.best.sides)

@@ -79,6 +79,7 @@ func TestEveryPlanKeepsItsLimits(t *testing.T) {
 		if seed%2 == 0 {
 			spread(p, seed)
 		}
+		s.SkipSearch = seed%3 == 0
 		reported, err := s.Solve(p)
 		if err != nil {
 			t.Fatalf("site %d: %v", seed, err)
@@ -86,6 +87,16 @@ func TestEveryPlanKeepsItsLimits(t *testing.T) {
 		cost := checkPlan(t, seed, p)
 		if math.Abs(cost-reported) > 1e-6*(1+math.Abs(cost)) {
 			t.Errorf("site %d costs %v, and Solve said %v", seed, cost, reported)
+		}
+	}
+}
+
+func TestWithoutTheSearchAPlanTakesFewSolves(t *testing.T) {
+	s := Solver{SkipSearch: true}
+	for seed := range uint64(40) {
+		mustSolve(t, &s, randomSite(seed))
+		if s.solves > 1+settleRounds {
+			t.Errorf("site %d took %d solves", seed, s.solves)
 		}
 	}
 }
