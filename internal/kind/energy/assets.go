@@ -14,10 +14,6 @@ import (
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
-// holdShare of the end price is the reward for each hour that energy is in a store. Between equal
-// prices a plan would wait, and count on sun that may not come.
-var holdShare = 2e-3
-
 // SitePlan is the plan of a site's assets other than its first battery.
 type SitePlan struct {
 	// Edges bound the slots, in Unix seconds. There are none without a plan.
@@ -77,19 +73,18 @@ func (r *Rule) PlanSite(plan *SitePlan, view series.View, state SiteState) error
 	return nil
 }
 
-// trialState returns a site on which every asset has something to plan, for dry runs.
-func (p *Problem) trialState(view series.View, first battery.State) SiteState {
+// appendTrialStates gives every asset something to plan, for dry runs.
+func (p *Problem) appendTrialStates(states []asset.State, view series.View) []asset.State {
 	const stay, chargingHours = 12 * time.Hour, 3
-	state := SiteState{Battery: first, SolarW: math.NaN()}
 	for _, a := range p.site.Assets {
 		info := a.Info()
 		start := asset.State{LevelKWh: info.StartKWh}
 		if info.Sort == message.CarAsset {
 			start = asset.State{LevelKWh: -chargingHours * info.MaxW / 1000, Leave: view.Moment().Add(stay).Unix()}
 		}
-		state.Assets = append(state.Assets, start)
+		states = append(states, start)
 	}
-	return state
+	return states
 }
 
 // expectSolar splits the solar power from the forecast net load, by the load's usual level.
@@ -133,7 +128,6 @@ func (p *homePlanner) constrain(state SiteState) {
 	}
 	slots.ShortPrice = ahead.ShortPrice()
 	slots.EndPrice = ahead.EndPrice() / 1000
-	slots.HoldPrice = holdShare * slots.EndPrice
 	if p.stores == nil {
 		p.stores = make([]joint.Store, len(assets)+1)
 	}
@@ -151,7 +145,7 @@ func (p *homePlanner) constrain(state SiteState) {
 			first.MaxKW = first.MinKW
 		}
 	}
-	ahead.SetBatteryStore(&p.stores[len(assets)], state.Battery, flexibleW, slots.EndPrice, slots.HoldPrice)
+	ahead.SetBatteryStore(&p.stores[len(assets)], state.Battery, flexibleW, slots.EndPrice)
 
 	p.program.Stores = p.program.Stores[:0]
 	p.fixedKW = resized(p.fixedKW, len(ahead.NetW))

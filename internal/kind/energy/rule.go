@@ -2,6 +2,7 @@ package energy
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -85,10 +86,13 @@ func (p *Problem) NewTrial(rule problem.Rule) func(series.View, int) ([]string, 
 	planner := ruleOf(rule)
 	var plan battery.Plan
 	var sitePlan SitePlan
+	site := SiteState{SolarW: math.NaN()}
 	return func(view series.View, number int) ([]string, error) {
 		state := battery.State{SocPercent: float64(30 + number%41), Limits: battery.NoLimits()}
 		if p.site != nil && p.site.IsWhole() {
-			if err := planner.PlanSite(&sitePlan, view, p.trialState(view, state)); err != nil {
+			site.Battery = state
+			site.Assets = p.appendTrialStates(site.Assets[:0], view)
+			if err := planner.PlanSite(&sitePlan, view, site); err != nil {
 				return nil, err
 			}
 			state.Beside = &sitePlan.Beside

@@ -83,7 +83,7 @@ func (b *Battery) Constrain(store *joint.Store, h *Horizon, state State) {
 		chargeW, dischargeW := h.Headroom(t)
 		store.Steps[t] = joint.Step{
 			MinKW: -min(outW, dischargeW) / 1000, MaxKW: min(inW, chargeW) / 1000, InGain: b.inGain, OutGain: b.outGain, Retention: 1,
-			MinKWh: b.lowKWh, MaxKWh: b.highKWh, OutPrice: b.WearPerMWh / 1000, LevelPrice: -h.HoldPrice * h.Hours(t),
+			MinKWh: b.lowKWh, MaxKWh: b.highKWh, OutPrice: b.WearPerMWh / 1000,
 		}
 	}
 	store.Steps[len(store.Steps)-1].LevelPrice = -h.EndPrice * b.outGain

@@ -20,6 +20,9 @@ const (
 	guessedTime = 2 * time.Hour
 	// A car that has just been plugged in waits arrivalTime for its need to be told.
 	arrivalTime = time.Minute
+	// earlyShare of a shortfall's price is the reward for each hour that energy is in a car. Between
+	// equal prices it then charges at once, which is safer if it leaves early.
+	earlyShare = 5e-5
 	// roundingKWh is no need at all.
 	roundingKWh = 1e-6
 )
@@ -242,7 +245,7 @@ func (c *Car) Constrain(store *joint.Store, h *Horizon, state State) {
 		if t > 0 {
 			until -= int64(SpareTime.Seconds())
 		}
-		step := joint.Step{InGain: 1, Retention: 1, MaxKWh: lacksKWh}
+		step := joint.Step{InGain: 1, Retention: 1, MaxKWh: lacksKWh, LevelPrice: -earlyShare * h.ShortPrice * h.Hours(t)}
 		if lacksKWh > 0 {
 			step.MaxKW = inW / 1000 * h.ShareBefore(t, until)
 		}

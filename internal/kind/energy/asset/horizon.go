@@ -18,9 +18,9 @@ type Horizon struct {
 	Cells []int
 	// ChargeW and DischargeW are what the grid's rules leave a battery in each slot.
 	ChargeW, DischargeW []float64
-	// For each kWh of electricity, ShortPrice is the cost of a need that is not met, EndPrice
-	// its worth in a store at the end, and HoldPrice a small reward for each hour in a store.
-	ShortPrice, EndPrice, HoldPrice float64
+	// For each kWh of electricity, ShortPrice is the cost of a need that is not met, and EndPrice
+	// its worth in a store at the end.
+	ShortPrice, EndPrice float64
 
 	view    series.View
 	past    []int64

@@ -119,7 +119,7 @@ func (k *Tank) Constrain(store *joint.Store, h *Horizon, state State) {
 		}
 		step := joint.Step{
 			MaxKW: inW / 1000, InGain: k.cop, Retention: k.retention(hours), DrawKWh: (drawKW + k.lossKW) * hours,
-			MaxKWh: k.capacityKWh, ShortPrice: h.ShortPrice / k.cop, LevelPrice: -h.HoldPrice * hours / k.cop,
+			MaxKWh: k.capacityKWh, ShortPrice: h.ShortPrice / k.cop,
 		}
 		if t < lastSlot {
 			step.MinKWh = clamp((draws[h.Cells[t+1]].Highest-k.cop*k.HeaterKW)*h.Hours(t+1), 0, k.capacityKWh/2)

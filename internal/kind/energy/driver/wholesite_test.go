@@ -60,6 +60,14 @@ func TestACarChargesInTheCheapHoursAndStaysOutOfTheLoad(t *testing.T) {
 	}
 }
 
+func TestBetweenEqualPricesACarChargesAtOnce(t *testing.T) {
+	for _, parts := range []string{carPart, carPart + batteryPart} {
+		h := newHouse(t, control.Options{}, at(18), parts)
+		h.arrive(10, at(24))
+		h.want("car", 7400, "plan", "running")
+	}
+}
+
 func TestEachAssetHasItsSavingsAndItsLogEntry(t *testing.T) {
 	h := newHouse(t, control.Options{}, at(1), carPart)
 	h.arrive(7, at(7))

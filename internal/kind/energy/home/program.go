@@ -71,7 +71,7 @@ func addKink(slot *joint.Slot, gridW, rise, spreadKW float64) {
 
 // SetBatteryStore makes store the first battery, with endPrice for each kWh that it could still give at the end.
 // The site's other assets may draw up to flexibleW. The store has no cycle cap and no penalties.
-func (s *SiteHorizon) SetBatteryStore(store *joint.Store, state battery.State, flexibleW, endPrice, holdPrice float64) {
+func (s *SiteHorizon) SetBatteryStore(store *joint.Store, state battery.State, flexibleW, endPrice float64) {
 	b := s.site.Battery
 	h := s.Horizon
 	h.Reset(s.Edges, state)
@@ -85,7 +85,7 @@ func (s *SiteHorizon) SetBatteryStore(store *joint.Store, state battery.State, f
 			MaxKW:  min(-b.PowerW(link.MaxChange, h.Hours[t]), chargeW) / 1000,
 			InGain: b.ChargeEfficiency, OutGain: b.DischargeEfficiency, Retention: link.Retention,
 			MinKWh: link.MinLevel * b.CapacityKWh, MaxKWh: link.MaxLevel * b.CapacityKWh,
-			InPrice: b.ChargeFeePerMWh / 1000, OutPrice: (b.WearPerMWh + b.DischargeFeePerMWh + state.Cycles.PricePerMWh) / 1000, LevelPrice: -holdPrice * h.Hours[t],
+			InPrice: b.ChargeFeePerMWh / 1000, OutPrice: (b.WearPerMWh + b.DischargeFeePerMWh + state.Cycles.PricePerMWh) / 1000,
 		}
 	}
 	last := &store.Steps[len(store.Steps)-1]

@@ -92,12 +92,16 @@ type result struct {
 		CapturedPercent float64 `json:"captured_percent"`
 		PeakCharges     float64 `json:"peak_charges"`
 	}
+	Assets map[string]struct {
+		Saved    float64
+		ShortKWh float64 `json:"short_kwh"`
+	}
 	decisions string
 }
 
 func evaluate(t *testing.T, m *model.Model, data string) (r result) {
 	t.Helper()
-	files, err := table.Open([]string{data}, m.Parts().Problem.Shared().Data)
+	files, err := table.Open(strings.Fields(data), m.Parts().Problem.Shared().Data)
 	must(t, err)
 	evaluation, err := energytrain.Kind{}.Evaluate(m, train.Job{Problem: m.Parts().Problem, Files: files, Warn: t.Logf}, train.Span{})
 	must(t, err)

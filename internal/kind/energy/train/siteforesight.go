@@ -111,7 +111,7 @@ func (f *siteForesight) pose(first, past int) *joint.Program {
 	state := f.startState()
 	state.SocPercent = 100 * f.levelBefore(f.foresight.slots, first)
 	store := joint.Store{Steps: make([]joint.Step, past-first)}
-	ahead.SetBatteryStore(&store, state, flexibleW, 0, 0)
+	ahead.SetBatteryStore(&store, state, flexibleW, 0)
 	program.Stores = append(program.Stores, store)
 	return program
 }
