@@ -13,7 +13,6 @@ import (
 	"github.com/edgerule/edgerule/internal/fleet/remote"
 	"github.com/edgerule/edgerule/internal/testkit/simulate"
 	"github.com/edgerule/edgerule/internal/testkit/testbroker"
-	"github.com/edgerule/edgerule/internal/train"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -28,9 +27,8 @@ func quarterHours(name string, highest float64, now, end time.Time) []message.Me
 	return remote.Messages(part)
 }
 
-func TestADaemonWithAWholeSiteStaysSmall(t *testing.T) {
-	m, err := train.Train(t.Context(), "../../../examples/whole-site.toml", nil, train.Options{})
-	must(t, err)
+func TestAWholeSiteWithFourWeeksOfHistoryStaysSmall(t *testing.T) {
+	m := train(t, "../../../examples/whole-site.toml", nil)
 	broker := testbroker.Mosquitto(t)
 	start := time.Date(2026, time.June, 10, 18, 0, 0, 0, time.UTC)
 	clock := simulate.NewClock(start)

@@ -37,10 +37,10 @@ func (b *Battery) Info() *Info { return &b.info }
 
 func (b *Battery) validate(key string, _ *spec.Common) error {
 	const usualEfficiency = 0.95
-	highPercent := spec.Or(b.SocMaxPercent, 100)
-	startPercent := spec.Or(b.SocStartPercent, 50)
-	b.inGain = spec.Or(b.ChargeEfficiency, usualEfficiency)
-	b.outGain = spec.Or(b.DischargeEfficiency, usualEfficiency)
+	highPercent := setDefault(&b.SocMaxPercent, 100)
+	startPercent := setDefault(&b.SocStartPercent, 50)
+	b.inGain = setDefault(&b.ChargeEfficiency, usualEfficiency)
+	b.outGain = setDefault(&b.DischargeEfficiency, usualEfficiency)
 	b.lowKWh = b.SocMinPercent / 100 * b.CapacityKWh
 	b.highKWh = highPercent / 100 * b.CapacityKWh
 	b.info = Info{

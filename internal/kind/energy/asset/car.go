@@ -18,7 +18,7 @@ const (
 	lateTime = 6 * time.Hour
 	// A car whose need is unknown is expected to go on for guessedTime.
 	guessedTime = 2 * time.Hour
-	// A car that has just been plugged in waits arrivalTime for its need to be told.
+	// A car that has just been plugged in waits arrivalTime for its need to be told, unless its charger is on already.
 	arrivalTime = time.Minute
 	// earlyShare of a shortfall's price is the reward for each hour that energy is in a car. Between
 	// equal prices it then charges at once, which is safer if it leaves early.
@@ -42,8 +42,9 @@ type Car struct {
 	TargetSocPercent *float64    `toml:"target_soc_percent,omitempty"`
 	Schedule         []Departure `toml:"schedule,omitempty"`
 
-	info Info
-	zone *time.Location
+	info       Info
+	zone       *time.Location
+	efficiency float64
 }
 
 // Departure is a row of a car's schedule. Without days it holds on all of them.
@@ -61,19 +62,20 @@ type Departure struct {
 func (c *Car) Info() *Info { return &c.info }
 
 // FullChargeKWh returns what the charger gives to take the car from empty to full.
-func (c *Car) FullChargeKWh() float64 { return c.CapacityKWh / c.efficiency() }
+func (c *Car) FullChargeKWh() float64 { return c.CapacityKWh / c.efficiency }
 
 func (c *Car) validate(key string, shared *spec.Common) error {
-	const onePhaseKW, mostOnOnePhaseKW = 1.4, 7.4
+	const onePhaseKW, mostOnOnePhaseKW, usualEfficiency = 1.4, 7.4, 0.9
 	leastKW := onePhaseKW
 	if c.MaxKW > mostOnOnePhaseKW {
 		leastKW = 3 * onePhaseKW
 	}
-	leastKW = spec.Or(c.MinKW, min(leastKW, c.MaxKW))
-	switching, err := switchTime(key, c.SwitchMinutes)
+	leastKW = setDefault(&c.MinKW, min(leastKW, c.MaxKW))
+	c.efficiency = setDefault(&c.Efficiency, usualEfficiency)
+	switching, err := switchTime(key, &c.SwitchMinutes)
 	c.zone = shared.Zone()
 	c.info = Info{
-		Name: cmp.Or(c.Name, message.CarAsset), Sort: message.CarAsset, Controlled: spec.Or(c.Controlled, true), InLoad: spec.Or(c.InLoad, true),
+		Name: cmp.Or(c.Name, message.CarAsset), Sort: message.CarAsset, Controlled: setDefault(&c.Controlled, true), InLoad: setDefault(&c.InLoad, true),
 		MinW: 1000 * leastKW, MaxW: 1000 * c.MaxKW, FallbackW: 1000 * c.MaxKW, SwitchTime: switching, ToleranceKWh: c.MaxKW / 20,
 		HasCapacity: c.CapacityKWh > 0, Topics: []message.AssetTopic{message.AssetPlugged, message.AssetSoc, message.AssetNeed, message.AssetChargeNow},
 	}
@@ -84,7 +86,7 @@ func (c *Car) validate(key string, shared *spec.Common) error {
 		positive(key+".max_kw", c.MaxKW), err,
 		spec.Within(key+".min_kw", leastKW, 0, c.MaxKW),
 		spec.Within(key+".capacity_kwh", c.CapacityKWh, 0, most),
-		spec.Within(key+".efficiency", c.efficiency(), 0.5, 1),
+		spec.Within(key+".efficiency", c.efficiency, 0.5, 1),
 		c.validateTarget(key+".target_soc_percent", c.TargetSocPercent),
 	)
 }
@@ -110,11 +112,6 @@ func (c *Car) validateTarget(key string, percent *float64) error {
 		return spec.Invalid(key, "needs the car's capacity_kwh")
 	}
 	return spec.Within(key, spec.Or(percent, 0), 0, 100)
-}
-
-func (c *Car) efficiency() float64 {
-	const usual = 0.9
-	return spec.Or(c.Efficiency, usual)
 }
 
 // nextDeparture returns the first row of the schedule after now, as a need. Its time is zero if there is no schedule.
@@ -167,7 +164,7 @@ func (c *Car) Observe(now time.Time, readings message.AssetMeasured, orders *Ord
 		if lacksKWh == 0 {
 			state = State{LevelKWh: -c.MaxKW * guessedTime.Hours(), Hurry: state.Hurry}
 		}
-	case !known && now.Sub(memory.Arrived).Abs() < arrivalTime:
+	case !known && !memory.On && now.Sub(memory.Arrived).Abs() < arrivalTime:
 	case !known:
 		state.Fault = "its need is not known"
 	case readings.Plugged == nil && readings.PowerW == nil && orders.Need == nil:
@@ -218,7 +215,7 @@ func (c *Car) followSession(now, nextLeave time.Time, readings message.AssetMeas
 func (c *Car) lacks(need message.Need, takenKWh float64, memory *Memory) (kWh float64, known bool) {
 	switch {
 	case need.SocPercent != nil && !memory.Gauge.Changed.IsZero() && c.CapacityKWh > 0:
-		kWh = (*need.SocPercent-memory.Gauge.Value)/100*c.CapacityKWh/c.efficiency() - (memory.TakenKWh - memory.Gauge.TakenKWh)
+		kWh = (*need.SocPercent-memory.Gauge.Value)/100*c.CapacityKWh/c.efficiency - (memory.TakenKWh - memory.Gauge.TakenKWh)
 	case need.EnergyKWh != nil:
 		kWh = *need.EnergyKWh - takenKWh
 	default:

@@ -106,9 +106,17 @@ func positive(key string, value float64) error {
 	return spec.Within(key, value, 0, most)
 }
 
+// setDefault returns a key's value. It writes the default into the spec, so that a stored model keeps it.
+func setDefault[T any](key **T, usual T) T {
+	if *key == nil {
+		*key = &usual
+	}
+	return **key
+}
+
 // switchTime checks a switch_minutes key.
-func switchTime(key string, minutes *float64) (time.Duration, error) {
+func switchTime(key string, minutes **float64) (time.Duration, error) {
 	const usualMinutes = 5
-	given := spec.Or(minutes, usualMinutes)
+	given := setDefault(minutes, usualMinutes)
 	return time.Duration(given*60) * time.Second, spec.Within(key+".switch_minutes", given, 0, 120)
 }

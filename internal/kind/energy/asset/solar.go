@@ -24,7 +24,7 @@ func (s *Solar) Info() *Info { return &s.info }
 
 func (s *Solar) validate(key string, shared *spec.Common) error {
 	s.info = Info{
-		Name: cmp.Or(s.Name, message.SolarAsset), Sort: message.SolarAsset, Controlled: spec.Or(s.Controlled, true),
+		Name: cmp.Or(s.Name, message.SolarAsset), Sort: message.SolarAsset, Controlled: setDefault(&s.Controlled, true),
 		MaxW: 1000 * s.PeakKW, Curtails: true, BehindInverter: true,
 	}
 	_, measured := shared.Series["solar"]

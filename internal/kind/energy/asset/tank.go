@@ -53,21 +53,21 @@ func (k *Tank) Info() *Info { return &k.info }
 
 func (k *Tank) validate(key string, shared *spec.Common) error {
 	size := k.Litres / usualLitres
-	lossKWh := spec.Or(k.LossKWhPerDay, usualLossKWh*math.Pow(size, 2.0/3))
-	drawKWh := spec.Or(k.DrawKWhPerDay, usualDrawKWh*size)
+	lossKWh := setDefault(&k.LossKWhPerDay, usualLossKWh*math.Pow(size, 2.0/3))
+	drawKWh := setDefault(&k.DrawKWhPerDay, usualDrawKWh*size)
 	lossKWPerKelvin := lossKWh / 24 / labelKelvin
 	k.kWhPerKelvin = k.Litres * waterKWhPerLitreKelvin
 	k.capacityKWh = k.kWhPerKelvin * (k.MaxC - k.MinC)
-	k.cop = spec.Or(k.COP, 1)
+	k.cop = setDefault(&k.COP, 1)
 	k.lossKW = lossKWPerKelvin * max(0, k.MinC-roomC)
 	k.lossRate = lossKWPerKelvin / k.kWhPerKelvin
 
 	name := cmp.Or(k.Name, message.TankAsset)
 	draws := cmp.Or(k.Draws, name+"_draws")
 	declared, isDeclared := shared.Series[draws]
-	switching, err := switchTime(key, k.SwitchMinutes)
+	switching, err := switchTime(key, &k.SwitchMinutes)
 	k.info = Info{
-		Name: name, Sort: message.TankAsset, Controlled: true, InLoad: spec.Or(k.InLoad, true),
+		Name: name, Sort: message.TankAsset, Controlled: true, InLoad: setDefault(&k.InLoad, true),
 		MinW: 1000 * spec.Or(k.MinKW, k.HeaterKW), MaxW: 1000 * k.HeaterKW, FallbackW: 1000 * k.HeaterKW, SwitchTime: switching,
 		StartKWh: k.capacityKWh / 2, ToleranceKWh: 1.5 * k.kWhPerKelvin,
 		DrawSeries: draws, DrawWatts: unit.Power(cmp.Or(strings.TrimSpace(declared.Unit), "kW")).Watts,

@@ -68,6 +68,15 @@ func TestBetweenEqualPricesACarChargesAtOnce(t *testing.T) {
 	}
 }
 
+func TestAChargerThatIsOnIsNotSwitchedOffToWaitForANeed(t *testing.T) {
+	h := newHouse(t, control.Options{}, at(2), carPart)
+	h.silent = []string{"in/car/plugged"}
+	h.run(16*time.Minute, nil)
+	h.want("car", 7400, "fallback", "need is not known")
+	h.Send("in/car/plugged", "on")
+	h.want("car", 7400, "fallback", "need is not known")
+}
+
 func TestEachAssetHasItsSavingsAndItsLogEntry(t *testing.T) {
 	h := newHouse(t, control.Options{}, at(1), carPart)
 	h.arrive(7, at(7))
