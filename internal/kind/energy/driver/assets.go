@@ -54,9 +54,11 @@ type drivenAsset struct {
 	savedKWh float64
 	// departingSince is the uptime from which its power has been far from the command.
 	departingSince *time.Duration
-	recent         recentRange
-	draws          drawMeter
-	published      []float64
+	// followed says that a reading has shown the command's power, so that a departure is no longer a slow response.
+	followed  bool
+	recent    recentRange
+	draws     drawMeter
+	published []float64
 }
 
 // setAssets takes up a model's assets. One that the last model had too keeps its readings and its memory.
@@ -184,12 +186,13 @@ func (d *Driver) actualW(a *drivenAsset, state asset.State) *float64 {
 	expectedW := addedW(d.dispatcher.Site(), a.info, state, a.command, d.potentialSolarW())
 	if !measured || d.simulated || d.record == nil || math.Abs(powerW-expectedW) <= departureShare*a.info.MaxW {
 		a.departingSince = nil
+		a.followed = measured && !a.info.Curtails
 		return nil
 	}
 	if a.departingSince == nil {
 		a.departingSince = new(d.now.Uptime)
 	}
-	if d.now.Uptime-*a.departingSince < assetDepartureTime {
+	if !a.followed && d.now.Uptime-*a.departingSince < assetDepartureTime {
 		return nil
 	}
 	return &powerW
@@ -211,6 +214,7 @@ func (d *Driver) checkAsset(a *drivenAsset) {
 	commanded := a.info.Controlled && !d.options.Shadow && a.command.Source != FromFallback
 	switch {
 	case a.state.ActualW == nil || !commanded:
+	case a.departingSince != nil && d.now.Uptime-*a.departingSince < assetDepartureTime:
 	case math.Abs(*a.state.ActualW) < math.Abs(a.command.PowerW) && !a.info.Curtails:
 		departure = name + " runs below its setpoint: it is full, or does not follow"
 	default:
@@ -357,6 +361,9 @@ func (d *Driver) adoptAssets(commands []AssetCommand, at time.Time) map[string]p
 		if (command.PowerW != 0) != a.memory.On {
 			a.memory.On = command.PowerW != 0
 			a.memory.Switched = at
+		}
+		if math.Abs(command.PowerW-a.command.PowerW) > noiseShare*a.info.MaxW {
+			a.followed = false
 		}
 		a.command = command
 		a.decided = a.state

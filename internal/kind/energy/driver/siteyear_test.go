@@ -243,7 +243,7 @@ func (s *wholeYear) report() []message.Message {
 	return append(messages, simulate.Reading(message.AssetTemperature.Of("tank"), math.Round(10*s.celsius)/10))
 }
 
-// changeFaults starts a fault about twice a day. It lasts up to ten hours.
+// changeFaults starts a fault about six hours after the last. It lasts up to ten hours.
 func (s *wholeYear) changeFaults() {
 	const perDay = int(24 * time.Hour / yearStep)
 	if s.fault != "" && s.now.After(s.faultEnds) {
@@ -310,19 +310,21 @@ func (s *wholeYear) check() {
 	}
 	s.coldestC = min(s.coldestC, s.celsius)
 	// A charger that ignores its command takes two steps to be found out.
-	surprised := s.fault == "charger ignores its command" && s.now.Sub(s.stay.PlugIn) < 2*yearStep || s.now.Sub(s.faultStarts) < 2*yearStep
+	surprised := s.fault == "charger ignores its command" && (s.now.Sub(s.stay.PlugIn) < 2*yearStep || s.now.Sub(s.faultStarts) < 2*yearStep)
+	// So does a heater that its thermostat keeps from starting.
+	unheated := tank.On && s.tankW == 0 && (!s.wasOn["tank"] || s.now.Equal(s.faultStarts))
 	switch {
 	case !s.faulty && len(status.Alarms) > 0:
 		s.fail("nothing is wrong, but there is an alarm")
 	case car.PowerW != 0 && (car.PowerW < yearLeastChargerW || car.PowerW > yearChargerW) || tank.PowerW != 0 && tank.PowerW != yearHeaterW:
 		s.fail("the setpoints of %v W and %v W are not ones that the devices can hold", car.PowerW, tank.PowerW)
-	case car.On && !s.plugged && s.fault != "silent charger" && s.fault != "clock ahead":
+	case car.On && !s.plugged && s.fault != "silent charger" && status.Alarms["clock"] == "":
 		s.fail("a car that has left is charged")
 	case s.celsius < yearColdC-marginC:
 		s.fail("the water is at %.1f °C", s.celsius)
 	case s.gridW() > yearImportW+noiseW && !surprised:
 		s.fail("it imports %.0f W", s.gridW())
-	case s.gridW() < -yearExportW-noiseW:
+	case s.gridW() < -yearExportW-noiseW && !unheated:
 		s.fail("it exports %.0f W", -s.gridW())
 	case s.batteryW > 0 && s.percent < 5:
 		s.fail("the battery is driven out of its band")
