@@ -42,7 +42,7 @@ var plans = []plan{
 	{"market-published", "market-battery", "market", 2400, "series.price.known=day-ahead", "2024-04-05T00:00:00Z", false},
 	{"market-value", "realtime-battery", "realtime", 12_000, "train.method=value train.epochs=2", "2024-10-08T00:00:00Z", false},
 	{"home", "home-battery", "home", 2400, "tariff.peak_per_kw=4.5", "2021-11-03T16:00:00Z", true},
-	{"market-neighbours", "neighbours-battery", "neighbours", 2400, "train.epochs=30", "2024-04-05T00:00:00Z", false},
+	{"market-neighbours", "neighbours-battery", "neighbours", 2400, "data.test_from=2025-01-01 train.epochs=30", "2024-04-05T00:00:00Z", false},
 	{"market-reserve", "reserve-battery", "reserve", 1200, "battery.max_cycles_per_year=500", "2021-02-10T05:00:00Z", true},
 	{"site", "whole-site", "site --start=2024-04-01", 1000, "grid.import_limit_kw=11 grid.export_limit_kw=5", "2024-05-08T09:00:00Z", true},
 	{"inventory-solve", "restaurant", "restaurant", 300, "train.method=forecast resource.room.limit=120", "2014-07-30T06:00:00Z", true},

@@ -60,12 +60,20 @@ type wholeYear struct {
 	faults, alarms, failures map[string]int
 	stays, planned, steps    int
 	coldestC, shortestKWh    float64
+	// The meter nets each hour's energy. Turnover adds up the hours' bills without their signs.
+	hourKWh, bill, turnover float64
 }
 
 func TestAYearOfAWholeSiteRaisesNoAlarm(t *testing.T) {
 	s := runWholeYear(t, false)
 	if s.planned < s.steps*95/100 {
 		t.Errorf("the tank followed the plan in only %d of %d steps", s.planned, s.steps)
+	}
+	status := s.Status()
+	t.Logf("the bill is %.2f, and the controller counts %+v; the car saved %.2f and the tank %.2f",
+		s.bill, *status.Savings, status.Assets["car"].Saved, status.Assets["tank"].Saved)
+	if math.Abs(status.Savings.Bill-s.bill) > 0.02*s.turnover || status.Assets["car"].Saved <= 0 || status.Assets["tank"].Saved <= 0 {
+		t.Error("the controller's account is wrong")
 	}
 }
 
@@ -136,6 +144,7 @@ func (s *wholeYear) step() {
 		s.publishDay()
 	}
 	if s.now.Sub(s.rows[0].Start) == time.Hour {
+		s.billHour()
 		s.rows = s.rows[1:]
 	}
 	s.loadW = 1000 * s.rows[0].LoadKW * (0.9 + 0.2*s.noise.Float64())
@@ -153,8 +162,16 @@ func (s *wholeYear) step() {
 	s.percent = min(max(s.percent-100*max(s.batteryW*0.94, s.batteryW/0.94)*hours/agedCapacityWh, 0), 100)
 	s.celsius += (s.tankW/1000 - s.rows[0].HotWaterKW - lossKW) * hours / yearKWhPerKelvin
 	s.takenKWh += s.carW / 1000 * hours
+	s.hourKWh += s.gridW() / 1000 * hours
 	s.now = s.now.Add(yearStep)
 	s.Clock.Advance(yearStep - heartbeat)
+}
+
+func (s *wholeYear) billHour() {
+	bill := max(s.hourKWh, 0)*s.rows[0].ImportPrice + min(s.hourKWh, 0)*s.rows[0].ExportPrice
+	s.bill += bill
+	s.turnover += math.Abs(bill)
+	s.hourKWh = 0
 }
 
 // moveCar lets the car come and go. Its owner sends the need on arrival, unless the controller cannot take it.
@@ -311,8 +328,8 @@ func (s *wholeYear) check() {
 	s.coldestC = min(s.coldestC, s.celsius)
 	// A charger that ignores its command takes two steps to be found out.
 	surprised := s.fault == "charger ignores its command" && (s.now.Sub(s.stay.PlugIn) < 2*yearStep || s.now.Sub(s.faultStarts) < 2*yearStep)
-	// So does a heater that its thermostat keeps from starting.
-	unheated := tank.On && s.tankW == 0 && (!s.wasOn["tank"] || s.now.Equal(s.faultStarts))
+	// A device that is switched on gets 90 s to start, and the solar limit counts on it meanwhile.
+	starting := tank.On && s.tankW == 0 && !s.wasOn["tank"] || car.On && s.carW == 0 && !s.wasOn["car"]
 	switch {
 	case !s.faulty && len(status.Alarms) > 0:
 		s.fail("nothing is wrong, but there is an alarm")
@@ -324,7 +341,7 @@ func (s *wholeYear) check() {
 		s.fail("the water is at %.1f °C", s.celsius)
 	case s.gridW() > yearImportW+noiseW && !surprised:
 		s.fail("it imports %.0f W", s.gridW())
-	case s.gridW() < -yearExportW-noiseW && !unheated:
+	case s.gridW() < -yearExportW-noiseW && !starting:
 		s.fail("it exports %.0f W", -s.gridW())
 	case s.batteryW > 0 && s.percent < 5:
 		s.fail("the battery is driven out of its band")

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/floats/scalar"
 
 	"github.com/edgerule/edgerule/internal/report"
 	"github.com/edgerule/edgerule/runtime/message"
@@ -97,9 +98,9 @@ func (t *dailyTotals) byAsset() report.Section {
 	var saved []float64
 	for _, a := range t.Site.Assets {
 		saved = append(saved, a.Saved)
+		chart.Series[0].Y = append(chart.Series[0].Y, scalar.Round(a.Saved, 2))
 		chart.Categories = append(chart.Categories, report.Capital(a.Name))
 	}
-	chart.Series[0].Y = saved
 	daily := floats.ScaleTo(make([]float64, len(saved)), 1/floats.Sum(t.covered), saved)
 	for i, a := range t.Site.Assets {
 		kWh := 0.0
