@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -284,19 +282,7 @@ func (s *wholeYear) changeFaults() {
 	s.faultEnds = s.now.Add(time.Duration(1+s.chance.IntN(10)) * time.Hour)
 	s.frozenC = math.Round(10*s.celsius) / 10
 	s.faults[s.fault]++
-	switch s.fault {
-	case "clock ahead":
-		s.Clock.Jump(s.now.AddDate(0, 1+s.chance.IntN(100), 0))
-	case "power cut":
-		s.Kill()
-		s.Start()
-	case "lost database":
-		s.Kill()
-		if err := os.Remove(filepath.Join(s.Options.StateDir, "log.db")); err != nil {
-			s.t.Fatal(err)
-		}
-		s.Start()
-	}
+	disturb(s.t, s.Rig, s.fault, s.now, s.chance)
 }
 
 // fail reports the first few failures of each sort, and lets the year go on.

@@ -209,19 +209,7 @@ func (s *yearSite) changeFaults() {
 	s.faultEnds = s.now.Add(time.Duration(1+s.chance.IntN(8)) * time.Hour)
 	s.frozenAt = math.Round(s.percent)
 	s.faults[s.fault]++
-	switch s.fault {
-	case "clock ahead":
-		s.Clock.Jump(s.now.AddDate(0, 1+s.chance.IntN(100), 0))
-	case "power cut":
-		s.Kill()
-		s.Start()
-	case "lost database":
-		s.Kill()
-		if err := os.Remove(filepath.Join(s.Options.StateDir, "log.db")); err != nil {
-			s.t.Fatal(err)
-		}
-		s.Start()
-	}
+	disturb(s.t, s.Rig, s.fault, s.now, s.chance)
 }
 
 func (s *yearSite) check() {
@@ -236,5 +224,22 @@ func (s *yearSite) check() {
 	if tooStrong || leavesBand {
 		s.t.Fatalf("at %v, during %q, %.0f W at %.1f %% breaks a limit of %v W or %v %%: %+v, %q",
 			s.now, s.fault, s.batteryW, s.percent, s.dischargeLimitW, s.floor, *status.Setpoint, status.Alarms)
+	}
+}
+
+// disturb brings about a fault of the controller itself, and ignores those of its sensors.
+func disturb(t *testing.T, r *simulate.Rig, fault string, now time.Time, chance *rand.Rand) {
+	switch fault {
+	case "clock ahead":
+		r.Clock.Jump(now.AddDate(0, 1+chance.IntN(100), 0))
+	case "power cut":
+		r.Kill()
+		r.Start()
+	case "lost database":
+		r.Kill()
+		if err := os.Remove(filepath.Join(r.Options.StateDir, "log.db")); err != nil {
+			t.Fatal(err)
+		}
+		r.Start()
 	}
 }
