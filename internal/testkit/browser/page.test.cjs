@@ -107,6 +107,29 @@ test("a whole site shows each of its assets", async (t) => {
   await shows(page, "Tank", /Heating 3\.0/);
 });
 
+test("a home with a car and no battery shows no battery", async (t) => {
+  const place = new Workplace(t);
+  place.write("spec.toml", `kind = "battery"
+data.timezone = "America/New_York"
+series.load = { unit = "kW", known = "live" }
+car = { max_kw = 7.4, in_load = false, schedule = [{ leave = "07:30", energy_kwh = 10 }] }
+[tariff]
+currency = "USD"
+import.time_of_use = [{ from = "06:00", to = "00:00", price_per_kwh = 0.4 }, { from = "00:00", to = "06:00", price_per_kwh = 0.1 }]
+export.fixed_per_kwh = 0`);
+  place.edgerule("train", "spec.toml", "-o", "model.edgerule");
+  await place.broker();
+  const controller = await place.controller();
+  const page = await open(t, controller.url);
+  await shows(page, "Connections", "Online");
+  place.publish("in/load", 0.6);
+  place.publish("in/car/plugged", true);
+  await shows(page, "Car", /Needs .* by .*07:30/);
+  await shows(page, "Right now", "0.400");
+  await inspect(page, "car");
+  assert.doesNotMatch(await page.locator("main").innerText(), /battery/i);
+});
+
 test("without a broker it gives advice, and notices when the controller goes and comes", async (t) => {
   const place = new Workplace(t);
   trainMarket(place);

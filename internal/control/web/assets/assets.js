@@ -71,9 +71,8 @@ function phasesOf(sort, plan, ratingW) {
  * @param {string} doing What the asset does now.
  * @param {string} now
  */
-function nextChange(phases, doing, now) {
-  const next = phases.find((phase) => !doing.startsWith(phase.doing));
-  if (!next) return undefined;
+function nextChange([next], doing, now) {
+  if (!next || doing.startsWith(next.doing)) return undefined;
   return ["Waiting", "Off"].includes(next.doing) ? `Stops at ${moment(next.start, now)}` : `${next.doing} from ${moment(next.start, now)}`;
 }
 
@@ -82,8 +81,9 @@ function nextChange(phases, doing, now) {
  * @param {string} now
  */
 function phaseList(phases, now) {
-  return phases.length > 0 && html("ol", { class: "coming", "aria-label": "What comes next" }, phases.slice(0, 4).map(({ doing, start, socPercent = 0 }) =>
-    html("li", {}, html("time", { datetime: start }, moment(start, now)), doing, html("span", {}, `${doing === "Holding" ? "at" : "to"} ${percent(socPercent)}`))));
+  return phases.length > 0 && html("ol", { class: "coming", "aria-label": "What comes next" }, phases.slice(0, 4).map(({ doing, start, socPercent }) =>
+    html("li", {}, html("time", { datetime: start }, moment(start, now)), doing,
+      html("span", {}, socPercent !== undefined && `${doing === "Holding" ? "at" : "to"} ${percent(socPercent)}`))));
 }
 
 /**
@@ -217,6 +217,8 @@ function otherAsset(name, asset, live, battery, history) {
   if (measured.plugged === false) doing = "Not plugged in";
   let level = measured.soc_percent === undefined ? undefined : percent(measured.soc_percent);
   if (measured.temperature_c !== undefined) level = `${number(measured.temperature_c, 0)}\u00a0°C`;
+  const phases = phasesOf(sort, history?.plans[`plan/${name}`], asset.max_power_w);
+  const alone = battery.absent && Object.keys(live.status.assets ?? {}).length === 1;
   return assetCard({
     name, sort, doing, level, reason: reasonOf(asset.setpoint),
     gauge: measured.soc_percent !== undefined && gauge(measured.soc_percent, targetOf(asset, fullKWh)),
@@ -229,10 +231,11 @@ function otherAsset(name, asset, live, battery, history) {
     ],
     facts: [
       needOf(asset, time),
-      nextChange(phasesOf(sort, history?.plans[`plan/${name}`], asset.max_power_w), doing, time),
+      !alone && nextChange(phases, doing, time),
       !asset.controlled && "Watched only",
     ],
     buttons: assetButtons(name, asset, live, fullKWh),
+    coming: alone && phaseList(phases, time),
   });
 }
 

@@ -256,7 +256,7 @@ export function panelsOf(live, battery, history) {
   /** @type {Panel[]} */
   const panels = [
     { title: "Price", unit: priceUnit, scale: 1, height: battery.metered ? 76 : 120, format: price, traces: prices(t) },
-    { title: "Sun and load", unit, scale, height: 92, format: power, traces: battery.metered ? sunAndLoad(t) : [] },
+    { title: "solar" in history.powers ? "Sun and load" : "Load", unit, scale, height: 92, format: power, traces: battery.metered ? sunAndLoad(t) : [] },
     { title: "Reserve for the grid", unit, scale, height: 76, stacked: true, format: power, traces: reserves(t) },
     { title: "Charging", unit: chargingUnit, scale, height: 104, stacked: true, format: power, traces: charging(t) },
     { title: "State of charge", unit: "%", scale: 1, height: 60, holds: [0, 100], format: percent, traces: charges(t) },

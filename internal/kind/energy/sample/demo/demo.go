@@ -93,7 +93,8 @@ func Run(ctx context.Context, options Options) error {
 	// An online gateway's readings hold until the next, however long a step is.
 	deliver(c, message.Message{Topic: message.Availability, Payload: []byte("online")})
 	for d.house.clock.time().Before(opens) && ctx.Err() == nil {
-		d.house.step(c, rowLength)
+		d.house.report(c, rowLength)
+		d.house.advance(rowLength)
 	}
 	return d.serve(ctx, c, options)
 }
@@ -107,15 +108,20 @@ func newModel(ctx context.Context) (*model.Model, error) {
 }
 
 func (d *demo) serve(ctx context.Context, c *control.Controller, options Options) error {
-	step := time.Duration(options.Speed * float64(realStep))
-	d.house.step(c, step)
+	length := time.Duration(options.Speed * float64(realStep))
+	d.house.report(c, length)
+	// A step ends with its readings, so that the page never finds them stale.
+	step := func() {
+		d.house.advance(length)
+		d.house.report(c, length)
+	}
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { _ = d.page.Run(ctx, c.Deliver) }) // it logs its failures
 	running.Go(func() {
 		ticker := time.NewTicker(realStep)
 		defer ticker.Stop()
-		for c.Do(ctx, func() { d.house.step(c, step) }) == nil {
+		for c.Do(ctx, step) == nil {
 			<-ticker.C
 		}
 	})

@@ -39,7 +39,7 @@ func start(t *testing.T, days int) string {
 	ended := make(chan error, 1)
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
-		ended <- Run(ctx, Options{Page: settings, Days: days, Speed: 1, Ready: func(url string) { ready <- url }})
+		ended <- Run(ctx, Options{Page: settings, Days: days, Speed: 600, Ready: func(url string) { ready <- url }})
 		close(ready)
 	}()
 	t.Cleanup(func() {
@@ -60,6 +60,9 @@ func TestTheHomeIsServedWithoutAFault(t *testing.T) {
 	get(t, url+"api/live", &live)
 	if len(live.Status.Alarms)+len(live.Status.Problems) > 0 {
 		t.Errorf("alarms %v, and refusals %v", live.Status.Alarms, live.Status.Problems)
+	}
+	if live.Status.Setpoint.Measured.SolarW == nil {
+		t.Error("on a fast clock, the solar power is stale")
 	}
 
 	var history struct {

@@ -43,8 +43,8 @@ func (h *house) obey(m message.Message) {
 	}
 }
 
-// step has the controller act on the present readings, and then lets a time pass.
-func (h *house) step(c *control.Controller, d time.Duration) {
+// report has the controller act on the present readings, and sets the powers for the next d.
+func (h *house) report(c *control.Controller, d time.Duration) {
 	now := h.clock.time()
 	row := h.world.at(now)
 	deliver(c, h.world.news(now)...)
@@ -61,10 +61,14 @@ func (h *house) step(c *control.Controller, d time.Duration) {
 		h.settle(c, row, d)
 		c.Tick()
 	}
+}
 
+// advance lets a time pass at the powers that were set.
+func (h *house) advance(d time.Duration) {
+	now := h.clock.time()
 	h.socPercent = h.battery.SocAfter(h.socPercent, h.batteryW, d)
 	h.car.advance(now, d)
-	h.tank.advance(row.HotWaterKW, d)
+	h.tank.advance(h.world.at(now).HotWaterKW, d)
 	h.clock.advance(d)
 }
 
