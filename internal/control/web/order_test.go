@@ -49,7 +49,9 @@ func TestAnOrderHasItsReasonsAndIsSafeInASpreadsheet(t *testing.T) {
 	s.expect(http.StatusNotFound, "GET", "api/order.csv", "")
 	s.expect(http.StatusNotFound, "GET", "api/history", "")
 
-	must(t, rig.Do(t.Context(), func() { rig.Send(message.Request, `{"id": "a", "context": {"date": "2026-01-30", "Brötchen, groß.on_hand": 1}}`) }))
+	must(t, rig.Do(t.Context(), func() {
+		rig.Send(message.Request, `{"id": "a", "context": {"date": "2026-01-30", "Brötchen, groß.on_hand": 1}}`)
+	}))
 	s.snapshots.expire()
 	var order orderReply
 	s.get("api/order", &order)
