@@ -2,8 +2,10 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/edgerule/edgerule/internal/testkit/testbroker"
 	"github.com/edgerule/edgerule/internal/testkit/testmodbus"
@@ -20,6 +22,15 @@ func TestAFileWithAModbusDeviceIsInShadowModeUnlessItSaysOtherwise(t *testing.T)
 		if d.options.Shadow != want {
 			t.Errorf("with %q, shadow is %v", first, d.options.Shadow)
 		}
+	}
+}
+
+func TestACheckWithTheWrongProfileNamesTheProfileAndNoBroker(t *testing.T) {
+	server := testmodbus.Start(t, testmodbus.Inverters()["huawei"].Registers)
+	d, _ := prepared(t, "model = 'model.edgerule'\nstate_dir = 'state'\n"+inverterSection(server), homeSpec)
+	err := listen(t.Context(), d.Daemon, d.options, time.Second, io.Discard)
+	if err == nil || !strings.Contains(err.Error(), "unit_id and profile") || strings.Contains(err.Error(), "broker") {
+		t.Errorf("it gives %v", err)
 	}
 }
 

@@ -38,7 +38,7 @@ func (d *Daemon) Listen(ctx context.Context, shadow *control.Controller, duratio
 	}
 	deviceFailure := d.devices.Check(w, shadow.Receive)
 	shadow.Tick()
-	return errors.Join(sourceFailure, deviceFailure, writeVerdict(w, shadow.Status()))
+	return errors.Join(sourceFailure, deviceFailure, d.writeVerdict(w, shadow.Status()))
 }
 
 // record passes the broker's messages through recorder to shadow. None is passed on after it returns.
@@ -85,7 +85,7 @@ func (d *Daemon) sendKeepalives(ctx context.Context, session *mqtt.Session) erro
 	}
 }
 
-func writeVerdict(w io.Writer, status protocol.Status) error {
+func (d *Daemon) writeVerdict(w io.Writer, status protocol.Status) error {
 	fmt.Fprintln(w)
 	for _, problem := range status.Problems {
 		text := problem.Cause
@@ -101,10 +101,13 @@ func writeVerdict(w io.Writer, status protocol.Status) error {
 		setpoint := status.Assets[name].Setpoint
 		fmt.Fprintf(w, "That of %s would be %.0f W: %s\n", name, setpoint.PowerW, setpoint.Reason)
 	}
+	lacksSoc := status.Inputs != nil && status.Inputs.SocPercent == nil
 	switch {
 	case len(status.Problems) > 0:
 		return errors.New("some messages were refused")
-	case status.Inputs != nil && status.Inputs.SocPercent == nil:
+	case lacksSoc && d.Config.Broker.URL == "":
+		return errors.New("no usable state of charge was read: check the inverter's url, unit_id and profile under [modbus.NAME]")
+	case lacksSoc:
 		return errors.New("no usable state of charge was heard: check its topic and the broker's access list, or --listen for longer")
 	}
 	return nil
