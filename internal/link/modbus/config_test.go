@@ -14,7 +14,7 @@ const unreachable = "tcp://127.0.0.1:1"
 func TestMistakesNameTheLineAndCause(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
-		"typo.toml": "[register.soc]\nadres_s = 1",
+		"typo.toml": "[register.soc]\naddr = 1",
 		"loop.toml": "profile = 'loop.toml'",
 		"lost.toml": "profile = 'sungrow'\n\n[input]\nsoc = { add = 'charge' }",
 	} {
@@ -26,7 +26,7 @@ func TestMistakesNameTheLineAndCause(t *testing.T) {
 		{section("sungro", unreachable, ""), ":2: modbus.inverter.profile must be"},
 		{section("", unreachable, ""), ":2: modbus.inverter.profile is missing: give one of fronius, huawei"},
 		{section("absent.toml", unreachable, ""), ":2: modbus.inverter.profile cannot be read"},
-		{section("typo.toml", unreachable, ""), "typo.toml:2: register.soc.adres_s is not a known key"},
+		{section("typo.toml", unreachable, ""), "typo.toml:2: register.soc.addr is not a known key"},
 		{section("loop.toml", unreachable, ""), "loop.toml:1: profile is based on more than 4 others, or on itself"},
 		{section("lost.toml", unreachable, ""), `lost.toml:4: input.soc names the register "charge", which the profile lacks`},
 		{section("sungrow", "", ""), ":3: modbus.inverter.url is missing"},
