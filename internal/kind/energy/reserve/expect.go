@@ -13,11 +13,13 @@ const (
 	// Lookback is how much history the offers read.
 	Lookback = (pastDays + 1) * 24 * time.Hour
 
-	scenarioDays = 14
+	scenarioDays = 21
 	// scenarioHalfLife is the days after which a past day's energy prices count half.
-	scenarioHalfLife = 4
+	scenarioHalfLife = 6
 	// A weekday counts so much for a day of the weekend, and the other way round.
-	otherSortOfDay = 0.25
+	otherSortOfDay = 0.1
+	// The energy prices of the same day of the week count so many times.
+	sameWeekday = 3
 	// recordDays is over how many days the ways to expect a product's price are compared.
 	recordDays = 14
 )
@@ -71,7 +73,11 @@ func (o *Offerer) scenarios(view series.View, midnight time.Time, edges []int64)
 		for t := range prices {
 			prices[t] *= o.unit.PerMWh
 		}
-		scenarios = append(scenarios, Scenario{prices, likeness(midnight.Weekday(), back, scenarioHalfLife)})
+		weight := likeness(midnight.Weekday(), back, scenarioHalfLife)
+		if back%7 == 0 {
+			weight *= sameWeekday
+		}
+		scenarios = append(scenarios, Scenario{prices, weight})
 		if back == 0 {
 			break
 		}

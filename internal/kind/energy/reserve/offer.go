@@ -113,6 +113,12 @@ func (o *Offerer) edges(midnight time.Time) []int64 {
 	return schedule.Edges(nil, midnight, series.Midnight(midnight, 1))
 }
 
+// A solve's work for each slot of each scenario is slotWork plus the square of the number of offers.
+const (
+	slotWork = 500
+	mostWork = 20_000_000
+)
+
 // Choose sets the power of each offer. After an error, or without scenarios, all are 0 W.
 func (o *Offerer) Choose(offers []Offer, day Day) error {
 	for i := range offers {
@@ -121,9 +127,13 @@ func (o *Offerer) Choose(offers []Offer, day Day) error {
 	if len(day.Scenarios) == 0 {
 		return nil
 	}
+	// The controller waits for the offers, so a day of many blocks gets fewer scenarios and branchings.
+	scenarioWork := (len(day.Edges) - 1) * (len(offers)*len(offers) + slotWork)
+	day.Scenarios = day.Scenarios[:min(len(day.Scenarios), max(1, mostWork/scenarioWork))]
+	solves := mostWork / (scenarioWork * len(day.Scenarios))
 	scale := o.poseTrading(offers, day)
 	o.poseOffers(offers, day, scale)
-	return o.solveInSteps(offers)
+	return o.solveInSteps(offers, min(mostBranchings, solves/2))
 }
 
 // LevelAfter returns the level at the end of a slot, in the first scenario of the last Choose that had one.

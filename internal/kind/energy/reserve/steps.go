@@ -23,12 +23,12 @@ func (o *Offerer) allowed(product Product, powerW float64) (lowerW, upperW float
 
 // solveInSteps solves the program, and then settles the offers that lie between two allowed
 // sizes, the furthest first. Each goes to the side on which the program does better.
-func (o *Offerer) solveInSteps(offers []Offer) error {
+func (o *Offerer) solveInSteps(offers []Offer, branchings int) error {
 	p := &o.program
 	if _, err := p.Solve(); err != nil {
 		return err
 	}
-	for range mostBranchings {
+	for range branchings {
 		furthest := -1
 		distanceW := 1e-3 * o.ratingW // less is not worth a solve
 		for i, size := range o.sizes {

@@ -71,7 +71,7 @@ func (m market) latestDay(history *series.History) time.Time {
 		var last time.Time
 		switch {
 		case source.Known == series.DayAhead:
-			last = series.Midnight(end.Add(-time.Second), 0)
+			last = series.Midnight(end.Add(-12*time.Hour), 0) // a file in another zone ends a few hours into a day
 		case m.Schedule.PlanAt != "" && !end.Before(m.Schedule.Period(series.Midnight(end, 1)).AsOf):
 			last = series.Midnight(end, 1)
 		case source.Known == series.Live && m.Schedule.Rolling:
