@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -48,7 +49,7 @@ func TestReserveTable(t *testing.T) {
 
 // TestReserveOffers holds the offers of every tenth day, and their time, against the same program in HiGHS.
 func TestReserveOffers(t *testing.T) {
-	const days, mostLoss, mostTimesPeer = 30, 1e-3, 2
+	const days, mostLoss, mostTimesPeer = 30, 1e-3, 1.5
 	python := os.Getenv("PYTHON")
 	if python == "" {
 		t.Skip("set PYTHON to a Python with highspy")
@@ -68,11 +69,11 @@ func TestReserveOffers(t *testing.T) {
 		}
 		day.State = battery.State{SocPercent: 50, Limits: battery.NoLimits()}
 		day.End = battery.Band{Low: 0.5, High: 0.5}
-		start := time.Now()
+		start := cpuTime(t)
 		if err := offerer.Choose(offers, day); err != nil {
 			t.Fatal(err)
 		}
-		took += time.Since(start)
+		took += cpuTime(t) - start
 		var prices, offersMW []float64
 		for _, offer := range offers {
 			prices = append(prices, offer.Price)
@@ -104,4 +105,12 @@ func TestReserveOffers(t *testing.T) {
 	if worstLoss > mostLoss || ratio > mostTimesPeer {
 		t.Errorf("want a loss of at most %v %%, and at most %v times as long", 100*mostLoss, mostTimesPeer)
 	}
+}
+
+func cpuTime(t *testing.T) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		t.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -99,6 +99,7 @@ func cells(r protocol.Record, cell func(name, text string)) {
 			assetCells("assets."+name+".", c.Assets[name], cell)
 		}
 		numbers("series.", c.Series)
+		numbers("awards_w.", c.AwardsW)
 	}
 	a := r.Answer
 	if a != nil {

@@ -1,7 +1,9 @@
 package energy
 
 import (
+	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/reserve"
 )
 
@@ -19,5 +21,7 @@ func (p *Problem) validateMarketOnly() error {
 
 // NewOfferer returns what decides this problem's offers of reserve.
 func (p *Problem) NewOfferer() *reserve.Offerer {
-	return reserve.NewOfferer(p.Reserve, &p.Battery, &p.Schedule, p.unit)
+	offerer := reserve.NewOfferer(p.Reserve, &p.Battery, &p.Schedule, p.unit)
+	offerer.TradesBlind = p.Series[battery.PriceSeries].Known != series.DayAhead && !p.HasLivePrice() && !p.Bid.Binding
+	return offerer
 }

@@ -155,6 +155,16 @@ func TestNeitherABackupChargeNorACycleCapBarsACall(t *testing.T) {
 	}
 }
 
+func TestAnAwardOutlastsItsModel(t *testing.T) {
+	r := running(t, control.Options{}, dearHour, 75, withFCR...)
+	r.Send(message.Award, awardOf(dearHour, 4*time.Hour, 2000))
+	r.Kill()
+	r.Options.Model = simulate.Solver(t, simulate.PublishedPricesSpec)
+	r.Start()
+	r.SendAll(soc(75))
+	wantSetpoint(t, r, 2500, "plan", "")
+}
+
 func TestABadAwardChangesNothing(t *testing.T) {
 	r := running(t, control.Options{}, dearHour, 75, withFCR...)
 	good := awardOf(dearHour, time.Hour, 2000)

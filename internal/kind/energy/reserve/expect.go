@@ -4,6 +4,8 @@ import (
 	"math"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 )
@@ -83,6 +85,17 @@ func (o *Offerer) scenarios(view series.View, midnight time.Time, edges []int64)
 		}
 	}
 	return scenarios
+}
+
+// meanOf returns the scenarios' weighted mean, which is all that a trader without the day's prices can earn on.
+func meanOf(scenarios []Scenario) Scenario {
+	mean := Scenario{Prices: make([]float64, len(scenarios[0].Prices))}
+	for _, scenario := range scenarios {
+		floats.AddScaled(mean.Prices, scenario.Weight, scenario.Prices)
+		mean.Weight += scenario.Weight
+	}
+	floats.Scale(1/mean.Weight, mean.Prices)
+	return mean
 }
 
 // pastPrices holds a product's prices by days back from a day, and then by block. Unknown ones are NaN.

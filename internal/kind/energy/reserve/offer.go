@@ -50,6 +50,8 @@ type Offerer struct {
 	battery  *battery.Battery
 	schedule *battery.Schedule
 	unit     battery.PriceUnit
+	// TradesBlind says that energy is traded before its price is known.
+	TradesBlind bool
 
 	horizon *battery.Horizon
 	program qp.Program
@@ -81,6 +83,9 @@ func (ps Products) Blocks(name string, midnight time.Time) []Offer {
 func (o *Offerer) Expect(view series.View, names []string, midnight time.Time) ([]Offer, Day, error) {
 	day := Day{Edges: o.edges(midnight), Zone: midnight.Location()}
 	day.Scenarios = o.scenarios(view, midnight, day.Edges)
+	if o.TradesBlind && len(day.Scenarios) > 0 {
+		day.Scenarios = []Scenario{meanOf(day.Scenarios)}
+	}
 	var lacks []string
 	if len(day.Scenarios) == 0 {
 		lacks = append(lacks, battery.PriceSeries)

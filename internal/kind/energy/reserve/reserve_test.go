@@ -133,3 +133,24 @@ func TestOffersEarnWhatTheBestOfAllAllowedSizesDo(t *testing.T) {
 		}
 	}
 }
+
+func TestABlindTraderExpectsTheWeightedMean(t *testing.T) {
+	mean := meanOf([]Scenario{{[]float64{0, 100}, 3}, {[]float64{100, 0}, 1}})
+	if !slices.Equal(mean.Prices, []float64{25, 75}) {
+		t.Errorf("the mean is %v", mean.Prices)
+	}
+}
+
+func TestALeastSizeFitsOnlyWithItsPowerAndItsEnergy(t *testing.T) {
+	b := &battery.Battery{CapacityKWh: 2000, ChargeKW: 1000, DischargeKW: 1000, SocMaxPercent: 100}
+	for product, want := range map[Product]bool{
+		{Terms: Terms{Both, 1.25, 30}, MinKW: 800}:  true,
+		{Terms: Terms{Both, 1.25, 30}, MinKW: 1000}: false,
+		{Terms: Terms{Up, 1, 120}, MinKW: 1000}:     true,
+		{Terms: Terms{Both, 1, 120}, MinKW: 1000}:   false,
+	} {
+		if product.Fits(b) != want {
+			t.Errorf("%+v: want %v", product, want)
+		}
+	}
+}
