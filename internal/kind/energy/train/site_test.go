@@ -217,11 +217,12 @@ func TestASitesPlanAllocatesNothing(t *testing.T) {
 	for _, set := range []string{"tariff.peak_per_kw=0", "tariff.peak_per_kw=5", "tariff.export.fixed_per_kwh=0.3"} {
 		m, err := trainSite(t, "", "", set, "schedule.horizon_hours=12")
 		must(t, err)
-		decide, err := dryrun.Decider(m)
+		run, err := dryrun.New(m)
 		must(t, err)
 		allocations := testing.AllocsPerRun(1, func() {
-			for day := range 4 {
-				must(t, decide(day))
+			for range 4 {
+				_, err := run.Decide()
+				must(t, err)
 			}
 		})
 		if allocations > 0 {
