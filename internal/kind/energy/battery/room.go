@@ -118,6 +118,13 @@ func (b *Battery) needAt(at int64, state State) Band {
 	return b.leadingTo(b.Band(state.Limits), at, at+lookahead, state)
 }
 
+// CanKeep reports whether trading can keep all ties from the state's charge at a Unix time.
+func (b *Battery) CanKeep(at int64, state State) bool {
+	need := b.needAt(at, state)
+	level := state.SocPercent / 100
+	return level >= need.Low-roomRounding && level <= need.High+roomRounding
+}
+
 // Reach returns the levels that the battery can have at a later Unix time, keeping each tie on the way as far as it can.
 func (b *Battery) Reach(from, to int64, state State, withMargin bool) Band {
 	reach := Band{state.SocPercent / 100, state.SocPercent / 100}

@@ -68,6 +68,30 @@ func (d *Driver) renewOffers(view series.View) {
 
 // OfferAhead makes the offers that were due before a driver's first day, which starts at socPercent.
 func (d *Driver) OfferAhead(midnight time.Time, socPercent float64) {
+	level := socPercent / 100
+	// Where energy is carried over, a controller offers before it chooses the charge at midnight.
+	if d.schedule.CarriesOver() {
+		d.offerAtGates(midnight, battery.Band{Low: 0, High: 1})
+		if d.canKeepOffers(midnight, level) {
+			return
+		}
+		d.dispatcher.Memory.Offers = nil
+		d.offered = offerInputs{}
+	}
+	d.offerAtGates(midnight, battery.Band{Low: level, High: level})
+}
+
+// canKeepOffers reports whether trading can keep the standing offers from a level at midnight.
+func (d *Driver) canKeepOffers(midnight time.Time, level float64) bool {
+	var awards []reserve.Award
+	for _, offer := range d.dispatcher.Memory.Offers {
+		awards = append(awards, offer.Awarded(d.products))
+	}
+	b := d.dispatcher.Battery()
+	return b.CanKeep(midnight.Unix(), battery.State{SocPercent: 100 * level, Limits: d.limits(), Reserved: reserve.Room(awards, b)})
+}
+
+func (d *Driver) offerAtGates(midnight time.Time, reach battery.Band) {
 	var gates []time.Time
 	for _, product := range d.products {
 		gates = append(gates, product.Gate(midnight))
@@ -75,7 +99,7 @@ func (d *Driver) OfferAhead(midnight time.Time, socPercent float64) {
 	slices.SortFunc(gates, time.Time.Compare)
 	for _, gate := range slices.CompactFunc(gates, time.Time.Equal) {
 		view := d.history.AsOf(gate.Add(-time.Second))
-		d.makeOffers(view, d.openProducts(view.Moment(), midnight), battery.Band{Low: socPercent / 100, High: socPercent / 100}, "")
+		d.makeOffers(view, d.openProducts(view.Moment(), midnight), reach, "")
 	}
 }
 
