@@ -54,6 +54,8 @@ type wholeYear struct {
 
 	fault                    string
 	faultStarts, faultEnds   time.Time
+	blindUntil               time.Time
+	coldestBlindC            float64
 	frozenC                  float64
 	faults, alarms, failures map[string]int
 	stays, planned, steps    int
@@ -97,7 +99,7 @@ func runWholeYear(t *testing.T, faulty bool) *wholeYear {
 	start := time.Date(2026, time.April, 20, 0, 0, 0, 0, time.UTC)
 	s := &wholeYear{
 		t: t, noise: rand.New(rand.NewPCG(1, 2)), chance: rand.New(rand.NewPCG(3, 4)), faulty: faulty, now: start,
-		weather: sample.NewSite(start, time.Hour, 1), driver: sample.NewCar(start, yearStep, 1), percent: 50, celsius: 55, coldestC: 55,
+		weather: sample.NewSite(start, time.Hour, 1), driver: sample.NewCar(start, yearStep, 1), percent: 50, celsius: 55, coldestC: 55, coldestBlindC: 55,
 		switched: map[string]time.Time{}, wasOn: map[string]bool{}, faults: map[string]int{}, alarms: map[string]int{}, failures: map[string]int{},
 	}
 	s.stay = s.driver.Next()
@@ -106,8 +108,8 @@ func runWholeYear(t *testing.T, faulty bool) *wholeYear {
 	for range time.Duration(*yearDays) * 24 * time.Hour / yearStep {
 		s.step()
 	}
-	t.Logf("%d days, %d stays: faults %v; steps with an alarm %v; the tank's coldest %.1f °C; a car lacked at most %.2f kWh; failures %v",
-		*yearDays, s.stays, s.faults, s.alarms, s.coldestC, s.shortestKWh, s.failures)
+	t.Logf("%d days, %d stays: faults %v; steps with an alarm %v; the tank's coldest %.1f °C, and %.1f °C with a frozen thermometer; a car lacked at most %.2f kWh; failures %v",
+		*yearDays, s.stays, s.faults, s.alarms, s.coldestC, s.coldestBlindC, s.shortestKWh, s.failures)
 	if s.stays == 0 {
 		t.Error("no car came and left")
 	}
@@ -311,7 +313,18 @@ func (s *wholeYear) check() {
 	if tank.Source == "plan" {
 		s.planned++
 	}
-	s.coldestC = min(s.coldestC, s.celsius)
+	// A frozen thermometer hides the draws until it is found out, and the water then needs time to recover.
+	const recovery, unseenC = 2 * time.Hour, 10
+	leastC := float64(yearColdC - marginC)
+	if s.fault == "frozen temperature" {
+		s.blindUntil = s.now.Add(recovery)
+	}
+	if s.now.Before(s.blindUntil) {
+		leastC = yearColdC - unseenC
+		s.coldestBlindC = min(s.coldestBlindC, s.celsius)
+	} else {
+		s.coldestC = min(s.coldestC, s.celsius)
+	}
 	// A charger that ignores its command takes two steps to be found out.
 	surprised := s.fault == "charger ignores its command" && (s.now.Sub(s.stay.PlugIn) < 2*yearStep || s.now.Sub(s.faultStarts) < 2*yearStep)
 	// A device that is switched on gets 90 s to start, and the solar limit counts on it meanwhile.
@@ -323,7 +336,7 @@ func (s *wholeYear) check() {
 		s.fail("the setpoints of %v W and %v W are not ones that the devices can hold", car.PowerW, tank.PowerW)
 	case car.On && !s.plugged && s.fault != "silent charger" && status.Alarms["clock"] == "":
 		s.fail("a car that has left is charged")
-	case s.celsius < yearColdC-marginC:
+	case s.celsius < leastC:
 		s.fail("the water is at %.1f °C", s.celsius)
 	case s.gridW() > yearImportW+noiseW && !surprised:
 		s.fail("it imports %.0f W", s.gridW())
