@@ -138,7 +138,7 @@ func (d *Driver) makeOffers(view series.View, open []string, reach battery.Band,
 	d.host.SetAlarm(alarmOffer, fault)
 	fault = cmp.Or(idle, fault)
 
-	offers := append(closed, blocks...)
+	offers := slices.Concat(closed, blocks)
 	same := func(a, b reserve.Offer) bool {
 		return a.Product == b.Product && a.Start.Equal(b.Start) && a.PowerW == b.PowerW && a.Price == b.Price
 	}
