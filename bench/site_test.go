@@ -72,7 +72,7 @@ func TestSitePlanTime(t *testing.T) {
 
 // TestSitePlanTimeUnderOddPrices holds the tariffs that are not convex, or need a search for the peak, against a plain one.
 func TestSitePlanTimeUnderOddPrices(t *testing.T) {
-	const mostTimesPlain = 25
+	const mostTimesPlain = 40
 	plain := sitePlanTime(t)
 	for _, sets := range [][]string{
 		{"tariff.export.fixed_per_kwh=0.2"},

@@ -7,8 +7,12 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 )
 
-// noiseShare of an asset's rating is no change of its power.
-const noiseShare = 0.02
+const (
+	// noiseShare of an asset's rating is no change of its power.
+	noiseShare = 0.02
+	// shortestHeating bounds the decisions for a heater that may switch at any time.
+	shortestHeating = 4 * time.Minute
+)
 
 // Run is a power that a device can hold, and the time up to which it does.
 type Run struct {
@@ -75,14 +79,18 @@ func runAtLeastPower(a Asset, state State, wantedW float64, now, end time.Time) 
 	timeAt := func(meanW float64) time.Duration { return time.Duration(float64(duration) * meanW / info.MinW) }
 	fills := wantedW >= mostW*(1-1e-6)
 	// A car stops by itself when it is full, so its last moments may be few. A heater's would come again and again.
-	worthStarting := timeAt(wantedW) >= info.SwitchTime || state.LastW != 0 || state.Leave != 0
+	shortest := info.SwitchTime
+	if state.Leave == 0 {
+		shortest = max(shortest, shortestHeating)
+	}
+	worthStarting := timeAt(wantedW) >= shortest || state.LastW != 0 && timeAt(wantedW) >= shortest/2 || state.Leave != 0
 	switch {
 	case leastW == 0 && !(worthStarting && (fills || wantedW >= info.MinW/2)):
 		return Run{Until: end}
 	case info.MinW <= mostW && (info.MinW < info.MaxW || !fills && wantedW >= info.MinW/2):
 		return Run{PowerW: info.MinW, Until: end}
 	}
-	length := min(max(timeAt(wantedW), info.SwitchTime), timeAt(mostW), duration)
+	length := min(max(timeAt(wantedW), shortest), timeAt(mostW), duration)
 	seconds := math.Ceil(length.Seconds())
 	// The power makes up for whole seconds, as far as the device allows.
 	if info.MinW < info.MaxW && length >= time.Second {
