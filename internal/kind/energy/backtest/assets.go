@@ -69,10 +69,15 @@ func (d *device) plugIn(now, end int64) int64 {
 	return min(end, max(now+1, d.state.Leave))
 }
 
+// hindsight returns a view that knows what happened up to a Unix time, even within a value that is known only afterwards.
+func hindsight(history *series.History, until int64) series.View {
+	return history.AsOf(time.Unix(until, 0).Add(24 * time.Hour))
+}
+
 // DrawW returns what is really drawn from an asset's store in a stretch of time. A gap counts as the usual draw.
 func DrawW(info *asset.Info, history *series.History, from, to int64) float64 {
 	var draw [1]float64
-	if history.AsOf(time.Unix(to, 0).Add(24*time.Hour)).Read(draw[:], info.DrawSeries, []int64{from, to}) > 0 {
+	if hindsight(history, to).Read(draw[:], info.DrawSeries, []int64{from, to}) > 0 {
 		return info.UsualDrawW
 	}
 	return max(0, draw[0]*info.DrawWatts)
@@ -144,7 +149,7 @@ func (r *run) carryOutAssets(step *Step, command driver.Command, from, to, secon
 	}
 	now := time.Unix(from, 0)
 	duration := time.Duration(to-from) * time.Second
-	solarW := site.SolarW(r.history.AsOf(time.Unix(to, 0)), from, to)
+	solarW := site.SolarW(hindsight(r.history.History, to), from, to)
 	if math.IsNaN(solarW) {
 		solarW = 0
 	}

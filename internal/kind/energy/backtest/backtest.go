@@ -134,7 +134,7 @@ func (r *run) runSlot(step *Step, from, to int64) {
 		}
 		part := battery.Slot{Start: view.Moment(), Duration: time.Duration(next-at) * time.Second, RawPowerW: command.RawPowerW}
 		addedW, throughW := r.carryOutAssets(step, command, at, next, to-from)
-		part.PowerW = r.carryOut(command, view, part, addedW, throughW)
+		part.PowerW = r.carryOut(command, view, part, to, addedW, throughW)
 		r.driver.SensePower(part.PowerW)
 		r.SocPercent = r.driver.Dispatcher().Battery().SocAfter(r.SocPercent, part.PowerW, part.Duration)
 		part.SocPercent = r.SocPercent
@@ -199,14 +199,14 @@ func (r *run) netLoadW(view series.View, from, to int64) float64 {
 }
 
 // carryOut returns the power that an inverter makes of a command under the real load, and what carryOutAssets returned.
-func (r *run) carryOut(command driver.Command, view series.View, part battery.Slot, addedW, throughW float64) float64 {
+func (r *run) carryOut(command driver.Command, view series.View, part battery.Slot, slotEnd int64, addedW, throughW float64) float64 {
 	dispatcher := r.driver.Dispatcher()
 	if dispatcher.Site() == nil {
 		return command.PowerW
 	}
 	// A gauge reads no less than empty and no more than full, whatever the rounding.
 	state := dispatcher.Complete(view, battery.State{SocPercent: min(max(r.SocPercent, 0), 100), Limits: battery.NoLimits()})
-	state.NetLoadW = r.netLoadW(r.history.AsOf(part.End()), part.Start.Unix(), part.End().Unix()) + addedW
+	state.NetLoadW = r.netLoadW(r.history.AsOf(time.Unix(slotEnd, 0)), part.Start.Unix(), part.End().Unix()) + addedW
 	state.ThroughW = throughW
 	state.NetLoadKnown = !math.IsNaN(state.NetLoadW)
 	return dispatcher.Site().MeanPower(command.PowerW, command.Steering, command.NetLoadW, part.Duration, state)

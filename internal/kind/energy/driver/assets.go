@@ -1,22 +1,13 @@
 package driver
 
 import (
-	"fmt"
 	"math"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/kind/energy/asset"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
 	"github.com/edgerule/edgerule/internal/link/protocol"
-)
-
-// The keys of an asset's alarms, which its name follows.
-const (
-	alarmAssetInput     = "input_"
-	alarmAssetDeparture = "power_departure_"
-	alarmShort          = "short_"
 )
 
 const (
@@ -26,8 +17,6 @@ const (
 	longestAbsence = 2 * time.Hour
 	// A power cut may lose the count of what a car took in unsavedTime, which it then gets twice.
 	unsavedTime = 10 * time.Minute
-	// reportedShortKWh is the least shortfall that raises an alarm.
-	reportedShortKWh = 0.1
 )
 
 // AssetMemory is what survives a restart of one asset.
@@ -196,37 +185,6 @@ func (d *Driver) actualW(a *drivenAsset, state asset.State) *float64 {
 		return nil
 	}
 	return &powerW
-}
-
-// checkAssets raises and clears the assets' alarms.
-func (d *Driver) checkAssets() {
-	for _, a := range d.assets {
-		d.checkAsset(a)
-	}
-}
-
-func (d *Driver) checkAsset(a *drivenAsset) {
-	name := a.info.Name
-	var input, departure, short string
-	if a.state.Fault != "" && a.info.Controlled && d.now.Doubt == "" {
-		input = name + " cannot be planned: " + a.state.Fault
-	}
-	commanded := a.info.Controlled && !d.options.Shadow && a.command.Source != FromFallback
-	switch {
-	case a.state.ActualW == nil || !commanded:
-	case a.departingSince != nil && d.now.Uptime-*a.departingSince < assetDepartureTime:
-	case math.Abs(*a.state.ActualW) < math.Abs(a.command.PowerW) && !a.info.Curtails:
-		departure = name + " runs below its setpoint: it is full, or does not follow"
-	default:
-		departure = name + " runs above its setpoint, which it does not follow"
-	}
-	if a.command.ShortKWh >= reportedShortKWh && a.state.Leave != 0 {
-		leave := time.Unix(a.state.Leave, 0).In(d.history.Problem.Shared().Zone())
-		short = fmt.Sprintf("%s will lack about %.1f kWh at %s, although it charges as fast as the limits allow", name, a.command.ShortKWh, leave.Format("Mon 15:04"))
-	}
-	d.host.SetAlarm(alarmAssetInput+name, input)
-	d.host.SetAlarm(alarmAssetDeparture+name, departure)
-	d.host.SetAlarm(alarmShort+name, short)
 }
 
 // siteInputs returns what a decision needs to know of a whole site, or nil for a lone battery.
@@ -400,38 +358,4 @@ func (d *Driver) closeAssets(last *protocol.Record, held time.Duration) (flows [
 		flows = append(flows, flow)
 	}
 	return flows
-}
-
-// drawMeter works out what is drawn from a store in each slot, from its level and the energy that went in.
-type drawMeter struct {
-	since              time.Time
-	levelKWh, takenKWh float64
-}
-
-// measureDraws adds the slot that has just ended to the series of draws, unless something else supplies that.
-func (d *Driver) measureDraws(a *drivenAsset) {
-	name := a.info.DrawSeries
-	if name == "" {
-		return
-	}
-	_, measured := d.presentW(a)
-	if a.state.Fault != "" || !measured && (d.options.Shadow || a.command.Source == FromFallback) {
-		a.draws = drawMeter{}
-		return
-	}
-	step := d.dispatcher.step
-	now := d.now.In(d.history.Problem.Shared().Zone())
-	slot := series.SlotStart(a.draws.since, step)
-	if !a.draws.since.IsZero() && series.SlotStart(now, step).Equal(slot) {
-		return
-	}
-	elapsed := now.Sub(a.draws.since)
-	point := series.Point{Start: slot.Unix(), End: slot.Add(step).Unix()}
-	if elapsed > step/2 && elapsed < 2*step && len(d.history.Series(name).Between(point.Start, point.End)) == 0 {
-		powerW := 1000 * (a.memory.TakenKWh - a.draws.takenKWh) / elapsed.Hours()
-		undrawnKWh := a.Advance(asset.State{LevelKWh: a.draws.levelKWh}, powerW, elapsed)
-		point.Value = 1000 * (undrawnKWh - a.state.LevelKWh) / elapsed.Hours() / a.info.DrawWatts
-		d.history.Put(name, point)
-	}
-	a.draws = drawMeter{since: now, levelKWh: a.state.LevelKWh, takenKWh: a.memory.TakenKWh}
 }

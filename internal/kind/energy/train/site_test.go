@@ -176,6 +176,16 @@ func TestASiteExportsNothingAtANegativePrice(t *testing.T) {
 	}
 }
 
+func TestSolarPowerThatIsKnownAfterwardsIsCurtailedInEveryPartOfASlot(t *testing.T) {
+	r := runSite(t, "", "", "series.solar.known=afterwards", "tank.min_kw=3", "solar.peak_kw=1")
+	starts, hours := r.hours()
+	for i, v := range hours {
+		if v["pv_kw"]-v["curtailed_kw"] > 1.001 {
+			t.Errorf("%s: the panels give more than their setpoint can allow: %v", starts[i], v)
+		}
+	}
+}
+
 func TestAPeaksPriceSpreadsACarsCharge(t *testing.T) {
 	peakKW := func(sets ...string) (kW float64) {
 		r := runSite(t, "battery", "", append(sets, "series.solar.scale=0.1")...)
