@@ -22,7 +22,7 @@ import (
 const (
 	id          = "site"
 	memoryLimit = 25e6
-	// standaloneMemoryLimit holds with sources, Modbus and the live page on.
+	// standaloneMemoryLimit holds for a whole site, also with sources, Modbus and the live page on.
 	standaloneMemoryLimit = 30e6
 	sizeLimit             = 16e6
 )

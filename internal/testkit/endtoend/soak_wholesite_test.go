@@ -58,7 +58,7 @@ func (s *wholeSite) age(m *model.Model, days int) {
 		}
 		clock.Advance(time.Hour)
 	}
-	past.wantSmall()
+	past.wantWithin(standaloneMemoryLimit)
 	past.stop()
 	plans := strings.Count(s.tool("log"), `"source":"plan"`)
 	if plans < 24*days {
