@@ -59,6 +59,23 @@ func ReadLedger(p *inventory.Problem, c *inventory.Catalog, screened ScreenedRow
 	if err := e.readDaysWithoutRows(warn); err != nil {
 		return nil, err
 	}
+	if err := l.indexAsides(); err != nil {
+		return nil, err
+	}
+	l.markCeilings()
+	return l, l.markEmptyShelves()
+}
+
+// indexAsides fills asidesOf. A nightly count of every item makes that as large as the sales.
+func (l *Ledger) indexAsides() error {
+	const bytesPerAside = 130
+	count := 0
+	for _, asides := range l.asides {
+		count += len(asides)
+	}
+	if err := l.CheckMemory(int64(count) * bytesPerAside); err != nil {
+		return err
+	}
 	l.asidesOf = map[asideKey][]int{}
 	for entry, asides := range l.asides {
 		for _, a := range asides {
@@ -66,8 +83,7 @@ func ReadLedger(p *inventory.Problem, c *inventory.Catalog, screened ScreenedRow
 			l.asidesOf[key] = append(l.asidesOf[key], a.row)
 		}
 	}
-	l.markCeilings()
-	return l, l.markEmptyShelves()
+	return nil
 }
 
 // findEntries takes the rows, oldest first.
