@@ -27,7 +27,7 @@ func Start(draft *spec.Draft, options *train.InitOptions) error {
 	if err := cmp.Or(columnsErr, rowsErr); err != nil {
 		return err
 	}
-	const bytesPerRow = 200
+	const bytesPerRow = 130
 	if err := memory.Check(int64(rows.Len()) * bytesPerRow); err != nil {
 		return fmt.Errorf("%d rows need about %w: a few weeks of them are enough for a first spec", rows.Len(), err)
 	}
