@@ -33,7 +33,7 @@ func TestSiteBill(t *testing.T) {
 	if err := json.Unmarshal(output, &summary); err != nil || summary.MaxViolation > 1e-9 || len(summary.Assets) != 4 {
 		t.Fatalf("the summary %s breaks a limit, lacks an asset, or does not parse: %v", output, err)
 	}
-	t.Logf("%+.2f\n%+.2f\n%.0f s of CPU", summary.Policies, summary.Assets, used.cpu.Seconds())
+	t.Logf("%+v\n%+v\n%.0f s of CPU", summary.Policies, summary.Assets, used.cpu.Seconds())
 	if summary.Policies["rule"].Bill > maxBill {
 		t.Errorf("the bill is above %v", maxBill)
 	}
