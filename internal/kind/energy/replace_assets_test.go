@@ -29,8 +29,8 @@ heater_kw = 3
 max_kw = 7
 controlled = false
 `
-	changed := func(old, new string) problem.Problem {
-		document, err := spec.Parse("site.toml", []byte(strings.Replace(site, old, new, 1)))
+	changed := func(old, replacement string) problem.Problem {
+		document, err := spec.Parse("site.toml", []byte(strings.Replace(site, old, replacement, 1)))
 		if err != nil {
 			t.Fatal(err)
 		}
