@@ -70,8 +70,15 @@ func eachRevision(tx *bolt.Tx, name string, from, to int64, visit func(revision)
 	if bucket == nil {
 		return nil
 	}
+	// A series' pages lie among the decisions, and the kernel maps each with its neighbours.
+	const releaseEvery = 512
+	visits := 0
 	cursor := bucket.Cursor()
 	for key, sealed := cursor.Seek(startKey(from)); key != nil; key, sealed = cursor.Next() {
+		visits++
+		if visits%releaseEvery == 0 {
+			releasePages(tx)
+		}
 		r, err := decodeRevision(name, key, sealed)
 		if err != nil || r.Start >= to {
 			return err
