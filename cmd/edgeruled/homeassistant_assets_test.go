@@ -88,7 +88,7 @@ func TestHomeAssistantDrivesASiteThroughTheAccessList(t *testing.T) {
 	h.useAssetBlueprint("car", object{"plugged": "Charging", "soc": "70", "departure": "04:00:00", "amount": "80"})
 	h.request["from_state"] = "Available"
 	h.trigger("plugged")
-	h.wantAction("car", "gains nothing", "stop 0 0")
+	h.wantAction("car", "cheaper before it leaves", "stop 0 0")
 	h.status("home", `"soc_percent":80`)
 	h.await("edgerule/home/plan/car", "need_kwh")
 	h.expect("sensor.car-leave", "2026-01-15T03:00:00Z")

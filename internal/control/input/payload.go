@@ -139,7 +139,8 @@ func parseEntry(decoder *json.Decoder) (series.Point, error) {
 // ParseTime reads the time with an offset that a payload has under key.
 func ParseTime(key, text string) (time.Time, error) {
 	at, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1))
-	if err != nil {
+	// A time whose year in UTC has no four digits could not be saved.
+	if err != nil || at.UTC().Year() < 0 || at.UTC().Year() > 9999 {
 		return at, fmt.Errorf("its %s, %.40q, is not a time with an offset, such as 2026-03-29T14:00:00+02:00", key, text)
 	}
 	return at, nil

@@ -64,6 +64,8 @@ type State struct {
 	// Leave is when a car leaves, in Unix seconds, and Away says that it is not plugged in.
 	Leave int64 `json:"leave,omitzero"`
 	Away  bool  `json:"away,omitzero"`
+	// Awaited says that a car has just come, and that its need may yet be told.
+	Awaited bool `json:"awaited,omitzero"`
 	// Fault says why the asset cannot be planned, and Hurry why it is to be filled at once.
 	Fault string `json:"fault,omitzero"`
 	Hurry string `json:"hurry,omitzero"`
@@ -75,6 +77,8 @@ type State struct {
 	OverrideW *float64 `json:"override_w,omitzero"`
 	// ActualW is the measured power of an asset that does not follow its setpoint.
 	ActualW *float64 `json:"actual_w,omitzero"`
+	// Declines says that its own meter shows ActualW to be less than it is offered, as when it is full.
+	Declines bool `json:"declines,omitzero"`
 	// LastW is the last command. The asset may not be switched on or off before the Unix time HeldUntil.
 	LastW     float64 `json:"last_w,omitzero"`
 	HeldUntil int64   `json:"held_until,omitzero"`
@@ -92,7 +96,7 @@ type Memory struct {
 	// On says that the last command was not 0 W, which has been so since Switched.
 	On       bool      `json:"on,omitzero"`
 	Switched time.Time `json:"switched,omitzero"`
-	// TakenKWh is the energy that the asset has drawn: a car's since it was plugged in.
+	// TakenKWh is the energy that the asset has drawn: a car's since it was plugged in, or last due to leave.
 	TakenKWh float64 `json:"taken_kwh,omitzero"`
 	// NeedFromKWh is what it had taken when its need was ordered.
 	NeedFromKWh float64 `json:"need_from_kwh,omitzero"`

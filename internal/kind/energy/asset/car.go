@@ -139,6 +139,8 @@ func (c *Car) Observe(now time.Time, readings message.AssetMeasured, orders *Ord
 	}
 	if readings.SocPercent != nil {
 		memory.read(now, *readings.SocPercent)
+	} else if readings.Plugged == nil && orders.Need == nil && need.Leave.IsZero() {
+		memory.Gauge = Gauge{} // nothing else would end a reading from before the car's last trip
 	}
 	takenKWh := memory.TakenKWh
 	if orders.Need != nil {
@@ -165,6 +167,7 @@ func (c *Car) Observe(now time.Time, readings message.AssetMeasured, orders *Ord
 			state = State{LevelKWh: -c.MaxKW * guessedTime.Hours(), Hurry: state.Hurry}
 		}
 	case !known && !memory.On && now.Sub(memory.Arrived).Abs() < arrivalTime:
+		state.Awaited = true
 	case !known:
 		state.Fault = "its need is not known"
 	case readings.Plugged == nil && readings.PowerW == nil && orders.Need == nil:
@@ -178,7 +181,7 @@ func (c *Car) Observe(now time.Time, readings message.AssetMeasured, orders *Ord
 	return state
 }
 
-// followSession starts afresh when the car is unplugged or, without that reading, at each scheduled departure.
+// followSession starts afresh when the car comes or goes, and at each scheduled departure.
 func (c *Car) followSession(now, nextLeave time.Time, readings message.AssetMeasured, orders *Orders, memory *Memory) {
 	sensed := readings.Plugged != nil
 	away := sensed && !*readings.Plugged
@@ -194,14 +197,19 @@ func (c *Car) followSession(now, nextLeave time.Time, readings message.AssetMeas
 			orders.Need = nil
 		}
 	}
-	departed := !sensed && orders.Need == nil && !memory.Leave.IsZero() && !now.Before(memory.Leave)
+	due := orders.Need == nil && !memory.Leave.IsZero() && !now.Before(memory.Leave)
 	switch {
 	case away:
 		*memory = Memory{Exact: memory.Exact} // an empty charger switches nothing
-	case departed:
+	case due && !sensed:
 		*memory = Memory{On: memory.On, Switched: memory.Switched, Exact: memory.Exact}
 	case sensed && !memory.Plugged:
-		memory.Arrived = now
+		// What the charger was offered before may have gone to no car.
+		*memory = Memory{On: memory.On, Switched: memory.Switched, Arrived: now, Exact: memory.Exact}
+	case due:
+		// The plug's sensor may hang, so the next departure gets its own energy.
+		memory.Gauge.TakenKWh -= memory.TakenKWh
+		memory.TakenKWh = 0
 	}
 	if orders.Need == nil || memory.Leave.IsZero() {
 		memory.Leave = nextLeave

@@ -10,6 +10,7 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy/asset"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
 // AssetCommand is an asset's part of a Command. Its power is what the asset draws, or the most that solar panels may give.
@@ -153,7 +154,7 @@ func (s *siteDecision) wanted(i int, halt string) AssetCommand {
 		command.Source = FromOverride
 		command.Reason = "override"
 		command.PowerW = min(max(*state.OverrideW, -outW), info.Cut(max(0, *state.OverrideW), inW))
-		if state.Fault == "" && state.Leave == 0 || outW > 0 {
+		if state.Fault == "" && info.Sort == message.TankAsset || outW > 0 {
 			leastW, mostW := a.Range(state, s.now, lease)
 			command.PowerW = info.Cut(max(command.PowerW, leastW), mostW)
 		}
@@ -175,30 +176,17 @@ func (s *siteDecision) wanted(i int, halt string) AssetCommand {
 		if state.Fault == "" && state.Leave != 0 {
 			command.Run = asset.Round(a, state, inW, s.now, s.end) // a car whose need is known stops there
 		}
+		if state.Fault == "" && info.Sort == message.TankAsset && state.LevelKWh > info.StartKWh {
+			command.NeededW = 0 // in the upper half of its range, it can wait for a car
+		}
 		command.Run = asset.Hold(a, state, command.Run, s.now)
 	default:
 		plan := &s.sitePlan.Assets[i]
 		command.Run = asset.Round(a, state, plan.PowerW[0], s.now, s.end)
 		command.ShortKWh = plan.ShortKWh
-		command.Reason = purpose(state, command, s.now)
+		command.Reason = s.purpose(info, state, command.Run)
 	}
 	return command
-}
-
-func purpose(state asset.State, command AssetCommand, now time.Time) string {
-	switch {
-	case command.Until.Unix() == state.HeldUntil && now.Unix() < state.HeldUntil:
-		return "waiting for the least time between switches"
-	case state.Hurry != "":
-		return state.Hurry
-	case command.PowerW == 0 && state.Leave != 0 && state.LevelKWh == 0:
-		return "its need is met"
-	case command.PowerW == 0:
-		return "waiting: running now gains nothing over later"
-	case command.NeededW > 0:
-		return "running, since its need cannot wait"
-	}
-	return "running, since now is the best time"
 }
 
 // batteryHelpW returns how far the first battery can be counted on to hold the import down.
@@ -267,18 +255,27 @@ func (s *siteDecision) keepGridRules(batteryW float64) (cut bool) {
 	}
 	for _, i := range optional {
 		granted[i] = s.site.Assets[i].Info().Cut(s.commands[i].NeededW, s.grid.ImportLimitW-baseW)
-		baseW += granted[i]
+		baseW += takenW(s.in.Site.Assets[i], granted[i])
 	}
 	for _, i := range optional {
 		capW := s.grid.ImportLimitW
 		if s.commands[i].Source == FromPlan && s.in.Site.Assets[i].ActualW == nil && !s.now.Before(time.Unix(s.in.Site.Assets[i].HeldUntil, 0)) {
 			capW = min(capW, s.sitePlan.CapW)
 		}
-		powerW := max(granted[i], s.site.Assets[i].Info().Cut(s.commands[i].PowerW, capW-baseW+granted[i]))
-		baseW += powerW - granted[i]
+		countedW := takenW(s.in.Site.Assets[i], granted[i])
+		powerW := max(granted[i], s.site.Assets[i].Info().Cut(s.commands[i].PowerW, capW-baseW+countedW))
+		baseW += takenW(s.in.Site.Assets[i], powerW) - countedW
 		cut = s.amend(i, powerW) || cut
 	}
 	return s.keepBatteryRules() || cut
+}
+
+// takenW returns what an asset takes of an offered power. What it declines is free for the others.
+func takenW(state asset.State, offeredW float64) float64 {
+	if state.Declines {
+		return min(offeredW, max(0, *state.ActualW))
+	}
+	return offeredW
 }
 
 // keepBatteryRules holds the further batteries to the rules of the grid and the inverter.

@@ -8,6 +8,7 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy/asset"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
 	"github.com/edgerule/edgerule/internal/link/protocol"
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
 const (
@@ -97,6 +98,9 @@ func (d *Driver) reckonAssets(elapsed time.Duration) {
 	for _, a := range d.assets {
 		powerW, _ := d.presentW(a)
 		a.addedWs += powerW * elapsed.Seconds()
+		if a.info.Sort == message.CarAsset && a.info.Controlled && !d.options.Shadow && d.loadRulesOut(a, powerW) {
+			powerW = min(powerW, a.command.PowerW) // a frozen reading must not meet the need
+		}
 		a.memory.TakenKWh += powerW / 1000 * elapsed.Hours()
 	}
 }
@@ -125,6 +129,8 @@ func (d *Driver) observeAssets() {
 			state.HeldUntil = held.Unix()
 		}
 		state.ActualW = d.actualW(a, state)
+		offered := a.info.Controlled && !a.info.Curtails && !d.options.Shadow && state.LastW > 0
+		state.Declines = offered && d.current(a.power.reading) && spec.Or(state.ActualW, state.LastW) < state.LastW
 		a.state = state
 		if state.Leave != 0 && math.Abs(a.memory.TakenKWh-a.savedKWh) > a.info.MaxW/1000*unsavedTime.Hours() {
 			a.savedKWh = a.memory.TakenKWh
@@ -262,7 +268,7 @@ func (d *Driver) assetMoved(a *drivenAsset, then asset.State) bool {
 	differs := func(a, b *float64, marginW float64) bool {
 		return (a == nil) != (b == nil) || a != nil && math.Abs(*a-*b) > marginW
 	}
-	if now.Away != then.Away || now.Fault != then.Fault || now.Hurry != then.Hurry || now.Leave != then.Leave ||
+	if now.Away != then.Away || now.Awaited != then.Awaited || now.Fault != then.Fault || now.Hurry != then.Hurry || now.Leave != then.Leave || now.Declines != then.Declines ||
 		differs(now.LimitW, then.LimitW, 0) || differs(now.OverrideW, then.OverrideW, 0) || differs(now.ActualW, then.ActualW, departureShare*a.info.MaxW) {
 		return true
 	}

@@ -80,11 +80,11 @@ func (d *Driver) receiveLevel(level *reading, m message.Message, possible input.
 
 func (d *Driver) receivePlugged(a *drivenAsset, m message.Message) error {
 	on, err := input.ParseSwitch(m.Payload)
-	if err != nil && !errors.Is(err, input.ErrNoValue) {
-		return err
-	}
 	d.readState(&a.plugged, reading{value: oneIf(on), known: err == nil, retained: m.Retained})
-	return nil
+	if errors.Is(err, input.ErrNoValue) {
+		return nil
+	}
+	return err
 }
 
 func oneIf(condition bool) float64 {
@@ -153,8 +153,13 @@ func (d *Driver) presentW(a *drivenAsset) (powerW float64, measured bool) {
 		return a.info.Reported(a.power.value), true
 	case !a.info.Controlled || d.options.Shadow:
 		return 0, false
-	case a.info.InLoad && d.current(d.sensors.load) && d.sensors.load.value < (1-departureShare)*a.command.PowerW:
-		return 0, true // the whole load is less than its setpoint
+	case d.loadRulesOut(a, a.command.PowerW):
+		return 0, true
 	}
 	return a.command.PowerW, false
+}
+
+// loadRulesOut reports whether the site's whole load is less than a power of the asset.
+func (d *Driver) loadRulesOut(a *drivenAsset, powerW float64) bool {
+	return a.info.InLoad && d.current(d.sensors.load) && d.sensors.load.value < (1-departureShare)*powerW
 }

@@ -176,6 +176,7 @@ func TestABadAwardChangesNothing(t *testing.T) {
 		awardOf(dearHour.AddDate(1, 0, 0), time.Hour, 1): "over a month ahead",
 		`{"product": "afrr",` + good[1:]:                 "not one of the model's: fcr",
 		"[" + strings.Repeat(good+",", 500) + good + "]": "KiB",
+		`{"start": "0000-01-01T00:00:00+01:00", "end": "0000-01-01T04:00:00Z", "power_w": 1}`: "is not a time",
 	} {
 		r.Send(message.Award, payload)
 		wantProblem(t, r, message.Award, cause)

@@ -43,7 +43,7 @@ func TestACarChargesInTheCheapHoursAndStaysOutOfTheLoad(t *testing.T) {
 		h.arrive(12, at(7))
 		h.want("car", 0, "plan", "waiting")
 		h.run(time.Hour, nil)
-		h.want("car", 7400, "plan", "running")
+		h.want("car", 7400, "plan", "charging")
 		h.Kill()
 		h.Start()
 		h.run(90*time.Minute, nil)
@@ -64,7 +64,7 @@ func TestBetweenEqualPricesACarChargesAtOnce(t *testing.T) {
 	for _, parts := range []string{carPart, carPart + batteryPart} {
 		h := newHouse(t, control.Options{}, at(18), parts)
 		h.arrive(10, at(24))
-		h.want("car", 7400, "plan", "running")
+		h.want("car", 7400, "plan", "charging")
 	}
 }
 

@@ -1,0 +1,129 @@
+package driver_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/edgerule/edgerule/internal/control"
+	"github.com/edgerule/edgerule/internal/testkit/simulate"
+)
+
+const (
+	commuterPart = "car = {max_kw = 7.4, schedule = [{leave = \"07:00\", energy_kwh = 3}]}\n"
+	targetPart   = "car = {max_kw = 7.4, capacity_kwh = 50, target_soc_percent = 80}\n"
+)
+
+func (h *house) wantNeed(kWh float64) {
+	h.t.Helper()
+	wantNear(h.t, "the car's need", *h.Status().Assets["car"].Need.EnergyKWh, kWh, 0.1)
+}
+
+func TestWhatAnEmptyChargerWasOfferedDoesNotCountForTheCar(t *testing.T) {
+	h := newHouse(t, control.Options{}, at(0), commuterPart, "car.in_load=false")
+	h.silent = []string{"in/car/plugged", "in/car/power"} // the plug reports only its changes
+	h.run(50*time.Minute, nil)
+	h.want("car", 7400, "fallback", "whether it is plugged in")
+	h.Send("in/car/plugged", "on")
+	h.wantNeed(3)
+}
+
+func TestEachScheduledDepartureHasItsEnergyThoughThePlugSensorHangs(t *testing.T) {
+	h := newHouse(t, control.Options{}, at(5.5), commuterPart)
+	h.plugged = true
+	h.run(85*time.Minute, nil)
+	h.wantNeed(0)
+	h.silent = []string{"in/car/plugged"}
+	h.plugged = false
+	h.run(10*time.Minute, nil)
+	h.wantNeed(3)
+}
+
+func TestAnOldStateOfChargeDoesNotKeepTheChargerOff(t *testing.T) {
+	h := newHouse(t, control.Options{}, at(0), targetPart)
+	h.silent = []string{"in/car/plugged"}
+	h.Send("in/car/plugged", "unavailable")
+	h.Send("in/car/soc", "80")
+	h.run(6*time.Minute, nil)
+	h.want("car", 0, "plan", "need is met")
+	h.Send("in/car/soc", "unavailable")
+	h.run(6*time.Minute, nil)
+	h.want("car", 7400, "fallback", "need is not known")
+}
+
+func TestAnUnreadablePlugStateIsNotAway(t *testing.T) {
+	h := newHouse(t, control.Options{}, at(2), commuterPart)
+	h.Send("availability", "online")
+	h.report()
+	h.want("car", 0, "plan", "not plugged in")
+	h.Send("in/car/plugged", "waiting for car")
+	wantProblem(t, h.Rig, "in/car/plugged", "neither")
+	h.want("car", 3000, "plan", "charging")
+}
+
+func TestAFrozenPowerReadingDoesNotMeetTheNeed(t *testing.T) {
+	h := newHouse(t, control.Options{}, at(0), carPart)
+	h.arrive(5, at(7))
+	h.silent = []string{"in/car/power"}
+	h.run(10*time.Minute, func() { h.Send("in/car/power", "7400") })
+	h.wantNeed(5)
+}
+
+func TestAnOverrideHoldsForACarWithoutADeparture(t *testing.T) {
+	for soc, powerW := range map[string]float64{"40": 0, "80": 3000} {
+		h := newHouse(t, control.Options{}, at(0), targetPart)
+		h.plugged = true
+		h.report()
+		h.Send("in/car/soc", soc)
+		h.Send("set/car/override", fmt.Sprintf(`{"power_w": %v, "duration_s": 900}`, powerW))
+		h.run(6*time.Minute, nil)
+		h.want("car", powerW, "override", "")
+	}
+}
+
+func TestAHotTankLeavesTheImportLimitToTheCar(t *testing.T) {
+	const bigCar = "car = {max_kw = 11}\n"
+	h := newHouse(t, control.Options{}, at(2), bigCar+tankPart, "grid.import_limit_kw=7")
+	h.celsius = 67 // its thermostat has cut out
+	h.silent = []string{"in/tank/temperature"}
+	h.Send("in/tank/temperature", "unavailable")
+	h.arrive(20, at(5))
+	h.run(12*time.Minute, nil)
+	h.want("tank", 3000, "fallback", "no temperature")
+	if h.carW < 6000 {
+		t.Errorf("the car has %v W", h.carW)
+	}
+
+	h.celsius = 50
+	h.run(40*time.Second, nil)
+	if h.tankW != 3000 || h.gridW > 7000 {
+		t.Errorf("the heater has %v W, and the grid gives %v W", h.tankW, h.gridW)
+	}
+	simulate.Replay(t, h.Options.StateDir)
+}
+
+func TestWithoutPricesAWarmTankGivesWayToACarThatCannotWait(t *testing.T) {
+	const parts = "car = {max_kw = 11}\n" + tankPart
+	r := simulate.NewRig(t, control.Options{Model: siteModel(t, parts, "grid.import_limit_kw=7")}, at(2))
+	h := &house{Rig: r, t: t, parts: parts, loadW: 500, celsius: 60}
+	h.silent = []string{"in/tank/power"}
+	h.arrive(20, at(4))
+	h.run(7*time.Minute, nil)
+	h.want("car", 6500, "fallback", "")
+}
+
+func TestAnAssetSaysWhatItDoesAndWhy(t *testing.T) {
+	h := newHouse(t, control.Options{}, at(2), carPart+tankPart)
+	h.celsius = 44
+	h.plugged = true
+	h.report()
+	h.want("car", 0, "plan", "to be told its need")
+	h.arrive(7.4, at(7))
+	h.want("car", 7400, "plan", "among the cheapest times")
+	h.want("tank", 3000, "plan", "above its lowest temperature")
+
+	h = newHouse(t, control.Options{}, at(12), carPart)
+	h.sunW = 9000
+	h.arrive(7.4, at(20))
+	h.want("car", 7400, "plan", "solar surplus")
+}
