@@ -45,8 +45,11 @@ func (s *Series) Put(points ...Point) {
 
 func (s *Series) put(p Point) {
 	n := len(s.points)
+	if s.version.identity == nil {
+		s.version.identity = new(byte)
+	}
 	if n == 0 {
-		s.version = version{identity: new(byte)}
+		s.version.edits++ // the point may lie among those that were dropped
 	}
 	if n == 0 || s.points[n-1].End <= p.Start {
 		s.points = append(s.points, p)

@@ -41,9 +41,10 @@ func (b *blendFit) add(reader *features.MarketReader, prices []float64) {
 	}
 }
 
-// weights returns the fit, scaled to a length of 1.
+// weights returns the fit, scaled to a length of 1. One zone's load, wind and sun are few enough to need none.
 func (b *blendFit) weights() ([]float32, error) {
-	if b.series == 0 {
+	const few = 3
+	if b.series <= few {
 		return nil, nil
 	}
 	// The second part weighs as much as a few days, so it matters in a short history only.

@@ -73,24 +73,24 @@ func (f *forecaster) ridge(_ learn.Run, _ backend.Data, index int, train []int) 
 	return f.ridges[index], err
 }
 
-// settings are those for so many periods. With its linear path as four more units, the network fills two vectors.
+// settings are those for so many periods. With its linear path as four more units, the network fills four vectors.
 func (f *forecaster) settings(periods int) learn.Settings {
 	return learn.Settings{
-		Hidden: 28, Activation: network.ReLU, LinearPath: true, LinearShare: 1,
-		Epochs: epochsFor(periods, 30, 16_000), Batch: 32, Rate: 5e-3, Decay: 0.5,
+		Hidden: 60, Activation: network.ReLU, LinearPath: true, LinearShare: 1,
+		Epochs: epochsFor(periods), Batch: 32, Rate: 5e-3, Decay: 0.5,
 	}.With(f.Train)
 }
 
-// epochsFor returns fewer epochs than usual where those would show a network more than so many examples.
-// Further steps learn only noise, and a long history has enough of them in a few epochs.
-func epochsFor(periods, usual, examples int) int {
-	return min(usual, (examples+periods-1)/periods)
+// epochsFor returns fewer epochs for a long history, which has enough steps in a few of them.
+func epochsFor(periods int) int {
+	const mostEpochs, enoughExamples = 30, 24_000
+	return min(mostEpochs, (enoughExamples+periods-1)/periods)
 }
 
 // ensemble does not depend on the battery, so runs for batteries of several sizes share it.
 func (f *forecaster) ensemble(run learn.Run, data backend.Data, index int, train []int) (_ learn.Result, err error) {
 	if f.ensembles[index].Network == nil {
-		inputs := []any{f.rows, f.shape, f.targets, train, f.settings(len(train))}
+		inputs := []any{f.rows, f.shape, f.targets, train, recencyWeights(f.all[:len(train)]), f.settings(len(train))}
 		f.ensembles[index], err = learn.Cached(run, "price ensemble", inputs, func() (learn.Result, error) {
 			return f.fitEnsemble(run, data, index, train)
 		})
@@ -105,12 +105,13 @@ func (f *forecaster) fitEnsemble(run learn.Run, data backend.Data, index int, tr
 		return ridge, err
 	}
 	config := learn.FitConfig{Data: data, Rows: f.shape.Rows, Settings: f.settings(len(train)), Train: train}
+	weights := recencyWeights(f.all[:len(train)])
 	results, err := learn.Each(run.Share(0.75), ensembleSize, func(run learn.Run, _ int) (learn.Result, error) {
 		config := config
 		config.Start = config.Settings.NewNetwork(f.shape.Inputs, 2, run.Seed)
 		copy(config.Start.LinearWeights, ridge.Network.LinearWeights)
 		copy(config.Start.OutputBias, ridge.Network.OutputBias)
-		return learn.Descend(run, config, shapeLoss(f.target))
+		return learn.Descend(run, config, weighted(shapeLoss(f.target), weights))
 	})
 	if err != nil {
 		return learn.Result{}, err
@@ -158,32 +159,4 @@ func (f *forecaster) distil(run learn.Run, config learn.FitConfig, teacher, stud
 		result, err := learn.Descend(run, config, shapeLoss(func(period int) []float64 { return taught[period] }))
 		return result.Network, err
 	})
-}
-
-// shapeLoss is a Huber loss on each hour's offset from the period's mean, with the mean error
-// removed, since a battery earns on differences. The error in the period's level counts a little.
-func shapeLoss(target func(period int) []float64) learn.Loss {
-	const knee, levelWeight = 0.3, 0.1
-	return func(gradient, y []float64, period int, _ float64) (total float64, _ error) {
-		wanted := target(period)
-		share := 2 / float64(len(y))
-		var offset, level, meanSlope float64
-		for t := 0; t < len(y); t += 2 {
-			offset += share * (y[t] - wanted[t])
-			level += share * (y[t+1] - wanted[t+1])
-		}
-		for t := 0; t < len(y); t += 2 {
-			loss, slope := learn.Huber(y[t]-wanted[t]-offset, knee)
-			total += share * loss
-			meanSlope += share * slope
-			gradient[t] = slope
-		}
-		offsetLoss, offsetSlope := learn.Huber(offset, knee)
-		levelLoss, levelSlope := learn.Huber(level, knee)
-		for t := 0; t < len(y); t += 2 {
-			gradient[t] = share * (gradient[t] - meanSlope + offsetSlope)
-			gradient[t+1] = share * levelWeight * levelSlope
-		}
-		return total + offsetLoss + levelWeight*levelLoss, nil
-	}
 }

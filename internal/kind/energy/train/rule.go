@@ -32,11 +32,11 @@ func (p *periods) decisionRules() []learn.Candidate {
 		}
 	}
 	saddle := learn.Settings{
-		Hidden: 32, Activation: network.ReLU, LinearShare: 0.1, Epochs: epochsFor(len(p.all), 100, 100_000), Batch: 32, Rate: 4e-3, Decay: 1, Noise: 1e-5,
+		Hidden: 32, Activation: network.ReLU, LinearShare: 0.1, Epochs: 100, Batch: 32, Rate: 4e-3, Decay: 1, Noise: 1e-5,
 		Dual: learn.DualSettings{Hidden: 32, Rate: 1e-3, Scale: 3, Penalty: 60},
 	}
 	doubleLoop := learn.PrimalDualSettings()
-	doubleLoop.Epochs = 100
+	doubleLoop.Epochs = saddle.Epochs
 	doubleLoop.Rate = 1e-3
 	return []learn.Candidate{
 		{Method: learn.ALMSGDA, Name: "a network gives the charge, projected", Complexity: rankLevels, Try: try(learn.ALMSGDA, saddle)},
