@@ -39,10 +39,11 @@ func (h *Horizon) Reset(edges []int64, state State) {
 	n := len(edges) - 1
 	h.Links = slices.Grow(h.Links[:0], n)[:n]
 	h.Hours = slices.Grow(h.Hours[:0], n)[:n]
+	steady := !state.Limits.Change()
 	for from := 0; from < n; {
 		seconds := edges[from+1] - edges[from]
 		to := from + 1
-		for to < n && edges[to+1]-edges[to] == seconds && !state.Limits.Change() {
+		for steady && to < n && edges[to+1]-edges[to] == seconds {
 			to++
 		}
 		hours := float64(seconds) / 3600

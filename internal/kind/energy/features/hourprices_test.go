@@ -39,3 +39,28 @@ func TestHourlyPricesUndoTheScaling(t *testing.T) {
 		}
 	}
 }
+
+func TestAnHourIsSplitAsInThePastWeek(t *testing.T) {
+	// Prices rise within each hour, by as much as the hour's number.
+	split := func(at time.Time) float64 { return float64(at.Hour()) * (float64(at.Minute()/15) - 1.5) / 10 }
+	start := june.Add(5 * time.Hour)
+	spike := start.Add(-48 * time.Hour)
+	for _, hasSpike := range []bool{false, true} {
+		got := read(hourPrices(), start, start, func(name string, at time.Time) float64 {
+			if hasSpike && at.Equal(spike) {
+				return 1e4
+			}
+			return daily(name, at) + split(at)
+		})
+		centre := (got.prediction[4] + got.prediction[7]) / 2
+		for slot, price := range got.prediction {
+			want := split(start.Add(time.Duration(slot) * step))
+			if hasSpike && slot < 4 {
+				want *= 6. / 7 // that day is left out
+			}
+			if !(math.Abs(price-centre-want) < 1e-9) {
+				t.Fatalf("with a spike %v, slot %d lies %v from its hour, want %v", hasSpike, slot, price-centre, want)
+			}
+		}
+	}
+}

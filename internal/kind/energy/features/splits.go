@@ -33,8 +33,11 @@ func (s *splits) read(view series.View, market *MarketReader) {
 	spike := 5 * market.Scale
 	share := 1 / float64(s.perHour)
 	edges := market.edges[end-hoursPerWeek : end+1]
-	clear(s.usual)
 	first := end % hoursPerDay * s.perHour
+	if s.perHour == 4 && s.addQuarters(points, edges, first, spike) {
+		return
+	}
+	clear(s.usual)
 	for at, to := range edges[1:] {
 		from := edges[at]
 		usual := s.usual[first:][:s.perHour]
@@ -66,6 +69,36 @@ func (s *splits) read(view series.View, market *MarketReader) {
 			}
 		}
 	}
+}
+
+// addQuarters is a quick read of the usual week, with four prices in each hour. It reports false for any other.
+func (s *splits) addQuarters(points []series.Point, edges []int64, first int, spike float64) bool {
+	if len(points) != 4*hoursPerWeek {
+		return false
+	}
+	limit := spike * spike
+	for hour := range hoursPerDay {
+		var sumA, sumB, sumC, sumD float64
+		for at := hour; at < hoursPerWeek; at += hoursPerDay {
+			p := (*[4]series.Point)(points[4*at:])
+			from := edges[at]
+			mean := (p[0].Value + p[1].Value + p[2].Value + p[3].Value) * 0.25
+			a := p[0].Value - mean
+			b := p[1].Value - mean
+			c := p[2].Value - mean
+			d := p[3].Value - mean
+			aligned := p[0].Start == from && p[0].End == from+900 && p[3].End == edges[at+1]
+			if !aligned || !(a*a+b*b+c*c+d*d < limit) {
+				return false
+			}
+			sumA += a
+			sumB += b
+			sumC += c
+			sumD += d
+		}
+		*(*[4]float64)(s.usual[(first+4*hour)%len(s.usual):]) = [4]float64{sumA, sumB, sumC, sumD}
+	}
+	return true
 }
 
 // resample returns the price in each slot of the hour from from up to to.
