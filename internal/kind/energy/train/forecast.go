@@ -83,7 +83,7 @@ func (f *forecaster) settings(periods int) learn.Settings {
 
 // epochsFor returns fewer epochs for a long history, which has enough steps in a few of them.
 func epochsFor(periods int) int {
-	const mostEpochs, enoughExamples = 30, 24_000
+	const mostEpochs, enoughExamples = 30, 36_000
 	return min(mostEpochs, (enoughExamples+periods-1)/periods)
 }
 

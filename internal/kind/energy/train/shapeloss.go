@@ -46,7 +46,7 @@ func shapeLoss(target func(period int) []float64) learn.Loss {
 
 // recencyWeights favours the latest periods, since plants and habits change. The weights' mean is 1.
 func recencyWeights(periods []period) []float64 {
-	const halfLifeDays = 500
+	const halfLifeDays = 1000
 	weights := make([]float64, len(periods))
 	latest := periods[len(periods)-1].Start
 	for i := range weights {
