@@ -15,7 +15,7 @@ type Point struct {
 // Series is a step function of time, with gaps. Its points may differ in length, so the step can
 // change within one history. The zero value is empty.
 type Series struct {
-	points []Point
+	points  []Point
 	version version
 }
 
