@@ -228,6 +228,7 @@ func (p *homePlanner) readPlan(plan *SitePlan, state SiteState) {
 	}
 	for i, a := range assets {
 		plan.Assets[i].Read(&p.stores[i], &p.slots, a.Info(), state.Assets[i])
+		plan.Assets[i].LeastW = p.leastUnderLimit(i, state.Assets[i])
 		for t := 1; t < len(ahead.NetW); t++ { // the first slot's powers are still to be rounded
 			beside.AddedW[t] += plan.Assets[i].PowerW[t]
 			if a.Info().BehindInverter {
@@ -235,4 +236,33 @@ func (p *homePlanner) readPlan(plan *SitePlan, state SiteState) {
 			}
 		}
 	}
+}
+
+// leastUnderLimit returns the mean power that a car needs in the first slot to keep its spare time under the import
+// limit. The plan fills the later slots to that limit, so what is rounded away or held back now could not be made up.
+func (p *homePlanner) leastUnderLimit(car int, state asset.State) float64 {
+	slots := &p.slots
+	if state.Leave <= slots.Edges[1] || state.Leave > slots.Edges[len(slots.Edges)-1] {
+		return 0
+	}
+	inW, _ := p.site.Assets[car].Info().Limits(state)
+	lacksWh := -1000 * state.LevelKWh
+	limited := false
+	for t := 1; slots.Edges[t] < state.Leave; t++ {
+		roomW := p.ahead.ImportLimitW - p.ahead.NetW[t]
+		for i := range p.stores {
+			powerW := 1000 * p.stores[i].Steps[t].PowerKW
+			isBattery := i == len(p.site.Assets) || p.site.Assets[i].Info().OutW > 0
+			if i != car && (!isBattery || powerW < 0) { // a battery's charge can give way
+				roomW -= powerW
+			}
+		}
+		limited = limited || roomW < inW
+		lacksWh -= clamp(roomW, 0, inW) * slots.Hours(t) * slots.ShareBefore(t, state.Leave-int64(asset.SpareTime.Seconds()))
+	}
+	const roundingWh = 1
+	if !limited || lacksWh < roundingWh {
+		return 0
+	}
+	return lacksWh / slots.Hours(0)
 }

@@ -77,6 +77,8 @@ type State struct {
 	OverrideW *float64 `json:"override_w,omitzero"`
 	// ActualW is the measured power of an asset that does not follow its setpoint.
 	ActualW *float64 `json:"actual_w,omitzero"`
+	// LeastW is its plan's, while a run is being made of that.
+	LeastW float64 `json:"-"`
 	// Declines says that its own meter shows ActualW to be less than it is offered, as when it is full.
 	Declines bool `json:"declines,omitzero"`
 	// LastW is the last command. The asset may not be switched on or off before the Unix time HeldUntil.

@@ -291,7 +291,8 @@ func (c *Car) Range(state State, now time.Time, duration time.Duration) (leastW,
 		return mostW, mostW
 	}
 	later := max(0, time.Unix(state.Leave, 0).Sub(now)-max(duration, c.info.SwitchTime))
-	return clamp(meanW(-state.LevelKWh-inW/1000*later.Hours(), duration), 0, mostW), mostW
+	leastW = max(state.LeastW, meanW(-state.LevelKWh-inW/1000*later.Hours(), duration))
+	return min(leastW, mostW), mostW
 }
 
 // Advance implements Asset.

@@ -11,6 +11,8 @@ type Plan struct {
 	PowerW, LevelKWh []float64
 	// ShortKWh is what the plan expects a car to lack when it leaves.
 	ShortKWh float64
+	// LeastW is the mean power that a car needs in the first slot, since the import limit leaves too little later.
+	LeastW float64
 }
 
 // Fixed reports whether no plan can move a store's power.

@@ -176,12 +176,10 @@ func (s *siteDecision) wanted(i int, halt string) AssetCommand {
 		if state.Fault == "" && state.Leave != 0 {
 			command.Run = asset.Round(a, state, inW, s.now, s.end) // a car whose need is known stops there
 		}
-		if state.Fault == "" && info.Sort == message.TankAsset && state.LevelKWh > info.StartKWh {
-			command.NeededW = 0 // in the upper half of its range, it can wait for a car
-		}
 		command.Run = asset.Hold(a, state, command.Run, s.now)
 	default:
 		plan := &s.sitePlan.Assets[i]
+		state.LeastW = plan.LeastW
 		command.Run = asset.Round(a, state, plan.PowerW[0], s.now, s.end)
 		command.ShortKWh = plan.ShortKWh
 		command.Reason = s.purpose(info, state, command.Run)
@@ -236,9 +234,9 @@ func (s *siteDecision) describeLoad() {
 func (s *siteDecision) keepGridRules(batteryW float64) (cut bool) {
 	baseW := s.netLoadW + s.givenUpW - batteryW
 	if !s.measured && !s.planned && !math.IsInf(s.grid.ImportLimitW, 1) {
-		baseW = s.grid.ImportLimitW / 2 // a car must be charged even then
+		baseW = s.unknownLoadW()
 	}
-	var optional []int
+	var optional, last []int
 	// First each asset gets what cannot wait, and then the rest.
 	granted := make([]float64, len(s.commands))
 	for i, a := range s.site.Assets {
@@ -250,14 +248,18 @@ func (s *siteDecision) keepGridRules(batteryW float64) (cut bool) {
 			baseW += addedW(s.site, info, state, s.commands[i], 0)
 		default:
 			baseW += max(0, spec.Or(state.ActualW, 0)-max(state.LastW, s.commands[i].PowerW))
-			optional = append(optional, i)
+			if s.givesWay(i) {
+				last = append(last, i)
+			} else {
+				optional = append(optional, i)
+			}
 		}
 	}
 	for _, i := range optional {
 		granted[i] = s.site.Assets[i].Info().Cut(s.commands[i].NeededW, s.grid.ImportLimitW-baseW)
 		baseW += takenW(s.in.Site.Assets[i], granted[i])
 	}
-	for _, i := range optional {
+	for _, i := range append(optional, last...) {
 		capW := s.grid.ImportLimitW
 		if s.commands[i].Source == FromPlan && s.in.Site.Assets[i].ActualW == nil && !s.now.Before(time.Unix(s.in.Site.Assets[i].HeldUntil, 0)) {
 			capW = min(capW, s.sitePlan.CapW)
@@ -268,6 +270,34 @@ func (s *siteDecision) keepGridRules(batteryW float64) (cut bool) {
 		cut = s.amend(i, powerW) || cut
 	}
 	return s.keepBatteryRules() || cut
+}
+
+// unknownLoadW stands in for a load that is neither measured nor forecast. It is half
+// the import limit, or down to a quarter if a charger could not start otherwise.
+func (s *siteDecision) unknownLoadW() float64 {
+	limitW := s.grid.ImportLimitW
+	loadW := limitW / 2
+	for _, a := range s.site.Assets {
+		leftW := limitW - a.Info().MinW
+		if a.Info().Controlled && leftW >= limitW/4 {
+			loadW = min(loadW, leftW)
+		}
+	}
+	return loadW
+}
+
+// givesWay reports whether a tank comes after the cars. One that is left to its thermostat is always on, and
+// would shut them out. So it gives way in the upper half of its range, or every other hour if that is unknown.
+func (s *siteDecision) givesWay(i int) bool {
+	info := s.site.Assets[i].Info()
+	state := s.in.Site.Assets[i]
+	switch {
+	case info.Sort != message.TankAsset || s.commands[i].Source != FromFallback || state.Declines:
+		return false
+	case state.Fault != "":
+		return s.now.Hour()%2 == 1
+	}
+	return state.LevelKWh > info.StartKWh
 }
 
 // takenW returns what an asset takes of an offered power. What it declines is free for the others.

@@ -2,6 +2,7 @@ package driver_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -126,4 +127,59 @@ func TestAnAssetSaysWhatItDoesAndWhy(t *testing.T) {
 	h.sunW = 9000
 	h.arrive(7.4, at(20))
 	h.want("car", 7400, "plan", "solar surplus")
+}
+
+func TestWithoutAnyReadingsACarAndATankTakeTurns(t *testing.T) {
+	const parts = "car = {max_kw = 11}\n" + tankPart
+	r := simulate.NewRig(t, control.Options{Model: siteModel(t, parts, "grid.import_limit_kw=8")}, at(2))
+	h := &house{Rig: r, t: t, parts: parts, loadW: 500, celsius: 50}
+	h.silent = []string{"in/load", "in/solar", "in/grid_power", "in/tank/power", "in/tank/temperature", "in/car/power"}
+	h.arrive(4, at(4))
+	h.run(2*time.Hour, func() {
+		if h.carW+h.tankW > 6000 {
+			t.Fatalf("the car has %v W and the tank %v W", h.carW, h.tankW)
+		}
+	})
+	wantNear(t, "the car's energy", h.carKWh, 4, 0.1)
+	if h.celsius < 55 {
+		t.Errorf("the water has %.1f °C", h.celsius)
+	}
+}
+
+// The cheap hours are the last, and the import limit lets them hold a little less than the needs.
+func TestCarsUnderAnImportLimitStartInTime(t *testing.T) {
+	for _, c := range []struct {
+		parts, limit string
+		needs        map[string]float64
+	}{
+		{`car = {max_kw = 11}`, "grid.import_limit_kw=7", map[string]float64{"car": 14}},
+		{`car = [{name = "a", max_kw = 11}, {name = "b", max_kw = 11}]`, "grid.import_limit_kw=12", map[string]float64{"a": 13, "b": 11}},
+	} {
+		h := &house{Rig: simulate.NewRig(t, control.Options{Model: siteModel(t, c.parts, c.limit)}, at(0)), t: t}
+		prices := slices.Repeat([]float64{0.3}, 24)
+		prices[1], prices[2] = 0.1, 0.1
+		h.SendSeries("import_price", midnight, time.Hour, prices...)
+		h.SendSeries("export_price", midnight, time.Hour, make([]float64, 24)...)
+		h.SendAll(simulate.Reading("in/load", 500), simulate.Reading("in/solar", 0))
+		for name, kWh := range c.needs {
+			h.Send("in/"+name+"/plugged", "on")
+			h.Send("set/"+name+"/need", fmt.Sprintf(`{"energy_kwh": %v, "leave": %q}`, kWh, at(3).Format(time.RFC3339)))
+		}
+		for range 3 * 60 {
+			loadW := 500.0
+			for name := range c.needs {
+				powerW := h.asset(name).PowerW
+				loadW += powerW
+				c.needs[name] -= powerW / 1000 / 60
+				h.SendAll(simulate.Reading("in/"+name+"/power", powerW))
+			}
+			h.SendAll(simulate.Reading("in/load", loadW), simulate.Reading("in/solar", 0))
+			h.Wait(time.Minute)
+		}
+		for name, kWh := range c.needs {
+			if kWh > 0.1 {
+				t.Errorf("%s leaves %.2f kWh short", name, kWh)
+			}
+		}
+	}
 }
