@@ -39,7 +39,7 @@ func Round(a Asset, state State, wantedW float64, now, end time.Time) Run {
 	}
 	run := Run{PowerW: wantedW, Until: end}
 	switch {
-	case math.Abs(wantedW) < 1e-6*info.MaxW && leastW <= 0:
+	case math.Abs(wantedW) < 1e-3*info.MaxW && leastW <= 0:
 		run.PowerW = 0
 	case wantedW > 0 && wantedW < info.MinW*(1-1e-9):
 		run = runAtLeastPower(a, state, wantedW, now, end)

@@ -254,13 +254,19 @@ func (d *Driver) assetsMoved() bool {
 	if !d.meter.known {
 		return false
 	}
-	movedW := d.meter.baseW - *then.NetLoadW
 	grid := d.dispatcher.Site().Within(d.site.Grid)
-	gridW := d.meter.netLoadW - d.drawnW(time.Second)
+	gridW := d.expectedGridW()
 	noiseW := noiseShare * d.ratingW
-	return math.Abs(movedW) > departureShare*d.ratingW ||
-		movedW > noiseW && drawing && gridW > grid.ImportLimitW+noiseW ||
-		movedW < -noiseW && curtailable && gridW < -grid.ExportLimitW-noiseW
+	// A breach that the last decision knew of needs no new one.
+	return math.Abs(d.meter.baseW-*then.NetLoadW) > departureShare*d.ratingW ||
+		drawing && gridW > max(grid.ImportLimitW, d.basisGridW)+noiseW ||
+		curtailable && gridW < min(-grid.ExportLimitW, d.basisGridW)-noiseW
+}
+
+// expectedGridW returns the import under the decision in force. It moves with the load, and when the battery fills or empties.
+func (d *Driver) expectedGridW() float64 {
+	limits := d.powerLimits()
+	return d.meter.netLoadW - min(max(d.drawnW(lease), -limits.ChargeW), limits.DischargeW)
 }
 
 func (d *Driver) assetMoved(a *drivenAsset, then asset.State) bool {

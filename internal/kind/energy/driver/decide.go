@@ -57,6 +57,12 @@ func (d *Driver) decide(idle string) {
 	d.basis, d.expectedSoc = basis, d.sensors.soc.value+basis.Drift
 	d.basisAt = d.now.Uptime
 	d.host.SetAlarm(alarmModel, errorText(failure))
+	if !unchanged {
+		d.commitDecision(command, view)
+	}
+	if d.whole {
+		d.basisGridW = d.expectedGridW()
+	}
 	if unchanged {
 		d.noteShortfalls(command.Assets)
 		if command.Planned && d.planMoved() || d.assetPlansMoved() {
@@ -66,7 +72,6 @@ func (d *Driver) decide(idle string) {
 		d.renewOffers(view)
 		return
 	}
-	d.commitDecision(command, view)
 	d.publishSetpoint()
 	d.publishPlan()
 	d.renewBid(view)

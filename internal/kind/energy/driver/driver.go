@@ -72,8 +72,9 @@ type Driver struct {
 	record  *protocol.Record
 	command Command
 	basis   decisionInputs
-	// basisAt is the uptime of the basis.
-	basisAt time.Duration
+	// basisAt is the uptime of the basis, and basisGridW the import that a whole site expected then.
+	basisAt    time.Duration
+	basisGridW float64
 	// closed is the last record that has its outcome.
 	closed *protocol.Record
 	// expectedSoc is where that decision should have taken the charge by the uptime reckoned.

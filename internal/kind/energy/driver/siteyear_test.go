@@ -353,7 +353,7 @@ func (s *wholeYear) check() {
 	case s.gridW() > yearImportW+noiseW && !surprised:
 		s.lapse("it imports %.0f W", s.gridW())
 	case s.gridW() < -yearExportW-noiseW && !starting:
-		s.lapse("it exports %.0f W", -s.gridW())
+		s.fail("it exports %.0f W", -s.gridW())
 	case s.batteryW > 0 && s.percent < 5:
 		s.fail("the battery is driven out of its band")
 	}
