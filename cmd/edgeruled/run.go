@@ -74,7 +74,7 @@ func requireFlags(config *daemon.Config, flags *pflag.FlagSet) error {
 	}
 	for _, name := range required {
 		if flags.Lookup(name).Value.String() == "" {
-			return cli.WrongCall("--%s is missing: give --config, or --model, --broker, --id and --state-dir", name)
+			return cli.WrongCall("--%s is missing: give --config, or --model, --state-dir, and either --web or --broker with --id", name)
 		}
 	}
 	return nil

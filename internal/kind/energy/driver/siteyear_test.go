@@ -52,14 +52,14 @@ type wholeYear struct {
 	switched                             map[string]time.Time
 	wasOn                                map[string]bool
 
-	fault                         string
-	faultStarts, faultEnds        time.Time
-	blindUntil                    time.Time
-	coldestBlindC                 float64
-	frozenC                       float64
-	faults, alarms, failures      map[string]int
-	stays, planned, steps, lapses int
-	coldestC, shortestKWh         float64
+	fault                              string
+	faultStarts, faultEnds             time.Time
+	blindUntil                         time.Time
+	coldestBlindC                      float64
+	frozenC                            float64
+	faults, alarms, failures           map[string]int
+	stays, planned, steps, falseAlarms int
+	coldestC, shortestKWh              float64
 	// The meter nets each hour's energy. Turnover adds up the hours' bills without their signs.
 	hourKWh, bill, turnover float64
 }
@@ -287,16 +287,14 @@ func (s *wholeYear) changeFaults() {
 	disturb(s.t, s.Rig, s.fault, s.now, s.chance)
 }
 
-// lapse notes what may happen for a moment, when several things change at once. It fails past one step in 5000.
-func (s *wholeYear) lapse(format string, args ...any) {
-	const stepsForEach = 5000
+// falseAlarm fails past one step in 100 days. A noisy charge at the end of the band can raise one for a step.
+func (s *wholeYear) falseAlarm(alarms map[string]string) {
 	s.t.Helper()
-	s.lapses++
-	if s.lapses > *yearDays*int(24*time.Hour/yearStep)/stepsForEach {
-		s.fail(format, args...)
-		return
+	s.falseAlarms++
+	if s.falseAlarms > *yearDays/100 {
+		s.fail("nothing is wrong, but there is an alarm")
 	}
-	s.t.Logf("at %v, during %q: %s", s.now, s.fault, fmt.Sprintf(format, args...))
+	s.t.Logf("at %v: %q", s.now, alarms)
 }
 
 // fail reports the first few failures of each sort, and lets the year go on.
@@ -343,7 +341,7 @@ func (s *wholeYear) check() {
 	starting := tank.On && s.tankW == 0 && !s.wasOn["tank"] || car.On && s.carW == 0 && !s.wasOn["car"]
 	switch {
 	case !s.faulty && len(status.Alarms) > 0:
-		s.lapse("nothing is wrong, but there is an alarm")
+		s.falseAlarm(status.Alarms)
 	case car.PowerW != 0 && (car.PowerW < yearLeastChargerW || car.PowerW > yearChargerW) || tank.PowerW != 0 && tank.PowerW != yearHeaterW:
 		s.fail("the setpoints of %v W and %v W are not ones that the devices can hold", car.PowerW, tank.PowerW)
 	case car.On && !s.plugged && s.fault != "silent charger" && status.Alarms["clock"] == "":
@@ -351,7 +349,7 @@ func (s *wholeYear) check() {
 	case s.celsius < leastC:
 		s.fail("the water is at %.1f °C", s.celsius)
 	case s.gridW() > yearImportW+noiseW && !surprised:
-		s.lapse("it imports %.0f W", s.gridW())
+		s.fail("it imports %.0f W", s.gridW())
 	case s.gridW() < -yearExportW-noiseW && !starting:
 		s.fail("it exports %.0f W", -s.gridW())
 	case s.batteryW > 0 && s.percent < 5:
