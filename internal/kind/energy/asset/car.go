@@ -83,7 +83,7 @@ func (c *Car) validate(key string, shared *spec.Common) error {
 		err = cmp.Or(err, c.validateDeparture(key+".schedule."+strconv.Itoa(i+1), &c.Schedule[i]))
 	}
 	return cmp.Or(
-		positive(key+".max_kw", c.MaxKW), err,
+		rating(key+".max_kw", c.MaxKW), err,
 		spec.Within(key+".min_kw", leastKW, 0, c.MaxKW),
 		spec.Within(key+".capacity_kwh", c.CapacityKWh, 0, most),
 		spec.Within(key+".efficiency", c.efficiency, 0.5, 1),

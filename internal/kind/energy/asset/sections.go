@@ -106,6 +106,15 @@ func positive(key string, value float64) error {
 	return spec.Within(key, value, 0, most)
 }
 
+// rating checks a charger's or a heater's power. One in W would make the plan start far too late.
+func rating(key string, kW float64) error {
+	const mostKW = 999
+	if kW > mostKW {
+		return spec.Invalid(key, "is in kW, not in W, and must be at most %d", mostKW)
+	}
+	return positive(key, kW)
+}
+
 // setDefault returns a key's value. It writes the default into the spec, so that a stored model keeps it.
 func setDefault[T any](key **T, usual T) T {
 	if *key == nil {

@@ -82,7 +82,7 @@ func (k *Tank) validate(key string, shared *spec.Common) error {
 		return spec.Invalid("series."+draws+".known", `must be "live" or "afterwards", since it is measured`)
 	}
 	return cmp.Or(
-		positive(key+".litres", k.Litres), positive(key+".heater_kw", k.HeaterKW), positive(key+".min_c", k.MinC), err,
+		positive(key+".litres", k.Litres), rating(key+".heater_kw", k.HeaterKW), positive(key+".min_c", k.MinC), err,
 		spec.Within(key+".min_c", k.MinC, 5, 94),
 		spec.Within(key+".max_c", k.MaxC, k.MinC+1, 95),
 		spec.Within(key+".min_kw", k.info.MinW/1000, 0, k.HeaterKW),
