@@ -3,6 +3,8 @@ package qp
 import (
 	"errors"
 	"math"
+
+	"github.com/edgerule/edgerule/internal/kind/energy/skyline"
 )
 
 const (
@@ -36,7 +38,7 @@ type limitState struct {
 type solver struct {
 	x, move, gradient []float64
 	states            []limitState
-	matrix            skyline
+	matrix            skyline.Matrix
 }
 
 // Solve minimises the cost by Mehrotra's predictor-corrector method. It returns the cost, less its constants.
@@ -47,7 +49,7 @@ func (p *Program) Solve() (float64, error) {
 		if !(gap > tolerance*scale || residual > 100*tolerance) {
 			break
 		}
-		p.matrix.factor()
+		p.matrix.Factor(invertPivot)
 		length := p.direct(0)
 		predicted := 0.0
 		for i := range p.states {
@@ -78,7 +80,7 @@ func (p *Program) start() {
 	p.gradient = resized(p.gradient, len(p.costs))
 	p.states = resized(p.states, len(p.limits))
 	clear(p.x)
-	p.matrix.shape(len(p.costs), p.terms, p.limits, p.squares)
+	p.shapeMatrix()
 	for i, r := range p.limits {
 		multiplier := min(1, r.weight/2)
 		at := point{slack: max(-r.constant, 0) + 1, slackPrice: multiplier, excessPrice: r.weight - multiplier}
@@ -89,12 +91,12 @@ func (p *Program) start() {
 
 // linearize sets the Newton system. It returns the mean complementarity, its scale, and the largest residual.
 func (p *Program) linearize() (gap, scale, residual float64) {
-	clear(p.matrix.values)
+	p.matrix.Clear()
 	copy(p.gradient, p.costs)
 	for _, r := range p.squares {
 		terms := p.terms[r.from:r.to]
 		addTo(p.gradient, terms, r.weight*(r.constant+dot(terms, p.x)))
-		p.matrix.addOuter(terms, r.weight)
+		p.addOuter(terms, r.weight)
 	}
 	scale = 1
 	for i, r := range p.limits {
@@ -103,7 +105,7 @@ func (p *Program) linearize() (gap, scale, residual float64) {
 		s.residual = r.constant + dot(terms, p.x) + s.at.slack - s.at.excess
 		s.weight = 1 / (s.at.slack/s.at.slackPrice + s.at.excess/s.at.excessPrice)
 		addTo(p.gradient, terms, s.at.slackPrice)
-		p.matrix.addOuter(terms, s.weight)
+		p.addOuter(terms, s.weight)
 		gap += s.at.gap()
 		// Where a limit gives way its price sets the precision that can be had.
 		scale = max(scale, 1e-3*s.at.slackPrice)
@@ -124,7 +126,7 @@ func (p *Program) direct(target float64) float64 {
 		s.offset = s.residual + s.slackPull - s.excessPull
 		addTo(p.move, p.terms[r.from:r.to], -s.weight*s.offset)
 	}
-	p.matrix.solve(p.move)
+	p.matrix.Solve(p.move)
 	length := 1.0
 	shorten := func(value, move float64) {
 		if value+length*move < 0 {

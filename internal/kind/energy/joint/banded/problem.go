@@ -5,6 +5,8 @@
 // It takes time in proportion to the rows, and gives the same result whatever it solved before.
 package banded
 
+import "github.com/edgerule/edgerule/internal/kind/energy/skyline"
+
 // maxEntries is how many rows a variable may touch.
 const maxEntries = 4
 
@@ -24,7 +26,7 @@ type Problem struct {
 	target, multipliers []float64
 	// residual is b − A·x, and move the step of the multipliers.
 	residual, move []float64
-	normal         skyline
+	normal         skyline.Matrix
 }
 
 // variable is a column of the problem, with its part of the iterate.

@@ -29,7 +29,7 @@ func (p *Problem) Solve() bool {
 		if gap < gapTolerance && largest(p.residual) < rowTolerance {
 			return true
 		}
-		p.normal.factor()
+		p.normal.Factor(invertPivot)
 		predicted, length := p.predict()
 		shrink := min(1, predicted/gap)
 		// The second-order term of a step that hardly fits would throw the iterate far off.
@@ -46,7 +46,7 @@ func (p *Problem) start() (gap float64) {
 	p.multipliers = zeros(p.multipliers, rows)
 	p.residual = zeros(p.residual, rows)
 	p.move = zeros(p.move, rows)
-	p.normal.shape(rows, p.variables)
+	p.shapeNormal(rows)
 	for j := range p.variables {
 		v := &p.variables[j]
 		// near is the distance from the cheaper bound at which startGap/near − startGap/(width − near) is the slope.
@@ -68,7 +68,7 @@ func (p *Problem) start() (gap float64) {
 func (p *Problem) linearise() {
 	copy(p.residual, p.target)
 	clear(p.move)
-	clear(p.normal.values)
+	p.normal.Clear()
 	for j := range p.variables {
 		v := &p.variables[j]
 		overBoth := 1 / (v.x * v.room)
@@ -78,7 +78,7 @@ func (p *Problem) linearise() {
 		v.force = v.dot(p.multipliers) - v.cost - v.curvature*v.x
 		v.addTo(p.residual, -v.x)
 		v.addTo(p.move, -v.weight*v.force)
-		p.normal.addOuter(v)
+		p.addOuter(v)
 	}
 }
 
@@ -87,7 +87,7 @@ func (p *Problem) solveRows() {
 	for i, residual := range p.residual {
 		p.move[i] += residual
 	}
-	p.normal.solve(p.move)
+	p.normal.Solve(p.move)
 }
 
 // predict finds the step that aims at a gap of 0, and returns the gap where it meets the bounds, and how much of it fits.
