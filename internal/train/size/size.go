@@ -107,7 +107,7 @@ func (g Grid) backtest(ctx context.Context, c *cell, options train.Options) erro
 	}
 	progress := &cellProgress{whole: options.Progress}
 	options.Progress = progress.advance
-	m, result, err := train.TrainAndScore(ctx, job, span, options)
+	m, result, err := train.FitAndScore(ctx, job, span, options)
 	if ctx.Err() != nil {
 		return train.ErrInterrupted
 	}

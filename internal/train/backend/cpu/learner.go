@@ -12,7 +12,7 @@ import (
 const (
 	chunkRows  = 128 // of a batch, taken at a time
 	blockUnits = 48  // taken from one layer to the next while they are in cache
-	maxGroups  = 32  // parts of the sum over units, and so the most cores that a forward pass uses
+	maxGroups  = 16  // parts of the sum over units, and so the most cores that a forward pass uses
 	sumOutputs = 64  // outputs in one task of adding up those parts
 )
 

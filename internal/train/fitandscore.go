@@ -11,9 +11,9 @@ import (
 	"github.com/edgerule/edgerule/internal/rule/problem"
 )
 
-// TrainAndScore gives the costs of [Fit] followed by [Score] on the same files, and the model that was
+// FitAndScore gives the costs of [Fit] followed by [Score] on the same files, and the model that was
 // scored. Where that is a stand-in, the model that it stands in for is not trained.
-func TrainAndScore(ctx context.Context, job Job, span Span, options Options) (*model.Model, *Result, error) {
+func FitAndScore(ctx context.Context, job Job, span Span, options Options) (*model.Model, *Result, error) {
 	set, err := Prepare(job)
 	if err != nil {
 		return nil, nil, err
