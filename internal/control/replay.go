@@ -126,7 +126,8 @@ func (r *replayer) compareAnswer(logged *protocol.Answer, view series.View) stri
 		scale = max(slices.Max(decision.Values), -slices.Min(decision.Values))
 	}
 	for _, name := range decision.Names {
-		if value, ok := logged.Decision[name]; !ok || host.Differs(value, again.Decision[name], scale) {
+		value, ok := logged.Decision[name]
+		if !ok || host.Differs(value, again.Decision[name], scale) {
 			return fmt.Sprintf("%s: logged %v, now %v", name, value, again.Decision[name])
 		}
 	}

@@ -106,7 +106,8 @@ func (r *requests) answer(m message.Message) error {
 }
 
 func (r *requests) earlier(id json.RawMessage) (*protocol.Record, error) {
-	if i := slices.IndexFunc(r.unsent, func(record *protocol.Record) bool { return string(record.RequestID) == string(id) }); i >= 0 {
+	i := slices.IndexFunc(r.unsent, func(record *protocol.Record) bool { return string(record.RequestID) == string(id) })
+	if i >= 0 {
 		return r.unsent[i], nil
 	}
 	record, err := r.journal.store.Answered(id)

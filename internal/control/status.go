@@ -114,7 +114,8 @@ func (c *Controller) refuse(topic string, cause error) {
 func (c *Controller) PublishStatus() {
 	h := &c.health
 	c.watchConnections()
-	if dropped := c.inbox.dropped.Load(); dropped != h.counts.Dropped {
+	dropped := c.inbox.dropped.Load()
+	if dropped != h.counts.Dropped {
 		h.counts.Dropped, h.changed = dropped, true
 	}
 	if h.announce || c.now.Uptime-h.sent >= statusInterval || h.changed && c.now.Allows(h.updates) {

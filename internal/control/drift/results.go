@@ -37,7 +37,8 @@ func newScorer(m *model.Model, rule *model.Rule, history *series.History, until 
 	if trained.Baseline == nil || trained.ValidationCost == nil {
 		return nil
 	}
-	if p, ok := m.Parts().Problem.(problem.Scorable); ok {
+	p, ok := m.Parts().Problem.(problem.Scorable)
+	if ok {
 		return p.NewScorer(problem.Past{History: history, Until: until, Days: resultDays, Rule: rule})
 	}
 	return nil

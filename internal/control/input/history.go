@@ -161,7 +161,8 @@ func (h *History) Settle(now Moment) {
 	}
 	h.Sweep(now.Time)
 	for name, meter := range h.meters {
-		if point, ok := meter.Current(now.Time); ok {
+		point, ok := meter.Current(now.Time)
+		if ok {
 			h.Put(name, point)
 		}
 	}

@@ -26,7 +26,8 @@ func (r *Reader) WriteJSONLines(w io.Writer) error {
 func (r *Reader) WriteCSV(w io.Writer) error {
 	header, columns := []string{}, map[string]int{}
 	addColumn := func(name, _ string) {
-		if _, ok := columns[name]; !ok {
+		_, ok := columns[name]
+		if !ok {
 			columns[name] = len(header)
 			header = append(header, name)
 		}

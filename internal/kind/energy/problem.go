@@ -52,7 +52,8 @@ func (p *Problem) Validate() (err error) {
 		return err
 	}
 	for _, reading := range []string{"soc", "battery_power", "grid_power"} {
-		if _, ok := p.Series[reading]; ok {
+		_, ok := p.Series[reading]
+		if ok {
 			return spec.Invalid("series."+reading, "has the name of a controller's own input: choose another")
 		}
 	}
@@ -162,7 +163,8 @@ func (p *Problem) Unit(name string) string {
 	if p.site == nil || p.site.Watts[name] == 0 {
 		return p.Series[name].Unit
 	}
-	if _, declared := p.Series[name]; !declared {
+	_, declared := p.Series[name]
+	if !declared {
 		name = home.SolarSeries // a solar forecast that training lacked
 	}
 	return cmp.Or(p.Series[name].Unit, "kW")

@@ -46,7 +46,8 @@ func (c *Catalog) addResource(key string, r Resource) error {
 		if r.Per != "" && group == "" {
 			return spec.Invalid(key+".per", "is %.40q, and %.40q has no such key or label", r.Per, item.Name)
 		}
-		if _, known := groups[Fold(group)]; !known {
+		_, known := groups[Fold(group)]
+		if !known {
 			groups[Fold(group)] = len(c.Limits)
 			if err := c.addLimit(key, r, group); err != nil {
 				return err
@@ -61,7 +62,8 @@ func (c *Catalog) addResource(key string, r Resource) error {
 		return spec.Invalid(key, "%.40q applies to no item: check its where and the items' use", r.Name)
 	}
 	for group := range r.Limits {
-		if _, known := groups[Fold(group)]; !known {
+		_, known := groups[Fold(group)]
+		if !known {
 			return spec.Invalid(key+".limits", "lists %.40q, which is the %s of none of its items", group, r.Per)
 		}
 	}

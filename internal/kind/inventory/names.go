@@ -69,7 +69,8 @@ func ScopedKeys(item string, keys int, field string) []string {
 // Lookup returns the first of keys that has a value in context, and that value or nil.
 func Lookup(context map[string]any, keys []string) (key string, value any) {
 	for _, key := range keys {
-		if value := context[key]; !recipe.IsBlank(value) {
+		value := context[key]
+		if !recipe.IsBlank(value) {
 			return key, value
 		}
 	}

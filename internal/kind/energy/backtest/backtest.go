@@ -129,7 +129,8 @@ func (r *run) runSlot(step *Step, from, to int64) {
 		r.driver.Sense(r.SocPercent, r.netLoadW(view, at, next))
 		r.driver.Tick()
 		command := r.driver.Command()
-		if end := command.Until.Unix(); end > at {
+		end := command.Until.Unix()
+		if end > at {
 			next = min(next, end)
 		}
 		part := battery.Slot{Start: view.Moment(), Duration: time.Duration(next-at) * time.Second, RawPowerW: command.RawPowerW}

@@ -164,7 +164,8 @@ func (d *Driver) settle(last *protocol.Record, view series.View) {
 	batteryW := spec.Or(last.MeasuredPowerW, drawnWs/held.Seconds())
 	socPercent := *cmp.Or(last.EndSocPercent, last.Inputs.SocPercent, &site.Battery.SocStartPercent)
 	account := &d.dispatcher.Memory.Account
-	if slot, ok := account.Add(site, view, last.Time, series.Earliest(last.Until, view.Moment()), batteryW, spec.Or(last.GridPowerW, math.NaN()), socPercent, assets...); ok {
+	slot, ok := account.Add(site, view, last.Time, series.Earliest(last.Until, view.Moment()), batteryW, spec.Or(last.GridPowerW, math.NaN()), socPercent, assets...)
+	if ok {
 		last.Settlement = &slot
 	}
 }

@@ -132,14 +132,16 @@ func (p *dayProfiles) splitWeek(weekCell int) {
 		weekday := (weekCell + k) / p.perDay % 7
 		for back := 1; back <= p.days; back++ {
 			weekday = (weekday + 6) % 7
-			if value := p.value(k - back*p.perDay); !math.IsNaN(value) {
+			value := p.value(k - back*p.perDay)
+			if !math.IsNaN(value) {
 				types[1-min(1, weekday%6)].add(value)
 				squares += value * value
 			}
 		}
 		c := &p.cells[k]
 		c.byType = [2]float64{types[0].mean(c.allDays) - c.allDays, types[1].mean(c.allDays) - c.allDays}
-		if count := types[0].count + types[1].count; types[0].count > 0 && types[1].count > 0 {
+		count := types[0].count + types[1].count
+		if types[0].count > 0 && types[1].count > 0 {
 			apart := types[0].count*c.byType[0]*c.byType[0] + types[1].count*c.byType[1]*c.byType[1]
 			between += apart
 			within = within + squares - count*c.allDays*c.allDays - apart
@@ -159,7 +161,8 @@ func (p *dayProfiles) dayType(at int) float64 { return p.trust * p.cell(at).byTy
 // sameWeekday returns how far a cell's readings on its own weekday lay from usual, counting a missing one as usual.
 func (p *dayProfiles) sameWeekday(at int, usual float64) (difference float64) {
 	for weeks := 1; weeks <= p.days/7; weeks++ {
-		if value := p.value(at - weeks*7*p.perDay); !math.IsNaN(value) {
+		value := p.value(at - weeks*7*p.perDay)
+		if !math.IsNaN(value) {
 			difference += value - usual
 		}
 	}

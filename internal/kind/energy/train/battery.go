@@ -1,15 +1,17 @@
 // Package train learns a battery's rule, on a market or behind a meter. It also
-// compares the rule with baselines, writes a first spec, and makes sample data.
+// compares the rule with baselines.
 package train
 
 import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/kind/energy"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
 	"github.com/edgerule/edgerule/internal/kind/energy/sample"
+	"github.com/edgerule/edgerule/internal/kind/energy/train/starter"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/train"
 )
@@ -18,6 +20,11 @@ import (
 type Kind struct{}
 
 func init() { train.RegisterKind("battery", Kind{}) }
+
+// Start writes a first spec.
+func (Kind) Start(draft *spec.Draft, options *train.InitOptions) error {
+	return starter.Write(draft, options)
+}
 
 // Samples returns the generators of made-up data.
 func (Kind) Samples() []train.Generator {

@@ -1,10 +1,8 @@
 package train
 
 import (
-	"slices"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
 	"github.com/edgerule/edgerule/internal/rule/model"
@@ -30,7 +28,8 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	if m.Site() != nil {
 		return m.homeCandidates(job, set)
 	}
-	if _, ok := m.Series[home.LoadSeries]; ok {
+	_, ok := m.Series[home.LoadSeries]
+	if ok {
 		job.Warn("series.load only helps to forecast the price. If it is the site's own load, add a [tariff]")
 	}
 	if m.pricesArePublished() {
@@ -44,7 +43,7 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	learns := !m.pricesArePublished() || daily
 	if job.Files == nil && !learns {
 		if m.Schedule.StepMinutes == 0 {
-			m.Schedule.StepMinutes = finestMarketMinutes
+			m.Schedule.StepMinutes = battery.FinestMarketMinutes
 		}
 		return set, nil
 	}
@@ -53,7 +52,7 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 		return set, err
 	}
 	if m.Schedule.StepMinutes == 0 {
-		m.Schedule.StepMinutes = latestStep(history.Series(battery.PriceSeries))
+		m.Schedule.StepMinutes = battery.LatestStep(history.Series(battery.PriceSeries))
 	}
 	if !learns {
 		return set, nil
@@ -79,28 +78,9 @@ func (Kind) Candidates(job train.Job) (learn.CandidateSet, error) {
 	return set, nil
 }
 
-// finestMarketMinutes is the step without data. Coarser prices lose nothing by it.
-const finestMarketMinutes = 15
-
 // published is the candidate with nothing to learn.
 func (m market) published() learn.Candidate {
 	return learn.Untrained(learn.Forecast, "the published prices, solved exactly", model.Parts{Problem: m.Problem, Decoder: battery.Solve})
-}
-
-// latestStep returns the minutes of the slots in which the latest prices come, within what a schedule allows.
-func latestStep(prices *series.Series) int {
-	points := prices.Points()
-	var lengths []int64
-	for _, p := range points[max(0, len(points)-25):] {
-		lengths = append(lengths, (p.End-p.Start)/60)
-	}
-	slices.Sort(lengths)
-	for _, minutes := range []int{60, 30, 20, 15, 10} {
-		if len(lengths) == 0 || lengths[len(lengths)/2]%int64(minutes) == 0 {
-			return minutes
-		}
-	}
-	return 5
 }
 
 func day(t time.Time) string { return t.Format(time.DateOnly) }

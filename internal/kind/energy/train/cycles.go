@@ -66,7 +66,8 @@ func (e *evaluation) warrantyViolation() (worst float64) {
 	left := map[int64]float64{}
 	for _, d := range e.days {
 		year, _ := b.CycleYear(d.start)
-		if _, counted := left[year.Unix()]; !counted {
+		_, counted := left[year.Unix()]
+		if !counted {
 			left[year.Unix()] = b.CyclesFrom(d.start, d.start)
 		}
 		left[year.Unix()] -= e.cyclesOf(e.rule.slots[d.first:d.past])

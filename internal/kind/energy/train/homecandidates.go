@@ -5,6 +5,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/features"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
 	"github.com/edgerule/edgerule/internal/rule/model"
@@ -21,7 +22,7 @@ const untrainedName = "the running mean, with no training"
 // homeCandidates prepares the candidates of a battery behind a meter. It needs no files.
 func (m market) homeCandidates(job train.Job, set learn.CandidateSet) (learn.CandidateSet, error) {
 	if job.Files == nil {
-		m.setHomeStep(finestMarketMinutes)
+		m.setHomeStep(battery.FinestMarketMinutes)
 		set.Candidates = []learn.Candidate{learn.Untrained(learn.Forecast, untrainedName, m.homeParts(untrainedNetLoad()))}
 		return set, nil
 	}
@@ -32,9 +33,9 @@ func (m market) homeCandidates(job train.Job, set learn.CandidateSet) (learn.Can
 	if err := m.checkPowers(all); err != nil {
 		return set, err
 	}
-	minutes := max(finestMarketMinutes, latestStep(m.measured(all)))
+	minutes := max(battery.FinestMarketMinutes, battery.LatestStep(m.measured(all)))
 	for _, name := range m.Site().PriceSeries() {
-		minutes = min(minutes, latestStep(all.Series(name)))
+		minutes = min(minutes, battery.LatestStep(all.Series(name)))
 	}
 	m.setHomeStep(minutes)
 	s := m.newHomeStudy(all, job.Warn)

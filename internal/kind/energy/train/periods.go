@@ -86,7 +86,8 @@ func (m market) collectPeriods(history *series.History, warn warner) (*periods, 
 	if !m.RealTime() { // where spikes are what the battery earns on
 		p.reportSpikes(spikes, warn)
 	}
-	if days := p.days(); days < fewestDays-1 {
+	days := p.days()
+	if days < fewestDays-1 {
 		return nil, p.tooLittle(days, lack)
 	}
 	p.folds = rollingFolds(p.all, m.Train.ValidationPercent)

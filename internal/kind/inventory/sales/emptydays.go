@@ -86,7 +86,8 @@ func (e *entering) guessDaysWithoutRows(empty []int) string {
 	}
 	var totals, singles []float64
 	for entry, day := range e.Days {
-		if end := e.Problem.TestFrom(); !e.HasSales(entry) || !end.IsZero() && !day.Before(end) {
+		end := e.Problem.TestFrom()
+		if !e.HasSales(entry) || !end.IsZero() && !day.Before(end) {
 			continue
 		}
 		total := 0.0
@@ -134,7 +135,8 @@ func (l *Ledger) addEntries(numbers []int) {
 	for entry, number := range all {
 		l.Days[entry] = l.StartOf(number)
 		l.entryOf[number] = entry
-		if was, ok := old.entryOf[number]; ok {
+		was, ok := old.entryOf[number]
+		if ok {
 			copy(l.Sales[entry*items:], old.Sales[was*items:][:items])
 			copy(l.SoldOut[entry*items:], old.SoldOut[was*items:][:items])
 			copy(l.RowOf[entry*items:], old.RowOf[was*items:][:items])

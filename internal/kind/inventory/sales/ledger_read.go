@@ -292,14 +292,16 @@ func (e *entering) fillZeros(sales []float64, warn func(string, ...any)) {
 			continue
 		}
 		for j := range listed {
-			if cell := entry*e.Items() + j; e.RowOf[cell] >= 0 {
+			cell := entry*e.Items() + j
+			if e.RowOf[cell] >= 0 {
 				listed[j] = true
 			} else if listed[j] {
 				absent = append(absent, cell)
 			}
 		}
 	}
-	if zeros := floats.Count(func(sold float64) bool { return sold == 0 }, sales[:e.Rows.Own()]); !e.Catalog.Receipts && 10*zeros >= len(absent) {
+	zeros := floats.Count(func(sold float64) bool { return sold == 0 }, sales[:e.Rows.Own()])
+	if !e.Catalog.Receipts && 10*zeros >= len(absent) {
 		return
 	}
 	for _, cell := range absent {

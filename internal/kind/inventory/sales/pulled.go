@@ -53,7 +53,8 @@ func newSalesTable(p *inventory.Problem, h *historyfile.History) *salesTable {
 	s := &salesTable{settings: p.Inventory, zone: p.Zone(), history: h, asked: map[int][]historyfile.Request{}}
 	s.periods = p.Inventory.Periods()
 	for _, name := range h.Names() {
-		if item, ok := inventory.ItemOfSeries(name); ok && strings.Count(item, inventory.Separator) >= len(s.settings.Keys)-1 {
+		item, ok := inventory.ItemOfSeries(name)
+		if ok && strings.Count(item, inventory.Separator) >= len(s.settings.Keys)-1 {
 			s.items = append(s.items, item)
 		}
 	}
@@ -154,7 +155,8 @@ func (s *salesTable) addLong(day time.Time, context map[string]string) {
 		for known := false; !known; _, known = scopes[scope] {
 			scope = scope[:strings.LastIndex(scope[:max(0, len(scope)-1)], ".")+1]
 		}
-		if field := key[len(scope):]; field != DemandColumn(&s.settings) && (scope != "" || keys < 2 || !strings.Contains(field, inventory.Separator)) {
+		field := key[len(scope):]
+		if field != DemandColumn(&s.settings) && (scope != "" || keys < 2 || !strings.Contains(field, inventory.Separator)) {
 			scopes[scope] = append(scopes[scope], field)
 		}
 	}

@@ -124,7 +124,8 @@ func (r *Requests) agree(column int, keys []string) bool {
 			if value == nil || keys[0] != r.columns[column] {
 				continue // it then keeps a key of its own
 			}
-			if earlier := seen[keys[0]]; earlier != nil && value != earlier || a.prefix != "" && !l.Rows.FileHas(a.row, DemandColumn(&l.Catalog.Settings)) {
+			earlier := seen[keys[0]]
+			if earlier != nil && value != earlier || a.prefix != "" && !l.Rows.FileHas(a.row, DemandColumn(&l.Catalog.Settings)) {
 				return false
 			}
 			seen[keys[0]] = value
@@ -134,7 +135,8 @@ func (r *Requests) agree(column int, keys []string) bool {
 				continue
 			}
 			value := r.table.Value(column, int(row))
-			if earlier := seen[keys[j]]; earlier == nil {
+			earlier := seen[keys[j]]
+			if earlier == nil {
 				seen[keys[j]] = value
 			} else if value != nil && value != earlier {
 				return false

@@ -36,7 +36,8 @@ func Start(draft *spec.Draft, options *train.InitOptions) error {
 		return err
 	}
 	options.Warn("the costs in the spec are placeholders: set shortage_cost and holding_cost to your own")
-	if results := shape.results(); results != nil {
+	results := shape.results()
+	if results != nil {
 		draft.Section("context")
 		draft.Key("ignore", results, "these follow from the sales, so an order cannot know them")
 	}
@@ -95,7 +96,8 @@ func writeTerms(draft *spec.Draft, shape *layout) {
 	columns := shape.columns
 	draft.Key("shortage_cost", 2, "what a unit of unmet demand costs, such as its margin")
 	draft.Key("holding_cost", 1, "what a unit left over costs")
-	if i := slices.IndexFunc(columns, func(c table.Column) bool { return soldOutName.MatchString(strings.TrimSpace(c.Name)) }); i >= 0 {
+	i := slices.IndexFunc(columns, func(c table.Column) bool { return soldOutName.MatchString(strings.TrimSpace(c.Name)) })
+	if i >= 0 {
 		draft.Key("sold_out", columns[i].Name, "1 where sales stopped for lack of stock")
 	}
 	write := draft.Key

@@ -32,7 +32,8 @@ func (e *evaluation) headline() (section report.Section) {
 	rivalCost := rival.total().cost
 	if rivalCost > 0 {
 		saving := report.Figure{Label: "Saved", Value: report.Percent(1 - e.policies[0].total().cost/rivalCost), Detail: "against the " + rival.name}
-		if interval, ok := learn.RatioInterval(e.policies[0].column(costOf), rival.column(costOf)); ok {
+		interval, ok := learn.RatioInterval(e.policies[0].column(costOf), rival.column(costOf))
+		if ok {
 			saving.Detail += fmt.Sprintf("; %s to %s with 95\u00a0%% confidence", report.Percent(1-interval.High), report.Percent(1-interval.Low))
 		}
 		figures = append(figures, saving)

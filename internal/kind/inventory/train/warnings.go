@@ -148,7 +148,8 @@ func (s *study) givenAway(table *contexts.Table, column int, field recipe.Field,
 			row := s.RowOf[entry*s.Items()+item]
 			sold := salesOf(entry)
 			if row >= 0 && sales.IsKnown(sold) {
-				if value, ok := table.Value(column, int(row)).(float64); ok {
+				value, ok := table.Value(column, int(row)).(float64)
+				if ok {
 					values = append(values, value)
 					demands = append(demands, sold)
 				}

@@ -1,4 +1,4 @@
-package train
+package starter
 
 import (
 	"regexp"
@@ -6,6 +6,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/data/table"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 )
 
 var (
@@ -28,7 +29,7 @@ func looksRealTime(files *table.Files, price table.Price) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return latestStep(prices) < finestMarketMinutes, nil
+	return battery.LatestStep(prices) < battery.FinestMarketMinutes, nil
 }
 
 // writeDayAhead declares the only column whose header names a day-ahead price, and returns it. It returns "" if there is none.

@@ -1,4 +1,5 @@
-package train
+// Package starter writes the first spec of a battery, a home or a whole site from the user's files.
+package starter
 
 import (
 	"cmp"
@@ -15,8 +16,8 @@ import (
 	"github.com/edgerule/edgerule/internal/train"
 )
 
-// Start writes the price, or a home's series, as the files describe them, and a battery for the user to replace.
-func (Kind) Start(draft *spec.Draft, options *train.InitOptions) error {
+// Write writes the price, or a home's series, as the files describe them, and a battery for the user to replace.
+func Write(draft *spec.Draft, options *train.InitOptions) error {
 	if options.Files == nil {
 		return train.ErrNoData
 	}

@@ -1,4 +1,4 @@
-package train
+package starter
 
 import (
 	"fmt"
@@ -62,7 +62,8 @@ func (c carDraft) describe() string {
 	stays := c.sorted(func(s sessions.Session) float64 { return s.Leave.Sub(s.PlugIn).Hours() })
 	energies := c.sorted(func(s sessions.Session) float64 { return s.EnergyKWh })
 	return fmt.Sprintf("%s from %s to %s, typically %s kWh in %s h", phrase.Count(len(stays), "session", "sessions"),
-		day(c.sessions[0].PlugIn), day(c.sessions[len(stays)-1].Leave), train.Rounded(energies[len(stays)/2]), train.Rounded(stays[len(stays)/2]))
+		c.sessions[0].PlugIn.Format(time.DateOnly), c.sessions[len(stays)-1].Leave.Format(time.DateOnly),
+		train.Rounded(energies[len(stays)/2]), train.Rounded(stays[len(stays)/2]))
 }
 
 func (c carDraft) sorted(value func(sessions.Session) float64) []float64 {
