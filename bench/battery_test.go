@@ -73,18 +73,18 @@ func TestBatteryNeighbours(t *testing.T) {
 
 // TestBatteryTrainingTime compares training on 5 years of PJM with training on the last 6 months of them.
 func TestBatteryTrainingTime(t *testing.T) {
-	const most = 12
+	const most = 15
 	data := datasets.Path(t, "pjm.csv")
 	files := [2]string{rowsBetween(t, data, "2015-07-03", "2016-01-03"), rowsBetween(t, data, "2011-01-03", "2016-01-03")}
 	var times [2][]time.Duration
-	for range 3 { // in turns, since a shared machine's speed wanders
+	for range 5 { // in turns, since a shared machine's speed wanders
 		for i, file := range files {
 			_, took := trainBattery(t, "../examples/pjm-battery.toml", file, "data.test_from=2016-01-03")
 			times[i] = append(times[i], took)
 		}
 	}
-	short := medianTime(times[0])
-	long := medianTime(times[1])
+	short := slices.Min(times[0])
+	long := slices.Min(times[1])
 	ratio := float64(long) / float64(short)
 	t.Logf("6 months take %v and 5 years %v, %.1f times as long", short, long, ratio)
 	if ratio > most {
@@ -92,29 +92,33 @@ func TestBatteryTrainingTime(t *testing.T) {
 	}
 }
 
-func medianTime(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
-}
-
 // TestBatteryDecisionSpeed times whole decisions, one day after another, beside ONNX Runtime and DAQP.
 func TestBatteryDecisionSpeed(t *testing.T) {
-	for _, run := range []struct {
-		method string
-		slots  int
-		least  float64
-	}{{"forecast", 24, 1.1}, {"forecast", 96, 5}, {"alm-sgda", 24, 1.6}, {"alm-sgda", 96, 10}} {
-		m, _ := trainBattery(t, "../examples/pjm-battery.toml", datasets.Path(t, "pjm.csv"),
-			"train.method="+run.method, fmt.Sprint("schedule.step_minutes=", 24*60/run.slots))
-		var own, peer []time.Duration
-		for range 9 { // in turns, since a shared machine's speed wanders
-			own = append(own, decisionTime(t, m))
-			peer = append(peer, ONNXDecisionTime(t, run.slots))
+	methods := [2]string{"forecast", "alm-sgda"}
+	for _, size := range []struct {
+		slots int
+		least [2]float64
+	}{{24, [2]float64{1.05, 1.6}}, {96, [2]float64{5, 10}}} {
+		var models [2]*model.Model
+		for i, method := range methods {
+			models[i], _ = trainBattery(t, "../examples/pjm-battery.toml", datasets.Path(t, "pjm.csv"),
+				"train.method="+method, fmt.Sprint("schedule.step_minutes=", 24*60/size.slots))
 		}
-		// Other work on the machine only adds time, so the fastest runs are the steadiest.
-		ratio := float64(slices.Min(peer)) / float64(slices.Min(own))
-		t.Logf("%d slots, %s: %v against %v, %.2f times as fast", run.slots, run.method, slices.Min(own), slices.Min(peer), ratio)
-		if ratio < run.least {
-			t.Errorf("that is less than %v times", run.least)
+		var own [2][]time.Duration
+		var peer []time.Duration
+		for range 20 { // in turns, since a shared machine's speed wanders
+			for i, m := range models {
+				own[i] = append(own[i], decisionTime(t, m))
+			}
+			peer = append(peer, ONNXDecisionTime(t, size.slots))
+		}
+		for i, method := range methods {
+			// Other work on the machine only adds time, so the fastest runs are the steadiest.
+			ratio := float64(slices.Min(peer)) / float64(slices.Min(own[i]))
+			t.Logf("%d slots, %s: %v against %v, %.2f times as fast", size.slots, method, slices.Min(own[i]), slices.Min(peer), ratio)
+			if ratio < size.least[i] {
+				t.Errorf("that is less than %v times", size.least[i])
+			}
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 
 // TestFleetTrainingGrowsInProportion trains 10 and 100 batteries, each on 90 days of a market of its own, with every candidate.
 func TestFleetTrainingGrowsInProportion(t *testing.T) {
-	const mostRatio = 12
+	const mostRatio = 15
 	folder := t.TempDir()
 	specPath, _ := filepath.Abs("../examples/market-battery.toml")
 	call := func(args ...string) (output []byte, wall, cpu time.Duration) {

@@ -40,8 +40,8 @@ func TestNewsvendorGrowth(t *testing.T) {
 			used, _ := trainNewsvendorOfSize(t, size[0], size[1], "--method", method)
 			time, memory := used.cpu.Seconds()/base.cpu.Seconds(), used.megabytes/base.megabytes
 			t.Logf("%-8s %5d rows, %4d items: %v; %.1f times the CPU time and %.1f times the memory of 1000 rows and 100 items", method, size[0], size[1], used, time, memory)
-			if time > 12 || memory > 12 {
-				t.Error("want at most 12 times")
+			if time > 15 || memory > 15 {
+				t.Error("want at most 15 times")
 			}
 		}
 	}

@@ -58,6 +58,10 @@ func TestStepSpeedBesidePyTorch(t *testing.T) {
 	}
 }
 
+func medianTime(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
+}
+
 // stepOperations counts the matrix products alone: two passes of the rule, one of the multipliers, and a backward pass of each.
 func stepOperations(items, batch int) float64 {
 	forward := func(outputs int) int { return stepFeatures + outputs }
