@@ -8,6 +8,8 @@ import sys
 from typing import Any
 
 import highspy
+from highspy.highs import highs_linear_expression as Expression  # noqa: N812
+from highspy.highs import highs_var as Variable  # noqa: N812
 
 # No site's power comes near this.
 LARGE_KW = 200
@@ -50,7 +52,9 @@ def lowest_cost(site: dict[str, Any]) -> float:
     return float(solver.getObjectiveValue())
 
 
-def add_step(solver: Any, step: dict[str, float], hours: float, last_level: Any) -> tuple[Any, Any, Any]:
+def add_step(
+    solver: highspy.Highs, step: dict[str, float], hours: float, last_level: Variable | float
+) -> tuple[Expression, Variable, Expression]:
     """Return a store's power, its level and its own cost in one slot."""
     charge = solver.addVariable(0, step["MaxKW"])
     discharge = solver.addVariable(0, -step["MinKW"])
@@ -67,7 +71,7 @@ def add_step(solver: Any, step: dict[str, float], hours: float, last_level: Any)
     return charge - discharge, level, flows + step["LevelPrice"] * level + step["ShortPrice"] * short
 
 
-def add_excess(solver: Any, kink: dict[str, float], grid: Any) -> Any:
+def add_excess(solver: highspy.Highs, kink: dict[str, float], grid: Expression) -> Expression:
     """Return the grid power above a kink, less what that is at 0 kW."""
     above = solver.addVariable(0, LARGE_KW)
     below = solver.addVariable(0, LARGE_KW)
@@ -76,7 +80,8 @@ def add_excess(solver: Any, kink: dict[str, float], grid: Any) -> Any:
         is_above = solver.addBinary()
         solver.addConstr(above <= LARGE_KW * is_above)
         solver.addConstr(below <= LARGE_KW * (1 - is_above))
-    return above - max(0, -kink["AtKW"])
+    excess: Expression = above - max(0, -kink["AtKW"])
+    return excess
 
 
 if __name__ == "__main__":
