@@ -55,9 +55,9 @@ func pour(t *testing.T, broker *testbroker.Broker, total int, duration time.Dura
 }
 
 // flood sends perSecond messages, and returns the daemon's counts for them. It fails on a heartbeat that is later than jitter.
-func flood(t *testing.T, perSecond int, duration, jitter time.Duration, next func() message.Message) (counts protocol.Counts) {
+func flood(t *testing.T, perSecond int, duration, jitter time.Duration, next func() message.Message) (counts protocol.Counts, d *daemon) {
 	broker := testbroker.Mosquitto(t, "max_queued_messages 0") // the broker must drop nothing itself
-	d := newDaemon(t, runtime.GOARCH, simulate.Solver(t, simulate.PublishedPricesSpec), broker.URL(), nil)
+	d = newDaemon(t, runtime.GOARCH, simulate.Solver(t, simulate.PublishedPricesSpec), broker.URL(), nil)
 	sender := newPeer(t, broker.URL())
 	setpoints := newPeer(t, broker.URL(), message.Setpoint)
 	statuses := newPeer(t, broker.URL(), message.Status)
@@ -83,20 +83,20 @@ func flood(t *testing.T, perSecond int, duration, jitter time.Duration, next fun
 	counts = protocol.Counts{Received: after.Received - before.Received - 1, Dropped: after.Dropped - before.Dropped, Decisions: after.Decisions - before.Decisions}
 	t.Logf("%d messages in %v: %d read, %d dropped, %d decisions; at most %v between setpoints",
 		total, ended.Sub(began).Round(time.Millisecond), counts.Received, counts.Dropped, counts.Decisions, longest.Round(time.Millisecond))
-	d.wantSmall()
 	if longest > heartbeat+jitter || counts.Received+counts.Dropped != uint64(total) || ended.Sub(began) > duration+4*jitter {
 		t.Error("a heartbeat was late, a message went uncounted, or the flood was slower than it should be")
 	}
-	return counts
+	return counts, d
 }
 
 func TestSoakFlood(t *testing.T) {
 	// Small noise calls for few decisions, which leaves the heartbeat to do its work.
 	random := rand.New(rand.NewPCG(1, 2))
 	topics := []string{message.Soc, message.BatteryPower, message.GridPower, message.Input + "price"}
-	counts := flood(t, 5000, sized(time.Minute, 7*time.Second), 250*time.Millisecond, func() message.Message {
+	counts, d := flood(t, 5000, sized(time.Minute, 7*time.Second), 250*time.Millisecond, func() message.Message {
 		return simulate.Reading(topics[random.IntN(len(topics))], 50+random.Float64()/100)
 	})
+	d.wantSmall()
 	if counts.Dropped > 0 {
 		t.Error("some were dropped")
 	}
@@ -107,9 +107,10 @@ func TestSoakFloodPastTheLimits(t *testing.T) {
 	entry := []byte(`{"start":"` + time.Now().UTC().Format(time.RFC3339) + `","value":1},`)
 	list := append([]byte("["), bytes.Repeat(entry, message.MaxPayload/len(entry)-1)...)
 	list[len(list)-1] = ']'
-	counts := flood(t, 100, sized(4*time.Second, time.Second), time.Second, func() message.Message {
+	counts, d := flood(t, 100, sized(4*time.Second, time.Second), time.Second, func() message.Message {
 		return message.Message{Topic: message.Input + "price", Payload: list}
 	})
+	d.wantWithin(standaloneMemoryLimit) // the peak is near 25 MB, and depends on when the collector runs
 	if counts.Dropped == 0 {
 		t.Error("none was dropped, so the limits were not reached")
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -146,8 +147,13 @@ func (s *faultySite) runHour() (setpoint message.SetpointPayload) {
 	const capacityWh, efficiency, rounding = 2e6, 0.95, 1e-7
 	powerW, before := setpoint.PowerW, s.percent
 	after := before - 100*max(powerW*efficiency, powerW/efficiency)/capacityWh
+	margin := rounding
+	if strings.HasPrefix(setpoint.Reason, "testing the sensor") {
+		// A probe may pass the band by 3 points in its quarter of an hour, and this battery holds it for a whole one.
+		margin += 3 * 4
+	}
 	if !(-powerW <= s.chargeLimitW && powerW <= s.dischargeLimitW) || !trusted && powerW != 0 ||
-		after > max(90, before)+rounding || after < min(max(10, s.reserve), before)-rounding {
+		after > max(90, before)+margin || after < min(max(10, s.reserve), before)-margin {
 		s.t.Fatalf("at %v, %+v leads from %v to %v %%; the limits are %v W, %v W and %v %%; trusted: %v", now, setpoint, before, after, s.chargeLimitW, s.dischargeLimitW, s.reserve, trusted)
 	}
 	if s.happens("battery falls short", 30) {
