@@ -294,8 +294,9 @@ func (c *Charge) probeDirection(low, high float64) float64 {
 	for range 2 {
 		step := direction * probePoints
 		withinReach := math.Abs(c.Unconfirmed+step) <= max(reach, math.Abs(c.Unconfirmed))
-		leavesBand := step > 0 && estimated+step > high || step < 0 && estimated+step < low
-		if withinReach && (!known || !leavesBand) {
+		leavesBand := func(percent float64) bool { return step > 0 && percent+step > high || step < 0 && percent+step < low }
+		// The reading may be right after all.
+		if withinReach && !leavesBand(c.Reading) && (!known || !leavesBand(estimated)) {
 			return direction
 		}
 		direction = -direction
