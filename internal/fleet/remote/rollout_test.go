@@ -78,15 +78,29 @@ func stagedUpdate(t *testing.T, size int) {
 	c.run(good, c.running[1:2])
 	c.run(good, c.running[3:])
 
-	rows, err := remote.Survey(t.Context(), c.Broker, c.sites)
-	field.Must(t, err)
-	var table strings.Builder
-	field.Must(t, remote.WriteTable(&table, rows))
-	lines := strings.Split(table.String(), "\n")
-	if len(lines) != size+4 || !strings.Contains(lines[1], "the same") || !strings.Contains(lines[2], "rolled-back") || !strings.HasSuffix(lines[2], " update") ||
-		lines[size+2] != fmt.Sprintf("%d sites: %[1]d online, 2 on their trained model, 1 with alarms", size) {
-		t.Errorf("the table is\n%s", &table)
+	// A site's status follows its answer to a push, and may wait for its rate limit, which runs on the field's clock.
+	deadline := time.Now().Add(10 * time.Second)
+	for table := c.table(); !showsOneRollback(table, size); table = c.table() {
+		if time.Now().After(deadline) {
+			t.Fatalf("the table is\n%s", table)
+		}
+		c.Clock.Advance(time.Second)
+		time.Sleep(50 * time.Millisecond)
 	}
+}
+
+func (c *chain) table() string {
+	rows, err := remote.Survey(c.t.Context(), c.Broker, c.sites)
+	field.Must(c.t, err)
+	var table strings.Builder
+	field.Must(c.t, remote.WriteTable(&table, rows))
+	return table.String()
+}
+
+func showsOneRollback(table string, size int) bool {
+	lines := strings.Split(table, "\n")
+	return len(lines) == size+4 && strings.Contains(lines[1], "the same") && strings.Contains(lines[2], "rolled-back") && strings.HasSuffix(lines[2], " update") &&
+		lines[size+2] == fmt.Sprintf("%d sites: %[1]d online, 2 on their trained model, 1 with alarms", size)
 }
 
 func TestAFleetTakesAStagedUpdateAndABadModelStopsAtTheFirstStage(t *testing.T) { stagedUpdate(t, 6) }
