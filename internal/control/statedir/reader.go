@@ -153,17 +153,16 @@ func complete(r *protocol.Record, next *protocol.Record, history map[string]*ser
 	if next != nil && next.Time.Before(r.Until) && !next.Time.Before(r.Time) {
 		r.Until = next.Time
 	}
-	edges := []int64{r.Time.Unix(), max(r.Until.Unix(), r.Time.Unix()+1)}
+	end := max(r.Until.Unix(), r.Time.Unix()+1)
 	r.Series = map[string]float64{}
 	for name, values := range history {
-		mean := []float64{0}
-		missing := series.Resample(mean, values.Between(edges[0], edges[1]), edges)
+		mean, known := values.Mean(r.Time.Unix(), end)
 		switch {
-		case missing > 0:
+		case !known:
 		case name == "price" && r.Mode == "":
-			r.Price = &mean[0]
+			r.Price = &mean
 		default:
-			r.Series[name] = mean[0]
+			r.Series[name] = mean
 		}
 	}
 }

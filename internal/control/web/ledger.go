@@ -123,12 +123,11 @@ func (l *ledger) withPrices(log statedir.Live, name string, value func(s *slot, 
 
 // meanOf returns nil where a series has no value.
 func meanOf(values *series.Series, from, to time.Time) *float64 {
-	mean := []float64{0}
-	edges := []int64{from.Unix(), to.Unix()}
-	if series.Resample(mean, values.Between(edges[0], edges[1]), edges) > 0 {
+	mean, known := values.Mean(from.Unix(), to.Unix())
+	if !known {
 		return nil
 	}
-	return &mean[0]
+	return &mean
 }
 
 // closeOld moves slots to the books. It keeps the last, since the next decision may add to it.

@@ -77,6 +77,13 @@ func (s *Series) DropBefore(t int64) {
 // Between returns the points that overlap the span from from up to to.
 func (s *Series) Between(from, to int64) []Point { return between(s.points, from, to) }
 
+// Mean returns the time-weighted mean from from up to to. Where no point overlaps that, it is NaN and not known.
+func (s *Series) Mean(from, to int64) (mean float64, known bool) {
+	var cell [1]float64
+	missing := Resample(cell[:], s.Between(from, to), []int64{from, to})
+	return cell[0], missing == 0
+}
+
 func between(points []Point, from, to int64) []Point {
 	points = points[firstEndingAfter(points, from):]
 	return points[:firstStartingFrom(points, to)]

@@ -11,6 +11,7 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
 	"github.com/edgerule/edgerule/internal/kind/energy/joint"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
+	"github.com/edgerule/edgerule/internal/support/buffer"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -148,7 +149,7 @@ func (p *homePlanner) constrain(state SiteState) {
 	ahead.SetBatteryStore(&p.stores[len(assets)], state.Battery, flexibleW, slots.EndPrice)
 
 	p.program.Stores = p.program.Stores[:0]
-	p.fixedKW = resized(p.fixedKW, len(ahead.NetW))
+	p.fixedKW = buffer.Resized(p.fixedKW, len(ahead.NetW))
 	clear(p.fixedKW)
 	for i := range p.stores {
 		store := &p.stores[i]
@@ -206,13 +207,13 @@ func (p *homePlanner) readPlan(plan *SitePlan, state SiteState) {
 	beside := &plan.Beside
 	plan.Edges = append(plan.Edges, p.edges...)
 	plan.SolarW = append(plan.SolarW[:0], ahead.ThroughW...)
-	plan.CurtailedW = resized(plan.CurtailedW, len(ahead.NetW))
+	plan.CurtailedW = buffer.Resized(plan.CurtailedW, len(ahead.NetW))
 	plan.ImportPrice = ahead.Imports[0]
 	plan.ExportPrice = ahead.Exports[0]
 	plan.CapW = ahead.CapW[0]
 	plan.NetLoadW = ahead.NetW[0]
 	plan.Assets = slices.Grow(plan.Assets[:0], len(assets))[:len(assets)]
-	beside.AddedW = resized(beside.AddedW, len(ahead.NetW))
+	beside.AddedW = buffer.Resized(beside.AddedW, len(ahead.NetW))
 	beside.ThroughW = append(beside.ThroughW[:0], ahead.ThroughW...)
 	beside.CurtailableW = append(beside.CurtailableW[:0], ahead.CurtailableW...)
 	for t := range plan.CurtailedW {

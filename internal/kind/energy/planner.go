@@ -10,6 +10,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/reserve"
+	"github.com/edgerule/edgerule/internal/support/buffer"
 	"github.com/edgerule/edgerule/projector"
 )
 
@@ -99,12 +100,10 @@ func (p *planner) begin(plan *battery.Plan, period battery.Period, prediction []
 func (p *planner) setEdges(edges []int64) {
 	n := len(edges) - 1
 	p.edges = edges
-	p.prices = resized(p.prices, n)
-	p.wanted = resized(p.wanted, n)
-	p.changes = resized(p.changes, n)
+	p.prices = buffer.Resized(p.prices, n)
+	p.wanted = buffer.Resized(p.wanted, n)
+	p.changes = buffer.Resized(p.changes, n)
 }
-
-func resized(values []float64, n int) []float64 { return slices.Grow(values[:0], n)[:n] }
 
 // setLimits gives the horizon the slots and their limits.
 func (p *planner) setLimits(state battery.State, zone *time.Location) {

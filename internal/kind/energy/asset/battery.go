@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/joint"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -36,11 +37,11 @@ type Battery struct {
 func (b *Battery) Info() *Info { return &b.info }
 
 func (b *Battery) validate(key string, _ *spec.Common) error {
-	const usualEfficiency = 0.95
-	highPercent := setDefault(&b.SocMaxPercent, 100)
-	startPercent := setDefault(&b.SocStartPercent, 50)
-	b.inGain = setDefault(&b.ChargeEfficiency, usualEfficiency)
-	b.outGain = setDefault(&b.DischargeEfficiency, usualEfficiency)
+	usual := battery.DefaultBattery()
+	highPercent := setDefault(&b.SocMaxPercent, usual.SocMaxPercent)
+	startPercent := setDefault(&b.SocStartPercent, usual.SocStartPercent)
+	b.inGain = setDefault(&b.ChargeEfficiency, usual.ChargeEfficiency)
+	b.outGain = setDefault(&b.DischargeEfficiency, usual.DischargeEfficiency)
 	b.lowKWh = b.SocMinPercent / 100 * b.CapacityKWh
 	b.highKWh = highPercent / 100 * b.CapacityKWh
 	b.info = Info{

@@ -2,10 +2,10 @@ package asset
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/support/buffer"
 )
 
 // profileDays is how far back a daily pattern is learnt.
@@ -38,20 +38,18 @@ func (h *Horizon) Reset(view series.View, edges []int64, step time.Duration) {
 	now := view.Moment()
 	h.view = view
 	h.Edges = edges
-	h.Cells = resized(h.Cells, slots)
-	h.ChargeW = resized(h.ChargeW, slots)
-	h.DischargeW = resized(h.DischargeW, slots)
-	h.past = resized(h.past, profileDays*perDay+1)
-	h.values = resized(h.values, profileDays*perDay)
-	h.profile = resized(h.profile, perDay)
+	h.Cells = buffer.Resized(h.Cells, slots)
+	h.ChargeW = buffer.Resized(h.ChargeW, slots)
+	h.DischargeW = buffer.Resized(h.DischargeW, slots)
+	h.past = buffer.Resized(h.past, profileDays*perDay+1)
+	h.values = buffer.Resized(h.values, profileDays*perDay)
+	h.profile = buffer.Resized(h.profile, perDay)
 	series.GridEdges(h.past, series.SlotStart(now, step), -profileDays, step)
 	first := int(series.SinceMidnight(now) / step)
 	for t := range h.Cells {
 		h.Cells[t] = (int(series.SinceMidnight(time.Unix(edges[t], 0).In(now.Location()))/step) - first + perDay) % perDay
 	}
 }
-
-func resized[T any](values []T, n int) []T { return slices.Grow(values[:0], n)[:n] }
 
 // Hours returns a slot's length.
 func (h *Horizon) Hours(t int) float64 { return float64(h.Edges[t+1]-h.Edges[t]) / 3600 }

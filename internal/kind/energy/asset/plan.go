@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/kind/energy/joint"
+	"github.com/edgerule/edgerule/internal/support/buffer"
 )
 
 // Plan is an asset's mean power in each slot, and its level at each slot's end.
@@ -27,8 +28,8 @@ func Fixed(store *joint.Store) bool {
 
 // Read makes p the plan of a store that has been solved.
 func (p *Plan) Read(store *joint.Store, h *Horizon, info *Info, state State) {
-	p.PowerW = resized(p.PowerW, len(store.Steps))
-	p.LevelKWh = resized(p.LevelKWh, len(store.Steps))
+	p.PowerW = buffer.Resized(p.PowerW, len(store.Steps))
+	p.LevelKWh = buffer.Resized(p.LevelKWh, len(store.Steps))
 	level := state.LevelKWh
 	shortKWh := 0.0
 	for t := range store.Steps {

@@ -77,10 +77,9 @@ func (d *Driver) commit(state *battery.State, now time.Time) {
 		return
 	}
 	// Clearing is the market's step, so it takes the slot's price even where the rule may not see that yet.
-	var price [1]float64
-	edges := [2]int64{bids[at].Start.Unix(), end.Unix()}
-	if series.Resample(price[:], d.history.Series(battery.PriceSeries).Between(edges[0], edges[1]), edges[:]) == 0 {
-		state.CommittedW = bids[at].Clear(price[0])
+	price, known := d.history.Series(battery.PriceSeries).Mean(bids[at].Start.Unix(), end.Unix())
+	if known {
+		state.CommittedW = bids[at].Clear(price)
 	}
 }
 

@@ -74,9 +74,8 @@ func (ml *marketLog) yesterdaysPrices() []float64 {
 		points[i] = series.Point{Start: d.start + day, End: d.end + day, Value: d.price}
 	}
 	shifted := series.New(points)
-	price := make([]float64, 1)
 	return ml.column(func(d decision) float64 {
-		series.Resample(price, shifted.Between(d.start, d.end), []int64{d.start, d.end})
-		return price[0]
+		price, _ := shifted.Mean(d.start, d.end)
+		return price
 	})
 }

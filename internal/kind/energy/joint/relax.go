@@ -2,9 +2,9 @@ package joint
 
 import (
 	"math"
-	"slices"
 
 	"github.com/edgerule/edgerule/internal/kind/energy/joint/banded"
+	"github.com/edgerule/edgerule/internal/support/buffer"
 )
 
 // These prices are in units of the usual one.
@@ -72,14 +72,12 @@ func (r *relaxation) begin(p *Program) {
 	r.program = p
 	r.hull = false
 	r.unitKW, r.unitPrice = p.scales()
-	r.sides = resize(r.sides, len(p.Slots)*(len(p.Stores)+2))
-	r.steps = resize(r.steps, len(p.Slots)*len(p.Stores))
-	r.slots = resize(r.slots, len(p.Slots))
+	r.sides = buffer.Resized(r.sides, len(p.Slots)*(len(p.Stores)+2))
+	r.steps = buffer.Resized(r.steps, len(p.Slots)*len(p.Stores))
+	r.slots = buffer.Resized(r.slots, len(p.Slots))
 	clear(r.sides)
 	r.reach(true)
 }
-
-func resize[T any](values []T, n int) []T { return slices.Grow(values[:0], n)[:n] }
 
 // reach finds the levels that each store can reach under the sides, and reports whether they
 // keep their bounds. With widen it sets those bounds first, and an earlier one outranks a later one.

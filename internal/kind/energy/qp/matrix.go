@@ -1,9 +1,5 @@
 package qp
 
-import "slices"
-
-func resized[T any](values []T, n int) []T { return slices.Grow(values[:0], n)[:n] }
-
 // shapeMatrix makes room for the products of each row's terms.
 func (p *Program) shapeMatrix() {
 	p.matrix.Reset(len(p.costs))

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/edgerule/edgerule/internal/kind/energy/skyline"
+	"github.com/edgerule/edgerule/internal/support/buffer"
 )
 
 const (
@@ -75,10 +76,10 @@ func (p *Program) Solve() (float64, error) {
 }
 
 func (p *Program) start() {
-	p.x = resized(p.x, len(p.costs))
-	p.move = resized(p.move, len(p.costs))
-	p.gradient = resized(p.gradient, len(p.costs))
-	p.states = resized(p.states, len(p.limits))
+	p.x = buffer.Resized(p.x, len(p.costs))
+	p.move = buffer.Resized(p.move, len(p.costs))
+	p.gradient = buffer.Resized(p.gradient, len(p.costs))
+	p.states = buffer.Resized(p.states, len(p.limits))
 	clear(p.x)
 	p.shapeMatrix()
 	for i, r := range p.limits {

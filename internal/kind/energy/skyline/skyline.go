@@ -2,7 +2,7 @@
 // It keeps each row from its first entry up to the diagonal, so a banded matrix takes linear time.
 package skyline
 
-import "slices"
+import "github.com/edgerule/edgerule/internal/support/buffer"
 
 // Matrix is shaped by Reset, Couple and Allocate, and then filled, factored and solved any
 // number of times. Its L·D·Lᵀ factors take the place of its entries. It reuses its memory.
@@ -14,13 +14,11 @@ type Matrix struct {
 	overPivot []float64
 }
 
-func resized[T any](values []T, n int) []T { return slices.Grow(values[:0], n)[:n] }
-
 // Reset gives the matrix the shape of a diagonal one.
 func (m *Matrix) Reset(size int) {
-	m.first = resized(m.first, size)
-	m.origin = resized(m.origin, size)
-	m.overPivot = resized(m.overPivot, size)
+	m.first = buffer.Resized(m.first, size)
+	m.origin = buffer.Resized(m.origin, size)
+	m.overPivot = buffer.Resized(m.overPivot, size)
 	for i := range m.first {
 		m.first[i] = i
 	}
@@ -36,7 +34,7 @@ func (m *Matrix) Allocate() {
 		m.origin[i] = size - first
 		size += i - first + 1
 	}
-	m.values = resized(m.values, size)
+	m.values = buffer.Resized(m.values, size)
 }
 
 // Clear sets every entry to 0.

@@ -80,10 +80,9 @@ func (e *evaluation) foreseeOffers(history *series.History) (*battery.Reserved, 
 			day.Scenarios = []reserve.Scenario{{Prices: prices, Weight: 1}}
 		}
 		for i, offer := range offers {
-			edges := []int64{offer.Start.Unix(), offer.End.Unix()}
-			price := []float64{0}
-			if series.Resample(price, history.Series(e.Reserve[offer.Product].Price).Between(edges[0], edges[1]), edges) == 0 {
-				offers[i].Price = price[0]
+			price, known := history.Series(e.Reserve[offer.Product].Price).Mean(offer.Start.Unix(), offer.End.Unix())
+			if known {
+				offers[i].Price = price
 			}
 		}
 	})

@@ -41,17 +41,16 @@ func (p *periods) readSlots(r *features.StoredValue, until time.Time, stride int
 	// A rule that is not blind sees the slot's price, or bids for it.
 	context := map[string]any{features.SupposedPrice: &price}
 	for start := p.firstSlot(until); start.Before(until); start = start.Add(time.Duration(stride) * p.Step()) {
-		var actual [1]float64
-		edges := [2]int64{start.Unix(), start.Add(p.Step()).Unix()}
-		if series.Resample(actual[:], prices.Between(edges[0], edges[1]), edges[:]) > 0 {
+		actual, known := prices.Mean(start.Unix(), start.Add(p.Step()).Unix())
+		if !known {
 			continue
 		}
-		price = actual[0] * p.unit.PerMWh
+		price = actual * p.unit.PerMWh
 		if _, err := reader.Read(row, recipe.Input{History: p.history.AsOf(start), Start: start, Context: context}); err != nil {
 			continue
 		}
 		use(valueSlot{
-			start: edges[0], curve: reader.Curve, base: reader.Base, scale: reader.Scale,
+			start: start.Unix(), curve: reader.Curve, base: reader.Base, scale: reader.Scale,
 			expected: reader.Price, actual: float32(price),
 		}, row)
 	}

@@ -107,13 +107,15 @@ func (s *salesTable) addDays(own *table.Rows) {
 
 // value returns a series' value for a day as the rule reads it, or "".
 func (s *salesTable) value(name string, day time.Time) string {
-	edges := []int64{day.Unix(), series.Midnight(day, 1).Unix()}
-	mean := []float64{0}
 	held := s.history.Series[name]
-	if held == nil || series.Resample(mean, held.Between(edges[0], edges[1]), edges) > 0 {
+	if held == nil {
 		return ""
 	}
-	return strconv.FormatFloat(mean[0], 'f', -1, 64)
+	mean, known := held.Mean(day.Unix(), series.Midnight(day, 1).Unix())
+	if !known {
+		return ""
+	}
+	return strconv.FormatFloat(mean, 'f', -1, 64)
 }
 
 // fillSoldOut flags a day that the controller was told of as sold out, or on which its own order was sold to the last unit.

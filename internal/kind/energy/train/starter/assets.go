@@ -139,9 +139,8 @@ func (h *homeDraft) readKW(s spec.Series) (*series.Series, error) {
 }
 
 func meanOver(s *series.Series, from, to int64) float64 {
-	var mean [1]float64
-	series.Resample(mean[:], s.Between(from, to), []int64{from, to})
-	return mean[0]
+	mean, _ := s.Mean(from, to)
+	return mean
 }
 
 // loadRise returns how far the load during a span lies above that of the same time on the days around, on which excluded is false.
