@@ -3,6 +3,7 @@ linters:
   default: standard
   enable:
     - errorlint
+    - forbidigo
     - gocritic
     - gocognit
     - misspell
@@ -10,12 +11,19 @@ linters:
     - revive
     - unconvert
   settings:
+    forbidigo:
+      forbid:
+        - pattern: ^testing\.AllocsPerRun$
+          msg: it counts the runtime's own allocations too; use allocs.Count
     misspell:
       ignore-rules: [mosquitto]
     gocognit:
       min-complexity: 35
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - path: internal/testkit/allocs/
+        linters: [forbidigo]
 formatters:
   enable: [gofmt]
 issues:

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/edgerule/edgerule/internal/testkit/allocs"
 	"github.com/edgerule/edgerule/projector"
 )
 
@@ -300,7 +301,7 @@ func TestChainAllocatesNothing(t *testing.T) {
 		c := randomChain(random, 24, randomShape(random))
 		point := make([]float64, 24)
 		dst := make([]float64, 24)
-		allocations := testing.AllocsPerRun(2, func() {
+		allocations := allocs.Count(func() {
 			c.Relax()
 			_, err := c.Minimize(dst)
 			c.Derivative(dst, dst)
@@ -309,7 +310,7 @@ func TestChainAllocatesNothing(t *testing.T) {
 			}
 		})
 		if allocations > 0 {
-			t.Errorf("seed %d: %g allocations", seed, allocations)
+			t.Errorf("seed %d: %d allocations", seed, allocations)
 		}
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/edgerule/edgerule/internal/testkit/allocs"
 	"github.com/edgerule/edgerule/projector"
 )
 
@@ -120,13 +121,9 @@ func TestNoSetAllocates(t *testing.T) {
 			must(t, set.Project(y, point))
 			set.Derivative(y, point)
 		}
-		allocations := testing.AllocsPerRun(1, project)
+		allocations := allocs.Count(project)
 		if allocations > 0 {
-			// The count covers the whole process, so confirm that it was not the runtime's own.
-			allocations = testing.AllocsPerRun(1, project)
-		}
-		if allocations > 0 {
-			t.Errorf("%g allocations", allocations)
+			t.Errorf("%d allocations", allocations)
 		}
 	})
 }
@@ -136,10 +133,10 @@ func TestThousandItemsUnderChangingLimits(t *testing.T) {
 	set, y := shape.build(t), make([]float64, 1000)
 	for _, wish := range wishes[:4] {
 		floats.Scale(0.8, shape.upper)
-		allocations := testing.AllocsPerRun(1, func() { must(t, errors.Join(set.SetBounds(shape.lower, shape.upper), set.Project(y, wish))) })
+		allocations := allocs.Count(func() { must(t, errors.Join(set.SetBounds(shape.lower, shape.upper), set.Project(y, wish))) })
 		shape.checkOptimal(t, set, wish, 1e-10)
 		if allocations > 0 {
-			t.Errorf("%g allocations", allocations)
+			t.Errorf("%d allocations", allocations)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/convex"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/support/safetensors"
+	"github.com/edgerule/edgerule/internal/testkit/allocs"
 	"github.com/edgerule/edgerule/projector"
 )
 
@@ -120,15 +121,17 @@ func TestDecidingAllocatesNothing(t *testing.T) {
 	for name, prediction := range map[string][]float64{convex.Project: {5, 0, -1}, convex.Solve: {3, 4}} {
 		d := newDecider(t, cost("sum(max(0, demand - [a, b])) + c")+liveLimits, name, convex.Learnt{Errors: []float64{1, 2, -1, 0}})
 		requests := []problem.Request{request("cap", 1.0, "stock", 1.0), request("cap", 0.9, "stock", 2.0)}
-		turn := 0
 		var decision problem.Decision
-		if allocations := testing.AllocsPerRun(10, func() {
-			turn++
-			if err := d.Decide(&decision, prediction, requests[turn%2]); err != nil {
-				t.Fatal(err)
+		allocations := allocs.Count(func() {
+			for _, request := range requests {
+				err := d.Decide(&decision, prediction, request)
+				if err != nil {
+					t.Fatal(err)
+				}
 			}
-		}); allocations > 0 {
-			t.Errorf("%s allocates %g times", name, allocations)
+		})
+		if allocations > 0 {
+			t.Errorf("%s allocates %d times", name, allocations)
 		}
 	}
 }

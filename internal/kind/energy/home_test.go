@@ -10,6 +10,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/testkit/allocs"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -120,8 +121,8 @@ func TestEveryHomesPlanKeepsEveryLimit(t *testing.T) {
 				t.Fatalf("seed %d, %v: %v", seed, h.sets, err)
 			}
 		}
-		// The mean is rounded down, so a stray allocation of the runtime does not count.
-		if allocations := testing.AllocsPerRun(2, extend); allocations > 0 {
+		allocations := allocs.Count(extend)
+		if allocations > 0 {
 			t.Errorf("seed %d, %v: each later plan allocates %v times", seed, h.sets, allocations)
 		}
 		if breach := h.breach(&plan); breach != "" || math.IsNaN(plan.ExpectedGain+plan.Gap) {

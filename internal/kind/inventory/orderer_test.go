@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/edgerule/edgerule/internal/testkit/allocs"
 )
 
 // The cost is convex, so orders are the best if no step towards another feasible point lowers it.
@@ -112,7 +114,8 @@ func TestOrderingAllocatesNothing(t *testing.T) {
 	p := randomInstance(rand.New(rand.NewPCG(4, 4)), 1000, 3, true)
 	for name, o := range p.orderers() {
 		orders := p.order(o, p.forecasts)
-		if n := testing.AllocsPerRun(3, func() { _ = o.Order(orders, p.forecasts, p.bounds); o.Pack(orders, p.bounds) }); n > 0 {
+		n := allocs.Count(func() { _ = o.Order(orders, p.forecasts, p.bounds); o.Pack(orders, p.bounds) })
+		if n > 0 {
 			t.Errorf("%s allocates %v times", name, n)
 		}
 	}

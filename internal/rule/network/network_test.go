@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+
+	"github.com/edgerule/edgerule/internal/testkit/allocs"
 )
 
 func normal(seed uint64, count int) []float32 {
@@ -96,7 +98,7 @@ func TestForwardAllocatesNothing(t *testing.T) {
 	dst := make([]float32, 3*n.Outputs)
 	features := normal(1, 3*n.Inputs)
 	scratch := make([]float32, n.ScratchLen())
-	allocations := testing.AllocsPerRun(5, func() { n.Forward(dst, features, scratch) })
+	allocations := allocs.Count(func() { n.Forward(dst, features, scratch) })
 	if allocations != 0 {
 		t.Errorf("%v allocations", allocations)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/testkit/allocs"
 )
 
 const (
@@ -32,7 +33,7 @@ time_of_use = [`+workdayRow+`, { days = ["sat", "sun"], price_per_kwh = 0.1 }]
 		start, _ := time.ParseInLocation("2006-01-02 15:04", at, berlin)
 		var imports, exports [1]float64
 		edges := []int64{start.Unix(), start.Unix() + 3600}
-		allocations := testing.AllocsPerRun(1, func() { s.Prices(imports[:], exports[:], view, edges) })
+		allocations := allocs.Count(func() { s.Prices(imports[:], exports[:], view, edges) })
 		if imports[0] != want || exports[0] != 300 || allocations > 0 {
 			t.Errorf("at %s the prices are %v and %v, want %v and 300, with %v allocations", at, imports[0], exports[0], want, allocations)
 		}

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"testing"
+
+	"github.com/edgerule/edgerule/internal/testkit/allocs"
 )
 
 // checkPlan holds a plan against its program's limits, and returns its cost.
@@ -117,7 +119,7 @@ func TestAPlanAllocatesNothing(t *testing.T) {
 	var s Solver
 	for seed := range uint64(10) {
 		p := randomSite(seed)
-		allocations := testing.AllocsPerRun(1, func() { mustSolve(t, &s, p) })
+		allocations := allocs.Count(func() { mustSolve(t, &s, p) })
 		if allocations > 0 {
 			t.Errorf("site %d: %v allocations", seed, allocations)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	energytrain "github.com/edgerule/edgerule/internal/kind/energy/train"
+	"github.com/edgerule/edgerule/internal/testkit/allocs"
 	"github.com/edgerule/edgerule/internal/testkit/datasets"
 	"github.com/edgerule/edgerule/internal/train"
 )
@@ -189,7 +190,8 @@ func TestADecisionAllocatesNothing(t *testing.T) {
 		var plan battery.Plan
 		view := history.AsOf(time.Date(2025, 1, 4, 23, 0, 0, 0, time.UTC))
 		state := battery.State{SocPercent: 30, Limits: battery.NoLimits()}
-		if allocations := testing.AllocsPerRun(5, func() { must(t, rule.Plan(&plan, view, state)) }); allocations > 0 {
+		allocations := allocs.Count(func() { must(t, rule.Plan(&plan, view, state)) })
+		if allocations > 0 {
 			t.Errorf("%s: %v allocations", set, allocations)
 		}
 	}

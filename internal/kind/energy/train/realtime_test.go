@@ -13,6 +13,7 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/features"
 	energytrain "github.com/edgerule/edgerule/internal/kind/energy/train"
+	"github.com/edgerule/edgerule/internal/testkit/allocs"
 	"github.com/edgerule/edgerule/internal/train"
 )
 
@@ -131,8 +132,7 @@ func TestARealTimePlanIsFeasibleAndAllocatesNothing(t *testing.T) {
 			t.Fatalf("at %v, %+v gives %v W", view.Moment(), state, slot.PowerW)
 		}
 	}
-	// The count is rounded down, so one run holds many decisions. The first run grows the buffers, and does not count.
-	allocations := testing.AllocsPerRun(1, func() {
+	allocations := allocs.Count(func() {
 		for range 400 {
 			decide()
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/control/dryrun"
 	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/testkit/allocs"
 	"github.com/edgerule/edgerule/internal/train"
 )
 
@@ -229,7 +230,7 @@ func TestASitesPlanAllocatesNothing(t *testing.T) {
 		must(t, err)
 		run, err := dryrun.New(m)
 		must(t, err)
-		allocations := testing.AllocsPerRun(1, func() {
+		allocations := allocs.Count(func() {
 			for range 4 {
 				_, err := run.Decide()
 				must(t, err)

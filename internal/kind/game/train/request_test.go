@@ -13,6 +13,7 @@ import (
 	"github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/rule/problem"
 	"github.com/edgerule/edgerule/internal/support/safetensors"
+	"github.com/edgerule/edgerule/internal/testkit/allocs"
 	"github.com/edgerule/edgerule/internal/train"
 )
 
@@ -49,7 +50,7 @@ func TestAnyContextGetsAFeasibleEquilibriumOrAnError(t *testing.T) {
 				t.Errorf("%v: %+v", wild.Context, d)
 			}
 		}
-		allocations := testing.AllocsPerRun(5, func() { _ = rule.Decide(&d, usual) })
+		allocations := allocs.Count(func() { _ = rule.Decide(&d, usual) })
 		if allocations > 0 || !slices.Equal(d.Values, first.Values) {
 			t.Errorf("%v allocations, and %v after %v", allocations, d.Values, first.Values)
 		}

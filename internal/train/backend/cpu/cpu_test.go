@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/edgerule/edgerule/internal/rule/network"
+	"github.com/edgerule/edgerule/internal/testkit/allocs"
 	"github.com/edgerule/edgerule/internal/train/backend"
 )
 
@@ -135,7 +136,7 @@ func TestStepsAllocateNothing(t *testing.T) {
 	l := f.learner(t, device{newTeam(1)}, adam)
 	rows := f.drawRows(f.batch)
 	outputs := make([]float32, f.batch*f.outputs)
-	allocations := testing.AllocsPerRun(5, func() {
+	allocations := allocs.Count(func() {
 		for _, count := range []int{f.batch, 11} {
 			check(t, l.Forward(outputs, rows[:count]))
 			check(t, l.Step(outputs, everyday))
