@@ -19,6 +19,7 @@ const maxProducts = 1 << 32
 // decisions, so it is not safe for concurrent use.
 type Rule struct {
 	reader    recipe.Reader
+	tables    recipe.TableReader
 	predictor *network.Network
 	decoder   problem.Decoder
 	decider   problem.Decider
@@ -77,6 +78,7 @@ func (r *Rule) setPredictor(features recipe.Recipe, predictor *network.Network) 
 		return fmt.Errorf("its predictor's %d weights on %d rows are past the limit of %d products", sized.Parameters(), shape.Rows, int64(maxProducts))
 	}
 	r.predictor = &sized
+	r.tables, _ = r.reader.(recipe.TableReader)
 	r.outputs = make([]float32, shape.Rows*shape.Outputs)
 	r.scratch = make([]float32, sized.ScratchLen())
 	return nil
@@ -108,15 +110,27 @@ func (r *Rule) Predict(input recipe.Input) (prediction []float64, missing []stri
 	if r.reader == nil {
 		return nil, nil, nil
 	}
-	missing, err = r.reader.Read(r.features, input)
+	missing, err = r.computeOutputs(input)
 	if err != nil {
 		return nil, nil, err
 	}
-	if r.predictor != nil {
-		r.predictor.Forward(r.outputs, r.features, r.scratch)
-	}
 	r.reader.Restore(r.prediction, r.outputs)
 	return r.prediction, missing, nil
+}
+
+func (r *Rule) computeOutputs(input recipe.Input) (missing []string, err error) {
+	if r.tables != nil {
+		table, missing, err := r.tables.ReadTable(input)
+		if err == nil {
+			r.predictor.ForwardTable(r.outputs, table, r.scratch)
+		}
+		return missing, err
+	}
+	missing, err = r.reader.Read(r.features, input)
+	if err == nil && r.predictor != nil {
+		r.predictor.Forward(r.outputs, r.features, r.scratch)
+	}
+	return missing, err
 }
 
 // Decide overwrites decision with the answer to request, reusing its slices.

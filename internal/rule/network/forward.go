@@ -26,14 +26,29 @@ func (n *Network) Forward(dst, features, scratch []float32) {
 	y := kernel.Dense(dst, rows, n.Outputs)
 	for first := 0; first < rows; first += blockRows {
 		count := min(blockRows, rows-first)
-		n.forwardBlock(y.RowRange(first, count), x.RowRange(first, count), scratch)
+		n.forwardBlock(y.RowRange(first, count), inputs{rows: x.RowRange(first, count)}, scratch)
 	}
 }
 
-func (n *Network) forwardBlock(y, x kernel.Matrix, scratch []float32) {
+// inputs is a block of features: a table, or else rows.
+type inputs struct {
+	table *Table
+	rows  kernel.Matrix
+}
+
+// multiply sets dst = bias + x·weights.
+func (x inputs) multiply(dst kernel.Matrix, bias []float32, weights kernel.Matrix) {
+	if x.table != nil {
+		x.table.multiply(dst, bias, weights)
+		return
+	}
+	kernel.Product(dst, kernel.Matrix{Data: bias, Rows: dst.Rows, Cols: dst.Cols}, x.rows, weights)
+}
+
+func (n *Network) forwardBlock(y kernel.Matrix, x inputs, scratch []float32) {
 	sums := kernel.Matrix{Data: n.OutputBias, Rows: y.Rows, Cols: y.Cols}
 	if n.LinearWeights != nil {
-		kernel.Product(y, sums, x, kernel.Dense(n.LinearWeights, n.Inputs, n.Outputs))
+		x.multiply(y, n.OutputBias, kernel.Dense(n.LinearWeights, n.Inputs, n.Outputs))
 		sums = y
 	} else if n.Hidden == 0 {
 		for row := range y.Rows {
@@ -42,18 +57,22 @@ func (n *Network) forwardBlock(y, x kernel.Matrix, scratch []float32) {
 	}
 	for first := 0; first < n.Hidden; first += blockUnits {
 		count := min(blockUnits, n.Hidden-first)
-		n.Units(scratch, x, first, count)
-		kernel.Product(y, sums, kernel.Dense(scratch, x.Rows, count), kernel.Dense(n.OutputWeights[first*n.Outputs:], count, n.Outputs))
+		units := kernel.Dense(scratch, y.Rows, count)
+		n.activate(units, x, first)
+		kernel.Product(y, sums, units, kernel.Dense(n.OutputWeights[first*n.Outputs:], count, n.Outputs))
 		sums = y
 	}
 }
 
 // Units writes the activations of count units, starting at first, for each row of features into dst, row-major.
 func (n *Network) Units(dst []float32, features kernel.Matrix, first, count int) {
-	bias := kernel.Matrix{Data: n.HiddenBias[first:], Rows: features.Rows, Cols: count}
-	weights := kernel.Dense(n.HiddenWeights, n.Inputs, n.Hidden).ColRange(first, count)
-	kernel.Product(kernel.Dense(dst, features.Rows, count), bias, features, weights)
-	n.Activation.Apply(dst[:features.Rows*count])
+	n.activate(kernel.Dense(dst, features.Rows, count), inputs{rows: features}, first)
+}
+
+func (n *Network) activate(units kernel.Matrix, x inputs, first int) {
+	weights := kernel.Dense(n.HiddenWeights, n.Inputs, n.Hidden).ColRange(first, units.Cols)
+	x.multiply(units, n.HiddenBias[first:], weights)
+	n.Activation.Apply(units.Data[:units.Rows*units.Cols])
 }
 
 // Apply replaces each unit's sum by its activation.

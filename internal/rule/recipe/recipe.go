@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/rule/network"
 )
 
 // MaxValues caps a recipe's features and its outputs, over all rows.
@@ -54,6 +55,12 @@ type Reader interface {
 	Read(features []float32, input Input) (missing []string, err error)
 	// Restore turns the Rows × Outputs outputs for the last Read into the problem's units.
 	Restore(prediction []float64, outputs []float32)
+}
+
+// A TableReader can also give its features in a form that a network runs faster.
+type TableReader interface {
+	// ReadTable is Read. The table is valid until the next call.
+	ReadTable(input Input) (table *network.Table, missing []string, err error)
 }
 
 // MissingError says that too much of these series is missing to make a decision.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/rule/kernel"
+	"github.com/edgerule/edgerule/internal/rule/network"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
 )
 
@@ -80,6 +81,7 @@ func (h *HourPrices) NewReader() recipe.Reader {
 		shared:       make([]float32, 0, h.Shape().Inputs),
 		columns:      make([]float32, 0, h.profileCount()*h.Hours),
 		splits:       newSplits(h.SlotsPerHour),
+		table:        network.Table{Indicators: hoursPerDay},
 	}
 }
 
@@ -92,12 +94,25 @@ type HourPricesReader struct {
 	splits   splits
 	// shared is how each row begins, and columns has the rest of the rows, one profile after another.
 	shared, columns []float32
+	// days has shared and the weekday, for each day that the period touches.
+	days  [3][]float32
+	table network.Table
 }
 
 // Read writes a row for each hour.
 func (r *HourPricesReader) Read(features []float32, input recipe.Input) ([]string, error) {
-	if err := r.read(input); err != nil {
+	table, missing, err := r.ReadTable(input)
+	if err != nil {
 		return nil, err
+	}
+	table.Write(features)
+	return missing, nil
+}
+
+// ReadTable implements recipe.TableReader.
+func (r *HourPricesReader) ReadTable(input recipe.Input) (*network.Table, []string, error) {
+	if err := r.read(input); err != nil {
+		return nil, nil, err
 	}
 	r.shared = append(r.shared[:0], r.levels...)
 	r.columns = r.columns[:0]
@@ -107,11 +122,11 @@ func (r *HourPricesReader) Read(features []float32, input recipe.Input) ([]strin
 		r.addEachContext()
 	}
 	if err := r.addPeers(input.History); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	r.writeRows(features, input.Start)
+	r.fillTable(input.Start)
 	r.splits.read(input.History, &r.MarketReader)
-	return r.lacks, nil
+	return &r.table, r.lacks, nil
 }
 
 // add makes room for some more profiles, and returns it.
@@ -159,32 +174,23 @@ func (r *HourPricesReader) addEachContext() {
 	}
 }
 
-func (r *HourPricesReader) writeRows(features []float32, start time.Time) {
+// fillTable makes a run of each day's hours.
+func (r *HourPricesReader) fillTable(start time.Time) {
 	hours := r.recipe.Hours
-	rows := kernel.Dense(features, hours, len(features)/hours)
-	levels := len(r.shared)
-	shared := r.shared[:levels+calendarInputs]
-	clear(shared[levels:])
+	r.table.Own = kernel.Dense(r.columns, len(r.columns)/hours, hours)
+	r.table.Runs = r.table.Runs[:0]
 	weekday := int(start.Weekday())
 	hour := start.Hour()
-	for t := range hours {
-		row := features[t*rows.Cols:]
-		copy(row, shared)
-		row[levels+weekday] = 1
-		row[levels+7+hour] = 1
-		hour++
-		if hour == hoursPerDay {
-			hour = 0
-			weekday = (weekday + 1) % 7
-		}
+	for day := 0; hours > 0; day++ {
+		var weekdays [7]float32
+		weekdays[(weekday+day)%7] = 1
+		r.days[day] = append(r.days[day][:0], r.shared...)
+		r.days[day] = append(r.days[day], weekdays[:]...)
+		rows := min(hours, hoursPerDay-hour)
+		r.table.Runs = append(r.table.Runs, network.Run{Shared: r.days[day], Rows: rows, FirstIndicator: hour})
+		hours -= rows
+		hour = 0
 	}
-	// The kernel is fast on multiples of 8 profiles, so the last 8 overlap the others.
-	const block = 8
-	count := rows.Cols - len(shared)
-	columns := kernel.Dense(r.columns, count, hours)
-	whole := count - count%block
-	kernel.Transpose(rows.ColRange(len(shared), whole), columns.RowRange(0, whole))
-	kernel.Transpose(rows.ColRange(rows.Cols-block, block), columns.RowRange(count-block, block))
 }
 
 const slopeProfiles = 4
