@@ -66,6 +66,10 @@ func partsToSend(m *model.Model, job train.Job) ([]remote.Part, error) {
 	if err != nil {
 		return nil, err
 	}
+	_, refusal := m.WithItemsOf(history.Names())
+	if refusal != nil {
+		job.Warn("%v", refusal)
+	}
 	now := time.Now()
 	parts, err := remote.Select(m, history, now)
 	if err != nil {

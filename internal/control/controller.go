@@ -176,6 +176,12 @@ func (c *Controller) route(m message.Message) error {
 	if strings.Contains(name, "/") {
 		return fmt.Errorf("the model reads no such topic; the nearest is %s", spec.Nearest(input.Shorten(m.Topic), slices.Sorted(maps.Keys(c.handlers))))
 	}
+	r, onRequest := c.driver.(*requests)
+	if onRequest && name != m.Topic && c.history.Series(name) == nil {
+		if err := r.admitSeries(name, m); err != nil {
+			return err
+		}
+	}
 	if c.history.Series(name) == nil || name == m.Topic {
 		if len(c.history.Names) == 0 {
 			return errors.New("the model reads no series")

@@ -83,9 +83,11 @@ func (c *Controller) restoreDriver(saved statedir.Saved) {
 	}
 }
 
-func (c *Controller) loadHistory() {
+func (c *Controller) loadHistory() { c.loadSeries(c.history.Names) }
+
+func (c *Controller) loadSeries(names []string) {
 	unsaved := c.history.UnsavedPoints()
-	for _, name := range c.history.Names {
+	for _, name := range names {
 		points, err := c.journal.store.Recent(name, c.now.Time, c.history.Keep)
 		if err != nil {
 			c.noteStore(err)

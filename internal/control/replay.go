@@ -3,6 +3,7 @@ package control
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -55,6 +56,9 @@ type replayer struct {
 	// The rest is for the model with that id, unless it could not be loaded.
 	id      string
 	failure error
+	model   *model.Model
+	// problem and rule have the items that the last answer added to the model's.
+	added   []string
 	problem problem.Problem
 	rule    *model.Rule
 	// scheduled is nil for a model that decides on request.
@@ -73,6 +77,8 @@ func (r *replayer) load(id string) error {
 	if err != nil {
 		return err
 	}
+	r.model = m
+	r.added = nil
 	r.problem = m.Parts().Problem
 	r.rule, err = m.NewRule()
 	r.scheduled = nil
@@ -83,11 +89,30 @@ func (r *replayer) load(id string) error {
 	return err
 }
 
+// addItems makes the rule decide on the items that a logged answer has.
+func (r *replayer) addItems(logged *protocol.Answer) {
+	p, ok := r.model.Parts().Problem.(problem.Extensible)
+	if !ok {
+		return
+	}
+	added, _ := p.NewAmong(slices.Collect(maps.Keys(logged.Decision)))
+	if slices.Equal(added, r.added) {
+		return
+	}
+	extended, _, _ := r.model.WithItems(added)
+	r.added = added
+	r.problem = extended.Parts().Problem
+	r.rule, r.failure = extended.NewRule()
+}
+
 func (r *replayer) replay(record protocol.Record) Replayed {
 	const unlogged = "it was made while the log could not be written"
 	if record.Model != r.id {
 		r.id = record.Model
 		r.failure = r.load(record.Model)
+	}
+	if r.failure == nil && record.Answer != nil {
+		r.addItems(record.Answer)
 	}
 	switch {
 	case r.failure != nil:

@@ -27,6 +27,10 @@ type requests struct {
 	*Controller
 	rule     *model.Rule
 	decision problem.Decision
+	// items are the new ones as they were last added to, and added those of them that the running model lacks.
+	// Both are kept, so that none is lost when a model that knows it is rolled back.
+	items model.NewItems
+	added []string
 	// unsent answers wait for their commit. A repeated request is there twice.
 	unsent []*protocol.Record
 	values int
@@ -38,8 +42,9 @@ func newRequests(c *Controller) *requests {
 	return r
 }
 
-func (r *requests) SetModel(m *model.Model, _ *input.History) error {
-	rule, err := m.NewRule()
+func (r *requests) SetModel(m *model.Model, history *input.History) error {
+	extended, added := r.items.AddTo(m)
+	rule, err := extended.NewRule()
 	if err != nil {
 		return err
 	}
@@ -47,7 +52,10 @@ func (r *requests) SetModel(m *model.Model, _ *input.History) error {
 		return errors.New("this model decides on a schedule, and the running one on request")
 	}
 	r.Tick()
-	r.rule, r.decision = rule, problem.Decision{}
+	r.rule = rule
+	r.decision = problem.Decision{}
+	r.added = added
+	history.SetProblem(extended.Parts().Problem)
 	return nil
 }
 
@@ -123,12 +131,19 @@ func (r *requests) decide(id json.RawMessage, context map[string]any) (*protocol
 		r.history.Settle(r.now)
 	}
 	record := &protocol.Record{Time: r.now.UTC().Truncate(time.Millisecond), Model: r.model.ID(), Basis: json.RawMessage("{}")}
-	var err error
+	undo, err := r.admitIntroduced(context)
+	if err != nil {
+		return nil, err
+	}
 	record.Answer, err = answer(r.rule, &r.decision, context, r.history.AsOf(record.Time))
 	if err != nil {
+		undo()
 		record.Answer = &protocol.Answer{RequestID: id, Context: context}
 		r.observe(*record, err)
 		return nil, err
+	}
+	if r.added != nil {
+		record.Notes = append(record.Notes, problem.NewItemsNote(r.added))
 	}
 	r.remember(record.Time)
 	record.ID, record.RequestID = r.nextID(), id
@@ -229,8 +244,6 @@ func errorReply(id json.RawMessage, cause error) message.Message {
 func (r *requests) Settings() any                { return nil }
 func (r *requests) RestoreSettings([]byte) error { return nil }
 func (r *requests) Announce()                    {}
-func (r *requests) State() any                   { return struct{}{} }
-func (r *requests) Restore([]byte) error         { return nil }
 func (r *requests) Describe(*protocol.Status)    {}
 func (r *requests) Stop()                        { r.Tick() }
 

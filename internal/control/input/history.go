@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
@@ -48,13 +50,27 @@ type History struct {
 // NewHistory returns empty series for a rule that reads so far back. Ranges holds the configured plausible values by series.
 func NewHistory(p problem.Problem, lookback time.Duration, ranges map[string]Range) *History {
 	h := &History{
-		History: series.NewHistory(p.Shared().Zone(), p.Sources()), Problem: p, ranges: ranges,
+		History: series.NewHistory(p.Shared().Zone(), nil), ranges: ranges,
 		Keep: lookback + historyMargin, meters: map[string]*series.Meter{}, unsaved: map[string]map[int64]bool{},
 	}
-	for _, source := range p.Sources() {
-		h.Names = append(h.Names, source.Name)
-	}
+	h.SetProblem(p)
 	return h
+}
+
+// SetProblem makes the series those of p, which has other items. It returns the names of the new series.
+func (h *History) SetProblem(p problem.Problem) (added []string) {
+	sources := p.Sources()
+	h.Problem = p
+	h.Names = make([]string, len(sources))
+	for i, source := range sources {
+		h.Names[i] = source.Name
+		if h.Series(source.Name) == nil {
+			added = append(added, source.Name)
+		}
+	}
+	h.SetSources(sources)
+	maps.DeleteFunc(h.unsaved, func(name string, _ map[int64]bool) bool { return h.Series(name) == nil })
+	return added
 }
 
 // Inherit takes over what the last model's history held and the store does not.
@@ -120,6 +136,17 @@ func (h *History) Receive(name string, m message.Message, now Moment, rules Seri
 	}
 	h.AddReading(name, now.Time, value)
 	return nil
+}
+
+// HasValue reports whether a message holds a value that Receive could take.
+func HasValue(m message.Message) bool {
+	payload := Trim(m.Payload)
+	if bytes.HasPrefix(payload, []byte("[")) {
+		points, err := parseList(payload)
+		return err == nil && slices.ContainsFunc(points, func(p series.Point) bool { return !math.IsNaN(p.Value) })
+	}
+	_, err := ParseNumber(payload)
+	return err == nil && !m.Retained
 }
 
 // Hold returns how long a series' reading stands for.

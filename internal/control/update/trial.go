@@ -31,6 +31,7 @@ const (
 // site is what a new model is checked against. It is a snapshot, for use outside the controller's goroutine.
 type site struct {
 	running, configured *model.Model
+	newItems            model.NewItems
 	limits              message.SiteLimits
 	log                 statedir.Live
 	now                 time.Time
@@ -38,7 +39,7 @@ type site struct {
 
 func (u *Updater) site() site {
 	c := u.controller
-	return site{running: c.Model(), configured: u.configured, limits: u.Site, log: c.Store().Live(), now: c.Now()}
+	return site{running: c.Model(), configured: u.configured, newItems: c.NewItems(), limits: u.Site, log: c.Store().Live(), now: c.Now()}
 }
 
 // accepts returns why m must not run here, if there is a reason.
@@ -113,6 +114,7 @@ type attempt struct {
 
 // try makes m decide at each record's time, on its request if it has one, from the stored series.
 func (s site) try(m *model.Model, records []protocol.Record) []attempt {
+	m, _ = s.newItems.AddTo(m)
 	p := m.Parts().Problem
 	attempts := make([]attempt, len(records))
 	rule, _ := m.NewRule() // it succeeded when the model was parsed

@@ -1,7 +1,9 @@
 package series
 
 import (
+	"maps"
 	"math"
+	"slices"
 	"time"
 )
 
@@ -46,12 +48,27 @@ type track struct {
 
 // NewHistory returns empty series whose days are those of zone.
 func NewHistory(zone *time.Location, sources []Source) *History {
-	h := &History{zone: zone, tracks: make(map[string]*track, len(sources))}
-	for _, source := range sources {
-		h.tracks[source.Name] = &track{Source: source}
-	}
+	h := &History{zone: zone}
+	h.SetSources(sources)
 	return h
 }
+
+// SetSources makes these the history's series. Those that it had already keep their values.
+func (h *History) SetSources(sources []Source) {
+	tracks := make(map[string]*track, len(sources))
+	for _, source := range sources {
+		t := h.tracks[source.Name]
+		if t == nil {
+			t = &track{}
+		}
+		t.Source = source
+		tracks[source.Name] = t
+	}
+	h.tracks = tracks
+}
+
+// Names returns the names of the series, sorted.
+func (h *History) Names() []string { return slices.Sorted(maps.Keys(h.tracks)) }
 
 // Series returns a series for writing and scoring, or nil if none has that name.
 // Decisions read through AsOf instead.

@@ -37,6 +37,7 @@ type Part struct {
 
 // Select returns the part of history that the model's coming decisions read. For a series that ends before now, it is the last days.
 func Select(m *model.Model, history *series.History, now time.Time) ([]Part, error) {
+	m, _ = m.WithItemsOf(history.Names()) // the controller could not take the others either
 	rule, err := m.NewRule()
 	if err != nil {
 		return nil, err

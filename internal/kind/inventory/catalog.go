@@ -97,10 +97,7 @@ func NewCatalog(s *Spec) (*Catalog, error) {
 	case len(c.Names) > MaxItems:
 		return nil, spec.Invalid("inventory.items", "has %d items, and the limit is %d", len(c.Names), MaxItems)
 	}
-	entries := map[string][]int{}
-	for i, entry := range s.Items {
-		entries[c.pattern(entry.Name, 0)] = append(entries[c.pattern(entry.Name, 0)], i)
-	}
+	entries := c.indexEntries(s.Items)
 	c.Items = make([]Item, 0, len(c.Names))
 	for j, name := range c.Names {
 		_, repeated := c.Find(name)
@@ -217,6 +214,16 @@ func (c *Catalog) pattern(name string, mask int) string {
 		}
 	}
 	return strings.Join(parts, Separator)
+}
+
+// indexEntries lists the entries' numbers by their pattern.
+func (c *Catalog) indexEntries(entries []Entry) map[string][]int {
+	index := map[string][]int{}
+	for i, entry := range entries {
+		pattern := c.pattern(entry.Name, 0)
+		index[pattern] = append(index[pattern], i)
+	}
+	return index
 }
 
 func (c *Catalog) matches(name string, entries map[string][]int) (found []int) {

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -35,7 +36,8 @@ func (c *Catalog) BindingOf(item *Item, line Line, binds map[string]bool) (names
 
 // Explain implements problem.Explainer. It gives the columns of the order list that a log can fill.
 func (p *Problem) Explain(logged problem.Logged) problem.Table {
-	c := p.catalog
+	extended, _, _ := p.WithItems(slices.Collect(maps.Keys(logged.Decision)))
+	c := extended.(*Problem).catalog
 	keys := c.Keys
 	if len(keys) == 0 {
 		keys = []string{"item"}

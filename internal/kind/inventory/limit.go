@@ -26,20 +26,35 @@ func (l *Limit) Used(quantities []float64) (used float64) {
 	return used
 }
 
-func (c *Catalog) addResource(key string, r Resource) error {
-	fallback := 1.0
-	if slices.ContainsFunc(c.Items, func(item Item) bool { _, own := item.ownUse[Fold(r.Name)]; return own }) {
-		fallback = 0
+// usualUse returns what a unit takes of a resource where its item does not say.
+func (c *Catalog) usualUse(r Resource) float64 {
+	name := Fold(r.Name)
+	if slices.ContainsFunc(c.Items, func(item Item) bool { _, own := item.ownUse[name]; return own }) {
+		return spec.Or(r.Use, 0)
 	}
+	return spec.Or(r.Use, 1)
+}
+
+// use returns what a unit takes of a resource.
+func (item *Item) use(r Resource, usual float64) float64 {
+	if !item.has(r.Where) {
+		return 0
+	}
+	amount, own := item.ownUse[Fold(r.Name)]
+	if !own {
+		return usual
+	}
+	return amount
+}
+
+func (c *Catalog) addResource(key string, r Resource) error {
+	usual := c.usualUse(r)
 	groups := map[string]int{}
 	first := len(c.Limits)
 	for j := range c.Items {
 		item := &c.Items[j]
-		amount, own := item.ownUse[Fold(r.Name)]
-		if !own {
-			amount = spec.Or(r.Use, fallback)
-		}
-		if amount == 0 || !item.has(r.Where) {
+		amount := item.use(r, usual)
+		if amount == 0 {
 			continue
 		}
 		group := item.Labels[Fold(r.Per)]

@@ -107,10 +107,8 @@ func (l *Live) ReadLimits(bounds *OrderBounds, context map[string]any, notes []s
 
 func (l *Live) readField(bounds *OrderBounds, key string, value any) (note string, err error) {
 	undated, day, dated := CutDate(key)
-	dot := strings.LastIndexByte(undated, '.')
-	owner := undated[:max(dot, 0)]
-	field := undated[dot+1:]
-	if dot < 0 || recipe.IsBlank(value) {
+	owner, field := cutField(undated)
+	if field == "" || recipe.IsBlank(value) {
 		return "", nil
 	}
 	if strings.HasPrefix(field, Arriving+"@") || field == Arriving && !dated {

@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"maps"
 	"math"
 	"time"
 
@@ -43,6 +44,15 @@ func (s *orderScorer) AddAnswer(at time.Time, context map[string]any, decision m
 	}
 	s.seen[placed] = true
 	s.bounds.Placed = placed
+	// Items that are new since training are not scored, since the rule's costs in training were without them.
+	context = maps.Clone(context)
+	maps.DeleteFunc(context, func(key string, _ any) bool {
+		undated, _, _ := CutDate(key)
+		owner, _ := cutField(undated)
+		_, ordered := decision[owner]
+		_, trained := s.live.items[owner]
+		return ordered && !trained
+	})
 	if _, err := s.live.Read(s.bounds, context, nil); err != nil {
 		return
 	}

@@ -83,9 +83,10 @@ func (e *evaluation) addPolicies(l *sales.Ledger, m *model.Model, span train.Spa
 		return err
 	}
 	constant := safetensors.Values[float64](m.Parts().Arrays[constantArray])
-	if len(constant) != l.Items() {
+	if len(constant) == 0 || len(constant) > l.Items() {
 		return fmt.Errorf("the model lacks its %s", constantArray)
 	}
+	constant = append(constant, make([]float64, l.Items()-len(constant))...) // of the new items
 	upTo := func(name string, levelsOf func(s *shop, number int) []float64) *shop {
 		s := &shop{name: name}
 		s.decide = func(orders []float64, number int, _ problem.Request, bounds *inventory.OrderBounds) error {
@@ -116,7 +117,7 @@ func (e *evaluation) addPolicies(l *sales.Ledger, m *model.Model, span train.Spa
 func rulesOf(l *sales.Ledger, m *model.Model, span train.Span) (func(number int) (*model.Rule, error), error) {
 	span.Successors = slices.Clone(span.Successors)
 	for k, successor := range span.Successors {
-		extended, err := withItems(successor.Model, l.Catalog.Names)
+		extended, _, err := successor.Model.WithItems(l.Catalog.Names)
 		if err != nil {
 			return nil, err
 		}

@@ -17,19 +17,24 @@ type Kind struct{}
 
 func init() { train.RegisterKind("inventory", Kind{}) }
 
-// openLedger reads the job's files for a model's spec, which lists its items.
+// openLedger reads the job's files for a model's spec, with the items that are new in them.
 func openLedger(job train.Job) (*sales.Ledger, error) {
 	p := job.Problem.(*inventory.Problem)
+	rows, names, err := openWithItems(job)
+	if err != nil {
+		return nil, err
+	}
+	extended, _, refusal := p.WithItems(names)
+	if refusal != nil {
+		job.Warn("%v", refusal)
+	}
+	p = extended.(*inventory.Problem)
 	catalog, err := inventory.NewCatalog(&p.Spec)
 	if err != nil {
 		return nil, err
 	}
 	if job.Files == nil {
 		return &sales.Ledger{Problem: p, Catalog: catalog}, nil
-	}
-	rows, err := sales.OpenRows(job)
-	if err != nil {
-		return nil, err
 	}
 	return sales.ReadLedger(p, catalog, rows, sales.NoNeeds, job.Warn)
 }

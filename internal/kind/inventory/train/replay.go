@@ -46,7 +46,7 @@ func newRuleShop(l *sales.Ledger, name string, ruleFor func(number int) (*model.
 		if err := rule.Decide(s.decision, request); err != nil {
 			return err
 		}
-		copy(orders, s.decision.Values)
+		copyOrders(orders, l.Catalog, s.decision)
 		if notes != nil {
 			notes.Add(s.decision.Notes, func() string { return l.Place(number) })
 		}
@@ -56,6 +56,20 @@ func newRuleShop(l *sales.Ledger, name string, ruleFor func(number int) (*model.
 		return nil
 	}
 	return s
+}
+
+// copyOrders puts a decision in the catalog's order. A model that was trained later lists the new items in its own.
+func copyOrders(orders []float64, c *inventory.Catalog, decision *problem.Decision) {
+	if slices.Equal(decision.Names, c.Names) {
+		copy(orders, decision.Values)
+		return
+	}
+	for k, name := range decision.Names {
+		j, known := c.Find(name)
+		if known {
+			orders[j] = decision.Values[k]
+		}
+	}
 }
 
 // run scores the periods from first to last. Every shop starts with empty shelves, early enough for its first delivery.
