@@ -23,6 +23,7 @@ type chain struct {
 
 func startChain(t *testing.T, size int, m *model.Model) *chain {
 	c := &chain{Field: field.New(t, time.Now()), t: t}
+	c.Clock = nil // on a stopped clock, a status that waits for its rate limit is never sent
 	path := filepath.Join(t.TempDir(), "model.edgerule")
 	for i := range size {
 		id := fmt.Sprintf("shop%03d", i+1)
@@ -78,13 +79,12 @@ func stagedUpdate(t *testing.T, size int) {
 	c.run(good, c.running[1:2])
 	c.run(good, c.running[3:])
 
-	// A site's status follows its answer to a push, and may wait for its rate limit, which runs on the field's clock.
-	deadline := time.Now().Add(10 * time.Second)
+	// A site's status follows its answer to a push, and may wait for its rate limit.
+	deadline := time.Now().Add(time.Minute)
 	for table := c.table(); !showsOneRollback(table, size); table = c.table() {
 		if time.Now().After(deadline) {
 			t.Fatalf("the table is\n%s", table)
 		}
-		c.Clock.Advance(time.Second)
 		time.Sleep(50 * time.Millisecond)
 	}
 }

@@ -26,7 +26,8 @@ import (
 
 // Field is a broker, a clock and a signing key.
 type Field struct {
-	Broker  mqtt.Broker
+	Broker mqtt.Broker
+	// Clock may be set to nil, so that sites run on the system's.
 	Clock   *simulate.Clock
 	Key     ed25519.PrivateKey
 	KeyFile string
@@ -95,8 +96,11 @@ type Site struct {
 func (f *Field) Start(id string, m *model.Model) *Site {
 	s := &Site{t: f.t, Config: Config{
 		ID: id, Broker: f.Broker, TrustedKeysFile: f.KeyFile + signed.PublicSuffix,
-		Controller: control.Options{Model: m, StateDir: f.t.TempDir(), Clock: f.Clock},
+		Controller: control.Options{Model: m, StateDir: f.t.TempDir()},
 	}}
+	if f.Clock != nil {
+		s.Config.Controller.Clock = f.Clock
+	}
 	s.Start()
 	return s
 }
