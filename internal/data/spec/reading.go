@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 	_ "time/tzdata" // controllers and Windows may have no zone files
 )
@@ -113,6 +114,19 @@ func ifGiven(key string, value *string, choices ...string) error {
 		return nil
 	}
 	return OneOf(key, value, choices...)
+}
+
+var knownZones sync.Map
+
+// KnownZone returns the zone of an IANA name, or nil for any other name. It reads each zone only once.
+func KnownZone(name string) *time.Location {
+	cached, ok := knownZones.Load(name)
+	if ok {
+		return cached.(*time.Location)
+	}
+	zone, _ := time.LoadLocation(name)
+	knownZones.Store(name, zone)
+	return zone
 }
 
 // LoadZone returns the IANA zone that is the value of key, or nil for no name.

@@ -111,7 +111,7 @@ func TestYearsOfNumberedSlots(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.data.Timezone = "America/Chicago"
-			days, want := yearOfDays(knownZone(c.data.Timezone), c.minutes*time.Minute)
+			days, want := yearOfDays(spec.KnownZone(c.data.Timezone), c.minutes*time.Minute)
 			var text strings.Builder
 			for _, day := range days {
 				text.WriteString(c.rows(day))
@@ -130,7 +130,7 @@ func TestYearsOfNumberedSlots(t *testing.T) {
 }
 
 func TestOMIE(t *testing.T) {
-	days, _ := yearOfDays(knownZone("Europe/Madrid"), 15*time.Minute)
+	days, _ := yearOfDays(spec.KnownZone("Europe/Madrid"), 15*time.Minute)
 	const column = "Precio marginal en el sistema español (EUR/MWh)"
 	for _, day := range []localDay{days[1], days[88], days[298]} {
 		report := "OMIE - Mercado de electricidad;Fecha Emisión :01/01/2025 - 13:10;;" + day.date.Format("02/01/2006") + ";Precio;;\n\n;"

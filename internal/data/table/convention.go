@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
@@ -88,10 +87,10 @@ func (s *sheet) conventionOf(column int) convention {
 		}
 	}
 	if zone != "" {
-		c.zone = knownZone(zone)
+		c.zone = spec.KnownZone(zone)
 	}
 	if isOMIE(s) {
-		c.zone = knownZone("Europe/Madrid")
+		c.zone = spec.KnownZone("Europe/Madrid")
 		c.dateOrder = spec.DayFirst
 	}
 	c.zone = cmp.Or(s.zone, refineZone(header, c.zone))
@@ -111,7 +110,7 @@ func (s *sheet) hasHeaderWithPrefix(prefix string) bool {
 func refineZone(header string, named *time.Location) *time.Location {
 	for _, local := range localClocks {
 		if strings.Contains(strings.ToLower(header), local[0]) {
-			return knownZone(local[1])
+			return spec.KnownZone(local[1])
 		}
 	}
 	m := offsetInHeader.FindStringSubmatch(header)
@@ -127,15 +126,3 @@ func refineZone(header string, named *time.Location) *time.Location {
 }
 
 func namesEnd(header string) bool { return hasWord(header, endWords) && !hasWord(header, startWords) }
-
-var knownZones sync.Map
-
-func knownZone(name string) *time.Location {
-	cached, ok := knownZones.Load(name)
-	if ok {
-		return cached.(*time.Location)
-	}
-	zone, _ := time.LoadLocation(name) // the names above are in the embedded database
-	knownZones.Store(name, zone)
-	return zone
-}

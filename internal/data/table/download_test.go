@@ -15,7 +15,7 @@ import (
 
 // A year as it really comes: with a second area, marks for missing values, and an empty row for the hour that the clocks skip.
 func TestUntidyYears(t *testing.T) {
-	berlin := knownZone("Europe/Berlin")
+	berlin := spec.KnownZone("Europe/Berlin")
 	for name, c := range map[string]struct {
 		header, missing, skipped string
 		row                      func(start time.Time, area, value string) string

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
 // market is what a portal documents about its prices.
@@ -23,7 +24,7 @@ type market struct {
 
 // dayEnd returns a moment at which one of the market's days ends, in the given month.
 func (m *market) dayEnd(month time.Month) time.Time {
-	midnight := time.Date(2025, month, 15, 0, 0, 0, 0, knownZone(m.zone))
+	midnight := time.Date(2025, month, 15, 0, 0, 0, 0, spec.KnownZone(m.zone))
 	if m.name == agile {
 		return midnight.Add(-time.Hour) // with the continent's auction
 	}

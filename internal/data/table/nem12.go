@@ -113,9 +113,9 @@ func (n *nem12Reader) readChannel(cells []string) error {
 		n.scale = fmt.Sprintf("e%.0f", math.Log10(energy.Watts/1000))
 	}
 	// Neither market has summer time. Western Australia's meters are numbered from 8001 to 8020.
-	n.table.zone = knownZone("Australia/Brisbane")
+	n.table.zone = spec.KnownZone("Australia/Brisbane")
 	if nmi >= "8001" && nmi < "8021" {
-		n.table.zone = knownZone("Australia/Perth")
+		n.table.zone = spec.KnownZone("Australia/Perth")
 	}
 	return nil
 }

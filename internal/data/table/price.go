@@ -122,7 +122,7 @@ func (m *market) describe(found *Price, column string, zone *time.Location) stri
 		found.Portal = m.name
 		found.Known = p.known()
 		if p.publishedAt > 0 {
-			midnight := time.Date(2025, 1, 15, 0, 0, 0, 0, knownZone(m.zone))
+			midnight := time.Date(2025, 1, 15, 0, 0, 0, 0, spec.KnownZone(m.zone))
 			found.PublishedAt = spec.TimeOfDay(midnight.Add(p.publishedAt).In(zone).Format("15:04"))
 			m.describeDayEnd(found, zone)
 		}

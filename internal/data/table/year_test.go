@@ -82,7 +82,7 @@ func valueOf(slot int) float64 { return float64(slot*7919%20011) - 7.25 }
 
 // roundTrip writes slots of the given lengths from start, and wants them back.
 func (l layout) roundTrip(start time.Time, lengths []time.Duration, newestFirst bool) error {
-	zone := knownZone(l.zone)
+	zone := spec.KnownZone(l.zone)
 	lines := make([]string, len(lengths))
 	at := start
 	for i, length := range lengths {
@@ -120,7 +120,7 @@ func TestFullYearDownloads(t *testing.T) {
 			continue // whole hours do not fit its clock
 		}
 		t.Run(l.name, func(t *testing.T) {
-			if err := l.roundTrip(time.Date(2025, 1, 1, 0, 0, 0, 0, knownZone(l.zone)), lengths, i%2 == 0); err != nil {
+			if err := l.roundTrip(time.Date(2025, 1, 1, 0, 0, 0, 0, spec.KnownZone(l.zone)), lengths, i%2 == 0); err != nil {
 				t.Error(err)
 			}
 		})
@@ -130,7 +130,7 @@ func TestFullYearDownloads(t *testing.T) {
 func TestAnyStepAroundClockChanges(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		l := layouts[rapid.IntRange(0, len(layouts)-1).Draw(t, "layout")]
-		day := time.Date(rapid.IntRange(2019, 2030).Draw(t, "year"), time.Month(rapid.IntRange(1, 12).Draw(t, "month")), 1, 0, 0, 0, 0, knownZone(l.zone))
+		day := time.Date(rapid.IntRange(2019, 2030).Draw(t, "year"), time.Month(rapid.IntRange(1, 12).Draw(t, "month")), 1, 0, 0, 0, 0, spec.KnownZone(l.zone))
 		_, change := day.ZoneBounds()
 		if !change.IsZero() {
 			day = change

@@ -1,6 +1,10 @@
 package table
 
-import "time"
+import (
+	"time"
+
+	"github.com/edgerule/edgerule/internal/data/spec"
+)
 
 // AdoptZone returns the name of the files' zone, or "". If no zone is set, it first sets the one that
 // the files imply. A portal's local zone is preferred to UTC.
@@ -27,14 +31,14 @@ func (s *sheet) impliedZone() *time.Location {
 		if zone == nil && s.anyStamp(column, func(t *stamp) bool { return t.hasOffset }) {
 			zone = time.UTC
 		}
-		if zone != nil && knownZone(zone.String()) == nil { // a fixed offset has no name for a spec
+		if zone != nil && spec.KnownZone(zone.String()) == nil { // a fixed offset has no name for a spec
 			zone = time.UTC
 		}
 		found = localBeforeUTC(found, zone)
 	}
 	m := marketOf(s)
 	if m != nil && (found != nil || m.localClock) {
-		return localBeforeUTC(found, knownZone(m.zone))
+		return localBeforeUTC(found, spec.KnownZone(m.zone))
 	}
 	return found
 }

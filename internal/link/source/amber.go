@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
 var amber = service{
@@ -17,7 +19,7 @@ var amber = service{
 }
 
 // marketTime is the clock of Australia's National Electricity Market, which has no summer time.
-var marketTime = knownZone("Australia/Brisbane")
+var marketTime = spec.KnownZone("Australia/Brisbane")
 
 // amberSite is one of an account's sites. Its id is empty until the account's only one has been looked up.
 type amberSite struct{ id string }

@@ -31,7 +31,7 @@ func openOctopus(settings Settings) (*feed, error) {
 		return nil, spec.Invalid("tariff", "must be a tariff's code with its region's letter, such as E-1R-AGILE-24-10-01-C")
 	}
 	path := "/v1/products/" + match[1] + "/electricity-tariffs/" + tariff + "/standard-unit-rates/"
-	london := knownZone("Europe/London")
+	london := spec.KnownZone("Europe/London")
 	return &feed{
 		about: "rates of " + tariff + " with VAT", terms: "Source: Octopus Energy",
 		columns: []Column{{Name: "price", Unit: "p/kWh"}},

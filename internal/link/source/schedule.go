@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
+	"github.com/edgerule/edgerule/internal/data/spec"
 )
 
 // schedule says when a feed has new values.
@@ -18,7 +19,7 @@ type schedule struct {
 }
 
 // auction is Europe's day-ahead market, whose days are those of Central Europe in every country.
-var auction = schedule{zone: knownZone("Europe/Brussels"), publishedAt: 13 * time.Hour, patience: 2 * time.Hour}
+var auction = schedule{zone: spec.KnownZone("Europe/Brussels"), publishedAt: 13 * time.Hour, patience: 2 * time.Hour}
 
 // due returns the time up to which a daily feed should have values by now.
 func (s schedule) due(now time.Time) time.Time {
@@ -59,12 +60,4 @@ func midnight(t time.Time, zone *time.Location, days int) time.Time {
 // dates returns the first and the last day of the table's span in zone.
 func (t *Table) dates(zone *time.Location) (first, last string) {
 	return t.From.In(zone).Format(time.DateOnly), t.To.Add(-time.Second).In(zone).Format(time.DateOnly)
-}
-
-func knownZone(name string) *time.Location {
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		panic(err) // the zones are built in
-	}
-	return zone
 }

@@ -88,5 +88,5 @@ func findZone(text string) (biddingZone, error) {
 }
 
 func (z biddingZone) timeZone() *time.Location {
-	return knownZone("Europe/" + cmp.Or(z.city, "Brussels"))
+	return spec.KnownZone("Europe/" + cmp.Or(z.city, "Brussels"))
 }
