@@ -50,14 +50,18 @@ func (f *Files) Declare(name string, s spec.Series) (spec.Series, error) {
 	return s, nil
 }
 
-// energyReadings guesses whether points are a counter's totals or each slot's energy. Totals rarely
-// fall, while slot energies fall about as often as they rise.
 func energyReadings(points []series.Point) string {
-	rises, falls := countChanges(points)
-	if rises > 10 && falls*8 < rises {
+	if AreTotals(points) {
 		return spec.ReadingsCounter
 	}
 	return spec.ReadingsEnergy
+}
+
+// AreTotals guesses whether points are a counter's totals. Those fall only at a reset, while each
+// slot's energy falls about as often as it rises.
+func AreTotals(points []series.Point) bool {
+	rises, falls := countChanges(points)
+	return rises > 10 && falls*7 < rises
 }
 
 // DateOrder returns data.date_order if it is set, or else the order that all files with dates such

@@ -22,7 +22,7 @@ var (
 var (
 	datePartNames = [][]string{{"year", "jahr", "año", "ano", "année", "jaar"}, {"month", "monat", "mes", "mês", "mois", "maand"}, {"day", "tag", "día", "dia", "jour", "dag"}}
 	minuteHeaders = []string{"minute", "min"}
-	unitHeaders   = []string{"unit", "uom"}
+	unitHeaders   = []string{"unit", "uom", "einheit", "eenheid", "enhet", "måleenhed", "unidad", "unité", "yksikkötyyppi"}
 )
 
 // OMIE's files start with a title line that identifies them. The price file has no header.

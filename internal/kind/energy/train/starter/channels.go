@@ -53,7 +53,9 @@ var (
 	otherLabel = anyWord(`costs? kosten compensation charges standing volt\pL* current amps? reactive reativa kvarh? frequency temp\pL*
 		soc percent max min factor id ean quality wind self`)
 	forecastLabel    = anyWord(`forecast\pL* prognose predict\pL*`)
-	storageLabel     = anyWord(`batter\pL+ akku`)
+	storageLabel     = anyWord(`batter\pL+ akku powerwall`)
+	chargeLabel      = anyWord(`charg\pL+ in ladung geladen`)
+	dischargeLabel   = anyWord(`discharg\pL+ out entlad\pL+`)
 	hotWaterLabel    = anyWord(`hot.?water dhw warmwasser\pL* brauchwasser\pL* warm.?water ecs`)
 	chargerLabel     = anyWord(`car ev evse wallbox laadpaal vehicle`)
 	exportLabel      = anyWord(`export\pL* sell sold feed feedin outgoing inje\pL+ \pL*einspeis\pL* teruglever\pL* returned to.grid`)
@@ -64,10 +66,11 @@ var (
 	// bareLabel says nothing, as a meter's only column often does.
 	bareLabel = regexp.MustCompile(`^(value|valeur|valor|wert|waarde|volume|quantity|reading)$`)
 	// registerLabel is what tells a meter's tariff registers apart.
-	registerLabel = anyWord(`t ht nt day night dag nacht peak off offpeak shoulder low high normal tariff? rate`)
+	registerLabel = anyWord(`t ht nt day night dag nacht peak off offpeak shoulder low high normal normaal dal tariff? rate`)
 
 	// NEM12 names a channel by a letter, E for import and B for export, and a number.
 	nem12Channel = regexp.MustCompile(`^[EB]\d$`)
+	percentLabel = regexp.MustCompile(`[(\[]%[)\]]`)
 	unitInLabel  = regexp.MustCompile(`(?:^|[^\pL])([kmg]?wh?)(?:$|[^\pL])`)
 )
 
@@ -99,7 +102,7 @@ func channelsOf(file *table.Files, columns []table.Column) (channels []channel) 
 	for _, column := range columns {
 		const leastID = 100_000
 		isMeterID := column.Min == column.Max && column.Whole && column.Min >= leastID
-		isReading := column.Numbers > 0 && !isMeterID && !otherLabel.MatchString(table.HeaderWords(column.Name))
+		isReading := column.Numbers > 0 && !isMeterID && !otherLabel.MatchString(table.HeaderWords(column.Name)) && !percentLabel.MatchString(column.Name)
 		if isReading || column.Fault != nil {
 			channels = append(channels, channel{Series: spec.Series{Column: spec.Column(column.Name)}, label: column.Name, file: file, median: column.Median})
 		}
@@ -153,6 +156,9 @@ func (c *channel) readsEnergy() bool {
 	declared, _ := c.file.Declare("load", c.Series) // reading it for the spec reports any error
 	return declared.Unit == "kW" || declared.Unit == "W" || c.unitInLabel() == "kwh" || c.unitInLabel() == "wh"
 }
+
+// isFlow reports whether a channel has a unit of power or of energy.
+func (c channel) isFlow() bool { return c.unitInLabel() != "" || c.readsEnergy() }
 
 func (c *channel) unitInLabel() string { return unitOfLabel(c.label) }
 

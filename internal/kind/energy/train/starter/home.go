@@ -125,7 +125,7 @@ func (h *homeDraft) isMeter(c channel) bool {
 		return price.isPrice() && (strings.HasSuffix(unit, "kwh") || unit == "" && importLabel.MatchString(table.HeaderWords(price.label)))
 	}
 	_, named := h.options.Series[seriesOfRole[c.role]]
-	return named || c.unitInLabel() != "" || c.readsEnergy() || guessUnit(c, false) != "" || slices.ContainsFunc(h.channels, isRetail)
+	return named || c.isFlow() || guessUnit(c, false) != "" || slices.ContainsFunc(h.channels, isRetail)
 }
 
 func (h *homeDraft) start(draft *spec.Draft) error {
@@ -174,7 +174,7 @@ func (h *homeDraft) findPrices() (unit battery.PriceUnit, err error) {
 
 // flatUnit returns the unit of a flat tariff, unless a column of unknown use may be the price.
 func (h *homeDraft) flatUnit() (battery.PriceUnit, error) {
-	unknown := withRole(h.channels, unknownRole)
+	unknown := slices.DeleteFunc(withRole(h.channels, unknownRole), channel.isFlow)
 	_, hasNone := h.options.Series[home.ImportSeries]
 	if len(unknown) > 0 && !hasNone {
 		return battery.PriceUnit{}, fmt.Errorf("%s reads as a site's meter, and no column as its price: name it with --series import_price=COLUMN, one of %s, or ask for a flat tariff with --series import_price=",

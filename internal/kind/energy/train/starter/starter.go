@@ -79,6 +79,9 @@ func findPrice(options *train.InitOptions) (table.Price, battery.PriceUnit, erro
 		return table.Price{}, battery.PriceUnit{}, cli.WrongCall("a battery trades on one price, so give one --column")
 	}
 	price, err := options.Files.Price(strings.Join(options.Columns, ""))
+	if err != nil && len(options.Columns) == 0 {
+		err = fmt.Errorf("%w; or for a site, name its meter with --series load=COLUMN", err)
+	}
 	if err != nil {
 		return price, battery.PriceUnit{}, err
 	}
