@@ -103,6 +103,11 @@ func (e *evaluation) layOut(data *series.Series, wanted train.Span, prices func(
 			e.scored = append(e.scored, d)
 		}
 	}
+	if len(e.scored) == 0 && len(e.days) > 0 {
+		firstGap := time.Unix(e.edges[slices.IndexFunc(e.prices, math.IsNaN)], 0).In(e.Zone())
+		return train.TooLittleData("only whole days are scored, and every day from %s on lacks a price or a reading, the first at %s. Fill the gaps, or give other days",
+			day(e.days[0].start), firstGap.Format("2006-01-02 15:04 MST"))
+	}
 	if len(e.scored) == 0 {
 		return train.TooLittleData("there is no whole day of data to score from %s on: the files run from %s to %s. "+
 			"Give later data, another --from or --to, or train with data.test_from", day(from), day(first), day(last.Add(-time.Second)))

@@ -154,3 +154,20 @@ func TestInitRecognisesARealTimeFile(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyRealGapsCountAgainstABacktest(t *testing.T) {
+	data := sampleRows(t, 2, 23*24, "--start=2024-12-12", "--step-minutes=60")
+	m, _ := trainModel(t, realTimeSpec, data.save(t), "train.method=value", "train.validation_percent=0")
+	whole := evaluate(t, m, data.save(t))
+	gapped := evaluate(t, m, data.change(2, "2025-01-03", "2025-01-04", always("")).save(t))
+	if whole.FallbackSlots != 0 || gapped.FallbackSlots < 24 {
+		t.Errorf("%d slots fell back on whole data, and %d without the last day's day-ahead prices", whole.FallbackSlots, gapped.FallbackSlots)
+	}
+	for _, day := range []string{"2025-01-01", "2025-01-02", "2025-01-03"} {
+		data = data.change(1, day+"T05", day+"T06", always(""))
+	}
+	_, err := energytrain.Kind{}.Evaluate(m, jobOf(t, m, data.save(t)), train.Span{})
+	if err == nil || !strings.Contains(err.Error(), "the first at 2025-01-01 05:00 UTC") {
+		t.Errorf("a gap in each day gives %v", err)
+	}
+}

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"slices"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
@@ -33,8 +34,30 @@ func (e *evaluation) runModels(history *series.History, span train.Span) error {
 		}
 		e.steps = append(e.steps, steps...)
 	}
+	e.excuseEndOfData(history)
 	e.rule = policyOf("rule", "this rule", e.steps)
 	return nil
+}
+
+// excuseEndOfData clears the fallbacks of the last day that only missed the day after the files' end. That is no gap in the data.
+func (e *evaluation) excuseEndOfData(history *series.History) {
+	last := e.days[len(e.days)-1]
+	rangeEnd := time.Unix(e.edges[last.past], 0)
+	for t := last.first; t < last.past; t++ {
+		step := &e.steps[t]
+		if len(step.Lacks) == 0 {
+			continue
+		}
+		view := history.AsOf(step.Start)
+		step.Lacks = slices.DeleteFunc(slices.Clone(step.Lacks), func(name string) bool {
+			if !view.PublishedUntil(name).After(rangeEnd) {
+				return false
+			}
+			_, end := span(history.Series(name), e.Zone())
+			return !end.Before(rangeEnd) && end.Before(view.PublishedUntil(name))
+		})
+		step.Fallback = len(step.Lacks) > 0
+	}
 }
 
 func (e *evaluation) newPlant() *backtest.Plant {
