@@ -39,6 +39,11 @@ func TestInitReadsAMeterBesideATariffAsAHome(t *testing.T) {
 		{"time,x", "--series load=x --series-unit load=kW", func(i int) string { return fmt.Sprint(2 * use(i)) }},
 		{"time,Import T1 kWh,Import T2 kWh", "", func(i int) string { return fmt.Sprint(100+0.2*float64(i), ",", 50+0.05*float64(i)) }},
 		{"time,Import (kWh),Export (kWh),Solar (Wh)", "", func(i int) string { return fmt.Sprint(use(i)-0.1, ",0.3,400") }},
+		{"time,Import (kWh),Export (kWh),Solar (Wh)", "", func(i int) string { return fmt.Sprint(use(i)-0.1, ",-0.3,-400") }},
+		{"time,Import T1 kWh,Export T1 kWh", "", func(i int) string { return fmt.Sprint(100+0.25*float64(i), ",0.5") }},
+		{"time,Import (kWh),Export (kWh),Battery charge in kWh,Battery discharge in kWh", "", func(i int) string { return fmt.Sprint(use(i)+0.3, ",0.1,0.3,0.1") }},
+		{"time,Levering normaal (kWh),Levering dal (kWh)", "", func(i int) string { return fmt.Sprint(use(i)-0.1, ",0.1") }},
+		{"time,Mængde,Måleenhed", "", func(i int) string { return fmt.Sprint(use(i), ",KWH") }},
 		{"time,Point,Read Value,Read Type", "", func(i int) string {
 			return fmt.Sprintf("10012345678,%g,Active Import (kW)\n10012345678,0.1,Active Export (kW)", 2*use(i)+0.1)
 		}},
@@ -64,6 +69,9 @@ func TestInitAsksAboutAMeterOrNamesItAsUnused(t *testing.T) {
 	wantAll(t, told, "--series-unit load=kWh")
 	_, told = callFor(t, 0, "init", "battery", "--data", meter("time,Usage (Wh)"), "--unit", "p/kWh")
 	wantAll(t, told, "a flat one of 30 p/kWh", "give your tariff's file")
+	app := saveText(t, "app.csv", halfHours("time,Home (kW),Aux (kW),Energy Remaining (%)", func(i int) string { return fmt.Sprint(2*use(i), ",1,55") }))
+	_, told = callFor(t, 0, "init", "battery", "--data", app)
+	wantAll(t, told, "load: 4,380 kWh a year", "a flat one")
 	prices := saveText(t, "prices.csv", halfHours("time,value", func(int) string { return "20" }))
 	_, told = callFor(t, 1, "init", "battery", "--data", meter("time,Usage (Wh)"), "--data", saveText(t, "other.csv", halfHours("time,x", func(int) string { return "20" })))
 	wantAll(t, told, "--series import_price=COLUMN, one of x")
@@ -98,4 +106,18 @@ func TestInitFindsCarsAndHotWater(t *testing.T) {
 
 	text, _ = run(0, list+"13.01.2025 19:00;13.01.2025 21:00;500e;20000\n", "time,load_kw", func(i int) string { return fmt.Sprint(2 * use(i)) })
 	wantAll(t, text, `name = "zoe"`, `name = "car_500e"`, "max_kw = 11")
+}
+
+func TestInitReadsSalesWhoseDateIsInThreeColumns(t *testing.T) {
+	text := "year,month,day,item,qty\n"
+	for i := range 60 {
+		date := time.Date(2025, 1, 1+i, 0, 0, 0, 0, time.UTC).Format("2006,1,2")
+		text += fmt.Sprintf("%s,bread,%d\n%[1]s,cake,%[3]d\n", date, 19+2*(i%2), 4+2*(i%2))
+	}
+	sales := saveText(t, "sales.csv", text)
+	spec, told := callFor(t, 0, "init", "inventory", "--data", sales, "--timezone", "UTC")
+	wantAll(t, spec, `time = "date"`)
+	wantAll(t, told, "bread: 20 a day", "cake: 5 a day", "from 2025-01-01 to 2025-03-01")
+	shown, _ := callFor(t, 0, "data", sales, "--timezone", "UTC", "--time", "date", "--where", "item=cake", "--column", "qty")
+	wantAll(t, shown, "2025-01-02T00:00:00Z,6")
 }

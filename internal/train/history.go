@@ -12,31 +12,34 @@ import (
 var ErrNoData = errors.New("this rule is learnt from history: give it with --data FILE")
 
 // ReadSeries reads each [series] section of the spec from the files. With
-// partial, a series that cannot be read is a warning, as long as another can.
+// partial, a series that they lack is a warning, as long as they have another. A fault in them is still an error.
 func (j Job) ReadSeries(partial bool, screenOf func(name string) table.Screen) (*series.History, error) {
 	if j.Files == nil {
 		return nil, ErrNoData
 	}
 	shared := j.Problem.Shared()
 	history := series.NewHistory(shared.Zone(), j.Problem.Sources())
-	var failures []error
+	var absent []error
 	for _, source := range shared.Sources() {
 		read, err := j.Files.ScreenedSeries(source.Name, shared.Series[source.Name], screenOf(source.Name))
 		if err != nil && slices.ContainsFunc(j.Problem.Sources(), func(s series.Source) bool { return s.Optional && s.Name == source.Name }) {
 			j.Warn("going on without %s: %v", source.Name, err)
 			continue
 		}
-		if err != nil {
-			failures = append(failures, err)
+		if partial && table.IsAbsent(err) {
+			absent = append(absent, err)
 			continue
+		}
+		if err != nil {
+			return nil, err
 		}
 		*history.Series(source.Name) = *read
 	}
-	if len(failures) > 0 && (!partial || len(failures) == len(shared.Sources())) {
-		return nil, failures[0]
+	if len(absent) > 0 && len(absent) == len(shared.Sources()) {
+		return nil, absent[0]
 	}
-	for _, failure := range failures {
-		j.Warn("%v", failure)
+	for _, err := range absent {
+		j.Warn("%v", err)
 	}
 	return history, nil
 }

@@ -99,3 +99,22 @@ func (s *sheet) joinDateParts(quota *budget) (*sheet, error) {
 	}
 	return table.finish()
 }
+
+// joinedDateColumn returns the name of the column that joinDateParts adds, or "".
+func (s *sheet) joinedDateColumn() string {
+	view := s.forSeries()
+	if view.dateParts == nil {
+		return ""
+	}
+	return view.headers[len(view.headers)-1]
+}
+
+// useJoinedDates gives Rows the date that stands in three columns, if data.time names it. Otherwise
+// those columns stay numbers, which a problem without dates may take as its context.
+func (f *Files) useJoinedDates() {
+	for i, s := range f.sheets {
+		if f.data.Time != "" && fold(string(f.data.Time)) == s.joinedDateColumn() {
+			f.sheets[i] = s.forSeries()
+		}
+	}
+}

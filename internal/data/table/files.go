@@ -53,11 +53,20 @@ func Open(patterns []string, data spec.Data) (*Files, error) {
 	if err := refuseOversized(paths, *quota); err != nil {
 		return nil, err
 	}
+	// Beside other files, a list may well be empty: no deliveries are under way, or the car never came.
+	empty := 0
 	for _, path := range paths {
-		if err := f.load(path, quota); err != nil {
+		err := f.load(path, quota)
+		if errors.Is(err, errOnlyHeader) && empty+1 < len(paths) {
+			empty++
+			f.warn("%v", err)
+			continue
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
+	f.useJoinedDates()
 	for column := range data.Where {
 		if len(f.sheetsWith(column)) == 0 && len(f.sheets) > 0 {
 			return nil, fmt.Errorf("data.where (--where): %w", missingColumn(f.sheets, column))

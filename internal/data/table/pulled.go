@@ -59,7 +59,7 @@ func (f *Files) withPulled(name string, s spec.Series, own []series.Point, ownEr
 	h := f.pulled
 	switch {
 	case h.History != nil && h.Series[name] == nil && len(f.sheets) == 0:
-		return nil, fmt.Errorf("%s has no series %q; it has %s", h.name, name, cmp.Or(quoted(h.Names()), "none"))
+		return nil, absentError{fmt.Errorf("%s has no series %q; it has %s", h.name, name, cmp.Or(quoted(h.Names()), "none"))}
 	case h.History == nil || h.Series[name] == nil || found && ownErr != nil:
 		return own, ownErr
 	case s.Unit != "" && h.Units[name] != "" && !strings.EqualFold(s.Unit, h.Units[name]):

@@ -175,7 +175,7 @@ func (q *query) meter(points []series.Point) ([]series.Point, error) {
 			q.name, phrase.Count(faults, "total", "totals"), describeMoment(first.Unix(), q.zone()))
 	}
 	if len(slots) == 0 {
-		return nil, fmt.Errorf("%s: column %q has no two totals within series.%s.hold_minutes of each other", names(q.sheets), q.column, q.name)
+		return nil, absentError{fmt.Errorf("%s: column %q has no two totals within series.%s.hold_minutes of each other", names(q.sheets), q.column, q.name)}
 	}
 	return slots, nil
 }

@@ -75,3 +75,14 @@ func TestEncodings(t *testing.T) {
 	_, err = parse(text, spec.Data{Encoding: "ansi"})
 	wantError(t, err, "data.encoding", `not "ansi"`)
 }
+
+func TestAnEmptyListBesideOtherFilesIsOnlyAWarning(t *testing.T) {
+	paths := save(t, "date,item,arriving\n", "date,item,sold\n2025-01-01,bread,3\n", "plug_in,leave,energy_kwh\n")
+	files, err := Open(paths, spec.Data{})
+	must(t, err)
+	if !files.Has("sold") || len(files.Warnings()) != 2 {
+		t.Errorf("the warnings are %q", files.Warnings())
+	}
+	_, err = Open([]string{paths[0], paths[2]}, spec.Data{})
+	wantError(t, err, "has no rows under its header")
+}

@@ -51,9 +51,13 @@ func (f *Files) Each() []*Files {
 func (f *Files) Name() string { return names(f.sheets) }
 
 // AdoptFilledTime sets data.time if a file has several time columns and only one has no empty cells.
-// For example, an order has no payment date until it is paid. It returns the resulting data.time.
+// For example, an order has no payment date until it is paid. It also sets it for a date in three
+// columns. It returns the resulting data.time.
 func (f *Files) AdoptFilledTime() spec.Column {
 	for _, s := range f.sheets {
+		if f.data.Time == "" {
+			f.data.Time = spec.Column(s.joinedDateColumn())
+		}
 		var filled []string
 		times := 0
 		for column, kind := range s.kinds {
@@ -69,6 +73,7 @@ func (f *Files) AdoptFilledTime() spec.Column {
 			f.data.Time = spec.Column(filled[0])
 		}
 	}
+	f.useJoinedDates()
 	return f.data.Time
 }
 

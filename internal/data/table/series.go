@@ -21,6 +21,13 @@ func (f *Files) Series(name string, s spec.Series) (*series.Series, error) {
 	return f.ScreenedSeries(name, s, nil)
 }
 
+type absentError struct{ error }
+
+func (e absentError) Unwrap() error { return e.error }
+
+// IsAbsent reports whether an error of [Files.Series] says that the files lack the series, and not that they have a fault.
+func IsAbsent(err error) bool { return errors.As(err, new(absentError)) || errors.Is(err, errNoRows) }
+
 // Screen sets each value that cannot be true to NaN.
 type Screen func(points []series.Point)
 
@@ -98,7 +105,7 @@ func (f *Files) newQuery(name string, s spec.Series, shared spec.Where) (*query,
 	q.Where = mergeWhere(shared, s.Where)
 	offered := slices.DeleteFunc(slices.Clone(f.sheets), func(sheet *sheet) bool { return !matchesFile(s.File, sheet.path) })
 	if len(offered) == 0 {
-		return nil, fmt.Errorf("%s.file is %q, which matches none of %s", key, s.File, names(f.sheets))
+		return nil, absentError{fmt.Errorf("%s.file is %q, which matches none of %s", key, s.File, names(f.sheets))}
 	}
 	q.sources = findSources(offered, q.column)
 	withUnit := q.column + " (" + s.Unit + ")" // as edgerule fetch heads a column
@@ -107,7 +114,7 @@ func (f *Files) newQuery(name string, s spec.Series, shared spec.Where) (*query,
 		q.sources = findSources(offered, withUnit)
 	}
 	if len(q.sources) == 0 {
-		return nil, missingColumn(offered, q.column)
+		return nil, absentError{missingColumn(offered, q.column)}
 	}
 	for _, source := range q.sources {
 		q.sheets = append(q.sheets, source.sheet)
@@ -162,7 +169,7 @@ func (q *query) points() ([]series.Point, error) {
 		return nil, noRowsLeft(q.sheets, q.Where)
 	}
 	if !slices.ContainsFunc(points, func(p series.Point) bool { return !isGap(p) }) {
-		return nil, fmt.Errorf("%s: column %q has no values, only empty cells or marks for a missing one", names(q.sheets), q.column)
+		return nil, absentError{fmt.Errorf("%s: column %q has no values, only empty cells or marks for a missing one", names(q.sheets), q.column)}
 	}
 	if err := checkOneCurrency(q.parts); err != nil {
 		if q.Unit != "" {

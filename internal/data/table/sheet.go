@@ -219,6 +219,8 @@ func (s *sheet) finishColumns() {
 	}
 }
 
+var errOnlyHeader = errors.New("has no rows under its header")
+
 func (f rowFiller) finish() error {
 	f.finishColumns()
 	rows := f.len() - f.footerRows()
@@ -229,7 +231,7 @@ func (f rowFiller) finish() error {
 		f.lines = f.lines[:rows]
 	}
 	if f.len() == 0 {
-		return fmt.Errorf("%s has no rows under its header", f.name)
+		return fmt.Errorf("%s %w", f.name, errOnlyHeader)
 	}
 	return nil
 }

@@ -213,3 +213,14 @@ func TestDecideTakesTheAwardsAndRefusesWhatItCannotUse(t *testing.T) {
 		}
 	}
 }
+
+func TestDecideRefusesABrokenCellButGoesOnWithoutASeries(t *testing.T) {
+	data := sampleRows(t, 5, 10*24, "--start=2021-01-01")
+	m, _ := trainModel(t, "reserve-battery.toml", data.save(t))
+	_, err := decide(t, m, data.change(2, "2021-01-02T00", "2021-01-02T01", always("#DIV/0!")).save(t), train.Question{})
+	if err == nil || !strings.Contains(err.Error(), `data.csv:26: "#DIV/0!" in column "fcr"`) {
+		t.Errorf("a broken cell gives %v", err)
+	}
+	_, err = decide(t, m, data.change(2, "2021", "2022", always("")).save(t), train.Question{})
+	must(t, err)
+}
