@@ -171,3 +171,15 @@ func TestOnlyRealGapsCountAgainstABacktest(t *testing.T) {
 		t.Errorf("a gap in each day gives %v", err)
 	}
 }
+
+func TestASlotWithNewsInItIsPricedPartByPart(t *testing.T) {
+	data := sampleRows(t, 2, 23*48, "--start=2024-12-12", "--step-minutes=30").save(t)
+	m, _ := trainModel(t, realTimeSpec, data, "train.method=value", "train.validation_percent=0", "schedule.step_minutes=60", "series.day_ahead.published_at=13:30")
+	hourly := evaluate(t, m, data)
+	m, _ = trainModel(t, realTimeSpec, data, "train.method=value", "train.validation_percent=0")
+	best := evaluate(t, m, data).Policies["foresight"].Cost
+	cost := hourly.Policies["rule"].Cost
+	if cost >= 0 || cost < best || hourly.FallbackSlots != 0 {
+		t.Errorf("the cost is %g and foresight's %g, with %d fallbacks", cost, best, hourly.FallbackSlots)
+	}
+}

@@ -86,6 +86,7 @@ func (p *periods) layOutValidation(e *evaluation, span train.Span) error {
 
 func (e *evaluation) layOutMarket(history *series.History, span train.Span) error {
 	prices := history.Series(battery.PriceSeries)
+	e.pricePoints = prices
 	return e.layOut(prices, span, func() []float64 {
 		e.readReservePrices(history)
 		return e.withoutUnpaidSlots(e.perMWh(prices.Points(), e.edges))

@@ -48,7 +48,7 @@ func (e *evaluation) excuseEndOfData(history *series.History) {
 		if len(step.Lacks) == 0 {
 			continue
 		}
-		view := history.AsOf(step.Start)
+		view := history.AsOf(step.End().Add(-time.Second))
 		step.Lacks = slices.DeleteFunc(slices.Clone(step.Lacks), func(name string) bool {
 			if !view.PublishedUntil(name).After(rangeEnd) {
 				return false
