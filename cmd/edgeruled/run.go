@@ -28,7 +28,9 @@ func runCommand() *cobra.Command {
 			return err
 		}
 		// The collector works harder near this limit, which keeps the process within 25 MB for a usual model.
-		debug.SetMemoryLimit(10<<20 + 4*int64(len(d.Model.Bytes())))
+		// A shop's items each have series, and a limit below what those hold would keep it working all the time.
+		const seriesBytes = 1500
+		debug.SetMemoryLimit(int64(10<<20 + 4*len(d.Model.Bytes()) + seriesBytes*len(d.Model.Parts().Problem.Sources())))
 		options := controllerOptions(d)
 		options.Logger = slog.New(slog.NewTextHandler(c.ErrOrStderr(), nil))
 		unmapStartupPages()

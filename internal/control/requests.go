@@ -55,6 +55,7 @@ func (r *requests) SetModel(m *model.Model, history *input.History) error {
 	r.rule = rule
 	r.decision = problem.Decision{}
 	r.added = added
+	history.Pack() // a chain of shops has thousands of series
 	history.SetProblem(extended.Parts().Problem)
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/link/protocol"
 	"github.com/edgerule/edgerule/internal/rule/model"
+	"github.com/edgerule/edgerule/internal/rule/problem"
 )
 
 const (
@@ -38,18 +39,27 @@ type Log interface {
 // Assess looks at the whole days before now. It keeps nothing, so neither a restart nor a new model has to wait for data.
 func Assess(m *model.Model, log Log, now time.Time) (Report, error) {
 	p := m.Parts().Problem
-	rule, err := m.NewRule()
+	// Answers are scored from the log, so only a schedule needs a rule and its memory.
+	_, scheduled := p.(problem.Scheduled)
+	var rule *model.Rule
+	var err error
+	if scheduled {
+		rule, err = m.NewRule()
+	}
 	if err != nil {
 		return Report{}, err
 	}
 	until := series.Midnight(now.In(p.Shared().Zone()), 0)
 	from := series.Midnight(until, -resultDays)
 	history := series.NewHistory(until.Location(), p.Sources())
+	if !scheduled {
+		history.Pack()
+	}
 	inputs := newInputs(m)
 	results := newScorer(m, rule, history, until)
 	if len(m.Parts().Provenance.Ranges) > 0 || results != nil {
 		before := 7 * day // for an order's lead time
-		if !rule.OnRequest() {
+		if scheduled {
 			before = rule.Lookback() + 3*day
 		}
 		if err := log.Fill(history, p.Sources(), from.Add(-before).Unix(), until.Add(2*day).Unix()); err != nil {
@@ -57,7 +67,7 @@ func Assess(m *model.Model, log Log, now time.Time) (Report, error) {
 		}
 	}
 	inputs.addSeries(history, until)
-	if rule.OnRequest() {
+	if !scheduled {
 		read := 0
 		err = log.Back(mostBytes, func(record protocol.Record) bool {
 			if record.Answer != nil && !record.Time.Before(from) {

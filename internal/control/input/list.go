@@ -67,7 +67,7 @@ func (h *History) putList(name string, points []series.Point) error {
 	last := points[len(points)-1].End
 	// Older values are stored for retraining, and leave the memory then.
 	limit := max(minPoints, maxPoints/len(h.Names))
-	if len(held.Points())-len(held.Between(first, last))+len(points) > limit {
+	if held.Len()-len(held.Between(first, last))+len(points) > limit {
 		return fmt.Errorf("the series would hold more than its limit of %d values: send longer slots or fewer days", limit)
 	}
 	if h.Put(name, points...) {

@@ -39,7 +39,11 @@ func (h *History) Put(name string, points ...series.Point) (changed bool) {
 func (h *History) UnsavedPoints() map[string][]series.Point {
 	points := make(map[string][]series.Point, len(h.unsaved))
 	for name, starts := range h.unsaved {
-		for _, p := range h.Series(name).Points() {
+		from := int64(math.MaxInt64)
+		for start := range starts {
+			from = min(from, start)
+		}
+		for _, p := range h.Series(name).Between(from, math.MaxInt64) {
 			if starts[p.Start] {
 				points[name] = append(points[name], p)
 			}
@@ -64,11 +68,11 @@ func (h *History) MarkUnsaved() {
 func (h *History) Trim(now time.Time) {
 	for _, name := range h.Names {
 		held := h.Series(name)
-		points := held.Points()
-		if len(points) == 0 {
+		last, ok := held.Last()
+		if !ok {
 			continue
 		}
-		cutoff := min(now.Unix(), points[len(points)-1].Start) - int64(h.Keep/time.Second)
+		cutoff := min(now.Unix(), last.Start) - int64(h.Keep/time.Second)
 		for _, p := range held.Between(math.MinInt64, cutoff) {
 			if p.End <= cutoff {
 				delete(h.unsaved[name], p.Start)

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -15,10 +17,15 @@ import (
 	"github.com/edgerule/edgerule/internal/link/protocol"
 )
 
-// maxPrunes is how often a commit that does not fit makes room and tries again.
-const maxPrunes = 8
+const (
+	// maxPrunes is how often a write that does not fit makes room and tries again.
+	maxPrunes = 8
+	// seriesPerWrite bounds a transaction's memory, which holds the pages of each series that it changes.
+	seriesPerWrite = 32
+)
 
-// Batch is what one commit writes, whole or not at all.
+// Batch is what one commit writes, whole or not at all. Only the points of more than seriesPerWrite series
+// go ahead in writes of their own, so a decision is never stored without the values that it saw.
 type Batch struct {
 	// Points are the series' new values. The batch's new decisions saw them, and no earlier one did.
 	Points map[string][]series.Point
@@ -36,7 +43,7 @@ type Batch struct {
 	Lookback time.Duration
 }
 
-// Commit writes batch and syncs it to the disk. It prunes the log in the same write.
+// Commit writes batch and syncs it to the disk. It prunes the log too.
 func (s *Store) Commit(batch Batch) error {
 	restoreErr := s.restoreIfDeleted()
 	// The database holds the settings too, and the next commit tries these files again.
@@ -45,30 +52,55 @@ func (s *Store) Commit(batch Batch) error {
 	if restoreErr != nil {
 		return restoreErr
 	}
-	commit := func(tx *bolt.Tx) error {
+	names := slices.Sorted(maps.Keys(batch.Points))
+	for ; len(names) > seriesPerWrite; names = names[seriesPerWrite:] {
+		err := s.updateMakingRoom(batch, func(tx *bolt.Tx) error { return writePoints(tx, batch.Points, names[:seriesPerWrite]) })
+		if err != nil {
+			return err
+		}
+	}
+	var rest pointPruning
+	err := s.updateMakingRoom(batch, func(tx *bolt.Tx) (err error) {
+		if err := writePoints(tx, batch.Points, names); err != nil {
+			return err
+		}
 		if err := write(tx, batch); err != nil {
 			return err
 		}
 		if err := s.settings.put(tx); err != nil {
 			return err
 		}
-		return s.prune(tx, batch, s.crowded(tx))
+		rest, err = s.prune(tx, batch, s.crowded(tx))
+		return err
+	})
+	if err == nil {
+		_ = s.finishPruning(rest) // the batch is stored, and a later commit prunes again
 	}
-	err := s.update(commit)
+	return err
+}
+
+// updateMakingRoom runs work in a transaction and, while that does not fit the file, prunes and tries again.
+func (s *Store) updateMakingRoom(batch Batch, work func(*bolt.Tx) error) error {
+	err := s.update(work)
 	for tries := 0; tries < maxPrunes && errors.Is(err, bolterrors.ErrMaxSizeReached); tries++ {
-		err = s.update(func(tx *bolt.Tx) error { return s.prune(tx, batch, true) })
+		var rest pointPruning
+		err = s.update(func(tx *bolt.Tx) (err error) {
+			rest, err = s.prune(tx, batch, true)
+			return err
+		})
 		if err == nil {
-			err = s.update(commit)
+			err = s.finishPruning(rest)
+		}
+		if err == nil {
+			err = s.update(work)
 		}
 	}
 	return err
 }
 
+// write stores a batch's decisions and its state.
 func write(tx *bolt.Tx, batch Batch) error {
 	decisions := tx.Bucket(decisionsBucket)
-	if err := writePoints(tx, batch.Points, decisions.Sequence()+1); err != nil {
-		return err
-	}
 	for _, record := range batch.Records {
 		text, err := json.Marshal(storedRecord{Record: *record, RunS: int64(batch.RunTime / time.Second)})
 		if err != nil {
@@ -99,21 +131,22 @@ func putRecord(tx *bolt.Tx, id uint64, requestID, sealed []byte) error {
 	return tx.Bucket(requestsBucket).Put(requestID, seal(idKey(id)))
 }
 
-// writePoints keys each point by its version too, so a value that a decision saw is never overwritten.
-func writePoints(tx *bolt.Tx, points map[string][]series.Point, version uint64) error {
-	if len(points) == 0 {
+// writePoints stores the named series' points. It keys each by its version too, so a value that a decision saw is never overwritten.
+func writePoints(tx *bolt.Tx, points map[string][]series.Point, names []string) error {
+	if len(names) == 0 {
 		return nil
 	}
+	version := tx.Bucket(decisionsBucket).Sequence() + 1
 	order, err := tx.Bucket(seriesBucket).NextSequence()
 	if err != nil {
 		return err
 	}
-	for name, points := range points {
+	for _, name := range names {
 		bucket, err := bucketOfSeries(tx, name)
 		if err != nil {
 			return err
 		}
-		for _, point := range points {
+		for _, point := range points[name] {
 			if err := bucket.Put(revision{Point: point, name: name, version: version, order: order}.encode()); err != nil {
 				return err
 			}

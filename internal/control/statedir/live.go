@@ -37,8 +37,8 @@ func (l Live) Fill(history *series.History, sources []series.Source, from, to in
 			if err != nil {
 				return err
 			}
-			*history.Series(source.Name) = *series.New(slices.Clone(points)) // no larger than it must be
-			releasePages(tx)                                                 // a shop's thousands of series would map the whole file
+			history.Series(source.Name).Set(points)
+			releasePages(tx) // a shop's thousands of series would map the whole file
 		}
 		return nil
 	})

@@ -31,21 +31,36 @@ func (s *Store) crowded(tx *bolt.Tx) bool {
 	return float64(used) > crowdedShare*float64(s.options.MaxBytes)
 }
 
-// prune drops the oldest decisions, and the points that no remaining one needs.
-func (s *Store) prune(tx *bolt.Tx, batch Batch, crowded bool) error {
+// pointPruning is the series that still hold points which no decision from the oldest on needs.
+type pointPruning struct {
+	names    []string
+	oldest   protocol.Record
+	lookback time.Duration
+	crowded  bool
+}
+
+// prune drops the oldest decisions, and the points that no remaining one needs. It returns what is too much for one write.
+func (s *Store) prune(tx *bolt.Tx, batch Batch, crowded bool) (rest pointPruning, err error) {
 	oldest, anyAged, err := s.pruneDecisions(tx, batch, crowded)
-	if err != nil {
-		return err
+	if err != nil || !crowded && (!anyAged || batch.Now.IsZero()) {
+		return rest, err
 	}
-	if crowded {
-		return prunePoints(tx.Bucket(seriesBucket), oldest, batch.Lookback, true)
+	if !crowded {
+		// Unless room is short, a point must be old by both the oldest decision and the clock, since either may be wrong.
+		oldest.Time = series.Earliest(oldest.Time, batch.Now.Add(-s.options.MaxAge))
 	}
-	if !anyAged || batch.Now.IsZero() {
-		return nil
+	rest = pointPruning{names: seriesNames(tx.Bucket(seriesBucket)), oldest: oldest, lookback: batch.Lookback, crowded: crowded}
+	err = rest.step(tx)
+	return rest, err
+}
+
+func (s *Store) finishPruning(rest pointPruning) error {
+	for len(rest.names) > 0 {
+		if err := s.update(rest.step); err != nil {
+			return err
+		}
 	}
-	// Unless room is short, a point must be old by both the oldest decision and the clock, since either may be wrong.
-	oldest.Time = series.Earliest(oldest.Time, batch.Now.Add(-s.options.MaxAge))
-	return prunePoints(tx.Bucket(seriesBucket), oldest, batch.Lookback, false)
+	return nil
 }
 
 // pruneDecisions returns the oldest decision that stays, and whether it met any past MaxAge.
@@ -87,33 +102,39 @@ func (s *Store) pruneDecisions(tx *bolt.Tx, batch Batch, crowded bool) (oldest p
 	return protocol.Record{ID: math.MaxUint64, Time: batch.Now}, anyAged, nil
 }
 
-func prunePoints(all *bolt.Bucket, oldest protocol.Record, lookback time.Duration, crowded bool) error {
-	for _, name := range seriesNames(all) {
-		bucket := all.Bucket([]byte(name))
-		last, _ := bucket.Cursor().Last()
-		if last == nil {
-			continue
+// step prunes as many series as one write may change.
+func (p *pointPruning) step(tx *bolt.Tx) error {
+	for changed := 0; changed < seriesPerWrite && len(p.names) > 0; p.names = p.names[1:] {
+		bucket := tx.Bucket(seriesBucket).Bucket([]byte(p.names[0]))
+		if bucket == nil {
+			continue // a repair has lost it meanwhile
 		}
-		// A series that has stopped keeps its last days.
-		needed := startKey(min(oldest.Time.Unix(), startOf(last)) - int64((lookback+longestPoint)/time.Second))
-		limit := maxDroppedPoints
-		if crowded {
-			limit = min(limit, int(math.Ceil(oldPointsShare*float64(bucket.Stats().KeyN))))
-		}
-		unneeded := keysBefore(bucket, needed, limit)
-		if crowded {
-			unneeded = append(unneeded, supersededKeys(bucket, needed, oldest.ID)...)
-		}
+		unneeded := p.unneededKeys(bucket)
 		for _, key := range unneeded {
 			if err := bucket.Delete(key); err != nil {
 				return err
 			}
 		}
-		if crowded {
-			releasePages(all.Tx())
+		if unneeded != nil {
+			changed++
 		}
+		releasePages(tx)
 	}
 	return nil
+}
+
+func (p *pointPruning) unneededKeys(bucket *bolt.Bucket) [][]byte {
+	last, _ := bucket.Cursor().Last()
+	if last == nil {
+		return nil
+	}
+	// A series that has stopped keeps its last days.
+	needed := startKey(min(p.oldest.Time.Unix(), startOf(last)) - int64((p.lookback+longestPoint)/time.Second))
+	if !p.crowded {
+		return keysBefore(bucket, needed, maxDroppedPoints)
+	}
+	limit := min(maxDroppedPoints, int(math.Ceil(oldPointsShare*float64(bucket.Stats().KeyN))))
+	return append(keysBefore(bucket, needed, limit), supersededKeys(bucket, needed, p.oldest.ID)...)
 }
 
 func keysBefore(bucket *bolt.Bucket, end []byte, limit int) (keys [][]byte) {

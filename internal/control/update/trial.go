@@ -119,6 +119,9 @@ func (s site) try(m *model.Model, records []protocol.Record) []attempt {
 	attempts := make([]attempt, len(records))
 	rule, _ := m.NewRule() // it succeeded when the model was parsed
 	history := series.NewHistory(p.Shared().Zone(), p.Sources())
+	if rule.OnRequest() {
+		history.Pack()
+	}
 	// The last two weeks keep the memory small where requests are rare.
 	from := series.Latest(records[0].Time, s.now.Add(-14*24*time.Hour)).Add(-rule.Lookback() - historyMargin)
 	_ = s.log.Fill(history, p.Sources(), from.Unix(), s.now.Add(historyMargin).Unix()) // after a failure, both models miss the same values

@@ -15,7 +15,9 @@ type Point struct {
 // Series is a step function of time, with gaps. Its points may differ in length, so the step can
 // change within one history. The zero value is empty.
 type Series struct {
-	points  []Point
+	points []Point
+	// packed takes the place of points, if it is set.
+	packed  *packedPoints
 	version version
 }
 
@@ -32,10 +34,47 @@ func New(points []Point) *Series {
 }
 
 // Points returns the points oldest first. The caller must not change them.
-func (s *Series) Points() []Point { return s.points }
+func (s *Series) Points() []Point {
+	if s.packed != nil {
+		return s.packed.all()
+	}
+	return s.points
+}
+
+// Len returns the number of points.
+func (s *Series) Len() int {
+	if s.packed != nil {
+		return s.packed.count
+	}
+	return len(s.points)
+}
+
+// Last returns the newest point, if there is one.
+func (s *Series) Last() (Point, bool) {
+	if s.packed != nil {
+		return s.packed.last, s.packed.count > 0
+	}
+	if len(s.points) == 0 {
+		return Point{}, false
+	}
+	return s.points[len(s.points)-1], true
+}
+
+// Set replaces the points by a copy of these, which must be oldest first and not overlap.
+func (s *Series) Set(points []Point) {
+	if s.packed != nil {
+		s.packed.set(points)
+		return
+	}
+	*s = *New(slices.Clone(points)) // a copy has no room to spare
+}
 
 // Put stores points. Each replaces whatever the series held during its span.
 func (s *Series) Put(points ...Point) {
+	if s.packed != nil {
+		s.packed.put(points)
+		return
+	}
 	for _, p := range points {
 		if p.End > p.Start {
 			s.put(p)
@@ -71,11 +110,20 @@ func (s *Series) put(p Point) {
 
 // DropBefore forgets the points that ended at or before t.
 func (s *Series) DropBefore(t int64) {
+	if s.packed != nil {
+		s.packed.dropBefore(t)
+		return
+	}
 	s.points = slices.Delete(s.points, 0, firstEndingAfter(s.points, t))
 }
 
 // Between returns the points that overlap the span from from up to to.
-func (s *Series) Between(from, to int64) []Point { return between(s.points, from, to) }
+func (s *Series) Between(from, to int64) []Point {
+	if s.packed != nil {
+		return s.packed.between(nil, from, to)
+	}
+	return between(s.points, from, to)
+}
 
 // Mean returns the time-weighted mean from from up to to. Where no point overlaps that, it is NaN and not known.
 func (s *Series) Mean(from, to int64) (mean float64, known bool) {

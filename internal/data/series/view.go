@@ -39,6 +39,7 @@ type Source struct {
 type History struct {
 	zone   *time.Location
 	tracks map[string]*track
+	packs  bool
 }
 
 type track struct {
@@ -60,6 +61,9 @@ func (h *History) SetSources(sources []Source) {
 		t := h.tracks[source.Name]
 		if t == nil {
 			t = &track{}
+		}
+		if h.packs {
+			t.Pack()
 		}
 		t.Source = source
 		tracks[source.Name] = t
@@ -119,7 +123,11 @@ func (v View) known(t *track, from, to int64) []Point {
 	if t == nil {
 		return nil
 	}
-	points := between(t.points, from, to)
+	return v.published(t, t.Between(from, to))
+}
+
+// published returns those of a track's points that are known at the view's moment.
+func (v View) published(t *track, points []Point) []Point {
 	switch t.Known {
 	case Live:
 		return points[:firstStartingFrom(points, v.moment.Unix()+1)]
@@ -146,7 +154,11 @@ func (v View) publishedUntil(t *track) time.Time {
 // Read sets dst[i] to the series' mean from edges[i] up to edges[i+1], or to
 // NaN where nothing is known in that span. It returns the number of NaNs.
 func (v View) Read(dst []float64, name string, edges []int64) (missing int) {
-	return Resample(dst, v.Points(name, edges[0], edges[len(dst)]), edges)
+	t := v.track(name)
+	if t != nil && t.packed != nil {
+		return v.readPacked(dst, t, edges)
+	}
+	return Resample(dst, v.known(t, edges[0], edges[len(dst)]), edges)
 }
 
 // Resample sets dst[i] to the time-weighted mean of points from edges[i] up to

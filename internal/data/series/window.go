@@ -43,7 +43,7 @@ func (w *Window) Read(dst []float64, v View, name string, edges []int64) (missin
 // overlap returns how many of the first cells between edges are cached, and where. It notes the version.
 func (w *Window) overlap(edges []int64, held *Series) (shift, kept int) {
 	shift, found := slices.BinarySearch(w.edges.items, edges[0])
-	unchanged := held.version == w.version && held.points[0].Start <= edges[0]
+	unchanged := held.packed == nil && held.version == w.version && held.points[0].Start <= edges[0]
 	w.version = held.version
 	if !found || !unchanged || w.gaps > 0 {
 		return 0, 0

@@ -24,8 +24,8 @@ type orderScorer struct {
 
 // NewScorer implements problem.Scorable.
 func (p *Problem) NewScorer(past problem.Past) problem.Scorer {
-	c, err := NewCatalog(&p.Spec)
-	if err != nil {
+	c := p.catalog
+	if c == nil {
 		return nil
 	}
 	return &orderScorer{catalog: c, live: NewLive(c), bounds: c.NewBounds(), past: past, seen: map[int]bool{}}
