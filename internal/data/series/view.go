@@ -107,6 +107,18 @@ func (v View) Earlier(moment time.Time) View {
 	return v.history.AsOf(moment)
 }
 
+// Changed returns the view of a copy of the history, in which a series has other values.
+func (v View) Changed(name string, value func(Point) float64) View {
+	original := v.track(name)
+	points := slices.Clone(original.points)
+	for i, p := range points {
+		points[i].Value = value(p)
+	}
+	v.history = &History{zone: v.history.zone, tracks: maps.Clone(v.history.tracks)}
+	v.history.tracks[name] = &track{Source: original.Source, Series: *New(points)}
+	return v
+}
+
 func (v View) track(name string) *track {
 	if v.history == nil {
 		return nil

@@ -252,3 +252,11 @@ func Within[T int | float64](key string, value, low, high T) error {
 	}
 	return Invalid(key, "must be from %v to %v, not %v", low, high, value)
 }
+
+// Positive is Within for a key that is required, and is 0 if it was left out.
+func Positive(key string, value, low, high float64) error {
+	if value <= 0 {
+		return Invalid(key, "must be given, and above 0")
+	}
+	return Within(key, value, low, high)
+}

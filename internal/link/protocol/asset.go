@@ -29,6 +29,8 @@ type AssetCommand struct {
 	Until  time.Time `json:"until"`
 	Source string    `json:"source"`
 	Reason string    `json:"reason"`
+	// StandbyW is what a charger was told in place of 0 W, while no car was expected to take it.
+	StandbyW float64 `json:"standby_w,omitzero"`
 	// Inputs are the readings that the command was made for.
 	Inputs message.AssetMeasured `json:"inputs,omitzero"`
 	// MeasuredPowerW is the mean of the readings while the decision held. The next decision adds it.

@@ -195,6 +195,7 @@ function needOf({ need }, now) {
 export function powerOf({ setpoint, controlled }, { status }) {
   const measuredW = setpoint.measured?.power_w;
   const obeys = controlled && !status.shadow;
+  if (setpoint.measured?.plugged === false) return measuredW ?? 0; // its setpoint is only a standby
   if (setpoint.sort !== "solar") return measuredW ?? (obeys ? setpoint.power_w : undefined);
   if (obeys && setpoint.on) return measuredW ?? setpoint.power_w;
   const onlyPanels = Object.values(status.assets ?? {}).filter((asset) => asset.setpoint.sort === "solar").length === 1;

@@ -8,6 +8,7 @@ package asset
 import (
 	"time"
 
+	"github.com/edgerule/edgerule/internal/kind/energy/battery"
 	"github.com/edgerule/edgerule/internal/kind/energy/joint"
 	"github.com/edgerule/edgerule/runtime/message"
 )
@@ -51,6 +52,8 @@ type Info struct {
 	DrawWatts, UsualDrawW float64
 	// WearPerMWh is the cost of each MWh that it gives.
 	WearPerMWh float64
+	// Battery is a further battery's physics and band, or nil.
+	Battery *battery.Battery
 	// HasCapacity says that a state of charge can be turned into energy.
 	HasCapacity bool
 	// Topics are those that it reads, beside its power, its limit and its override.
@@ -66,17 +69,26 @@ type State struct {
 	Away  bool  `json:"away,omitzero"`
 	// Awaited says that a car has just come, and that its need may yet be told.
 	Awaited bool `json:"awaited,omitzero"`
+	// Standby is set for a charger that may stay on meanwhile, in case the plug's sensor is wrong.
+	Standby *Standby `json:"standby,omitzero"`
 	// Fault says why the asset cannot be planned, and Hurry why it is to be filled at once.
 	Fault string `json:"fault,omitzero"`
 	Hurry string `json:"hurry,omitzero"`
+	// Band is set for a battery whose reading is in doubt, and narrower than its own. ProbeW tests a reading that is at fault.
+	Band   *battery.Band `json:"band,omitzero"`
+	ProbeW float64       `json:"probe_w,omitzero"`
 	// DrawW is what is being taken from the store, if that is known.
 	DrawW     float64 `json:"draw_w,omitzero"`
 	DrawKnown bool    `json:"draw_known,omitzero"`
+	// UnseenKWh is how much lower the level may be, since its reading stands still.
+	UnseenKWh float64 `json:"unseen_kwh,omitzero"`
 	// LimitW is a live limit, and OverrideW an operator's setpoint.
 	LimitW    *float64 `json:"limit_w,omitzero"`
 	OverrideW *float64 `json:"override_w,omitzero"`
 	// ActualW is the measured power of an asset that does not follow its setpoint.
 	ActualW *float64 `json:"actual_w,omitzero"`
+	// MeasuredW is its own meter's reading, on a site with an export limit.
+	MeasuredW *float64 `json:"measured_w,omitzero"`
 	// LeastW is its plan's, while a run is being made of that.
 	LeastW float64 `json:"-"`
 	// Declines says that its own meter shows ActualW to be less than it is offered, as when it is full.
@@ -84,6 +96,13 @@ type State struct {
 	// LastW is the last command. The asset may not be switched on or off before the Unix time HeldUntil.
 	LastW     float64 `json:"last_w,omitzero"`
 	HeldUntil int64   `json:"held_until,omitzero"`
+}
+
+// Standby is the power that a charger offers to a car which no plan counts on.
+type Standby struct {
+	PowerW float64 `json:"power_w"`
+	// DrawnW is how much of it the site's load holds already, or may hold.
+	DrawnW float64 `json:"drawn_w,omitzero"`
 }
 
 // Orders is what the owner has asked of a car.
@@ -108,6 +127,8 @@ type Memory struct {
 	Plugged bool      `json:"plugged,omitzero"`
 	Lacking bool      `json:"lacking,omitzero"`
 	Leave   time.Time `json:"leave,omitzero"`
+	// Parted is a car's state of charge as it was unplugged, and that time, until the reading changes.
+	Parted Gauge `json:"parted,omitzero"`
 	// Arrived is when a car was plugged in.
 	Arrived time.Time `json:"arrived,omitzero"`
 	// Exact says that the readings are a simulation's, so they cannot freeze.
@@ -119,6 +140,8 @@ type Gauge struct {
 	Value    float64   `json:"value"`
 	Changed  time.Time `json:"changed"`
 	TakenKWh float64   `json:"taken_kwh"`
+	// UnseenKWh is the most heat that a tank is thought to have lost since then, if the reading is frozen.
+	UnseenKWh float64 `json:"unseen_kwh,omitzero"`
 }
 
 // read notes a reading, and returns the energy that has been taken since it last changed.

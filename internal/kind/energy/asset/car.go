@@ -20,6 +20,8 @@ const (
 	guessedTime = 2 * time.Hour
 	// A car that has just been plugged in waits arrivalTime for its need to be told, unless its charger is on already.
 	arrivalTime = time.Minute
+	// A car that is back within shortestTrip may not have been driven.
+	shortestTrip = time.Hour
 	// earlyShare of a shortfall's price is the reward for each hour that energy is in a car. Between
 	// equal prices it then charges at once, which is safer if it leaves early.
 	earlyShare = 5e-5
@@ -133,7 +135,9 @@ func (c *Car) nextDeparture(now time.Time) (need message.Need) {
 // Observe implements Asset. An ordered need outranks the schedule, and a state of charge outranks the schedule's energy.
 func (c *Car) Observe(now time.Time, readings message.AssetMeasured, orders *Orders, memory *Memory) State {
 	need := c.nextDeparture(now)
+	parted := partedWith(now, readings, memory)
 	c.followSession(now, need.Leave, readings, orders, memory)
+	memory.Parted = parted
 	if readings.Plugged != nil && !*readings.Plugged {
 		return State{Away: true}
 	}
@@ -151,6 +155,10 @@ func (c *Car) Observe(now time.Time, readings message.AssetMeasured, orders *Ord
 		need.SocPercent = cmp.Or(need.SocPercent, c.TargetSocPercent)
 	}
 	lacksKWh, known := c.lacks(need, takenKWh, memory)
+	if lacksKWh == 0 && need.SocPercent != nil && !parted.Changed.IsZero() {
+		// A reading that no trip and no charge has moved cannot say that the need is met.
+		lacksKWh, known = c.lacks(message.Need{EnergyKWh: need.EnergyKWh}, takenKWh, memory)
+	}
 	if memory.Lacking && known && lacksKWh == 0 {
 		orders.ChargeNowUntil = time.Time{}
 	}
@@ -179,6 +187,20 @@ func (c *Car) Observe(now time.Time, readings message.AssetMeasured, orders *Ord
 		state.Hurry = "charging at once, since it should have left"
 	}
 	return state
+}
+
+// partedWith returns the next value of memory.Parted.
+func partedWith(now time.Time, readings message.AssetMeasured, memory *Memory) Gauge {
+	parted := memory.Parted
+	away := readings.Plugged != nil && !*readings.Plugged
+	if away && parted.Changed.IsZero() && !memory.Gauge.Changed.IsZero() {
+		parted = Gauge{Value: memory.Gauge.Value, Changed: now}
+	}
+	moved := spec.Or(readings.SocPercent, parted.Value) != parted.Value
+	if moved || !away && now.Sub(parted.Changed) < shortestTrip {
+		return Gauge{}
+	}
+	return parted
 }
 
 // followSession starts afresh when the car comes or goes, and at each scheduled departure.

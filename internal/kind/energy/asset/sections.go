@@ -12,8 +12,8 @@ import (
 // MaxAssets is how many assets a site may have beside its first battery.
 const MaxAssets = 32
 
-// most is beyond any power in kW or energy in kWh.
-const most = 1e6
+// Any power in kW or energy in kWh is from least to most.
+const least, most = 1e-3, 1e6
 
 // Sections is the part of a spec that lists a site's assets.
 type Sections struct {
@@ -50,7 +50,7 @@ func (s *Sections) Assets(shared *spec.Common) ([]Asset, error) {
 	addAll(&l, "extra_battery", s.Batteries, shared)
 	addAll(&l, "solar", s.Solar, shared)
 	if s.Inverter != nil {
-		l.err = cmp.Or(l.err, positive("inverter.limit_kw", s.Inverter.LimitKW))
+		l.err = cmp.Or(l.err, spec.Positive("inverter.limit_kw", s.Inverter.LimitKW, least, most))
 	}
 	return l.assets, l.err
 }
@@ -99,20 +99,13 @@ func (l *list) add(key string, a section, shared *spec.Common) error {
 	return nil
 }
 
-func positive(key string, value float64) error {
-	if value < 1e-3 {
-		return spec.Invalid(key, "must be given, and above 0")
-	}
-	return spec.Within(key, value, 0, most)
-}
-
 // rating checks a charger's or a heater's power. One in W would make the plan start far too late.
 func rating(key string, kW float64) error {
 	const mostKW = 999
 	if kW > mostKW {
 		return spec.Invalid(key, "is in kW, not in W, and must be at most %d", mostKW)
 	}
-	return positive(key, kW)
+	return spec.Positive(key, kW, least, most)
 }
 
 // setDefault returns a key's value. It writes the default into the spec, so that a stored model keeps it.

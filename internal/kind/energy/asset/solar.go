@@ -31,7 +31,7 @@ func (s *Solar) validate(key string, shared *spec.Common) error {
 	if !measured {
 		return spec.Invalid(key, "needs [series.solar], the power of the panels")
 	}
-	return positive(key+".peak_kw", s.PeakKW)
+	return spec.Positive(key+".peak_kw", s.PeakKW, least, most)
 }
 
 // Observe implements Asset.

@@ -23,6 +23,8 @@ const (
 	// A temperature is frozen if it has not moved for frozenTime, or while the heater has added frozenKelvin.
 	frozenTime   = 8 * time.Hour
 	frozenKelvin = 10
+	// An honest thermometer may hide a change of stepKelvin.
+	stepKelvin = 1
 )
 
 // Tank is a [[tank]] section: a store of hot water with its heater.
@@ -82,7 +84,7 @@ func (k *Tank) validate(key string, shared *spec.Common) error {
 		return spec.Invalid("series."+draws+".known", `must be "live" or "afterwards", since it is measured`)
 	}
 	return cmp.Or(
-		positive(key+".litres", k.Litres), rating(key+".heater_kw", k.HeaterKW), positive(key+".min_c", k.MinC), err,
+		spec.Positive(key+".litres", k.Litres, least, most), rating(key+".heater_kw", k.HeaterKW), spec.Positive(key+".min_c", k.MinC, least, most), err,
 		spec.Within(key+".min_c", k.MinC, 5, 94),
 		spec.Within(key+".max_c", k.MaxC, k.MinC+1, 95),
 		spec.Within(key+".min_kw", k.info.MinW/1000, 0, k.HeaterKW),
@@ -102,7 +104,7 @@ func (k *Tank) Observe(now time.Time, readings message.AssetMeasured, _ *Orders,
 	if heatKWh > frozenKelvin*k.kWhPerKelvin || now.Sub(memory.Gauge.Changed) > frozenTime {
 		return State{Fault: fmt.Sprintf("its temperature is stuck at %.4g °C: the sensor is frozen, or the heater ignores its setpoint", celsius)}
 	}
-	return State{LevelKWh: (celsius - k.MinC) * k.kWhPerKelvin}
+	return State{LevelKWh: (celsius - k.MinC) * k.kWhPerKelvin, UnseenKWh: max(0, memory.Gauge.UnseenKWh-stepKelvin*k.kWhPerKelvin)}
 }
 
 // Constrain implements Asset. Each slot starts with the heat that its largest recent draw would need beyond the heater's.
@@ -136,12 +138,12 @@ func (k *Tank) Constrain(store *joint.Store, h *Horizon, state State) {
 
 func (k *Tank) retention(hours float64) float64 { return math.Exp(-k.lossRate * hours) }
 
-// Range implements Asset.
+// Range implements Asset. The least power also makes up for what a frozen thermometer may hide. That heat moves an honest one.
 func (k *Tank) Range(state State, _ time.Time, duration time.Duration) (leastW, mostW float64) {
 	inW, _ := k.info.Limits(state)
 	unheatedKWh := k.Advance(state, 0, duration)
 	mostW = clamp(meanW(k.capacityKWh-unheatedKWh, duration)/k.cop, 0, inW)
-	return clamp(meanW(-unheatedKWh, duration)/k.cop, 0, mostW), mostW
+	return clamp(meanW(state.UnseenKWh-unheatedKWh, duration)/k.cop, 0, mostW), mostW
 }
 
 // Advance implements Asset.

@@ -60,48 +60,44 @@ func DefaultBattery() Battery {
 }
 
 // Validate refuses a battery that cannot exist.
-func (b *Battery) Validate() error {
-	const most = 1e9
+func (b *Battery) Validate() error { return b.ValidateAs("battery") }
+
+// ValidateAs is Validate for the section with this key.
+func (b *Battery) ValidateAs(key string) error {
+	const least, most = 1e-6, 1e9
 	if b.Absent {
 		return nil
 	}
 	low, high := b.SocMinPercent, b.SocMaxPercent
 	if low >= high {
-		return spec.Invalid("battery.soc_min_percent", "must be below soc_max_percent, but %v is not below %v", low, high)
+		return spec.Invalid(key+".soc_min_percent", "must be below soc_max_percent, but %v is not below %v", low, high)
 	}
 	if b.SocEndPercent != nil && (b.SocEndMinPercent != nil || b.EndValuePerMWh != nil) {
-		return spec.Invalid("battery.soc_end_percent", "fixes the end, so leave out soc_end_min_percent and end_value_per_mwh")
+		return spec.Invalid(key+".soc_end_percent", "fixes the end, so leave out soc_end_min_percent and end_value_per_mwh")
 	}
 	return cmp.Or(
-		positive("battery.capacity_kwh", b.CapacityKWh, most),
-		positive("battery.charge_kw", b.ChargeKW, most),
-		positive("battery.discharge_kw", b.DischargeKW, most),
-		efficiency("battery.charge_efficiency", b.ChargeEfficiency),
-		efficiency("battery.discharge_efficiency", b.DischargeEfficiency),
-		spec.Within("battery.self_discharge_percent_per_day", b.SelfDischargePercentPerDay, 0, 90),
-		spec.Within("battery.soc_min_percent", low, 0, 100),
-		spec.Within("battery.soc_max_percent", high, 0, 100),
-		spec.Within("battery.soc_start_percent", b.SocStartPercent, 0, 100),
-		spec.Within("battery.soc_end_percent", spec.Or(b.SocEndPercent, low), low, high),
-		spec.Within("battery.soc_end_min_percent", spec.Or(b.SocEndMinPercent, 0), 0, high),
-		spec.Within("battery.end_value_per_mwh", spec.Or(b.EndValuePerMWh, 0), -most, most),
-		spec.Within("battery.wear_per_mwh", b.WearPerMWh, 0, most),
-		spec.Within("battery.charge_fee_per_mwh", b.ChargeFeePerMWh, -most, most),
-		spec.Within("battery.discharge_fee_per_mwh", b.DischargeFeePerMWh, -most, most),
-		positive("battery.max_cycles_per_day", spec.Or(b.MaxCyclesPerDay, 1), 1000),
-		positive("battery.max_cycles_per_year", spec.Or(b.MaxCyclesPerYear, 1), 1e6),
+		spec.Positive(key+".capacity_kwh", b.CapacityKWh, least, most),
+		spec.Positive(key+".charge_kw", b.ChargeKW, least, most),
+		spec.Positive(key+".discharge_kw", b.DischargeKW, least, most),
+		efficiency(key+".charge_efficiency", b.ChargeEfficiency),
+		efficiency(key+".discharge_efficiency", b.DischargeEfficiency),
+		spec.Within(key+".self_discharge_percent_per_day", b.SelfDischargePercentPerDay, 0, 90),
+		spec.Within(key+".soc_min_percent", low, 0, 100),
+		spec.Within(key+".soc_max_percent", high, 0, 100),
+		spec.Within(key+".soc_start_percent", b.SocStartPercent, 0, 100),
+		spec.Within(key+".soc_end_percent", spec.Or(b.SocEndPercent, low), low, high),
+		spec.Within(key+".soc_end_min_percent", spec.Or(b.SocEndMinPercent, 0), 0, high),
+		spec.Within(key+".end_value_per_mwh", spec.Or(b.EndValuePerMWh, 0), -most, most),
+		spec.Within(key+".wear_per_mwh", b.WearPerMWh, 0, most),
+		spec.Within(key+".charge_fee_per_mwh", b.ChargeFeePerMWh, -most, most),
+		spec.Within(key+".discharge_fee_per_mwh", b.DischargeFeePerMWh, -most, most),
+		spec.Positive(key+".max_cycles_per_day", spec.Or(b.MaxCyclesPerDay, 1), least, 1000),
+		spec.Positive(key+".max_cycles_per_year", spec.Or(b.MaxCyclesPerYear, 1), least, 1e6),
 		b.validateCycleYear(),
-		spec.Within("battery.max_ramp_kw_per_slot", spec.Or(b.MaxRampKWPerSlot, most), max(b.ChargeKW, b.DischargeKW)/100, most),
-		spec.Within("battery.soc_penalty", b.SocPenalty, 0, 1e15),
-		spec.Within("battery.power_penalty", b.PowerPenalty, 0, 1e15),
+		spec.Within(key+".max_ramp_kw_per_slot", spec.Or(b.MaxRampKWPerSlot, most), max(b.ChargeKW, b.DischargeKW)/100, most),
+		spec.Within(key+".soc_penalty", b.SocPenalty, 0, 1e15),
+		spec.Within(key+".power_penalty", b.PowerPenalty, 0, 1e15),
 	)
-}
-
-func positive(key string, value, most float64) error {
-	if value < 1e-6 {
-		return spec.Invalid(key, "must be given, and above 0")
-	}
-	return spec.Within(key, value, 0, most)
 }
 
 func efficiency(key string, value float64) error {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"time"
+
+	"github.com/edgerule/edgerule/runtime/message"
 )
 
 // The keys of an asset's alarms, which its name follows.
@@ -26,13 +28,17 @@ func (d *Driver) checkAssets() {
 func (d *Driver) checkAsset(a *drivenAsset) {
 	name := a.info.Name
 	var input, departure, short string
-	if a.state.Fault != "" && a.info.Controlled && d.now.Doubt == "" {
+	if d.plugHangs(a) {
+		input = name + " has charged while " + message.AssetPlugged.Of(name) + " said that it was not plugged in, so that reading is set aside until it shows a car"
+	} else if a.state.Fault != "" && a.info.Controlled && d.now.Doubt == "" && !(a.charge.Pending() && d.hasCharge(&a.chargeSensor)) {
 		input = name + " cannot be planned: " + a.state.Fault
 	}
 	commanded := a.info.Controlled && !d.options.Shadow && a.command.Source != FromFallback
 	switch {
-	case a.state.ActualW == nil || !commanded:
+	case a.state.ActualW == nil || !commanded || a.command.StandbyW > 0:
 	case a.departingSince != nil && d.now.Uptime-*a.departingSince < assetDepartureTime:
+	case a.departingSince != nil && d.current(a.power.reading) && a.power.at <= *a.departingSince && !d.sensors.gatewayOnline:
+		// A slow sensor gets the time to report a new command.
 	case math.Abs(*a.state.ActualW) < math.Abs(a.command.PowerW) && !a.info.Curtails:
 		departure = name + " runs below its setpoint: it is full, or does not follow"
 	default:

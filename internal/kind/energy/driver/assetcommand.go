@@ -20,6 +20,8 @@ type AssetCommand struct {
 	Reason string
 	// ShortKWh is what a car is expected to lack when it leaves.
 	ShortKWh float64
+	// StandbyW is offered in place of 0 W to a car that is not expected to take it.
+	StandbyW float64
 }
 
 // siteInputs is what a whole site's decision depends on, beyond a lone battery's.
@@ -97,6 +99,7 @@ func (in *decisionInputs) siteCommand(d *Dispatcher, view series.View, cause err
 		command.NetLoadW = in.State.NetLoadW
 		d.Amend(&command, in.clip(d, now, command.Until, command.PowerW), in.State)
 	}
+	s.offerStandby(min(command.PowerW, spec.Or(in.Site.BatteryW, command.PowerW)))
 	s.curtail(command)
 	in.State.Beside = nil
 	command.Assets = s.commands
@@ -150,6 +153,10 @@ func (s *siteDecision) wanted(i int, halt string) AssetCommand {
 		command.PowerW = inW
 	case state.Away:
 		command.Reason = "not plugged in"
+	case state.ProbeW != 0:
+		command.Source = FromFallback
+		command.Reason = probeReason + state.Fault
+		command.PowerW = min(max(state.ProbeW, -outW), inW)
 	case state.OverrideW != nil:
 		command.Source = FromOverride
 		command.Reason = "override"

@@ -40,3 +40,40 @@ func (d *Driver) measureDraws(a *drivenAsset) {
 	}
 	a.draws = drawMeter{since: now, levelKWh: a.state.LevelKWh, takenKWh: a.memory.TakenKWh}
 }
+
+// largestDraw is the most that has been drawn from a store around the present time of day, as found in a Unix hour.
+type largestDraw struct {
+	watts float64
+	hour  int64
+}
+
+// reckonUnseen counts the heat that a store would have lost to its largest draws, while it took powerW and its reading stood still.
+func (d *Driver) reckonUnseen(a *drivenAsset, powerW float64, elapsed time.Duration) {
+	hour := d.now.Unix() / 3600
+	if hour != a.largest.hour && d.now.Doubt == "" {
+		a.largest = largestDraw{watts: d.largestDrawW(a.info), hour: hour}
+	}
+	worst := asset.State{LevelKWh: a.state.LevelKWh, DrawW: a.largest.watts}
+	gauge := &a.memory.Gauge
+	gauge.UnseenKWh = max(0, gauge.UnseenKWh+worst.LevelKWh-a.Advance(worst, powerW, elapsed))
+}
+
+// largestDrawW looks at this hour and those next to it, in the last four weeks. Until it has a week of them, a day's draws may come in three hours.
+func (d *Driver) largestDrawW(info *asset.Info) float64 {
+	const days, leastDays, hour, burst = 28, 7, 3600, 24 / 3
+	draws := d.history.Series(info.DrawSeries)
+	largestW := info.UsualDrawW
+	known := 0
+	for day := range int64(days) {
+		start := (d.now.Unix()/hour - 24*(day+1)) * hour
+		points := draws.Between(start-hour, start+2*hour)
+		known += min(1, len(points))
+		for _, p := range points {
+			largestW = max(largestW, p.Value*info.DrawWatts)
+		}
+	}
+	if known < leastDays {
+		return max(largestW, burst*info.UsualDrawW)
+	}
+	return largestW
+}

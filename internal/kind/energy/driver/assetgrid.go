@@ -122,6 +122,21 @@ func (s *siteDecision) amend(i int, powerW float64) bool {
 	return true
 }
 
+// pendingW returns the power that the assets are told to draw, and that their meters do not show yet.
+func (s *siteDecision) pendingW() (totalW float64) {
+	for i, a := range s.site.Assets {
+		state := s.in.Site.Assets[i]
+		if state.MeasuredW == nil {
+			continue
+		}
+		lacksW := addedW(s.site, a.Info(), state, s.commands[i], 0) - *state.MeasuredW
+		if lacksW > departureShare*a.Info().MaxW {
+			totalW += lacksW
+		}
+	}
+	return totalW
+}
+
 // curtail limits the solar power to what the site can use, and export within its limit and without paying.
 func (s *siteDecision) curtail(first Command) {
 	share := s.site.CurtailableShare()
@@ -145,6 +160,15 @@ func (s *siteDecision) curtail(first Command) {
 		free.NetLoadKnown = false
 		limitW += batteryW - s.Clip(s.now, first.Until, -1000*s.battery.ChargeKW, free)
 	}
+	// The export limit must also hold if a device that has been told to draw more does not.
+	pendingW := s.pendingW()
+	if first.Steering.Mode == home.FollowLoad && s.in.Site.BatteryW == nil {
+		pendingW = max(0, pendingW-max(0, batteryW))
+	}
+	keptW := availableW + netLoadW - pendingW - batteryW + s.grid.ExportLimitW
+	if pendingW > 0 && keptW < min(limitW, availableW) {
+		limitW = keptW
+	}
 	if s.givenUpW > 0 {
 		limitW = min(limitW, availableW)
 		reason = "giving way to the grid, since an import is paid for"
@@ -161,7 +185,7 @@ func (s *siteDecision) curtail(first Command) {
 		command.Reason = "giving all that it can"
 		switch {
 		case state.OverrideW != nil:
-			ownW = min(max(*state.OverrideW, 0), max(0, availableW+netLoadW-batteryW+s.grid.ExportLimitW)*s.site.SolarShare(info)/share)
+			ownW = min(max(*state.OverrideW, 0), max(0, keptW)*s.site.SolarShare(info)/share)
 			command.Source = FromOverride
 			command.Reason = "override"
 		case ownW < command.PowerW:

@@ -27,7 +27,7 @@ func (d *Driver) adoptAssets(commands []AssetCommand, at time.Time) map[string]p
 		a.command = command
 		a.decided = a.state
 		logged[a.info.Name] = protocol.AssetCommand{
-			Sort: a.info.Sort, PowerW: a.info.Reported(command.PowerW), Until: command.Until,
+			Sort: a.info.Sort, PowerW: a.info.Reported(command.PowerW), StandbyW: command.StandbyW, Until: command.Until,
 			Source: string(command.Source), Reason: command.Reason, Inputs: d.assetReadings(a),
 		}
 	}

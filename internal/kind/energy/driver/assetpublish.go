@@ -17,6 +17,9 @@ func (d *Driver) assetSetpoint(a *drivenAsset) message.AssetSetpointPayload {
 	if d.released {
 		end = d.now.Time
 	}
+	if command.StandbyW > 0 {
+		command.PowerW = command.StandbyW
+	}
 	on := command.PowerW != 0
 	if a.info.Curtails {
 		on = command.PowerW < min(a.info.MaxW, d.dispatcher.Site().SolarShare(a.info)*d.potentialSolarW())

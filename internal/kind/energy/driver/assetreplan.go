@@ -34,6 +34,7 @@ func (d *Driver) assetsMoved() bool {
 	// A breach that the last decision knew of needs no new one.
 	return math.Abs(d.meter.baseW-*then.NetLoadW) > departureShare*d.ratingW ||
 		drawing && gridW > max(grid.ImportLimitW, d.basisGridW)+noiseW ||
+		d.standbyW() > 0 && gridW+d.standbyW() > max(grid.ImportLimitW, d.basisGridW+d.standbyW())+noiseW ||
 		curtailable && gridW < min(-grid.ExportLimitW, d.basisGridW)-noiseW
 }
 
@@ -50,6 +51,14 @@ func (d *Driver) assetMoved(a *drivenAsset, then asset.State) bool {
 	}
 	if now.Away != then.Away || now.Awaited != then.Awaited || now.Fault != then.Fault || now.Hurry != then.Hurry || now.Leave != then.Leave || now.Declines != then.Declines ||
 		differs(now.LimitW, then.LimitW, 0) || differs(now.OverrideW, then.OverrideW, 0) || differs(now.ActualW, then.ActualW, departureShare*a.info.MaxW) {
+		return true
+	}
+	// The solar limit has waited for this power.
+	marginW := departureShare * a.info.MaxW
+	if now.MeasuredW != nil && then.MeasuredW != nil && a.command.PowerW-*then.MeasuredW > marginW && *now.MeasuredW-*then.MeasuredW > marginW {
+		return true
+	}
+	if now.ProbeW != then.ProbeW || now.Standby != nil && then.Standby != nil && now.Standby.PowerW != then.Standby.PowerW {
 		return true
 	}
 	if now.Fault != "" || now.Away || !a.info.Controlled || a.info.Curtails {
@@ -80,7 +89,7 @@ func (d *Driver) sameAssetCommands(commands []AssetCommand) bool {
 		if a.info.Curtails {
 			roomW = 2 * noiseShare * a.info.MaxW
 		}
-		if is.PowerW < was.PowerW || is.PowerW > was.PowerW+roomW || is.Source != was.Source || is.Reason != was.Reason {
+		if is.PowerW < was.PowerW || is.PowerW > was.PowerW+roomW || is.StandbyW != was.StandbyW || is.Source != was.Source || is.Reason != was.Reason {
 			return false
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/internal/kind/energy/asset"
 	"github.com/edgerule/edgerule/internal/kind/energy/home"
+	"github.com/edgerule/edgerule/internal/kind/energy/plausible"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
@@ -26,6 +27,10 @@ type AssetMemory struct {
 	Seen time.Time `json:"seen,omitzero"`
 	// LeadKWh is how much fuller it would be without a controller, which its savings are counted against.
 	LeadKWh float64 `json:"lead_kwh,omitzero"`
+	// PlugDoubted is when a car's power proved its plug's sensor wrong, or zero.
+	PlugDoubted time.Time `json:"plug_doubted,omitzero"`
+	// Charge is the check of a further battery's state of charge.
+	Charge plausible.Charge `json:"charge,omitzero"`
 }
 
 // drivenAsset is what a driver follows of one asset.
@@ -34,6 +39,8 @@ type drivenAsset struct {
 	info   *asset.Info
 	memory AssetMemory
 	assetSensors
+	// chargeSensor is a further battery's. Of a car's, only the reading is used.
+	chargeSensor
 	// state is as last observed, and decided as it was when the command in force was logged.
 	state, decided asset.State
 	command        AssetCommand
@@ -47,6 +54,7 @@ type drivenAsset struct {
 	followed  bool
 	recent    recentRange
 	draws     drawMeter
+	largest   largestDraw
 	published []float64
 }
 
@@ -80,7 +88,9 @@ func (d *Driver) AssetMemories() map[string]AssetMemory {
 	}
 	memories := map[string]AssetMemory{}
 	for _, a := range d.assets {
-		memories[a.info.Name] = a.memory
+		memory := a.memory
+		memory.Charge = a.charge
+		memories[a.info.Name] = memory
 	}
 	return memories
 }
@@ -89,6 +99,7 @@ func (d *Driver) AssetMemories() map[string]AssetMemory {
 func (d *Driver) RestoreAssets(memories map[string]AssetMemory) {
 	for _, a := range d.assets {
 		a.memory = memories[a.info.Name]
+		a.restore(a.memory.Charge)
 	}
 }
 
@@ -101,6 +112,12 @@ func (d *Driver) reckonAssets(elapsed time.Duration) {
 			powerW = min(powerW, a.command.PowerW) // a frozen reading must not meet the need
 		}
 		a.memory.TakenKWh += powerW / 1000 * elapsed.Hours()
+		if a.info.Battery != nil {
+			d.reckonBattery(a, elapsed)
+		}
+		if a.info.DrawSeries != "" && !d.simulated {
+			d.reckonUnseen(a, powerW, elapsed)
+		}
 	}
 }
 
@@ -130,6 +147,8 @@ func (d *Driver) observeAssets() {
 		state.ActualW = d.actualW(a, state)
 		offered := a.info.Controlled && !a.info.Curtails && !d.options.Shadow && state.LastW > 0
 		state.Declines = offered && d.current(a.power.reading) && spec.Or(state.ActualW, state.LastW) < state.LastW
+		state.Standby = d.standby(a, state)
+		state.MeasuredW = d.measuredW(a)
 		a.state = state
 		if state.Leave != 0 && math.Abs(a.memory.TakenKWh-a.savedKWh) > a.info.MaxW/1000*unsavedTime.Hours() {
 			a.savedKWh = a.memory.TakenKWh
@@ -151,11 +170,15 @@ func (d *Driver) observe(a *drivenAsset) asset.State {
 	}
 	memory.Seen = d.now.Truncate(time.Second)
 	memory.Exact = d.simulated
+	d.checkPlug(a)
 	settings := d.asked.Assets[a.info.Name]
 	orders := settings.Orders
 	state := a.Observe(d.now.Truncate(time.Second), d.assetReadings(a), &settings.Orders, &memory.Memory)
 	if settings.Orders != orders {
 		d.setAssetSettings(a, settings)
+	}
+	if a.info.Battery != nil {
+		d.checkBattery(a, &state)
 	}
 	if a.info.DrawSeries != "" && d.history.Meter(a.info.DrawSeries) == nil {
 		// A flow meter's latest reading says nothing of the rest of the slot, so only a listed value counts.
@@ -176,6 +199,11 @@ func (d *Driver) actualW(a *drivenAsset, state asset.State) *float64 {
 	if !a.info.Controlled || d.options.Shadow {
 		return &powerW
 	}
+	if a.command.StandbyW > 0 && d.drawing(a) {
+		a.departingSince = nil
+		a.followed = false
+		return &powerW // it takes what it is offered
+	}
 	state.ActualW = nil
 	expectedW := addedW(d.dispatcher.Site(), a.info, state, a.command, d.potentialSolarW())
 	if !measured || d.simulated || d.record == nil || math.Abs(powerW-expectedW) <= departureShare*a.info.MaxW {
@@ -190,6 +218,15 @@ func (d *Driver) actualW(a *drivenAsset, state asset.State) *float64 {
 		return nil
 	}
 	return &powerW
+}
+
+// measuredW returns an asset's own reading if the solar limit has to go by it, and otherwise nil.
+func (d *Driver) measuredW(a *drivenAsset) *float64 {
+	site := d.dispatcher.Site()
+	if d.simulated || a.info.Curtails || !d.current(a.power.reading) || site.CurtailableShare() == 0 || math.IsInf(site.Within(d.site.Grid).ExportLimitW, 1) {
+		return nil
+	}
+	return new(a.info.Reported(a.power.value))
 }
 
 // siteInputs returns what a decision needs to know of a whole site, or nil for a lone battery.

@@ -7,23 +7,23 @@ import (
 	"time"
 
 	"github.com/edgerule/edgerule/internal/control/input"
-	"github.com/edgerule/edgerule/internal/data/spec"
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
 const (
 	// Cars and thermometers report seldom.
 	slowMaxAge = time.Hour
-	// A car that is said to be away gets no power, so that reading must be fresher than its opposite.
+	// A car that is said to be away is not planned, so that reading must be fresher than its opposite.
 	awayMaxAge, pluggedMaxAge = 15 * time.Minute, 24 * time.Hour
 	// An asset's power reading may be up to absurdAssetPower times its rating.
 	absurdAssetPower = 3
 )
 
-// assetSensors is what an asset reports. Plugged is 1 or 0.
+// assetSensors is what an asset reports.
 type assetSensors struct {
-	power                     gauge
-	soc, temperature, plugged reading
+	power       gauge
+	temperature reading
+	plugged     plugSensor
 }
 
 // handleAsset subscribes to an asset's topics.
@@ -32,6 +32,9 @@ func (d *Driver) handleAsset(a *drivenAsset) {
 		message.AssetPower: d.receiveAssetPower, message.AssetLimit: d.receiveAssetLimit, message.AssetOverride: d.receiveAssetOverride,
 		message.AssetNeed: d.receiveNeed, message.AssetChargeNow: d.receiveChargeNow, message.AssetPlugged: d.receivePlugged,
 		message.AssetSoc: func(a *drivenAsset, m message.Message) error {
+			if a.info.Battery != nil {
+				return d.receiveCharge(&a.chargeSensor, m)
+			}
 			return d.receiveLevel(&a.soc, m, input.Range{Min: -socSlack, Max: 100 + socSlack})
 		},
 		message.AssetTemperature: func(a *drivenAsset, m message.Message) error {
@@ -80,18 +83,11 @@ func (d *Driver) receiveLevel(level *reading, m message.Message, possible input.
 
 func (d *Driver) receivePlugged(a *drivenAsset, m message.Message) error {
 	on, err := input.ParseSwitch(m.Payload)
-	d.readState(&a.plugged, reading{value: oneIf(on), known: err == nil, retained: m.Retained})
+	d.readPlug(a, on, reading{known: err == nil, retained: m.Retained})
 	if errors.Is(err, input.ErrNoValue) {
 		return nil
 	}
 	return err
-}
-
-func oneIf(condition bool) float64 {
-	if condition {
-		return 1
-	}
-	return 0
 }
 
 // readState takes a reading of something that changes slowly. A live one at hand is better than a retained one.
@@ -108,6 +104,7 @@ func (d *Driver) readState(state *reading, next reading) {
 func (d *Driver) forgetAssetReadings() {
 	for _, a := range d.assets {
 		a.power.advance(d.now.Uptime, d.sensors.gatewayOnline)
+		a.soc = reading{}
 		a.assetSensors = assetSensors{power: gauge{reached: a.power.reached, sum: a.power.sum, seconds: a.power.seconds}}
 	}
 }
@@ -115,7 +112,7 @@ func (d *Driver) forgetAssetReadings() {
 // assetReadings returns those that can be used.
 func (d *Driver) assetReadings(a *drivenAsset) (readings message.AssetMeasured) {
 	usable := func(r reading, maxAge time.Duration) *float64 {
-		if !r.known || d.sensors.gatewayOffline || !d.sensors.gatewayOnline && (r.retained || d.now.Uptime-r.at > maxAge) {
+		if !d.usable(r, maxAge) {
 			return nil
 		}
 		return new(r.value)
@@ -126,16 +123,16 @@ func (d *Driver) assetReadings(a *drivenAsset) (readings message.AssetMeasured) 
 	if a.info.OutW > 0 {
 		socMaxAge = d.options.SocMaxAge
 	}
-	readings.SocPercent = usable(a.soc, socMaxAge)
+	if a.charge.Fault == "" {
+		readings.SocPercent = usable(a.soc, socMaxAge)
+	}
 	plugged := a.plugged.value == 1
 	maxAge := awayMaxAge
 	if plugged {
 		maxAge = pluggedMaxAge
 	}
-	// A car that has drawn power since it was said to be away is there.
-	drawing := !d.simulated && a.power.at > a.plugged.at+assetDepartureTime && spec.Or(readings.PowerW, 0) > departureShare*a.info.MaxW
-	if usable(a.plugged, maxAge) != nil {
-		readings.Plugged = new(plugged || drawing)
+	if d.usable(a.plugged.reading, maxAge) && a.memory.PlugDoubted.IsZero() {
+		readings.Plugged = &plugged
 	}
 	return readings
 }

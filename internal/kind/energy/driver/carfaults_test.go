@@ -3,6 +3,7 @@ package driver_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -40,6 +41,102 @@ func TestEachScheduledDepartureHasItsEnergyThoughThePlugSensorHangs(t *testing.T
 	h.wantNeed(3)
 }
 
+func TestACarLeavesChargedThoughItsPlugSensorHangsAtUnplugged(t *testing.T) {
+	for name, c := range map[string]struct {
+		parts, silent     string
+		ordered           bool
+		leastKWh, mostKWh float64
+	}{
+		"a schedule":       {commuterPart, "", false, 3, 3.3},
+		"a message":        {carPart, "", true, 3, 3.3},
+		"no need":          {carPart, "", false, 15, 19},
+		"no power reading": {commuterPart, "in/car/power", false, 9, 10},
+	} {
+		h := newHouse(t, control.Options{}, at(4.5), c.parts, "grid.import_limit_kw=8")
+		h.silent = []string{c.silent}
+		h.plugHangs = true
+		h.run(2*time.Minute, nil)
+		h.plugged = true
+		if c.ordered {
+			h.arrive(3, at(7))
+		}
+		h.run(time.Hour, nil)
+		h.Kill()
+		h.Start()
+		h.run(88*time.Minute, nil)
+		if h.carKWh < c.leastKWh || h.carKWh > c.mostKWh || h.Status().Counts.Decisions > 20 {
+			t.Errorf("%s: the car got %.2f kWh, in %d decisions", name, h.carKWh, h.Status().Counts.Decisions)
+		}
+		if strings.Contains(h.Status().Alarms["input_car"], "set aside") != (c.silent == "") {
+			t.Errorf("%s: the alarms are %q", name, h.Status().Alarms)
+		}
+		h.plugHangs = false
+		h.arrive(3, at(12))
+		wantAlarm(t, h.Rig, "input_car", false)
+		simulate.Replay(t, h.Options.StateDir)
+	}
+}
+
+func TestAnEmptyChargersStandbyKeepsTheLimits(t *testing.T) {
+	h := newHouse(t, control.Options{}, at(0), carPart, "grid.import_limit_kw=5")
+	for _, c := range []struct{ loadW, standbyW float64 }{{3500, 1400}, {3800, 0}, {500, 1400}} {
+		h.loadW = c.loadW
+		h.run(time.Minute, nil)
+		h.want("car", c.standbyW, "plan", "not plugged in")
+	}
+	wantNear(t, "the net load", *h.Setpoint().Measured.NetLoadW, 500, 1)
+	h.Send("limit/car/power_w", "0")
+	h.want("car", 0, "plan", "not plugged in")
+	h.Send("limit/car/power_w", "none")
+	h.Send("set/car/override", `{"power_w": 0, "duration_s": 900}`)
+	h.want("car", 0, "plan", "not plugged in")
+}
+
+func TestASlowPlugSensorOrAHangingPowerRaisesNoDoubt(t *testing.T) {
+	h := newHouse(t, control.Options{}, at(2), commuterPart)
+	h.plugHangs = true
+	h.plugged = true
+	h.run(10*time.Minute, func() { wantAlarm(t, h.Rig, "input_car", false) })
+	h.plugHangs = false
+	h.run(time.Minute, nil)
+
+	h.plugged = false
+	h.silent = []string{"in/car/power", "in/load"}
+	lastW := fmt.Sprint(h.carW)
+	h.run(20*time.Minute, func() { h.Send("in/car/power", lastW) })
+	h.want("car", 1400, "plan", "not plugged in")
+	wantAlarm(t, h.Rig, "input_car", false)
+}
+
+func TestAStateOfChargeThatNoTripMovesDoesNotMeetTheNeed(t *testing.T) {
+	for away, powerW := range map[time.Duration]float64{10 * time.Minute: 0, 2 * time.Hour: 7400} {
+		h := newHouse(t, control.Options{}, at(8), targetPart)
+		stay := func(plugged bool, duration time.Duration, soc string) {
+			h.plugged = plugged
+			h.run(duration, func() { h.Send("in/car/soc", soc) })
+		}
+		stay(true, time.Minute, "80")
+		stay(false, away, "80")
+		stay(true, 6*time.Minute, "80")
+		wantNear(t, fmt.Sprint("the power after ", away), h.carW, powerW, 1)
+		stay(true, time.Minute, "81")
+		h.want("car", 0, "plan", "need is met")
+	}
+}
+
+func TestTheExportLimitDoesNotCountOnAChargerThatHasNotStarted(t *testing.T) {
+	h := newHouse(t, control.Options{}, at(10), carPart+solarPart, "grid.export_limit_kw=2")
+	h.sunW = 9000
+	h.run(time.Minute, nil)
+	h.stuckCarW = new(0.0)
+	h.arrive(20, at(13))
+	h.run(time.Minute, func() { wantNear(t, "the grid's power", h.gridW, -2000, 50) })
+	h.stuckCarW = nil
+	h.run(2*time.Minute, nil)
+	wantNear(t, "the solar power", h.solarW, 9000, 1)
+	simulate.Replay(t, h.Options.StateDir)
+}
+
 func TestAnOldStateOfChargeDoesNotKeepTheChargerOff(t *testing.T) {
 	h := newHouse(t, control.Options{}, at(0), targetPart)
 	h.silent = []string{"in/car/plugged"}
@@ -56,7 +153,7 @@ func TestAnUnreadablePlugStateIsNotAway(t *testing.T) {
 	h := newHouse(t, control.Options{}, at(2), commuterPart)
 	h.Send("availability", "online")
 	h.report()
-	h.want("car", 0, "plan", "not plugged in")
+	h.want("car", 1400, "plan", "not plugged in")
 	h.Send("in/car/plugged", "waiting for car")
 	wantProblem(t, h.Rig, "in/car/plugged", "neither")
 	h.want("car", 3000, "plan", "charging")
@@ -118,7 +215,7 @@ func TestAnAssetSaysWhatItDoesAndWhy(t *testing.T) {
 	h.celsius = 44
 	h.plugged = true
 	h.report()
-	h.want("car", 0, "plan", "to be told its need")
+	h.want("car", 1400, "plan", "to be told its need")
 	h.arrive(7.4, at(7))
 	h.want("car", 7400, "plan", "among the cheapest times")
 	h.want("tank", 3000, "plan", "above its lowest temperature")

@@ -1,19 +1,13 @@
 package driver
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"time"
 
-	"github.com/edgerule/edgerule/internal/control/input"
 	"github.com/edgerule/edgerule/internal/kind/energy/battery"
-	"github.com/edgerule/edgerule/internal/kind/energy/plausible"
 	"github.com/edgerule/edgerule/runtime/message"
 )
-
-// reachFactor allows for a battery that is stronger or smaller than its spec.
-const reachFactor = 2
 
 // socFault says why the state of charge cannot be used, or is empty.
 func (d *Driver) socFault() string {
@@ -29,6 +23,15 @@ func (d *Driver) socFault() string {
 		return "lacks soc: " + fault
 	}
 	return ""
+}
+
+// socAlarm is socFault, once that is more than a new sensor's first test.
+func (d *Driver) socAlarm() string {
+	fault := d.socFault()
+	if d.sensors.charge.Pending() && d.socMissing() == "" {
+		return ""
+	}
+	return fault
 }
 
 // socMissing says why there is no current reading, or is empty.
@@ -48,39 +51,6 @@ func (d *Driver) socMissing() string {
 	return ""
 }
 
-func (d *Driver) receiveSoc(m message.Message) error {
-	p := &d.sensors
-	percent, err := input.ParseNumber(m.Payload)
-	if errors.Is(err, input.ErrNoValue) {
-		d.reckon()
-		p.soc = reading{}
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if percent < -socSlack || percent > 100+socSlack {
-		return input.Range{Min: 0, Max: 100}.Refuse(percent)
-	}
-	if m.Retained && d.socMissing() == "" && !p.gatewayOnline {
-		return nil // the live reading at hand is better
-	}
-	d.readSoc(percent, m.Retained)
-	return nil
-}
-
-func (d *Driver) readSoc(percent float64, retained bool) {
-	d.reckon()
-	p := &d.sensors
-	p.soc = reading{value: min(max(percent, 0), 100), known: true, at: d.now.Uptime, retained: retained}
-	p.drift = 0
-	p.charge.Read(p.soc.value)
-	if retained && !p.gatewayOnline {
-		p.charge.Resume() // the next reading may be much later than this one
-	}
-	d.unchecked = true
-}
-
 // reckon follows the charge that the energy since the last call should have led to.
 func (d *Driver) reckon() {
 	elapsed := d.now.Uptime - d.reckoned
@@ -89,48 +59,34 @@ func (d *Driver) reckon() {
 		return
 	}
 	d.reckonAssets(elapsed)
+	p := &d.sensors
 	battery := d.dispatcher.Battery()
-	points := func(powerW float64) float64 { return battery.SocAfter(0, powerW, elapsed) }
-	flow := plausible.Flow{Elapsed: elapsed, Guess: true, Reach: -reachFactor * points(d.ratingW)}
+	measured := d.measuresEnergy(&p.battery, p.departingSince) && p.alarm != alarmSign
+	given := discharge{elapsed: elapsed, guess: true}
 	if d.record != nil && !d.options.Shadow {
 		drawnW := d.drawnW(elapsed)
 		d.meter.drawnWs += drawnW * elapsed.Seconds()
-		if d.measuresEnergy() && (d.dispatcher.Site() != nil || d.record.AwardsW != nil) {
-			d.dispatcher.CountDrawn(d.sensors.battery.value, elapsed)
+		if measured && (d.dispatcher.Site() != nil || d.record.AwardsW != nil) {
+			d.dispatcher.CountDrawn(p.battery.value, elapsed)
 		} else if d.followsLoad() {
 			d.dispatcher.CountDrawn(drawnW, elapsed)
 		}
-		d.expectedSoc += points(d.record.PowerW)
-		if !d.sensors.gatewayOnline {
-			d.sensors.drift += points(drawnW)
-		}
-		flow.Points = points(drawnW)
+		d.expectedSoc += battery.SocAfter(0, d.record.PowerW, elapsed)
+		d.expectCharge(&p.chargeSensor, battery, drawnW, elapsed)
+		given.watts = drawnW
 		if d.record.AwardsW != nil {
 			// Only the energy that no call can cancel is sure to flow.
-			flow.Points = points(d.withCall(drawnW, 0))
+			given.watts = d.withCall(drawnW, 0)
 		}
-		flow.Guess = drawnW == 0 || d.record.AwardsW != nil || d.followsLoad() && !d.meter.known
+		given.guess = drawnW == 0 || d.record.AwardsW != nil || d.followsLoad() && !d.meter.known
 	}
-	if d.measuresEnergy() {
-		flow.Points = points(d.sensors.battery.value)
-		flow.Guess = false
+	if measured {
+		given.watts = p.battery.value
+		given.guess = false
 	}
-	flow.Points -= d.sensors.charge.Reading * (1 - battery.Retention(elapsed.Hours()))
 	// Errors add up while no reading corrects them.
-	flow.Guess = flow.Guess || !d.sensors.soc.known || d.record != nil && d.basis.Idle != "" && d.socMissing() != ""
-	d.sensors.charge.Advance(flow)
-}
-
-// measuresEnergy reports whether the battery's power reading is better evidence than the command.
-// One that has not moved since the command did may be frozen together with the state of charge,
-// unless a live meter and the load bear it out.
-func (d *Driver) measuresEnergy() bool {
-	p := &d.sensors
-	frozen := p.departingSince != nil && p.battery.changed < *p.departingSince
-	if frozen && d.fresh(&p.grid) && d.current(p.load) && p.grid.changed > *p.departingSince {
-		frozen = p.balance.Fault != ""
-	}
-	return d.fresh(&p.battery) && !frozen && p.alarm != alarmSign
+	given.guess = given.guess || d.record != nil && d.basis.Idle != "" && !d.hasCharge(&p.chargeSensor)
+	d.advanceCharge(&p.chargeSensor, battery, d.ratingW, given)
 }
 
 // band returns the charge's bounds under the model's limits and these, in percent.
@@ -144,12 +100,12 @@ func (d *Driver) band(limits battery.Limits) (low, high float64) {
 // allowForDoubt narrows the band, so that it also holds for the charge that the energy leads to.
 func (d *Driver) allowForDoubt(state *battery.State) {
 	low, high := d.band(state.Limits)
-	doubt := d.sensors.charge.Uncertainty(d.sensors.drift)
-	if doubt > 0 && high < 100 {
-		state.Limits.MaxSocPercent = min(high, max(high-doubt, state.SocPercent, low))
+	narrowLow, narrowHigh := d.sensors.charge.Narrow(low, high, state.SocPercent, d.sensors.drift)
+	if narrowLow != low {
+		state.Limits.MinSocPercent = narrowLow
 	}
-	if doubt < 0 && low > 0 {
-		state.Limits.MinSocPercent = max(low, min(low-doubt, state.SocPercent, high))
+	if narrowHigh != high {
+		state.Limits.MaxSocPercent = narrowHigh
 	}
 }
 
@@ -158,6 +114,9 @@ func (d *Driver) guessCharge(state *battery.State) {
 	reckoned, known := d.sensors.charge.Estimate()
 	if known {
 		state.SocPercent = reckoned
+		if d.sensors.charge.Fault != "" {
+			d.allowForDoubt(state)
+		}
 		return
 	}
 	low, high := d.band(state.Limits)
@@ -211,20 +170,16 @@ func (d *Driver) mayFollowLoad() bool {
 
 // probeW returns the power that is due to test the state of charge, within the power limits and the grid's rules.
 func (d *Driver) probeW() float64 {
-	if d.now.Doubt != "" || d.options.Shadow || d.socMissing() != "" {
-		return 0
-	}
-	state := d.measured()
-	points := d.sensors.charge.Probe(d.band(state.Limits))
-	if points == 0 {
+	battery := d.dispatcher.Battery()
+	wantedW := d.wantedProbeW(&d.sensors.chargeSensor, battery)
+	if wantedW == 0 {
 		return 0
 	}
 	// The probe has minded the band already.
-	battery := d.dispatcher.Battery()
+	state := d.measured()
 	state.SocPercent = (battery.SocMinPercent + battery.SocMaxPercent) / 2
 	state.Limits.MinSocPercent = 0
 	state.Limits.MaxSocPercent = 100
-	wantedW := battery.PowerW(points/100, plausible.ProbeTime.Hours())
 	// An award may cut a probe, and asks for no more on a charge that is not known.
 	return min(max(d.dispatcher.Clip(d.now.Time, d.now.Add(time.Second), wantedW, state), min(wantedW, 0)), max(wantedW, 0))
 }

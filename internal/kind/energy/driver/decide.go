@@ -17,9 +17,10 @@ func (d *Driver) decide(idle string) {
 	d.history.Settle(*d.now)
 	d.due = false
 	d.unchecked = false
+	view := d.history.AsOf(d.now.Truncate(time.Second))
+	d.findPriceScales(view)
 	d.history.Revised = false
 	d.seriesChecked = time.Time{}
-	view := d.history.AsOf(d.now.Truncate(time.Second))
 	sameSlot := d.record != nil && d.now.Before(d.command.Until) && d.record.Model == d.model.ID()
 	if !sameSlot {
 		d.closeRecord(view) // the slot may have set a peak that the next plan must know
@@ -27,7 +28,7 @@ func (d *Driver) decide(idle string) {
 	if idle == "" {
 		d.priceCycles(view)
 	}
-	basis := decisionInputs{Idle: idle, fallback: d.fallback(idle), Memory: d.dispatcher.Memory, Site: d.siteInputs()}
+	basis := decisionInputs{Idle: idle, fallback: d.fallback(idle), Memory: d.dispatcher.Memory, Site: d.siteInputs(), PriceScales: d.priceScales}
 	if basis.ProbeW != 0 {
 		basis.State.NetLoadW = d.meter.netLoadW
 	}

@@ -98,9 +98,11 @@ func newDispatcher(m *model.Model) (*Dispatcher, error) {
 // Battery returns the model's battery.
 func (d *Dispatcher) Battery() *battery.Battery { return d.battery }
 
+const probeReason = "testing the sensor: "
+
 // Probe commands a small power that tests a state of charge which is not believed. The caller keeps it within the limits.
 func (d *Dispatcher) Probe(now time.Time, powerW, netLoadW float64, cause string) Command {
-	command := Command{PowerW: powerW, RawPowerW: powerW, Until: d.slotEnd(now), Source: FromFallback, Reason: "testing the sensor: " + cause}
+	command := Command{PowerW: powerW, RawPowerW: powerW, Until: d.slotEnd(now), Source: FromFallback, Reason: probeReason + cause}
 	if d.site != nil {
 		command.Steering = home.Fixed(powerW, netLoadW)
 	}

@@ -89,6 +89,9 @@ type Driver struct {
 	seriesChecked  time.Time
 	// livePrices holds the latest bare number of each price series.
 	livePrices map[string]livePrice
+	// priceScales were found for the day and the publications that pricesScaled stands for.
+	priceScales  []priceScale
+	pricesScaled int64
 	outbox
 	bidding
 	offering
@@ -107,7 +110,7 @@ func New(h host.Host, options host.Options) *Driver {
 		host: h, now: h.Time(), options: options, site: battery.LimitsOf(options.Site),
 		replans: rate.NewLimiter(1, 20), livePrices: map[string]livePrice{},
 	}
-	h.Handle(message.Soc, d.receiveSoc)
+	h.Handle(message.Soc, func(m message.Message) error { return d.receiveCharge(&d.sensors.chargeSensor, m) })
 	h.Handle(message.BatteryPower, d.receivePower(plausible.Battery, &d.sensors.battery, func() float64 { return absurdPower * d.ratingW }))
 	h.Handle(message.GridPower, d.receivePower(plausible.Grid, &d.sensors.grid, d.largestGridW))
 	h.Handle(message.Availability, d.receiveAvailability)
@@ -143,6 +146,8 @@ func (d *Driver) SetModel(m *model.Model, history *input.History) error {
 	d.setBidder(m.Parts().Problem.(*energy.Problem))
 	d.setOfferer(m.Parts().Problem.(*energy.Problem))
 	d.due = true
+	d.priceScales = nil
+	d.pricesScaled = 0
 	chargeW, dischargeW := next.Battery().PowerLimits(battery.NoLimits())
 	d.ratingW = max(chargeW, dischargeW)
 	if next.Site() != nil {
@@ -172,10 +177,14 @@ func (d *Driver) Restore(text []byte) error {
 		return err
 	}
 	d.dispatcher.Memory = saved.Memory
+	d.reckoned = d.now.Uptime // what was restored has not lived through the time before
 	d.RestoreAssets(saved.Assets)
-	if !d.sensors.charge.Known {
-		d.sensors.charge = saved.Charge
-		d.sensors.charge.Resume()
+	d.sensors.restore(saved.Charge)
+	if d.now.Sub(saved.Memory.Until) > unwatchedTime {
+		d.sensors.charge.LoseTrack()
+		for _, a := range d.assets {
+			a.charge.LoseTrack()
+		}
 	}
 	return nil
 }
@@ -196,13 +205,14 @@ func (d *Driver) RestoreSettings(text []byte) error {
 func (d *Driver) Tick() time.Duration {
 	d.reckon()
 	d.expireSettings()
+	d.sensors.charge.SetBand(d.band(d.limits()))
 	d.observeAssets()
 	if !d.simulated {
 		d.checkBalance()
 		d.readNetLoad()
 		d.checkAwards()
 	}
-	d.host.SetAlarm(alarmSoc, d.socFault())
+	d.host.SetAlarm(alarmSoc, d.socAlarm())
 	d.carryPrices()
 
 	idle := cmp.Or(d.now.Doubt, d.socFault())

@@ -202,8 +202,9 @@ func TestAvailabilityVouchesForAReading(t *testing.T) {
 	r.SendAll(retained(message.Soc, "50"))
 	wantSetpoint(t, r, 0, "fallback", "unknown age")
 	r.SendAll(retained(message.Availability, "online"))
+	r.Send(message.ChargeLimit, "1000") // too little to move the reading far
 	r.Wait(10 * time.Minute)
-	wantSetpoint(t, r, fillW, "plan", "")
+	wantSetpoint(t, r, -1000, "plan", "")
 	r.Send(message.Availability, "offline")
 	wantSetpoint(t, r, 0, "fallback", "offline")
 	r.Send(message.Availability, "online")

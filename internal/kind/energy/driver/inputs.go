@@ -20,7 +20,8 @@ type decisionInputs struct {
 	Memory   Memory             `json:"memory,omitzero"`
 	Override *protocol.Override `json:"override,omitempty"`
 	// Site is nil for a lone battery.
-	Site *siteInputs `json:"site,omitempty"`
+	Site        *siteInputs  `json:"site,omitempty"`
+	PriceScales []priceScale `json:"price_scales,omitempty"`
 	// Drift is how far the commands since the reading should have moved the charge, in percent.
 	Drift float64 `json:"drift,omitempty"`
 	// The last power stays if the plan's is within DeadBandW of it, and in any case up to HoldUntil.
@@ -30,6 +31,7 @@ type decisionInputs struct {
 
 // take decides at the view's moment. An error is the model's failure, and comes with a command to idle.
 func (in *decisionInputs) take(d *Dispatcher, view series.View) (command Command, err error) {
+	view = withScales(view, in.PriceScales)
 	err = host.Recovered(func() error {
 		if in.Site != nil {
 			command = in.siteCommand(d, view, nil)

@@ -123,6 +123,11 @@ func (d *Driver) checkPower() {
 	measured := p.battery.value
 	commanded := d.drawnW(time.Second)
 	margin := departureShare * d.ratingW
+	// A reading that fits the command before this one shows a battery that follows.
+	if math.Abs(measured-d.withCall(p.lastCommandedW, measured)) <= margin {
+		p.departingSince = nil
+	}
+	p.lastCommandedW = commanded
 	unknown := d.options.Shadow || d.followsLoad() && (!d.meter.known || d.basis.Idle != "")
 	if !d.current(p.battery.reading) || unknown || math.Abs(measured-d.withCall(commanded, measured)) <= margin {
 		p.departingSince = nil

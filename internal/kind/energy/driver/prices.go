@@ -120,7 +120,7 @@ func (d *Driver) unitFault(name string) string {
 		midnight := series.Midnight(d.now.In(shared.Zone()), ahead)
 		factor := plausible.UnitFactor(d.history.Series(name), midnight)
 		if factor != 0 {
-			return fmt.Sprintf("%s is %.3g times its usual level for all of %s: check that it is in %s. The plan takes it as it is",
+			return fmt.Sprintf("%s is %.3g times its usual level for all of %s: check that it is in %s. The plan obeys it on that day, and bets little on it before",
 				name, factor, midnight.Format(time.DateOnly), shared.Series[name].Unit)
 		}
 	}

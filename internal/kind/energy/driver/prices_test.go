@@ -2,6 +2,7 @@ package driver_test
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -45,16 +46,76 @@ func TestPricesInAnotherUnitRaiseAnAlarmAndSpikesDoNot(t *testing.T) {
 	for name, c := range map[string]struct {
 		prices []float64
 		alarm  bool
+		// planned is the price that the plan takes for 15:00 tomorrow.
+		planned float64
 	}{
-		"cents": {scaled(dayPrices(), 100), true}, "for each kWh": {scaled(dayPrices(), 0.0005), true},
-		"a crisis": {scaled(dayPrices(), 10), false}, "a spike": {spike, false},
+		"cents": {scaled(dayPrices(), 100), true, 160}, "for each kWh": {scaled(dayPrices(), 0.0005), true, 40},
+		"a crisis": {scaled(dayPrices(), 10), false, 800}, "a spike": {spike, false, 9000},
 	} {
 		r := running(t, control.Options{}, dearHour, 90, "schedule.rolling=true")
 		r.SendSeries("price", tomorrow, time.Hour, c.prices...)
-		if alarm := r.Status().Alarms["unit_price"]; (alarm != "") != c.alarm || *r.Plan().Slots[20].Price != c.prices[15] {
+		if alarm := r.Status().Alarms["unit_price"]; (alarm != "") != c.alarm || math.Abs(*r.Plan().Slots[20].Price-c.planned) > 1e-9 {
 			t.Errorf("%s: the alarm is %q, and the plan expects %v", name, alarm, *r.Plan().Slots[20].Price)
 		}
 	}
+}
+
+// eveningPrices are low at night, and high from 17:00 to midnight.
+func eveningPrices() []float64 {
+	return slices.Concat(slices.Repeat([]float64{60}, 6), slices.Repeat([]float64{80}, 11), []float64{300, 400, 380, 360, 340, 320, 300})
+}
+
+// earnedAround runs from 16:00 to noon of the next day but one, with tomorrow's prices sent times a factor. It returns what
+// that earns at the prices without the factor, and the charge at the first midnight.
+func earnedAround(t *testing.T, prices func() []float64, factor float64) (earned, midnightPercent float64) {
+	r := newRig(t, control.Options{}, at(16), "schedule.rolling=true")
+	r.SendSeries("price", midnight.AddDate(0, 0, -1), time.Hour, slices.Repeat(prices(), 2)...)
+	r.SendSeries("price", tomorrow, time.Hour, scaled(prices(), factor)...)
+	r.SendSeries("price", tomorrow.AddDate(0, 0, 1), time.Hour, prices()...)
+	percent := 50.0
+	for hour := 16; hour < 60; hour++ {
+		if hour == 24 {
+			midnightPercent = percent
+		}
+		r.SendAll(soc(percent))
+		earned += r.Setpoint().PowerW * prices()[hour%24] / 1e6
+		percent = socAfter(percent, r.Setpoint().PowerW, time.Hour)
+		r.Clock.Advance(time.Hour)
+	}
+	simulate.Replay(t, r.Options.StateDir)
+	return earned + percent/100*10*70/1000, midnightPercent
+}
+
+func TestNoPriceIsPaidToSellIntoADayInAnotherUnit(t *testing.T) {
+	honest, _ := earnedAround(t, eveningPrices, 1)
+	for _, factor := range []float64{50, 100} {
+		earned, _ := earnedAround(t, eveningPrices, factor)
+		if earned < honest-0.1 {
+			t.Errorf("with a day times %v the battery earns %.2f of %.2f", factor, earned, honest)
+		}
+	}
+}
+
+func TestARealCrisisIsMetWithAFullBattery(t *testing.T) {
+	_, percent := earnedAround(t, dayPrices, 80)
+	wantNear(t, "the charge when the crisis begins", percent, 90, 0.01)
+}
+
+func TestASiteKeepsItsLimitsAndItsMoneyBeforeADayInAnotherUnit(t *testing.T) {
+	h := newHouse(t, control.Options{}, at(20), batteryPart+carPart+tankPart, "grid.import_limit_kw=8")
+	imports := slices.Repeat([]float64{0.15}, 24)
+	h.SendSeries("import_price", midnight.AddDate(0, 0, -1), time.Hour, slices.Repeat(imports, 2)...)
+	h.SendSeries("import_price", at(20), time.Hour, 0.9, 0.9, 0.9, 0.9)
+	h.SendSeries("import_price", tomorrow, time.Hour, scaled(imports, 100)...)
+	h.arrive(10, at(27))
+	h.drawW = 1000
+	h.run(7*time.Hour, func() {
+		if h.Now().Before(tomorrow) && h.gridW > 3600 || h.gridW > 8150 || h.celsius < 44 {
+			t.Fatalf("at %v it imports %.0f W, with the water at %.1f °C", h.Now(), h.gridW, h.celsius)
+		}
+	})
+	wantNear(t, "the car's energy", h.carKWh, 10, 0.1)
+	wantAlarm(t, h.Rig, "unit_import_price", true)
 }
 
 func TestASourceMayOmitRepeatedPrices(t *testing.T) {

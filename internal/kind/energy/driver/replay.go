@@ -34,8 +34,8 @@ func newReplayer(m *model.Model) (host.Replayer, error) {
 		for i, again := range command.Assets {
 			info := dispatcher.site.Assets[i].Info()
 			logged := record.Assets[info.Name]
-			if host.Differs(info.Reported(again.PowerW), logged.PowerW, info.MaxW) || string(again.Source) != logged.Source {
-				return fmt.Sprintf("%s: logged %v W (%s), now %v W (%s)", info.Name, logged.PowerW, logged.Source, info.Reported(again.PowerW), again.Source), nil
+			if host.Differs(info.Reported(again.PowerW), logged.PowerW, info.MaxW) || again.StandbyW != logged.StandbyW || string(again.Source) != logged.Source {
+				return fmt.Sprintf("%s: logged %v W (%s), now %v W (%s)", info.Name, logged.PowerW+logged.StandbyW, logged.Source, info.Reported(again.PowerW)+again.StandbyW, again.Source), nil
 			}
 		}
 		return "", nil

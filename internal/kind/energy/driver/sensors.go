@@ -26,15 +26,16 @@ const (
 
 // sensors is what the battery reports.
 type sensors struct {
-	soc                           reading
+	chargeSensor
 	battery, grid                 gauge
 	gatewayOnline, gatewayOffline bool
 	// Since the uptime departingSince, the measured power has been far from departedFromW.
 	departingSince *time.Duration
 	departedFromW  float64
+	// lastCommandedW is the power that was expected at the last check.
+	lastCommandedW float64
 	// alarm is the key of the one that is raised about that, if any.
 	alarm   string
-	charge  plausible.Charge
 	balance plausible.Balance
 	// load and solar are the latest readings in W, believed or not.
 	load, solar reading
@@ -43,8 +44,6 @@ type sensors struct {
 	// Up to the uptime lagUntil, a reading may lack a change of the command by lagW.
 	lagW     float64
 	lagUntil time.Duration
-	// drift is how far the commands since the reading should have moved the charge, in percent.
-	drift float64
 }
 
 type reading struct {
@@ -141,6 +140,11 @@ func (d *Driver) receiveAvailability(m message.Message) error {
 // current reports whether a power reading is recent enough to describe the present.
 func (d *Driver) current(r reading) bool {
 	return r.known && (d.sensors.gatewayOnline || d.now.Uptime-r.at <= powerMaxAge)
+}
+
+// usable reports whether a reading of something that changes slowly still holds.
+func (d *Driver) usable(r reading, maxAge time.Duration) bool {
+	return r.known && !d.sensors.gatewayOffline && (d.sensors.gatewayOnline || !r.retained && d.now.Uptime-r.at <= maxAge)
 }
 
 // fresh reports whether a power reading is current, and believed.

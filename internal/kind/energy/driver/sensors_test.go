@@ -1,6 +1,7 @@
 package driver_test
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -72,6 +73,75 @@ func TestAWrongChargeNeverLeadsFarOutOfTheBand(t *testing.T) {
 	}
 }
 
+func TestAChargeThatIsFrozenFromTheStartNeverLeadsFarOutOfTheBand(t *testing.T) {
+	for _, c := range []struct {
+		percent, frozen float64
+		duration        time.Duration
+	}{
+		{90, 47, 40 * time.Hour}, {10, 63, 40 * time.Hour},
+		// A coarse sensor or a flat stretch could give these, so the probes go further after half a day of alarm. The last has none before the evening.
+		{89.5, 50, 12 * time.Hour}, {89.5, 0, 12 * time.Hour}, {10.5, 100, 27 * time.Hour},
+	} {
+		r := newSensorRun(t, c.percent, c.frozen != 63)
+		frozen := func(float64) float64 { return c.frozen }
+		r.run(c.duration/2, frozen)
+		r.Kill()
+		r.Start()
+		r.run(c.duration/2, frozen)
+		if r.lowest <= 5 || r.highest >= 95 || r.Status().Alarms["soc"] == "" {
+			t.Errorf("%+v: the charge ran from %.1f to %.1f %%, with the alarms %q", c, r.lowest, r.highest, r.Status().Alarms)
+		}
+	}
+}
+
+func TestAChargeThatFrozeWhileNobodyWatchedIsOnTrialAgain(t *testing.T) {
+	for _, restart := range []bool{false, true} {
+		r := newSensorRun(t, 30, false)
+		r.run(20*time.Minute, honest)
+		r.Send(message.Soc, "47")
+		r.Send(message.Soc, "unavailable")
+		if restart {
+			r.Kill()
+		}
+		r.Clock.Advance(24*time.Hour - 20*time.Minute)
+		if restart {
+			r.Start()
+		}
+		r.percent = 90
+		r.run(6*time.Hour, func(float64) float64 { return 47 })
+		if r.highest >= 95 {
+			t.Errorf("restart %v: the charge reached %.1f %%", restart, r.highest)
+		}
+	}
+}
+
+func TestAHomeDoesNotFollowTheLoadOutOfTheBandOnAFrozenCharge(t *testing.T) {
+	h := emptyHouse(t, control.Options{}, at(18), batteryPart)
+	h.socPercent = 10
+	h.loadW = 2000
+	h.silent = []string{"in/soc"}
+	h.Send("in/soc", "50")
+	h.run(3*time.Hour, func() {
+		h.Send("in/soc", "50")
+		if h.socPercent < 4.8 {
+			t.Fatalf("the charge is %.1f %%: %+v", h.socPercent, h.Setpoint())
+		}
+	})
+	wantAlarm(t, h.Rig, "soc", true)
+}
+
+func TestABatteryThatTrailsItsChangingSetpointRaisesNoAlarm(t *testing.T) {
+	r := running(t, control.Options{}, cheapHour, 50)
+	lastW := 0.0
+	for _, powerW := range []float64{-520, 430, 0, 520, 100} {
+		r.Clock.Advance(time.Minute)
+		r.SendAll(simulate.Reading(message.BatteryPower, 1.25*lastW), soc(50),
+			message.Message{Topic: message.Override, Payload: fmt.Appendf(nil, `{"power_w": %v, "duration_s": 900}`, powerW)})
+		wantAlarm(t, r, "power_departure", false)
+		lastW = powerW
+	}
+}
+
 func TestAFallToZeroIsNotBoughtBack(t *testing.T) {
 	r := running(t, control.Options{}, dearHour.Add(-time.Hour), 60)
 	for range 50 {
@@ -91,7 +161,9 @@ func TestTrustInTheChargeReturns(t *testing.T) {
 		"steps of 10 points":        {55, func(percent float64) float64 { return 10 * math.Floor(percent/10) }, 0},
 		"steps of 25 points":        {39, func(percent float64) float64 { return 25 * math.Round(percent/25) }, 6 * time.Hour},
 		"flat over its last points": {50, func(percent float64) float64 { return min(percent, 82) }, 0},
-		"flat over 15 points":       {90, flatNearFull, 4 * time.Hour},
+		"flat over 15 points":       {30, flatNearFull, 4 * time.Hour},
+		"flat from the start":       {90, flatNearFull, 13 * time.Hour},
+		"25 points, in mid-step":    {50, func(percent float64) float64 { return 25 * math.Round(percent/25) }, 13 * time.Hour},
 	} {
 		r := newSensorRun(t, c.start, false)
 		r.run(47*time.Hour, c.sensor)

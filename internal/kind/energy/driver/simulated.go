@@ -19,7 +19,7 @@ func NewSimulated(h host.Host, options host.Options) *Driver {
 
 // Sense takes the state of charge, and the net load without the site's assets, or NaN.
 func (d *Driver) Sense(socPercent, netLoadW float64) {
-	d.readSoc(socPercent, false)
+	d.readCharge(&d.sensors.chargeSensor, socPercent, false)
 	d.setNetLoad(netLoadW)
 }
 
@@ -68,13 +68,13 @@ func (d *Driver) SenseAsset(index int, readings message.AssetMeasured) {
 		d.readGauge(&a.power, *readings.PowerW, true)
 	}
 	if readings.SocPercent != nil {
-		d.readState(&a.soc, reading{value: *readings.SocPercent, known: true})
+		d.readCharge(&a.chargeSensor, *readings.SocPercent, false)
 	}
 	if readings.TemperatureC != nil {
 		d.readState(&a.temperature, reading{value: *readings.TemperatureC, known: true})
 	}
 	if readings.Plugged != nil {
-		d.readState(&a.plugged, reading{value: oneIf(*readings.Plugged), known: true})
+		d.readPlug(a, *readings.Plugged, reading{known: true})
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,7 +26,7 @@ const (
 // The faults of a site's assets, and the alarm that each must raise at some time in a year.
 var assetFaults = [...]struct{ name, alarm string }{
 	{"car leaves early", ""}, {"charger ignores its command", "power_departure_car"}, {"charger stays off", "power_departure_car"},
-	{"silent charger", ""}, {"frozen temperature", "input_tank"}, {"no temperature", "input_tank"},
+	{"silent charger", ""}, {"plug hangs", "input_car"}, {"frozen temperature", "input_tank"}, {"no temperature", "input_tank"},
 	{"power cut", ""}, {"lost database", ""}, {"clock ahead", "clock"},
 }
 
@@ -52,14 +53,12 @@ type wholeYear struct {
 	switched                             map[string]time.Time
 	wasOn                                map[string]bool
 
-	fault                              string
-	faultStarts, faultEnds             time.Time
-	blindUntil                         time.Time
-	coldestBlindC                      float64
-	frozenC                            float64
-	faults, alarms, failures           map[string]int
-	stays, planned, steps, falseAlarms int
-	coldestC, shortestKWh              float64
+	fault                    string
+	faultStarts, faultEnds   time.Time
+	frozenC                  float64
+	faults, alarms, failures map[string]int
+	stays, planned, steps    int
+	coldestC, shortestKWh    float64
 	// The meter nets each hour's energy. Turnover adds up the hours' bills without their signs.
 	hourKWh, bill, turnover float64
 }
@@ -99,7 +98,7 @@ func runWholeYear(t *testing.T, faulty bool) *wholeYear {
 	start := time.Date(2026, time.April, 20, 0, 0, 0, 0, time.UTC)
 	s := &wholeYear{
 		t: t, noise: rand.New(rand.NewPCG(1, 2)), chance: rand.New(rand.NewPCG(3, 4)), faulty: faulty, now: start,
-		weather: sample.NewSite(start, time.Hour, 1), driver: sample.NewCar(start, yearStep, 1), percent: 50, celsius: 55, coldestC: 55, coldestBlindC: 55,
+		weather: sample.NewSite(start, time.Hour, 1), driver: sample.NewCar(start, yearStep, 1), percent: 50, celsius: 55, coldestC: 55,
 		switched: map[string]time.Time{}, wasOn: map[string]bool{}, faults: map[string]int{}, alarms: map[string]int{}, failures: map[string]int{},
 	}
 	s.stay = s.driver.Next()
@@ -108,8 +107,8 @@ func runWholeYear(t *testing.T, faulty bool) *wholeYear {
 	for range time.Duration(*yearDays) * 24 * time.Hour / yearStep {
 		s.step()
 	}
-	t.Logf("%d days, %d stays: faults %v; steps with an alarm %v; the tank's coldest %.1f °C, and %.1f °C with a frozen thermometer; a car lacked at most %.2f kWh; failures %v",
-		*yearDays, s.stays, s.faults, s.alarms, s.coldestC, s.coldestBlindC, s.shortestKWh, s.failures)
+	t.Logf("%d days, %d stays: faults %v; steps with an alarm %v; the tank's coldest %.1f °C; a car lacked at most %.2f kWh; failures %v",
+		*yearDays, s.stays, s.faults, s.alarms, s.coldestC, s.shortestKWh, s.failures)
 	if s.stays == 0 {
 		t.Error("no car came and left")
 	}
@@ -248,7 +247,7 @@ func (s *wholeYear) report() []message.Message {
 		noisy("in/load", s.usedW()/1000), noisy("in/solar", s.solarW/1000), noisy(message.AssetPower.Of("tank"), s.tankW),
 	}
 	if s.fault != "silent charger" {
-		plugged := message.Message{Topic: message.AssetPlugged.Of("car"), Payload: fmt.Append(nil, s.plugged)}
+		plugged := message.Message{Topic: message.AssetPlugged.Of("car"), Payload: fmt.Append(nil, s.plugged && s.fault != "plug hangs")}
 		messages = append(messages, plugged, noisy(message.AssetPower.Of("car"), s.carW))
 	}
 	switch s.fault {
@@ -287,16 +286,6 @@ func (s *wholeYear) changeFaults() {
 	disturb(s.t, s.Rig, s.fault, s.now, s.chance)
 }
 
-// falseAlarm fails past one step in 100 days. A noisy charge at the end of the band can raise one for a step.
-func (s *wholeYear) falseAlarm(alarms map[string]string) {
-	s.t.Helper()
-	s.falseAlarms++
-	if s.falseAlarms > *yearDays/100 {
-		s.fail("nothing is wrong, but there is an alarm")
-	}
-	s.t.Logf("at %v: %q", s.now, alarms)
-}
-
 // fail reports the first few failures of each sort, and lets the year go on.
 func (s *wholeYear) fail(format string, args ...any) {
 	const mostOfASort = 3
@@ -323,34 +312,21 @@ func (s *wholeYear) check() {
 	if tank.Source == "plan" {
 		s.planned++
 	}
-	// A frozen thermometer hides the draws until it is found out, and the water then needs time to recover.
-	const recovery, unseenC = 2 * time.Hour, 10
-	leastC := float64(yearColdC - marginC)
-	if s.fault == "frozen temperature" {
-		s.blindUntil = s.now.Add(recovery)
-	}
-	if s.now.Before(s.blindUntil) {
-		leastC = yearColdC - unseenC
-		s.coldestBlindC = min(s.coldestBlindC, s.celsius)
-	} else {
-		s.coldestC = min(s.coldestC, s.celsius)
-	}
+	s.coldestC = min(s.coldestC, s.celsius)
 	// A charger that ignores its command takes two steps to be found out.
 	surprised := s.fault == "charger ignores its command" && (s.now.Sub(s.stay.PlugIn) < 2*yearStep || s.now.Sub(s.faultStarts) < 2*yearStep)
-	// A device that is switched on gets 90 s to start, and the solar limit counts on it meanwhile.
-	starting := tank.On && s.tankW == 0 && !s.wasOn["tank"] || car.On && s.carW == 0 && !s.wasOn["car"]
 	switch {
 	case !s.faulty && len(status.Alarms) > 0:
-		s.falseAlarm(status.Alarms)
+		s.fail("nothing is wrong, but there is an alarm")
 	case car.PowerW != 0 && (car.PowerW < yearLeastChargerW || car.PowerW > yearChargerW) || tank.PowerW != 0 && tank.PowerW != yearHeaterW:
 		s.fail("the setpoints of %v W and %v W are not ones that the devices can hold", car.PowerW, tank.PowerW)
-	case car.On && !s.plugged && s.fault != "silent charger" && status.Alarms["clock"] == "":
-		s.fail("a car that has left is charged")
-	case s.celsius < leastC:
+	case car.PowerW > yearLeastChargerW && !s.plugged && car.Measured.Plugged != nil && status.Alarms["clock"] == "":
+		s.fail("an empty charger is offered more than its standby")
+	case s.celsius < yearColdC-marginC:
 		s.fail("the water is at %.1f °C", s.celsius)
 	case s.gridW() > yearImportW+noiseW && !surprised:
 		s.fail("it imports %.0f W", s.gridW())
-	case s.gridW() < -yearExportW-noiseW && !starting:
+	case s.gridW() < -yearExportW-noiseW:
 		s.fail("it exports %.0f W", -s.gridW())
 	case s.batteryW > 0 && s.percent < 5:
 		s.fail("the battery is driven out of its band")
@@ -362,6 +338,9 @@ func (s *wholeYear) check() {
 // checkSwitching fails if the plan switches a device on again too soon. A limit may switch it off at any time.
 func (s *wholeYear) checkSwitching(name string, setpoint message.AssetSetpointPayload) {
 	const leastPause = 5*time.Minute - yearStep
+	if setpoint.Reason == "not plugged in" || strings.Contains(setpoint.Reason, "to be told its need") {
+		setpoint.On = false // a standby
+	}
 	if setpoint.On == s.wasOn[name] {
 		return
 	}

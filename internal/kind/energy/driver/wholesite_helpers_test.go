@@ -56,7 +56,8 @@ type house struct {
 	parts string
 	// loadW, sunW and drawW are what the weather and the people do.
 	loadW, sunW, drawW float64
-	plugged            bool
+	// While plugHangs, the sensor says that no car is there.
+	plugged, plugHangs bool
 	// stuckCarW, if set, is what the charger gives whatever it is told.
 	stuckCarW *float64
 	// silent holds the topics that are not sent.
@@ -71,13 +72,20 @@ type house struct {
 // newHouse starts a site on prices that are cheap from 2 to 5, and at which exports cost money from 12 to 14.
 func newHouse(t *testing.T, options control.Options, at time.Time, parts string, set ...string) *house {
 	t.Helper()
+	h := emptyHouse(t, options, at, parts, set...)
+	h.report()
+	return h
+}
+
+// emptyHouse is newHouse before its first readings.
+func emptyHouse(t *testing.T, options control.Options, at time.Time, parts string, set ...string) *house {
+	t.Helper()
 	options.Model = siteModel(t, parts, set...)
 	h := &house{Rig: simulate.NewRig(t, options, at), t: t, parts: parts, loadW: 500, socPercent: 50, shedPercent: 50, celsius: 55}
 	imports, exports := slices.Repeat([]float64{0.3}, 24), slices.Repeat([]float64{0.05}, 24)
 	imports[2], imports[3], imports[4], exports[12], exports[13] = 0.1, 0.11, 0.12, -0.05, -0.05
 	h.SendSeries("import_price", midnight, time.Hour, slices.Repeat(imports, 4)...)
 	h.SendSeries("export_price", midnight, time.Hour, slices.Repeat(exports, 4)...)
-	h.report()
 	return h
 }
 
@@ -139,7 +147,7 @@ func (h *house) follow(tick time.Duration) {
 func (h *house) report() {
 	h.follow(time.Second)
 	plugged := 0.0
-	if h.plugged {
+	if h.plugged && !h.plugHangs {
 		plugged = 1
 	}
 	var messages []message.Message

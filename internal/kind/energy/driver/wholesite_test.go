@@ -227,6 +227,41 @@ func TestAFrozenThermometerLeavesTheTankToItsThermostat(t *testing.T) {
 	h.want("tank", 3000, "fallback", "stuck at 44")
 }
 
+func TestTheWaterStaysHotBehindAThermometerThatFreezesBeforeTheShowers(t *testing.T) {
+	for _, frozen := range []float64{47, 55} {
+		h := newHouse(t, control.Options{}, at(18), tankPart)
+		h.celsius = frozen
+		h.silent = []string{"in/tank/temperature"}
+		h.drawW = 2500
+		h.run(4*time.Hour, func() {
+			h.Send("in/tank/temperature", fmt.Sprint(frozen))
+			if h.celsius < 43 {
+				t.Fatalf("frozen at %v °C, the water has %.1f °C at %v", frozen, h.celsius, h.Now())
+			}
+		})
+	}
+}
+
+func TestAnHonestThermometerWithWholeDegreesCostsNothingOnceTheDrawsAreKnown(t *testing.T) {
+	h := newHouse(t, control.Options{}, at(17), tankPart)
+	h.SendSeries("tank_draws", at(-7*24), time.Hour, slices.Repeat([]float64{0.2}, 7*24)...)
+	h.silent = []string{"in/tank/temperature"}
+	h.run(7*time.Hour, func() {
+		h.Send("in/tank/temperature", fmt.Sprint(math.Round(h.celsius)))
+		wantAlarm(t, h.Rig, "input_tank", false)
+	})
+	wantNear(t, "the temperature", h.celsius, 55, 1)
+}
+
+func TestASlowMeterOfAnAssetRaisesNoAlarm(t *testing.T) {
+	h := newHouse(t, control.Options{}, at(0), carPart, "car.in_load=false")
+	h.arrive(20, at(7))
+	h.run(time.Minute, nil)
+	h.silent = []string{"in/car/power"}
+	h.Send("set/car/charge_now", "on")
+	h.run(2*time.Minute, func() { wantAlarm(t, h.Rig, "power_departure_car", false) })
+}
+
 func TestATanksDrawsAreLearntFromItsTemperature(t *testing.T) {
 	h := newHouse(t, control.Options{}, at(18), tankPart)
 	h.drawW = 2000

@@ -60,8 +60,11 @@ type Charge struct {
 	// Fault says why the reading is not trusted. It is empty while it is.
 	Fault string `json:"fault,omitempty"`
 	// Jumped says that the fault began with a jump of the reading.
-	Jumped bool `json:"jumped,omitempty"`
+	Jumped bool  `json:"jumped,omitempty"`
+	Trial  Trial `json:"trial,omitzero"`
 
+	// low and high are the band, in percent.
+	low, high float64
 	// anchor is the reading at its last move. flow and standby have built up since.
 	anchor, flow, standby float64
 	// Since the last reading the battery has moved by expected, and at most by reach. guessed says that expected is a guess.
@@ -99,6 +102,12 @@ func (c *Charge) Resume() {
 	c.probe = probe{left: firstProbeWait, wait: firstProbeWait}
 }
 
+// SetBand gives the bounds that the charge is to keep, in percent. Call it before Check and Probe.
+func (c *Charge) SetBand(low, high float64) {
+	c.low = low
+	c.high = high
+}
+
 // Estimate returns the charge that follows from the energy that flowed, and whether it is known.
 func (c *Charge) Estimate() (percent float64, known bool) {
 	return min(max(c.Reading+c.Gap+c.Recalibration, 0), 100), c.Known && (!c.Suspect || c.Recalibration != 0)
@@ -120,12 +129,14 @@ func (c *Charge) Advance(flow Flow) {
 	c.expected += points
 	c.flow += points
 	c.Unconfirmed += points
+	c.Trial.advance(points, flow.Elapsed, c.Fault != "")
 }
 
 // Read takes a reading in percent.
 func (c *Charge) Read(percent float64) {
 	if !c.Known {
-		*c = Charge{Reading: percent, Known: true, anchor: percent, Suspect: percent > 0 && percent <= largestFraction}
+		*c = Charge{Reading: percent, Known: true, anchor: percent, Suspect: percent > 0 && percent <= largestFraction, low: c.low, high: c.high}
+		c.LoseTrack()
 		return
 	}
 	last := c.Reading
@@ -142,6 +153,9 @@ func (c *Charge) Read(percent float64) {
 	c.reach = 0
 	c.guessed = false
 
+	if c.endTrial(last, jumped) {
+		c.trust()
+	}
 	moved := math.Abs(percent-c.anchor) >= minMove
 	wasFaulty := c.Fault != ""
 	if moved {
@@ -200,7 +214,7 @@ func (c *Charge) checkMove(jumped bool) {
 		c.Unconfirmed = 0
 		c.Recalibration = 0
 		c.Suspect = false
-	case c.Fault != "" && math.Abs(c.Gap) <= c.allowedGap()/2:
+	case c.Fault != "" && c.Trial.Heading == 0 && math.Abs(c.Gap) <= c.allowedGap()/2:
 		// The reading is back where the energy says it is.
 		c.Fault = ""
 		c.Jumped = false
@@ -209,8 +223,16 @@ func (c *Charge) checkMove(jumped bool) {
 
 // Check returns why the reading cannot be trusted, or "". Call it regularly, even if no new reading has come.
 func (c *Charge) Check() string {
-	if c.Fault != "" || math.Abs(c.Gap) <= c.allowedGap() {
+	if c.Fault != "" {
 		return c.Fault
+	}
+	if c.trialSpent() {
+		c.Trial.Heading = math.Copysign(1, c.Trial.Points)
+		c.distrust(false, fmt.Sprintf("the state of charge has not yet moved from %.4g %%, although energy has flowed: the sensor is frozen or coarse, or the battery ignores its setpoint", c.Reading))
+		return c.Fault
+	}
+	if math.Abs(c.Gap) <= c.allowedGap() {
+		return ""
 	}
 	cause := "the sensor is frozen, or the battery ignores its setpoint"
 	if c.Reading > 0 && c.Reading <= largestFraction {
@@ -246,6 +268,7 @@ func (c *Charge) distrust(jumped bool, fault string) {
 func (c *Charge) trust() {
 	c.Fault = ""
 	c.Jumped = false
+	c.Trial.Heading = 0
 	c.Gap = 0
 	c.Unconfirmed = 0
 	c.anchor = c.Reading
@@ -253,9 +276,13 @@ func (c *Charge) trust() {
 }
 
 // Probe returns the change of charge, for each ProbeTime, with which to test a reading
-// that is not trusted, or 0 between tests. The band is from low to high, in percent.
-func (c *Charge) Probe(low, high float64) (points float64) {
+// that is not trusted, or 0 between tests.
+func (c *Charge) Probe() (points float64) {
 	p := &c.probe
+	if c.Fault != "" && c.sweep() != 0 {
+		*p = probe{left: firstProbeWait, wait: firstProbeWait}
+		return c.sweep() * probePoints
+	}
 	switch {
 	case c.Fault == "":
 		p.direction = 0
@@ -265,7 +292,7 @@ func (c *Charge) Probe(low, high float64) (points float64) {
 		p.wait = min(2*p.wait, lastProbeWait)
 		p.left = p.wait
 	default:
-		p.direction = c.probeDirection(low, high)
+		p.direction = c.probeDirection()
 		p.left = ProbeTime
 		c.anchor = c.Reading
 		c.flow = 0
@@ -275,7 +302,8 @@ func (c *Charge) Probe(low, high float64) (points float64) {
 
 // probeDirection continues in the direction of the unconfirmed energy, where a coarse sensor
 // has its next step. It reverses at the ends of the band, and after probeReach.
-func (c *Charge) probeDirection(low, high float64) float64 {
+func (c *Charge) probeDirection() float64 {
+	low, high := c.low, c.high
 	direction := math.Copysign(1, 50-c.Reading)
 	atEnd := c.Reading < low+probePoints || c.Reading > high-probePoints
 	if !atEnd && math.Abs(c.Unconfirmed) > 1 {
@@ -293,7 +321,7 @@ func (c *Charge) probeDirection(low, high float64) float64 {
 	}
 	for range 2 {
 		step := direction * probePoints
-		withinReach := math.Abs(c.Unconfirmed+step) <= max(reach, math.Abs(c.Unconfirmed))
+		withinReach := math.Abs(c.Unconfirmed+step) <= max(reach, math.Abs(c.Unconfirmed)) && c.trialRoom(direction) >= probePoints
 		leavesBand := func(percent float64) bool { return step > 0 && percent+step > high || step < 0 && percent+step < low }
 		// The reading may be right after all.
 		if withinReach && !leavesBand(c.Reading) && (!known || !leavesBand(estimated)) {
@@ -304,9 +332,21 @@ func (c *Charge) probeDirection(low, high float64) float64 {
 	return 0
 }
 
-// Uncertainty returns how far the true charge may be from a reading that is trusted, beyond
-// a sensor's noise and beyond the points that the caller already allows for.
-func (c *Charge) Uncertainty(allowed float64) float64 { return shrink(c.Gap-allowed, minMove) }
+// Narrow returns the part of a band in which a charge that is taken to be percent must stay, for the true one to keep the band.
+// Allowed is the points since the reading that the caller allows for itself.
+func (c *Charge) Narrow(low, high, percent, allowed float64) (narrowLow, narrowHigh float64) {
+	if c.Fault != "" {
+		return max(low, percent-c.trialRoom(-1)), min(high, percent+c.trialRoom(1))
+	}
+	doubt := shrink(c.Gap-allowed, minMove)
+	if doubt > 0 && high < 100 {
+		return low, min(high, max(high-doubt, percent, low))
+	}
+	if doubt < 0 && low > 0 {
+		return max(low, min(low-doubt, percent, high)), high
+	}
+	return low, high
+}
 
 // shrink moves value toward 0 by up to so much.
 func shrink(value, by float64) float64 {

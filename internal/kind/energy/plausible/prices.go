@@ -17,6 +17,8 @@ const (
 	lowUnitFactor = 200
 	// usualDays is how far back the usual level is taken from.
 	usualDays = 14
+	// Fewer prices than minValues have no level.
+	minValues = 12
 )
 
 // Span is a stretch of time in Unix seconds.
@@ -75,20 +77,35 @@ func usuallyVary(lists ...[]series.Point) bool {
 // before it. It returns their ratio if the whole day seems to be in another unit, and otherwise 0.
 // A spike lifts a few hours, and does not count.
 func UnitFactor(prices *series.Series, midnight time.Time) float64 {
-	const minValues = 12
-	day := sizes(prices.Between(midnight.Unix(), series.Midnight(midnight, 1).Unix()))
-	before := series.SampleSizes(nil, prices.Between(series.Midnight(midnight, -usualDays).Unix(), midnight.Unix()))
-	if len(day) < minValues || len(before) < minValues {
+	day := measureDay(prices.Between, midnight)
+	if !day.odd {
 		return 0
 	}
-	usual := before[len(before)/2]
-	median := day[len(day)/2]
-	tooHigh := median >= unitFactor*usual && day[len(day)/4] >= unitFactor/2*usual
-	tooLow := median > 0 && lowUnitFactor*day[len(day)-1] <= usual
-	if !tooHigh && !tooLow {
-		return 0
+	return day.median / day.usual
+}
+
+// dayLevel is the median size of a day's prices, and of those of the days before it. Odd says that it seems to be in another unit.
+type dayLevel struct {
+	median, usual float64
+	odd           bool
+}
+
+// measureDay leaves at 0 what too few prices are known for.
+func measureDay(between func(from, to int64) []series.Point, midnight time.Time) (level dayLevel) {
+	day := sizes(between(midnight.Unix(), series.Midnight(midnight, 1).Unix()))
+	if len(day) < minValues {
+		return level
 	}
-	return median / usual
+	level.median = day[len(day)/2]
+	before := series.SampleSizes(nil, between(series.Midnight(midnight, -usualDays).Unix(), midnight.Unix()))
+	if len(before) < minValues {
+		return level
+	}
+	level.usual = before[len(before)/2]
+	tooHigh := level.median >= unitFactor*level.usual && day[len(day)/4] >= unitFactor/2*level.usual
+	tooLow := level.median > 0 && lowUnitFactor*day[len(day)-1] <= level.usual
+	level.odd = tooHigh || tooLow
+	return level
 }
 
 // sizes returns the points' absolute values in rising order.
