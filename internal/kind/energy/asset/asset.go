@@ -87,7 +87,7 @@ type State struct {
 	OverrideW *float64 `json:"override_w,omitzero"`
 	// ActualW is the measured power of an asset that does not follow its setpoint.
 	ActualW *float64 `json:"actual_w,omitzero"`
-	// MeasuredW is its own meter's reading, on a site with an export limit.
+	// MeasuredW is what the readings show of its power, on a site with an export limit.
 	MeasuredW *float64 `json:"measured_w,omitzero"`
 	// LeastW is its plan's, while a run is being made of that.
 	LeastW float64 `json:"-"`

@@ -143,6 +143,11 @@ func (d *Driver) uncurtailedW(solarW, lastW float64) float64 {
 	return max(solarW, min(site.PanelsW, max(expectedW, moreShare*solarW)))
 }
 
+// solarLimitMoved reports whether the panels' limit has just changed, so that what they could give is still a guess.
+func (d *Driver) solarLimitMoved() bool {
+	return slices.ContainsFunc(d.assets, func(a *drivenAsset) bool { return a.info.Curtails && a.recent.lowW < a.recent.highW })
+}
+
 // potentialSolarW returns the solar power before curtailment, as measured or else as planned.
 func (d *Driver) potentialSolarW() float64 {
 	plan := d.dispatcher.SitePlan()

@@ -220,13 +220,17 @@ func (d *Driver) actualW(a *drivenAsset, state asset.State) *float64 {
 	return &powerW
 }
 
-// measuredW returns an asset's own reading if the solar limit has to go by it, and otherwise nil.
+// measuredW returns what its own meter or the load shows of an asset's power, if the solar limit has to go by that. Otherwise it returns nil.
 func (d *Driver) measuredW(a *drivenAsset) *float64 {
 	site := d.dispatcher.Site()
-	if d.simulated || a.info.Curtails || !d.current(a.power.reading) || site.CurtailableShare() == 0 || math.IsInf(site.Within(d.site.Grid).ExportLimitW, 1) {
+	if d.simulated || a.info.Curtails || site.CurtailableShare() == 0 || math.IsInf(site.Within(d.site.Grid).ExportLimitW, 1) {
 		return nil
 	}
-	return new(a.info.Reported(a.power.value))
+	powerW, measured := d.presentW(a)
+	if measured || a.info.InLoad && d.current(d.sensors.load) {
+		return &powerW
+	}
+	return nil
 }
 
 // siteInputs returns what a decision needs to know of a whole site, or nil for a lone battery.

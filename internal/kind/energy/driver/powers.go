@@ -128,7 +128,7 @@ func (d *Driver) checkPower() {
 		p.departingSince = nil
 	}
 	p.lastCommandedW = commanded
-	unknown := d.options.Shadow || d.followsLoad() && (!d.meter.known || d.basis.Idle != "")
+	unknown := d.options.Shadow || d.followsLoad() && (!d.meter.known || d.basis.Idle != "" || d.solarLimitMoved())
 	if !d.current(p.battery.reading) || unknown || math.Abs(measured-d.withCall(commanded, measured)) <= margin {
 		p.departingSince = nil
 		p.alarm = ""

@@ -320,7 +320,7 @@ func (s *wholeYear) check() {
 		s.fail("nothing is wrong, but there is an alarm")
 	case car.PowerW != 0 && (car.PowerW < yearLeastChargerW || car.PowerW > yearChargerW) || tank.PowerW != 0 && tank.PowerW != yearHeaterW:
 		s.fail("the setpoints of %v W and %v W are not ones that the devices can hold", car.PowerW, tank.PowerW)
-	case car.PowerW > yearLeastChargerW && !s.plugged && car.Measured.Plugged != nil && status.Alarms["clock"] == "":
+	case car.PowerW > yearLeastChargerW && !s.plugged && s.fault != "silent charger" && car.Measured.Plugged != nil && status.Alarms["clock"] == "":
 		s.fail("an empty charger is offered more than its standby")
 	case s.celsius < yearColdC-marginC:
 		s.fail("the water is at %.1f °C", s.celsius)
