@@ -21,16 +21,17 @@ func (e *evaluation) foresightReach() (window int, low, high float64) {
 	return window, min(low, last), max(high, last)
 }
 
-// solveDays carries out each day's cheapest plan, which sees window days ahead. Pose returns the problem for the slots from first up to past.
-func (e *evaluation) solveDays(window int, pose func(first, past int, state battery.State) *battery.Horizon) ([]battery.Slot, error) {
-	return e.withinCycleBudget(func(pricePerMWh float64) ([]battery.Slot, error) {
-		state := e.startState()
-		state.Cycles.PricePerMWh = pricePerMWh
+// poser returns the problem for the slots from first up to past.
+type poser func(first, past int, state battery.State) *battery.Horizon
+
+// solveDays carries out each day's cheapest plan, which sees window days ahead.
+func (e *evaluation) solveDays(window int, pose poser) ([]battery.Slot, error) {
+	return e.withinCycleBudget(func(state battery.State) ([]battery.Slot, error) {
 		return e.solveDaysFrom(state, window, pose)
 	})
 }
 
-func (e *evaluation) solveDaysFrom(state battery.State, window int, pose func(first, past int, state battery.State) *battery.Horizon) ([]battery.Slot, error) {
+func (e *evaluation) solveDaysFrom(state battery.State, window int, pose poser) ([]battery.Slot, error) {
 	var slots []battery.Slot
 	state.Ramp = e.Battery.RampFrom(0, e.Step())
 	for i, d := range e.days {

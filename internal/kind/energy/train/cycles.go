@@ -23,9 +23,14 @@ func (e *evaluation) cyclesOf(slots []battery.Slot) (cycles float64) {
 	return cycles
 }
 
-// withinCycleBudget returns solve's slots at the lowest price of a cycle that keeps a yearly budget, if there is one.
-func (e *evaluation) withinCycleBudget(solve func(pricePerMWh float64) ([]battery.Slot, error)) ([]battery.Slot, error) {
+// withinCycleBudget returns solveFrom's slots at the lowest price of a cycle that keeps a yearly budget, if there is one.
+func (e *evaluation) withinCycleBudget(solveFrom func(start battery.State) ([]battery.Slot, error)) ([]battery.Slot, error) {
 	const halvings, highestPrice = 14, 1e6
+	solve := func(pricePerMWh float64) ([]battery.Slot, error) {
+		start := e.startState()
+		start.Cycles.PricePerMWh = pricePerMWh
+		return solveFrom(start)
+	}
 	slots, err := solve(0)
 	if err != nil || e.Battery.MaxCyclesPerYear == nil {
 		return slots, err
@@ -53,12 +58,8 @@ func (e *evaluation) withinCycleBudget(solve func(pricePerMWh float64) ([]batter
 // warrantyViolation returns the most by which the rule broke the limit on ramps or a year's budget, as a share of the capacity.
 func (e *evaluation) warrantyViolation() (worst float64) {
 	b := &e.Battery
-	lastW := 0.0
-	for _, slot := range e.rule.slots {
-		if b.MaxRampKWPerSlot != nil {
-			worst = max(worst, -b.Change(math.Abs(slot.PowerW-lastW)-1000**b.MaxRampKWPerSlot, slot.Duration.Hours()))
-		}
-		lastW = slot.PowerW
+	if b.MaxRampKWPerSlot != nil {
+		worst = e.rampViolation()
 	}
 	if b.MaxCyclesPerYear == nil {
 		return worst
@@ -72,6 +73,23 @@ func (e *evaluation) warrantyViolation() (worst float64) {
 		}
 		left[year.Unix()] -= e.cyclesOf(e.rule.slots[d.first:d.past])
 		worst = max(worst, -left[year.Unix()])
+	}
+	return worst
+}
+
+// rampViolation compares each setpoint with the last one of the slot before. The slots' means can differ by more.
+func (e *evaluation) rampViolation() (worst float64) {
+	b := &e.Battery
+	lastW := 0.0
+	for t, slot := range e.rule.slots {
+		parts := e.rule.parts[t]
+		if parts == nil {
+			parts = e.rule.slots[t : t+1]
+		}
+		for _, part := range parts {
+			worst = max(worst, -b.Change(math.Abs(part.PowerW-lastW)-1000**b.MaxRampKWPerSlot, slot.Duration.Hours()))
+		}
+		lastW = parts[len(parts)-1].PowerW
 	}
 	return worst
 }

@@ -57,14 +57,14 @@ func (e *evaluation) runBounds(history *series.History) (err error) {
 	e.reference = e.idle()
 	e.foresight = policy{key: "foresight", name: "foresight"}
 	window, low, high := e.foresightReach()
-	var reserved *battery.Reserved
-	if len(e.Reserve) > 0 {
-		reserved, err = e.foreseeOffers(history)
+	// The offers depend on the price of a cycle too: the fewer trades a budget allows, the more room is sold.
+	e.foresight.slots, err = e.withinCycleBudget(func(state battery.State) ([]battery.Slot, error) {
+		reserved, err := e.foreseeOffers(history, state)
 		if err != nil {
-			return err
+			return nil, err
 		}
-	}
-	e.foresight.slots, err = e.solveAt(e.prices, window, low, high, reserved)
+		return e.solveDaysFrom(state, window, e.poseAt(e.prices, low, high, reserved))
+	})
 	return err
 }
 
@@ -138,8 +138,12 @@ func (e *marketEvaluation) latestKnownPrices(history *series.History) []float64 
 
 // solveAt returns the cheapest plans at prices, each seeing window days ahead and ending between two levels. Reserved may be nil.
 func (e *evaluation) solveAt(prices []float64, window int, low, high float64, reserved *battery.Reserved) ([]battery.Slot, error) {
+	return e.solveDays(window, e.poseAt(prices, low, high, reserved))
+}
+
+func (e *evaluation) poseAt(prices []float64, low, high float64, reserved *battery.Reserved) poser {
 	horizon := battery.NewHorizon(&e.Battery)
-	return e.solveDays(window, func(first, past int, state battery.State) *battery.Horizon {
+	return func(first, past int, state battery.State) *battery.Horizon {
 		edges := e.edges[first : past+1]
 		expected := slices.Clone(prices[first:past])
 		state.Reserved = reserved
@@ -149,7 +153,7 @@ func (e *evaluation) solveAt(prices []float64, window int, low, high float64, re
 		horizon.HoldWithoutPrices(expected)
 		horizon.SetPrices(expected, 0)
 		return horizon
-	})
+	}
 }
 
 func (e *marketEvaluation) marketResult() *train.Result {

@@ -9,12 +9,11 @@ import (
 	"github.com/edgerule/edgerule/internal/kind/energy/reserve"
 )
 
-// offerEachDay gives a policy the awards of each day's best offers. Each day is planned
+// offerEachDay gives a policy the awards of each day's best offers, starting from state. Each day is planned
 // with window days in view, once adjust has changed what those expect.
-func (e *evaluation) offerEachDay(p *policy, history *series.History, window int, adjust func([]reserve.Offer, *reserve.Day)) (*battery.Reserved, error) {
+func (e *evaluation) offerEachDay(p *policy, history *series.History, state battery.State, window int, adjust func([]reserve.Offer, *reserve.Day)) (*battery.Reserved, error) {
 	offerer := e.NewOfferer()
 	resting := e.Battery.RestingLevel(battery.NoLimits())
-	state := e.startState()
 	state.Ramp = e.Battery.RampFrom(0, e.Step())
 	var awards []reserve.Award
 	p.awardsW = map[int]map[string]float64{}
@@ -69,12 +68,15 @@ func (e *evaluation) hold(p *policy, offer reserve.Offer) {
 }
 
 // foreseeOffers gives foresight the offers that are best at the actual prices. Where energy is carried over, it also sees the next day's.
-func (e *evaluation) foreseeOffers(history *series.History) (*battery.Reserved, error) {
+func (e *evaluation) foreseeOffers(history *series.History, state battery.State) (*battery.Reserved, error) {
+	if len(e.Reserve) == 0 {
+		return nil, nil
+	}
 	window := 1
 	if e.Schedule.CarriesOver() {
 		window = 2
 	}
-	return e.offerEachDay(&e.foresight, history, window, func(offers []reserve.Offer, day *reserve.Day) {
+	return e.offerEachDay(&e.foresight, history, state, window, func(offers []reserve.Offer, day *reserve.Day) {
 		prices := e.perMWh(history.Series(battery.PriceSeries).Between(day.Edges[0], day.Edges[len(day.Edges)-1]), day.Edges)
 		if series.FillGaps(prices) {
 			day.Scenarios = []reserve.Scenario{{Prices: prices, Weight: 1}}
@@ -99,7 +101,7 @@ func (e *marketEvaluation) runReserveBaselines() error {
 		}
 	}
 	alone := &policy{key: "reserve_alone", name: "reserve alone", about: "Reserve alone offers all that fits, and trades only to keep its charge."}
-	room, err := e.offerEachDay(alone, e.history, 1, func(_ []reserve.Offer, day *reserve.Day) {
+	room, err := e.offerEachDay(alone, e.history, e.startState(), 1, func(_ []reserve.Offer, day *reserve.Day) {
 		day.Scenarios = []reserve.Scenario{{Prices: make([]float64, len(day.Edges)-1), Weight: 1}}
 	})
 	if err != nil {

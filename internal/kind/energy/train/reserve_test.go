@@ -99,6 +99,25 @@ func TestAYearlyBudgetIsKeptAndSpentOnTheBestTrades(t *testing.T) {
 	}
 }
 
+func TestForesightSellsTheRoomThatABudgetLeavesUnused(t *testing.T) {
+	data := sampleRows(t, 5, 12*24, "--start=2021-01-24").save(t)
+	m, _ := trainModel(t, "reserve-battery.toml", data, "battery.max_cycles_per_year=10", "reserve.fcr.energy_minutes=120")
+	policies := evaluate(t, m, data).Policies
+	if policies["foresight"].Cost > min(policies["rule"].Cost, policies["reserve_alone"].Cost)+1e-3 {
+		t.Errorf("foresight is not the best of %+v", policies)
+	}
+}
+
+func TestARampCountsSetpointsAndNotASlotsMean(t *testing.T) {
+	// India's slots start on the half hour, so each has two of the files' prices.
+	data := sampleRows(t, 2, 30*24, "--start=2024-12-12", "--step-minutes=60").save(t)
+	m, _ := trainModel(t, realTimeSpec, data, "train.method=forecast", "train.validation_percent=0", "data.timezone=Asia/Kolkata", "battery.max_ramp_kw_per_slot=200")
+	breach := evaluate(t, m, data).MaxViolation
+	if breach > 1e-6 {
+		t.Errorf("the breach is %g", breach)
+	}
+}
+
 func TestReserveThatCannotWorkIsRefused(t *testing.T) {
 	const market, site = "reserve-battery.toml", "whole-site.toml"
 	data := map[string][]string{market: {sampleBefore(t, "reserve", 3, 24)}}
