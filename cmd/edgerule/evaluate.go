@@ -54,6 +54,9 @@ If it has learnt from all the rows, a stand-in is trained without the last fifth
 }
 
 func (f evaluateFlags) evaluate(c *cobra.Command, modelPath string) error {
+	if f.report != "" && f.report == f.decisions {
+		return cli.WrongCall("--decisions and --report name the same file, %s", f.report)
+	}
 	for _, output := range []string{f.decisions, f.report} {
 		if output == "" {
 			continue

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/edgerule/edgerule/internal/data/table"
 	coremodel "github.com/edgerule/edgerule/internal/rule/model"
 	"github.com/edgerule/edgerule/internal/support/cli"
 	"github.com/edgerule/edgerule/internal/train/learn"
@@ -98,7 +99,12 @@ func checkOutput(output string, inputs []string) error {
 	if existing != nil && existing.IsDir() {
 		return fmt.Errorf("cannot write %s: it is a folder", output)
 	}
-	for _, input := range inputs {
+	var paths []string
+	for _, pattern := range inputs {
+		matches, _ := table.Expand([]string{pattern}) // reading the input reports what is wrong with it
+		paths = append(paths, matches...)
+	}
+	for _, input := range paths {
 		info, err := os.Stat(input)
 		if err == nil && existing != nil && os.SameFile(info, existing) {
 			return cli.WrongCall("%s is an input, and would be overwritten", output)

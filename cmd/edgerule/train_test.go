@@ -39,6 +39,7 @@ func TestTrainNamesBadInputAndKeepsTheOldModel(t *testing.T) {
 		{"train market-battery.toml -o m", 1, []string{"--data"}},
 		{"train absent.toml --data market.csv -o m", 1, []string{"absent.toml"}},
 		{trainBattery + " -o absent/m", 1, []string{"no folder absent"}},
+		{"train market-battery.toml --data mark*.csv -o market.csv", 2, []string{"is an input"}},
 		{trainBattery + " -o market.csv", 2, []string{"is an input"}},
 		{trainBattery + " --method guess", 2, []string{"--method must be one of"}},
 		{trainBattery + " --sed 1", 2, []string{"--sed"}},
@@ -129,7 +130,7 @@ func TestEvaluateAndInspectNameBadInput(t *testing.T) {
 	}
 	for flags, want := range map[string]string{
 		"--from soon": "not a date", "--from 2024-02-05 --to 2024-02-05": "not after", "--decisions market.csv": "is an input",
-		"--retrain-every 12h": "such as 30d", "--retrain-every 0d": "such as 30d",
+		"--retrain-every 12h": "such as 30d", "--retrain-every 0d": "such as 30d", "--decisions x --report x": "the same file",
 	} {
 		_, stderr := say(t, 2, "evaluate m --data market.csv "+flags)
 		wantAll(t, stderr, want)
