@@ -94,6 +94,19 @@ func TestAChargeThatIsFrozenFromTheStartNeverLeadsFarOutOfTheBand(t *testing.T) 
 	}
 }
 
+func TestAFallToZeroDoesNotPassAFrozenChargesTrial(t *testing.T) {
+	r := newSensorRun(t, 90, true)
+	for _, percent := range []float64{47, 0, 0.5, 47} {
+		r.run(40*time.Minute, func(float64) float64 { return percent })
+		wantAlarm(t, r.Rig, "soc", true)
+	}
+	if r.highest >= 95 {
+		t.Errorf("the charge reached %.1f %%", r.highest)
+	}
+	r.run(time.Hour, honest)
+	wantAlarm(t, r.Rig, "soc", false)
+}
+
 func TestAChargeThatFrozeWhileNobodyWatchedIsOnTrialAgain(t *testing.T) {
 	for _, restart := range []bool{false, true} {
 		r := newSensorRun(t, 30, false)

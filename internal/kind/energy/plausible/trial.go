@@ -64,7 +64,9 @@ func (t *Trial) advance(points float64, elapsed time.Duration, distrusted bool) 
 func (c *Charge) endTrial(last float64, jumped bool) (cleared bool) {
 	// A coarse sensor's step is a jump too. A fall to 0 and back is a gateway's restart.
 	stepped := math.Abs(c.Reading-last) <= largestStep && min(c.Reading, last) > largestFraction
-	if !c.Trial.Active || math.Abs(c.Reading-c.Trial.From) < aliveMove || jumped && !stepped {
+	fallen := c.Reading <= largestFraction && c.Trial.From > tolerance
+	moved := c.Reading != last && math.Abs(c.Reading-c.Trial.From) >= aliveMove
+	if !c.Trial.Active || !moved || fallen || jumped && !stepped {
 		return false
 	}
 	cleared = c.Trial.Heading != 0
