@@ -59,7 +59,7 @@ func (p *profiler) recent() recentSales {
 	return recent
 }
 
-// commonChange is the mean of all items' recent changes.
+// commonChange is the mean of several items' recent changes.
 type commonChange struct {
 	sums   [commonFeatures]float64
 	weight float64
@@ -78,6 +78,32 @@ func (c *commonChange) write(row []float32) {
 	for k, sum := range c.sums {
 		row[k] = bounded(float64(row[k]) * sum / c.weight)
 	}
+}
+
+// groupByKeys gives each value of each key a change of its own.
+func (r *ForecastReader) groupByKeys() {
+	for _, key := range r.catalog.Keys {
+		places := map[string]int{}
+		for j := range r.keys {
+			value := Fold(r.catalog.Items[j].Labels[Fold(key)])
+			_, known := places[value]
+			if !known {
+				places[value] = len(r.keyChanges)
+				r.keyChanges = append(r.keyChanges, commonChange{})
+			}
+			r.keys[j].changes = append(r.keys[j].changes, places[value])
+		}
+	}
+}
+
+// writeChanges completes a row of item j with the change of all items, and at its end with those of its keys.
+func (r *ForecastReader) writeChanges(row []float32, j int, common *commonChange) {
+	for k, place := range r.keys[j].changes {
+		features := row[len(row)-commonFeatures*(k+1):]
+		copy(features, row[:commonFeatures])
+		r.keyChanges[place].write(features)
+	}
+	common.write(row)
 }
 
 func bounded(feature float64) float32 {

@@ -24,6 +24,12 @@ type Forecast struct {
 	Means  []float32 `json:"means"`
 	Groups []Group   `json:"groups,omitempty"`
 	Season Season    `json:"season"`
+	// FieldSeasons are those of the context's numbers that have one.
+	FieldSeasons []FieldSeason `json:"field_seasons,omitempty"`
+	// KeyChanges adds, for each key, the recent changes of the items that share its value: the shop's and the product's.
+	KeyChanges bool `json:"key_changes,omitempty"`
+	// Settles gives a new level five weeks to count in full. Stored models without it were trained on levels that did at once.
+	Settles bool `json:"settles,omitempty"`
 	// ShutHolidays says of each holiday in the training data, by its DayNumber, whether nothing sold on it.
 	ShutHolidays map[int]bool `json:"shut_holidays,omitempty"`
 
@@ -86,6 +92,11 @@ func (f *Forecast) Validate() error {
 	if negative || len(f.Means) > len(f.catalog.Items) || max(f.Season.First, -f.Season.First) > farthestPeriod {
 		return errors.New("its means and seasons do not fit its items")
 	}
+	for _, season := range f.FieldSeasons {
+		if season.Feature < 0 || season.Feature >= f.Width() {
+			return errors.New("its seasons do not fit its context")
+		}
+	}
 	return f.Fields.Validate()
 }
 
@@ -93,6 +104,9 @@ func (f *Forecast) inputs() int {
 	inputs := salesFeatures + calendarFeatures + f.Width()
 	for _, group := range f.Groups {
 		inputs += len(group.Values)
+	}
+	if f.KeyChanges {
+		inputs += commonFeatures * len(f.catalog.Keys)
 	}
 	return inputs
 }
@@ -127,7 +141,10 @@ func (f *Forecast) NewForecastReader() *ForecastReader {
 	r := &ForecastReader{
 		recipe: f, catalog: c, past: newProfiler(c), shape: shape, row: make([]float32, shape.Inputs),
 		Centers: make([]float64, shape.Rows), Scales: make([]float64, shape.Rows), trials: make([]float64, len(c.Items)),
-		ahead: make([]futurePeriod, c.Horizon()), fields: map[string]any{},
+		ahead: make([]futurePeriod, c.Horizon()), fields: map[string]any{}, lately: make([]float32, len(f.FieldSeasons)),
+	}
+	if !f.Settles {
+		r.past.settled = 0
 	}
 	r.calendar, _ = holiday.Of(c.Holidays) // the spec's check has passed
 	for k := range r.ahead {
@@ -151,6 +168,9 @@ func (f *Forecast) NewForecastReader() *ForecastReader {
 			first += len(group.Values)
 		}
 		r.keys = append(r.keys, keys)
+	}
+	if f.KeyChanges {
+		r.groupByKeys()
 	}
 	return r
 }

@@ -23,6 +23,9 @@ func (r *ForecastReader) readPast(placed int, history series.View) {
 		past.season[age] = r.seasonOfLevel(placed - 1 - age)
 		past.holidays[age] = r.isHoliday(placed - 1 - age)
 	}
+	for k, season := range r.recipe.FieldSeasons {
+		r.lately[k] = season.mean(c.Calendar, placed-past.means[3], placed)
+	}
 }
 
 func (r *ForecastReader) isHoliday(period int) bool {

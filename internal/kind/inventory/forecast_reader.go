@@ -33,6 +33,10 @@ type ForecastReader struct {
 	keys     []itemKeys
 	past     *profiler
 	ahead    []futurePeriod
+	// lately holds, for each FieldSeason, its mean over the latest periods.
+	lately []float32
+	// keyChanges holds the recent change of each value of each key.
+	keyChanges []commonChange
 
 	// By row: a prediction is its center plus its scale times the output. A scale of 0 marks a demand of 0.
 	Centers, Scales []float64
@@ -50,6 +54,8 @@ type itemKeys struct {
 	closed             []string
 	onHand, like, rate string
 	groups             []int
+	// changes are its places in the reader's keyChanges.
+	changes []int
 }
 
 // futurePeriod is what all items share about a period that an order depends on.
@@ -95,6 +101,7 @@ func (r *ForecastReader) Read(features []float32, input recipe.Input) (notes []s
 	clear(features)
 	clear(r.Centers)
 	clear(r.Scales)
+	clear(r.keyChanges)
 	var stale, stopped []string
 	var common commonChange
 	for j := range c.Items {
@@ -110,13 +117,16 @@ func (r *ForecastReader) Read(features []float32, input recipe.Input) (notes []s
 		}
 		recent := r.past.recent()
 		common.add(&recent)
+		for _, k := range r.keys[j].changes {
+			r.keyChanges[k].add(&recent)
+		}
 		if err := r.writeRows(features, j, &recent, input.Context); err != nil {
 			return nil, fmt.Errorf("for %s, %w", c.Names[j], err)
 		}
 	}
 	for row := range r.Scales {
 		if r.Scales[row] > 0 {
-			common.write(features[row*r.shape.Inputs:])
+			r.writeChanges(features[row*r.shape.Inputs:][:r.shape.Inputs], row/(r.shape.Rows/len(c.Items)), &common)
 		}
 	}
 	if stopped != nil {
@@ -281,6 +291,9 @@ func (r *ForecastReader) writeRow(j, ahead int, recent *recentSales, context map
 		if len(r.notes) < mostNotes && !slices.Contains(r.notes, note) {
 			r.notes = append(r.notes, note)
 		}
+	}
+	for k, season := range r.recipe.FieldSeasons {
+		effects[calendarFeatures+season.Feature] -= r.lately[k]
 	}
 	// The calendar and the context move the demand by a share of its usual size.
 	strength := float32(center / scale * typicalNoise)

@@ -15,6 +15,8 @@ type timescale struct {
 	shortestShift, shortestGap int
 	// shiftScore is by how many standard errors a new level must differ. A few good weeks or months often pass again.
 	shiftScore float64
+	// settled is how long a new level takes to count in full. Without it, one counts at once, and only by shiftScore.
+	settled int
 	// means are the lengths of the recent means that are features.
 	means [meanCount]int
 }
@@ -24,11 +26,11 @@ const meanCount = 6
 func (c Calendar) timescale() timescale {
 	switch c.Period {
 	case Week:
-		return timescale{history: 110, level: 52, cycle: 1, shortestShift: 4, shortestGap: 4, shiftScore: 7, means: [...]int{3, 4, 8, 13, 26, 110}}
+		return timescale{history: 110, level: 52, cycle: 1, shortestShift: 4, shortestGap: 4, settled: 5, shiftScore: 7, means: [...]int{3, 4, 8, 13, 26, 110}}
 	case Month:
-		return timescale{history: 38, level: 12, cycle: 1, shortestShift: 2, shortestGap: 2, shiftScore: 7, means: [...]int{3, 4, 6, 9, 24, 38}}
+		return timescale{history: 38, level: 12, cycle: 1, shortestShift: 2, shortestGap: 2, settled: 2, shiftScore: 7, means: [...]int{3, 4, 6, 9, 24, 38}}
 	}
-	return timescale{history: 182, level: 182, cycle: 7, shortestShift: 14, shortestGap: 7, shiftScore: 4, means: [...]int{3, 7, 14, 28, 56, 91}}
+	return timescale{history: 182, level: 182, cycle: 7, shortestShift: 14, shortestGap: 7, settled: 35, shiftScore: 4, means: [...]int{3, 7, 14, 28, 56, 91}}
 }
 
 // History returns how many periods of sales a Forecast reads.
@@ -168,67 +170,6 @@ func (p *profiler) fitWeekdays() {
 	for age := range p.usual {
 		p.usual[age] = p.season[age] * p.weekday[age%7]
 	}
-}
-
-// leastShiftRatio is the factor by which a level must change to count as a new one. The network follows smaller changes.
-const leastShiftRatio = 1.5
-
-// followShift looks for a lasting change of the level, and rescales the sales before it to the level after it.
-// The features are then those of an item that has always sold at the new level. It reports whether there was one.
-func (p *profiler) followShift() bool {
-	var total, totalUsual, steps, stepsDemand float64
-	count, last := 0, -1
-	for age, demand := range p.demand {
-		if !(demand >= 0 && p.usual[age] > 0) {
-			continue
-		}
-		total += demand
-		totalUsual += p.usual[age]
-		count++
-		// The noise is measured between neighbours, which a shift hardly moves.
-		if last >= 0 && demand+p.demand[last] > 0 {
-			share := p.usual[age] / (p.usual[age] + p.usual[last])
-			miss := demand - share*(demand+p.demand[last])
-			steps += miss * miss
-			stepsDemand += share * (1 - share) * (demand + p.demand[last])
-		}
-		last = age
-	}
-	if total == 0 {
-		return false
-	}
-	dispersion := steps / (stepsDemand + 1e-12)
-	best, bestAge, bestRatio := p.shiftScore*p.shiftScore*dispersion, 0, 0.0
-	var recent, recentUsual float64
-	seen := 0
-	for age, demand := range p.demand {
-		if !(demand >= 0 && p.usual[age] > 0) {
-			continue
-		}
-		recent += demand
-		recentUsual += p.usual[age]
-		seen++
-		if age+1 < p.shortestShift || 2*seen < p.shortestShift || count-seen < p.shortestShift/2 || recent == 0 || total-recent < 1e-9*total {
-			continue
-		}
-		share := recentUsual / totalUsual
-		miss := recent - share*total
-		score := miss * miss / (total * share * (1 - share))
-		if score <= best {
-			continue
-		}
-		ratio := recent / (total - recent) * (1 - share) / share
-		if ratio > leastShiftRatio || ratio < 1/leastShiftRatio {
-			best, bestAge, bestRatio = score, age, ratio
-		}
-	}
-	if bestRatio == 0 {
-		return false
-	}
-	for age := bestAge + 1; age < len(p.demand); age++ {
-		p.demand[age] *= bestRatio
-	}
-	return true
 }
 
 // measure sets the level, the noise and what else is read from the cleaned demand.

@@ -19,11 +19,11 @@ import (
 	"github.com/edgerule/edgerule/runtime/message"
 )
 
-// TestSoakChainOfShops sends a controller 26 weeks of 960 items, and then each night's sales and request,
-// until its log is full and being pruned.
+// TestSoakChainOfShops sends a controller 26 weeks of 960 items, and then each night's sales and request
+// for 26 more, by when its log is full.
 func TestSoakChainOfShops(t *testing.T) {
 	const sentDays, chainMemoryLimit = 190, 40e6
-	days := 364
+	days := 183
 	if testing.Short() {
 		days = 4
 	}

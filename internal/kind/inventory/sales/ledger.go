@@ -187,6 +187,11 @@ func (l *Ledger) Point(number int, value float64) series.Point {
 // History returns the sales as the series that a controller keeps.
 func (l *Ledger) History() *series.History {
 	history := series.NewHistory(l.Problem.Zone(), l.Problem.Sources())
+	// Reading a packed series takes time for all its days, which pays only where they are few and the items many.
+	const mostPackedDays, leastPackedCells = 400, 1_000_000
+	if len(l.Days) <= mostPackedDays && len(l.Sales) >= leastPackedCells {
+		history.Pack()
+	}
 	flags := make([]series.Point, len(l.Days))
 	for entry := range flags {
 		flags[entry] = l.Point(l.Number(entry), 1)
@@ -204,8 +209,7 @@ func (l *Ledger) History() *series.History {
 				soldOut.Put(flag)
 			}
 		}
-		// A copy has no room to spare, which a series that grew point by point would.
-		*history.Series(item.Series.Sales) = *series.New(slices.Clone(sales))
+		history.Series(item.Series.Sales).Set(sales)
 	}
 	return history
 }

@@ -25,7 +25,9 @@ const (
 
 // periodRows is the training data of a Forecast: a row for each item, time of ordering and period ahead.
 type periodRows struct {
-	inputs   int
+	inputs int
+	// share is the part of all forecasts that the rows are.
+	share    float64
 	features []float32
 	rows     []periodRow
 	// By row: the demand as an output, and how much an error in that costs.
@@ -48,7 +50,7 @@ func (s *study) readPeriodRows(warn func(string, ...any)) (*periodRows, error) {
 	share := min(1, mostPeriodRows/float64(s.entries*shape.Rows))
 	// Reading a forecast takes longer than keeping it, so a large problem skips whole orders too.
 	orderShare := min(1, 4*share)
-	p := &periodRows{inputs: shape.Inputs}
+	p := &periodRows{inputs: shape.Inputs, share: share}
 	rows := int(1.02 * share * float64(s.entries*shape.Rows))
 	if err := s.CheckMemory(int64(rows) * int64(max(0, 4*shape.Inputs-usualPeriodRowBytes))); err != nil {
 		return nil, err

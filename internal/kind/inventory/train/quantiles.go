@@ -212,6 +212,8 @@ func (q *quantileFit) quantileSettings() learn.Settings {
 	}
 	s.Batch = max(32, min(256, rows/64))
 	s.Epochs = max(fewestEpochs, min(mostEpochs, steps*s.Batch/rows))
+	// A problem that is too large to keep whole has more to teach, so its sample is read up to twice as often.
+	s.Epochs = int(float64(s.Epochs) * min(2, 1/math.Sqrt(q.periodRows.share)))
 	s.Rate = 0.015 * min(1, math.Pow(scarcity, 0.45))
 	s.Decay = 0.15 * math.Sqrt(scarcity)
 	return s.With(q.Problem.Train)

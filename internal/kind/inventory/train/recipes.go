@@ -37,6 +37,9 @@ func (s *study) forecastRecipe(fields recipe.Fields) *inventory.Forecast {
 	f.Fields = fields
 	f.Groups = groupsOf(s.Catalog)
 	f.Season = s.season()
+	f.FieldSeasons = s.fieldSeasons(fields)
+	f.KeyChanges = len(s.Catalog.Keys) > 1
+	f.Settles = true
 	f.ShutHolidays = s.shutHolidays()
 	f.Means = make([]float32, s.Items())
 	for j := range f.Means {
