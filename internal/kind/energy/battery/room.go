@@ -99,7 +99,7 @@ func (b *Battery) leadingTo(goal Band, from, to int64, state State) Band {
 		goal = room.nearest(goal)
 		fall, rise := b.Swing(tie, state.Limits, false)
 		retention := b.Retention(float64(tie.To-tie.From) / 3600)
-		goal = room.nearest(Band{goal.Low/retention - rise, goal.High/retention + fall})
+		goal = room.nearest(Band{(goal.Low - rise) / retention, (goal.High + fall) / retention})
 		to = tie.From
 	}
 	for _, tie := range slices.Backward(state.Reserved.between(from, to)) {

@@ -26,11 +26,12 @@ var twoSides = []string{
 func TestABacktestKeepsItsReserveAndSplitsItsEarnings(t *testing.T) {
 	data := sampleBefore(t, "reserve", 14, 24)
 	for name, set := range map[string][]string{
-		"the example":    nil,
-		"over midnight":  {"schedule.horizon_hours=48"},
-		"self-discharge": {"battery.soc_min_percent=10", "battery.self_discharge_percent_per_day=0.5"},
-		"three products": twoSides,
-		"a warranty":     {"battery.max_ramp_kw_per_slot=300", "battery.max_cycles_per_year=100"},
+		"the example":     nil,
+		"over midnight":   {"schedule.horizon_hours=48"},
+		"self-discharge":  {"battery.soc_min_percent=10", "battery.self_discharge_percent_per_day=0.5"},
+		"a leaky battery": {"battery.self_discharge_percent_per_day=5"},
+		"three products":  twoSides,
+		"a warranty":      {"battery.max_ramp_kw_per_slot=300", "battery.max_cycles_per_year=100"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m, _ := trainModel(t, "reserve-battery.toml", data, append(set, "data.test_from=2026-06-07")...)
