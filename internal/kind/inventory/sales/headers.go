@@ -47,6 +47,9 @@ var (
 		fulfil\pL+ event dining price zahlart zahlungsart`)
 	// saleValues give such a column away under any header.
 	saleValues = wordsOf(`paid unpaid pending refunded cancell?ed completed? fulfilled shipped delivered cash card credit debit online yes no true false`)
+	// A stock ledger tells its movements apart by soldValues and intakeValues.
+	soldValues   = wordsOf(`sales? sold verkauf vente venta vendita verkoop`)
+	intakeValues = wordsOf(`purchases? received restock\pL* replenish\pL* einkauf wareneingang achat compra acquisto inkoop`)
 )
 
 func isMoney(header string) bool {

@@ -41,6 +41,9 @@ func findLayout(rows *table.Rows, columns []table.Column, options *train.InitOpt
 	if err := l.choose(options.Columns, options.Warn); err != nil {
 		return nil, err
 	}
+	if err := l.checkOnlySales(); err != nil {
+		return nil, err
+	}
 	if l.demands == nil && !l.countsRows {
 		if err := l.findQuantity(); err != nil {
 			return nil, err
@@ -58,6 +61,20 @@ func findLayout(rows *table.Rows, columns []table.Column, options *train.InitOpt
 		return l, l.findKeys()
 	}
 	return l, nil
+}
+
+// checkOnlySales refuses a stock ledger, whose purchases would count as demand.
+func (l *layout) checkOnlySales() error {
+	const mostMovements = 12
+	for _, column := range l.columns {
+		sale := slices.IndexFunc(column.Texts, soldValues.in)
+		intake := slices.IndexFunc(column.Texts, intakeValues.in)
+		if sale >= 0 && intake >= 0 && sale != intake && len(column.Texts) <= mostMovements && productRank(column) == 0 {
+			return fmt.Errorf("not every row is a sale, since %s is also %q: keep the sales with --where %q",
+				column.Name, column.Texts[intake], column.Name+"="+column.Texts[sale])
+		}
+	}
+	return nil
 }
 
 // hasManyTimesOfDay tells the times of sales from a day's totals that are all stamped alike, summer time aside.

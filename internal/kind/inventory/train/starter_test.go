@@ -85,11 +85,15 @@ func TestInitTakesTheTimeThatEveryRowHas(t *testing.T) {
 
 func TestInitAsksWhereItCannotTell(t *testing.T) {
 	takings := sheet("product,revenue", 40, func(day int) string { return cells("bread", 90+day%7) + cells("cake", 40+day%5) })
+	ledger := till("Type,Item,Qty", func(r int, item string, _ float64) string {
+		return fmt.Sprint([]string{"Sale,", "Sale,", "Purchase,"}[r%3], item, ",2")
+	})
 	for data, want := range map[string]string{
 		till("Item,Amount", func(_ int, item string, price float64) string { return fmt.Sprint(item, ",", price) }):               "--count-rows",
 		till("A,B", func(r int, item string, _ float64) string { return fmt.Sprint([]string{"ann,", "bob,"}[r%2], item) }):        "--column too, out of A, B",
 		till("Item,Total", func(r int, item string, price float64) string { return fmt.Sprint(item, ",", price*float64(1+r%2)) }): "a row may be several",
 		sheet("product,sales", 40, func(day int) string { return cells("bread", 3*(30+day%7)) + cells("cake", 4*(9+day%5)) }):     "no header says",
+		ledger:         `--where "Type=Sale"`,
 		takings:        "no column holds the units sold",
 		wideBakery(40): "--column",
 	} {
