@@ -44,7 +44,7 @@ func Select(m *model.Model, history *series.History, now time.Time) ([]Part, err
 	}
 	var parts []Part
 	for _, source := range m.Parts().Problem.Sources() {
-		held := history.Series(source.Name)
+		held := series.New(inWeeks(history.Series(source.Name).Points()))
 		points := held.Between(math.MinInt64, now.Add(protocol.MaxAhead-time.Hour).Unix())
 		if len(points) == 0 {
 			continue
@@ -54,6 +54,18 @@ func Select(m *model.Model, history *series.History, now time.Time) ([]Part, err
 		parts = append(parts, Part{source.Name, held.Between(start, end)})
 	}
 	return parts, nil
+}
+
+// inWeeks cuts the points that are too long for a controller, such as a month's sales, into pieces of the same value.
+func inWeeks(points []series.Point) (pieces []series.Point) {
+	const day = 24 * 3600
+	for _, p := range points {
+		for ; p.End-p.Start > 8*day; p.Start += 7 * day {
+			pieces = append(pieces, series.Point{Start: p.Start, End: p.Start + 7*day, Value: p.Value})
+		}
+		pieces = append(pieces, p)
+	}
+	return pieces
 }
 
 // Messages returns the parts as lists on their topics.

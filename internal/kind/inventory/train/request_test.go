@@ -138,3 +138,15 @@ func TestOrderListSkipsAWeekdayWithoutTrade(t *testing.T) {
 	}))
 	wantText(t, must(r.orderList(0, nil)), date(allDays)+",bread,5")
 }
+
+func TestAControllerTakesMonthlySales(t *testing.T) {
+	data := "date,bread\n"
+	for month := range 30 {
+		data += cells(time.Date(2022, time.Month(1+month), 1, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), noisy(float64(100+5*month), 5, month, 1))
+	}
+	r := trainModel(t, breadSpec, data)
+	c := startController(t, r, data)
+	c.Kill()
+	c.Start()
+	wantNear(t, "the controller's order", c.ask(map[string]any{"date": "2024-07-01"}).Decision["bread"], r.orders(0, nil)[0], 1e-9)
+}
