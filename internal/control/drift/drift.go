@@ -3,6 +3,7 @@
 package drift
 
 import (
+	"slices"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/series"
@@ -51,7 +52,15 @@ func Assess(m *model.Model, log Log, now time.Time) (Report, error) {
 	}
 	until := series.Midnight(now.In(p.Shared().Zone()), 0)
 	from := series.Midnight(until, -resultDays)
-	history := series.NewHistory(until.Location(), p.Sources())
+	sources := p.Sources()
+	if !scheduled {
+		// No answer's score reads a sparse series.
+		sources = slices.DeleteFunc(sources, func(s series.Source) bool {
+			_, compared := m.Parts().Provenance.Ranges[s.Name]
+			return s.Sparse && !compared
+		})
+	}
+	history := series.NewHistory(until.Location(), sources)
 	if !scheduled {
 		history.Pack()
 	}
@@ -62,7 +71,7 @@ func Assess(m *model.Model, log Log, now time.Time) (Report, error) {
 		if scheduled {
 			before = rule.Lookback() + 3*day
 		}
-		if err := log.Fill(history, p.Sources(), from.Add(-before).Unix(), until.Add(2*day).Unix()); err != nil {
+		if err := log.Fill(history, sources, from.Add(-before).Unix(), until.Add(2*day).Unix()); err != nil {
 			return Report{}, err
 		}
 	}

@@ -54,6 +54,9 @@ func (l Live) Back(bytes int, visit func(protocol.Record) bool) error {
 				return err
 			}
 			bytes -= len(sealed)
+			if len(sealed) > tx.DB().Info().PageSize {
+				releasePages(tx) // a shop's large answers lie all over the file
+			}
 		}
 		return nil
 	})

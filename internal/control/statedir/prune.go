@@ -21,6 +21,8 @@ const (
 	agedPerCommit = 4
 	// maxDroppedPoints of a series go in one commit, for the same reason.
 	maxDroppedPoints = 1 << 14
+	// seriesPerPruning is less than seriesPerWrite, since dropping points changes several pages of a series.
+	seriesPerPruning = 8
 	// To make room, at most this share of a series' old points goes at a time, whatever the oldest decision's date says.
 	oldPointsShare = 0.125
 )
@@ -104,7 +106,7 @@ func (s *Store) pruneDecisions(tx *bolt.Tx, batch Batch, crowded bool) (oldest p
 
 // step prunes as many series as one write may change.
 func (p *pointPruning) step(tx *bolt.Tx) error {
-	for changed := 0; changed < seriesPerWrite && len(p.names) > 0; p.names = p.names[1:] {
+	for changed := 0; changed < seriesPerPruning && len(p.names) > 0; p.names = p.names[1:] {
 		bucket := tx.Bucket(seriesBucket).Bucket([]byte(p.names[0]))
 		if bucket == nil {
 			continue // a repair has lost it meanwhile

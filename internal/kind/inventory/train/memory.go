@@ -25,7 +25,7 @@ func decidingNeeds(c *inventory.Catalog, _ int64) int64 { return ruleBytes(c) }
 func trainingNeeds(c *inventory.Catalog, entries int64) int64 {
 	cells := entries * int64(len(c.Items))
 	// The estimated demand is kept and, with a lead time, also each order's demand and stock.
-	bytes := 8*cells + ruleBytes(c) + usualPeriodRowBytes*min(mostPeriodRows, cells*int64(c.Horizon()))
+	bytes := 8*cells + ruleBytes(c) + usualPeriodRowBytes*min(int64(mostPeriodRows(int(entries))), cells*int64(c.Horizon()))
 	if c.Horizon() > 1 {
 		bytes += 16 * cells
 	}

@@ -16,12 +16,14 @@ import (
 )
 
 const (
-	// mostPeriodRows bounds the time and the memory of training. Past it, forecasts are sampled.
-	mostPeriodRows = 200_000
 	// mostLinearRows is enough rows for a linear fit, and farthestTarget the most scales by which one counts in it.
 	mostLinearRows = 40_000
 	farthestTarget = 12
 )
+
+// mostPeriodRows bounds the time and the memory of training on so many entries. Past it, forecasts are sampled.
+// A long history gets more, so that each day's context is still seen on many items.
+func mostPeriodRows(entries int) int { return min(400_000, max(200_000, 500*entries)) }
 
 // periodRows is the training data of a Forecast: a row for each item, time of ordering and period ahead.
 type periodRows struct {
@@ -47,7 +49,7 @@ func (s *study) readPeriodRows(warn func(string, ...any)) (*periodRows, error) {
 		return nil, err
 	}
 	periods := shape.Rows / s.Items()
-	share := min(1, mostPeriodRows/float64(s.entries*shape.Rows))
+	share := min(1, float64(mostPeriodRows(s.entries))/float64(s.entries*shape.Rows))
 	// Reading a forecast takes longer than keeping it, so a large problem skips whole orders too.
 	orderShare := min(1, 4*share)
 	p := &periodRows{inputs: shape.Inputs, share: share}
