@@ -54,14 +54,14 @@ func (s *Store) Commit(batch Batch) error {
 	}
 	names := slices.Sorted(maps.Keys(batch.Points))
 	for ; len(names) > seriesPerWrite; names = names[seriesPerWrite:] {
-		err := s.updateMakingRoom(batch, func(tx *bolt.Tx) error { return writePoints(tx, batch.Points, names[:seriesPerWrite]) })
+		err := s.updateMakingRoom(batch, func(tx *bolt.Tx) error { return writePoints(tx, batch, names[:seriesPerWrite]) })
 		if err != nil {
 			return err
 		}
 	}
 	var rest pointPruning
 	err := s.updateMakingRoom(batch, func(tx *bolt.Tx) (err error) {
-		if err := writePoints(tx, batch.Points, names); err != nil {
+		if err := writePoints(tx, batch, names); err != nil {
 			return err
 		}
 		if err := write(tx, batch); err != nil {
@@ -132,7 +132,7 @@ func putRecord(tx *bolt.Tx, id uint64, requestID, sealed []byte) error {
 }
 
 // writePoints stores the named series' points. It keys each by its version too, so a value that a decision saw is never overwritten.
-func writePoints(tx *bolt.Tx, points map[string][]series.Point, names []string) error {
+func writePoints(tx *bolt.Tx, batch Batch, names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
@@ -146,7 +146,11 @@ func writePoints(tx *bolt.Tx, points map[string][]series.Point, names []string) 
 		if err != nil {
 			return err
 		}
-		for _, point := range points[name] {
+		points, err := withoutRepeats(tx, name, batch.Points[name], batch.Now.Add(-batch.Lookback))
+		if err != nil {
+			return err
+		}
+		for _, point := range points {
 			if err := bucket.Put(revision{Point: point, name: name, version: version, order: order}.encode()); err != nil {
 				return err
 			}

@@ -39,6 +39,33 @@ func (s *Store) Recent(name string, now time.Time, lookback time.Duration) (poin
 	return points, err
 }
 
+// withoutRepeats leaves out the points before a time that the store holds already. A controller
+// recognises only the later ones, so a history that is sent again and again would crowd out the decisions.
+func withoutRepeats(tx *bolt.Tx, name string, points []series.Point, before time.Time) (kept []series.Point, err error) {
+	const secondsPerRead = 60 * 24 * 3600
+	var held []series.Point
+	var heldFrom, heldTo int64
+	for _, p := range points {
+		if p.Start >= before.Unix() {
+			kept = append(kept, p)
+			continue
+		}
+		if p.Start < heldFrom || p.End > heldTo {
+			heldFrom = p.Start
+			heldTo = p.End + secondsPerRead
+			held, err = latestPoints(tx, name, heldFrom, heldTo)
+			if err != nil {
+				return nil, err
+			}
+		}
+		at, found := slices.BinarySearchFunc(held, p.Start, func(q series.Point, start int64) int { return cmp.Compare(q.Start, start) })
+		if !found || held[at] != p {
+			kept = append(kept, p)
+		}
+	}
+	return kept, nil
+}
+
 func seriesNames(all *bolt.Bucket) (names []string) {
 	cursor := all.Cursor()
 	for name, _ := cursor.First(); name != nil; name, _ = cursor.Next() {
