@@ -66,6 +66,9 @@ type Chain struct {
 	task     task
 	scale    float64 // the largest level that can be reached
 
+	runs   []run
+	groups []int // the edges of the groups of links that a projection changes alike
+
 	search     multiplierSearch
 	directions [][2]float64 // if any, the range that each change is confined to
 	responses  []response
@@ -142,6 +145,8 @@ func (c *Chain) solve(dst []float64, what task) (gap float64, err error) {
 			step.LevelSlope = link.LevelSlope
 			step.LevelCurvature = link.LevelCurvature
 		}
+	} else {
+		c.findGroups()
 	}
 	c.solution = resized(c.solution, len(dst))
 	if len(c.Budgets) > 0 {
@@ -158,7 +163,7 @@ func (c *Chain) solve(dst []float64, what task) (gap float64, err error) {
 // for each unit of decrease.
 func (c *Chain) solveRelaxed(dst []float64) (gap float64) {
 	hasMultipliers := slices.Max(c.search.multipliers[:]) > 0
-	if c.task == projecting && !hasMultipliers && c.solver.Project(dst, c.point) {
+	if c.task == projecting && !hasMultipliers && c.solver.Project(dst, c.point, c.groups) {
 		return 0
 	}
 	c.loadCosts()

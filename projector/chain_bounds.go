@@ -3,6 +3,7 @@ package projector
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/edgerule/edgerule/projector/internal/chaindp"
 )
@@ -25,6 +26,7 @@ type Relaxation struct{ Band, Budget, End bool }
 // Relax does not repair invalid input, such as NaN, which Project and Minimize report.
 func (c *Chain) Relax() Relaxation {
 	c.task = noTask
+	c.findRuns()
 	var widened Relaxation
 	if c.plainlyFeasible() || c.checkBounds() != nil {
 		return widened
@@ -55,13 +57,14 @@ func (c *Chain) plainlyFeasible() bool {
 	high := max(c.Start, end)
 	lowest := c.Start
 	highest := c.Start
-	for t := range c.Links {
-		l := &c.Links[t]
+	for _, run := range c.runs {
+		l := &c.Links[run.from]
 		if !(l.canRest() && l.MinLevel <= low && l.MaxLevel >= high) {
 			return false
 		}
-		lowest += l.MinChange
-		highest += l.MaxChange
+		count := float64(run.to - run.from)
+		lowest += count * l.MinChange
+		highest += count * l.MaxChange
 	}
 	return lowest <= end && end <= highest
 }
@@ -82,8 +85,8 @@ type reach struct{ low, high, scale float64 }
 // startingReach takes its scale from the bounds too, since a start near 0 does not show the units.
 func (c *Chain) startingReach() reach {
 	scale := math.Abs(c.Start)
-	for t := range c.Links {
-		l := &c.Links[t]
+	for _, run := range c.runs {
+		l := &c.Links[run.from]
 		swing := l.MaxChange - l.MinChange
 		if swing > scale && l.MaxLevel-l.MinLevel > scale {
 			size := min(swing, l.MaxLevel-l.MinLevel)
@@ -139,7 +142,8 @@ func (c *Chain) checkBounds() error {
 	if c.HasEnd && (math.IsNaN(c.MinEnd) || math.IsNaN(c.MaxEnd)) {
 		return fmt.Errorf("projector: the end target [%g, %g] is not a range", c.MinEnd, c.MaxEnd)
 	}
-	for t := range c.Links {
+	for _, run := range c.runs {
+		t := run.from
 		l := &c.Links[t]
 		switch {
 		case !(l.MinChange <= l.MaxChange) || l.MinChange > chainLimit || l.MaxChange < -chainLimit:
@@ -156,58 +160,80 @@ func (c *Chain) checkBounds() error {
 // tighten sets the solver's steps. Their bounds are narrowed to the levels that are reachable from the
 // start and from which the end is reachable.
 func (c *Chain) tighten(toEnd bool) error {
+	c.findRuns()
 	if err := c.checkBounds(); err != nil {
 		return err
 	}
-	steps := resized(c.solver.Steps, len(c.Links))
 	c.solver.Start = c.Start
-	c.solver.Steps = steps
+	c.solver.Steps = resized(c.solver.Steps, len(c.Links))
 	r := c.startingReach()
-	for t := range c.Links {
-		link := &c.Links[t]
-		step := &steps[t]
-		same := t > 0 && r.low == link.MinLevel && r.high == link.MaxLevel && link.canRest()
-		if !same { // once the reach is the whole band, it mostly stays so
-			r.advance(link)
-			miss := r.narrow(link.MinLevel, link.MaxLevel)
-			if miss > reachTolerance*r.scale {
-				return fmt.Errorf("%w: link %d misses its levels [%g, %g] by %g", ErrInfeasible, t, link.MinLevel, link.MaxLevel, miss)
-			}
+	for i := range c.runs {
+		if err := c.reachThrough(&c.runs[i], &r); err != nil {
+			return err
 		}
-		step.MinChange = link.MinChange
-		step.MaxChange = link.MaxChange
-		step.MinLevel = r.low
-		step.MaxLevel = r.high
-		step.Retention = link.retention()
-		step.LevelSlope = 0
-		step.LevelCurvature = 0
 	}
 	if toEnd && r.narrow(c.MinEnd, c.MaxEnd) > reachTolerance*r.scale {
 		return fmt.Errorf("%w: the level nearest to the end target [%g, %g] is %g", ErrInfeasible, c.MinEnd, c.MaxEnd, r.low)
 	}
 	c.scale = r.scale
-	low := r.low
-	high := r.high
-	for t := len(steps) - 1; t >= 0; t-- {
+	for _, run := range slices.Backward(c.runs) {
+		if err := c.leadThrough(run, &r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reachThrough sets a run's steps to the levels that can be reached from r, and leaves r at the run's end.
+func (c *Chain) reachThrough(run *run, r *reach) error {
+	link := &c.Links[run.from]
+	steps := c.solver.Steps[:run.to]
+	step := chaindp.Step{MinChange: link.MinChange, MaxChange: link.MaxChange, Retention: link.retention()}
+	t := run.from
+	for ; t < run.to; t++ {
+		if t > 0 && r.low == link.MinLevel && r.high == link.MaxLevel && link.canRest() {
+			break
+		}
+		r.advance(link)
+		miss := r.narrow(link.MinLevel, link.MaxLevel)
+		if miss > reachTolerance*r.scale {
+			return fmt.Errorf("%w: link %d misses its levels [%g, %g] by %g", ErrInfeasible, t, link.MinLevel, link.MaxLevel, miss)
+		}
+		steps[t] = step
+		steps[t].MinLevel = r.low
+		steps[t].MaxLevel = r.high
+	}
+	run.steady = t
+	step.MinLevel = r.low
+	step.MaxLevel = r.high
+	for ; t < run.to; t++ {
+		steps[t] = step
+	}
+	return nil
+}
+
+// leadThrough narrows a run's steps to the levels that lead into r, and leaves r at the run's start.
+func (c *Chain) leadThrough(run run, r *reach) error {
+	steps := c.solver.Steps
+	for t := run.to - 1; t >= run.from; t-- {
+		low, high := r.low, r.high
 		if !usable(low) || !usable(high) {
 			return fmt.Errorf("projector: link %d's level can be anywhere in [%g, %g]; bound it within ±%g", t, low, high, chainLimit)
 		}
 		step := &steps[t]
+		wholeBand := step.MinLevel == low && step.MaxLevel == high
+		if t >= run.steady && wholeBand && low-high <= step.MinChange && step.MaxChange <= high-low {
+			t = run.steady // nothing narrows in the steady links
+			continue
+		}
 		step.MinLevel = low
 		step.MaxLevel = high
-		if t > 0 && step.Retention == 1 && steps[t-1].MinLevel == low && steps[t-1].MaxLevel == high &&
-			low-high <= step.MinChange && step.MinChange <= 0 && 0 <= step.MaxChange && step.MaxChange <= high-low {
-			continue // within the band, as most links are, nothing narrows
-		}
-		lowBefore := c.Start
-		highBefore := c.Start
+		r.low, r.high = c.Start, c.Start
 		if t > 0 {
-			lowBefore, highBefore = step.Entries(low, high, steps[t-1].MinLevel, steps[t-1].MaxLevel)
+			r.low, r.high = step.Entries(low, high, steps[t-1].MinLevel, steps[t-1].MaxLevel)
 		}
-		step.MinChange = chaindp.Clamp(low-step.Retention*highBefore, step.MinChange, step.MaxChange)
-		step.MaxChange = chaindp.Clamp(high-step.Retention*lowBefore, step.MinChange, step.MaxChange)
-		low = lowBefore
-		high = highBefore
+		step.MinChange = chaindp.Clamp(low-step.Retention*r.high, step.MinChange, step.MaxChange)
+		step.MaxChange = chaindp.Clamp(high-step.Retention*r.low, step.MinChange, step.MaxChange)
 	}
 	return nil
 }

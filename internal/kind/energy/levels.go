@@ -19,13 +19,7 @@ func (p *levelPlanner) Extend(plan *battery.Plan, period battery.Period, levels 
 	}
 	zone := view.Moment().Location()
 	p.setLimits(state, zone)
-	cell := 0
-	before := p.levelAt(p.edges[0], levels, &cell)
-	for t := range p.wanted {
-		after := p.levelAt(p.edges[t+1], levels, &cell)
-		p.wanted[t] = after - p.horizon.Links[t].Retention*before
-		before = after
-	}
+	p.wantLevels(levels)
 	relaxed := p.horizon.Relax()
 	if err := p.horizon.Project(p.changes, p.wanted); err != nil {
 		return err
@@ -34,6 +28,30 @@ func (p *levelPlanner) Extend(plan *battery.Plan, period battery.Period, levels 
 	p.finish(plan, state, zone)
 	p.explain(plan, measured.SocPercent, relaxed, "the learnt schedule, projected onto the limits; its gain is at the latest known prices")
 	return nil
+}
+
+// wantLevels sets the changes that follow the levels. Those of equal slots in one
+// cell are the same to the last bit, which lets the projection solve them as one.
+func (p *levelPlanner) wantLevels(levels []float64) {
+	edges := p.edges
+	cell := 0
+	before := p.levelAt(edges[0], levels, &cell)
+	for t := 0; t < len(p.wanted); {
+		retention := p.horizon.Links[t].Retention
+		seconds := edges[t+1] - edges[t]
+		end := t + 1
+		if retention == 1 && cell < len(levels) {
+			for end < len(p.wanted) && edges[end+1] <= p.cellEdges[cell+1] && edges[end+1]-edges[end] == seconds {
+				end++
+			}
+		}
+		after := p.levelAt(edges[end], levels, &cell)
+		change := (after - retention*before) / float64(end-t)
+		for ; t < end; t++ {
+			p.wanted[t] = change
+		}
+		before = after
+	}
 }
 
 // levelAt interpolates the levels at a time. Cell is where the search goes on from.
@@ -45,7 +63,7 @@ func (p *levelPlanner) levelAt(at int64, levels []float64, cell *int) float64 {
 	if *cell > 0 {
 		before = levels[*cell-1]
 	}
-	if *cell == len(levels) {
+	if *cell == len(levels) || at == p.cellEdges[*cell] {
 		return before
 	}
 	from := p.cellEdges[*cell]

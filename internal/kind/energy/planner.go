@@ -134,8 +134,12 @@ func (p *planner) finish(plan *battery.Plan, state battery.State, zone *time.Loc
 	limitsChange := state.Limits.Change()
 	b := p.battery
 	slots := plan.Slots[p.kept:]
+	var rate powerRate
 	for t, change := range p.changes {
 		hours := p.horizon.Hours[t]
+		if hours != rate.hours {
+			rate = powerRate{hours: hours, risingW: b.PowerW(1, hours), fallingW: b.PowerW(-1, hours)}
+		}
 		if limitsChange {
 			chargeW, dischargeW = b.PowerLimits(state.Limits.At(p.edges[t]))
 		}
@@ -143,14 +147,14 @@ func (p *planner) finish(plan *battery.Plan, state battery.State, zone *time.Loc
 			change = 0 // rounding must not wake the inverter
 		}
 		level = level*p.horizon.Links[t].Retention + change
-		powerW := b.PowerW(change, hours)
+		powerW := rate.powerW(change)
 		slot := &slots[t]
 		slot.Start = time.Unix(p.edges[t], 0).In(zone)
 		slot.Duration = time.Duration(p.edges[t+1]-p.edges[t]) * time.Second
 		slot.PowerW = clamp(powerW, 0-chargeW, dischargeW)
 		slot.RawPowerW = powerW
 		if p.wanted[t] != change {
-			slot.RawPowerW = b.PowerW(p.wanted[t], hours)
+			slot.RawPowerW = rate.powerW(p.wanted[t])
 		}
 		slot.SocPercent = clamp(100*level, 0, 100)
 		slot.Price = p.prices[t] / p.unit.PerMWh
@@ -159,6 +163,16 @@ func (p *planner) finish(plan *battery.Plan, state battery.State, zone *time.Loc
 		slot.ChargeBelow = 0
 		slot.DischargeAbove = 0
 	}
+}
+
+// powerRate is the power for each unit by which a slot raises or lowers the level. It saves the divisions of Battery.PowerW.
+type powerRate struct{ hours, risingW, fallingW float64 }
+
+func (r powerRate) powerW(change float64) float64 {
+	if change > 0 {
+		return change * r.risingW
+	}
+	return math.Abs(change) * r.fallingW
 }
 
 // clamp is several times as fast as min and max, which must pass NaN on.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/edgerule/edgerule/internal/data/series"
 	"github.com/edgerule/edgerule/internal/rule/kernel"
 	"github.com/edgerule/edgerule/internal/rule/recipe"
@@ -148,10 +150,14 @@ func (r *MarketReader) measureDays() {
 // capSpikes caps prices that would otherwise set the scale for a week, and reports whether it had to.
 func (r *MarketReader) capSpikes() bool {
 	const rare, reach = 6, 20
+	widest := floats.Max(r.deviations[:])
 	deviations := [7]float64(r.deviations[:7])
+	if widest < rare*floats.Min(deviations[:]) {
+		return false // most weeks need no sorting
+	}
 	slices.Sort(deviations[:])
 	usual := deviations[3] + r.market.LeastScale
-	if !slices.ContainsFunc(r.deviations[:], func(deviation float64) bool { return deviation >= rare*usual }) {
+	if widest < rare*usual {
 		return false
 	}
 	means := [7]float64(r.means[:7])
