@@ -98,7 +98,7 @@ func TestBatteryDecisionSpeed(t *testing.T) {
 	for _, size := range []struct {
 		slots int
 		least [2]float64
-	}{{24, [2]float64{1.05, 1.6}}, {96, [2]float64{5, 10}}} {
+	}{{24, [2]float64{1.15, 1.6}}, {96, [2]float64{5.5, 13}}} {
 		var models [2]*model.Model
 		for i, method := range methods {
 			models[i], _ = trainBattery(t, "../examples/pjm-battery.toml", datasets.Path(t, "pjm.csv"),
