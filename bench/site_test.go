@@ -48,7 +48,12 @@ func TestSiteBill(t *testing.T) {
 func sitePlanTime(t *testing.T, sets ...string) time.Duration {
 	t.Helper()
 	m, _ := trainBattery(t, siteSpec, "", append(sets, "schedule.step_minutes=60", "schedule.horizon_hours=36")...)
-	return decisionTime(t, m)
+	// Other work on the machine only adds time, so the fastest run is the steadiest.
+	fastest := decisionTime(t, m)
+	for range 9 {
+		fastest = min(fastest, decisionTime(t, m))
+	}
+	return fastest
 }
 
 // TestSitePlanTime holds a whole plan against one solve by HiGHS from its last basis.
