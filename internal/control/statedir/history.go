@@ -43,7 +43,7 @@ func (s *Store) Recent(name string, now time.Time, lookback time.Duration) (poin
 // recognises only the later ones, so a history that is sent again and again would crowd out the decisions.
 func withoutRepeats(tx *bolt.Tx, name string, points []series.Point, before time.Time) (kept []series.Point, err error) {
 	const secondsPerRead = 60 * 24 * 3600
-	var held []series.Point
+	var held series.Series
 	var heldFrom, heldTo int64
 	for _, p := range points {
 		if p.Start >= before.Unix() {
@@ -53,13 +53,13 @@ func withoutRepeats(tx *bolt.Tx, name string, points []series.Point, before time
 		if p.Start < heldFrom || p.End > heldTo {
 			heldFrom = p.Start
 			heldTo = p.End + secondsPerRead
-			held, err = latestPoints(tx, name, heldFrom, heldTo)
+			stored, err := latestPoints(tx, name, heldFrom, heldTo)
 			if err != nil {
 				return nil, err
 			}
+			held.Set(stored)
 		}
-		at, found := slices.BinarySearchFunc(held, p.Start, func(q series.Point, start int64) int { return cmp.Compare(q.Start, start) })
-		if !found || held[at] != p {
+		if !slices.Contains(held.Between(p.Start, p.End), p) {
 			kept = append(kept, p)
 		}
 	}

@@ -110,7 +110,7 @@ func (v View) Earlier(moment time.Time) View {
 // Changed returns the view of a copy of the history, in which a series has other values.
 func (v View) Changed(name string, value func(Point) float64) View {
 	original := v.track(name)
-	points := slices.Clone(original.points)
+	points := slices.Clone(original.Points())
 	for i, p := range points {
 		points[i].Value = value(p)
 	}

@@ -28,10 +28,9 @@ func (d *Driver) checkAssets() {
 func (d *Driver) checkAsset(a *drivenAsset) {
 	name := a.info.Name
 	var input, departure, short string
-	pending := a.charge.Pending() && d.hasCharge(&a.chargeSensor)
 	if d.plugHangs(a) {
 		input = name + " has charged while " + message.AssetPlugged.Of(name) + " said that it was not plugged in, so that reading is set aside until it shows a car"
-	} else if a.state.Fault != "" && a.info.Controlled && d.now.Doubt == "" && !pending {
+	} else if a.state.Fault != "" && a.info.Controlled && d.now.Doubt == "" && !d.awaitsTrial(&a.chargeSensor) {
 		input = name + " cannot be planned: " + a.state.Fault
 	}
 	commanded := a.info.Controlled && !d.options.Shadow && a.command.Source != FromFallback

@@ -13,7 +13,7 @@ import (
 // keepGridRules cuts the commands to what the grid allows while the first battery gives batteryW, and reports whether it had to.
 func (s *siteDecision) keepGridRules(batteryW float64) (cut bool) {
 	baseW := s.netLoadW + s.givenUpW - batteryW
-	if !s.measured && !s.planned && !math.IsInf(s.grid.ImportLimitW, 1) {
+	if s.guessesLoad() {
 		baseW = s.unknownLoadW()
 	}
 	var optional, last []int
@@ -50,6 +50,11 @@ func (s *siteDecision) keepGridRules(batteryW float64) (cut bool) {
 		cut = s.amend(i, powerW) || cut
 	}
 	return s.keepBatteryRules() || cut
+}
+
+// guessesLoad reports whether the import limit has to be kept on unknownLoadW.
+func (s *siteDecision) guessesLoad() bool {
+	return !s.measured && !s.planned && !math.IsInf(s.grid.ImportLimitW, 1)
 }
 
 // unknownLoadW stands in for a load that is neither measured nor forecast. It is half

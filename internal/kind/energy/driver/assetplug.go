@@ -1,7 +1,6 @@
 package driver
 
 import (
-	"math"
 	"time"
 
 	"github.com/edgerule/edgerule/internal/data/spec"
@@ -91,7 +90,7 @@ func (d *Driver) standby(a *drivenAsset, state asset.State) *asset.Standby {
 // offerStandby gives empty chargers what the import limit leaves while the first battery gives batteryW.
 func (s *siteDecision) offerStandby(batteryW float64) {
 	netLoadW, _ := s.load()
-	if !s.measured && !s.planned && !math.IsInf(s.grid.ImportLimitW, 1) {
+	if s.guessesLoad() {
 		netLoadW += s.unknownLoadW() - s.netLoadW
 	}
 	roomW := s.grid.ImportLimitW - netLoadW + batteryW

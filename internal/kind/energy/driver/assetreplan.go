@@ -46,15 +46,15 @@ func (d *Driver) expectedGridW() float64 {
 
 func (d *Driver) assetMoved(a *drivenAsset, then asset.State) bool {
 	now := a.state
+	marginW := departureShare * a.info.MaxW
 	differs := func(a, b *float64, marginW float64) bool {
 		return (a == nil) != (b == nil) || a != nil && math.Abs(*a-*b) > marginW
 	}
 	if now.Away != then.Away || now.Awaited != then.Awaited || now.Fault != then.Fault || now.Hurry != then.Hurry || now.Leave != then.Leave || now.Declines != then.Declines ||
-		differs(now.LimitW, then.LimitW, 0) || differs(now.OverrideW, then.OverrideW, 0) || differs(now.ActualW, then.ActualW, departureShare*a.info.MaxW) {
+		differs(now.LimitW, then.LimitW, 0) || differs(now.OverrideW, then.OverrideW, 0) || differs(now.ActualW, then.ActualW, marginW) {
 		return true
 	}
 	// The solar limit has waited for this power.
-	marginW := departureShare * a.info.MaxW
 	if now.MeasuredW != nil && then.MeasuredW != nil && a.command.PowerW-*then.MeasuredW > marginW && *now.MeasuredW-*then.MeasuredW > marginW {
 		return true
 	}

@@ -28,7 +28,7 @@ func (d *Driver) socFault() string {
 // socAlarm is socFault, once that is more than a new sensor's first test.
 func (d *Driver) socAlarm() string {
 	fault := d.socFault()
-	if d.sensors.charge.Pending() && d.socMissing() == "" {
+	if d.awaitsTrial(&d.sensors.chargeSensor) {
 		return ""
 	}
 	return fault

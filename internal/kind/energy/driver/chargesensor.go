@@ -45,6 +45,9 @@ func (c *chargeSensor) restore(saved plausible.Charge) {
 // hasCharge reports whether there is a current reading, believed or not.
 func (d *Driver) hasCharge(c *chargeSensor) bool { return d.usable(c.soc, d.options.SocMaxAge) }
 
+// awaitsTrial reports whether a current reading's fault is too young for an alarm.
+func (d *Driver) awaitsTrial(c *chargeSensor) bool { return c.charge.Pending() && d.hasCharge(c) }
+
 func (d *Driver) receiveCharge(c *chargeSensor, m message.Message) error {
 	percent, err := input.ParseNumber(m.Payload)
 	if errors.Is(err, input.ErrNoValue) {

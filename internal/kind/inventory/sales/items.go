@@ -68,7 +68,7 @@ func listItems(p *inventory.Problem, rows *table.Rows, training []int) error {
 			names = append(names, entry.Name)
 		}
 	}
-	settings.Items = slices.Concat(settings.Items, NewNames(settings.Items, names))
+	settings.Items = slices.Concat(settings.Items, newNames(settings.Items, names))
 	settings.NewItems = true
 	return err
 }
@@ -142,8 +142,8 @@ func TablePaths(job train.Job) (paths []string) {
 	return paths
 }
 
-// NewNames returns each of the names that is not among the known ones, whatever its letter case.
-func NewNames(known, names []string) (added []string) {
+// newNames returns each of the names that is not among the known ones, whatever its letter case.
+func newNames(known, names []string) (added []string) {
 	seen := map[string]bool{}
 	for _, name := range known {
 		seen[inventory.Fold(name)] = true
